@@ -1,0 +1,1 @@
+"""The parts that touch threads, sockets and clocks: the dispatcher and the actors."""

@@ -1,0 +1,1 @@
+"""acfarm: headless Asheron's Call characters, kept online and in fellowships."""

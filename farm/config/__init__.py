@@ -1,0 +1,1 @@
+"""The config file: its model, its checks and its secrets."""

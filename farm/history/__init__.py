@@ -1,0 +1,1 @@
+"""The SQLite log of events, and the state that survives a restart."""

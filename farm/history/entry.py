@@ -1,0 +1,31 @@
+"""One line of history."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+
+class Kind(StrEnum):
+    """What happened. docs/history.md gives each kind's data."""
+
+    STATE_CHANGED = "state_changed"
+    SELECTOR_ASSIGNED = "selector_assigned"
+    ROSTER_CHANGED = "roster_changed"
+    FELLOWSHIP_CHANGED = "fellowship_changed"
+    OPTION_SET = "option_set"
+    OPTION_FLUSH = "option_flush"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """An event as the coordinator logs it."""
+
+    time: float
+    """Unix time."""
+    kind: Kind
+    account: str | None = None
+    generation: int | None = None
+    character: str | None = None
+    fellowship: str | None = None
+    data: Mapping[str, object] = field(default_factory=dict)
+    """Plain JSON values."""

@@ -1,0 +1,1 @@
+"""From what is wanted, what was observed and the time, to commands. No I/O."""

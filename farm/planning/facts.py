@@ -1,0 +1,64 @@
+"""What the farm must still know after a restart. Each kind of fact is a small table in the database."""
+
+from dataclasses import dataclass, fields
+from typing import ClassVar
+
+
+@dataclass(frozen=True)
+class Fact:
+    """A row. Its first `key_size` fields identify it."""
+
+    key_size: ClassVar[int] = 1
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        return tuple(getattr(self, field.name) for field in fields(self)[: self.key_size])
+
+
+@dataclass(frozen=True)
+class KnownCharacter(Fact):
+    """A character last seen on an account's roster."""
+
+    key_size = 2
+
+    account: str
+    guid: int
+    name: str
+    deleting: bool
+    level: int | None
+
+
+@dataclass(frozen=True)
+class AssignedSelector(Fact):
+    """The character that a selector was resolved to. ACE reorders rosters, so that is done only once."""
+
+    account: str
+    source: str
+    """The server, login and config value that it was resolved for. It is void once any of them changes."""
+    guid: int
+
+
+@dataclass(frozen=True)
+class OpenSession(Fact):
+    """A session of the farm's own that the server may still hold."""
+
+    account: str
+    alive_at: float
+    """The Unix time at which it was last known to be alive."""
+
+
+@dataclass(frozen=True)
+class Remember:
+    """Store a fact, replacing any with the same key."""
+
+    fact: Fact
+
+
+@dataclass(frozen=True)
+class Forget:
+    """Remove the fact with this one's key."""
+
+    fact: Fact
+
+
+Change = Remember | Forget

@@ -1,0 +1,174 @@
+"""One datagram: a header, optional headers and fragments. See docs/protocol/transport.md."""
+
+from dataclasses import dataclass, field
+from struct import Struct
+from typing import Annotated, Final, NamedTuple
+
+from farm.transport.checksum import MASK, hash32
+from farm.transport.fragments import FRAGMENT_HEADER_SIZE, MAX_FRAGMENT_DATA, Fragment
+from farm.wire.buffer import Direction, MalformedError, Reader, Writer
+from farm.wire.codecs import F32, F64, U16, U32, U64, Rest
+from farm.wire.record import Record, When
+
+HEADER_SIZE = 20
+MAX_BODY_SIZE = FRAGMENT_HEADER_SIZE + MAX_FRAGMENT_DATA
+FIRST_SEQUENCE = 2
+
+_HEADER = Struct("<IIIHHHH")
+_FRAGMENT_HEADER = Struct("<IIHHHH")
+_CHECKSUM_PLACEHOLDER = 0xBADD70DD
+
+
+class Flag:
+    """The header's flags. Plain integers, since they are tested for every packet."""
+
+    RETRANSMISSION: Final = 0x00000001
+    ENCRYPTED: Final = 0x00000002
+    FRAGMENTS: Final = 0x00000004
+    SERVER_SWITCH: Final = 0x00000100
+    LOGON_SERVER: Final = 0x00000200
+    REFERRAL: Final = 0x00000800
+    NAK: Final = 0x00001000
+    REJECT: Final = 0x00002000
+    ACK: Final = 0x00004000
+    DISCONNECT: Final = 0x00008000
+    LOGIN_REQUEST: Final = 0x00010000
+    WORLD_LOGIN: Final = 0x00020000
+    CONNECT_REQUEST: Final = 0x00040000
+    CONNECT_RESPONSE: Final = 0x00080000
+    NET_ERROR: Final = 0x00100000
+    NET_ERROR_DISCONNECT: Final = 0x00200000
+    COMMAND: Final = 0x00400000
+    TIME_SYNC: Final = 0x01000000
+    ECHO_REQUEST: Final = 0x02000000
+    ECHO_RESPONSE: Final = 0x04000000
+    FLOW: Final = 0x08000000
+
+
+_BODILESS = Flag.RETRANSMISSION | Flag.ENCRYPTED | Flag.FRAGMENTS | Flag.DISCONNECT
+_FLAGS = Struct("<I")
+
+
+class ConnectRequest(Record):
+    """The server's answer to a login. It does not mean that the password is right."""
+
+    server_time: F64
+    cookie: U64
+    client_id: U32
+    server_seed: U32
+    client_seed: U32
+    padding: U32 = 0
+
+
+class Headers(Record):
+    """The optional headers, in ascending order of their flags. `flags` itself is in the main header."""
+
+    flags: U32 = 0
+    server_switch: Annotated[tuple[U32, U32] | None, When("flags", Flag.SERVER_SWITCH)] = None
+    logon_server: Annotated[tuple[U64, U64] | None, When("flags", Flag.LOGON_SERVER)] = None
+    referral: Annotated[tuple[U64, U64, U64, U64] | None, When("flags", Flag.REFERRAL)] = None
+    nak: Annotated[tuple[U32, ...] | None, When("flags", Flag.NAK)] = None
+    reject: Annotated[tuple[U32, ...] | None, When("flags", Flag.REJECT)] = None
+    ack: Annotated[U32 | None, When("flags", Flag.ACK)] = None
+    login: Annotated[Rest | None, When("flags", Flag.LOGIN_REQUEST)] = field(default=None, repr=False)
+    world_login: Annotated[U64 | None, When("flags", Flag.WORLD_LOGIN)] = None
+    connect_request: Annotated[ConnectRequest | None, When("flags", Flag.CONNECT_REQUEST)] = None
+    cookie: Annotated[U64 | None, When("flags", Flag.CONNECT_RESPONSE)] = None
+    net_error: Annotated[tuple[U32, U32] | None, When("flags", Flag.NET_ERROR)] = None
+    fatal_error: Annotated[tuple[U32, U32] | None, When("flags", Flag.NET_ERROR_DISCONNECT)] = None
+    command: Annotated[tuple[U32, U32] | None, When("flags", Flag.COMMAND)] = None
+    time_sync: Annotated[F64 | None, When("flags", Flag.TIME_SYNC)] = None
+    echo_request: Annotated[F32 | None, When("flags", Flag.ECHO_REQUEST)] = None
+    echo_response: Annotated[tuple[F32, F32] | None, When("flags", Flag.ECHO_RESPONSE)] = None
+    flow: Annotated[tuple[U32, U16] | None, When("flags", Flag.FLOW)] = None
+
+
+NO_HEADERS = Headers()
+
+
+@dataclass(slots=True, kw_only=True)
+class Packet:
+    """A packet. When encoding, the flags for its headers, fragments and key are added to `flags`."""
+
+    sequence: int = 0
+    flags: int = 0
+    id: int = 0
+    time: int = 0
+    iteration: int = 0
+    headers: Headers = NO_HEADERS
+    fragments: tuple[Fragment, ...] = ()
+
+    def encode(self, key: int | None = None) -> bytes:
+        """The datagram. With a key from the sender's stream, its checksum is encrypted."""
+        flags = (
+            self.flags | (Flag.FRAGMENTS if self.fragments else 0) | (0 if key is None else Flag.ENCRYPTED)
+        )
+        parts = [
+            _FRAGMENT_HEADER.pack(f.sequence, f.id, f.parts, f.size, f.part, f.queue) + f.data
+            for f in self.fragments
+        ]
+        if self.headers is not NO_HEADERS:
+            writer = Writer(Direction.TO_SERVER)
+            self.headers.write(writer)
+            flags |= _FLAGS.unpack_from(writer.data)[0]
+            parts.insert(0, bytes(writer.data[_FLAGS.size :]))
+        body = b"".join(parts)
+        rest = (self.id, self.time, len(body), self.iteration)
+        header_hash = hash32(_HEADER.pack(self.sequence, flags, _CHECKSUM_PLACEHOLDER, *rest))
+        body_hash = sum(map(hash32, parts)) & MASK
+        checksum = header_hash + (body_hash ^ (key or 0)) & MASK
+        return _HEADER.pack(self.sequence, flags, checksum, *rest) + body
+
+
+class Parsed(NamedTuple):
+    """A packet whose checksum is still to be judged."""
+
+    packet: Packet
+    key: int
+    """The key that would make the checksum right. A sound cleartext packet gives 0."""
+
+
+def parse_packet(datagram: bytes) -> Parsed:
+    """Take a datagram apart, ignoring any bytes beyond its stated size. Raises `MalformedError`."""
+    if len(datagram) < HEADER_SIZE:
+        raise MalformedError("shorter than a packet header")
+    sequence, flags, checksum, packet_id, time, size, iteration = _HEADER.unpack_from(datagram)
+    body = datagram[HEADER_SIZE : HEADER_SIZE + size]
+    if len(body) < size:
+        raise MalformedError(f"{size} bytes announced, {len(body)} present")
+
+    headers, offset, body_hash = NO_HEADERS, 0, 0
+    if flags & ~_BODILESS:
+        reader = Reader(_FLAGS.pack(flags) + body, Direction.TO_SERVER)
+        headers = Headers.read(reader)
+        offset = reader.offset - _FLAGS.size
+        body_hash = hash32(body[:offset])
+
+    fragments = []
+    while flags & Flag.FRAGMENTS and offset < size:
+        fragment, end = _parse_fragment(body, offset)
+        fragments.append(fragment)
+        body_hash += hash32(body[offset:end])
+        offset = end
+
+    header_hash = hash32(datagram[:HEADER_SIZE]) - checksum + _CHECKSUM_PLACEHOLDER
+    packet = Packet(
+        sequence=sequence,
+        flags=flags,
+        id=packet_id,
+        time=time,
+        iteration=iteration,
+        headers=headers,
+        fragments=tuple(fragments),
+    )
+    return Parsed(packet, (checksum - header_hash ^ body_hash) & MASK)
+
+
+def _parse_fragment(body: bytes, offset: int) -> tuple[Fragment, int]:
+    if offset + FRAGMENT_HEADER_SIZE > len(body):
+        raise MalformedError("a fragment header is cut short")
+    sequence, fragment_id, parts, size, part, queue = _FRAGMENT_HEADER.unpack_from(body, offset)
+    end = offset + size
+    if not FRAGMENT_HEADER_SIZE <= size <= MAX_BODY_SIZE or end > len(body):
+        raise MalformedError(f"a fragment claims {size} bytes")
+    return Fragment(sequence, part, parts, queue, body[offset + FRAGMENT_HEADER_SIZE : end], fragment_id), end

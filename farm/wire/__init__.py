@@ -1,0 +1,21 @@
+"""Bytes to typed messages and back, one module per topic. No I/O.
+
+Importing the package imports every topic, so `decode` always knows every message.
+"""
+
+from farm.wire import (  # noqa: F401
+    allegiance,
+    chat,
+    confirmations,
+    creation,
+    fellowship,
+    login,
+    magic,
+    movement,
+    objects,
+    options,
+    player,
+    properties,
+    recalls,
+    turbine_chat,
+)

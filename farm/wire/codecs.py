@@ -1,0 +1,158 @@
+"""The numbers and collections that layouts are made of. Everything is little-endian."""
+
+import struct
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, Generic, TypeVar
+
+from farm.wire.buffer import Direction, MalformedError, Reader, UnencodableError, Writer
+
+T = TypeVar("T")
+
+
+class Codec(ABC, Generic[T]):
+    """Reads and writes one kind of value."""
+
+    @abstractmethod
+    def read(self, reader: Reader) -> T: ...
+
+    @abstractmethod
+    def write(self, writer: Writer, value: T) -> None: ...
+
+
+class Number(Codec[Any]):
+    """One number, by its `struct` format character."""
+
+    def __init__(self, code: str) -> None:
+        self._struct = struct.Struct("<" + code)
+
+    def read(self, reader: Reader) -> Any:  # noqa: ANN401
+        return reader.unpack(self._struct)[0]
+
+    def write(self, writer: Writer, value: float) -> None:
+        try:
+            writer.put(self._struct.pack(value))
+        except (struct.error, OverflowError) as error:
+            raise UnencodableError(f"{value!r} does not fit: {error}") from None
+
+
+BYTE, WORD, DWORD, INT = Number("B"), Number("H"), Number("I"), Number("i")
+
+
+class _Boolean(Codec[bool]):
+    def read(self, reader: Reader) -> bool:
+        return bool(DWORD.read(reader))
+
+    def write(self, writer: Writer, value: bool) -> None:  # noqa: FBT001
+        DWORD.write(writer, int(value))
+
+
+@dataclass(frozen=True)
+class Packed(Codec[int]):
+    """A 31-bit number in one word or two. A resource id travels without its type, `base`."""
+
+    base: int = 0
+
+    _LONG = 0x8000
+
+    def read(self, reader: Reader) -> int:
+        value: int = WORD.read(reader)
+        if value & self._LONG:
+            value = (value ^ self._LONG) << 16 | WORD.read(reader)
+        return value and value + self.base
+
+    def write(self, writer: Writer, value: int) -> None:
+        if value & self.base:
+            value -= self.base
+        if value >> 31:
+            raise UnencodableError(f"{value} does not fit in a packed dword")
+        if value >= self._LONG:
+            WORD.write(writer, value >> 16 | self._LONG)
+        WORD.write(writer, value & 0xFFFF)
+
+
+class _Rest(Codec[bytes]):
+    def read(self, reader: Reader) -> bytes:
+        return reader.take(reader.remaining)
+
+    def write(self, writer: Writer, value: bytes) -> None:
+        writer.put(value)
+
+
+def read_items(reader: Reader, item: Codec[T], count: int) -> tuple[T, ...]:
+    """`count` values in a row. The count comes from the peer, so it is checked before any work."""
+    if count > reader.remaining:
+        raise MalformedError(f"{count} items announced, {reader.remaining} bytes left")
+    return tuple(item.read(reader) for _ in range(count))
+
+
+@dataclass(frozen=True)
+class ListOf(Codec[tuple[T, ...]]):
+    """A `u32` count, then the items."""
+
+    item: Codec[T]
+
+    def read(self, reader: Reader) -> tuple[T, ...]:
+        return read_items(reader, self.item, DWORD.read(reader))
+
+    def write(self, writer: Writer, value: Sequence[T]) -> None:
+        DWORD.write(writer, len(value))
+        for item in value:
+            self.item.write(writer, item)
+
+
+@dataclass(frozen=True)
+class Row(Codec[tuple[Any, ...]]):
+    """A fixed number of values, with no count."""
+
+    items: Sequence[Codec[Any]]
+
+    def read(self, reader: Reader) -> tuple[Any, ...]:
+        return tuple(item.read(reader) for item in self.items)
+
+    def write(self, writer: Writer, value: Sequence[Any]) -> None:
+        for item, part in zip(self.items, value, strict=True):
+            item.write(writer, part)
+
+
+@dataclass(frozen=True)
+class HashTable(Codec[Mapping[Any, Any]]):
+    """A `u16` count, a `u16` bucket count that readers ignore, then key and value pairs."""
+
+    key: Codec[Any]
+    value: Codec[Any]
+    buckets: int
+
+    def read(self, reader: Reader) -> Mapping[Any, Any]:
+        count = WORD.read(reader)
+        WORD.read(reader)
+        table = dict(read_items(reader, Row((self.key, self.value)), count))
+        if len(table) != count:
+            raise MalformedError("a table repeats a key")
+        return table
+
+    def write(self, writer: Writer, value: Mapping[Any, Any]) -> None:
+        buckets = self.buckets if writer.direction is Direction.TO_CLIENT else 0
+        keys = list(value)
+        if buckets and isinstance(self.key, Number):
+            keys.sort(key=lambda key: (key % buckets, key))
+        WORD.write(writer, len(keys))
+        WORD.write(writer, buckets)
+        for key in keys:
+            self.key.write(writer, key)
+            self.value.write(writer, value[key])
+
+
+U8 = Annotated[int, BYTE]
+U16 = Annotated[int, WORD]
+U32 = Annotated[int, DWORD]
+U64 = Annotated[int, Number("Q")]
+I32 = Annotated[int, INT]
+I64 = Annotated[int, Number("q")]
+F32 = Annotated[float, Number("f")]
+F64 = Annotated[float, Number("d")]
+Bool = Annotated[bool, _Boolean()]
+Guid = U32
+Rest = Annotated[bytes, _Rest()]
+Vector = tuple[F32, F32, F32]
