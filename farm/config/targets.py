@@ -1,0 +1,76 @@
+"""Targets: the words that pick accounts, in the config and on the command line."""
+
+import fnmatch
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from farm.config.labels import EVERYONE, numbers_between
+from farm.config.problems import quoted, suggestion
+
+_GLOB = re.compile(r"[*?\[]")
+_DIGITS = re.compile(r"([0-9]+)")
+
+
+class TargetError(ValueError):
+    """A target that is malformed or matches nobody."""
+
+
+@dataclass(frozen=True)
+class Directory:
+    """Who there is to pick from. `farm.config.load.load_directory` reads one from a config."""
+
+    tags: Mapping[str, Collection[str]]
+    """Every account's label, in the file's order, with its tags."""
+    fellowships: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Every fellowship's name, with the labels of its members."""
+
+    def resolve(self, target: str) -> list[str]:
+        """The labels that `target` picks, each once, in the order asked for. Raises `TargetError`.
+
+        Case does not matter. Of several parts joined by commas, each must match somebody.
+        """
+        return list(dict.fromkeys(label for part in target.split(",") for label in self._pick(part.strip())))
+
+    def _pick(self, part: str) -> Sequence[str]:
+        if not part:
+            raise TargetError(
+                "a target is empty; give a label, a glob, a range, tag:NAME, fellowship:NAME or all"
+            )
+        if labels := self._matches(part.casefold()):
+            return labels
+        raise TargetError(f"{quoted(part)} matches no account{suggestion(part, self._spellings())}")
+
+    def _matches(self, part: str) -> Sequence[str]:
+        match [word.strip() for word in part.split(":", 1)]:
+            case ["tag", tag]:
+                return [label for label, tags in self.tags.items() if tag in map(str.casefold, tags)]
+            case ["fellowship", name]:
+                named = (labels for known, labels in self.fellowships.items() if known.casefold() == name)
+                return next(named, ())
+        if part == EVERYONE:
+            return list(self.tags)
+        if _GLOB.search(part):
+            return fnmatch.filter(self.tags, part)
+        return [label for label in (_range(part) if ".." in part else [part]) if label in self.tags]
+
+    def _spellings(self) -> list[str]:
+        tags = sorted({tag for tags in self.tags.values() for tag in tags})
+        return [*self.tags, *(f"tag:{tag}" for tag in tags), *(f"fellowship:{n}" for n in self.fellowships)]
+
+
+def _range(part: str) -> list[str]:
+    """The labels from one end of `hand01..hand09` to the other. The ends differ in one number only."""
+    first, last = (_DIGITS.split(end.strip()) for end in part.split("..", 1))
+    if first == last:
+        return ["".join(first)]
+    # Splitting on a group leaves the numbers at the odd places.
+    for place in range(1, min(len(first), len(last)), 2):
+        before, after = first[:place], first[place + 1 :]
+        if last == [*before, last[place], *after]:
+            try:
+                numbers = numbers_between(first[place], last[place])
+            except ValueError as error:
+                raise TargetError(f"{quoted(part)}: {error}") from None
+            return ["".join([*before, number, *after]) for number in numbers]
+    raise TargetError(f"{quoted(part)} is not a range; write both labels in full, as in hand01..hand09")
