@@ -1,0 +1,127 @@
+"""The History actor: the only thread that writes to the database. `journal_of` gives the way in."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from types import TracebackType
+from typing import cast
+
+import pykka
+import structlog
+from sqlalchemy import Engine
+from sqlalchemy.exc import DBAPIError
+
+from farm.history.database import cause_of, may_pass
+from farm.history.journal import Journal
+from farm.history.writer import write_batch
+
+__all__ = ["History", "Journal", "journal_of"]
+
+COMMIT_INTERVAL = 0.05
+"""The pause after a commit, in which the next batch gathers. After a quiet spell nothing waits."""
+RETRY_INTERVAL = 0.2
+STOP_DEADLINE = 5.0
+"""How long a stop keeps trying a database that cannot be written."""
+_ASK_TIMEOUT = 10.0
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class _Commit:
+    """The journal holds something."""
+
+
+@dataclass(frozen=True)
+class _GiveJournal:
+    """Asks for the journal."""
+
+
+class History(pykka.ThreadingActor):
+    """Commits what its `Journal` is given. Stopping it commits the rest and closes the database.
+
+    `on_failure` is called with the reason, on this thread, if it ends without having written everything.
+    """
+
+    def __init__(
+        self, engine: Engine, on_failure: Callable[[str], None], stop_deadline: float = STOP_DEADLINE
+    ) -> None:
+        super().__init__()
+        self._engine = engine
+        self._report_failure = on_failure
+        self._stop_deadline = stop_deadline
+        self._journal = Journal(self._wake)
+        self._next_attempt_at = time.monotonic()
+        self._obstacle: str | None = None
+
+    def on_receive(self, message: _Commit | _GiveJournal) -> Journal | None:
+        if isinstance(message, _GiveJournal):
+            return self._journal
+        if not self._commit():
+            # Retrying through the inbox lets a stop get its turn.
+            self._wake()
+        return None
+
+    def on_stop(self) -> None:
+        self._journal.close()
+        give_up_at = time.monotonic() + self._stop_deadline
+        try:
+            while not self._commit():
+                if time.monotonic() >= give_up_at:
+                    self._fail(str(self._obstacle))
+                    return
+        except Exception as error:
+            # pykka logs what is raised here, but does not call `on_failure`.
+            self._fail(cause_of(error))
+            raise
+        self._engine.dispose()
+
+    def on_failure(
+        self,
+        _exception_type: type[BaseException] | None,
+        exception_value: BaseException | None,
+        _traceback: TracebackType | None,
+    ) -> None:
+        self._fail(cause_of(exception_value) if exception_value else "unknown error")
+
+    def _wake(self) -> None:
+        with suppress(pykka.ActorDeadError):
+            self.actor_ref.tell(_Commit())
+
+    def _commit(self) -> bool:
+        """Write all that is queued. False if the database cannot take it for now."""
+        time.sleep(max(0.0, self._next_attempt_at - time.monotonic()))
+        batch = self._journal.pending()
+        try:
+            write_batch(self._engine, batch.entries, batch.changes)
+        except DBAPIError as error:
+            if not may_pass(error):
+                raise
+            self._note_obstacle(cause_of(error))
+            self._next_attempt_at = time.monotonic() + RETRY_INTERVAL
+            return False
+        self._note_obstacle(None)
+        self._next_attempt_at = time.monotonic() + COMMIT_INTERVAL
+        self._journal.settle(batch)
+        return True
+
+    def _note_obstacle(self, obstacle: str | None) -> None:
+        if obstacle == self._obstacle:
+            return
+        self._obstacle = obstacle
+        if obstacle is None:
+            log.info("history is being written again", dropped=self._journal.dropped)
+        else:
+            log.warning("history cannot be written; retrying", cause=obstacle, file=self._engine.url.database)
+
+    def _fail(self, cause: str) -> None:
+        lost = self._journal.queued
+        self._journal.abandon()
+        self._engine.dispose()
+        self._report_failure(f"{self._engine.url.database}: {cause} (events not written: {lost})")
+
+
+def journal_of(history: pykka.ActorRef[History]) -> Journal:
+    """A started History's journal. This waits for the actor, so it is not for the dispatcher's thread."""
+    return cast("Journal", history.ask(_GiveJournal(), timeout=_ASK_TIMEOUT))

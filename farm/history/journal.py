@@ -1,0 +1,111 @@
+"""What waits to be committed: the one thing that the coordinator and the History actor share."""
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from farm.history.entry import Entry
+from farm.planning.facts import Change, Fact
+
+MAX_QUEUED_EVENTS = 50_000
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Everything that was waiting at one moment."""
+
+    entries: Sequence[Entry]
+    changes: Sequence[Change]
+    callbacks: Sequence[Callable[[], None]]
+
+
+class Journal:
+    """Takes events and changes from any thread and never waits for the database.
+
+    `wake` is called when there is something to commit, and then not again before `settle`.
+    """
+
+    def __init__(self, wake: Callable[[], None], capacity: int = MAX_QUEUED_EVENTS) -> None:
+        self.written = 0
+        """Events committed."""
+        self.dropped = 0
+        """Events refused because the queue was full, or lost because the writer had ended."""
+        self.queued = 0
+        """Events not yet committed."""
+        self._wake = wake
+        self._capacity = capacity
+        self._lock = threading.Lock()
+        self._entries: list[Entry] = []
+        # Only the last change to each fact is kept, so these need no bound and none is ever refused.
+        self._changes: dict[tuple[type[Fact], object], Change] = {}
+        self._callbacks: list[Callable[[], None]] = []
+        self._awake = False
+        self._closed = False
+
+    def log(self, entry: Entry) -> None:
+        """Append an event to history, or count it as dropped."""
+        with self._lock:
+            if self._closed or self.queued >= self._capacity:
+                self.dropped += 1
+                return
+            self._entries.append(entry)
+            self.queued += 1
+        self._wake_if_needed()
+
+    def store(self, changes: Sequence[Change], on_commit: Callable[[], None] | None = None) -> None:
+        """Change stored facts.
+
+        `on_commit` is called on the writer's thread once these changes, and all that was logged or stored
+        before them, are committed. It is never called if the writer ends first.
+        """
+        with self._lock:
+            if self._closed:
+                return
+            self._changes.update((_subject(change), change) for change in changes)
+            if on_commit is not None:
+                self._callbacks.append(on_commit)
+        self._wake_if_needed()
+
+    def pending(self) -> Batch:
+        """For the writer: what to commit. It stays queued until it is settled."""
+        with self._lock:
+            return Batch(tuple(self._entries), tuple(self._changes.values()), tuple(self._callbacks))
+
+    def settle(self, batch: Batch) -> None:
+        """For the writer: `batch` is committed. Calls its callbacks, in order."""
+        with self._lock:
+            del self._entries[: len(batch.entries)]
+            del self._callbacks[: len(batch.callbacks)]
+            for change in batch.changes:
+                if self._changes[subject := _subject(change)] is change:
+                    del self._changes[subject]
+            self.written += len(batch.entries)
+            self.queued = len(self._entries)
+            self._awake = False
+        for callback in batch.callbacks:
+            callback()
+        self._wake_if_needed()
+
+    def close(self) -> None:
+        """For the writer: accept nothing more."""
+        with self._lock:
+            self._closed = True
+
+    def abandon(self) -> None:
+        """For the writer: close, and count what is still queued as dropped."""
+        with self._lock:
+            self._closed = True
+            self.dropped += self.queued
+            self.queued = 0
+            self._entries.clear()
+
+    def _wake_if_needed(self) -> None:
+        with self._lock:
+            if self._awake or self._closed or not (self._entries or self._changes or self._callbacks):
+                return
+            self._awake = True
+        self._wake()
+
+
+def _subject(change: Change) -> tuple[type[Fact], object]:
+    return type(change.fact), change.fact.key

@@ -1,0 +1,26 @@
+"""Bringing a database up to the newest revision, with Alembic."""
+
+from pathlib import Path
+
+from alembic import command
+from alembic.config import Config
+from sqlalchemy import Engine
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+
+
+def alembic_config() -> Config:
+    """Alembic's settings. The revisions are inside the package in a wheel, and beside it in a checkout."""
+    packaged = _PACKAGE / "migrations"
+    location = packaged if packaged.is_dir() else _PACKAGE.parent / "migrations"
+    config = Config()
+    config.set_main_option("script_location", str(location).replace("%", "%%"))
+    return config
+
+
+def upgrade(engine: Engine) -> None:
+    """Apply every missing revision in one transaction, so that a crash leaves all of them or none."""
+    config = alembic_config()
+    with engine.begin() as connection:
+        config.attributes["connection"] = connection
+        command.upgrade(config, "head")

@@ -1,0 +1,52 @@
+"""The schema as the code uses it. A change here needs a revision in migrations/; a test compares the two."""
+
+from sqlalchemy import JSON, Boolean, Column, Float, Integer, MetaData, Table, Text
+
+from farm.planning.facts import AssignedSelector, Fact, KnownCharacter, OpenSession
+
+REVISION = "0001"
+"""The newest revision in migrations/. Revisions are numbered in order."""
+
+metadata = MetaData()
+
+events = Table(
+    "events",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("time", Float, nullable=False, index=True),
+    Column("kind", Text, nullable=False, index=True),
+    Column("account", Text, index=True),
+    Column("generation", Integer),
+    Column("character", Text),
+    Column("fellowship", Text, index=True),
+    Column("data", JSON, nullable=False),
+    # Without this, SQLite would give out the ids of deleted events again.
+    sqlite_autoincrement=True,
+)
+
+# Each table has a column for every field of its fact, and the fact's key as its primary key.
+FACT_TABLES: dict[type[Fact], Table] = {
+    KnownCharacter: Table(
+        "known_characters",
+        metadata,
+        Column("account", Text, primary_key=True),
+        Column("guid", Integer, primary_key=True),
+        Column("name", Text, nullable=False),
+        Column("deleting", Boolean, nullable=False),
+        Column("level", Integer),
+    ),
+    AssignedSelector: Table(
+        "assigned_selectors",
+        metadata,
+        Column("account", Text, primary_key=True),
+        Column("source", Text, nullable=False),
+        Column("guid", Integer, nullable=False),
+    ),
+    OpenSession: Table(
+        "open_sessions",
+        metadata,
+        Column("account", Text, primary_key=True),
+        Column("alive_at", Float, nullable=False),
+        Column("closed", Boolean, nullable=False),
+    ),
+}
