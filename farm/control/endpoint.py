@@ -1,0 +1,60 @@
+"""`control.json`: where a running farm listens, and the keys that let a client in."""
+
+import json
+import os
+import re
+import tempfile
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+
+FILE_NAME = "control.json"
+LOCK_NAME = "lock"
+"""The file in the state folder that a farm keeps locked until it has exited."""
+HOST = "127.0.0.1"
+
+_Z85_KEY = r"[0-9a-zA-Z.\-:+=^!/*?&<>()\[\]{}@%$#]{40}"
+_FORMATS = {
+    "address": rf"tcp://{re.escape(HOST)}:[0-9]{{1,5}}",
+    "server_key": _Z85_KEY,
+    "client_key": _Z85_KEY,
+    "client_secret": _Z85_KEY,
+}
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """The keys are CURVE keys in Z85, new at every start."""
+
+    address: str
+    server_key: str
+    client_key: str
+    client_secret: str = field(repr=False)
+    pid: int
+
+
+def publish(state_dir: Path, endpoint: Endpoint) -> None:
+    """Write the file so that only its owner can ever read it, and nobody sees half of it."""
+    descriptor, name = tempfile.mkstemp(dir=state_dir, prefix=f".{FILE_NAME}.")
+    draft = Path(name)
+    try:
+        with os.fdopen(descriptor, "w", encoding="utf-8") as file:
+            file.write(json.dumps(asdict(endpoint), indent=2) + "\n")
+        draft.replace(state_dir / FILE_NAME)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def withdraw(state_dir: Path) -> None:
+    """Remove the file."""
+    (state_dir / FILE_NAME).unlink(missing_ok=True)
+
+
+def read_endpoint(state_dir: Path) -> Endpoint | None:
+    """What the file says, or None if it is missing or no farm wrote it. Raises `OSError` if unreadable."""
+    try:
+        written = json.loads((state_dir / FILE_NAME).read_bytes())
+        endpoint = Endpoint(**{known.name: written[known.name] for known in fields(Endpoint)})
+        sound = all(re.fullmatch(pattern, written[name]) for name, pattern in _FORMATS.items())
+    except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError, RecursionError):
+        return None
+    return endpoint if sound else None
