@@ -1,0 +1,73 @@
+"""Which rule takes which message, and in which state. Any other message is acked and dropped."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any
+
+from farm.sim import confirmations, creation, dat_check, fellowships, options, presence, recruiting, roster
+from farm.sim.session import Session, State
+from farm.sim.shard import Shard
+from farm.sim.world import Player
+from farm.wire import fellowship, login
+from farm.wire.buffer import Direction, MalformedError, Reader
+from farm.wire.confirmations import ConfirmationResponse
+from farm.wire.creation import CreateRequest
+from farm.wire.message import Message, read_header
+from farm.wire.options import SetCharacterOptions, SetSingleOption
+
+AT_ROSTER: Mapping[type[Message], Callable[[Shard, Session, Any], None]] = {
+    login.DatInterrogationResponse: dat_check.check,
+    CreateRequest: creation.create,
+    login.DeleteRequest: roster.delete,
+    login.RestoreRequest: roster.restore,
+    login.EnterWorldRequest: presence.request_entry,
+    login.EnterWorld: presence.enter,
+}
+IN_WORLD: Mapping[type[Message], Callable[[Shard, Player, Any], None]] = {
+    login.LoginComplete: presence.complete_login,
+    login.PingRequest: presence.ping,
+    login.LogOffRequest: presence.request_logoff,
+    SetSingleOption: options.set_one,
+    SetCharacterOptions: options.set_all,
+    fellowship.FellowshipCreate: fellowships.create,
+    fellowship.FellowshipRecruit: recruiting.recruit,
+    fellowship.FellowshipQuit: fellowships.quit_or_disband,
+    fellowship.FellowshipDismiss: fellowships.dismiss,
+    fellowship.FellowshipAssignLeader: fellowships.assign_leader,
+    fellowship.FellowshipSetOpen: fellowships.set_open,
+    fellowship.FellowshipPanel: fellowships.set_panel,
+    ConfirmationResponse: confirmations.answer,
+}
+# ACE acts while it reads, so these have an effect even when the rest of them is malformed.
+CUT_SHORT: Mapping[type[Message], Callable[[Shard, Any, Reader], None]] = {
+    CreateRequest: creation.create_cut_short,
+    SetCharacterOptions: options.set_all_cut_short,
+}
+
+
+def dispatch(shard: Shard, session: Session, data: bytes) -> None:
+    """Run the rule for a message, if there is one for the session's state."""
+    if session.state is State.AT_ROSTER:
+        _run(AT_ROSTER, shard, session, data)
+    elif session.state is State.IN_WORLD and session.player is not None:
+        _run(IN_WORLD, shard, session.player, data)
+
+
+def _run(
+    rules: Mapping[type[Message], Callable[..., None]], shard: Shard, sender: Session | Player, data: bytes
+) -> None:
+    try:
+        header = read_header(data, Direction.TO_SERVER)
+    except MalformedError:
+        return
+    kind = header.message_type
+    if kind is None or kind not in rules:
+        return
+    try:
+        message = kind.read(Reader(data, header.direction, header.body_offset))
+    except MalformedError:
+        if kind in CUT_SHORT:
+            with suppress(MalformedError):
+                CUT_SHORT[kind](shard, sender, Reader(data, header.direction, header.body_offset))
+    else:
+        rules[kind](shard, sender, message)

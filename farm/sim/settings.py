@@ -1,0 +1,44 @@
+"""What a server's operator can configure."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """ACE's defaults. The delays stand in for its password hashing, its database and its animations."""
+
+    name: str = "Practice"
+    max_sessions: int = 128
+    max_sessions_per_address: int | None = None
+    unlimited_addresses: frozenset[str] = frozenset()
+    """Exempt from `max_sessions_per_address`."""
+    world_open: bool = True
+    auto_create: bool = True
+    """Whether a login to an unknown account creates it."""
+    boots_in_use: bool = True
+    """Whether a second login to an account ends the first session too."""
+
+    character_slots: int = 11
+    olthoi_allowed: bool = True
+    taboo_words: frozenset[str] = frozenset()
+    """In lower case. No character's name may contain one as a word."""
+    creature_names: frozenset[str] = frozenset()
+    """In lower case. No character may have one as its name."""
+    even_split_level: int = 50
+
+    password_check_seconds: float = 0.02
+    """From ConnectRequest until a ConnectResponse counts."""
+    database_seconds: float = 0.01
+    """For each query: loading or saving a character, or looking up a name."""
+    session_timeout_seconds: float = 60.0
+    termination_seconds: float = 2.0
+    """How long a session that has ended keeps its slot and its account."""
+    logoff_seconds: float = 6.0
+    """Until a logoff is confirmed. The character leaves the world a second earlier."""
+    portal_seconds: float = 300.0
+    """A character that stays in portal space for longer is logged off."""
+    deletion_seconds: float = 3600.0
+    """How long a deleted character can be restored."""
+
+
+DEFAULT_SETTINGS = Settings()

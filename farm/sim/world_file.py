@@ -1,0 +1,100 @@
+"""The file that prepares a practice world: accounts and their characters, in TOML."""
+
+import tomllib
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic_core import ErrorDetails
+
+from farm.sim.world import MAX_LEVEL, World
+from farm.wire.login import MAX_ACCOUNT_LENGTH
+from farm.wire.text import MAX_PASSWORD_LENGTH, unsupported_character
+
+MAX_NAME_LENGTH = 32
+
+_CAUSES = {
+    "missing": "missing",
+    "model_type": "should be a table",
+    "string_too_short": "should not be empty",
+}
+
+
+class WorldFileError(ValueError):
+    """Everything that is wrong with a file, each as `key: cause`. None of them quotes a password."""
+
+    def __init__(self, problems: list[str]) -> None:
+        super().__init__("; ".join(problems))
+        self.problems = problems
+
+
+def _carriable(text: str) -> str:
+    if (char := unsupported_character(text)) is not None:
+        raise ValueError(f"the game cannot carry the character {char!r}")
+    return text
+
+
+def _ascii(password: str) -> str:
+    if not password.isascii():
+        raise ValueError("should be ASCII, since ACE garbles any other character of a password")
+    return password
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(strict=True, extra="forbid", hide_input_in_errors=True)
+
+
+class _Character(_Table):
+    name: Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH), AfterValidator(_carriable)]
+    level: Annotated[int, Field(ge=1, le=MAX_LEVEL)] = 1
+    played: bool = False
+
+
+class _Account(_Table):
+    login: Annotated[str, Field(min_length=1, max_length=MAX_ACCOUNT_LENGTH), AfterValidator(_carriable)]
+    password: Annotated[str, Field(min_length=1, max_length=MAX_PASSWORD_LENGTH), AfterValidator(_ascii)]
+    staff: bool = False
+    characters: list[_Character] = []
+
+
+class _File(_Table):
+    accounts: list[_Account] = []
+
+
+_TABLE_AT_DEPTH: dict[int, type[_Table]] = {1: _File, 3: _Account, 5: _Character}
+
+
+def parse_world(text: str) -> World:
+    """The world that a file describes. Raises `WorldFileError`."""
+    try:
+        file = _File.model_validate(tomllib.loads(text))
+    except tomllib.TOMLDecodeError as error:
+        raise WorldFileError([f"not valid TOML: {error}"]) from None
+    except RecursionError:
+        raise WorldFileError(["not valid TOML: nested too deeply"]) from None
+    except ValidationError as error:
+        raise WorldFileError([_explain(each) for each in error.errors()]) from None
+
+    world, problems = World(), []
+    for index, entry in enumerate(file.accounts):
+        try:
+            account = world.add_account(entry.login, entry.password, staff=entry.staff)
+        except ValueError as error:
+            problems.append(f"accounts[{index}].login: {error}")
+            continue
+        for slot, character in enumerate(entry.characters):
+            try:
+                world.add_character(account, character.name, level=character.level, played=character.played)
+            except ValueError as error:
+                problems.append(f"accounts[{index}].characters[{slot}].name: {error}")
+    if problems:
+        raise WorldFileError(problems)
+    return world
+
+
+def _explain(error: ErrorDetails) -> str:
+    path = error["loc"]
+    key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path).removeprefix(".")
+    if error["type"] == "extra_forbidden":
+        return f"{key}: unknown key; the keys here are {', '.join(_TABLE_AT_DEPTH[len(path)].model_fields)}"
+    cause = error["msg"].removeprefix("Value error, ").removeprefix("Input ").removeprefix("String ")
+    return f"{key}: {_CAUSES.get(error['type'], cause)}"
