@@ -10,6 +10,10 @@ from farm.config.problems import ConfigError, Problem
 
 MAX_FILE_MEGABYTES = 10
 _MAX_FILE_BYTES = MAX_FILE_MEGABYTES * 1024 * 1024
+_MAX_DEPTH = 16
+_INTEGER_BITS = 64
+_TOO_DEEP = f"lists or tables are nested more than {_MAX_DEPTH} deep"
+_TOO_LONG = "a number has too many digits"
 
 _ENCODINGS_BY_MARK = {
     codecs.BOM_UTF8: "utf-8-sig",
@@ -55,15 +59,18 @@ def read_toml(path: Path) -> dict[str, Any]:
     """A TOML file's tables."""
     text = read_text(path)
     try:
-        return tomllib.loads(text)
+        document = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         cause = _QUOTED_CHARACTER.sub("", str(error))
         cause = cause.replace("at end of document", f"at line {len(text.splitlines())}, the end of the file")
         cause += next((f"; {hint}" for start, hint in _TOML_HINTS.items() if cause.startswith(start)), "")
     except RecursionError:
-        cause = "lists or tables are nested too deeply"
+        cause = _TOO_DEEP
     except ValueError:
-        cause = "a number has too many digits"
+        cause = _TOO_LONG
+    else:
+        if not (cause := _excess_in(document)):
+            return document
     # Raised out here, so that it holds no reference to tomllib's error, which carries the whole text.
     raise UnreadableError(f"not valid TOML: {cause}")
 
@@ -86,6 +93,18 @@ def beside(config: Path, written: str) -> Path:
     except RuntimeError:  # `~name` is nobody's home, so it is an ordinary name
         path = Path(written)
     return config.absolute().parent / path
+
+
+def _excess_in(value: object, depth: int = 0) -> str:
+    """Why a value that tomllib accepts is too much for the code that walks or prints it, if it is."""
+    if isinstance(value, int) and value.bit_length() > _INTEGER_BITS:
+        return _TOO_LONG
+    if not isinstance(value, dict | list):
+        return ""
+    if depth > _MAX_DEPTH:
+        return _TOO_DEEP
+    items = value.values() if isinstance(value, dict) else value
+    return next(filter(None, (_excess_in(item, depth + 1) for item in items)), "")
 
 
 def _read_bytes(path: Path) -> bytes:

@@ -1,6 +1,5 @@
 """Where a config's farm keeps its state. Light to import, for the commands that talk to a running farm."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
 from farm.config.files import beside, read_config
@@ -9,15 +8,18 @@ from farm.config.problems import ConfigError, Problem
 
 def state_dir_of(path: Path) -> Path:
     """The absolute state folder of the config at `path`. No other key is looked at. Raises `ConfigError`."""
-    return state_dir_in(read_config(path), path)
+    match read_config(path).get("farm", {}):
+        case {"state_dir": str(written)} if written.strip() and written.strip().isprintable():
+            return state_dir_from(written.strip(), path)
+        case {"state_dir": _}:
+            problem = Problem("farm.state_dir", 'must be the path of a folder, such as "state"')
+        case dict():
+            return state_dir_from(None, path)
+        case _:
+            problem = Problem("farm", "must be a table")
+    raise ConfigError(path, [problem])
 
 
-def state_dir_in(document: Mapping[str, object], path: Path) -> Path:
-    """The same, for a config that has been read."""
-    farm = document.get("farm", {})
-    if not isinstance(farm, dict):
-        raise ConfigError(path, [Problem("farm", "must be a table")])
-    written = farm.get("state_dir", f"{path.stem}.state")
-    if not isinstance(written, str) or not written.strip() or not written.isprintable():
-        raise ConfigError(path, [Problem("farm.state_dir", 'must be the path of a folder, such as "state"')])
-    return beside(path, written)
+def state_dir_from(written: str | None, path: Path) -> Path:
+    """The folder that a value of `farm.state_dir`, or the lack of one, means in the config at `path`."""
+    return beside(path, written) if written else path.absolute().with_name(f"{path.stem}.state")

@@ -1,0 +1,91 @@
+"""`farm check`: everything that is wrong with a config, at once."""
+
+import os
+from collections.abc import Sequence, Sized
+from dataclasses import asdict
+
+import typer
+
+from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail
+from farm.cli.terminal import print_error, print_json, print_line, show, table
+from farm.config.load import check_config
+from farm.config.model import AccountConfig, Config, Selector
+from farm.config.problems import ConfigError, Problem
+
+app = typer.Typer()
+
+
+@app.command()
+def check(config: ConfigFlag = DEFAULT_CONFIG, as_json: JsonFlag = False) -> None:
+    """Check the config and its passwords, and list its accounts. Connects to nothing.
+
+    Exits 2 if there is an error, and 0 if there are only warnings.
+
+    Example: farm check -c farm.toml
+    """
+    try:
+        loaded, warnings = check_config(config, os.environ)
+    except ConfigError as error:
+        if not as_json:
+            fail(Exit.BAD_INPUT, *error.lines)
+        _print_report(error.problems, None)
+        raise typer.Exit(Exit.BAD_INPUT) from None
+    if as_json:
+        _print_report(warnings, loaded)
+    else:
+        _show_summary(loaded)
+
+
+def _print_report(problems: Sequence[Problem], config: Config | None) -> None:
+    print_json(
+        {
+            "ok": config is not None,
+            "problems": [asdict(problem) for problem in problems],
+            "accounts": [_account_report(account) for account in config.accounts.values()] if config else [],
+        }
+    )
+
+
+def _account_report(account: AccountConfig) -> dict[str, object]:
+    return {
+        "account": account.label,
+        "login": account.login,
+        "server": account.server,
+        "character": _as_written(account.character),
+    }
+
+
+def _as_written(selector: Selector) -> object:
+    match selector.kind:
+        case "default" | "name":
+            return selector.value
+        case "ask":
+            return selector.kind
+    return {selector.kind: selector.value}
+
+
+def _show_summary(config: Config) -> None:
+    seats = {
+        member.label: (name, member.character)
+        for name, each in config.fellowships.items()
+        for member in each.members
+    }
+    rows = []
+    for account in config.accounts.values():
+        fellowship, asked = seats.get(account.label, (None, None))
+        selector = Selector("name", asked) if asked else account.character
+        character = selector.value if selector.kind == "name" else f"({selector})"
+        rows.append((account.label, account.login, account.server, character, fellowship))
+    show(table(("Account", "Login", "Server", "Character", "Fellowship"), rows))
+    for warning in config.warnings:
+        print_error(warning)
+    counts = (
+        _count(config.servers, "server"),
+        _count(config.accounts, "account"),
+        _count(config.fellowships, "fellowship"),
+    )
+    print_line(f"{config.path} is valid: {', '.join(counts)}")
+
+
+def _count(things: Sized, noun: str) -> str:
+    return f"{len(things)} {noun}{'' if len(things) == 1 else 's'}"

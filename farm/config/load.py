@@ -1,0 +1,116 @@
+"""From a file to a `Config`. Every check runs, whatever the others found, so that one run reports it all."""
+
+import os.path
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from farm.config.accounts import merge_accounts
+from farm.config.fellowships import read_fellowships, warn_of_overruled_options
+from farm.config.files import read_config
+from farm.config.layers import Layers, TooManyAccountsError, read_layers
+from farm.config.model import Config, Online
+from farm.config.passwords import Passwords
+from farm.config.problems import ConfigError, Findings, Problem
+from farm.config.schema import FarmTable, FileTable
+from farm.config.sections import Section, read_section
+from farm.config.servers import read_servers, warn_of_crowding
+from farm.config.state import state_dir_from
+from farm.config.targets import Directory
+from farm.config.values import metrics_address
+
+_METRICS_VARIABLE = "FARM_METRICS"
+_MOST_ACCOUNTS_IN_FULL_DETAIL = 200
+
+
+def load_config(path: Path, environ: Mapping[str, str]) -> Config:
+    """The config at `path`, with its passwords. Raises `ConfigError`."""
+    config, _ = check_config(path, environ)
+    return config
+
+
+def check_config(path: Path, environ: Mapping[str, str]) -> tuple[Config, tuple[Problem, ...]]:
+    """The same, and its warnings as data."""
+    findings = Findings()
+    draft = _read_draft(path, findings)
+    passwords = Passwords(path, draft.farm, environ, findings)
+    accounts = {
+        layers.label: replace(draft.config.accounts[layers.label], password=passwords.of(layers))
+        for layers in draft.declared
+    }
+    metrics = _metrics(draft.config.metrics, environ, findings)
+    # Unlike Path.is_file, this never raises.
+    if os.path.isfile(draft.config.state_dir):  # noqa: PTH113
+        findings.error("farm.state_dir", f"{draft.config.state_dir} is a file; name a folder")
+    findings.raise_errors(path)
+    warnings = tuple(problem.line(path) for problem in findings.problems)
+    return replace(draft.config, accounts=accounts, metrics=metrics, warnings=warnings), findings.problems
+
+
+def load_directory(path: Path) -> Directory:
+    """What targets can pick from in the config at `path`. Looks for no password. Raises `ConfigError`."""
+    findings = Findings()
+    draft = _read_draft(path, findings)
+    findings.raise_errors(path)
+    return directory_of(draft.config)
+
+
+def directory_of(config: Config) -> Directory:
+    """What targets can pick from in a loaded config."""
+    return Directory(
+        {label: account.tags for label, account in config.accounts.items()},
+        {name: [member.label for member in each.members] for name, each in config.fellowships.items()},
+    )
+
+
+@dataclass(frozen=True)
+class _Draft:
+    """All that the file says by itself: no password, and nothing from the environment."""
+
+    config: Config
+    farm: Section[FarmTable]
+    declared: Sequence[Layers]
+
+
+def _read_draft(path: Path, findings: Findings) -> _Draft:
+    file = read_section(FileTable, read_config(path), (), findings)
+    if not file.values.servers and "servers" not in file.refused:
+        findings.error("servers", 'no server; add a table such as [servers.home] with host = "127.0.0.1"')
+    if not file.values.accounts and "accounts" not in file.refused:
+        findings.error("accounts", "no account; add a table such as [accounts.orla]")
+    farm = read_section(FarmTable, file.values.farm, ("farm",), findings)
+    servers = read_servers(file.values.servers, findings)
+    try:
+        declared = read_layers(file.values.defaults, file.values.accounts, findings)
+    except TooManyAccountsError:
+        raise ConfigError(path, findings.problems) from None
+    accounts = merge_accounts(declared, servers, findings)
+    fellowships = read_fellowships(file.values.fellowships, accounts, findings)
+
+    warn_of_overruled_options(fellowships.values(), accounts, declared, findings)
+    seated = {member.label for fellowship in fellowships.values() for member in fellowship.members}
+    wanted = [each for each in accounts.values() if each.online is Online.ALWAYS or each.label in seated]
+    warn_of_crowding(servers.values(), wanted, findings)
+
+    few = len(accounts) <= _MOST_ACCOUNTS_IN_FULL_DETAIL
+    config = Config(
+        path=path,
+        state_dir=state_dir_from(farm.values.state_dir, path),
+        metrics=farm.values.metrics,
+        metrics_detail=farm.values.metrics_detail or ("full" if few else "basic"),
+        servers=servers,
+        accounts=accounts,
+        fellowships=fellowships,
+    )
+    return _Draft(config, farm, declared)
+
+
+def _metrics(
+    configured: tuple[str, int] | None, environ: Mapping[str, str], findings: Findings
+) -> tuple[str, int] | None:
+    override = environ.get(_METRICS_VARIABLE, "").strip()
+    try:
+        return metrics_address(override) if override else configured
+    except ValueError as error:
+        findings.error(_METRICS_VARIABLE, str(error))
+        return None

@@ -1,0 +1,116 @@
+"""Finding each account's password. No message holds one, or any part of one."""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+from farm.config.files import UnreadableError, beside, read_text, read_toml
+from farm.config.layers import PASSWORD_KEYS, Layer, Layers
+from farm.config.problems import Findings
+from farm.config.schema import FarmTable
+from farm.config.sections import Section
+from farm.wire.text import MAX_PASSWORD_LENGTH, unsupported_character
+
+_VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_FINAL_NEWLINE = re.compile(r"\r?\n\Z")
+_WAYS = "password_env, password_file or password"
+
+
+class Passwords:
+    """The places where one config's passwords can be."""
+
+    def __init__(
+        self, path: Path, farm: Section[FarmTable], environ: Mapping[str, str], findings: Findings
+    ) -> None:
+        self._path = path
+        self._farm = farm
+        self._environ = environ
+        self._findings = findings
+        self._read_text = cache(read_text)
+        self._secrets = self._read_secrets()
+
+    def of(self, layers: Layers) -> str:
+        """An account's password. Where it has none that is usable, that is reported."""
+        layer = layers.deciding(*PASSWORD_KEYS)
+        table = layer.values
+        if layer.refused.intersection(PASSWORD_KEYS):
+            return ""
+        if table.password is not None:
+            return self._checked(table.password, layer.key("password"), "the password")
+        if table.password_env is not None:
+            return self._from_environment(table.password_env, layer.key("password_env"))
+        if table.password_file is not None:
+            return self._from_file(table.password_file, layer.key("password_file"))
+        return self._from_secrets(layers.label, layer)
+
+    def _read_secrets(self) -> Mapping[str, object] | None:
+        if (written := self._farm.values.secrets) is None:
+            return None
+        try:
+            return read_toml(beside(self._path, written))
+        except UnreadableError as error:
+            self._findings.error(self._farm.key("secrets"), f"{written}: {error}")
+            return None
+
+    def _from_environment(self, name: str, key: str) -> str:
+        if name in self._environ:
+            return self._checked(self._environ[name], key, f"the password in {name}")
+        if _VARIABLE_NAME.fullmatch(name):
+            self._findings.error(key, f"the environment variable {name} is not set")
+        else:
+            # Not shown: what is no variable's name may well be the password itself.
+            self._findings.error(key, 'must be the name of an environment variable, such as "ORLA_PASSWORD"')
+        return ""
+
+    def _from_file(self, written: str, key: str) -> str:
+        try:
+            text = self._read_text(beside(self._path, written))
+        except UnreadableError as error:
+            self._findings.error(key, f"{written}: {error}")
+            return ""
+        return self._checked(_FINAL_NEWLINE.sub("", text), key, f"the password in {written}")
+
+    def _from_secrets(self, label: str, layer: Layer) -> str:
+        file = self._farm.values.secrets
+        if not self._farm.gives("secrets"):
+            self._findings.error(
+                layer.key(), f"no password; give {_WAYS}, or name a secrets file in farm.secrets"
+            )
+        if self._secrets is None:
+            return ""
+        password = self._secrets.get(label)
+        subject = f"the password of {label} in {file}"
+        if isinstance(password, str):
+            return self._checked(password, layer.key(), subject)
+        if password is None:
+            self._findings.error(layer.key(), f'no password; add {label} = "..." to {file}, or give {_WAYS}')
+        else:
+            self._findings.error(layer.key(), f"{subject} must be text in quotes")
+        return ""
+
+    def _checked(self, password: str, key: str, subject: str) -> str:
+        if fault := _fault_of(password):
+            self._findings.error(key, f"{subject} {fault}")
+        elif not password.isascii():
+            self._findings.warn(
+                key, f"{subject} is not plain ASCII; the server may read it differently from another client's"
+            )
+        elif not password.isprintable():
+            self._findings.warn(
+                key, f"{subject} holds a control character; to keep a backslash, use 'single quotes'"
+            )
+        return password
+
+
+def _fault_of(password: str) -> str | None:
+    if not password:
+        return "is empty"
+    if len(password) > MAX_PASSWORD_LENGTH:
+        return f"is longer than {MAX_PASSWORD_LENGTH} characters"
+    if unsupported_character(password):
+        return "holds a character that the game cannot carry; it knows only Windows-1252"
+    # ACE would make a new account with it, which nobody could then type their way into.
+    if "\n" in password or "\r" in password:
+        return "holds a line break; it must be one line"
+    return None

@@ -1,0 +1,145 @@
+"""The file's tables as they are written. Rules that span keys or tables are in the module of each topic."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, PlainValidator, model_validator
+
+from farm.config.model import Online, Selector
+from farm.config.problems import quoted, suggestion
+from farm.config.values import (
+    Duration,
+    GameName,
+    Host,
+    MetricsAddress,
+    NamePrefix,
+    NewName,
+    OptionsByTitle,
+    ServerPort,
+    Tag,
+    Text,
+    game_name,
+)
+
+
+class Table(BaseModel):
+    """A TOML table. Every key has a default, so that the good keys of a faulty table can still be checked."""
+
+    model_config = ConfigDict(strict=True, extra="forbid", frozen=True, hide_input_in_errors=True)
+
+
+class _Choice(Table):
+    """A table that holds exactly one of its keys."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _one_key(cls, written: object) -> object:
+        keys = list(written) if isinstance(written, dict) else []
+        rule = f"must be a table with exactly one of these keys: {', '.join(cls.model_fields)}"
+        if unknown := next((key for key in keys if key not in cls.model_fields), None):
+            raise ValueError(
+                f"unknown key {quoted(unknown)}{suggestion(unknown, cls.model_fields) or f'; {rule}'}"
+            )
+        if len(keys) != 1:
+            raise ValueError(rule)
+        return written
+
+
+class _CharacterChoice(_Choice):
+    slot: Annotated[int, Field(ge=0, le=0xFFFFFFFF)] | None = None
+    guid: Annotated[int, Field(ge=1, le=0xFFFFFFFF)] | None = None
+    match: GameName | None = None
+
+
+class CreateChoice(_Choice):
+    """The value of `create`."""
+
+    name: NewName | None = None
+    prefix: NamePrefix | None = None
+
+
+def _selector(written: object) -> Selector:
+    match written:
+        case "ask":
+            return Selector("ask")
+        case str():
+            return Selector("name", game_name(written.strip()))
+        case dict():
+            choice = _CharacterChoice.model_validate(written)
+            [kind] = written
+            return Selector(kind, getattr(choice, kind))
+    raise ValueError('must be a name in quotes, { slot = 0 }, { guid = 0x50000001 } or { match = "Orla *" }')
+
+
+class FileTable(Table):
+    """The top level. Each table below it is checked on its own."""
+
+    farm: dict[str, Any] = {}
+    servers: dict[str, Any] = {}
+    defaults: dict[str, Any] = {}
+    accounts: dict[str, Any] = {}
+    fellowships: dict[str, Any] = {}
+
+
+class FarmTable(Table):
+    """`[farm]`."""
+
+    state_dir: Text | None = None
+    secrets: Text | None = None
+    metrics: MetricsAddress = ("127.0.0.1", 9464)
+    metrics_detail: Literal["basic", "full"] | None = None
+
+
+class ServerTable(Table):
+    """`[servers.*]`."""
+
+    host: Host | None = None
+    port: ServerPort = 9000
+    max_sessions: Annotated[int, Field(ge=1)] | None = None
+    reserve: Annotated[int, Field(ge=0)] = 0
+    login_interval: Duration | None = None
+    owned: bool = False
+
+
+class AccountTable(Table):
+    """`[accounts.*]` and `[defaults]`."""
+
+    server: Text | None = None
+    login: GameName | None = None
+    password: str | None = Field(default=None, repr=False)
+    password_env: Text | None = None
+    password_file: Text | None = None
+    character: Annotated[Selector, PlainValidator(_selector)] = Selector()
+    create: CreateChoice | None = None
+    tags: list[Tag] = []
+    online: Annotated[Online, Field(strict=False)] = Online.ALWAYS
+    options: OptionsByTitle = {}
+
+
+class FellowshipTable(Table):
+    """`[fellowships.*]`."""
+
+    leader: Text | None = None
+    members: list[Text] = []
+    share_xp: bool = True
+    share_loot: bool = False
+    open: bool = False
+
+
+ANY_VALUE = object()
+
+NOT_SUPPORTED: dict[tuple[type[Table], str], object] = {
+    (FileTable, "allegiances"): ANY_VALUE,
+    (FarmTable, "timezone"): ANY_VALUE,
+    (FarmTable, "keep_history"): ANY_VALUE,
+    (AccountTable, "password_keyring"): ANY_VALUE,
+    (AccountTable, "on_login"): ANY_VALUE,
+    (AccountTable, "behaviours"): ANY_VALUE,
+    (AccountTable, "online"): "manual",
+    (AccountTable, "character"): "ask",
+    (FellowshipTable, "guests"): ANY_VALUE,
+    (FellowshipTable, "priority"): ANY_VALUE,
+    (FellowshipTable, "reclaim_after"): ANY_VALUE,
+    (FellowshipTable, "schedule"): ANY_VALUE,
+    (FellowshipTable, "split"): ANY_VALUE,
+}
+"""Keys, or single values of keys, that belong to the format but that the farm would not honour."""

@@ -1,0 +1,83 @@
+"""`[servers.*]`: where to connect, and how much the server allows."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from ipaddress import IPv4Address
+
+from farm.config.model import AccountConfig, ServerConfig
+from farm.config.problems import Findings, dotted
+from farm.config.schema import ServerTable
+from farm.config.sections import Section, read_section
+
+_LOGIN_INTERVAL = 1.0
+_LOOPBACK_LOGIN_INTERVAL = 0.05
+
+
+def read_servers(tables: Mapping[str, object], findings: Findings) -> dict[str, ServerConfig]:
+    """Every server, the faulty ones too, so that accounts which name them draw no second error."""
+    servers = {}
+    first_at: dict[tuple[str, int], str] = {}
+    for name, written in tables.items():
+        section = read_section(ServerTable, written, ("servers", name), findings)
+        server = servers[name] = _server(name, section, findings)
+        if not name.isprintable() or not name or name != name.strip():
+            findings.error(section.key(), "a server's name must be visible text with no space around it")
+        if (
+            not section.refused
+            and (first := first_at.setdefault((server.host.lower(), server.port), name)) != name
+        ):
+            findings.warn(
+                section.key(),
+                f"has the same address as {dotted('servers', first)}; their sessions are counted apart",
+            )
+    return servers
+
+
+def warn_of_crowding(
+    servers: Iterable[ServerConfig], wanted: Iterable[AccountConfig], findings: Findings
+) -> None:
+    """Warn of each server that cannot hold all the accounts that are wanted on it."""
+    counts = Counter(account.server for account in wanted)
+    for server in servers:
+        if server.max_sessions and 0 < (room := server.max_sessions - server.reserve) < counts[server.name]:
+            findings.warn(
+                dotted("servers", server.name, "max_sessions"),
+                f"{counts[server.name]} accounts are wanted online, but max_sessions less reserve "
+                f"leaves room for {room}; the rest will wait",
+            )
+
+
+def _server(name: str, section: Section[ServerTable], findings: Findings) -> ServerConfig:
+    table = section.values
+    loopback = _is_loopback(table.host or "")
+    if not section.gives("host"):
+        findings.error(section.key("host"), 'missing; give the server\'s address, as in host = "127.0.0.1"')
+    if table.host and not loopback and not section.gives("max_sessions"):
+        findings.error(
+            section.key("max_sessions"),
+            "required unless the host is loopback; give how many sessions the server's rules allow you",
+        )
+    if table.max_sessions is not None and table.reserve >= table.max_sessions:
+        findings.error(
+            section.key("reserve"),
+            f"leaves the farm no session; it must be less than max_sessions, which is {table.max_sessions}",
+        )
+    if loopback and table.reserve and not section.gives("max_sessions"):
+        findings.warn(section.key("reserve"), "has no effect without max_sessions")
+    usual_interval = _LOOPBACK_LOGIN_INTERVAL if loopback else _LOGIN_INTERVAL
+    return ServerConfig(
+        name=name,
+        host=table.host or "",
+        port=table.port,
+        max_sessions=table.max_sessions,
+        reserve=table.reserve,
+        login_interval=usual_interval if table.login_interval is None else table.login_interval,
+        owned=table.owned,
+    )
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return IPv4Address(host).is_loopback
+    except ValueError:
+        return host.lower().removesuffix(".") == "localhost"

@@ -1,0 +1,134 @@
+"""The kinds of value that a config holds, as pydantic types. A refusal's text is shown to the user."""
+
+import re
+from ipaddress import IPv4Address
+from typing import Annotated
+
+from pydantic import AfterValidator, PlainValidator, StringConstraints
+
+from farm.config.durations import parse_duration
+from farm.config.problems import quoted, suggestion
+from farm.wire.option_table import Option, option_named
+from farm.wire.text import unsupported_character
+
+MAX_PORT = 65_535
+MAX_NAME_LENGTH = 50
+"""ACE's limit for a login. It sets none for other names, so the same serves for them."""
+
+_NEW_NAME_LENGTHS = range(3, 33)
+_PREFIX_LENGTHS = range(1, 25)  # leaves room for a space and a generated word
+
+_HOST_NAME = re.compile(r"([a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}\.?", re.IGNORECASE | re.ASCII)
+_ADDRESS = re.compile(r"(?P<host>[^:]+):(?P<port>[0-9]{1,5})")
+_WORD_BREAK = re.compile(r"[ '-]")
+_METRICS_OFF = ("false", "off")
+
+
+def plain_text(text: str) -> str:
+    """Refuse text that is empty or holds something invisible."""
+    if not text:
+        raise ValueError("must not be empty")
+    if hidden := next((char for char in text if not char.isprintable()), None):
+        hint = "; put text that holds a backslash in 'single quotes'" if hidden.isascii() else ""
+        raise ValueError(f"holds the invisible character U+{ord(hidden):04X}{hint}")
+    return text
+
+
+def game_name(name: str) -> str:
+    """Refuse a name that cannot be sent to the server or come back from it."""
+    if char := unsupported_character(plain_text(name)):
+        raise ValueError(f"the game cannot carry the character {quoted(char)}; it knows only Windows-1252")
+    if len(name) > MAX_NAME_LENGTH:
+        raise ValueError(f"is {len(name)} characters long; the most is {MAX_NAME_LENGTH}")
+    return name
+
+
+def metrics_address(value: object) -> tuple[str, int] | None:
+    """The host and port in `HOST:PORT`, or None where metrics are turned off."""
+    text = value.strip() if isinstance(value, str) else ""
+    if value is False or text.lower() in _METRICS_OFF:
+        return None
+    match = _ADDRESS.fullmatch(text)
+    if not match or int(match["port"]) > MAX_PORT:
+        raise ValueError(
+            f'must be "HOST:PORT" with a port up to {MAX_PORT}, as in "127.0.0.1:9464", or false'
+        )
+    return _host(match["host"]), int(match["port"])
+
+
+def _host(host: str) -> str:
+    if _ADDRESS.fullmatch(host):
+        raise ValueError("must be the host alone; give the port as port = ...")
+    if host.count(":") > 1:
+        raise ValueError("the game's protocol is IPv4 only; give an IPv4 address or a host name")
+    if host.replace(".", "").isdigit():
+        try:
+            IPv4Address(host)
+        except ValueError:
+            raise ValueError("not an IPv4 address: four numbers up to 255, with no leading zeros") from None
+    elif not _HOST_NAME.fullmatch(host):
+        raise ValueError('must be an IPv4 address or a host name, such as "127.0.0.1" or "play.example.org"')
+    return host
+
+
+def _server_port(port: int) -> int:
+    if not 0 < port < MAX_PORT:
+        raise ValueError(f"must be from 1 to {MAX_PORT - 1}, as a server also listens on the next port")
+    return port
+
+
+def _new_name(lengths: range) -> AfterValidator:
+    def check(name: str) -> str:
+        if not all(word.isalpha() for word in _WORD_BREAK.split(name)):
+            raise ValueError("must be letters, with single spaces, apostrophes or hyphens between them")
+        if len(name) not in lengths:
+            raise ValueError(f"must be {lengths[0]} to {lengths[-1]} characters long, not {len(name)}")
+        return game_name(name)
+
+    return AfterValidator(check)
+
+
+def _tag(tag: str) -> str:
+    if "," in tag or "/" in tag:
+        raise ValueError('a tag cannot hold "," or "/"; list each one, as in ["mages", "hands"]')
+    return tag
+
+
+def _duration(value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        raise ValueError('must be a number of seconds, or text such as "90s"')  # noqa: TRY004
+    return parse_duration(value)
+
+
+def _option(name: str) -> Option:
+    if option := option_named(name.strip()):
+        return option
+    spellings = (spelling for option in Option for spelling in (option.title, *option.aliases))
+    raise ValueError(f"unknown option {quoted(name)}{suggestion(name, spellings)}")
+
+
+def _known_option(name: str) -> str:
+    _option(name)
+    return name
+
+
+def _by_title(values: dict[str, bool]) -> dict[str, bool]:
+    spelt: dict[str, str] = {}
+    for name in values:
+        if (other := spelt.setdefault(_option(name).title, name)) != name:
+            raise ValueError(f"{quoted(other)} and {quoted(name)} are the same option; keep one")
+    return {title: values[name] for title, name in spelt.items()}
+
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True), AfterValidator(plain_text)]
+GameName = Annotated[Text, AfterValidator(game_name)]
+NewName = Annotated[Text, _new_name(_NEW_NAME_LENGTHS)]
+NamePrefix = Annotated[Text, _new_name(_PREFIX_LENGTHS)]
+Tag = Annotated[Text, AfterValidator(_tag)]
+Host = Annotated[Text, AfterValidator(_host)]
+ServerPort = Annotated[int, AfterValidator(_server_port)]
+Duration = Annotated[float, PlainValidator(_duration)]
+MetricsAddress = Annotated[tuple[str, int] | None, PlainValidator(metrics_address)]
+OptionsByTitle = Annotated[
+    dict[Annotated[str, AfterValidator(_known_option)], bool], AfterValidator(_by_title)
+]
