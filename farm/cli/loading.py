@@ -1,6 +1,6 @@
 """Reading the config for a command, which ends with exit code 2 if it cannot be used.
 
-The loader is imported only by the functions that need it: `farm status` starts without pydantic.
+The loader is imported only by the function that needs it: `farm status` starts without pydantic.
 """
 
 import os
@@ -13,7 +13,6 @@ from farm.cli.conventions import Exit, fail
 from farm.cli.terminal import print_error
 from farm.config.problems import ConfigError
 from farm.config.state import state_dir_of
-from farm.config.targets import TargetError
 
 if TYPE_CHECKING:
     from farm.config.model import Config
@@ -23,7 +22,7 @@ def config_or_exit(path: Path) -> "Config":
     """The whole config, with its passwords. Its warnings go to standard error."""
     from farm.config.load import load_config  # noqa: PLC0415
 
-    with _exit_on_bad_input():
+    with _exit_on_bad_config():
         config = load_config(path, os.environ)
     for warning in config.warnings:
         print_error(warning)
@@ -32,23 +31,13 @@ def config_or_exit(path: Path) -> "Config":
 
 def state_dir_or_exit(path: Path) -> Path:
     """The config's state folder. Needs no passwords."""
-    with _exit_on_bad_input():
+    with _exit_on_bad_config():
         return state_dir_of(path)
 
 
-def labels_or_exit(path: Path, target: str) -> list[str]:
-    """The labels of the config's accounts that `target` picks. Needs no passwords."""
-    from farm.config.load import load_directory  # noqa: PLC0415
-
-    with _exit_on_bad_input():
-        return load_directory(path).resolve(target)
-
-
 @contextmanager
-def _exit_on_bad_input() -> Iterator[None]:
+def _exit_on_bad_config() -> Iterator[None]:
     try:
         yield
     except ConfigError as error:
         fail(Exit.BAD_INPUT, *error.lines)
-    except TargetError as error:
-        fail(Exit.BAD_INPUT, str(error))

@@ -9,7 +9,7 @@ from farm.config.problems import Findings, dotted, listed, quoted
 from farm.config.schema import FellowshipTable
 from farm.config.sections import Section, read_section
 from farm.config.targets import Directory
-from farm.config.values import game_name
+from farm.config.values import composed, game_name
 
 SEATS = 9
 
@@ -21,12 +21,13 @@ def read_fellowships(
     fellowships = {}
     above: dict[str, list[str]] = {}
     directory = Directory({label: account.tags for label, account in accounts.items()}, above)
-    for name, written in tables.items():
-        section = read_section(FellowshipTable, written, ("fellowships", name), findings)
+    for heading, written in tables.items():
+        section = read_section(FellowshipTable, written, ("fellowships", heading), findings)
+        name = composed(heading)
         fellowships[name] = _fellowship(name, section, directory, findings)
         above[name] = [member.label for member in fellowships[name].members]
         _check_seats([accounts[label] for label in above[name]], section, findings)
-    _check_names(fellowships, findings)
+    _check_names(tables, findings)
     _check_no_account_is_shared(above, findings)
     return fellowships
 
@@ -136,9 +137,9 @@ def _check_names(names: Iterable[str], findings: Findings) -> None:
             game_name(name)
         except ValueError as error:
             findings.error(key, f"as a name: {error}")
-        if name != name.strip():
+        if name != name.strip(" "):
             findings.error(key, "as a name: has a space before or after it")
-        if (other := first.setdefault(name.casefold(), name)) != name:
+        if (other := first.setdefault(composed(name).casefold(), name)) != name:
             findings.error(key, f"differs from {dotted('fellowships', other)} only in case; rename one")
 
 

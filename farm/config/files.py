@@ -24,6 +24,7 @@ _UNMARKED_ENCODINGS = ("utf-8", "cp1252")
 
 # tomllib quotes the character that it stumbled over, which can be part of a password.
 _QUOTED_CHARACTER = re.compile(r"(?<=character) ['\"].*['\"]")
+_LINE_NUMBER = re.compile(r"\(at line ([0-9]+),[^()]*\)$")
 _TOML_HINTS = {
     "Invalid value": 'text goes in straight quotes, as in "text"; true and false are lower case',
     "Unescaped": "put text that holds a backslash in 'single quotes'",
@@ -61,9 +62,7 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         document = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        cause = _QUOTED_CHARACTER.sub("", str(error))
-        cause = cause.replace("at end of document", f"at line {len(text.splitlines())}, the end of the file")
-        cause += next((f"; {hint}" for start, hint in _TOML_HINTS.items() if cause.startswith(start)), "")
+        cause = _explained(str(error), text)
     except RecursionError:
         cause = _TOO_DEEP
     except ValueError:
@@ -93,6 +92,17 @@ def beside(config: Path, written: str) -> Path:
     except RuntimeError:  # `~name` is nobody's home, so it is an ordinary name
         path = Path(written)
     return config.absolute().parent / path
+
+
+def _explained(complaint: str, text: str) -> str:
+    """What tomllib said, always with a line, and with the likely way out."""
+    lines = text.removesuffix("\n").split("\n")
+    cause = _QUOTED_CHARACTER.sub("", complaint)
+    cause = cause.replace("at end of document", f"at line {len(lines)}, the end of the file")
+    place = _LINE_NUMBER.search(cause)
+    if place and "\N{NO-BREAK SPACE}" in lines[int(place[1]) - 1]:
+        return f"{cause}; the line holds a no-break space, as text copied from a web page can; retype it"
+    return cause + next((f"; {hint}" for start, hint in _TOML_HINTS.items() if cause.startswith(start)), "")
 
 
 def _excess_in(value: object, depth: int = 0) -> str:

@@ -1,6 +1,7 @@
 """The kinds of value that a config holds, as pydantic types. A refusal's text is shown to the user."""
 
 import re
+import unicodedata
 from ipaddress import IPv4Address
 from typing import Annotated
 
@@ -34,8 +35,14 @@ def plain_text(text: str) -> str:
     return text
 
 
-def game_name(name: str) -> str:
+def composed(name: str) -> str:
+    """A name with each accent joined to its letter, as the game has it. macOS can save the two apart."""
+    return unicodedata.normalize("NFC", name)
+
+
+def game_name(written: str) -> str:
     """Refuse a name that cannot be sent to the server or come back from it."""
+    name = composed(written)
     if char := unsupported_character(plain_text(name)):
         raise ValueError(f"the game cannot carry the character {quoted(char)}; it knows only Windows-1252")
     if len(name) > MAX_NAME_LENGTH:
@@ -78,12 +85,13 @@ def _server_port(port: int) -> int:
 
 
 def _new_name(lengths: range) -> AfterValidator:
-    def check(name: str) -> str:
+    def check(written: str) -> str:
+        name = game_name(written)
         if not all(word.isalpha() for word in _WORD_BREAK.split(name)):
             raise ValueError("must be letters, with single spaces, apostrophes or hyphens between them")
         if len(name) not in lengths:
             raise ValueError(f"must be {lengths[0]} to {lengths[-1]} characters long, not {len(name)}")
-        return game_name(name)
+        return name
 
     return AfterValidator(check)
 

@@ -1,0 +1,61 @@
+import pytest
+
+from farm.config.load import load_directory
+from farm.config.targets import Directory, TargetError
+
+DIRECTORY = Directory(
+    {"orla": ["Mages"], "hand08": ["hands"], "hand09": ["hands"], "hand10": [], "w2-9b": [], "w2-10b": []},
+    {"Red Team": ["hand09", "orla"]},
+)
+
+
+@pytest.mark.parametrize(
+    ("target", "labels"),
+    [
+        ("orla", ["orla"]),
+        ("ORLA", ["orla"]),
+        ("hand0*", ["hand08", "hand09"]),
+        ("hand09..hand10", ["hand09", "hand10"]),
+        ("hand09..hand09", ["hand09"]),
+        ("hand01..hand99", ["hand08", "hand09", "hand10"]),
+        ("w2-9b..w2-10b", ["w2-9b", "w2-10b"]),
+        ("tag:mages", ["orla"]),
+        ("fellowship:red team", ["hand09", "orla"]),
+        ("all", list(DIRECTORY.tags)),
+        ("hand09, tag:hands,orla", ["hand09", "hand08", "orla"]),
+    ],
+)
+def test_a_target_picks_each_account_once_in_the_order_asked_for(target, labels):
+    assert DIRECTORY.resolve(target) == labels
+
+
+@pytest.mark.parametrize(
+    ("target", "cause"),
+    [
+        ("orla,orlo", '"orlo" matches no account; did you mean "orla"'),
+        ("tag:hand", 'did you mean "tag:hands"'),
+        ("fellowship:blue", "matches no account"),
+        ("x[", "matches no account"),
+        ("orla,", "a target is empty"),
+        ("hand08..10", "write both labels in full"),
+        ("hand10..hand08", "runs backwards"),
+        ("hand1..hand999999999", "at most 10,000"),
+    ],
+)
+def test_a_part_that_matches_nobody_is_an_error(target, cause):
+    with pytest.raises(TargetError, match=cause):
+        DIRECTORY.resolve(target)
+
+
+def test_a_directory_is_read_without_any_password(write):
+    path = write(
+        {
+            "farm": 'secrets = "absent.toml"',
+            "defaults": 'password_env = "UNSET"',
+            'accounts."hand{1..2}"': 'tags = ["hands"]',
+            "fellowships.red": 'leader = "hand2"\nmembers = ["orla"]',
+        }
+    )
+    directory = load_directory(path)
+    assert directory.resolve("tag:hands") == ["hand1", "hand2"]
+    assert directory.resolve("fellowship:red") == ["hand2", "orla"]
