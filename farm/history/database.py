@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from json import JSONDecodeError
 from pathlib import Path
 from typing import Literal
 
@@ -39,6 +40,10 @@ class HistoryError(Exception):
     """A database that cannot be used. The text names the file, the cause and the way out."""
 
 
+class NoHistoryError(HistoryError):
+    """No farm has run on this state folder yet."""
+
+
 def open_database(state_dir: Path) -> Engine:
     """The farm's database, made or upgraded as needed. One that raises `HistoryError` is left as it was."""
     path = state_dir / FILE_NAME
@@ -70,7 +75,7 @@ def reading(state_dir: Path) -> Iterator[Engine]:
     try:
         with explained(path):
             if _is_missing(path) or _revision(engine, path) is None:
-                raise HistoryError(f"{path}: there is no history yet; `farm run` starts one")
+                raise NoHistoryError(f"{path}: there is no history yet; `farm run` starts one")
             yield engine
     finally:
         engine.dispose()
@@ -83,6 +88,8 @@ def explained(path: Path) -> Iterator[None]:
         yield
     except (DBAPIError, sqlite3.Error) as error:
         raise HistoryError(f"{path}: {cause_of(error)}") from error
+    except JSONDecodeError as error:
+        raise HistoryError(f"{path}: {_DAMAGED}") from error
 
 
 def cause_of(error: BaseException) -> str:

@@ -1,0 +1,80 @@
+"""An event's data in a few words, for people."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from farm.history.entry import Kind
+from farm.history.queries import Event
+
+
+def summarize(event: Event) -> str:
+    """The kind's own wording, or else the data as `key=value`."""
+    try:
+        return _WORDINGS[event.kind](event)
+    except (KeyError, TypeError):
+        return " ".join(f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in event.data.items())
+
+
+def _state_changed(event: Event) -> str:
+    change = f"{event.data['from']} -> {event.data['to']}"
+    return f"{change}: {event.data['reason']}" if event.data["reason"] else change
+
+
+def _selector_assigned(event: Event) -> str:
+    return "plays {name} (0x{guid:08X}), chosen by: {selector}".format_map(event.data)
+
+
+def _roster_changed(event: Event) -> str:
+    characters = event.data["characters"]
+    return _clauses(
+        _count(len(characters), "character"),
+        _named("added", event.data["added"]),
+        _named("removed", event.data["removed"]),
+        _named("being deleted", [character["name"] for character in characters if character["deleting"]]),
+    )
+
+
+def _fellowship_changed(event: Event) -> str:
+    name = event.fellowship or "fellowship"
+    if not event.data["members"]:
+        return f"{name}: no longer a member"
+    return _clauses(
+        f"{name}: {_count(len(event.data['members']), 'member')}, led by {event.data['leader']}",
+        _named("joined", event.data["joined"]),
+        _named("left", event.data["left"]),
+    )
+
+
+def _option_set(event: Event) -> str:
+    return _settings({event.data["option"]: event.data["value"]})
+
+
+def _option_flush(event: Event) -> str:
+    return f"{_settings(event.data['changed']) or 'no option changed'} ({event.data['trigger']})"
+
+
+def _settings(options: Mapping[str, Any]) -> str:
+    return ", ".join(f"{option}={'on' if value else 'off'}" for option, value in options.items())
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def _named(what: str, names: Iterable[str]) -> str:
+    return f"{what}: {', '.join(names)}" if names else ""
+
+
+def _clauses(*clauses: str) -> str:
+    return "; ".join(filter(None, clauses))
+
+
+_WORDINGS: dict[str, Callable[[Event], str]] = {
+    Kind.STATE_CHANGED: _state_changed,
+    Kind.SELECTOR_ASSIGNED: _selector_assigned,
+    Kind.ROSTER_CHANGED: _roster_changed,
+    Kind.FELLOWSHIP_CHANGED: _fellowship_changed,
+    Kind.OPTION_SET: _option_set,
+    Kind.OPTION_FLUSH: _option_flush,
+}
