@@ -11,7 +11,7 @@ The markers below, given in `Annotated`, say when a field is present and how it 
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import MISSING, dataclass, fields
 from functools import reduce
 from types import NoneType, UnionType
 from typing import Annotated, Any, ClassVar, Self, TypeVar, Union, dataclass_transform, get_args, get_origin
@@ -88,16 +88,21 @@ class Record:
 
     _aligned: ClassVar[bool]
     _layout: ClassVar[tuple["_Field", ...]]
+    _factories: ClassVar[Mapping[str, Callable[[], object]]]
 
     def __init_subclass__(cls, *, aligned: bool = False) -> None:
         made: Any = dataclass(frozen=True, kw_only=True)(cls)
         cls._aligned = aligned
         cls._layout = tuple(_Field(field.name, field.type) for field in fields(made))
+        cls._factories = {f.name: f.default_factory for f in fields(made) if f.default_factory is not MISSING}
 
     @classmethod
     def read(cls, reader: Reader) -> Self:
         record = object.__new__(cls)
         values = record.__dict__
+        # A field that is not read finds a plain default on the class, but not one that has a factory.
+        for name, factory in cls._factories.items():
+            values[name] = factory()
         best_effort = False
         for field in cls._layout:
             best_effort = best_effort or field.best_effort

@@ -1,6 +1,7 @@
 """Text. ACE writes Windows-1252, but reads UTF-8 and takes a length as a count of characters."""
 
 import codecs
+import unicodedata
 from typing import Annotated
 
 from farm.wire.buffer import Direction, MalformedError, Reader, UnencodableError, Writer
@@ -11,6 +12,7 @@ MAX_PASSWORD_LENGTH = 255
 # Python's cp1252 leaves five bytes undefined. Windows maps them to the code points of the same value.
 _CHARACTERS = "".join(bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256))
 _BYTES = {char: byte for byte, char in enumerate(_CHARACTERS)}
+_LATIN_EXTENDED_A = range(0x100, 0x180)
 
 
 def unsupported_character(text: str) -> str | None:
@@ -19,7 +21,15 @@ def unsupported_character(text: str) -> str | None:
 
 
 def _windows_1252(text: str) -> bytes:
-    return bytes(_BYTES.get(char, ord("?")) for char in text)
+    return bytes(_BYTES[char if char in _BYTES else _best_fit(char)] for char in text)
+
+
+def _best_fit(char: str) -> str:
+    """ACE writes a Latin letter without the mark that Windows-1252 lacks, and most else as "?"."""
+    if ord(char) not in _LATIN_EXTENDED_A:
+        return "?"
+    letter, marked, _ = unicodedata.name(char).partition(" WITH ")
+    return unicodedata.lookup(letter) if marked else "?"
 
 
 def _read_as_ace_does(reader: Reader, characters: int) -> str:
