@@ -1,0 +1,121 @@
+"""The frames of a pcap or pcapng file.
+
+dpkt supplies the layouts. Its own readers are not used: they pass over a file that is cut short, and
+they give every frame of a pcapng file the link type and clock of the first interface.
+"""
+
+import struct
+from collections.abc import Iterator
+from typing import Any, BinaryIO, NamedTuple
+
+from dpkt import UnpackError, pcap, pcapng
+
+_MAGIC_SIZE = 4
+_MAX_RECORD_SIZE = 1 << 24
+_LINK_TYPE_MASK = 0xFFFF
+_NANOSECOND_MAGICS = {pcap.TCPDUMP_MAGIC_NANO, pcap.PMUDPCT_MAGIC_NANO}
+_MICROSECONDS, _NANOSECONDS = 10**6, 10**9
+
+_SECTION_MAGIC = pcapng.PCAPNG_BT_SHB.to_bytes(_MAGIC_SIZE)
+_BYTE_ORDERS = {struct.pack(order + "I", pcapng.BYTE_ORDER_MAGIC): order for order in "<>"}
+_SMALLEST_BLOCK = 12
+_POWER_OF_TWO = 0x80
+_BLOCK_LAYOUTS = {
+    pcapng.PCAPNG_BT_IDB: {"<": pcapng.InterfaceDescriptionBlockLE, ">": pcapng.InterfaceDescriptionBlock},
+    pcapng.PCAPNG_BT_EPB: {"<": pcapng.EnhancedPacketBlockLE, ">": pcapng.EnhancedPacketBlock},
+    pcapng.PCAPNG_BT_PB: {"<": pcapng.PacketBlockLE, ">": pcapng.PacketBlock},
+}
+
+
+class NotACaptureError(Exception):
+    """The file does not begin as a capture does."""
+
+
+class DamagedCaptureError(Exception):
+    """The file cannot be read beyond some frame."""
+
+
+class Frame(NamedTuple):
+    """One captured frame. `time` is Unix time, or 0 where the file gives none."""
+
+    time: float
+    link_type: int
+    data: bytes
+
+
+def read_frames(file: BinaryIO) -> Iterator[Frame]:
+    """Every frame, from the start of the file. Raises `NotACaptureError` or `DamagedCaptureError`."""
+    file.seek(0)
+    magic = file.read(_MAGIC_SIZE)
+    file.seek(0)
+    if magic == _SECTION_MAGIC:
+        return _pcapng_frames(file)
+    if int.from_bytes(magic) in pcap.MAGIC_TO_PKT_HDR:
+        return _pcap_frames(file, int.from_bytes(magic))
+    raise NotACaptureError("not a pcap or pcapng file" if magic else "the file is empty")
+
+
+def _read(file: BinaryIO, size: int, *, may_end: bool = False) -> bytes:
+    if not 0 <= size <= _MAX_RECORD_SIZE:
+        raise DamagedCaptureError("the file is damaged")
+    data = file.read(size)
+    if len(data) < size and (data or not may_end):
+        raise DamagedCaptureError("the file is cut short")
+    return data
+
+
+def _pcap_frames(file: BinaryIO, magic: int) -> Iterator[Frame]:
+    record_header = pcap.MAGIC_TO_PKT_HDR[magic]
+    file_header = pcap.LEFileHdr if record_header in {pcap.LEPktHdr, pcap.LEPktModHdr} else pcap.FileHdr
+    link_type = file_header(_read(file, file_header.__hdr_len__)).linktype & _LINK_TYPE_MASK
+    ticks_per_second = _NANOSECONDS if magic in _NANOSECOND_MAGICS else _MICROSECONDS
+    while data := _read(file, record_header.__hdr_len__, may_end=True):
+        record = record_header(data)
+        yield Frame(record.tv_sec + record.tv_usec / ticks_per_second, link_type, _read(file, record.caplen))
+
+
+class _Interface(NamedTuple):
+    link_type: int
+    ticks_per_second: int
+    epoch: int
+
+
+def _pcapng_frames(file: BinaryIO) -> Iterator[Frame]:
+    interfaces: list[_Interface] = []
+    try:
+        for order, kind, data in _blocks(file):
+            if kind == pcapng.PCAPNG_BT_SHB:
+                interfaces = []
+            elif kind == pcapng.PCAPNG_BT_IDB:
+                interfaces.append(_interface(_BLOCK_LAYOUTS[kind][order](data), order))
+            elif kind == pcapng.PCAPNG_BT_SPB:
+                (size,) = struct.unpack_from(order + "8xI", data)
+                yield Frame(0.0, interfaces[0].link_type, data[_SMALLEST_BLOCK:-4][:size])
+            elif kind in _BLOCK_LAYOUTS:
+                block = _BLOCK_LAYOUTS[kind][order](data)
+                link_type, ticks_per_second, epoch = interfaces[block.iface_id]
+                ticks = block.ts_high << 32 | block.ts_low
+                yield Frame(epoch + ticks / ticks_per_second, link_type, block.pkt_data)
+    except (UnpackError, struct.error, LookupError, UnicodeDecodeError):
+        raise DamagedCaptureError("the file is damaged") from None
+
+
+def _blocks(file: BinaryIO) -> Iterator[tuple[str, int, bytes]]:
+    """Each block's byte order, type and bytes."""
+    order = "<"
+    while start := _read(file, _SMALLEST_BLOCK, may_end=True):
+        if start.startswith(_SECTION_MAGIC):
+            order = _BYTE_ORDERS[start[-_MAGIC_SIZE:]]
+        kind, size = struct.unpack_from(order + "II", start)
+        yield order, kind, start + _read(file, size - _SMALLEST_BLOCK)
+
+
+def _interface(block: Any, order: str) -> _Interface:  # noqa: ANN401
+    ticks_per_second, epoch = _MICROSECONDS, 0
+    for option in block.opts:
+        if option.code == pcapng.PCAPNG_OPT_IF_TSRESOL:
+            binary, exponent = divmod(option.data[0], _POWER_OF_TWO)
+            ticks_per_second = (2 if binary else 10) ** exponent
+        elif option.code == pcapng.PCAPNG_OPT_IF_TSOFFSET:
+            (epoch,) = struct.unpack(order + "q", option.data)
+    return _Interface(block.linktype, ticks_per_second, epoch)

@@ -1,0 +1,126 @@
+"""Sessions as an onlooker sees them: which one a packet belongs to, and whether its checksum is right."""
+
+from collections.abc import Iterable
+from enum import Enum, auto
+
+from farm.transport.fragments import Fragment, Reassembler
+from farm.transport.isaac import key_stream
+from farm.transport.packet import ConnectRequest, Flag, Packet, Parsed
+from farm.wire.buffer import Direction
+
+_SPARE_KEYS = 257
+"""How far ACE lets a client's keys run ahead of its sequence numbers."""
+_LONGEST_GAP = 1 << 16
+"""Packets. It bounds the keys that are drawn for a corrupt sequence number."""
+_DUPLICATE_LOGIN_SECONDS = 2.0
+"""The same LoginRequest within this time is the network's copy and not a new attempt."""
+
+
+class Verdict(Enum):
+    """What can be said of a checksum."""
+
+    VERIFIED = auto()
+    UNVERIFIABLE = auto()
+    WRONG = auto()
+
+
+class _Keys:
+    """One direction's keys. Unlike a peer, an onlooker accepts a key again, for the same sequence."""
+
+    def __init__(self, seed: int) -> None:
+        self._stream = key_stream(seed)
+        self._drawn = 0
+        self._latest = 0
+        self._sequence_by_key: dict[int, int | None] = {}
+
+    def accept(self, key: int, sequence: int) -> bool:
+        while self._drawn < min(sequence, self._latest + _LONGEST_GAP) + _SPARE_KEYS:
+            # A key that the stream repeats becomes free again.
+            self._sequence_by_key[next(self._stream)] = None
+            self._drawn += 1
+        if key not in self._sequence_by_key or self._sequence_by_key[key] not in {None, sequence}:
+            return False
+        self._sequence_by_key[key] = sequence
+        self._latest = max(self._latest, sequence)
+        return True
+
+
+class Stream:
+    """One direction of one session."""
+
+    def __init__(self, seed: int | None) -> None:
+        self.keys = None if seed is None else _Keys(seed)
+        self._reassembler = Reassembler()
+        self._complete: set[int] = set()
+
+    @property
+    def unfinished(self) -> int:
+        return self._reassembler.unfinished
+
+    def add(self, fragment: Fragment) -> bytes | None:
+        """The message, the first time that it is complete. Raises `MalformedError`."""
+        if fragment.sequence in self._complete:
+            return None
+        message = self._reassembler.add(fragment)
+        if message is not None:
+            self._complete.add(fragment.sequence)
+        return message
+
+
+Session = dict[Direction, Stream]
+
+
+def _session(request: ConnectRequest | None = None) -> Session:
+    return {
+        Direction.TO_CLIENT: Stream(request.server_seed if request else None),
+        Direction.TO_SERVER: Stream(request.client_seed if request else None),
+    }
+
+
+class Sessions:
+    """The sessions that follow each other on one client port.
+
+    They can overlap, and a packet can overtake its ConnectRequest, so an encrypted packet belongs to
+    the session whose key it has. Any other belongs to the one that was last heard from.
+    """
+
+    def __init__(self, requests: Iterable[ConnectRequest]) -> None:
+        self._by_request = {request: _session(request) for request in requests}
+        self._current = _session()
+        self._all = [self._current, *self._by_request.values()]
+        self._last_login: tuple[bytes, float] = (b"", 0.0)
+
+    @property
+    def unfinished(self) -> int:
+        """Messages of which only some fragments have come."""
+        return sum(stream.unfinished for session in self._all for stream in session.values())
+
+    def place(self, parsed: Parsed, direction: Direction, time: float) -> tuple[Verdict, Stream]:
+        """Judge a packet's checksum, and find the stream that its fragments belong to."""
+        packet, key = parsed
+        if packet.flags & Flag.ENCRYPTED:
+            verdict = self._find_key(key, packet.sequence, direction)
+        elif key == 0:
+            verdict = Verdict.VERIFIED
+            self._follow_handshake(packet, time)
+        else:
+            verdict = Verdict.WRONG
+        return verdict, self._current[direction]
+
+    def _find_key(self, key: int, sequence: int, direction: Direction) -> Verdict:
+        for session in (self._current, *self._by_request.values()):
+            keys = session[direction].keys
+            if keys and keys.accept(key, sequence):
+                self._current = session
+                return Verdict.VERIFIED
+        return Verdict.WRONG if self._current[direction].keys else Verdict.UNVERIFIABLE
+
+    def _follow_handshake(self, packet: Packet, time: float) -> None:
+        if request := packet.headers.connect_request:
+            self._current = self._by_request.get(request, self._current)
+        elif (login := packet.headers.login) is not None:
+            last_login, last_time = self._last_login
+            if login != last_login or abs(time - last_time) > _DUPLICATE_LOGIN_SECONDS:
+                self._last_login = (login, time)
+                self._current = _session()
+                self._all.append(self._current)
