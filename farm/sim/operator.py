@@ -1,6 +1,7 @@
 """What the server's operator, a quest script or the game itself can do to the players."""
 
 from farm.sim import body, confirmations, fellowships, presence
+from farm.sim.settings import Settings
 from farm.sim.shard import Shard
 from farm.sim.world import Player, Vitals
 from farm.wire.confirmations import QuestionKind
@@ -28,6 +29,10 @@ class Operator:
         account.banned_until, account.ban_reason = self._shard.timers.unix_time + seconds, reason
         if seconds > 0:
             self.boot(login, reason)
+
+    def configure(self, settings: Settings) -> None:
+        """Use other settings from now on, except for `world_open` and the timeouts of existing sessions."""
+        self._shard.settings = settings
 
     def open_world(self) -> None:
         self._shard.open = True

@@ -35,7 +35,6 @@ class Server:
         now: float = 0.0,
         epoch: float = DEFAULT_EPOCH,
     ) -> None:
-        self.settings = settings
         self.world = world or World()
         self.world.restart()
         self._timers = Timers(now, epoch)
@@ -45,6 +44,10 @@ class Server:
             settings=settings, world=self.world, timers=self._timers, random=random, open=settings.world_open
         )
         self.operator = Operator(self._shard)
+
+    @property
+    def settings(self) -> Settings:
+        return self._shard.settings
 
     @property
     def now(self) -> float:

@@ -17,6 +17,8 @@ from farm.wire.message import GameEvent, ServerMessage, encode
 ACK_INTERVAL = 2.0
 TIME_SYNC_INTERVAL = 20.0
 FLUSH_INTERVAL = 0.005
+WORLD_TURN = 0.001
+"""ACE flushes after a turn of its world, so the replies to packets that arrive together leave together."""
 NAK_INTERVAL = 1.0
 LOGIN_TIMEOUT = 15.0
 ROSTER_PING_INTERVAL = 100.0
@@ -92,7 +94,7 @@ class Session:
                 encode(message, sequence=self._event_number, recipient=recipient), message.queue
             )
             self._event_number += isinstance(message, GameEvent)
-        self._wake_by(self._flush_at)
+        self._wake_by(max(self._flush_at, self._timers.now + WORLD_TURN))
 
     def connect(self, address: Address) -> None:
         """Finish the handshake: from now on send from the second port, to wherever the cookie came from."""

@@ -9,7 +9,8 @@ from farm.transport.fragments import Reassembler, split
 from farm.transport.isaac import key_stream
 from farm.transport.packet import NO_HEADERS, Flag, Headers, Packet, parse_packet
 from farm.wire.buffer import Direction, Writer
-from farm.wire.login import EnterWorld, LoginComplete, LoginRequest
+from farm.wire.chat import SystemChat
+from farm.wire.login import CharacterError, EnterWorld, LoginComplete, LoginRequest
 from farm.wire.message import Queue, encode, read_body, read_header
 from farm.wire.option_table import Option
 
@@ -201,3 +202,11 @@ def kinds(messages):
 def only(kind, messages):
     (message,) = (message for message in messages if isinstance(message, kind))
     return message
+
+
+def error(code):
+    return CharacterError(error=code)
+
+
+def texts(messages):
+    return [message.text for message in messages if isinstance(message, SystemChat)]

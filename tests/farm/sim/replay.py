@@ -1,0 +1,186 @@
+"""Plays a recording's client packets to the practice server, at the recorded times."""
+
+import json
+from collections import defaultdict
+from dataclasses import replace
+from functools import cache, partial
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import dpkt
+
+from farm.sim.server import Server
+from farm.sim.settings import Settings
+from farm.sim.world import Vitals, World
+from farm.transport.fragments import Reassembler
+from farm.transport.isaac import key_stream
+from farm.transport.packet import Flag, Packet, parse_packet
+from farm.wire.buffer import Direction
+from farm.wire.fellowship import FellowshipFullUpdate
+from farm.wire.message import Header, Message, read_body, read_header
+from farm.wire.objects import CreateObject
+from farm.wire.option_table import OptionWords
+from farm.wire.player import PlayerDescription
+from farm.wire.properties import PrivateCurrentVital
+from tests.farm.sim.script import Stage
+
+CAPTURES = Path(__file__).parents[2] / "data" / "captures"
+INDEX = json.loads((CAPTURES / "index.json").read_text(encoding="utf-8"))
+VITAL_KEYS = {2: "health", 4: "stamina", 6: "mana"}
+MOST_KEYS = 256
+
+
+class Frame(NamedTuple):
+    time: float
+    port: int
+    packet: Packet
+    key: int
+    client: int
+    to_server: bool
+
+
+class Reply(NamedTuple):
+    time: float
+    queue: int
+    header: Header
+    message: Message | None
+
+
+def replies(arrivals):
+    """The messages in a server's packets, in the order of their numbers."""
+    reassembler, found = Reassembler(), {}
+    for arrival in arrivals:
+        for fragment in arrival.packet.fragments:
+            if fragment.sequence not in found and (data := reassembler.add(fragment)):
+                header = read_header(data, Direction.TO_CLIENT)
+                found[fragment.sequence] = Reply(
+                    arrival.time, fragment.queue, header, read_body(data, header)
+                )
+    assert sorted(found) == list(range(len(found)))
+    return [found[number] for number in sorted(found)]
+
+
+class Recording:
+    def __init__(self, name):
+        self.name = name
+        self.about = INDEX[name]
+        base = self.about["server_ports"][0]
+        with (CAPTURES / f"{name}.pcap").open("rb") as file:
+            datagrams = [
+                (time, dpkt.ethernet.Ethernet(data).data.data) for time, data in dpkt.pcap.Reader(file)
+            ]
+        self.epoch = float(datagrams[0][0])
+        self.frames = []
+        self.arrivals = defaultdict(list)
+        """ACE's packets, by client port."""
+        for time, udp in datagrams:
+            to_server = udp.dport in self.about["server_ports"]
+            client, server = (udp.sport, udp.dport) if to_server else (udp.dport, udp.sport)
+            frame = Frame(float(time) - self.epoch, server - base, *parse_packet(udp.data), client, to_server)
+            self.frames.append(frame)
+            if not to_server:
+                self.arrivals[client].append(frame)
+        self.replies = {client: replies(frames) for client, frames in self.arrivals.items()}
+
+    def all(self, kind):
+        return [reply for each in self.replies.values() for reply in each if isinstance(reply.message, kind)]
+
+    def time_of(self, step):
+        """When the first packet after a step of the index was seen."""
+        (frame,) = (each["after_frame"] for each in self.about["steps"] if each["step"] == step)
+        return self.frames[frame].time
+
+    def world(self, passwords):
+        """The accounts of the index, with each character as it first appears."""
+        world = World()
+        for client in self.about["clients"]:
+            login = client["account"]
+            if login not in world.accounts and (client["characters"] or login in passwords):
+                account = world.add_account(login, passwords.get(login, client["password"]))
+                for each in client["characters"]:
+                    world.add_character(account, each["name"], level=each["level"], guid=each["guid"])
+        for reply in reversed(self.all(PlayerDescription)):
+            if character := world.characters.get(reply.header.recipient):
+                sheet, attributes = reply.message, reply.message.attributes
+                character.sheet, character.ui_layout = sheet, sheet.ui_layout
+                character.options = OptionWords(sheet.module.word1, sheet.module.word2)
+                character.vitals = Vitals(*(getattr(attributes, name).current for name in Vitals._fields))
+        for reply in sorted(self.all(CreateObject), key=lambda reply: -reply.time):
+            if character := world.characters.get(reply.message.guid):
+                character.position = reply.message.physics.position
+        for reply in self.all(FellowshipFullUpdate):
+            for guid, fellow in reply.message.members.items():
+                world.characters[guid].max_vitals = Vitals(
+                    fellow.max_health, fellow.max_stamina, fellow.max_mana
+                )
+        return world
+
+    def changes_of_vitals(self):
+        """Wounds and regeneration, which come from game data, as (time, action) for the operator."""
+
+        def change(client, update):
+            def act(stage):
+                character = stage.world.characters[self.guid_of(client)]
+                vitals = character.vitals._replace(**{VITAL_KEYS[update.key]: update.value})
+                stage.operator.set_vitals(character.name, vitals)
+
+            return act
+
+        return [
+            (reply.time, change(client, reply.message))
+            for client, each in self.replies.items()
+            for reply in each
+            if isinstance(reply.message, PrivateCurrentVital)
+        ]
+
+    def guid_of(self, client):
+        return next(reply.header.recipient for reply in self.replies[client] if reply.header.recipient)
+
+
+@cache
+def recording(number):
+    (name,) = (name for name in INDEX if name.startswith(number))
+    return Recording(name)
+
+
+def replay(recorded, *, settings, passwords, steps):
+    """The practice server's packets, by client port. `steps` are what ACE's operator did meanwhile."""
+    settings = Settings(name="Testshard", **settings)
+    stage = Stage(Server(settings, world=recorded.world(passwords), epoch=recorded.epoch))
+    clients = {port: stage.client(port=port) for port in recorded.arrivals}
+    for client in clients.values():
+        client.acking = False
+
+    def play(frame, _):
+        client = clients[frame.client]
+        client.transmit(_translated(frame, recorded, client.handshake), port=frame.port)
+        if frame.packet.flags & Flag.DISCONNECT:
+            del stage.clients[client.address]  # the recorded client closed its socket
+
+    events = [
+        *((recorded.time_of(step), act) for step, act in steps.items()),
+        *recorded.changes_of_vitals(),
+        *((frame.time, partial(play, frame)) for frame in recorded.frames if frame.to_server),
+    ]
+    for time, act in sorted(events, key=lambda event: event[0]):
+        stage.wait_until(time)
+        act(stage)
+    stage.wait_until(recorded.frames[-1].time + 0.05)
+    return {port: client.arrivals for port, client in clients.items()}
+
+
+def _translated(frame, recorded, ours):
+    """The recorded packet, with the practice server's cookie and keys in place of ACE's."""
+    packet = frame.packet
+    if packet.flags & Flag.CONNECT_RESPONSE:
+        packet = replace(packet, headers=replace(packet.headers, cookie=ours.cookie))
+    if not packet.flags & Flag.ENCRYPTED:
+        return packet.encode()
+    theirs = recorded.arrivals[frame.client][0].packet.headers.connect_request
+    return packet.encode(_keys(theirs.client_seed, ours.client_seed)[frame.key])
+
+
+@cache
+def _keys(theirs, ours):
+    return dict(islice(zip(key_stream(theirs), key_stream(ours), strict=True), MOST_KEYS))
