@@ -1,0 +1,1 @@
+"""One account's session: its lifecycle, its generation and its owners. No I/O."""

@@ -1,0 +1,67 @@
+"""Knowing when the server has taken up the actions sent so far, although most have no reply.
+
+ACE handles a session's actions in order, so the answer to a ping behind them is that proof. Whatever
+they were going to cause has arrived by then, and what has not arrived was dropped.
+"""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import inf
+
+from farm.runtime.context import Context
+from farm.runtime.owner import Owner, handles
+from farm.runtime.phase import PLAYING
+from farm.wire.login import PingRequest, PingResponse
+
+# Longer than a connection survives a stall, so only a server that ignores pings gets this far.
+PING_TIMEOUT = 60.0
+
+
+@dataclass(frozen=True)
+class BarrierState:
+    """`settled` is false from `Context.settle` until the server has caught up."""
+
+    settled: bool = True
+
+
+class Barrier(Owner[BarrierState]):
+    """Sends one ping for everything that asked to settle during a tick."""
+
+    empty = BarrierState()
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._pings: deque[tuple[float, list[Callable[[], None]]]] = deque()
+
+    @property
+    def deadline(self) -> float:
+        if self.context.awaiting_server and self.context.phase in PLAYING:
+            return self.context.now
+        return self._pings[0][0] + PING_TIMEOUT if self._pings else inf
+
+    def on_deadline(self) -> None:
+        context = self.context
+        if context.awaiting_server and context.phase in PLAYING:
+            context.send(PingRequest())
+            self._pings.append((context.now, context.awaiting_server))
+            context.awaiting_server = []
+            self.update(settled=False)
+        else:
+            self._pass()
+
+    def reset(self) -> None:
+        super().reset()
+        self._pings.clear()
+        self.context.awaiting_server = []
+
+    @handles(PingResponse)
+    def _answered(self, _: PingResponse) -> None:
+        if self._pings:
+            self._pass()
+
+    def _pass(self) -> None:
+        _, waiting = self._pings.popleft()
+        self.update(settled=not self._pings)
+        for then in waiting:
+            then()

@@ -1,0 +1,56 @@
+"""What the parts of a session share: the time, the character, and the ways to send and to publish."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from farm.runtime.counters import SessionCounters
+from farm.runtime.phase import Phase
+from farm.runtime.signals import Event, Stamped
+from farm.transport.connection import Connection
+from farm.wire.message import ClientMessage, GameAction, encode
+
+S = TypeVar("S")
+
+
+class Context:
+    """The lifecycle writes `generation`, `phase`, `connection` and the character. Owners only read them."""
+
+    def __init__(self, generation: int, counters: SessionCounters) -> None:
+        self.generation = generation
+        self.counters = counters
+        self.now = 0.0
+        self.unix_offset = 0.0
+        self.phase = Phase.OFFLINE
+        self.connection: Connection | None = None
+        self.guid = 0
+        """The own character, from the moment it is asked into the world; otherwise 0."""
+        self.name: str | None = None
+        self.events: deque[Stamped] = deque()
+        self.awaiting_server: list[Callable[[], None]] = []
+        self.states: dict[type, Callable[[], Any]] = {}
+        self._actions = 0
+
+    @property
+    def unix_time(self) -> float:
+        return self.now + self.unix_offset
+
+    def send(self, message: ClientMessage) -> None:
+        """Raises `UnencodableError`, having sent nothing."""
+        if self.connection is None:
+            raise RuntimeError("there is no connection")
+        self.connection.send(encode(message, sequence=self._actions + 1), message.queue)
+        self._actions += isinstance(message, GameAction)
+
+    def publish(self, event: Event) -> None:
+        """Listeners get it once the current handler has returned, so all see events in one order."""
+        self.events.append(Stamped(self.generation, self.name, event))
+
+    def settle(self, then: Callable[[], None] = lambda: None) -> None:
+        """Count as unsettled until the server has taken up all actions sent so far; see `Barrier`."""
+        self.awaiting_server.append(then)
+
+    def state(self, kind: type[S]) -> S:
+        """Another owner's current state."""
+        state: S = self.states[kind]()
+        return state

@@ -1,0 +1,20 @@
+"""What an account has done. One object outlives its connections, and its actor too."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from farm.transport.counters import LinkCounters
+
+
+@dataclass(slots=True)
+class SessionCounters:
+    """Only the account writes these. Another thread may read them at any time."""
+
+    link: LinkCounters = field(default_factory=LinkCounters)
+    ticks: int = 0
+    tick_seconds: float = 0.0
+    unhandled_messages: int = 0
+    """Of an unknown type, or of one that no owner consumes."""
+    malformed_messages: int = 0
+    disconnects: Counter[str] = field(default_factory=Counter)
+    option_flushes: Counter[str] = field(default_factory=Counter)

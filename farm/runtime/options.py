@@ -1,0 +1,182 @@
+"""Character options. See docs/protocol/options.md, section 6."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import partial
+from math import inf
+from typing import cast
+
+from farm.runtime.owner import Owner, handles
+from farm.runtime.phase import CONNECTED
+from farm.runtime.signals import Command, Event, LeavingWorld, LoginCompleted
+from farm.wire.option_table import INITIAL_WORDS, Option, OptionWords
+from farm.wire.options import (
+    ALL_SPELLBOOK_FILTERS,
+    EMPTY_BARS,
+    PlayerModule,
+    SetCharacterOptions,
+    SetSingleOption,
+    SevenBars,
+)
+from farm.wire.player import PlayerDescription
+
+FLUSH_AFTER = 480.0
+
+# Turning one on turns the other off. ACE does not do that, and with both on it ignores every offer.
+_EXCLUDES = {
+    Option.IGNORE_FELLOWSHIP_REQUESTS: Option.FELLOWSHIP_AUTO_ACCEPT_REQUESTS,
+    Option.FELLOWSHIP_AUTO_ACCEPT_REQUESTS: Option.IGNORE_FELLOWSHIP_REQUESTS,
+}
+
+
+class FlushTrigger(StrEnum):
+    """Why both words were sent."""
+
+    CONFIGURED = "configured"
+    SAVE = "save"
+    LOGOUT = "logout"
+    TIMER = "timer"
+
+
+@dataclass(frozen=True)
+class OptionsState:
+    """Until the server has sent the character's `module`, the words are only the client's defaults."""
+
+    words: OptionWords = INITIAL_WORDS
+    sent: OptionWords = INITIAL_WORDS
+    """The words as the server has them."""
+    module: PlayerModule | None = None
+    login_complete: bool = False
+    dirty_since: float | None = None
+    configured: Mapping[Option, bool] | None = None
+    applied: bool = False
+    """Whether `configured` has been acted on."""
+    confirmed: bool = False
+    """Whether the server has taken that up. Until then, a recruit from another session can overtake it."""
+
+    @property
+    def live(self) -> bool:
+        """Any earlier, a flush would overwrite the character's words, or be dropped without a sign."""
+        return self.module is not None and self.login_complete
+
+
+@dataclass(frozen=True)
+class ConfigureOptions(Command):
+    """Have the character's options be these, as soon as that is safe."""
+
+    phases = CONNECTED
+    options: Mapping[Option, bool]
+
+
+@dataclass(frozen=True)
+class OptionSet(Event):
+    """An option was sent on its own."""
+
+    option: Option
+    on: bool
+
+
+@dataclass(frozen=True)
+class OptionsFlushed(Event):
+    """Both words were sent."""
+
+    words: OptionWords
+    changed: Mapping[Option, bool]
+    trigger: FlushTrigger
+
+
+class Options(Owner[OptionsState]):
+    """The two option words."""
+
+    empty = OptionsState()
+
+    @property
+    def deadline(self) -> float:
+        state = self.state
+        return state.dirty_since + FLUSH_AFTER if state.dirty_since is not None and state.live else inf
+
+    def on_deadline(self) -> None:
+        self.flush(FlushTrigger.TIMER)
+
+    def set(self, option: Option, *, on: bool) -> None:
+        """The only route by which an option changes."""
+        if self.state.words.has(option) == on:
+            return
+        self.update(words=self.state.words.setting(option, on=on))
+        if on and option in _EXCLUDES:
+            self.set(_EXCLUDES[option], on=False)
+        if option.auto_save:
+            self.context.send(SetSingleOption(option=option.id, value=on))
+            self.update(sent=self.state.sent.setting(option, on=on))
+            self.context.publish(OptionSet(option, on))
+        elif self.state.dirty_since is None:
+            self.update(dirty_since=self.context.now)
+
+    def flush(self, trigger: FlushTrigger) -> None:
+        state = self.state
+        if state.dirty_since is None or state.module is None or not state.live:
+            return
+        self.update(dirty_since=None, sent=state.words)
+        self.context.send(SetCharacterOptions(module=_echo(state.module, state.words)))
+        changed = {
+            option: on for option in Option if (on := state.words.has(option)) != state.sent.has(option)
+        }
+        self.context.counters.option_flushes[trigger] += 1
+        self.context.publish(OptionsFlushed(state.words, changed, trigger))
+
+    @handles(PlayerDescription)
+    def _seed(self, description: PlayerDescription) -> None:
+        module = description.module
+        if module.word2 is not None:
+            words = OptionWords(module.word1, module.word2)
+            self.update(words=words, sent=words, module=module, dirty_since=None)
+            self._apply_configured()
+
+    @handles(LoginCompleted)
+    def _login_completed(self, _: LoginCompleted) -> None:
+        self.update(login_complete=True)
+        self._apply_configured()
+
+    @handles(ConfigureOptions)
+    def _configure(self, command: ConfigureOptions) -> None:
+        self.update(configured=command.options, applied=False, confirmed=False)
+        self._apply_configured()
+
+    def _apply_configured(self) -> None:
+        state = self.state
+        if state.configured is None or state.applied or not state.live:
+            return
+        self.update(applied=True)
+        differing = [option for option, on in state.configured.items() if state.words.has(option) != on]
+        for option in sorted(differing, key=lambda option: option.id):
+            self.set(option, on=state.configured[option])
+        if not all(option.auto_save for option in differing):
+            self.flush(FlushTrigger.CONFIGURED)
+        if differing:
+            self.context.settle(partial(self._confirm, state.configured))
+        else:
+            self._confirm(state.configured)
+
+    def _confirm(self, configured: Mapping[Option, bool]) -> None:
+        if self.state.configured == configured:
+            self.update(confirmed=True)
+
+    @handles(LeavingWorld)
+    def _leaving(self, _: LeavingWorld) -> None:
+        self.flush(FlushTrigger.LOGOUT)
+
+
+def _echo(module: PlayerModule, words: OptionWords) -> PlayerModule:
+    """The character's own settings around new words. With no UI layout, the server keeps the stored one."""
+    bars = (*(module.more_bars or module.six_more_bars or module.four_more_bars or ()), *EMPTY_BARS)
+    filters = module.spellbook_filters
+    return PlayerModule(
+        word1=words.word1,
+        shortcuts=module.shortcuts or None,
+        first_bar=module.first_bar,
+        more_bars=cast("SevenBars", bars[: len(EMPTY_BARS)]),
+        components=module.components or None,
+        spellbook_filters=ALL_SPELLBOOK_FILTERS if filters is None else filters,
+        word2=words.word2,
+    )

@@ -1,0 +1,75 @@
+"""The base of the owners: each is the only writer of one topic's state."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from math import inf
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+
+from farm.runtime.context import Context
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+S = TypeVar("S", bound="DataclassInstance")
+F = TypeVar("F", bound=Callable[..., object])
+
+Handler = Callable[[Any], object]
+
+
+def handles(*kinds: type) -> Callable[[F], F]:
+    """Mark a method as the handler of these server messages, commands or events."""
+
+    def mark(method: F) -> F:
+        method.__dict__["handles"] = kinds
+        return method
+
+    return mark
+
+
+class Part:
+    """Something in a session that handles messages, commands and events, and may have a timer."""
+
+    needs_character: ClassVar[bool] = True
+    """If so, it gets no message while no character plays: stragglers must not refill it."""
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+
+    @property
+    def deadline(self) -> float:
+        return inf
+
+    def on_deadline(self) -> None:
+        """Called once `deadline` has come."""
+
+    def handlers(self) -> Iterator[tuple[type, Handler]]:
+        for name in dir(type(self)):
+            for kind in getattr(getattr(type(self), name), "handles", ()):
+                yield kind, getattr(self, name)
+
+
+class Owner(Part, Generic[S]):
+    """Holds its whole state in one frozen dataclass, which is therefore also its snapshot."""
+
+    empty: S
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.state = self.empty
+        self.revision = 0
+        """Rises with every change, and only then."""
+
+    def snapshot(self) -> S:
+        return self.state
+
+    def reset(self) -> None:
+        """Forget everything. Called whenever the generation rises; it can be repeated."""
+        self.become(self.empty)
+
+    def update(self, **changes: object) -> None:
+        self.become(replace(self.state, **changes))
+
+    def become(self, state: S) -> None:
+        if state != self.state:
+            self.state = state
+            self.revision += 1

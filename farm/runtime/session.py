@@ -1,0 +1,213 @@
+"""One account's session. Give it commands, datagrams and the time; ask it for datagrams and events."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import partial
+from math import inf
+from typing import Any
+
+from farm.runtime import refusals
+from farm.runtime.barrier import Barrier
+from farm.runtime.character import OwnCharacter
+from farm.runtime.confirmations import Confirmations
+from farm.runtime.context import Context
+from farm.runtime.counters import SessionCounters
+from farm.runtime.fellowship import Fellowships
+from farm.runtime.invitations import Invitations
+from farm.runtime.lifecycle import Disconnect, Ending, Leftover, Lifecycle
+from farm.runtime.options import Options
+from farm.runtime.owner import Handler, Owner, Part
+from farm.runtime.phase import Phase
+from farm.runtime.refusals import Refusal
+from farm.runtime.selection import Selection
+from farm.runtime.signals import Command, CommandRefused, Fault, RefusedError, Stamped
+from farm.runtime.snapshot import Snapshot
+from farm.transport.handshake import Credentials
+from farm.transport.stream import Outgoing
+from farm.wire.buffer import Direction, MalformedError, UnencodableError
+from farm.wire.message import read_body, read_header
+
+# In the order in which they get a message, fire their timers and are reset. The barrier
+# is last, so that its ping follows everything that the others send in the same tick.
+OWNERS: tuple[type[Owner[Any]], ...] = (
+    Selection,
+    OwnCharacter,
+    Options,
+    Fellowships,
+    Invitations,
+    Confirmations,
+    Barrier,
+)
+
+
+def offline_snapshot(generation: int, ending: Ending | None = None) -> Snapshot:
+    """What a session looks like before it has done anything."""
+    states = {type(owner.empty): owner.empty for owner in OWNERS}
+    since = ending.at if ending else 0.0
+    return Snapshot(
+        generation=generation,
+        phase=Phase.OFFLINE,
+        since=since,
+        guid=0,
+        name=None,
+        ending=ending,
+        owners=states,
+    )
+
+
+class Session:
+    """Routes everything to the lifecycle and the owners. After any input, call `poll`."""
+
+    def __init__(
+        self,
+        credentials: Credentials,
+        counters: SessionCounters,
+        generation: int = 1,
+        owners: Sequence[type[Owner[Any]]] = OWNERS,
+    ) -> None:
+        self.context = context = Context(generation, counters)
+        self.owners = [owner(context) for owner in owners]
+        self._lifecycle = Lifecycle(context, credentials, self._clear_owners)
+        self._parts: list[Part] = [self._lifecycle, *self.owners]
+        self._handlers: dict[type, list[tuple[Part, Handler]]] = defaultdict(list)
+        for part in self._parts:
+            for kind, handler in part.handlers():
+                self._handlers[kind].append((part, handler))
+        context.states = {type(owner.empty): owner.snapshot for owner in self.owners}
+        self._events: list[Stamped] = []
+        self.retired = False
+
+    @property
+    def wants_socket(self) -> bool:
+        """Whether a login attempt waits for `socket_opened`."""
+        return self.context.phase is Phase.CONNECTING and self.context.connection is None
+
+    @property
+    def deadline(self) -> float:
+        connection = self.context.connection
+        return min(connection.deadline if connection else inf, *(part.deadline for part in self._parts))
+
+    @property
+    def revision(self) -> tuple[object, ...]:
+        """Differs whenever `snapshot` would."""
+        context = self.context
+        return context.generation, context.phase, context.guid, sum(owner.revision for owner in self.owners)
+
+    def snapshot(self) -> Snapshot:
+        context = self.context
+        return Snapshot(
+            generation=context.generation,
+            phase=context.phase,
+            since=self._lifecycle.since,
+            guid=context.guid,
+            name=context.name,
+            ending=self._lifecycle.ending,
+            owners={kind: state() for kind, state in context.states.items()},
+        )
+
+    def take_events(self) -> list[Stamped]:
+        """Everything that happened since the last call, in order."""
+        events, self._events = self._events, []
+        return events
+
+    def execute(self, command: Command, generation: int, now: float) -> None:
+        context = self.context
+        context.now = now
+        try:
+            self._check(command, generation)
+            ((_, handler),) = self._handlers[type(command)]
+            handler(command)
+        except (RefusedError, UnencodableError) as refusal:
+            context.publish(CommandRefused(command, str(refusal)))
+        self._deliver_events()
+
+    def _check(self, command: Command, generation: int) -> None:
+        context = self.context
+        if self.retired:
+            raise RefusedError("the farm is stopping")
+        if generation != context.generation:
+            raise RefusedError(f"it was meant for generation {generation}, and this is {context.generation}")
+        if context.phase not in command.phases:
+            raise RefusedError(f"not possible while {context.phase}")
+
+    def retire(self, now: float) -> None:
+        """Leave the server in good order, and refuse every later command."""
+        if self.context.phase is not Phase.OFFLINE and not self.retired:
+            self.execute(Disconnect(), self.context.generation, now)
+        self.retired = True
+
+    def socket_opened(self, now: float) -> None:
+        self.context.now = now
+        self._lifecycle.open()
+
+    def abandon(self, because: Refusal, now: float) -> None:
+        """End any connection at once, with no logoff."""
+        self.context.now = now
+        if self.context.phase is not Phase.OFFLINE:
+            self._lifecycle.end(because, Leftover.DISCONNECTED)
+            self._deliver_events()
+
+    def receive(self, datagram: bytes, now: float) -> None:
+        context = self.context
+        context.now = now
+        if (connection := context.connection) is not None:
+            for data in connection.receive(datagram, now):
+                if context.connection is connection:
+                    self._dispatch(data)
+
+    def poll(self, now: float) -> list[Outgoing]:
+        """Fire the timers that are due, and return the datagrams to send."""
+        context = self.context
+        context.now = now
+        for part in self._parts:
+            if now >= part.deadline:
+                part.on_deadline()
+                self._deliver_events()
+        outgoing = []
+        if (connection := context.connection) is not None:
+            outgoing = connection.poll(now)
+            if connection.failure:
+                self._lifecycle.end(refusals.FAILURES[connection.failure], Leftover.SESSION)
+                self._deliver_events()
+        outgoing += self._lifecycle.farewell
+        self._lifecycle.farewell.clear()
+        return outgoing
+
+    def _dispatch(self, data: bytes) -> None:
+        counters = self.context.counters
+        try:
+            header = read_header(data, Direction.TO_CLIENT)
+            if header.message_type not in self._handlers:
+                counters.unhandled_messages += 1
+                return
+            message = read_body(data, header)
+        except MalformedError:
+            counters.malformed_messages += 1
+            return
+        self._notify(message, self.context.generation)
+        self._deliver_events()
+
+    def _deliver_events(self) -> None:
+        while self.context.events:
+            stamped = self.context.events.popleft()
+            self._events.append(stamped)
+            self._notify(stamped.event, stamped.generation)
+
+    def _notify(self, subject: object, generation: int) -> None:
+        context = self.context
+        for part, handler in self._handlers.get(type(subject), ()):
+            # An earlier listener may have ended the generation, and nothing of it may reach the next.
+            if generation == context.generation and (context.guid or not part.needs_character):
+                self._guarded(part, partial(handler, subject))
+
+    def _clear_owners(self) -> bool:
+        cleared = [self._guarded(owner, owner.reset) for owner in self.owners]
+        return all(cleared)
+
+    def _guarded(self, part: Part, action: Callable[[], object]) -> bool:
+        try:
+            action()
+        except Exception as error:  # noqa: BLE001 - reported, and it must not harm the other owners
+            self.context.publish(Fault(type(part).__name__, error))
+            return False
+        return True

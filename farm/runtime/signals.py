@@ -1,0 +1,57 @@
+"""What goes into a session and what comes out. Each owner's module adds its own commands and events."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from farm.runtime.phase import PLAYING, Phase
+
+
+@dataclass(frozen=True)
+class Command:
+    """Something for a session to do. Outside `phases` it is refused."""
+
+    phases: ClassVar[frozenset[Phase]] = PLAYING
+
+
+class RefusedError(Exception):
+    """Raised by a command's handler, before it has sent anything, with the reason in plain words."""
+
+
+@dataclass(frozen=True)
+class Event:
+    """Something that happened in a session. Owners may listen, and the coordinator gets every one."""
+
+
+@dataclass(frozen=True)
+class Stamped:
+    """An event, and whose it was at the time."""
+
+    generation: int
+    character: str | None
+    event: Event
+
+
+@dataclass(frozen=True)
+class LoginCompleted(Event):
+    """LoginComplete has been sent, after entering the world or after a teleport."""
+
+
+@dataclass(frozen=True)
+class LeavingWorld(Event):
+    """The last chance to send something before the logoff."""
+
+
+@dataclass(frozen=True)
+class CommandRefused(Event):
+    """A command was not carried out, and sent nothing."""
+
+    command: Command
+    reason: str
+
+
+@dataclass(frozen=True)
+class Fault(Event):
+    """A bug: an owner raised. The session goes on."""
+
+    where: str
+    error: Exception

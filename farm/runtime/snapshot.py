@@ -1,0 +1,28 @@
+"""A session at one moment. It is immutable, so it may go to any thread."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from farm.runtime.lifecycle import Ending
+from farm.runtime.phase import Phase
+
+S = TypeVar("S")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Snapshot:
+    """`snapshot[OptionsState]` is that owner's state."""
+
+    generation: int
+    phase: Phase
+    since: float
+    guid: int
+    name: str | None
+    ending: Ending | None
+    """How the previous connection ended."""
+    owners: Mapping[type, Any]
+
+    def __getitem__(self, kind: type[S]) -> S:
+        state: S = self.owners[kind]
+        return state

@@ -1,0 +1,105 @@
+"""The server's half of the stream: checking keys, noticing gaps, and putting messages in order."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+from farm.transport.fragments import Fragment, Reassembler
+from farm.transport.isaac import key_stream
+from farm.transport.packet import FIRST_SEQUENCE
+
+MAX_AHEAD = 4096
+"""A packet further ahead of the last contiguous one is not believed."""
+MAX_HELD_BYTES = 8 << 20
+"""For messages that wait for their other fragments, or for an earlier message."""
+MAX_NAK_ENTRIES = 114
+
+_BOOKKEEPING_BYTES = 200
+
+
+class Receiver:
+    """Tracks which numbered packets have arrived. Their order does not matter; that of messages does."""
+
+    def __init__(self, seed: int) -> None:
+        self.contiguous = FIRST_SEQUENCE - 1
+        """Everything up to here has arrived. Acking more would make ACE discard a missing packet."""
+        self._latest = self.contiguous
+        self._beyond_gap: set[int] = set()
+        self._keys = key_stream(seed)
+        self._keys_drawn = 0
+        self._key_pool: list[int] = []
+
+    @property
+    def has_gap(self) -> bool:
+        return self._latest > self.contiguous
+
+    def missing(self) -> tuple[int, ...]:
+        """The earliest numbers that were sent and have not arrived, as many as fit in a NAK."""
+        numbers = range(self.contiguous + 1, self._latest + 1)
+        return tuple(islice(filter(self.lacks, numbers), MAX_NAK_ENTRIES))
+
+    def lacks(self, sequence: int) -> bool:
+        return sequence > self.contiguous and sequence not in self._beyond_gap
+
+    def plausible(self, sequence: int) -> bool:
+        return sequence <= self.contiguous + MAX_AHEAD
+
+    def any_missing(self, sequences: Iterable[int]) -> bool:
+        return any(sequence <= self._latest and self.lacks(sequence) for sequence in sequences)
+
+    def spend_key(self, sequence: int, key: int) -> bool:
+        """Whether `key` is one that the server can have used by this packet.
+
+        There is no fixed offset: a RejectRetransmit takes a number and no key.
+        """
+        while self._keys_drawn < sequence - 1:
+            self._key_pool.append(next(self._keys))
+            self._keys_drawn += 1
+        if key not in self._key_pool:
+            return False
+        self._key_pool.remove(key)
+        return True
+
+    def note_sent(self, sequence: int) -> None:
+        """The server has sent everything up to this number."""
+        if self._latest < sequence and self.plausible(sequence):
+            self._latest = sequence
+
+    def note_received(self, sequence: int) -> None:
+        self.note_sent(sequence)
+        self._beyond_gap.add(sequence)
+        while self.contiguous + 1 in self._beyond_gap:
+            self.contiguous += 1
+            self._beyond_gap.remove(self.contiguous)
+
+
+class MessageOrder:
+    """Delivers whole messages by their number. Even without loss, ACE completes them out of order."""
+
+    def __init__(self) -> None:
+        self._next = 0
+        self._reassembler = Reassembler()
+        self._complete: dict[int, bytes] = {}
+        self._cost: dict[int, int] = {}
+        self._held_bytes = 0
+
+    @property
+    def overflowing(self) -> bool:
+        return self._held_bytes > MAX_HELD_BYTES
+
+    def add(self, fragment: Fragment) -> list[bytes]:
+        """The messages that this fragment makes deliverable. Raises `MalformedError`."""
+        sequence = fragment.sequence
+        if sequence < self._next or sequence in self._complete:
+            return []
+        message = self._reassembler.add(fragment)
+        cost = len(fragment.data) + _BOOKKEEPING_BYTES
+        self._cost[sequence] = self._cost.get(sequence, 0) + cost
+        self._held_bytes += cost
+        if message is not None:
+            self._complete[sequence] = message
+        delivered = []
+        while self._next in self._complete:
+            delivered.append(self._complete.pop(self._next))
+            self._held_bytes -= self._cost.pop(self._next)
+            self._next += 1
+        return delivered

@@ -1,0 +1,154 @@
+"""A connection from ConnectRequest on, when both key streams are known: acks, NAKs and timers."""
+
+from enum import Enum, auto
+from math import inf
+from typing import NamedTuple
+
+from farm.transport.counters import LinkCounters
+from farm.transport.echo import Echo
+from farm.transport.packet import FIRST_SEQUENCE, ConnectRequest, Flag, Headers, Packet, Parsed
+from farm.transport.receiver import MessageOrder, Receiver
+from farm.transport.sender import Sender
+from farm.wire.buffer import MalformedError
+
+CONNECT_RESPONSE_INTERVAL = 0.33
+HANDSHAKE_SILENCE = 5.0
+SILENCE = 20.0
+STALL = 50.0
+ACK_INTERVAL = 2.0
+NAK_INTERVAL = 0.6
+
+MAIN_PORT, HANDSHAKE_PORT = 0, 1
+
+
+class Outgoing(NamedTuple):
+    """A datagram, and what to add to the server's configured port."""
+
+    data: bytes
+    port: int = MAIN_PORT
+
+
+class Failure(Enum):
+    """Why a connection cannot go on."""
+
+    NO_ANSWER = auto()
+    HANDSHAKE_SILENT = auto()
+    SILENT = auto()
+    STALLED = auto()
+    MESSAGES_LOST = auto()
+    OVERFLOW = auto()
+
+
+class Stream:
+    """Joins the two halves, which learn of loss from each other's packets."""
+
+    def __init__(self, request: ConnectRequest, counters: LinkCounters, now: float) -> None:
+        self.client_id = request.client_id & 0xFFFF
+        self.sender = Sender(self.client_id, request.client_seed, counters, now)
+        self._receiver = Receiver(request.server_seed)
+        self._messages = MessageOrder()
+        self._echo = Echo(counters, now)
+        self._counters = counters
+        self._cookie = request.cookie
+        self._established = False
+        self._messages_lost = False
+        self._heard_at = now
+        self._respond_at = now
+        self._ack_at = now + ACK_INTERVAL
+        self._nak_at = now
+
+    @property
+    def deadline(self) -> float:
+        return min(
+            self._silent_at,
+            self._respond_at,
+            self._ack_at,
+            self._nak_at if self._receiver.has_gap else inf,
+            self._echo.deadline if self.sender.has_room else inf,
+            self.sender.deadline,
+        )
+
+    @property
+    def _silent_at(self) -> float:
+        return self._heard_at + (SILENCE if self._established else HANDSHAKE_SILENCE)
+
+    def failure(self, now: float) -> Failure | None:
+        if now >= self._silent_at:
+            return Failure.SILENT if self._established else Failure.HANDSHAKE_SILENT
+        if now >= self.sender.unacked_since + STALL:
+            return Failure.STALLED
+        if self._messages_lost:
+            return Failure.MESSAGES_LOST
+        return Failure.OVERFLOW if self._messages.overflowing else None
+
+    def receive(self, parsed: Parsed, now: float) -> list[bytes]:
+        """Raises `MalformedError`, before changing any state, for a packet that fails its checksum."""
+        packet, key = parsed
+        if packet.flags & (Flag.ENCRYPTED | Flag.REJECT):
+            return self._receive_numbered(packet, key, now)
+        if key or packet.fragments:
+            raise MalformedError("wrong checksum")
+        # What remains is a repeated ConnectRequest, or an ack or a NAK. Those two borrow the
+        # server's latest number, which is the only sign that its last packets were lost.
+        if packet.flags & (Flag.ACK | Flag.NAK):
+            self._receiver.note_sent(packet.sequence)
+            self._act_on(packet.headers, now)
+        return []
+
+    def _receive_numbered(self, packet: Packet, key: int, now: float) -> list[bytes]:
+        receiver, sequence = self._receiver, packet.sequence
+        if sequence < FIRST_SEQUENCE or not receiver.plausible(sequence):
+            raise MalformedError("impossible sequence")
+        if not receiver.lacks(sequence):
+            return []
+        if not (receiver.spend_key(sequence, key) if packet.flags & Flag.ENCRYPTED else key == 0):
+            raise MalformedError("wrong checksum")
+        receiver.note_received(sequence)
+        if not self._established:
+            self._established = True
+            self._respond_at = inf
+            self._echo.deadline = now
+        self._act_on(packet.headers, now)
+        messages = []
+        for fragment in packet.fragments:
+            try:
+                messages += self._messages.add(fragment)
+            except MalformedError:
+                self._counters.bad_packets += 1
+        return messages
+
+    def _act_on(self, headers: Headers, now: float) -> None:
+        self._heard_at = now
+        if headers.nak is not None:
+            self.sender.on_nak(headers.nak, now)
+        if headers.ack is not None:
+            self.sender.on_ack(headers.ack, now)
+        if headers.echo_response is not None:
+            self._echo.on_response(headers.echo_response[0], now)
+        # A NAK that the network delayed draws a reject too, for packets that have come by then.
+        if headers.reject is not None and self._receiver.any_missing(headers.reject):
+            self._messages_lost = True
+
+    def poll(self, now: float) -> list[Outgoing]:
+        outgoing = []
+        if now >= self._respond_at:
+            # ACE drops this until it has checked the password, so repeat it instead of guessing a delay.
+            self._respond_at = now + CONNECT_RESPONSE_INTERVAL
+            outgoing.append(Outgoing(self._cleartext(Headers(cookie=self._cookie), 1), HANDSHAKE_PORT))
+        if now >= self._ack_at:
+            self._ack_at = now + ACK_INTERVAL
+            # Sequence 0: under a borrowed number, ACE could hold the ack in a missing packet's place.
+            outgoing.append(Outgoing(self._cleartext(Headers(ack=self._receiver.contiguous), 0)))
+        if now >= self._nak_at and self._receiver.has_gap:
+            self._nak_at = now + NAK_INTERVAL
+            missing = self._receiver.missing()
+            self._counters.resend_requests += len(missing)
+            outgoing.append(Outgoing(self._cleartext(Headers(nak=missing), self.sender.latest)))
+        outgoing += map(Outgoing, self.sender.poll(now))
+        if now >= self._echo.deadline and self.sender.has_room:
+            self.sender.send_headers(Headers(echo_request=self._echo.request(now)), now)
+            outgoing += map(Outgoing, self.sender.poll(now))
+        return outgoing
+
+    def _cleartext(self, headers: Headers, sequence: int) -> bytes:
+        return Packet(sequence=sequence, id=self.client_id, headers=headers).encode()
