@@ -46,7 +46,7 @@ FACT_TABLES: dict[type[Fact], Table] = {
         "open_sessions",
         metadata,
         Column("account", Text, primary_key=True),
-        Column("alive_at", Float, nullable=False),
-        Column("closed", Boolean, nullable=False),
+        Column("held_until", Float, nullable=False),
+        Column("ours_until", Float, nullable=False),
     ),
 }

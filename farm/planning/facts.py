@@ -43,8 +43,10 @@ class OpenSession(Fact):
     """A session of the farm's own that the server may still hold."""
 
     account: str
-    alive_at: float
-    """The Unix time at which it was last known to be alive."""
+    held_until: float
+    """The Unix time until which it may take up one of the server's places."""
+    ours_until: float
+    """The Unix time until which "account in use" may mean this session, and not a person."""
 
 
 @dataclass(frozen=True)

@@ -64,6 +64,6 @@ def upgrade() -> None:
     op.create_table(
         "open_sessions",
         sa.Column("account", sa.Text, primary_key=True),
-        sa.Column("alive_at", sa.Float, nullable=False),
-        sa.Column("closed", sa.Boolean, nullable=False),
+        sa.Column("held_until", sa.Float, nullable=False),
+        sa.Column("ours_until", sa.Float, nullable=False),
     )

@@ -1,0 +1,113 @@
+"""Who logs in to one server, and when. Every retry has its home here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import inf
+from random import Random
+
+from farm.config.model import ServerConfig
+from farm.planning.agenda import Agenda
+from farm.planning.attempts import SPACING, Attempts, backoff
+from farm.planning.bot import Bot
+from farm.planning.memory import Memory
+from farm.planning.status import AccountState, Reason, Waiting
+from farm.runtime.lifecycle import Connect, Disconnect, Ending
+from farm.runtime.phase import Phase
+from farm.runtime.refusals import Retry
+
+LONGEST_OUTAGE_WAIT = 60.0
+
+_LINGERING = "the server is still closing the previous session"
+_NO_PLACE = "earlier sessions may still fill the server's max_sessions"
+
+
+@dataclass
+class _Outage:
+    """The server is full or down. One account at a time probes it, and the rest wait."""
+
+    text: str
+    since: float
+    probe_at: float
+    probes: int = 0
+
+
+class Admission:
+    """Keeps to the server's session cap and pace of logins, and shares one backoff among its accounts."""
+
+    def __init__(self, server: ServerConfig, memory: Memory, rng: Random) -> None:
+        self.server = server
+        self._memory = memory
+        self._rng = rng
+        self._attempts: dict[str, Attempts] = {}
+        self._outage: _Outage | None = None
+        self._next_login_at = 0.0
+
+    def review(self, bots: Sequence[Bot], agenda: Agenda) -> None:
+        """Take in how connections have ended."""
+        for bot in bots:
+            if bot.label not in self._attempts:
+                self._attempts[bot.label] = Attempts(bot, self._memory, self._rng, agenda)
+        for attempts in self._attempts.values():
+            if ending := attempts.review(agenda):
+                self._note(attempts, ending)
+            elif self._outage and attempts.established and attempts.started_at >= self._outage.since:
+                self._outage = None
+
+    def _note(self, attempts: Attempts, ending: Ending) -> None:
+        retry = ending.refusal.retry
+        if retry is Retry.UNREACHABLE:
+            if any(other.established for other in self._attempts.values()):
+                return
+        elif retry is not Retry.WHOLE_SERVER:
+            return
+        outage = self._outage
+        if outage is None:
+            outage = self._outage = _Outage(ending.refusal.text, ending.at, ending.at)
+        elif attempts.started_at < outage.since:
+            return
+        outage.text = ending.refusal.text
+        outage.probe_at = ending.at + backoff(SPACING / 2, outage.probes, LONGEST_OUTAGE_WAIT, self._rng)
+        outage.probes += 1
+
+    def plan(self, bots: Sequence[Bot], agenda: Agenda) -> None:
+        """`bots` is in order of precedence."""
+        server = self.server
+        cap = inf if server.max_sessions is None else server.max_sessions - server.reserve
+        admitted = 0
+        for bot in bots:
+            bot.admitted = bot.wish is not None and bot.hold is None and admitted < cap
+            admitted += bot.admitted
+            if not bot.admitted and bot.current and bot.phase not in {Phase.OFFLINE, Phase.LOGGING_OFF}:
+                agenda.order(bot, Disconnect())
+
+        free = cap - sum(attempts.places(agenda) for attempts in self._attempts.values())
+        probing = any(attempts.connected and not attempts.established for attempts in self._attempts.values())
+        for bot in bots:
+            attempts = self._attempts[bot.label]
+            if attempts.connected:
+                continue
+            bot.waiting, bot.reason = self._obstacle(attempts, agenda, free=free > 0, probing=probing)
+            if bot.waiting is Waiting.QUEUED and bot.reason is None and agenda.reached(self._next_login_at):
+                attempts.begin(agenda)
+                agenda.order(bot, Connect())
+                self._next_login_at = agenda.now + server.login_interval
+                free, probing = free - 1, True
+
+    def _obstacle(
+        self, attempts: Attempts, agenda: Agenda, *, free: bool, probing: bool
+    ) -> tuple[AccountState, Reason | None]:
+        bot, outage = attempts.bot, self._outage
+        if bot.hold:
+            return bot.hold.state, Reason(bot.hold.reason)
+        if bot.wish is None:
+            return Phase.OFFLINE, None
+        if not bot.admitted:
+            return Waiting.QUEUED, Reason(
+                f"more accounts are wanted than {self.server.name}'s max_sessions allows"
+            )
+        if outage and (probing or not agenda.reached(outage.probe_at)):
+            return Waiting.BACKOFF, Reason(outage.text, outage.probe_at)
+        if not agenda.reached(attempts.retry_at):
+            state = Waiting.BACKOFF if attempts.setback else Waiting.QUEUED
+            return state, Reason(attempts.setback or _LINGERING, attempts.retry_at)
+        return Waiting.QUEUED, None if free else Reason(_NO_PLACE)

@@ -1,0 +1,48 @@
+"""What one pass of the planner decides."""
+
+from dataclasses import dataclass, field
+from math import inf
+
+from farm.planning.bot import Bot
+from farm.runtime.signals import Command
+
+# Success is what the server later reports, so a command that achieves nothing would be derived for ever.
+REPEAT_AFTER = 3.0
+
+
+@dataclass(frozen=True)
+class Order:
+    """A command for one account, good for one generation."""
+
+    label: str
+    serial: int
+    generation: int
+    command: Command
+
+
+@dataclass
+class Agenda:
+    """Orders to send, and when to plan again if nothing else changes."""
+
+    now: float
+    unix_offset: float
+    """What to add to a time on the farm's steady clock to get Unix time."""
+    orders: list[Order] = field(default_factory=list)
+    wake_at: float = inf
+
+    def reached(self, moment: float) -> bool:
+        """Whether `moment` has come. If not, the planner will run again when it does."""
+        if moment > self.now:
+            self.wake_at = min(self.wake_at, moment)
+        return moment <= self.now
+
+    def order(self, bot: Bot, command: Command) -> None:
+        """Send `command`, unless the very same has only just been sent."""
+        generation = bot.snapshot.generation
+        bot.recent = [
+            sent for sent in bot.recent if sent[1] == generation and sent[0] + REPEAT_AFTER > self.now
+        ]
+        if all(self.reached(at + REPEAT_AFTER) for at, _, earlier in bot.recent if earlier == command):
+            bot.recent.append((self.now, generation, command))
+            bot.ordered += 1
+            self.orders.append(Order(bot.label, bot.ordered, generation, command))

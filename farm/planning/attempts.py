@@ -1,0 +1,144 @@
+"""One account's record with its server: when it may try again, and what it has left behind there."""
+
+from random import Random
+
+from farm.planning.agenda import Agenda
+from farm.planning.bot import Bot, Hold
+from farm.planning.facts import OpenSession
+from farm.planning.memory import Memory
+from farm.planning.status import Waiting
+from farm.runtime.lifecycle import Ending, Leftover
+from farm.runtime.phase import Phase
+from farm.runtime.refusals import Retry
+
+# Each login restarts the 2 s that ACE takes to evict the previous session, so faster retries never get in.
+SPACING = 3.0
+SESSION_TIMEOUT = 65.0
+HEARTBEAT = 20.0
+STABLE_AFTER = 60.0
+# On a bad link one account can need ten attempts or more, so the first ten are not slowed down.
+QUICK_ATTEMPTS = 10
+LATER = 30.0
+LONGEST_WAIT = 300.0
+
+# For how long a connection that has ended takes up a place, and for how long it can be the one in the way.
+_LINGERS = {
+    Leftover.NOTHING: (0.0, 0.0),
+    Leftover.TERMINATING: (SPACING, SPACING),
+    Leftover.DISCONNECTED: (SPACING, SESSION_TIMEOUT),
+    Leftover.HALF_OPEN: (15.0, 20.0),
+    Leftover.SESSION: (SESSION_TIMEOUT, SESSION_TIMEOUT),
+}
+
+_IN_USE = Hold(Waiting.RELEASED, "someone else is logged in to this account")
+
+
+def backoff(first: float, doublings: int, longest: float, rng: Random) -> float:
+    """A growing wait, with jitter so that those who failed together do not return together."""
+    return min(first * 2.0 ** min(doublings, 16), longest) * rng.uniform(1.0, 1.25)
+
+
+class Attempts:
+    """The record is stored before each login, so that it holds after a crash too."""
+
+    def __init__(self, bot: Bot, memory: Memory, rng: Random, agenda: Agenda) -> None:
+        self.bot = bot
+        self.retry_at = 0.0
+        self.started_at = 0.0
+        self.setback: str | None = None
+        self._memory = memory
+        self._rng = rng
+        self._ending: Ending | None = None
+        self._failures = 0
+        self._in_use_errors = 0
+        self._lingering: list[float] = []
+        self._ours_until = 0.0
+        self._heartbeat_at = 0.0
+        if stored := memory.get(OpenSession, bot.label):
+            # The wall clock may have been set back since.
+            latest = agenda.now + HEARTBEAT + SESSION_TIMEOUT
+            self._lingering = [min(stored.held_until - agenda.unix_offset, latest)]
+            self._ours_until = min(stored.ours_until - agenda.unix_offset, latest)
+            self.retry_at = min(self._lingering[0], agenda.now + SPACING)
+
+    @property
+    def connected(self) -> bool:
+        """Counting a login that has been ordered and not yet reported."""
+        return self.bot.phase is not Phase.OFFLINE or not self.bot.current
+
+    @property
+    def established(self) -> bool:
+        return self.bot.phase not in {Phase.OFFLINE, Phase.CONNECTING}
+
+    def places(self, agenda: Agenda) -> int:
+        """How many of the server's sessions may be this account's."""
+        self._lingering = [until for until in self._lingering if not agenda.reached(until)]
+        return self.connected + len(self._lingering)
+
+    def begin(self, agenda: Agenda) -> None:
+        self.started_at = agenda.now
+        self._beat(agenda)
+
+    def review(self, agenda: Agenda) -> Ending | None:
+        """Take in the latest snapshot. Returns the ending of a connection, once."""
+        snapshot = self.bot.snapshot
+        if self.established:
+            # The server allows one session per account, so any earlier one is gone.
+            self._lingering.clear()
+            self.setback, self._in_use_errors = None, 0
+        if snapshot.phase is Phase.IN_WORLD and agenda.now - snapshot.since >= STABLE_AFTER:
+            self._failures = 0
+        if snapshot.phase is not Phase.OFFLINE and agenda.reached(self._heartbeat_at):
+            self._beat(agenda)
+        ending = snapshot.ending
+        if ending is None or ending is self._ending:
+            return None
+        self._ending = ending
+        self._note(ending)
+        self._store(max(self._lingering), self._ours_until, agenda)
+        return ending
+
+    def _note(self, ending: Ending) -> None:
+        retry, text = ending.refusal.retry, ending.refusal.text
+        self.setback = None if retry is Retry.WHEN_WANTED else text
+        # An attempt that got no answer has been silent for as long as the spacing already.
+        self.retry_at = ending.at + (0 if ending.leftover is Leftover.HALF_OPEN else SPACING)
+        held, ours = _LINGERS[ending.leftover]
+        self._lingering.append(ending.at + held)
+        if retry is Retry.IF_OUR_OWN:
+            self._note_in_use(ending)
+            return
+        self._in_use_errors = 0
+        self._ours_until = max(self._ours_until, ending.at + ours)
+        if retry is Retry.NEVER:
+            self.bot.hold = Hold(Waiting.FAILED, text)
+        elif retry is Retry.LATER:
+            self.retry_at = ending.at + backoff(LATER, self._failures, LONGEST_WAIT, self._rng)
+            self._failures += 1
+        elif retry in {Retry.SOON, Retry.UNREACHABLE}:
+            self._failures += 1
+            if self._failures > QUICK_ATTEMPTS:
+                doublings = self._failures - QUICK_ATTEMPTS
+                self.retry_at = ending.at + backoff(SPACING, doublings, SESSION_TIMEOUT, self._rng)
+
+    def _note_in_use(self, ending: Ending) -> None:
+        """A second login ends both sessions. One kick of a person cannot be avoided; a second can."""
+        if ending.phase is not Phase.CONNECTING or self.started_at >= self._ours_until:
+            self.bot.hold = _IN_USE
+            self._ours_until = 0.0
+            return
+        self.setback = "an earlier session of the farm still holds the account"
+        self._in_use_errors += 1
+        if self._in_use_errors > 1:
+            # The first try did not evict it, so this server waits for it to time out. So do we.
+            self.retry_at = max(self.retry_at, self._ours_until)
+
+    def _beat(self, agenda: Agenda) -> None:
+        self._heartbeat_at = agenda.now + HEARTBEAT
+        agenda.reached(self._heartbeat_at)
+        until = self._heartbeat_at + SESSION_TIMEOUT
+        self._store(until, until, agenda)
+
+    def _store(self, held_until: float, ours_until: float, agenda: Agenda) -> None:
+        offset = agenda.unix_offset
+        self._memory.remember(OpenSession(self.bot.label, held_until + offset, ours_until + offset))

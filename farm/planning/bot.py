@@ -1,0 +1,128 @@
+"""What the planner knows about one account: what is wanted of it, and what it last reported."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from farm.config.model import AccountConfig, Selector
+from farm.planning.status import AccountState, AccountStatus, CharacterStatus, Reason, Waiting
+from farm.runtime.barrier import BarrierState
+from farm.runtime.character import CharacterState
+from farm.runtime.fellowship import Fellowship, FellowshipState
+from farm.runtime.options import OptionsState
+from farm.runtime.phase import PLAYING, Phase
+from farm.runtime.session import offline_snapshot
+from farm.runtime.signals import Command
+from farm.runtime.snapshot import Snapshot
+from farm.wire.option_table import Option
+
+
+@dataclass(frozen=True)
+class Wish:
+    """How an account is wanted in the world."""
+
+    selector: Selector
+    options: Mapping[Option, bool]
+    fellowship: str | None = None
+
+
+@dataclass(frozen=True)
+class Hold:
+    """Why the farm leaves an account alone although it is wanted."""
+
+    state: Waiting
+    reason: str
+
+
+@dataclass(eq=False)
+class Bot:
+    """One account. Several parts of the planner fill it in during a pass."""
+
+    config: AccountConfig
+    snapshot: Snapshot = field(default_factory=lambda: offline_snapshot(1))
+    wish: Wish | None = None
+    hold: Hold | None = None
+    admitted: bool = False
+    """Wanted, not held, and within the server's cap."""
+    assigned: tuple[Selector, int] | None = None
+    """The latest selector that was resolved, and its guid."""
+    names_tried: int = 0
+
+    ordered: int = 0
+    obeyed: int = 0
+    """The serial numbers of the last order sent, and of the last that `snapshot` reflects."""
+    recent: list[tuple[float, int, Command]] = field(default_factory=list)
+
+    waiting: AccountState = Phase.OFFLINE
+    reason: Reason | None = None
+
+    @property
+    def label(self) -> str:
+        return self.config.label
+
+    @property
+    def phase(self) -> Phase:
+        return self.snapshot.phase
+
+    @property
+    def guid(self) -> int:
+        return self.snapshot.guid
+
+    @property
+    def name(self) -> str:
+        return self.snapshot.name or ""
+
+    @property
+    def level(self) -> int | None:
+        return self.snapshot[CharacterState].level
+
+    @property
+    def entered_at(self) -> float:
+        return self.snapshot[CharacterState].entered_at or 0.0
+
+    @property
+    def fellowship(self) -> Fellowship | None:
+        return self.snapshot[FellowshipState].current
+
+    @property
+    def wanted(self) -> bool:
+        return self.wish is not None and (self.hold is None or self.hold.state is Waiting.FAILED)
+
+    @property
+    def current(self) -> bool:
+        """Whether the snapshot shows the effect of every order sent."""
+        return self.obeyed >= self.ordered
+
+    @property
+    def settled(self) -> bool:
+        """Whether the server, too, has caught up with every order sent."""
+        return self.current and self.snapshot[BarrierState].settled
+
+    @property
+    def playing(self) -> bool:
+        """Whether the wanted character is in the world, and is to stay there."""
+        if self.wish is None or not self.admitted or self.phase not in PLAYING:
+            return False
+        return self.assigned == (self.wish.selector, self.guid)
+
+    @property
+    def prepared(self) -> bool:
+        """Playing, with the wanted options in force on the server."""
+        options = self.snapshot[OptionsState]
+        return self.playing and options.confirmed and options.configured == (self.wish and self.wish.options)
+
+    @property
+    def state(self) -> AccountState:
+        return self.waiting if self.phase is Phase.OFFLINE else self.phase
+
+    def status(self) -> AccountStatus:
+        return AccountStatus(
+            account=self.label,
+            server=self.config.server,
+            state=self.state,
+            reason=self.reason,
+            generation=self.snapshot.generation,
+            character=CharacterStatus(self.name, self.guid, self.level) if self.guid else None,
+            fellowship=self.fellowship.name if self.fellowship else None,
+            wanted=self.wanted,
+            as_wanted=self.phase is Phase.IN_WORLD and self.prepared,
+        )

@@ -1,0 +1,101 @@
+"""Giving each account its character: choosing it, making it, entering with it, and setting its options."""
+
+from random import Random
+
+from farm.config.model import Creation, Selector
+from farm.planning.agenda import Agenda
+from farm.planning.bot import Bot, Wish
+from farm.planning.chronicle import Chronicle
+from farm.planning.facts import AssignedSelector
+from farm.planning.memory import Memory
+from farm.planning.naming import name_for
+from farm.planning.selectors import SelectorError, resolve
+from farm.planning.status import Reason
+from farm.runtime.lifecycle import Disconnect, LogOff
+from farm.runtime.options import ConfigureOptions, OptionsState
+from farm.runtime.phase import PLAYING, Phase
+from farm.runtime.refusals import Refusal, Retry
+from farm.runtime.selection import NAME_REFUSED, Character, CreateCharacter, EnterWorld, SelectionState
+
+ENTER_AGAIN_AFTER = 3.0
+MAX_NAMES = 20
+
+# ACE puts the character last played first, so these would mean another one at the next login.
+_DEPEND_ON_ORDER = {"default", "slot", "match"}
+
+
+class Casting:
+    """Brings an account that has reached the roster into the world, as its wish says."""
+
+    def __init__(self, memory: Memory, chronicle: Chronicle, rng: Random) -> None:
+        self._memory = memory
+        self._chronicle = chronicle
+        self._rng = rng
+
+    def plan(self, bot: Bot, agenda: Agenda) -> None:
+        selection = bot.snapshot[SelectionState]
+        if bot.wish is None or not bot.admitted or selection.characters is None:
+            return
+        setback = selection.entry_setback
+        bot.reason = Reason(setback.refusal.text) if setback else None
+        if not bot.current:
+            return
+        if not selection.characters and bot.config.create:
+            self._create(bot, bot.config.create, selection, agenda)
+            return
+        try:
+            character = self._assign(bot, bot.wish.selector, selection, agenda)
+        except SelectorError as error:
+            agenda.order(bot, Disconnect(Refusal("no_character", Retry.NEVER, str(error))))
+            return
+        if bot.phase is Phase.SELECTING:
+            self._enter(bot, character, selection, agenda)
+        elif bot.phase in PLAYING:
+            self._play(bot, bot.wish, character, agenda)
+
+    def _create(self, bot: Bot, creation: Creation, selection: SelectionState, agenda: Agenda) -> None:
+        bot.reason = Reason("creating a character")
+        if selection.creating:
+            return
+        if setback := selection.creation_setback:
+            another_name = setback.refusal.cause == NAME_REFUSED and creation.prefix
+            if not another_name or bot.names_tried >= MAX_NAMES:
+                agenda.order(bot, Disconnect(setback.refusal))
+                return
+        elif selection.slots == 0:
+            agenda.order(
+                bot, Disconnect(Refusal("no_character", Retry.NEVER, "the server allows no characters"))
+            )
+            return
+        bot.names_tried = bot.names_tried + 1 if setback else 1
+        agenda.order(bot, CreateCharacter(name_for(creation, self._rng)))
+
+    def _assign(self, bot: Bot, selector: Selector, selection: SelectionState, agenda: Agenda) -> Character:
+        source = f"{bot.config.server}/{bot.config.login.lower()}/{selector}"
+        stored = self._memory.get(AssignedSelector, bot.label)
+        character = None
+        if stored and stored.source == source and selector.kind in _DEPEND_ON_ORDER:
+            character = selection.find(stored.guid)
+        if character is None or character.deleting:
+            character = resolve(selector, selection.characters or ())
+        if selector == bot.config.character:
+            self._memory.remember(AssignedSelector(bot.label, source, character.guid))
+        if bot.assigned != (selector, character.guid):
+            bot.assigned = (selector, character.guid)
+            self._chronicle.selector_assigned(bot, selector, character, agenda.now + agenda.unix_offset)
+        return character
+
+    @staticmethod
+    def _enter(bot: Bot, character: Character, selection: SelectionState, agenda: Agenda) -> None:
+        setback = selection.entry_setback
+        if setback and setback.refusal.retry is not Retry.AT_ROSTER:
+            agenda.order(bot, Disconnect(setback.refusal))
+        elif setback is None or agenda.reached(setback.at + ENTER_AGAIN_AFTER):
+            agenda.order(bot, EnterWorld(character.guid))
+
+    @staticmethod
+    def _play(bot: Bot, wish: Wish, character: Character, agenda: Agenda) -> None:
+        if bot.guid != character.guid:
+            agenda.order(bot, LogOff())
+        elif bot.snapshot[OptionsState].configured != wish.options:
+            agenda.order(bot, ConfigureOptions(wish.options))

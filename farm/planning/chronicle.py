@@ -1,0 +1,103 @@
+"""What is worth keeping in history, and in which words. docs/history.md lists each kind's data."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from farm.config.model import Selector
+from farm.history.entry import Entry, Kind
+from farm.planning.bot import Bot
+from farm.planning.facts import KnownCharacter
+from farm.planning.fellowship_log import FellowshipLog
+from farm.planning.memory import Memory
+from farm.planning.status import AccountState
+from farm.runtime.lifecycle import PhaseChanged
+from farm.runtime.options import OptionSet, OptionsFlushed
+from farm.runtime.phase import Phase
+from farm.runtime.selection import Character, RosterSeen
+from farm.runtime.signals import Stamped
+
+
+class Chronicle:
+    """Turns the accounts' events and the planner's decisions into entries."""
+
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+        self._entries: list[Entry] = []
+        self._states: dict[str, tuple[AccountState, str | None]] = {}
+        self._fellowships = FellowshipLog()
+
+    def take_entries(self) -> list[Entry]:
+        entries, self._entries = self._entries, []
+        return entries
+
+    def event(self, bot: Bot, stamped: Stamped, time: float) -> None:
+        """Log an account's event, even one from a generation that has ended."""
+        log = partial(self._log, bot, time, generation=stamped.generation, character=stamped.character)
+        match stamped.event:
+            # An account without a connection gets its state from the planner, which knows what comes next.
+            case PhaseChanged(phase, reason) if phase is not Phase.OFFLINE:
+                log(Kind.STATE_CHANGED, self._state_change(bot, phase, reason))
+            case RosterSeen(characters):
+                log(Kind.ROSTER_CHANGED, self._roster_change(bot, characters))
+            case OptionSet(option, on):
+                log(Kind.OPTION_SET, {"option": option.title, "value": on})
+            case OptionsFlushed(words, changed, trigger):
+                titles = {option.title: on for option, on in changed.items()}
+                log(Kind.OPTION_FLUSH, {**words._asdict(), "changed": titles, "trigger": trigger.value})
+
+    def review(self, bots: Collection[Bot], time: float) -> None:
+        """Log what a pass of the planner has found."""
+        for bot in bots:
+            reason = bot.reason.text if bot.reason else None
+            self._log(bot, time, Kind.STATE_CHANGED, self._state_change(bot, bot.state, reason))
+            known = self._memory.get(KnownCharacter, bot.label, bot.guid)
+            if known and bot.level not in {None, known.level}:
+                self._memory.remember(replace(known, level=bot.level))
+        for witness, name, data in self._fellowships.changes(bots):
+            self._log(witness, time, Kind.FELLOWSHIP_CHANGED, data, fellowship=name)
+
+    def selector_assigned(self, bot: Bot, selector: Selector, character: Character, time: float) -> None:
+        data = {"selector": str(selector), "name": character.name, "guid": character.guid}
+        self._log(bot, time, Kind.SELECTOR_ASSIGNED, data, character=character.name)
+
+    def _log(
+        self, bot: Bot, time: float, kind: Kind, data: Mapping[str, object] | None, **known: Any
+    ) -> None:  # noqa: ANN401
+        """`known` holds any fields of the entry that the bot's latest snapshot may not show."""
+        if data is not None:
+            current = {
+                "generation": bot.snapshot.generation,
+                "character": bot.snapshot.name,
+                "fellowship": bot.wish.fellowship if bot.wish else None,
+            }
+            self._entries.append(
+                Entry(time=time, kind=kind, account=bot.label, data=data, **(current | known))
+            )
+
+    def _state_change(self, bot: Bot, state: AccountState, reason: str | None) -> dict[str, object] | None:
+        before, known_reason = self._states.get(bot.label, (Phase.OFFLINE, None))
+        if state is before and reason in {None, known_reason}:
+            return None
+        self._states[bot.label] = state, reason
+        return {"from": before.value, "to": state.value, "reason": reason}
+
+    def _roster_change(self, bot: Bot, roster: Sequence[Character]) -> dict[str, object] | None:
+        """A roster that is merely in another order has not changed."""
+        known = {character.guid: character for character in self._memory.all(KnownCharacter, bot.label)}
+        listed = {character.guid: character for character in roster}
+        if {(c.guid, c.name, c.deleting) for c in known.values()} == {
+            (c.guid, c.name, c.deleting) for c in roster
+        }:
+            return None
+        for guid in known.keys() - listed.keys():
+            self._memory.forget(known[guid])
+        for guid, character in listed.items():
+            level = known[guid].level if guid in known else None
+            self._memory.remember(KnownCharacter(bot.label, guid, character.name, character.deleting, level))
+        return {
+            "characters": [dict(vars(character)) for character in roster],
+            "added": [character.name for guid, character in listed.items() if guid not in known],
+            "removed": [character.name for guid, character in known.items() if guid not in listed],
+        }

@@ -1,0 +1,43 @@
+"""The stored facts, kept in memory so that planning never waits for the database."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+from farm.planning.facts import Change, Fact, Forget, Remember
+
+F = TypeVar("F", bound=Fact)
+
+
+class Memory:
+    """Collects what changed, for the coordinator to store."""
+
+    def __init__(self, facts: Iterable[Fact] = ()) -> None:
+        self._groups: dict[tuple[type, object], dict[object, Any]] = defaultdict(dict)
+        self._changes: list[Change] = []
+        for fact in facts:
+            self._group(fact)[fact.key] = fact
+
+    def all(self, kind: type[F], subject: object) -> list[F]:
+        """The facts of this kind whose first field is `subject`."""
+        return list(self._groups.get((kind, subject), {}).values())
+
+    def get(self, kind: type[F], *key: object) -> F | None:
+        fact: F | None = self._groups.get((kind, key[0]), {}).get(key)
+        return fact
+
+    def remember(self, fact: Fact) -> None:
+        if self._group(fact).get(fact.key) != fact:
+            self._group(fact)[fact.key] = fact
+            self._changes.append(Remember(fact))
+
+    def forget(self, fact: Fact | None) -> None:
+        if fact is not None and self._group(fact).pop(fact.key, None):
+            self._changes.append(Forget(fact))
+
+    def take_changes(self) -> list[Change]:
+        changes, self._changes = self._changes, []
+        return changes
+
+    def _group(self, fact: Fact) -> dict[object, Any]:
+        return self._groups[type(fact), fact.key[0]]

@@ -1,0 +1,136 @@
+"""The farm at one moment, as `farm status` and the metrics show it. Immutable, for any thread."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from math import ceil
+
+from farm.runtime.phase import Phase
+from farm.runtime.sharing import Sharing
+
+
+class Waiting(StrEnum):
+    """The states of an account that has no connection, beside `Phase.OFFLINE`."""
+
+    QUEUED = "queued"
+    BACKOFF = "backoff"
+    RELEASED = "released"
+    FAILED = "failed"
+
+
+AccountState = Phase | Waiting
+
+
+class FellowshipPhase(StrEnum):
+    """The states of a fellowship."""
+
+    IDLE = "idle"
+    FORMING = "forming"
+    FORMED = "formed"
+    DISBANDING = "disbanding"
+
+
+@dataclass(frozen=True)
+class Reason:
+    """Why something is not as wanted, and when the farm tries again."""
+
+    text: str
+    next_try: float | None = None
+
+    def worded(self, now: float) -> str:
+        if self.next_try is None or self.next_try <= now:
+            return self.text
+        return f"{self.text}; next try in {ceil(self.next_try - now)} s"
+
+
+@dataclass(frozen=True)
+class CharacterStatus:
+    """The character that an account plays."""
+
+    name: str
+    guid: int
+    level: int | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class AccountStatus:
+    """One account."""
+
+    account: str
+    server: str
+    state: AccountState
+    reason: Reason | None
+    generation: int
+    character: CharacterStatus | None
+    fellowship: str | None
+    """The one that it is in now."""
+    wanted: bool
+    as_wanted: bool
+
+    def to_json(self, now: float) -> dict[str, object]:
+        return {
+            "account": self.account,
+            "server": self.server,
+            "state": self.state.value,
+            "reason": self.reason and self.reason.worded(now),
+            "generation": self.generation,
+            "character": self.character and dict(vars(self.character)),
+            "fellowship": self.fellowship,
+            "wanted": self.wanted,
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class FellowshipStatus:
+    """One configured fellowship."""
+
+    name: str
+    state: FellowshipPhase
+    reason: Reason | None = None
+    leader: str | None = None
+    members: tuple[str, ...] = ()
+    wanted: int = 0
+    seated: int = 0
+    """How many of the `wanted` are in it."""
+    sharing: Sharing | None = None
+    missing: tuple[tuple[str, Reason], ...] = ()
+
+    def to_json(self, now: float) -> dict[str, object]:
+        return {
+            "name": self.name,
+            "state": self.state.value,
+            "reason": self.reason and self.reason.worded(now),
+            "leader": self.leader,
+            "members": list(self.members),
+            "wanted": self.wanted,
+            "sharing": self.sharing and self.sharing.value,
+            "guests": [],
+            "missing": [{"who": who, "reason": reason.worded(now)} for who, reason in self.missing],
+        }
+
+
+@dataclass(frozen=True)
+class FarmStatus:
+    """The whole farm. Before the first plan, nothing is known and it is not ready."""
+
+    accounts: tuple[AccountStatus, ...] = ()
+    fellowships: tuple[FellowshipStatus, ...] = ()
+    stopping: bool = False
+
+    @property
+    def ready(self) -> bool:
+        settled = {FellowshipPhase.FORMED, FellowshipPhase.IDLE}
+        return (
+            bool(self.accounts)
+            and not self.stopping
+            and all(account.as_wanted for account in self.accounts if account.wanted)
+            and all(fellowship.state in settled for fellowship in self.fellowships)
+        )
+
+    def to_json(self, now: float) -> dict[str, object]:
+        return {
+            "ready": self.ready,
+            "stopping": self.stopping,
+            "accounts": [account.to_json(now) for account in self.accounts],
+            "fellowships": [fellowship.to_json(now) for fellowship in self.fellowships],
+            "allegiances": [],
+        }
