@@ -21,9 +21,9 @@ def exit_on_refusal() -> Iterator[None]:
         fail(Exit(error.code), str(error))
 
 
-def timeout_or_exit(written: str | None) -> float:
-    """The seconds that `--timeout` gives: infinity if it was left out."""
+def timeout_or_exit(written: str | None, flag: str = "--timeout") -> float:
+    """The seconds that the flag gives: infinity if it was left out."""
     try:
         return math.inf if written is None else parse_duration(written)
     except ValueError as error:
-        fail(Exit.BAD_INPUT, f"--timeout: {error}")
+        fail(Exit.BAD_INPUT, f"{flag}: {error}")

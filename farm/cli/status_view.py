@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
+from rich.columns import Columns
 from rich.console import Group, RenderableType
 from rich.text import Text
 
 from farm.cli.terminal import cell, table
+from farm.runtime.phase import Phase
 
 Status = Mapping[str, Any]
 _Account = Mapping[str, Any]
@@ -30,10 +32,24 @@ def render_status(status: Status) -> RenderableType:
     if accounts := status["accounts"]:
         headings = ("Account", "State", "Character", "Level", "Fellowship", "Reason")
         parts += ["", table(headings, map(_account_row, accounts))]
-    if fellowships := status["fellowships"]:
-        headings = ("Fellowship", "State", "Seats", "Leader", "Sharing", "Empty seats")
-        parts += ["", table(headings, map(_fellowship_row, fellowships))]
-    return Group(*parts)
+    return Group(*parts, *_fellowships(status))
+
+
+def render_overview(status: Status) -> RenderableType:
+    """The same in less height, for a screen that is redrawn: of each account, only its state."""
+    width = max(map(len, Phase))
+    accounts = [
+        Text.assemble(cell(each["account"]), " ", _state(each["state"].ljust(width)))
+        for each in status["accounts"]
+    ]
+    return Group(summary(status), "", Columns(accounts, equal=True), *_fellowships(status))
+
+
+def _fellowships(status: Status) -> list[RenderableType]:
+    if not status["fellowships"]:
+        return []
+    headings = ("Fellowship", "State", "Seats", "Leader", "Sharing", "Empty seats")
+    return ["", table(headings, map(_fellowship_row, status["fellowships"]))]
 
 
 def summary(status: Status) -> Text:
@@ -86,7 +102,7 @@ def _describe(account: _Account) -> str:
 
 
 def _state(state: str) -> Text:
-    return cell(state, _STATE_STYLES.get(state, _BUSY))
+    return cell(state, _STATE_STYLES.get(state.strip(), _BUSY))
 
 
 def _account_row(account: _Account) -> tuple[object, ...]:

@@ -1,0 +1,181 @@
+"""One account: a socket and a `Session`, and nothing else."""
+
+import contextlib
+from dataclasses import dataclass
+from functools import partial
+from math import inf
+from types import TracebackType
+from typing import Any
+
+import pykka
+
+from actors.dispatcher import Dispatcher
+from actors.environment import Socket
+from actors.inbox import Urgent
+from actors.messages import Obey, Report, Retire
+from actors.shared import SharedActor
+from farm.config.model import AccountConfig, ServerConfig
+from farm.metrics.board import Board
+from farm.runtime.lifecycle import Ending, Leftover
+from farm.runtime.phase import Phase
+from farm.runtime.refusals import LEFT, Refusal, Retry
+from farm.runtime.session import Session, offline_snapshot
+from farm.transport.handshake import Credentials
+from farm.transport.stream import HANDSHAKE_PORT, MAIN_PORT, Outgoing
+
+DATAGRAMS_PER_TICK = 256
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """What an account's actor is started with."""
+
+    account: AccountConfig
+    server: ServerConfig
+    generation: int
+    coordinator: pykka.ActorRef[Any]
+
+
+@dataclass(frozen=True)
+class _Resolved(Urgent):
+    generation: int
+    address: str | OSError
+
+
+class Account(SharedActor):
+    """A tick reads the socket, fires what is due, sends, and reports any change to the coordinator."""
+
+    def __init__(self, dispatcher: Dispatcher, assignment: Assignment, board: Board) -> None:
+        super().__init__(dispatcher)
+        account = assignment.account
+        self._label = account.label
+        self._server = assignment.server
+        self._coordinator = assignment.coordinator
+        self._board = board
+        self._counters = board.counters[account.label]
+        self._session = Session(
+            Credentials(account.login, account.password), self._counters, assignment.generation
+        )
+        self._socket: Socket | None = None
+        self._address = ""
+        self._resolving_for: int | None = None
+        self._obeyed = 0
+        self._reported = (self._session.revision, self._obeyed)
+
+    def __str__(self) -> str:
+        return f"account {self._label}"
+
+    def on_receive(self, message: object) -> None:
+        session, now = self._session, self.dispatcher.clock.now()
+        match message:
+            case Obey(order):
+                self._obeyed = order.serial
+                session.execute(order.command, order.generation, now)
+            case Retire():
+                session.retire(now)
+            case _Resolved(generation, address) if generation == session.context.generation:
+                self._open_socket(address, now)
+
+    def on_tick(self) -> None:
+        clock, session = self.dispatcher.clock, self._session
+        started = clock.now()
+        if started >= self.deadline:
+            self._board.tick_lateness.observe(started - self.deadline)
+        session.context.unix_offset = clock.unix_time() - started
+        self._read_socket(started)
+        self._send(session.poll(started))
+        if session.wants_socket and self._resolving_for != session.context.generation:
+            # For every attempt, so that a server that has moved is found.
+            self._resolving_for = session.context.generation
+            self.dispatcher.network.resolve(self._server.host, partial(self._resolved, self._resolving_for))
+        self.deadline = max(session.deadline, started)
+        self._report()
+        took = clock.now() - started
+        self._counters.ticks += 1
+        self._counters.tick_seconds += took
+        self._board.tick_duration.observe(took)
+        if session.retired and session.context.phase is Phase.OFFLINE:
+            self.stop()
+
+    def on_stop(self) -> None:
+        self._hang_up(LEFT)
+        self._report()
+
+    def on_failure(
+        self,
+        exception_type: type[BaseException] | None,
+        exception_value: BaseException | None,  # noqa: ARG002
+        traceback: TracebackType | None,  # noqa: ARG002
+    ) -> None:
+        """The traceback is in the log already. The session may be broken, so nothing here relies on it."""
+        name = exception_type.__name__ if exception_type else "unknown"
+        crash = Refusal("internal_error", Retry.SOON, f"the account's actor failed with {name}")
+        context = self._session.context
+        ending = Ending(crash, self.dispatcher.clock.now(), context.phase, Leftover.SESSION)
+        generation, events = context.generation + 1, self._session.take_events()
+        with contextlib.suppress(Exception):
+            self._hang_up(crash)
+        self._close_socket()
+        self._tell(
+            Report(
+                self._label, offline_snapshot(generation, ending), self._obeyed, tuple(events), failed=True
+            )
+        )
+
+    def _resolved(self, generation: int, address: str | OSError) -> None:
+        with contextlib.suppress(pykka.ActorDeadError):
+            self.actor_ref.tell(_Resolved(generation, address))
+
+    def _open_socket(self, address: str | OSError, now: float) -> None:
+        if isinstance(address, OSError):
+            text = f"cannot look up {self._server.host}: {address.strerror or address}"
+            self._session.abandon(Refusal("no_address", Retry.WHOLE_SERVER, text), now)
+            return
+        try:
+            self._socket = self.dispatcher.network.open(address, partial(self.dispatcher.schedule, self))
+        except OSError as error:
+            text = f"cannot open a socket: {error.strerror or error}"
+            self._session.abandon(Refusal("no_socket", Retry.LATER, text), now)
+            return
+        self._address = address
+        self._session.socket_opened(now)
+
+    def _read_socket(self, now: float) -> None:
+        if self._socket is None:
+            return
+        for _ in range(DATAGRAMS_PER_TICK):
+            received = self._socket.receive()
+            if received is None:
+                return
+            data, (host, port) = received
+            if host == self._address and port - self._server.port in {MAIN_PORT, HANDSHAKE_PORT}:
+                self._session.receive(data, now)
+
+    def _send(self, datagrams: list[Outgoing]) -> None:
+        if self._socket is not None:
+            for data, port in datagrams:
+                self._socket.send(data, (self._address, self._server.port + port))
+        if self._session.context.phase is Phase.OFFLINE:
+            self._close_socket()
+
+    def _hang_up(self, because: Refusal) -> None:
+        now = self.dispatcher.clock.now()
+        self._session.abandon(because, now)
+        self._send(self._session.poll(now))
+        self.deadline = inf
+
+    def _close_socket(self) -> None:
+        if self._socket is not None:
+            self._socket.close()
+            self._socket = None
+
+    def _report(self) -> None:
+        session = self._session
+        events, mark = session.take_events(), (session.revision, self._obeyed)
+        if events or mark != self._reported:
+            self._reported = mark
+            self._tell(Report(self._label, session.snapshot(), self._obeyed, tuple(events)))
+
+    def _tell(self, report: Report) -> None:
+        with contextlib.suppress(pykka.ActorDeadError):
+            self._coordinator.tell(report)

@@ -1,0 +1,223 @@
+"""The actor around the planner: it gathers reports, sends orders, supervises the accounts and logs."""
+
+import contextlib
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from math import inf
+from types import TracebackType
+from typing import Any, Protocol
+
+import pykka
+import structlog
+
+from actors.account import Account, Assignment
+from actors.dispatcher import Dispatcher
+from actors.inbox import Urgent
+from actors.messages import Obey, Report, Retire
+from actors.shared import SharedActor
+from farm.history.entry import Entry, Kind
+from farm.metrics.board import Board
+from farm.planning.agenda import Order
+from farm.planning.facts import Change
+from farm.planning.planner import Planner
+from farm.planning.status import Waiting
+from farm.runtime.lifecycle import Connect
+from farm.runtime.phase import Phase
+from farm.runtime.signals import CommandRefused, Fault
+
+PLAN_INTERVAL = 0.02
+COMMIT_PATIENCE = 1.0
+STOP_PATIENCE = 45.0
+
+_LEVELS: dict[str, int] = {
+    Phase.IN_WORLD: logging.INFO,
+    Phase.OFFLINE: logging.INFO,
+    Waiting.BACKOFF: logging.INFO,
+    Waiting.RELEASED: logging.WARNING,
+    Waiting.FAILED: logging.ERROR,
+}
+
+log = structlog.get_logger()
+
+
+class Journal(Protocol):
+    """Where the coordinator's log goes. Neither method may block."""
+
+    def log(self, entry: Entry) -> None: ...
+
+    def store(self, changes: Sequence[Change], on_commit: Callable[[], None] | None = None) -> None: ...
+
+
+@dataclass(frozen=True)
+class Shutdown(Urgent):
+    """Log everyone off, and then stop."""
+
+
+@dataclass(frozen=True)
+class _Recorded(Urgent):
+    logins: tuple[Order, ...]
+
+
+class Coordinator(SharedActor):
+    """If it fails, every account is told to log off and `on_failure` gets the cause."""
+
+    messages_per_turn = 2048
+
+    def __init__(
+        self,
+        dispatcher: Dispatcher,
+        planner: Planner,
+        journal: Journal,
+        board: Board,
+        on_failure: Callable[[str], None],
+    ) -> None:
+        super().__init__(dispatcher)
+        self._planner = planner
+        self._journal = journal
+        self._board = board
+        self._report_failure = on_failure
+        self._accounts: dict[str, pykka.ActorRef[Any]] = {}
+        self._unrecorded: dict[tuple[Order, ...], float] = {}
+        self._planned_at = -inf
+        self._plan_at = -inf
+        self._stop_by = inf
+
+    def __str__(self) -> str:
+        return "coordinator"
+
+    def on_start(self) -> None:
+        for label in self._planner.bots:
+            self._start_account(label)
+
+    def on_receive(self, message: object) -> None:
+        match message:
+            case Report():
+                self._take_report(message)
+            case _Recorded(logins):
+                self._release(logins)
+            case Shutdown() if not self._planner.stopping:
+                self._planner.stopping = True
+                self._stop_by = self.dispatcher.clock.now() + STOP_PATIENCE
+                self._retire_accounts()
+                self._plan_soon()
+
+    def on_tick(self) -> None:
+        now = self.dispatcher.clock.now()
+        if now >= self._plan_at:
+            self._plan(now)
+        for logins, give_up_at in list(self._unrecorded.items()):
+            if now >= give_up_at:
+                self._release(logins)
+        if self._planner.stopping:
+            self._finish_stopping(now)
+        self.deadline = min(self._plan_at, self._stop_by, *self._unrecorded.values())
+
+    def on_failure(
+        self,
+        exception_type: type[BaseException] | None,
+        exception_value: BaseException | None,  # noqa: ARG002
+        traceback: TracebackType | None,  # noqa: ARG002
+    ) -> None:
+        self._retire_accounts()
+        self._report_failure(
+            f"the coordinator failed with {exception_type.__name__ if exception_type else 'an error'}"
+        )
+
+    def _start_account(self, label: str) -> pykka.ActorRef[Any]:
+        bot = self._planner.bots[label]
+        server = self._planner.config.servers[bot.config.server]
+        assignment = Assignment(bot.config, server, bot.snapshot.generation, self.actor_ref)
+        self._accounts[label] = Account.start(self.dispatcher, assignment, self._board)
+        return self._accounts[label]
+
+    def _take_report(self, report: Report) -> None:
+        bot = self._planner.bots[report.label]
+        bot.snapshot, bot.obeyed = report.snapshot, max(bot.obeyed, report.obeyed)
+        if report.failed:
+            # Its next order starts a new actor, so a restart waits out the same backoff as any login.
+            del self._accounts[report.label]
+            bot.obeyed = bot.ordered
+            self._board.actor_restarts += 1
+        self._board.events_dropped += report.dropped
+        time = self.dispatcher.clock.unix_time()
+        for stamped in report.events:
+            match stamped.event:
+                case Fault(where, error):
+                    log.error("an owner raised", account=bot.label, owner=where, exc_info=error)
+                case CommandRefused(command, reason):
+                    log.debug(
+                        "command refused", account=bot.label, command=type(command).__name__, reason=reason
+                    )
+            self._planner.chronicle.event(bot, stamped, time)
+        self._plan_soon()
+
+    def _plan_soon(self) -> None:
+        """Changes come in bursts, and one pass serves them all."""
+        self._plan_at = min(self._plan_at, self._planned_at + PLAN_INTERVAL)
+
+    def _plan(self, now: float) -> None:
+        planner = self._planner
+        agenda = planner.plan(now, self.dispatcher.clock.unix_time())
+        self._planned_at, self._plan_at = now, agenda.wake_at
+        self._board.status = planner.status
+        for entry in planner.chronicle.take_entries():
+            _announce(entry)
+            self._journal.log(entry)
+
+        logins = tuple(order for order in agenda.orders if isinstance(order.command, Connect))
+        for order in agenda.orders:
+            if order not in logins:
+                self._send(order)
+        changes = planner.memory.take_changes()
+        if logins:
+            # A session is on record before it exists, so that after a crash it is not taken for a person's.
+            # A locked database delays a login, but does not prevent it.
+            self._unrecorded[logins] = now + COMMIT_PATIENCE
+            self._journal.store(changes, partial(self._recorded, logins))
+        elif changes:
+            self._journal.store(changes)
+
+    def _recorded(self, logins: tuple[Order, ...]) -> None:
+        with contextlib.suppress(pykka.ActorDeadError):
+            self.actor_ref.tell(_Recorded(logins))
+
+    def _release(self, logins: tuple[Order, ...]) -> None:
+        if self._unrecorded.pop(logins, None) is not None:
+            for order in logins:
+                self._send(order)
+
+    def _send(self, order: Order) -> None:
+        if self._planner.stopping:
+            return
+        account = self._accounts.get(order.label) or self._start_account(order.label)
+        # If it has just died, its last report is on the way.
+        with contextlib.suppress(pykka.ActorDeadError):
+            account.tell(Obey(order))
+
+    def _retire_accounts(self) -> None:
+        for account in self._accounts.values():
+            with contextlib.suppress(pykka.ActorDeadError):
+                account.tell(Retire())
+
+    def _finish_stopping(self, now: float) -> None:
+        all_gone = all(bot.phase is Phase.OFFLINE for bot in self._planner.bots.values())
+        if now >= self._stop_by:
+            self._stop_by = inf
+            for account in self._accounts.values():
+                account.stop(block=False)
+        if all_gone:
+            self._plan(now)
+            self.stop()
+
+
+def _announce(entry: Entry) -> None:
+    """The few entries that someone who watches `farm run` wants to see."""
+    data = entry.data
+    if entry.kind is Kind.STATE_CHANGED:
+        level = _LEVELS.get(str(data["to"]), logging.DEBUG)
+        details = {"character": entry.character, "reason": data["reason"]}
+        log.log(level, str(data["to"]), account=entry.account, **{k: v for k, v in details.items() if v})
+    elif entry.kind is Kind.FELLOWSHIP_CHANGED:
+        log.debug("fellowship changed", fellowship=entry.fellowship, joined=data["joined"], left=data["left"])

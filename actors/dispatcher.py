@@ -1,0 +1,108 @@
+"""One thread that runs many actors and watches their sockets and deadlines."""
+
+import heapq
+import threading
+from itertools import count
+from math import inf
+from typing import Protocol
+
+import structlog
+
+from actors.environment import Clock, Network
+
+SLOW_TURN = 0.25
+
+log = structlog.get_logger()
+_thread = threading.local()
+
+
+class Runnable(Protocol):
+    """What the dispatcher needs of an actor."""
+
+    deadline: float
+
+    def take_turn(self) -> None: ...
+
+
+def in_a_turn() -> bool:
+    """Whether the caller is an actor on a dispatcher, where nothing may block."""
+    return getattr(_thread, "in_a_turn", False)
+
+
+class Dispatcher:
+    """Either `run` it on a thread, or call `step` and move a virtual clock to `deadline` in turn."""
+
+    def __init__(self, clock: Clock, network: Network) -> None:
+        self.clock = clock
+        self.network = network
+        self.living: set[Runnable] = set()
+        self._lock = threading.Lock()
+        self._ready: dict[Runnable, None] = {}
+        self._timers: list[tuple[float, int, Runnable]] = []
+        self._armed: dict[Runnable, float] = {}
+        self._tie_breaker = count()
+        self._sleeping = False
+
+    @property
+    def deadline(self) -> float:
+        """When `step` next has something to do, unless a message or a datagram comes first."""
+        if self._ready:
+            return -inf
+        return self._timers[0][0] if self._timers else inf
+
+    def schedule(self, actor: Runnable) -> None:
+        """Give the actor a turn soon. Any thread may call this."""
+        with self._lock:
+            self._ready[actor] = None
+            sleeping, self._sleeping = self._sleeping, False
+        if sleeping and not getattr(_thread, "dispatching", False):
+            self.network.wake()
+
+    def step(self) -> None:
+        """Give one turn to each actor that has a message, a datagram or a deadline that has come."""
+        self._schedule_due()
+        with self._lock:
+            ready, self._ready = self._ready, {}
+        _thread.in_a_turn = True
+        try:
+            for actor in ready:
+                self._turn(actor)
+        finally:
+            _thread.in_a_turn = False
+
+    def run(self) -> None:
+        """Until every actor has stopped."""
+        _thread.dispatching = True
+        self.step()
+        while self.living:
+            with self._lock:
+                timeout = max(0.0, self.deadline - self.clock.now())
+                self._sleeping = timeout > 0
+            self.network.wait(None if timeout == inf else timeout)
+            self._sleeping = False
+            self.step()
+
+    def _turn(self, actor: Runnable) -> None:
+        started = self.clock.now()
+        actor.take_turn()
+        if (took := self.clock.now() - started) >= SLOW_TURN:
+            log.warning("a slow handler held up every session", actor=str(actor), seconds=round(took, 3))
+        self._arm(actor)
+
+    def _arm(self, actor: Runnable) -> None:
+        # Most turns move a deadline later. The earlier entry then stays, and is renewed when it comes up.
+        if actor.deadline < self._armed.get(actor, inf):
+            self._armed[actor] = actor.deadline
+            heapq.heappush(self._timers, (actor.deadline, next(self._tie_breaker), actor))
+
+    def _schedule_due(self) -> None:
+        now = self.clock.now()
+        while self._timers and self._timers[0][0] <= now:
+            at, _, actor = heapq.heappop(self._timers)
+            if self._armed.get(actor) != at:
+                continue
+            del self._armed[actor]
+            if actor.deadline <= now:
+                self.schedule(actor)
+            else:
+                self._arm(actor)

@@ -1,0 +1,42 @@
+"""What the dispatcher is given instead of a real clock and real sockets."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+Address = tuple[str, int]
+
+
+class Clock(Protocol):
+    """Two clocks: one for deadlines, and one for people."""
+
+    def now(self) -> float:
+        """Seconds that never go back."""
+
+    def unix_time(self) -> float:
+        """The wall clock, which may jump."""
+
+
+class Socket(Protocol):
+    """An unconnected UDP socket that never blocks. What it cannot send counts as lost."""
+
+    def send(self, data: bytes, address: Address) -> None: ...
+
+    def receive(self) -> tuple[bytes, Address] | None:
+        """The next datagram and its source, or None."""
+
+    def close(self) -> None: ...
+
+
+class Network(Protocol):
+    """Only `wake` may be called from another thread than the dispatcher's."""
+
+    def resolve(self, host: str, done: Callable[[str | OSError], None]) -> None:
+        """Look up an IPv4 address without blocking. `done` may be called on any thread."""
+
+    def open(self, server: str, on_readable: Callable[[], None]) -> Socket:
+        """A socket on a new local port, for talking to that address. Raises `OSError`."""
+
+    def wait(self, timeout: float | None) -> None:
+        """Sleep until a socket is readable, `wake` is called or the time is up, and call `on_readable`."""
+
+    def wake(self) -> None: ...

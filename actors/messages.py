@@ -1,0 +1,47 @@
+"""What the coordinator and the accounts tell each other."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import Self
+
+from actors.inbox import Latest, Urgent
+from farm.planning.agenda import Order
+from farm.runtime.signals import Stamped
+from farm.runtime.snapshot import Snapshot
+
+MAX_WAITING_EVENTS = 10_000
+
+
+@dataclass(frozen=True)
+class Obey(Urgent):
+    """One of the planner's orders. It waits for each to be reported before it sends more."""
+
+    order: Order
+
+
+@dataclass(frozen=True)
+class Retire(Urgent):
+    """Log off, disconnect, and take no more commands."""
+
+
+@dataclass(frozen=True)
+class Report(Latest):
+    """An account's latest snapshot, and its events since the previous report."""
+
+    label: str
+    snapshot: Snapshot
+    obeyed: int
+    """The serial number of the last order that the snapshot reflects."""
+    events: tuple[Stamped, ...] = ()
+    dropped: int = 0
+    failed: bool = False
+    """The actor has died, and this is its last word."""
+
+    @property
+    def key(self) -> Hashable:
+        return self.label
+
+    def replacing(self, older: Self) -> Self:
+        events = older.events + self.events
+        dropped = older.dropped + self.dropped + max(0, len(events) - MAX_WAITING_EVENTS)
+        return replace(self, events=events[:MAX_WAITING_EVENTS], dropped=dropped)

@@ -1,0 +1,136 @@
+"""A kind of `pykka.Actor` that shares the dispatcher's thread instead of having its own.
+
+Every use of pykka's private names is in this module. That is why pykka is pinned to a minor version.
+"""
+
+from math import inf
+from typing import Any, ClassVar
+
+import pykka
+from pykka._envelope import Envelope
+from pykka.messages import _ActorStop
+
+from actors.dispatcher import Dispatcher, in_a_turn
+from actors.inbox import Inbox, InboxFullError, Latest, Urgent
+
+_TICK = object()
+
+
+class _TurnOverError(Exception):
+    """Leaves pykka's receive loop, which would otherwise wait for the next message."""
+
+
+class _Future(pykka.ThreadingFuture[Any]):
+    def get(self, *, timeout: float | None = None) -> Any:  # noqa: ANN401
+        if in_a_turn():
+            raise RuntimeError("an actor on the dispatcher must not wait for another")
+        return super().get(timeout=timeout)
+
+
+class _Mailbox:
+    """pykka's view of an `Inbox`. During a turn it gives a limited number of messages, then one tick."""
+
+    def __init__(self, actor: "SharedActor") -> None:
+        self._actor = actor
+        self._budget = -1
+
+    def put(self, envelope: Envelope[Any], /) -> None:
+        inbox, message = self._actor.inbox, envelope.message
+        if isinstance(message, Urgent | _ActorStop):
+            inbox.put_urgent(envelope)
+        elif isinstance(message, Latest):
+            inbox.put_latest(message.key, envelope, _merge)
+        else:
+            try:
+                inbox.put(envelope)
+            except InboxFullError:
+                if envelope.reply_to is None:
+                    raise
+                envelope.reply_to.set_exception()
+        self._actor.dispatcher.schedule(self._actor)
+
+    def begin_turn(self, messages: int) -> None:
+        self._budget = messages
+
+    def get(self) -> Envelope[Any]:
+        # A dead actor's messages are all taken at once, for pykka to fail those who wait for them.
+        dead = self._actor.actor_stopped.is_set()
+        if (self._budget > 0 or dead) and (envelope := self._actor.inbox.take()):
+            self._budget -= 1
+            return envelope
+        if self._budget < 0:
+            raise _TurnOverError
+        self._budget = -1
+        return Envelope(_TICK)
+
+    def empty(self) -> bool:
+        return not self._actor.inbox
+
+
+def _merge(older: Envelope[Any], newer: Envelope[Any]) -> Envelope[Any]:
+    return Envelope(newer.message.replacing(older.message))
+
+
+class SharedActor(pykka.Actor):
+    """Each turn handles waiting messages and then calls `on_tick`. None of its handlers may block.
+
+    Unlike with a `ThreadingActor`, a stop overtakes waiting messages, `tell` raises `InboxFullError`
+    beyond `inbox_bound`, and a failure in `on_start` reaches `on_failure` too.
+    """
+
+    messages_per_turn: ClassVar[int] = 64
+    inbox_bound: ClassVar[int] = 1000
+
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        super().__init__()
+        self.dispatcher = dispatcher
+        self.inbox: Inbox[Envelope[Any]] = Inbox(self.inbox_bound)
+        self.deadline = inf
+        """Set it to get a turn at that time."""
+        self.actor_inbox = self.actor_ref.actor_inbox = self._mailbox = _Mailbox(self)
+
+    def on_tick(self) -> None:
+        """The end of every turn."""
+
+    def take_turn(self) -> None:
+        self._mailbox.begin_turn(self.messages_per_turn)
+        try:
+            self._actor_loop_running()
+        except _TurnOverError:
+            if self.inbox:
+                self.dispatcher.schedule(self)
+        else:
+            self.deadline = inf
+            self._actor_loop_teardown()
+            self.dispatcher.living.discard(self)
+
+    @staticmethod
+    def _create_actor_inbox() -> Any:  # noqa: ANN401
+        """Replaced in `__init__`: the mailbox needs its actor, and this is a static method."""
+
+    @staticmethod
+    def _create_future() -> pykka.Future[Any]:
+        return _Future()
+
+    def _start_actor_loop(self) -> None:
+        self.dispatcher.living.add(self)
+        self.actor_ref.tell(_Start())
+
+    def _handle_receive(self, message: object) -> object:
+        try:
+            if message is _TICK:
+                self.on_tick()
+            elif isinstance(message, _Start):
+                self.on_start()
+            else:
+                return super()._handle_receive(message)
+        except Exception:
+            raise
+        except BaseException as error:
+            # pykka would answer `sys.exit()` with a blocking `stop_all`, and deadlock this thread.
+            raise RuntimeError(f"{type(error).__name__} in a handler") from error
+        return None
+
+
+class _Start(Urgent):
+    pass

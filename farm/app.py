@@ -1,0 +1,145 @@
+"""Builds a running farm out of the actors, and takes it down again in the right order."""
+
+import threading
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from random import Random
+from typing import Any, Self
+
+import pykka
+import structlog
+from filelock import FileLock, Timeout
+
+from actors.control import Control, ControlError
+from actors.coordinator import Coordinator, Shutdown
+from actors.dispatcher import Dispatcher
+from actors.history import History, journal_of
+from actors.system import SystemClock, SystemNetwork
+from farm.config.model import Config
+from farm.control.endpoint import LOCK_NAME
+from farm.control.protocol import BAD_REQUEST
+from farm.control.requests import Request, Responder
+from farm.history.database import HistoryError, open_database
+from farm.history.facts import load_facts
+from farm.metrics.board import Board
+from farm.metrics.server import MetricsServer
+from farm.planning.planner import Planner
+
+log = structlog.get_logger()
+
+
+class StartError(Exception):
+    """The farm cannot start. Nothing has been sent to any server."""
+
+
+def lock_state(state_dir: Path) -> FileLock:
+    """Take the state folder, making it if need be. Two farms on one folder would fight over its accounts."""
+    lock = FileLock(state_dir / LOCK_NAME, thread_local=False)
+    try:
+        state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # `farm stop` takes the lock for a moment, to see whether the farm has gone.
+        lock.acquire(timeout=0.5)
+    except Timeout:
+        raise StartError(f"{state_dir}: a farm is already running there; `farm stop` ends it") from None
+    except OSError as error:
+        raise StartError(f"{state_dir}: cannot use it as the state folder: {error.strerror}") from None
+    return lock
+
+
+class Farm:
+    """Runs once it is made, or raises `StartError`. Leaving the `with` logs everyone off."""
+
+    def __init__(self, config: Config) -> None:
+        self.failure: str | None = None
+        """Why the farm stopped of its own accord."""
+        self.metrics_url: str | None = None
+        self._clock = SystemClock()
+        self._board = Board(config.accounts)
+        self._coordinator: pykka.ActorRef[Any] | None = None
+        self._stop_asked = False
+        with ExitStack() as resources:
+            try:
+                self._start(config, resources)
+            except (HistoryError, ControlError) as error:
+                raise StartError(str(error)) from None
+            self._resources = resources.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._resources.close()
+
+    @property
+    def stopping(self) -> bool:
+        return self._stop_asked or not self._thread.is_alive()
+
+    def status(self) -> dict[str, Any]:
+        """The object that `farm status --json` prints."""
+        return self._board.status.to_json(self._clock.now())
+
+    def stop(self) -> None:
+        """Begin to log everyone off. Any thread may call this, any number of times."""
+        self._stop_asked = True
+        if self._coordinator is not None:
+            with suppress(pykka.ActorDeadError):
+                self._coordinator.tell(Shutdown())
+
+    def _start(self, config: Config, resources: ExitStack) -> None:
+        """Each step pushes its undoing, so sessions end first and history is written last."""
+        resources.callback(lock_state(config.state_dir).release)
+        if config.metrics:
+            self._serve_metrics(config, config.metrics, resources)
+
+        engine = open_database(config.state_dir)
+        resources.callback(engine.dispose)
+        planner = Planner(config, load_facts(engine), Random())
+        history = History.start(engine, self._fail)
+        resources.callback(history.stop)
+        resources.callback(Control.start(config.state_dir, self._handle, self._fail).stop)
+
+        network = SystemNetwork()
+        resources.callback(network.close)
+        dispatcher = Dispatcher(self._clock, network)
+        self._coordinator = Coordinator.start(
+            dispatcher, planner, journal_of(history), self._board, self._fail
+        )
+        self._thread = threading.Thread(
+            target=self._dispatch, args=(dispatcher,), name="dispatcher", daemon=True
+        )
+        self._thread.start()
+        resources.callback(self._thread.join)
+        resources.callback(self.stop)
+        if self._stop_asked:
+            self.stop()
+
+    def _serve_metrics(self, config: Config, address: tuple[str, int], resources: ExitStack) -> None:
+        try:
+            server = MetricsServer(address, self._board, config.metrics_detail)
+        except OSError as error:
+            raise StartError(
+                f"{config.path}: farm.metrics: cannot listen on {address[0]}:{address[1]}: {error.strerror}; "
+                "choose another port, or set it to false"
+            ) from None
+        resources.callback(server.close)
+        self.metrics_url = server.url
+
+    def _dispatch(self, dispatcher: Dispatcher) -> None:
+        try:
+            dispatcher.run()
+        except Exception as error:
+            log.exception("the dispatcher failed")
+            self._fail(f"the dispatcher failed with {type(error).__name__}")
+
+    def _fail(self, cause: str) -> None:
+        self.failure = self.failure or cause
+        self.stop()
+
+    def _handle(self, request: Request, respond: Responder) -> None:
+        if request.command == "status":
+            respond.result(self.status())
+        elif request.command == "stop":
+            self.stop()
+            respond.result({})
+        else:
+            respond.error(BAD_REQUEST, f"unknown command {request.command!r}")

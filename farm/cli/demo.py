@@ -1,0 +1,138 @@
+"""`farm demo`."""
+
+import logging
+import shlex
+import shutil
+import socket
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Group
+from rich.live import Live
+
+from farm.app import Farm, StartError, lock_state
+from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail
+from farm.cli.demo_files import STATE_NAME, foreign_file, write_config
+from farm.cli.foreground import Foreground, start_logging
+from farm.cli.loading import config_or_exit
+from farm.cli.remote import timeout_or_exit
+from farm.cli.status_view import Status, render_overview, render_status, summary, unmet
+from farm.cli.terminal import cell, console, print_error, print_json, show
+from farm.sim.settings import Settings
+from farm.sim.udp import PracticeServer
+
+MAX_ACCOUNTS = 2000
+METRICS_PORT = 9464
+
+app = typer.Typer()
+
+
+@app.command(epilog="Example: farm demo --accounts 18 --duration 1m")
+def demo(
+    _config: ConfigFlag = DEFAULT_CONFIG,
+    accounts: Annotated[int, typer.Option(min=1, max=MAX_ACCOUNTS, help="How many accounts to run.")] = 36,
+    duration: Annotated[
+        str | None,
+        typer.Option(metavar="S", help="Stop after this long, such as 20 or 5m. Default: at Ctrl-C."),
+    ] = None,
+    folder: Annotated[
+        Path, typer.Option("--dir", metavar="DIR", help="Where the demo keeps its config and its history.")
+    ] = Path("farm-demo"),
+    as_json: JsonFlag = False,
+) -> None:
+    """Run a farm against a practice server, both in this process. Needs no config."""
+    seconds = timeout_or_exit(duration, "--duration")
+    start_logging(logging.WARNING)
+    foreground = Foreground()
+    with PracticeServer(Settings(max_sessions=max(Settings.max_sessions, 2 * accounts))) as server:
+        path = _prepare(folder, accounts, server.port)
+        with foreground.running(config_or_exit(path)) as farm:
+            advice = _advice(path, farm)
+            statuses = _statuses(foreground, farm, seconds)
+            live = sys.stdout.isatty() and not as_json
+            last = (_show_live(statuses, advice) if live else _show_plain(statuses, advice)) or farm.status()
+            if as_json:
+                print_json(last)
+            elif not live:
+                show(render_status(last))
+    if as_json and not last["ready"]:
+        fail(Exit.FAILED, "the farm was not ready", *unmet(last))
+
+
+def _prepare(folder: Path, accounts: int, port: int) -> Path:
+    try:
+        if foreign := foreign_file(folder):
+            fail(
+                Exit.BAD_INPUT,
+                f"{foreign}: the demo did not write this; move it away, or choose another --dir",
+            )
+        lock = lock_state(folder / STATE_NAME)
+        try:
+            return write_config(folder, accounts=accounts, port=port, metrics=f"127.0.0.1:{_metrics_port()}")
+        finally:
+            lock.release()
+    except StartError as error:
+        fail(Exit.BAD_INPUT, str(error))
+    except OSError as error:
+        fail(Exit.BAD_INPUT, f"{error.filename or folder}: {error.strerror}")
+
+
+def _metrics_port() -> int:
+    """The usual one, or any other if it is taken."""
+    try:
+        socket.create_server(("127.0.0.1", METRICS_PORT)).close()
+    except OSError:
+        return 0
+    return METRICS_PORT
+
+
+def _advice(config: Path, farm: Farm) -> list[str]:
+    """Commands that work when pasted, even if this one was started from a virtual environment."""
+    quote = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    program = ["farm"] if shutil.which("farm") else [_shortest(Path(sys.executable)), "-m", "farm"]
+    commands = (
+        ["status"],
+        ["history", "--kind", "option_flush"],
+        ["history", "--account", "fellowship:red"],
+        ["stop"],
+    )
+    lines = [f"  {quote([*program, *command, '-c', str(config)])}" for command in commands]
+    scrape = [f"  curl {farm.metrics_url}"] if farm.metrics_url else []
+    return ["Try these in a second terminal, in this folder:", *scrape, *lines]
+
+
+def _shortest(path: Path) -> str:
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def _statuses(foreground: Foreground, farm: Farm, seconds: float) -> Iterator[Status]:
+    for _ in foreground.beats(farm, seconds):
+        status = farm.status()
+        if status["accounts"] and not status["stopping"]:
+            yield status
+
+
+def _show_live(statuses: Iterator[Status], advice: list[str]) -> Status | None:
+    shown = None
+    with Live(console=console(), auto_refresh=False) as live:
+        for status in statuses:
+            if status != shown:
+                shown = status
+                live.update(Group(*map(cell, advice), "", render_overview(status)), refresh=True)
+    return shown
+
+
+def _show_plain(statuses: Iterator[Status], advice: list[str]) -> Status | None:
+    """Without a terminal, a line on standard error whenever the farm becomes ready or ceases to be."""
+    for line in advice:
+        print_error(line)
+    last = None
+    for status in statuses:
+        if last is None or status["ready"] != last["ready"]:
+            print_error(summary(status).plain)
+        last = status
+    return last

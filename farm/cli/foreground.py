@@ -1,0 +1,86 @@
+"""Running a farm in this process: its log, its signals and how it ends."""
+
+import logging
+import os
+import signal
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import structlog
+
+from farm.app import Farm, StartError
+from farm.cli.conventions import Exit, fail
+from farm.cli.terminal import print_error
+from farm.config.model import Config
+
+POLL_INTERVAL = 0.1
+
+_SHOW_CURSOR = b"\x1b[?25h"
+
+
+def start_logging(level: int) -> None:
+    """Log to standard error. Values are shown by `repr`, so a server's text cannot steer the terminal."""
+    renderer = structlog.dev.ConsoleRenderer(
+        colors=sys.stderr.isatty() and not os.environ.get("NO_COLOR"),
+        repr_native_str=True,
+        sort_keys=False,
+        pad_event_to=12,
+        # The richer formatters print local variables, and those can hold passwords.
+        exception_formatter=structlog.dev.plain_traceback,
+    )
+    stamp = structlog.processors.TimeStamper("%Y-%m-%d %H:%M:%S", utc=False)
+    structlog.configure(
+        processors=[structlog.processors.add_log_level, stamp, renderer],
+        wrapper_class=structlog.make_filtering_bound_logger(level),
+        logger_factory=lambda *_: structlog.PrintLogger(sys.stderr),
+    )
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(name)s: %(message)s")
+
+
+class Foreground:
+    """A farm that Ctrl-C and SIGTERM stop in good order. A second Ctrl-C ends the process at once."""
+
+    def __init__(self) -> None:
+        self._interrupted = False
+
+    @contextmanager
+    def running(self, config: Config) -> Iterator[Farm]:
+        """Exits 2 if the farm cannot start, and 1, once everyone has logged off, if it failed."""
+        signal.signal(signal.SIGINT, self._on_signal)
+        signal.signal(signal.SIGTERM, self._on_signal)
+        try:
+            farm = Farm(config)
+        except StartError as error:
+            fail(Exit.BAD_INPUT, str(error))
+        with farm:
+            yield farm
+            print_error(
+                "logging off; Ctrl-C" + (" again" if self._interrupted else " twice") + " exits at once"
+            )
+        if farm.failure:
+            fail(Exit.FAILED, farm.failure)
+
+    def cut_short(self, farm: Farm) -> bool:
+        """By a signal, by `farm stop`, or by a failure."""
+        return self._interrupted or farm.stopping
+
+    def beats(self, farm: Farm, seconds: float) -> Iterator[None]:
+        """Yields several times a second, until the time is up or the run is cut short."""
+        give_up_at = time.monotonic() + seconds
+        while not self.cut_short(farm):
+            yield
+            if (left := give_up_at - time.monotonic()) <= 0:
+                return
+            time.sleep(min(POLL_INTERVAL, left))
+
+    def _on_signal(self, number: int, _frame: object) -> None:
+        # A handler runs between any two steps of the main thread, so it must take no lock.
+        if self._interrupted and number == signal.SIGINT:
+            with suppress(OSError):
+                if os.isatty(1):
+                    os.write(1, _SHOW_CURSOR)
+                os.write(2, b"\nexiting without waiting for the logoff\n")
+            os._exit(Exit.FAILED)
+        self._interrupted = True

@@ -1,0 +1,268 @@
+"""The real actors and the practice server, on a virtual clock and an in-memory network."""
+
+import json
+import tempfile
+from collections import deque
+from functools import partial
+from itertools import count
+from math import inf
+from pathlib import Path
+from random import Random
+
+import pykka
+import pytest
+
+from actors.coordinator import Coordinator, Shutdown
+from actors.dispatcher import Dispatcher
+from farm.config.load import load_config
+from farm.metrics.board import Board
+from farm.planning.facts import Remember
+from farm.planning.planner import Planner
+from farm.sim.link import NO_FAULTS, Link
+from farm.sim.server import DEFAULT_EPOCH, Server
+from farm.sim.settings import DEFAULT_SETTINGS
+
+HOST, PORT = "127.0.0.1", 9000
+PASSWORD = "hunter2-turnip"
+HEAD = f"""
+[servers.home]
+host = "{HOST}"
+port = {PORT}
+{{server}}
+[defaults]
+password = "{PASSWORD}"
+"""
+MAX_STEPS_AT_ONE_INSTANT = 10_000
+
+
+def config_from(text, server=""):
+    """A config for the virtual server, with one password for everybody."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "farm.toml")
+        path.write_text(HEAD.format(server=server) + text, encoding="utf-8")
+        return load_config(path, {})
+
+
+class VirtualClock:
+    def __init__(self):
+        self.time = 1000.0
+        self.epoch = DEFAULT_EPOCH
+
+    def now(self):
+        return self.time
+
+    def unix_time(self):
+        return self.epoch + self.time
+
+
+class MemorySocket:
+    def __init__(self, network, port, on_readable):
+        self.network, self.port, self.on_readable = network, port, on_readable
+        self.waiting = deque()
+
+    def send(self, data, address):
+        self.network.carry_up(data, self.port, address)
+
+    def receive(self):
+        return self.waiting.popleft() if self.waiting else None
+
+    def close(self):
+        del self.network.sockets[self.port]
+
+
+class MemoryNetwork:
+    """`drop_up` and `drop_down` take a datagram and the client's port, and say whether it is lost."""
+
+    def __init__(self, clock, faults=NO_FAULTS, seed=0):
+        self.clock = clock
+        self.up, self.down = Link(faults, 2 * seed), Link(faults, 2 * seed + 1)
+        self.sockets = {}
+        self.hosts = {HOST: HOST}
+        self.drop_up = self.drop_down = lambda _data, _port: False
+        self._ports = count(20000)
+
+    def resolve(self, host, done):
+        done(self.hosts.get(host) or OSError(-2, "Name or service not known"))
+
+    def open(self, _server, on_readable):
+        port = next(self._ports)
+        self.sockets[port] = MemorySocket(self, port, on_readable)
+        return self.sockets[port]
+
+    def wake(self):
+        pass
+
+    def carry_up(self, data, port, address):
+        if address[0] == HOST and not self.drop_up(data, port):
+            self.up.put((data, (HOST, port), address[1] - PORT), self.clock.time)
+
+    def deliver(self, data, port, source):
+        if socket := self.sockets.get(port):
+            socket.waiting.append((data, source))
+            socket.on_readable()
+
+    def exchange(self, server):
+        now = self.clock.time
+        arrived = self.up.take(now)
+        if server is not None:
+            for data, source, port in arrived:
+                server.receive(data, source, port, now)
+            for outgoing in server.poll(now):
+                if not self.drop_down(outgoing.data, outgoing.destination[1]):
+                    self.down.put(outgoing, now)
+        for data, (_, port), from_port in self.down.take(now):
+            self.deliver(data, port, (HOST, PORT + from_port))
+
+
+class MemoryJournal:
+    """Commits at once, unless `locked`."""
+
+    def __init__(self):
+        self.entries = []
+        self.facts = {}
+        self.locked = False
+
+    def log(self, entry):
+        json.dumps(entry.data)
+        self.entries.append(entry)
+
+    def store(self, changes, on_commit=None):
+        if self.locked:
+            return
+        for change in changes:
+            key = type(change.fact), change.fact.key
+            if isinstance(change, Remember):
+                self.facts[key] = change.fact
+            else:
+                self.facts.pop(key, None)
+        if on_commit:
+            on_commit()
+
+
+class Rig:
+    """One practice server, and one farm at a time. `always` holds checks that run after every step."""
+
+    def __init__(self, settings=DEFAULT_SETTINGS, faults=NO_FAULTS, seed=0):
+        self.seed = seed
+        self.clock = VirtualClock()
+        self.network = MemoryNetwork(self.clock, faults, seed)
+        self.server = Server(settings, seed=seed, now=self.clock.time)
+        self.world = self.server.world
+        self.journal = MemoryJournal()
+        self.failures = []
+        self.always = []
+        self.dispatcher = Dispatcher(self.clock, self.network)
+        self._settings = settings
+        self._others = []
+
+    def add(self, login, *names, **character):
+        account = self.world.add_account(login, PASSWORD)
+        return [self.world.add_character(account, name, **character) for name in names]
+
+    def start(self, text, server=""):
+        config = config_from(text, server)
+        self.board = Board(config.accounts)
+        self.planner = Planner(config, self.journal.facts.values(), Random(self.seed))
+        self.coordinator = Coordinator.start(
+            self.dispatcher, self.planner, self.journal, self.board, self.failures.append
+        )
+        self.run_for(0)
+        return self
+
+    def stop(self):
+        self.coordinator.tell(Shutdown())
+        self.run_until(lambda: not self.dispatcher.living, within=60)
+
+    def crash(self):
+        """As `kill -9`: nothing more is sent or stored."""
+        for actor in self.dispatcher.living:
+            pykka.ActorRegistry.unregister(actor.actor_ref)
+        self.network.sockets.clear()
+        self.dispatcher = Dispatcher(self.clock, self.network)
+
+    def stop_server(self):
+        self.server = None
+        self.world.restart()
+
+    def start_server(self):
+        self.server = Server(self._settings, world=self.world, seed=self.seed, now=self.clock.time)
+
+    def person(self, text):
+        """Somebody else's client on the same server, played by a second farm. Returns its rig."""
+        other = Rig(seed=self.seed + 1 + len(self._others))
+        other.clock, other.network, other.world = self.clock, self.network, self.world
+        other.dispatcher = Dispatcher(self.clock, self.network)
+        other.run_until = self.run_until
+        other.run_for = self.run_for
+        self._others.append(other)
+        return other.start(text)
+
+    @property
+    def now(self):
+        return self.clock.time
+
+    @property
+    def status(self):
+        return self.board.status.to_json(self.now)
+
+    def account(self, label):
+        return next(account for account in self.status["accounts"] if account["account"] == label)
+
+    def fellowship(self, name):
+        return next(fellowship for fellowship in self.status["fellowships"] if fellowship["name"] == name)
+
+    def actor(self, label):
+        return next(actor for actor in self.dispatcher.living if str(actor) == f"account {label}")
+
+    def history(self, kind, account=None):
+        return [e for e in self.journal.entries if e.kind == kind and account in {None, e.account}]
+
+    def states(self, label):
+        return [entry.data["to"] for entry in self.history("state_changed", label)]
+
+    def seated(self):
+        """The server's own view: each fellowship's leader and members, by login."""
+        return {
+            fellowship.name: (fellowship.leader.account.login, {m.account.login for m in fellowship.members})
+            for fellowship in self.world.fellowships
+        }
+
+    def run_for(self, seconds):
+        self._run(lambda: False, self.now + seconds)
+
+    def run_until(self, condition, within=30):
+        """Returns the seconds that it took."""
+        started = self.now
+        if not self._run(condition, started + within):
+            unready = [a for a in self.status["accounts"] if a["state"] != "in_world"]
+            pytest.fail(f"not within {within} s: {unready} {self.status['fellowships']}")
+        return self.now - started
+
+    def run_until_ready(self, within=30):
+        return self.run_until(lambda: self.board.status.ready, within)
+
+    def run_until_state(self, label, state, within=30):
+        return self.run_until(partial(self._is_in, label, state), within)
+
+    def _is_in(self, label, state):
+        return any(each.account == label and each.state == state for each in self.board.status.accounts)
+
+    def _run(self, condition, end):
+        steps = 0
+        while True:
+            dispatchers = [self.dispatcher, *(other.dispatcher for other in self._others)]
+            self.network.exchange(self.server)
+            for dispatcher in dispatchers:
+                dispatcher.step()
+            for check in self.always:
+                check()
+            if condition():
+                return True
+            sources = (*dispatchers, self.network.up, self.network.down, self.server)
+            deadline = min(inf if s is None or s.deadline is None else s.deadline for s in sources)
+            if deadline > end:
+                self.clock.time = end
+                return False
+            steps = steps + 1 if deadline <= self.clock.time else 0
+            assert steps < MAX_STEPS_AT_ONE_INSTANT, "something spins"
+            self.clock.time = max(self.clock.time, deadline)
