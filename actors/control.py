@@ -119,12 +119,12 @@ class Control(pykka.ThreadingActor):
             self._poller.register(source, zmq.POLLIN)
 
     def on_start(self) -> None:
+        self._thread = threading.current_thread()
         self.actor_ref.tell(_Serve())
 
     def on_receive(self, message: _Serve | _Reply) -> None:
         if isinstance(message, _Reply):
-            # A ROUTER never blocks: it drops what a departed or stalled client cannot take.
-            self._router.send_multipart([*message.route, message.data])
+            self._send(message.route, message.data)
             return
         while self.actor_inbox.empty():
             self._wait_and_serve()
@@ -148,7 +148,7 @@ class Control(pykka.ThreadingActor):
         for ready, _ in self._poller.poll():
             if ready is self._router:
                 *route, data = self._router.recv_multipart()
-                self._serve(data, partial(self._send_later, route))
+                self._serve(data, partial(self._send, route))
             elif ready is self._gate.socket:
                 self._gate.judge()
             else:
@@ -167,9 +167,14 @@ class Control(pykka.ThreadingActor):
             log.exception("a command failed", command=request.command)
             respond.error(FAILED, "the farm could not run this command; its log says why")
 
-    def _send_later(self, route: Sequence[bytes], data: bytes) -> None:
-        with suppress(pykka.ActorDeadError):
-            self.actor_ref.tell(_Reply(route, data))
+    def _send(self, route: Sequence[bytes], data: bytes) -> None:
+        """For any thread. A handler's own answer skips the inbox, where a stop could be ahead of it."""
+        if threading.current_thread() is self._thread:
+            # A ROUTER never blocks: it drops what a departed or stalled client cannot take.
+            self._router.send_multipart([*route, data])
+        else:
+            with suppress(pykka.ActorDeadError):
+                self.actor_ref.tell(_Reply(route, data))
 
 
 def _listen(state_dir: Path, resources: ExitStack) -> tuple[zmq.Socket[bytes], _Gate]:
