@@ -1,0 +1,65 @@
+import io
+
+from rich.console import Console
+
+from farm.cli.status_view import failures, render_status, summary, unmet
+from tests.statuses import account, fellowship, status
+
+FORMING = status(
+    account("orla", fellowship="red"),
+    account("hand01", "backoff", reason="server full"),
+    account("hand02", "failed", reason="wrong password"),
+    account("pell", "failed", reason="banned", wanted=False),
+    fellowships=[
+        fellowship(
+            "red",
+            "forming",
+            members=["Orla", "My Main"],
+            wanted=3,
+            guests=[{"name": "my main", "present": True}, {"name": "A Friend", "present": False}],
+            missing=[{"who": "hand01", "reason": "not online"}, {"who": "hand02", "reason": "not online"}],
+        ),
+        fellowship("blue", "idle", leader=None, members=[]),
+    ],
+)
+
+
+def rendered(current):
+    console = Console(file=io.StringIO(), width=200, color_system=None)
+    console.print(render_status(current))
+    return [" ".join(line.split()) for line in console.file.getvalue().splitlines()]
+
+
+def test_the_summary_counts_only_what_is_wanted():
+    assert summary(FORMING).plain == (
+        "Not ready: 1 of 3 in the world, 1 failed, 1 not wanted now, 0 of 1 fellowships formed"
+    )
+
+
+def test_every_account_and_empty_seat_is_shown_with_its_reason():
+    lines = rendered(FORMING)
+    assert "orla in_world Orla 50 red" in lines
+    assert "hand01 backoff server full" in lines
+    assert "red forming 1/3 Orla even hand01, hand02: not online" in lines
+    assert "A Friend: kept for a guest" in lines
+
+
+def test_only_wanted_accounts_count_as_failures():
+    assert failures(FORMING) == ["hand02: failed: wrong password"]
+
+
+def test_unmet_names_each_account_and_fellowship_that_is_not_as_wanted():
+    assert unmet(FORMING) == [
+        "hand01: backoff: server full",
+        "hand02: failed: wrong password",
+        "fellowship red: forming, 1/3 seats; hand01, hand02: not online",
+    ]
+    assert unmet(status(account(), ready=True)) == []
+    assert unmet(status(account(), stopping=True)) == ["the farm is stopping"]
+
+
+def test_the_servers_words_stay_text():
+    words = "[red]x[/red]\x1b[2J"
+    seats = [{"who": "pell", "reason": words}]
+    lines = rendered(status(account(reason=words), fellowships=[fellowship(leader=words, missing=seats)]))
+    assert "".join(lines).count(r"[red]x[/red]\x1b[2J") == 3

@@ -1,0 +1,39 @@
+import pytest
+
+from farm.history.entry import Entry, Kind
+from farm.history.queries import PAGE_SIZE, Filter, read_events
+from farm.history.writer import write_batch
+
+
+@pytest.mark.parametrize(
+    ("wanted", "ids"),
+    [
+        (Filter(), [1, 2, 3, 4]),
+        (Filter(accounts=["pell", "orla"]), [1, 2, 3]),
+        (Filter(accounts=["orla"], kinds=["option_set"]), [3]),
+        (Filter(since=20), [2, 4]),
+        (Filter(since=41), []),
+    ],
+)
+def test_filters_narrow_the_events_and_keep_the_order_of_logging_when_the_clock_jumps(engine, wanted, ids):
+    entries = [
+        Entry(time=10, kind=Kind.STATE_CHANGED, account="orla"),
+        Entry(time=20, kind=Kind.OPTION_SET, account="pell"),
+        Entry(time=15, kind=Kind.OPTION_SET, account="orla"),
+        Entry(time=40, kind=Kind.FELLOWSHIP_CHANGED),
+    ]
+    write_batch(engine, entries, [])
+    assert [event.id for event in read_events(engine, wanted)] == ids
+
+
+def test_a_paused_reader_blocks_no_checkpoint_and_ends_where_history_stood(engine):
+    entry = Entry(time=1, kind=Kind.OPTION_SET)
+    write_batch(engine, [entry] * (2 * PAGE_SIZE), [])
+    events = read_events(engine, Filter())
+    assert next(events).id == 1
+
+    write_batch(engine, [entry], [])
+    with engine.raw_connection() as connection:
+        blocked, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    assert not blocked
+    assert [event.id for event in events] == list(range(2, 2 * PAGE_SIZE + 1))

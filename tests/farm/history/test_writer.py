@@ -1,0 +1,103 @@
+import json
+from types import MappingProxyType
+
+import pytest
+from sqlalchemy import event
+from sqlalchemy.exc import IntegrityError
+
+from farm.history.entry import Entry, Kind
+from farm.history.facts import load_facts
+from farm.history.queries import Event, Filter, read_events
+from farm.history.writer import MAX_ROWS_PER_STATEMENT, write_batch
+from farm.planning.facts import AssignedSelector, Forget, KnownCharacter, OpenSession, Remember
+
+
+def stored(engine):
+    return list(read_events(engine, Filter()))
+
+
+def view(engine, query):
+    with engine.connect() as connection:
+        return [tuple(row) for row in connection.exec_driver_sql(query)]
+
+
+def test_an_entry_is_read_back_as_it_was_logged(engine):
+    name = 'Örla\'); DROP TABLE events; -- "[1]"'
+    data = {"word": 0xFFFFFFFF, "on": True, "none": None, "nested": [{"name": name}]}
+    entry = Entry(
+        time=1_700_000_000.25,
+        kind=Kind.OPTION_SET,
+        account="007",
+        generation=3,
+        character=name,
+        data=MappingProxyType(data),
+    )
+    write_batch(engine, [entry], [])
+    assert stored(engine) == [Event(1, 1_700_000_000.25, "option_set", "007", 3, name, None, data)]
+
+
+def test_a_name_that_is_not_valid_unicode_leaves_its_event_readable(engine):
+    write_batch(engine, [Entry(time=1.0, kind=Kind.OPTION_SET, character="Orla\ud800")], [])
+    assert stored(engine)[0].character.startswith("Orla\N{REPLACEMENT CHARACTER}")
+
+
+def test_a_batch_of_events_is_one_statement(engine):
+    many = []
+    event.listen(engine, "after_cursor_execute", lambda *call: many.append((call[2].split()[0], call[5])))
+    write_batch(engine, [Entry(time=1.0, kind=Kind.OPTION_SET)] * 500, [])
+    assert many == [("BEGIN", False), ("INSERT", False)]
+
+
+def test_a_long_backlog_keeps_its_order(engine):
+    numbers = list(range(2 * MAX_ROWS_PER_STATEMENT + 1))
+    write_batch(engine, [Entry(time=1.0, kind=Kind.OPTION_SET, generation=n) for n in numbers], [])
+    assert [each.generation for each in stored(engine)] == numbers
+
+
+def test_a_batch_is_written_whole_or_not_at_all(engine):
+    with pytest.raises(IntegrityError):
+        write_batch(
+            engine, [Entry(time=1.0, kind=Kind.OPTION_SET)], [Remember(OpenSession("orla", None, None))]
+        )
+    assert stored(engine) == []
+
+
+def test_facts_are_replaced_and_forgotten_by_their_key(engine):
+    first = [
+        KnownCharacter("orla", 1, "Orla Venn", deleting=False, level=None),
+        KnownCharacter("orla", 2, "Orla Packs", deleting=False, level=3),
+        KnownCharacter("pell", 2, "Pell", deleting=True, level=9),
+        AssignedSelector("orla", "slot 0", 1),
+        OpenSession("orla", 100.5, 100.5),
+    ]
+    write_batch(engine, [], [Remember(fact) for fact in first])
+    assert load_facts(engine) == first
+
+    levelled = KnownCharacter("orla", 1, "Orla Venn", deleting=False, level=50)
+    write_batch(engine, [], [Remember(levelled), Forget(first[1]), Forget(OpenSession("orla", 0, 0))])
+    assert load_facts(engine) == [levelled, first[2], first[3]]
+
+
+def test_option_flushes_shows_the_words_and_the_trigger(engine):
+    data = {"word1": 0x80000001, "word2": 2, "changed": {"AllowGive": False}, "trigger": "timer"}
+    flush = Entry(time=86_400.5, kind=Kind.OPTION_FLUSH, account="orla", data=data)
+    write_batch(engine, [flush, Entry(time=1.0, kind=Kind.OPTION_SET)], [])
+    assert view(engine, "SELECT time, account, trigger, word1, word2, changed FROM option_flushes") == [
+        ("1970-01-02T00:00:00.500Z", "orla", "timer", 0x80000001, 2, '{"AllowGive":false}')
+    ]
+
+
+def test_roster_changes_shows_both_characters_and_fellowship_members(engine):
+    roster = {"characters": [{"guid": 1, "name": "Orla"}], "added": ["Orla"], "removed": ["Old"]}
+    fellowship = {"leader": "Orla", "members": ["Orla", "Pell"], "joined": ["Pell"], "left": []}
+    entries = [
+        Entry(time=1.0, kind=Kind.ROSTER_CHANGED, data=roster),
+        Entry(time=2.0, kind=Kind.STATE_CHANGED),
+        Entry(time=3.0, kind=Kind.FELLOWSHIP_CHANGED, fellowship="red", data=fellowship),
+    ]
+    write_batch(engine, entries, [])
+    rows = view(engine, "SELECT kind, fellowship, leader, members, added, removed FROM roster_changes")
+    assert sorted((*row[:3], *map(json.loads, row[3:])) for row in rows) == [
+        ("fellowship_changed", "red", "Orla", ["Orla", "Pell"], ["Pell"], []),
+        ("roster_changed", None, None, ["Orla"], ["Orla"], ["Old"]),
+    ]
