@@ -19,6 +19,7 @@ def fellowship(name="red", state="formed", **changes):
     return {
         "name": name,
         "state": state,
+        "reason": None,
         "leader": "Orla",
         "members": ["Orla"],
         "wanted": 1,

@@ -48,7 +48,7 @@ def render_overview(status: Status) -> RenderableType:
 def _fellowships(status: Status) -> list[RenderableType]:
     if not status["fellowships"]:
         return []
-    headings = ("Fellowship", "State", "Seats", "Leader", "Sharing", "Empty seats")
+    headings = ("Fellowship", "State", "Seats", "Leader", "Sharing", "Reason")
     return ["", table(headings, map(_fellowship_row, status["fellowships"]))]
 
 
@@ -85,7 +85,7 @@ def unmet(status: Status) -> list[str]:
     for fellowship in status["fellowships"]:
         if fellowship["state"] not in {"idle", "formed"}:
             progress = f"fellowship {fellowship['name']}: {fellowship['state']}, {_seats(fellowship)} seats"
-            lines.append("; ".join([progress, *_missing(fellowship)]))
+            lines.append("; ".join([progress, *_obstacles(fellowship)]))
     return lines
 
 
@@ -125,7 +125,7 @@ def _fellowship_row(fellowship: _Fellowship) -> tuple[object, ...]:
         _seats(fellowship),
         fellowship["leader"],
         fellowship["sharing"],
-        Text("\n").join(map(cell, [*_missing(fellowship), *guests])),
+        Text("\n").join(map(cell, [*_obstacles(fellowship), *guests])),
     )
 
 
@@ -136,9 +136,10 @@ def _seats(fellowship: _Fellowship) -> str:
     return f"{filled}/{fellowship['wanted']}"
 
 
-def _missing(fellowship: _Fellowship) -> list[str]:
-    """The empty seats, with those that have the same reason named together."""
+def _obstacles(fellowship: _Fellowship) -> list[str]:
+    """Its own reason, then its empty seats, with those that have the same reason named together."""
     by_reason: dict[str, list[str]] = {}
     for seat in fellowship["missing"]:
         by_reason.setdefault(seat["reason"], []).append(seat["who"])
-    return [f"{', '.join(who)}: {reason}" for reason, who in by_reason.items()]
+    seats = [f"{', '.join(who)}: {reason}" for reason, who in by_reason.items()]
+    return [fellowship["reason"], *seats] if fellowship["reason"] else seats

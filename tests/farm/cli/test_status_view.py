@@ -58,6 +58,12 @@ def test_unmet_names_each_account_and_fellowship_that_is_not_as_wanted():
     assert unmet(status(account(), stopping=True)) == ["the farm is stopping"]
 
 
+def test_a_fellowships_own_reason_is_shown():
+    stuck = status(fellowships=[fellowship(state="forming", reason="an outsider leads it")])
+    assert "red forming 1/1 Orla even an outsider leads it" in rendered(stuck)
+    assert unmet(stuck) == ["fellowship red: forming, 1/1 seats; an outsider leads it"]
+
+
 def test_the_servers_words_stay_text():
     words = "[red]x[/red]\x1b[2J"
     seats = [{"who": "pell", "reason": words}]
