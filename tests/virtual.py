@@ -14,8 +14,10 @@ import pytest
 
 from actors.coordinator import Coordinator, Shutdown
 from actors.dispatcher import Dispatcher
+from actors.messages import Obey
 from farm.config.load import load_config
 from farm.metrics.board import Board
+from farm.planning.agenda import Order
 from farm.planning.facts import Remember
 from farm.planning.planner import Planner
 from farm.sim.link import NO_FAULTS, Link
@@ -41,6 +43,22 @@ def config_from(text, server=""):
         path = Path(folder, "farm.toml")
         path.write_text(HEAD.format(server=server) + text, encoding="utf-8")
         return load_config(path, {})
+
+
+def hands(count, fellowships=0):
+    """Accounts h01, h02 and so on that make their own characters, the first in fellowships of nine."""
+    text = f'[accounts."h{{01..{count:02}}}"]\n'
+    text += 'create = { prefix = "Hand" }\noptions = { AllowGive = false }\n'
+    for number in range(fellowships):
+        first, last = 9 * number + 1, min(9 * number + 9, count)
+        text += (
+            f'[fellowships.f{number + 1}]\nleader = "h{first:02}"\nmembers = ["h{first:02}..h{last:02}"]\n'
+        )
+    return text
+
+
+def labels(first, last):
+    return {f"h{number:02}" for number in range(first, last + 1)}
 
 
 class VirtualClock:
@@ -78,6 +96,7 @@ class MemoryNetwork:
         self.up, self.down = Link(faults, 2 * seed), Link(faults, 2 * seed + 1)
         self.sockets = {}
         self.hosts = {HOST: HOST}
+        self.dead_ports = set()
         self.drop_up = self.drop_down = lambda _data, _port: False
         self._ports = count(20000)
 
@@ -93,11 +112,11 @@ class MemoryNetwork:
         pass
 
     def carry_up(self, data, port, address):
-        if address[0] == HOST and not self.drop_up(data, port):
+        if address[0] == HOST and port not in self.dead_ports and not self.drop_up(data, port):
             self.up.put((data, (HOST, port), address[1] - PORT), self.clock.time)
 
     def deliver(self, data, port, source):
-        if socket := self.sockets.get(port):
+        if (socket := self.sockets.get(port)) and port not in self.dead_ports:
             socket.waiting.append((data, source))
             socket.on_readable()
 
@@ -175,10 +194,14 @@ class Rig:
 
     def crash(self):
         """As `kill -9`: nothing more is sent or stored."""
-        for actor in self.dispatcher.living:
-            pykka.ActorRegistry.unregister(actor.actor_ref)
+        self.discard()
         self.network.sockets.clear()
         self.dispatcher = Dispatcher(self.clock, self.network)
+
+    def discard(self):
+        for rig in (self, *self._others):
+            for actor in rig.dispatcher.living:
+                pykka.ActorRegistry.unregister(actor.actor_ref)
 
     def stop_server(self):
         self.server = None
@@ -226,6 +249,16 @@ class Rig:
             fellowship.name: (fellowship.leader.account.login, {m.account.login for m in fellowship.members})
             for fellowship in self.world.fellowships
         }
+
+    def command(self, label, command):
+        """Give an account a command behind the planner's back."""
+        bot = self.planner.bots[label]
+        self.actor(label).actor_ref.tell(Obey(Order(label, bot.ordered, bot.snapshot.generation, command)))
+
+    def cut_off(self, label):
+        """Lose everything on the account's present connection, in both directions."""
+        port = self.actor(label)._socket.port  # noqa: SLF001
+        self.network.dead_ports.add(port)
 
     def run_for(self, seconds):
         self._run(lambda: False, self.now + seconds)

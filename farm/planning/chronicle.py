@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TypedDict, Unpack
 
 from farm.config.model import Selector
 from farm.history.entry import Entry, Kind
@@ -17,6 +17,14 @@ from farm.runtime.options import OptionSet, OptionsFlushed
 from farm.runtime.phase import Phase
 from farm.runtime.selection import Character, RosterSeen
 from farm.runtime.signals import Stamped
+
+Data = Mapping[str, object]
+
+
+class _Whose(TypedDict, total=False):
+    generation: int
+    character: str | None
+    fellowship: str | None
 
 
 class Chronicle:
@@ -62,28 +70,26 @@ class Chronicle:
         data = {"selector": str(selector), "name": character.name, "guid": character.guid}
         self._log(bot, time, Kind.SELECTOR_ASSIGNED, data, character=character.name)
 
-    def _log(
-        self, bot: Bot, time: float, kind: Kind, data: Mapping[str, object] | None, **known: Any
-    ) -> None:  # noqa: ANN401
-        """`known` holds any fields of the entry that the bot's latest snapshot may not show."""
+    def _log(self, bot: Bot, time: float, kind: Kind, data: Data | None, **known: Unpack[_Whose]) -> None:
+        """`known` holds what the bot's latest snapshot may not show."""
         if data is not None:
-            current = {
-                "generation": bot.snapshot.generation,
-                "character": bot.snapshot.name,
-                "fellowship": bot.wish.fellowship if bot.wish else None,
-            }
+            current = _Whose(
+                generation=bot.snapshot.generation,
+                character=bot.snapshot.name,
+                fellowship=bot.wish.fellowship if bot.wish else None,
+            )
             self._entries.append(
                 Entry(time=time, kind=kind, account=bot.label, data=data, **(current | known))
             )
 
-    def _state_change(self, bot: Bot, state: AccountState, reason: str | None) -> dict[str, object] | None:
+    def _state_change(self, bot: Bot, state: AccountState, reason: str | None) -> Data | None:
         before, known_reason = self._states.get(bot.label, (Phase.OFFLINE, None))
         if state is before and reason in {None, known_reason}:
             return None
         self._states[bot.label] = state, reason
         return {"from": before.value, "to": state.value, "reason": reason}
 
-    def _roster_change(self, bot: Bot, roster: Sequence[Character]) -> dict[str, object] | None:
+    def _roster_change(self, bot: Bot, roster: Sequence[Character]) -> Data | None:
         """A roster that is merely in another order has not changed."""
         known = {character.guid: character for character in self._memory.all(KnownCharacter, bot.label)}
         listed = {character.guid: character for character in roster}

@@ -41,6 +41,9 @@ class Planner:
         agenda = Agenda(now, unix_time - now)
         for bot in self.bots.values():
             bot.wish = None if self.stopping else _wish(bot.config, self._seats.get(bot.label))
+            if self.stopping:
+                # The accounts leave of their own accord now, and no order is delivered.
+                bot.obeyed = bot.ordered
             if bot.phase is not Phase.OFFLINE:
                 bot.reason = None
         # Whole fellowships first, then the other accounts in the file's order.

@@ -1,0 +1,39 @@
+import json
+
+from farm.cli.demo_files import foreign_file, write_config
+from farm.config.load import load_config
+from tests.processes import ENVIRONMENT
+
+
+def test_the_demo_needs_no_config_and_answers_a_second_terminal(folder, monkeypatch):
+    monkeypatch.setitem(ENVIRONMENT, "FARM_METRICS", "127.0.0.1:0")
+    demo = folder.start("demo", "--json", state="farm-demo/demo.state")
+    config = ("-c", "farm-demo/farm.toml")
+    assert folder.run("wait", *config).returncode == 0
+    assert len(folder.history("--kind", "option_flush", *config)) == 36
+    assert "status -c farm-demo" in folder.log
+    assert folder.run("stop", *config).returncode == 0
+
+    status = json.loads(demo.communicate(timeout=30)[0])
+    assert demo.returncode == 0
+    assert [account["state"] for account in status["accounts"]] == ["in_world"] * 36
+    assert [len(fellowship["members"]) for fellowship in status["fellowships"]] == [9] * 4
+
+
+def test_the_demo_overwrites_no_file_that_it_did_not_write(folder):
+    mine = folder.path / "farm.toml"
+    mine.write_text("# my own\n")
+    done = folder.run("demo", "--dir", ".")
+    assert done.returncode == 2
+    assert "did not write this" in done.stderr
+    assert [path.name for path in folder.path.iterdir()] == ["farm.toml"]
+    assert mine.read_text() == "# my own\n"
+
+
+def test_the_demos_own_config_is_replaced_until_somebody_edits_it(tmp_path):
+    path = write_config(tmp_path, accounts=100, port=9000, metrics="127.0.0.1:0")
+    sizes = [len(fellowship.members) for fellowship in load_config(path, {}).fellowships.values()]
+    assert sizes == [9] * 11 + [1]
+    assert foreign_file(tmp_path) is None
+    path.write_text(path.read_text() + "# a note\n")
+    assert foreign_file(tmp_path) == path

@@ -1,0 +1,103 @@
+import pytest
+
+from farm.sim.link import Faults
+from farm.wire.option_table import Option
+from tests.virtual import PASSWORD, hands, labels
+
+FOUR_OF_NINE = {f"f{n + 1}": (f"h{9 * n + 1:02}", labels(9 * n + 1, 9 * n + 9)) for n in range(4)}
+
+
+def test_36_accounts_form_four_fellowships_of_nine_within_ten_seconds(rig):
+    rig.start(hands(36, 4)).run_until_ready(within=10)
+    assert rig.seated() == FOUR_OF_NINE
+    assert not any(
+        c.in_portal_space or c.options.has(Option.ALLOW_GIVE) for c in rig.world.characters.values()
+    )
+    assert set(rig.world.login_attempts.values()) == {1}
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("faults", [Faults(loss=0.2), Faults(0.2, 0.2, 0.2, delay=0.05)], ids=["loss", "all"])
+def test_a_bad_link_only_slows_the_farm_down(new_rig, faults, seed):
+    rig = new_rig(faults=faults, seed=seed).start(hands(36, 4))
+    rig.run_until_ready(within=240)
+    assert rig.seated() == FOUR_OF_NINE
+    assert len(rig.world.characters) == 36
+    assert not any(fellowship.ghosts for fellowship in rig.world.fellowships)
+    links = [counters.link for counters in rig.board.counters.values()]
+    assert sum(link.timeout_resends for link in links) > 0
+    assert sum(link.resend_requests for link in links) > 0
+
+
+def test_history_holds_each_accounts_selector_roster_and_flush(rig):
+    rig.start(hands(9, 1)).run_until_ready()
+    for label in labels(1, 9):
+        (character,) = rig.world.accounts[label].characters
+        (selector,) = rig.history("selector_assigned", label)
+        (roster,) = rig.history("roster_changed", label)
+        (flush,) = rig.history("option_flush", label)
+        assert selector.data == {"selector": "default", "name": character.name, "guid": character.guid}
+        assert roster.data["added"] == [character.name]
+        assert (flush.data["word1"], flush.data["word2"]) == character.options
+        assert (flush.data["changed"], flush.data["trigger"]) == ({"AllowGive": False}, "configured")
+    assert PASSWORD not in repr([rig.journal.entries, rig.journal.facts, rig.status])
+
+
+def test_history_follows_an_account_through_its_states(rig):
+    rig.add("orla", "Orla Venn")
+    rig.start("[accounts.orla]").run_until_ready()
+    rig.stop()
+    expected = [
+        "queued",
+        "connecting",
+        "selecting",
+        "entering",
+        "portal",
+        "in_world",
+        "logging_off",
+        "offline",
+    ]
+    assert rig.states("orla") == expected
+
+
+def test_history_has_each_member_join_and_leave_once_although_all_nine_see_it(new_rig):
+    rig = new_rig(faults=Faults(loss=0.2, reordering=0.3)).start(hands(9, 1))
+    rig.run_until_ready(within=120)
+    rig.run_for(10)
+    rig.stop()
+    names = sorted(character.name for character in rig.world.characters.values())
+    changes = [entry.data for entry in rig.history("fellowship_changed")]
+    assert sorted(name for change in changes for name in change["joined"]) == names
+    assert sorted(name for change in changes for name in change["left"]) == names
+
+
+def test_status_has_the_documented_shape(rig):
+    (orla,) = rig.add("orla", "Orla Venn", level=50)
+    rig.start('[accounts.orla]\n[fellowships.red]\nleader = "orla"\nmembers = ["orla"]').run_until_ready()
+    assert rig.account("orla") == {
+        "account": "orla",
+        "server": "home",
+        "state": "in_world",
+        "reason": None,
+        "generation": 1,
+        "character": {"name": "Orla Venn", "guid": orla.guid, "level": 50},
+        "fellowship": "red",
+        "wanted": True,
+    }
+    red = rig.fellowship("red")
+    assert (red["state"], red["leader"], red["members"], red["wanted"]) == (
+        "formed",
+        "Orla Venn",
+        ["Orla Venn"],
+        1,
+    )
+    assert red["missing"] == red["guests"] == rig.status["allegiances"] == []
+
+
+def test_an_idle_farm_stays_in_the_world_and_logs_nothing(rig):
+    rig.start(hands(3, 1)).run_until_ready()
+    logged = len(rig.journal.entries)
+    rig.run_for(1200)
+    assert rig.status["ready"]
+    assert len(rig.journal.entries) == logged
+    assert len(rig.world.players) == 3
