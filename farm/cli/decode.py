@@ -53,9 +53,6 @@ def _open(file: Path) -> BinaryIO:
 
 
 def _print_messages(decoder: Decoder, *, as_json: bool) -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # Chat can hold any character; a file or pipe on Windows takes only its code page.
-        sys.stdout.reconfigure(errors="backslashreplace")
     for item in decoder.read():
         if isinstance(item, BadPacket):
             frame, _, direction, client = item.place

@@ -1,5 +1,7 @@
 """The `farm` command. A command's module is imported only when it is needed, to start quickly."""
 
+import io
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -27,11 +29,19 @@ class _LazyGroup(TyperGroup):
     def get_command(self, ctx: object, cmd_name: str) -> Any:  # noqa: ANN401, ARG002
         if cmd_name not in COMMANDS:
             return None
-        return typer.main.get_group(import_module(COMMANDS[cmd_name]).app).commands[cmd_name]
+        commands = import_module(COMMANDS[cmd_name]).app
+        commands.rich_markup_mode = None
+        return typer.main.get_group(commands).commands[cmd_name]
 
 
 # Typer's own tracebacks can print local variables, and those can hold passwords.
-app = typer.Typer(cls=_LazyGroup, no_args_is_help=True, pretty_exceptions_enable=False, add_completion=False)
+app = typer.Typer(
+    cls=_LazyGroup,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    add_completion=False,
+    rich_markup_mode=None,
+)
 
 
 @app.callback()
@@ -41,4 +51,7 @@ def farm() -> None:
 
 def main() -> None:
     """Run the command that the process's arguments name."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Names and chat can hold any character; a file or pipe on Windows takes only its code page.
+        sys.stdout.reconfigure(errors="backslashreplace")
     app(prog_name="farm")

@@ -17,7 +17,8 @@ def summarize(event: Event) -> str:
 
 
 def _state_changed(event: Event) -> str:
-    change = f"{event.data['from']} -> {event.data['to']}"
+    before, after = event.data["from"], event.data["to"]
+    change = after if before == after else f"{before} -> {after}"
     return f"{change}: {event.data['reason']}" if event.data["reason"] else change
 
 
@@ -38,7 +39,7 @@ def _roster_changed(event: Event) -> str:
 def _fellowship_changed(event: Event) -> str:
     name = event.fellowship or "fellowship"
     if not event.data["members"]:
-        return f"{name}: no longer a member"
+        return f"{name}: the last bot has left it"
     return _clauses(
         f"{name}: {_count(len(event.data['members']), 'member')}, led by {event.data['leader']}",
         _named("joined", event.data["joined"]),

@@ -30,7 +30,7 @@ ROSTER = [{"name": "Orla", "deleting": False}, {"name": "Mule", "deleting": True
             {"leader": "Orla", "members": ["Orla"], "joined": [], "left": ["Pell"]},
             "red: 1 member, led by Orla; left: Pell",
         ),
-        ("fellowship_changed", {"leader": None, "members": []}, "red: no longer a member"),
+        ("fellowship_changed", {"leader": None, "members": []}, "red: the last bot has left it"),
         ("option_set", {"option": "ShareXP", "value": True}, "ShareXP=on"),
         ("option_flush", {"changed": {"AllowGive": False}, "trigger": "save"}, "AllowGive=off (save)"),
         ("weather", {"sky": "grey", "wind": 3}, 'sky="grey" wind=3'),
