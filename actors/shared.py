@@ -1,6 +1,7 @@
 """A kind of `pykka.Actor` that shares the dispatcher's thread instead of having its own.
 
-Every use of pykka's private names is in this module. That is why pykka is pinned to a minor version.
+Beside the hooks for new kinds of actor, it needs private names of pykka. They are used nowhere else,
+and they are why pykka is pinned to a minor version.
 """
 
 from math import inf
