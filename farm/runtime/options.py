@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import partial
 from math import inf
 from typing import cast
 
@@ -52,8 +51,13 @@ class OptionsState:
     configured: Mapping[Option, bool] | None = None
     applied: bool = False
     """Whether `configured` has been acted on."""
-    confirmed: bool = False
-    """Whether the server has taken that up. Until then, a recruit from another session can overtake it."""
+    unsettled: int = 0
+    """How many configurations have been sent that the server has not taken up yet."""
+
+    @property
+    def confirmed(self) -> bool:
+        """Whether the server has `configured`. Until then, a recruit from another session can overtake it."""
+        return self.applied and not self.unsettled
 
     @property
     def live(self) -> bool:
@@ -140,7 +144,7 @@ class Options(Owner[OptionsState]):
 
     @handles(ConfigureOptions)
     def _configure(self, command: ConfigureOptions) -> None:
-        self.update(configured=command.options, applied=False, confirmed=False)
+        self.update(configured=command.options, applied=False)
         self._apply_configured()
 
     def _apply_configured(self) -> None:
@@ -154,13 +158,8 @@ class Options(Owner[OptionsState]):
         if not all(option.auto_save for option in differing):
             self.flush(FlushTrigger.CONFIGURED)
         if differing:
-            self.context.settle(partial(self._confirm, state.configured))
-        else:
-            self._confirm(state.configured)
-
-    def _confirm(self, configured: Mapping[Option, bool]) -> None:
-        if self.state.configured == configured:
-            self.update(confirmed=True)
+            self.update(unsettled=state.unsettled + 1)
+            self.context.settle(lambda: self.update(unsettled=self.state.unsettled - 1))
 
     @handles(LeavingWorld)
     def _leaving(self, _: LeavingWorld) -> None:
