@@ -7,7 +7,7 @@ from math import inf
 from typing import cast
 
 from farm.runtime.owner import Owner, handles
-from farm.runtime.phase import CONNECTED
+from farm.runtime.phase import CONNECTED, PLAYING
 from farm.runtime.signals import Command, Event, LeavingWorld, LoginCompleted
 from farm.wire.option_table import INITIAL_WORDS, Option, OptionWords
 from farm.wire.options import (
@@ -149,7 +149,7 @@ class Options(Owner[OptionsState]):
 
     def _apply_configured(self) -> None:
         state = self.state
-        if state.configured is None or state.applied or not state.live:
+        if state.configured is None or state.applied or not state.live or self.context.phase not in PLAYING:
             return
         self.update(applied=True)
         differing = [option for option, on in state.configured.items() if state.words.has(option) != on]
