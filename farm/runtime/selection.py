@@ -7,7 +7,7 @@ from math import inf
 from farm.runtime.owner import Owner, handles
 from farm.runtime.phase import AT_ROSTER
 from farm.runtime.refusals import Refusal, Retry, for_error
-from farm.runtime.signals import Command, Event, RefusedError
+from farm.runtime.signals import Command, Event, LoginCompleted, RefusedError
 from farm.wire import login
 from farm.wire.creation import CreateRequest, CreateResult, ResultCode
 
@@ -158,6 +158,10 @@ class Selection(Owner[SelectionState]):
             self.context.send(login.EnterWorld(guid=character.guid, account=self.state.account))
             self.update(server_ready=True)
             self.context.publish(EntrySent(character))
+
+    @handles(LoginCompleted)
+    def _entered(self, _: LoginCompleted) -> None:
+        self.update(entering=None, server_ready=False)
 
     @handles(login.CharacterError)
     def _error(self, error: login.CharacterError) -> None:
