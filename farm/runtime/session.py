@@ -91,7 +91,8 @@ class Session:
     def revision(self) -> tuple[object, ...]:
         """Differs whenever `snapshot` would."""
         context = self.context
-        return context.generation, context.phase, context.guid, sum(owner.revision for owner in self.owners)
+        changes = sum(owner.revision for owner in self.owners)
+        return context.generation, context.phase, self._lifecycle.since, context.guid, changes
 
     def snapshot(self) -> Snapshot:
         context = self.context
