@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from math import inf
+from types import MappingProxyType
 
 from farm.runtime.fellowship import FellowshipChanged, FellowshipState
 from farm.runtime.names import same_name
@@ -58,7 +59,7 @@ class Invitation:
 class InvitationsState:
     """The latest offer to each guid."""
 
-    offers: Mapping[int, Invitation] = field(default_factory=dict)
+    offers: Mapping[int, Invitation] = field(default_factory=lambda: MappingProxyType({}))
 
 
 @dataclass(frozen=True)
@@ -89,12 +90,12 @@ class Invitations(Owner[InvitationsState]):
         if self.context.state(FellowshipState).current is None:
             raise RefusedError("not in a fellowship")
         self.context.send(FellowshipRecruit(guid=command.guid))
-        self.update(offers={**self.state.offers, command.guid: Invitation(command.name, self.context.now)})
+        self._hold({**self.state.offers, command.guid: Invitation(command.name, self.context.now)})
 
     @handles(FellowshipChanged)
     def _fellowship_changed(self, event: FellowshipChanged) -> None:
         members = event.after.members if event.after else self.state.offers
-        self.update(offers={guid: offer for guid, offer in self.state.offers.items() if guid not in members})
+        self._hold({guid: offer for guid, offer in self.state.offers.items() if guid not in members})
 
     @handles(SystemChat)
     def _text(self, chat: SystemChat) -> None:
@@ -121,4 +122,7 @@ class Invitations(Owner[InvitationsState]):
         for guid, offer in offers.items():
             if offer.rebuff is None and applies(offer):
                 offers[guid] = replace(offer, rebuff=rebuff, ended_at=self.context.now)
-        self.update(offers=offers)
+        self._hold(offers)
+
+    def _hold(self, offers: dict[int, Invitation]) -> None:
+        self.update(offers=MappingProxyType(offers))
