@@ -4,6 +4,7 @@ Beside the hooks for new kinds of actor, it needs private names of pykka. They a
 and they are why pykka is pinned to a minor version.
 """
 
+import sys
 from math import inf
 from typing import Any, ClassVar
 
@@ -100,10 +101,12 @@ class SharedActor(pykka.Actor):
         except _TurnOverError:
             if self.inbox:
                 self.dispatcher.schedule(self)
-        else:
-            self.deadline = inf
-            self._actor_loop_teardown()
-            self.dispatcher.living.discard(self)
+            return
+        except BaseException:  # noqa: BLE001 - from `on_failure`, which pykka calls past `_handle_receive`
+            self._handle_failure(*sys.exc_info())
+        self.deadline = inf
+        self._actor_loop_teardown()
+        self.dispatcher.living.discard(self)
 
     @staticmethod
     def _create_actor_inbox() -> Any:  # noqa: ANN401
