@@ -40,7 +40,7 @@ class _Mailbox:
         inbox, message = self._actor.inbox, envelope.message
         if isinstance(message, Urgent | _ActorStop):
             inbox.put_urgent(envelope)
-        elif isinstance(message, Latest):
+        elif isinstance(message, Latest) and envelope.reply_to is None:
             inbox.put_latest(message.key, envelope, _merge)
         else:
             try:
