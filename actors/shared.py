@@ -5,6 +5,7 @@ and they are why pykka is pinned to a minor version.
 """
 
 import sys
+import threading
 from math import inf
 from typing import Any, ClassVar
 
@@ -35,21 +36,35 @@ class _Mailbox:
     def __init__(self, actor: "SharedActor") -> None:
         self._actor = actor
         self._budget = -1
+        self._lock = threading.Lock()
+        self._closed = False
 
     def put(self, envelope: Envelope[Any], /) -> None:
+        try:
+            with self._lock:
+                self._enqueue(envelope)
+        except (InboxFullError, pykka.ActorDeadError):
+            if envelope.reply_to is None:
+                raise
+            envelope.reply_to.set_exception()
+        else:
+            self._actor.dispatcher.schedule(self._actor)
+
+    def close(self) -> None:
+        """pykka checks that an actor lives and then puts, and the actor can stop in between."""
+        with self._lock:
+            self._closed = True
+
+    def _enqueue(self, envelope: Envelope[Any]) -> None:
+        if self._closed:
+            raise pykka.ActorDeadError(f"{self._actor.actor_ref} has stopped")
         inbox, message = self._actor.inbox, envelope.message
         if isinstance(message, Urgent | _ActorStop):
             inbox.put_urgent(envelope)
         elif isinstance(message, Latest) and envelope.reply_to is None:
             inbox.put_latest(message.key, envelope, _merge)
         else:
-            try:
-                inbox.put(envelope)
-            except InboxFullError:
-                if envelope.reply_to is None:
-                    raise
-                envelope.reply_to.set_exception()
-        self._actor.dispatcher.schedule(self._actor)
+            inbox.put(envelope)
 
     def begin_turn(self, messages: int) -> None:
         self._budget = messages
@@ -105,6 +120,7 @@ class SharedActor(pykka.Actor):
         except BaseException:  # noqa: BLE001 - from `on_failure`, which pykka calls past `_handle_receive`
             self._handle_failure(*sys.exc_info())
         self.deadline = inf
+        self._mailbox.close()
         self._actor_loop_teardown()
         self.dispatcher.living.discard(self)
 
