@@ -55,7 +55,7 @@ class Dispatcher:
         with self._lock:
             self._ready[actor] = None
             sleeping, self._sleeping = self._sleeping, False
-        if sleeping and not getattr(_thread, "dispatching", False):
+        if sleeping and getattr(_thread, "dispatcher", None) is not self:
             self.network.wake()
 
     def step(self) -> None:
@@ -72,7 +72,7 @@ class Dispatcher:
 
     def run(self) -> None:
         """Until every actor has stopped."""
-        _thread.dispatching = True
+        _thread.dispatcher = self
         self.step()
         while self.living:
             with self._lock:
