@@ -1,0 +1,109 @@
+"""Real sockets, all on loopback and all opened here."""
+
+import socket
+import threading
+import time
+from contextlib import closing
+from queue import Queue
+
+import pytest
+
+from actors.system import SystemClock, SystemNetwork
+
+LOOPBACK = "127.0.0.1"
+PATIENCE = 10
+
+
+@pytest.fixture
+def network():
+    with closing(SystemNetwork()) as network:
+        yield network
+
+
+@pytest.fixture
+def server():
+    with listener() as server:
+        yield server
+
+
+def listener():
+    server = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+    server.settimeout(PATIENCE)
+    server.bind((LOOPBACK, 0))
+    return server
+
+
+def address_of(client, server):
+    client.send(b"hello", server.getsockname())
+    data, address = server.recvfrom(64)
+    assert data == b"hello"
+    return address
+
+
+def test_one_socket_hears_both_server_ports_and_datagrams_of_2048_bytes(network, server):
+    readable = []
+    with closing(network.open(LOOPBACK, lambda: readable.append(True))) as client, listener() as second:
+        address = address_of(client, server)
+        for source in (server, second):
+            assert client.receive() is None
+            source.sendto(bytes(2048), address)
+            network.wait(PATIENCE)
+            assert client.receive() == (bytes(2048), source.getsockname())
+    assert readable == [True, True]
+
+
+def test_every_socket_has_a_port_of_its_own(network, server):
+    with closing(network.open(LOOPBACK, int)) as first, closing(network.open(LOOPBACK, int)) as second:
+        assert address_of(first, server) != address_of(second, server)
+
+
+def test_a_closed_socket_is_no_longer_watched(network, server):
+    readable = []
+    with closing(network.open(LOOPBACK, lambda: readable.append(True))) as client:
+        server.sendto(b"unread", address_of(client, server))
+    network.wait(0)
+    assert readable == []
+
+
+def test_what_cannot_be_sent_counts_as_lost(network, server):
+    with closing(network.open(LOOPBACK, int)) as client:
+        client.send(bytes(70_000), server.getsockname())
+        assert address_of(client, server)[0] == LOOPBACK
+
+
+def test_a_wake_from_another_thread_ends_a_wait(network):
+    sleeper = threading.Thread(target=network.wait, args=(None,), daemon=True)
+    sleeper.start()
+    network.wake()
+    sleeper.join(PATIENCE)
+    assert not sleeper.is_alive()
+
+
+def test_an_address_needs_no_look_up(network):
+    answers = []
+    network.resolve(LOOPBACK, answers.append)
+    assert answers == [LOOPBACK]
+
+
+def test_a_name_is_looked_up_without_blocking(network, monkeypatch):
+    answers, may_answer = Queue(), threading.Event()
+    monkeypatch.setattr(socket, "gethostbyname", lambda _: may_answer.wait(PATIENCE) and LOOPBACK)
+    network.resolve("shard.invalid", answers.put)
+    assert answers.empty()
+    may_answer.set()
+    assert answers.get(timeout=PATIENCE) == LOOPBACK
+
+
+@pytest.mark.parametrize("error", [socket.gaierror(-2, "not known"), UnicodeError("label too long")])
+def test_a_failed_look_up_is_handed_over_as_an_os_error(network, monkeypatch, error):
+    def look_up(_):
+        raise error
+
+    answers = Queue()
+    monkeypatch.setattr(socket, "gethostbyname", look_up)
+    network.resolve("shard.invalid", answers.put)
+    assert isinstance(answers.get(timeout=PATIENCE), OSError)
+
+
+def test_the_clock_for_people_is_the_wall_clock():
+    assert time.time() <= SystemClock().unix_time() <= time.time()
