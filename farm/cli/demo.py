@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Group
 from rich.live import Live
 
 from farm.app import Farm, StartError, lock_state
@@ -21,7 +20,7 @@ from farm.cli.foreground import Foreground, start_logging
 from farm.cli.loading import config_or_exit
 from farm.cli.remote import timeout_or_exit
 from farm.cli.status_view import Status, render_overview, render_status, summary, unmet
-from farm.cli.terminal import cell, console, print_error, print_json, show
+from farm.cli.terminal import console, print_error, print_json, show
 from farm.sim.settings import Settings
 from farm.sim.udp import PracticeServer
 
@@ -51,10 +50,11 @@ def demo(
     with PracticeServer(Settings(max_sessions=max(Settings.max_sessions, 2 * accounts))) as server:
         path = _prepare(folder, accounts, server.port)
         with foreground.running(config_or_exit(path)) as farm:
-            advice = _advice(path, farm)
+            for line in _advice(path, farm):
+                print_error(line)
             statuses = _statuses(foreground, farm, seconds)
             live = sys.stdout.isatty() and not as_json
-            last = (_show_live(statuses, advice) if live else _show_plain(statuses, advice)) or farm.status()
+            last = (_show_live(statuses) if live else _show_plain(statuses)) or farm.status()
             if as_json:
                 print_json(last)
             elif not live:
@@ -93,7 +93,12 @@ def _metrics_port() -> int:
 def _advice(config: Path, farm: Farm) -> list[str]:
     """Commands that work when pasted, even if this one was started from a virtual environment."""
     quote = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
-    program = ["farm"] if shutil.which("farm") else [_shortest(Path(sys.executable)), "-m", "farm"]
+    script = Path(sys.argv[0])
+    program = (
+        [_shortest(script)] if script.stem == "farm" else [_shortest(Path(sys.executable)), "-m", "farm"]
+    )
+    if shutil.which("farm") == str(script):
+        program = ["farm"]
     commands = (
         ["status"],
         ["history", "--kind", "option_flush"],
@@ -116,20 +121,18 @@ def _statuses(foreground: Foreground, farm: Farm, seconds: float) -> Iterator[St
             yield status
 
 
-def _show_live(statuses: Iterator[Status], advice: list[str]) -> Status | None:
-    shown = None
-    with Live(console=console(), auto_refresh=False) as live:
-        for status in statuses:
-            if status != shown:
-                shown = status
-                live.update(Group(*map(cell, advice), "", render_overview(status)), refresh=True)
-    return shown
+def _show_live(statuses: Iterator[Status]) -> Status | None:
+    screen, last, shown = console(), None, None
+    with Live(console=screen, auto_refresh=False) as live:
+        for last in statuses:
+            if (last, screen.size) != shown:
+                shown = last, screen.size
+                live.update(render_overview(last), refresh=True)
+    return last
 
 
-def _show_plain(statuses: Iterator[Status], advice: list[str]) -> Status | None:
+def _show_plain(statuses: Iterator[Status]) -> Status | None:
     """Without a terminal, a line on standard error whenever the farm becomes ready or ceases to be."""
-    for line in advice:
-        print_error(line)
     last = None
     for status in statuses:
         if last is None or status["ready"] != last["ready"]:

@@ -14,7 +14,7 @@ from farm.cli.terminal import print_json, show
 from farm.control.client import Client, NoFarmError
 
 POLL_INTERVAL = 0.2
-START_UP_GRACE = 1.5
+START_UP_GRACE = 2.2
 """How long `wait` looks for a farm, so that it can directly follow `farm run &`."""
 
 app = typer.Typer()

@@ -32,24 +32,31 @@ def render_status(status: Status) -> RenderableType:
     if accounts := status["accounts"]:
         headings = ("Account", "State", "Character", "Level", "Fellowship", "Reason")
         parts += ["", table(headings, map(_account_row, accounts))]
-    return Group(*parts, *_fellowships(status))
+    if fellowships := status["fellowships"]:
+        headings = ("Fellowship", "State", "Seats", "Leader", "Sharing", "Reason")
+        parts += ["", table(headings, map(_fellowship_row, fellowships))]
+    return Group(*parts)
 
 
 def render_overview(status: Status) -> RenderableType:
-    """The same in less height, for a screen that is redrawn: of each account, only its state."""
+    """The same in a small and steady height, for a screen that is redrawn."""
     width = max(map(len, Phase))
     accounts = [
         Text.assemble(cell(each["account"]), " ", _state(each["state"].ljust(width)))
         for each in status["accounts"]
     ]
-    return Group(summary(status), "", Columns(accounts, equal=True), *_fellowships(status))
-
-
-def _fellowships(status: Status) -> list[RenderableType]:
-    if not status["fellowships"]:
-        return []
-    headings = ("Fellowship", "State", "Seats", "Leader", "Sharing", "Reason")
-    return ["", table(headings, map(_fellowship_row, status["fellowships"]))]
+    lines = [
+        Text("  ", no_wrap=True, overflow="ellipsis").join(
+            [
+                cell(f"{each['name']:<8}"),
+                _state(f"{each['state']:<7}"),
+                cell(_seats(each)),
+                cell(next(iter(_obstacles(each)), f"led by {each['leader']}" if each["leader"] else "")),
+            ]
+        )
+        for each in status["fellowships"]
+    ]
+    return Group("", summary(status), "", Columns(accounts, equal=True), "", *lines)
 
 
 def summary(status: Status) -> Text:
@@ -59,7 +66,9 @@ def summary(status: Status) -> Text:
     counts = [f"{accounts['in_world']} of {accounts.total()} in the world"]
     if accounts["failed"]:
         counts.append(f"{accounts['failed']} failed")
-    if not_wanted := len(status["accounts"]) - accounts.total():
+    if released := sum(account["state"] == "released" for account in status["accounts"]):
+        counts.append(f"{released} released")
+    if not_wanted := len(status["accounts"]) - accounts.total() - released:
         counts.append(f"{not_wanted} not wanted now")
     if fellowships:
         counts.append(f"{fellowships['formed']} of {fellowships.total()} fellowships formed")

@@ -81,12 +81,15 @@ class Admission:
                 agenda.order(bot, Disconnect())
 
         free = cap - sum(attempts.places(agenda) for attempts in self._attempts.values())
+        frees_at = min((attempts.frees_at for attempts in self._attempts.values()), default=inf)
         probing = any(attempts.connected and not attempts.established for attempts in self._attempts.values())
         for bot in bots:
             attempts = self._attempts[bot.label]
             if attempts.connected:
                 continue
-            bot.waiting, bot.reason = self._obstacle(attempts, agenda, free=free > 0, probing=probing)
+            bot.waiting, bot.reason = self._obstacle(
+                attempts, agenda, free_at=agenda.now if free > 0 else frees_at, probing=probing
+            )
             if bot.waiting is Waiting.QUEUED and bot.reason is None and agenda.reached(self._next_login_at):
                 attempts.begin(agenda)
                 agenda.order(bot, Connect())
@@ -94,20 +97,24 @@ class Admission:
                 free, probing = free - 1, True
 
     def _obstacle(
-        self, attempts: Attempts, agenda: Agenda, *, free: bool, probing: bool
+        self, attempts: Attempts, agenda: Agenda, *, free_at: float, probing: bool
     ) -> tuple[AccountState, Reason | None]:
         bot, outage = attempts.bot, self._outage
-        if bot.hold:
-            return bot.hold.state, Reason(bot.hold.reason)
-        if bot.wish is None:
-            return Phase.OFFLINE, None
         if not bot.admitted:
-            return Waiting.QUEUED, Reason(
-                f"more accounts are wanted than {self.server.name}'s max_sessions allows"
-            )
+            return _why_not_admitted(bot)
         if outage and (probing or not agenda.reached(outage.probe_at)):
             return Waiting.BACKOFF, Reason(outage.text, outage.probe_at)
         if not agenda.reached(attempts.retry_at):
             state = Waiting.BACKOFF if attempts.setback else Waiting.QUEUED
             return state, Reason(attempts.setback or _LINGERING, attempts.retry_at)
-        return Waiting.QUEUED, None if free else Reason(_NO_PLACE)
+        if free_at > agenda.now:
+            return Waiting.BACKOFF, Reason(_NO_PLACE, free_at if free_at < inf else None)
+        return Waiting.QUEUED, None
+
+
+def _why_not_admitted(bot: Bot) -> tuple[AccountState, Reason | None]:
+    if bot.hold:
+        return bot.hold.state, Reason(bot.hold.reason)
+    if bot.wish is None:
+        return Phase.OFFLINE, None
+    return Waiting.QUEUED, Reason(f"more accounts are wanted than {bot.config.server}'s max_sessions allows")

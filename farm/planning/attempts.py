@@ -1,5 +1,6 @@
 """One account's record with its server: when it may try again, and what it has left behind there."""
 
+from math import inf
 from random import Random
 
 from farm.planning.agenda import Agenda
@@ -75,6 +76,10 @@ class Attempts:
         self._lingering = [until for until in self._lingering if not agenda.reached(until)]
         return self.connected + len(self._lingering)
 
+    @property
+    def frees_at(self) -> float:
+        return min(self._lingering, default=inf)
+
     def begin(self, agenda: Agenda) -> None:
         self.started_at = agenda.now
         self._beat(agenda)
@@ -127,7 +132,7 @@ class Attempts:
             self.bot.hold = _IN_USE
             self._ours_until = 0.0
             return
-        self.setback = "an earlier session of the farm still holds the account"
+        self.setback = "the account is in use, perhaps by an earlier session of the farm"
         self._in_use_errors += 1
         if self._in_use_errors > 1:
             # The first try did not evict it, so this server waits for it to time out. So do we.
