@@ -51,7 +51,7 @@ class _Mailbox:
             self._actor.dispatcher.schedule(self._actor)
 
     def close(self) -> None:
-        """pykka checks that an actor lives and then puts, and the actor can stop in between."""
+        """An actor can stop between pykka's check that it lives and the `put` that follows."""
         with self._lock:
             self._closed = True
 
