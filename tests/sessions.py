@@ -19,7 +19,7 @@ from farm.runtime.lifecycle import Connect, LogOff
 from farm.runtime.phase import Phase
 from farm.runtime.selection import EnterWorld
 from farm.runtime.session import OWNERS, Session
-from farm.runtime.signals import CommandRefused, Event, Fault
+from farm.runtime.signals import CommandRefused, Event, Fault, Finished
 from farm.transport.fragments import Reassembler, split
 from farm.transport.handshake import Credentials
 from farm.transport.isaac import key_stream
@@ -127,6 +127,7 @@ class Driver:
         """Every event so far, with its stamp."""
         self.peer = None
         self._faults = faults
+        self._outcomes = []
         self._sent, self._events = [], []
 
     def __getitem__(self, state):
@@ -179,6 +180,14 @@ class Driver:
         assert not [each.event for each in self.log[start:] if isinstance(each.event, CommandRefused)]
         return self
 
+    def ask(self, command):
+        """Execute it as a user does. Returns a list that gets the outcome as soon as there is one."""
+        ticket = len(self._outcomes)
+        self._outcomes.append([])
+        self.session.execute(command, self.generation, self.now, ticket)
+        self.poll()
+        return self._outcomes[ticket]
+
     def refusal(self, command, generation=None):
         """The reason given for a command that must be refused, sending and changing nothing."""
         before, sent, start = self.snapshot, len(self._sent), len(self.log)
@@ -219,6 +228,8 @@ class Driver:
         for stamped in self.session.take_events():
             self.log.append(stamped)
             self._events.append(stamped.event)
+            if isinstance(stamped.event, Finished):
+                self._outcomes[stamped.event.ticket].append(stamped.event.outcome)
             if isinstance(stamped.event, Fault) and not self._faults:
                 raise AssertionError(f"{stamped.event.where} raised") from stamped.event.error
         return self

@@ -8,14 +8,17 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import inf
+from typing import get_args
 
 from farm.runtime.context import Context
+from farm.runtime.notices import Notice, Replies
 from farm.runtime.owner import Owner, handles
 from farm.runtime.phase import PLAYING
 from farm.wire.login import PingRequest, PingResponse
 
 # Longer than a connection survives a stall, so only a server that ignores pings gets this far.
 PING_TIMEOUT = 60.0
+MAX_REPLIES = 200
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,8 @@ class Barrier(Owner[BarrierState]):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._pings: deque[tuple[float, list[Callable[[], None]]]] = deque()
+        self._pings: deque[tuple[float, list[Callable[[Replies], None]]]] = deque()
+        self._notices: list[Notice] = []
 
     @property
     def deadline(self) -> float:
@@ -53,6 +57,7 @@ class Barrier(Owner[BarrierState]):
     def reset(self) -> None:
         super().reset()
         self._pings.clear()
+        self._notices.clear()
         self.context.awaiting_server = []
 
     @handles(PingResponse)
@@ -60,8 +65,14 @@ class Barrier(Owner[BarrierState]):
         if self._pings:
             self._pass()
 
+    @handles(*get_args(Notice))
+    def _noticed(self, notice: Notice) -> None:
+        if self._pings and len(self._notices) < MAX_REPLIES:
+            self._notices.append(notice)
+
     def _pass(self) -> None:
+        replies, self._notices = Replies(tuple(self._notices)), []
         _, waiting = self._pings.popleft()
         self.update(settled=not self._pings)
         for then in waiting:
-            then()
+            then(replies)

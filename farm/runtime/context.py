@@ -5,8 +5,9 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from farm.runtime.counters import SessionCounters
+from farm.runtime.notices import Replies
 from farm.runtime.phase import Phase
-from farm.runtime.signals import Event, Stamped
+from farm.runtime.signals import Event, Finished, Outcome, Stamped
 from farm.transport.connection import Connection
 from farm.wire.message import ClientMessage, GameAction, encode
 
@@ -27,7 +28,10 @@ class Context:
         """The own character, from the moment it is asked into the world; otherwise 0."""
         self.name: str | None = None
         self.events: deque[Stamped] = deque()
-        self.awaiting_server: list[Callable[[], None]] = []
+        self.awaiting_server: list[Callable[[Replies], None]] = []
+        self.ticket: int | None = None
+        """That of the command being executed, until its handler defers it."""
+        self.deferred: set[int] = set()
         self.states: dict[type, Callable[[], Any]] = {}
         self._actions = 0
 
@@ -46,11 +50,42 @@ class Context:
         """Listeners get it once the current handler has returned, so all see events in one order."""
         self.events.append(Stamped(self.generation, self.name, event))
 
-    def settle(self, then: Callable[[], None] = lambda: None) -> None:
+    def settle(self, then: Callable[[Replies], None] = lambda _: None) -> None:
         """Count as unsettled until the server has taken up all actions sent so far; see `Barrier`."""
         self.awaiting_server.append(then)
+
+    def defer(self) -> "Reply":
+        """For a command's handler, as its last step: the outcome is not just "sent", and will follow."""
+        ticket, self.ticket = self.ticket, None
+        if ticket is not None:
+            self.deferred.add(ticket)
+        return Reply(self, ticket)
+
+    def confirm(self, detail: str, happened: Callable[[], object]) -> None:
+        """For a command's handler: once the server has caught up, `happened` decides the outcome."""
+        reply = self.defer()
+        self.settle(lambda replies: reply.done(detail) if happened() else reply.fail(replies.explanation))
 
     def state(self, kind: type[S]) -> S:
         """Another owner's current state."""
         state: S = self.states[kind]()
         return state
+
+
+class Reply:
+    """Gives a command's outcome. Only the first counts, and the end of a generation gives one itself."""
+
+    def __init__(self, context: Context, ticket: int | None) -> None:
+        self._context = context
+        self._ticket = ticket
+
+    def done(self, detail: str, **data: object) -> None:
+        self._finish(Outcome(ok=True, detail=detail, data=data))
+
+    def fail(self, detail: str, **data: object) -> None:
+        self._finish(Outcome(ok=False, detail=detail, data=data))
+
+    def _finish(self, outcome: Outcome) -> None:
+        if self._ticket is not None and self._ticket in self._context.deferred:
+            self._context.deferred.remove(self._ticket)
+            self._context.publish(Finished(self._ticket, outcome))

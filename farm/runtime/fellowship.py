@@ -157,7 +157,7 @@ class Fellowships(Owner[FellowshipState]):
         share_xp = self.context.state(OptionsState).words.has(Option.FELLOWSHIP_SHARE_XP)
         self.context.send(wire.FellowshipCreate(name=command.name, share_xp=share_xp))
         self.update(creating=True)
-        self.context.settle(lambda: self.update(creating=False))
+        self.context.settle(lambda _: self.update(creating=False))
 
     @handles(QuitFellowship)
     def _quit(self, command: QuitFellowship) -> None:

@@ -159,7 +159,7 @@ class Options(Owner[OptionsState]):
             self.flush(FlushTrigger.CONFIGURED)
         if differing:
             self.update(unsettled=state.unsettled + 1)
-            self.context.settle(lambda: self.update(unsettled=self.state.unsettled - 1))
+            self.context.settle(lambda _: self.update(unsettled=self.state.unsettled - 1))
 
     @handles(LeavingWorld)
     def _leaving(self, _: LeavingWorld) -> None:

@@ -52,6 +52,8 @@ class Owner(Part, Generic[S]):
     """Holds its whole state in one frozen dataclass, which is therefore also its snapshot."""
 
     empty: S
+    steers: ClassVar[bool] = True
+    """Whether the planner must see a change at once. If not, it gets one within a few seconds."""
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)

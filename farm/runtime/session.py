@@ -10,7 +10,7 @@ from farm.runtime import refusals
 from farm.runtime.barrier import Barrier
 from farm.runtime.character import OwnCharacter
 from farm.runtime.confirmations import Confirmations
-from farm.runtime.context import Context
+from farm.runtime.context import Context, Reply
 from farm.runtime.counters import SessionCounters
 from farm.runtime.fellowship import Fellowships
 from farm.runtime.invitations import Invitations
@@ -89,10 +89,15 @@ class Session:
 
     @property
     def revision(self) -> tuple[object, ...]:
-        """Differs whenever `snapshot` would."""
+        """Differs whenever `snapshot` would in anything that steers the planner."""
         context = self.context
-        changes = sum(owner.revision for owner in self.owners)
+        changes = sum(owner.revision for owner in self.owners if owner.steers)
         return context.generation, context.phase, self._lifecycle.since, context.guid, changes
+
+    @property
+    def quiet_revision(self) -> int:
+        """Differs whenever `snapshot` would in anything else."""
+        return sum(owner.revision for owner in self.owners if not owner.steers)
 
     def snapshot(self) -> Snapshot:
         context = self.context
@@ -111,16 +116,23 @@ class Session:
         events, self._events = self._events, []
         return events
 
-    def execute(self, command: Command, generation: int, now: float) -> None:
+    def execute(self, command: Command, generation: int, now: float, ticket: int | None = None) -> None:
+        """With a ticket, the command ends in a `Finished` event."""
         context = self.context
-        context.now = now
+        context.now, context.ticket = now, ticket
         try:
             self._check(command, generation)
             ((_, handler),) = self._handlers[type(command)]
             handler(command)
         except (RefusedError, UnencodableError) as refusal:
             context.publish(CommandRefused(command, str(refusal)))
+            context.defer().fail(str(refusal))
+        else:
+            context.defer().done("sent")
         self._deliver_events()
+        if ticket is not None:
+            # A ping of its own behind each such command keeps their replies apart.
+            self._fire_timers()
 
     def _check(self, command: Command, generation: int) -> None:
         context = self.context
@@ -160,10 +172,7 @@ class Session:
         """Fire the timers that are due, and return the datagrams to send."""
         context = self.context
         context.now = now
-        for part in self._parts:
-            if now >= part.deadline:
-                part.on_deadline()
-                self._deliver_events()
+        self._fire_timers()
         outgoing = []
         if (connection := context.connection) is not None:
             outgoing = connection.poll(now)
@@ -173,6 +182,12 @@ class Session:
         outgoing += self._lifecycle.farewell
         self._lifecycle.farewell.clear()
         return outgoing
+
+    def _fire_timers(self) -> None:
+        for part in self._parts:
+            if self.context.now >= part.deadline:
+                part.on_deadline()
+                self._deliver_events()
 
     def _dispatch(self, data: bytes) -> None:
         counters = self.context.counters
@@ -202,6 +217,8 @@ class Session:
                 self._guarded(part, partial(handler, subject))
 
     def _clear_owners(self) -> bool:
+        for ticket in sorted(self.context.deferred):
+            Reply(self.context, ticket).fail("the session ended before the server had answered")
         cleared = [self._guarded(owner, owner.reset) for owner in self.owners]
         return all(cleared)
 

@@ -1,6 +1,7 @@
 """What goes into a session and what comes out. Each owner's module adds its own commands and events."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 from farm.runtime.phase import PLAYING, Phase
@@ -47,6 +48,23 @@ class CommandRefused(Event):
 
     command: Command
     reason: str
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What came of a command, for the person who gave it. `data` holds plain JSON values."""
+
+    ok: bool
+    detail: str
+    data: Mapping[str, object] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Finished(Event):
+    """Every command that came with a ticket ends in exactly one of these."""
+
+    ticket: int
+    outcome: Outcome
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from tests.sessions import ME, created, in_phase, in_world
 
 def settle(bot, passed, *names):
     for name in names:
-        bot.session.context.settle(lambda name=name: passed.append(name))
+        bot.session.context.settle(lambda _, name=name: passed.append(name))
     return bot.poll()
 
 
