@@ -50,6 +50,7 @@ def _account(layers: Layers, servers: Collection[str], findings: Findings) -> Ac
         tags=frozenset(layers.deciding("tags").values.tags),
         online=layers.deciding("online").values.online,
         options=_options(layers, findings),
+        on_login=tuple(layers.deciding("on_login").values.on_login),
     )
 
 

@@ -66,6 +66,8 @@ class AccountConfig:
     tags: frozenset[str] = frozenset()
     online: Online = Online.ALWAYS
     options: Mapping[Option, bool] = field(default_factory=dict)
+    on_login: tuple[str, ...] = field(default=(), repr=False)
+    """Server commands, each with its `@`. They are never shown: `@passwd` holds passwords."""
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from farm.config.values import (
     NamePrefix,
     NewName,
     OptionsByTitle,
+    ServerCommand,
     ServerPort,
     Tag,
     Text,
@@ -67,7 +68,9 @@ def _selector(written: object) -> Selector:
             choice = _CharacterChoice.model_validate(written)
             [kind] = written
             return Selector(kind, getattr(choice, kind))
-    raise ValueError('must be a name in quotes, { slot = 0 }, { guid = 0x50000001 } or { match = "Orla *" }')
+    raise ValueError(
+        'must be a name in quotes, { slot = 0 }, { guid = 0x50000001 }, { match = "Orla *" } or "ask"'
+    )
 
 
 class FileTable(Table):
@@ -113,6 +116,7 @@ class AccountTable(Table):
     tags: list[Tag] = []
     online: Annotated[Online, Field(strict=False)] = Online.ALWAYS
     options: OptionsByTitle = {}
+    on_login: list[ServerCommand] = []
 
 
 class FellowshipTable(Table):
@@ -132,10 +136,8 @@ NOT_SUPPORTED: dict[tuple[type[Table], str], object] = {
     (FarmTable, "timezone"): ANY_VALUE,
     (FarmTable, "keep_history"): ANY_VALUE,
     (AccountTable, "password_keyring"): ANY_VALUE,
-    (AccountTable, "on_login"): ANY_VALUE,
     (AccountTable, "behaviours"): ANY_VALUE,
     (AccountTable, "online"): "manual",
-    (AccountTable, "character"): "ask",
     (FellowshipTable, "guests"): ANY_VALUE,
     (FellowshipTable, "priority"): ANY_VALUE,
     (FellowshipTable, "reclaim_after"): ANY_VALUE,

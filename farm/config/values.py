@@ -102,6 +102,18 @@ def _tag(tag: str) -> str:
     return tag
 
 
+def _server_command(written: str) -> str:
+    """No refusal quotes any part of the command: `@passwd` holds passwords."""
+    command = composed(written.strip())
+    if not command.startswith("@") or command == "@":
+        raise ValueError('must be a server command, which begins with "@", such as "@pop"')
+    if not command.isprintable():
+        raise ValueError("must be one line, with no invisible character; list each command on its own")
+    if unsupported_character(command):
+        raise ValueError("holds a character that the game cannot carry; it knows only Windows-1252")
+    return command
+
+
 def _duration(value: object) -> float:
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         raise ValueError('must be a number of seconds, or text such as "90s"')  # noqa: TRY004
@@ -133,6 +145,7 @@ GameName = Annotated[Text, AfterValidator(game_name)]
 NewName = Annotated[Text, _new_name(_NEW_NAME_LENGTHS)]
 NamePrefix = Annotated[Text, _new_name(_PREFIX_LENGTHS)]
 Tag = Annotated[Text, AfterValidator(_tag)]
+ServerCommand = Annotated[str, AfterValidator(_server_command)]
 Host = Annotated[Text, AfterValidator(_host)]
 ServerPort = Annotated[int, AfterValidator(_server_port)]
 Duration = Annotated[float, PlainValidator(_duration)]

@@ -141,3 +141,32 @@ def test_ignoring_and_accepting_every_offer_exclude_each_other_after_merging(ref
         }
     )
     assert line.startswith("accounts.orla.options: IgnoreFellowshipRequests and FellowshipAutoAcceptRequests")
+
+
+def test_an_account_can_wait_to_be_told_its_character(load):
+    assert load({"accounts.orla": 'character = "ask"'}).accounts["orla"].character == Selector("ask")
+
+
+def test_an_accounts_login_commands_replace_the_defaults(load):
+    accounts = load(
+        {"defaults": 'password = "x"\non_login = ["@pop"]', HANDS: 'on_login = [" @who ", "@tell é{n}"]'}
+    ).accounts
+    assert accounts["orla"].on_login == ("@pop",)
+    assert accounts["hand09"].on_login == ("@who", "@tell é09")
+    assert "@pop" not in repr(accounts["orla"])
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("passwd hunter2 new", 'begins with "@"'),
+        ("@", 'begins with "@"'),
+        ("@passwd hunter2\\n@pop", "one line"),
+        ("@passwd hunter2 Ж", "cannot carry"),
+    ],
+)
+def test_a_bad_login_command_is_refused_by_its_place_and_never_shown(refusal, command, cause):
+    line = refusal({"accounts.orla": f'on_login = ["@pop", "{command}"]'})
+    assert line.startswith("accounts.orla.on_login: item 2: ")
+    assert cause in line
+    assert not any(part in line for part in ("hunter2", "Ж"))
