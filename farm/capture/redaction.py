@@ -4,18 +4,15 @@ A command's name is looked for anywhere in any message. ACE accepts it behind sp
 a mistyped one is spoken aloud or comes back in "Unknown command"; and a message may be malformed.
 """
 
-import re
 from typing import Any
 
-HIDDEN = "[hidden]"
-
-_PASSWORD_COMMAND = re.compile(r"passwd|accountpassword|accountcreate|[@/]\s*password", re.IGNORECASE)
+from farm.wire.passwords import PASSWORD_COMMAND, without_password
 
 
 def may_hold_password(message: bytes) -> bool:
     """Whether the message names a command that takes a password."""
     # Without its zero bytes, UTF-16 reads as plain text too.
-    return _PASSWORD_COMMAND.search(message.replace(b"\0", b"").decode("latin-1")) is not None
+    return PASSWORD_COMMAND.search(message.replace(b"\0", b"").decode("latin-1")) is not None
 
 
 def redact(value: Any) -> Any:  # noqa: ANN401
@@ -25,6 +22,6 @@ def redact(value: Any) -> Any:  # noqa: ANN401
     """
     if isinstance(value, dict):
         return {redact(key) or key: redact(item) for key, item in value.items()}
-    if isinstance(value, str) and (command := _PASSWORD_COMMAND.search(value)):
-        return f"{value[: command.end()]} {HIDDEN}"
+    if isinstance(value, str) and PASSWORD_COMMAND.search(value):
+        return without_password(value)
     return None

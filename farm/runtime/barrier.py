@@ -7,6 +7,7 @@ they were going to cause has arrived by then, and what has not arrived was dropp
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from math import inf
 from typing import get_args
 
@@ -75,4 +76,4 @@ class Barrier(Owner[BarrierState]):
         _, waiting = self._pings.popleft()
         self.update(settled=not self._pings)
         for then in waiting:
-            then(replies)
+            self.context.guarded(self, partial(then, replies))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from farm.runtime.fellowship import FellowshipState
+from farm.runtime.fellowship import FellowshipState, OfferAccepted
 from farm.runtime.owner import Owner, handles
 from farm.runtime.signals import Command, RefusedError
 from farm.wire.confirmations import ConfirmationDone, ConfirmationRequest, ConfirmationResponse, QuestionKind
@@ -55,6 +55,8 @@ class Confirmations(Owner[ConfirmationsState]):
         accept = command.accept and not taken
         self.context.send(ConfirmationResponse(kind=question.kind, context=question.context, accept=accept))
         self.context.settle()
+        if accept and question.kind == QuestionKind.FELLOWSHIP:
+            self.context.publish(OfferAccepted())
         self._close(question.kind, question.context)
 
     def _close(self, kind: int, context: int) -> None:

@@ -2,14 +2,18 @@
 
 from collections import deque
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from farm.runtime.counters import SessionCounters
 from farm.runtime.notices import Replies
 from farm.runtime.phase import Phase
-from farm.runtime.signals import Event, Finished, Outcome, Stamped
+from farm.runtime.signals import Command, Event, Fault, Finished, Outcome, Stamped
 from farm.transport.connection import Connection
+from farm.wire.buffer import UnencodableError
 from farm.wire.message import ClientMessage, GameAction, encode
+from farm.wire.option_table import OPTIONS_BY_ID
+from farm.wire.options import SetSingleOption
 
 S = TypeVar("S")
 
@@ -28,6 +32,8 @@ class Context:
         """The own character, from the moment it is asked into the world; otherwise 0."""
         self.name: str | None = None
         self.events: deque[Stamped] = deque()
+        self.issued: deque[tuple[Command, int]] = deque()
+        """Commands from listeners, each with its generation."""
         self.awaiting_server: list[Callable[[Replies], None]] = []
         self.ticket: int | None = None
         """That of the command being executed, until its handler defers it."""
@@ -43,12 +49,28 @@ class Context:
         """Raises `UnencodableError`, having sent nothing."""
         if self.connection is None:
             raise RuntimeError("there is no connection")
+        # ACE takes 0x35 and 0x36 to mean every default bit of a word at once.
+        if isinstance(message, SetSingleOption) and message.option not in OPTIONS_BY_ID:
+            raise UnencodableError(f"there is no option 0x{message.option:02X}")
         self.connection.send(encode(message, sequence=self._actions + 1), message.queue)
         self._actions += isinstance(message, GameAction)
 
     def publish(self, event: Event) -> None:
         """Listeners get it once the current handler has returned, so all see events in one order."""
         self.events.append(Stamped(self.generation, self.name, event))
+
+    def issue(self, command: Command) -> None:
+        """For a listener or a timer. The command runs once every listener has had the events so far."""
+        self.issued.append((command, self.generation))
+
+    def guarded(self, part: object, action: Callable[[], object]) -> bool:
+        """Whether the action got through without raising. If not, that is published as the part's `Fault`."""
+        try:
+            action()
+        except Exception as error:  # noqa: BLE001 - reported, and it must not harm the other owners
+            self.publish(Fault(type(part).__name__, error))
+            return False
+        return True
 
     def settle(self, then: Callable[[Replies], None] = lambda _: None) -> None:
         """Count as unsettled until the server has taken up all actions sent so far; see `Barrier`."""
@@ -72,12 +94,12 @@ class Context:
         return state
 
 
+@dataclass(frozen=True)
 class Reply:
     """Gives a command's outcome. Only the first counts, and the end of a generation gives one itself."""
 
-    def __init__(self, context: Context, ticket: int | None) -> None:
-        self._context = context
-        self._ticket = ticket
+    _context: Context
+    _ticket: int | None
 
     def done(self, detail: str, **data: object) -> None:
         self._finish(Outcome(ok=True, detail=detail, data=data))

@@ -1,11 +1,13 @@
 """The fellowship that the character is in. See docs/protocol/fellowship.md, section 2."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from types import MappingProxyType
 
+from farm.runtime.context import Reply
 from farm.runtime.options import OptionsState
 from farm.runtime.owner import Owner, handles
+from farm.runtime.phase import PLAYING
 from farm.runtime.sharing import client_splits_evenly
 from farm.runtime.signals import Command, Event, RefusedError
 from farm.wire import fellowship as wire
@@ -49,11 +51,21 @@ class FellowshipState:
 
     current: Fellowship | None = None
     creating: bool = False
+    joining: bool = False
+    """From accepting an offer until the server has caught up."""
+    watchers: frozenset[str] = frozenset()
+    readers: int = 0
+    """How many `ReadFellows` are under way."""
+
+    @property
+    def panel_open(self) -> bool:
+        """The members' vitals are live only while it is."""
+        return bool(self.watchers or self.readers)
 
     @property
     def taken(self) -> bool:
         """Whether joining or creating one now would leave a ghost in another."""
-        return self.current is not None or self.creating
+        return self.current is not None or self.creating or self.joining
 
 
 @dataclass(frozen=True)
@@ -71,6 +83,18 @@ class QuitFellowship(Command):
 
 
 @dataclass(frozen=True)
+class Disband(Command):
+    """For the leader. It never hands the lead on first."""
+
+
+@dataclass(frozen=True)
+class Dismiss(Command):
+    """For the leader."""
+
+    guid: int
+
+
+@dataclass(frozen=True)
 class AssignLeader(Command):
     """Hand the lead to another member."""
 
@@ -85,6 +109,24 @@ class SetOpenness(Command):
 
 
 @dataclass(frozen=True)
+class WatchVitals(Command):
+    """Keep the members' vitals live for as long as any watcher wants them, within this stay."""
+
+    watcher: str
+    on: bool
+
+
+@dataclass(frozen=True)
+class ReadFellows(Command):
+    """The outcome's `members` has fresh levels and vitals."""
+
+
+@dataclass(frozen=True)
+class OfferAccepted(Event):
+    """The character has said yes to an offer of fellowship."""
+
+
+@dataclass(frozen=True)
 class FellowshipChanged(Event):
     """Members, leader or flags changed."""
 
@@ -96,6 +138,9 @@ class Fellowships(Owner[FellowshipState]):
     """Follows the server's events. No command changes the state: several are dropped in silence."""
 
     empty = FellowshipState()
+
+    def steered(self, before: FellowshipState, after: FellowshipState) -> bool:
+        return _for_the_planner(before) != _for_the_planner(after)
 
     @handles(wire.FellowshipFullUpdate)
     def _replace(self, update: wire.FellowshipFullUpdate) -> None:
@@ -158,6 +203,12 @@ class Fellowships(Owner[FellowshipState]):
         self.context.send(wire.FellowshipCreate(name=command.name, share_xp=share_xp))
         self.update(creating=True)
         self.context.settle(lambda _: self.update(creating=False))
+        self.context.confirm(f"created {command.name}", lambda: self.state.current)
+
+    @handles(OfferAccepted)
+    def _accepted(self, _: OfferAccepted) -> None:
+        self.update(joining=True)
+        self.context.settle(lambda _: self.update(joining=False))
 
     @handles(QuitFellowship)
     def _quit(self, command: QuitFellowship) -> None:
@@ -167,19 +218,59 @@ class Fellowships(Owner[FellowshipState]):
             successor = command.successor if command.successor in others else others[0]
             self.context.send(wire.FellowshipAssignLeader(guid=successor))
         self.context.send(wire.FellowshipQuit(disband=False))
-        self.context.settle()
+        self.context.confirm(f"left {current.name}", lambda: self.state.current is None)
+
+    @handles(Disband)
+    def _disband(self, _: Disband) -> None:
+        current = self._led()
+        self.context.send(wire.FellowshipQuit(disband=True))
+        self.context.confirm(f"disbanded {current.name}", lambda: self.state.current is None)
+
+    @handles(Dismiss)
+    def _dismiss(self, command: Dismiss) -> None:
+        member = self._other_member(command.guid)
+        self.context.send(wire.FellowshipDismiss(guid=command.guid))
+        self._confirm(f"dismissed {member.name}", lambda current: command.guid not in current.members)
 
     @handles(AssignLeader)
     def _assign_leader(self, command: AssignLeader) -> None:
-        self._check_other_member(command.guid)
+        member = self._other_member(command.guid)
         self.context.send(wire.FellowshipAssignLeader(guid=command.guid))
-        self.context.settle()
+        self._confirm(f"{member.name} leads", lambda current: current.leader == command.guid)
 
     @handles(SetOpenness)
     def _set_openness(self, command: SetOpenness) -> None:
         self._led()
         self.context.send(wire.FellowshipSetOpen(open=command.open))
-        self.context.settle()
+        self._confirm("opened" if command.open else "closed", lambda current: current.open == command.open)
+
+    @handles(WatchVitals)
+    def _watch(self, command: WatchVitals) -> None:
+        others = self.state.watchers - {command.watcher}
+        self._want_vitals(watchers=others | {command.watcher} if command.on else others)
+
+    @handles(ReadFellows)
+    def _read(self, _: ReadFellows) -> None:
+        self._current()
+        self._want_vitals(readers=self.state.readers + 1)
+        reply = self.context.defer()
+        self.context.settle(lambda _: self._report(reply))
+
+    def _report(self, reply: Reply) -> None:
+        self._want_vitals(readers=self.state.readers - 1)
+        if (current := self.state.current) is None:
+            reply.fail("not in a fellowship")
+        else:
+            reply.done(current.name, members=[_describe(guid, current) for guid in current.members])
+
+    def _want_vitals(self, **changes: object) -> None:
+        was_open = self.state.panel_open
+        self.update(**changes)
+        if self.state.panel_open != was_open and self.context.phase in PLAYING:
+            self.context.send(wire.FellowshipPanel(open=not was_open))
+
+    def _confirm(self, detail: str, holds: Callable[[Fellowship], bool]) -> None:
+        self.context.confirm(detail, lambda: self.state.current and holds(self.state.current))
 
     def _current(self) -> Fellowship:
         if self.state.current is None:
@@ -192,6 +283,30 @@ class Fellowships(Owner[FellowshipState]):
             raise RefusedError("not the fellowship's leader")
         return current
 
-    def _check_other_member(self, guid: int) -> None:
-        if guid not in self._led().members or guid == self.context.guid:
+    def _other_member(self, guid: int) -> Fellow:
+        members = self._led().members
+        if guid not in members or guid == self.context.guid:
             raise RefusedError("that is not another member of the fellowship")
+        return members[guid]
+
+
+def _for_the_planner(state: FellowshipState) -> tuple[object, ...]:
+    """All but the vitals, which change every second in a fight."""
+    current = state.current
+    levels = current and {guid: fellow.level for guid, fellow in current.members.items()}
+    return state.creating, state.joining, state.watchers, current and current.outline, levels
+
+
+def _describe(guid: int, fellowship: Fellowship) -> dict[str, object]:
+    fellow = fellowship.members[guid]
+    return {
+        "guid": guid,
+        "name": fellow.name,
+        "level": fellow.level,
+        "leader": guid == fellowship.leader,
+        "vitals": {
+            "health": {"current": fellow.health, "maximum": fellow.max_health},
+            "stamina": {"current": fellow.stamina, "maximum": fellow.max_stamina},
+            "mana": {"current": fellow.mana, "maximum": fellow.max_mana},
+        },
+    }

@@ -9,6 +9,7 @@ from enum import StrEnum
 from math import inf
 from types import MappingProxyType
 
+from farm.runtime.context import Context, Reply
 from farm.runtime.fellowship import FellowshipChanged, FellowshipState
 from farm.runtime.names import same_name
 from farm.runtime.owner import Owner, handles
@@ -75,6 +76,14 @@ class Invitations(Owner[InvitationsState]):
 
     empty = InvitationsState()
 
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._replies: dict[int, list[Reply]] = {}
+
+    def reset(self) -> None:
+        super().reset()
+        self._replies.clear()
+
     @property
     def deadline(self) -> float:
         offers = self.state.offers.values()
@@ -91,10 +100,17 @@ class Invitations(Owner[InvitationsState]):
             raise RefusedError("not in a fellowship")
         self.context.send(FellowshipRecruit(guid=command.guid))
         self._hold({**self.state.offers, command.guid: Invitation(command.name, self.context.now)})
+        self._replies.setdefault(command.guid, []).append(self.context.defer())
 
     @handles(FellowshipChanged)
     def _fellowship_changed(self, event: FellowshipChanged) -> None:
         members = event.after.members if event.after else self.state.offers
+        for guid in members:
+            for reply in self._replies.pop(guid, ()):
+                if event.after:
+                    reply.done(f"{event.after.members[guid].name} joined")
+                else:
+                    reply.fail("no longer in the fellowship")
         self._hold({guid: offer for guid, offer in self.state.offers.items() if guid not in members})
 
     @handles(SystemChat)
@@ -122,6 +138,8 @@ class Invitations(Owner[InvitationsState]):
         for guid, offer in offers.items():
             if offer.rebuff is None and applies(offer):
                 offers[guid] = replace(offer, rebuff=rebuff, ended_at=self.context.now)
+                for reply in self._replies.pop(guid, ()):
+                    reply.fail(f"{offer.name} {rebuff}")
         self._hold(offers)
 
     def _hold(self, offers: dict[int, Invitation]) -> None:

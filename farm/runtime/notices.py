@@ -72,6 +72,7 @@ _MERE_NOTICES = {
     0x055E: "{}",
 }
 _EXPLAINED_BY_THE_TEXT_BEFORE_IT = 0
+_GAGGED = "You are unable to talk locally, globally, or send tells because you have been gagged."
 
 
 def sentence(notice: Notice) -> str:
@@ -87,7 +88,9 @@ def sentence(notice: Notice) -> str:
 
 def is_failure(notice: Notice) -> bool:
     """Most logins bring several "errors" that are only notices."""
-    return isinstance(notice, WeenieError | WeenieErrorWithString) and notice.error not in _MERE_NOTICES
+    if isinstance(notice, SystemChat | TransientString):
+        return notice.text == _GAGGED
+    return notice.error not in _MERE_NOTICES
 
 
 @dataclass(frozen=True)
@@ -103,9 +106,14 @@ class Replies:
     def texts(self) -> list[str]:
         return [notice.text for notice in self.notices if isinstance(notice, SystemChat)]
 
+    def with_code(self, error: int) -> str | None:
+        """The notice with this error code, as a sentence."""
+        coded = (each for each in self.notices if isinstance(each, WeenieError | WeenieErrorWithString))
+        return next((sentence(notice) for notice in coded if notice.error == error), None)
+
     @property
     def failure(self) -> str | None:
-        """The first error code that is a failure, as a sentence."""
+        """The first failure, as a sentence."""
         for notice in filter(is_failure, self.notices):
             if notice == WeenieError(error=_EXPLAINED_BY_THE_TEXT_BEFORE_IT) and self.texts:
                 return self.texts[-1]

@@ -1,6 +1,6 @@
 """Character options. See docs/protocol/options.md, section 6."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from math import inf
@@ -8,7 +8,7 @@ from typing import cast
 
 from farm.runtime.owner import Owner, handles
 from farm.runtime.phase import CONNECTED, PLAYING
-from farm.runtime.signals import Command, Event, LeavingWorld, LoginCompleted
+from farm.runtime.signals import Command, Event, LeavingWorld, LoginCompleted, RefusedError
 from farm.wire.option_table import INITIAL_WORDS, Option, OptionWords
 from farm.wire.options import (
     ALL_SPELLBOOK_FILTERS,
@@ -71,6 +71,18 @@ class ConfigureOptions(Command):
 
     phases = CONNECTED
     options: Mapping[Option, bool]
+
+
+@dataclass(frozen=True)
+class SetOptions(Command):
+    """The outcome's `options` says of each whether it was sent, was already so, or waits for a flush."""
+
+    options: Mapping[Option, bool]
+
+
+@dataclass(frozen=True)
+class SaveOptions(Command):
+    """Flush now, if anything waits."""
 
 
 @dataclass(frozen=True)
@@ -144,6 +156,7 @@ class Options(Owner[OptionsState]):
 
     @handles(ConfigureOptions)
     def _configure(self, command: ConfigureOptions) -> None:
+        _check_known(command.options)
         self.update(configured=command.options, applied=False)
         self._apply_configured()
 
@@ -161,9 +174,55 @@ class Options(Owner[OptionsState]):
             self.update(unsettled=state.unsettled + 1)
             self.context.settle(lambda _: self.update(unsettled=self.state.unsettled - 1))
 
+    @handles(SetOptions)
+    def _set_options(self, command: SetOptions) -> None:
+        wanted, before = command.options, self.state
+        _check_known(wanted)
+        if not wanted:
+            raise RefusedError("no option is named")
+        if all(wanted.get(option) for option in _EXCLUDES):
+            raise RefusedError(" and ".join(option.title for option in _EXCLUDES) + " cannot both be on")
+        if not before.live:
+            raise RefusedError("the server has not sent the character's options")
+        for option in sorted(wanted, key=lambda option: option.id):
+            self.set(option, on=wanted[option])
+        words = self.state.words
+        fates = {
+            option.title: self._fate(option, before.words)
+            for option in Option
+            if option in wanted or words.has(option) != before.words.has(option)
+        }
+        detail = "; ".join(f"{title}: {fate}" for title, fate in fates.items())
+        reply = self.context.defer()
+        if self.state.sent == before.sent:
+            reply.done(detail, options=fates)
+        else:
+            self.context.settle(lambda _: reply.done(detail, options=fates))
+
+    def _fate(self, option: Option, before: OptionWords) -> str:
+        on = self.state.words.has(option)
+        if on != self.state.sent.has(option):
+            return "waits for a flush"
+        return "sent" if option.auto_save and on != before.has(option) else "already so"
+
+    @handles(SaveOptions)
+    def _save(self, _: SaveOptions) -> None:
+        reply = self.context.defer()
+        if self.state.dirty_since is None or not self.state.live:
+            reply.done("nothing to save")
+        else:
+            self.flush(FlushTrigger.SAVE)
+            self.context.settle(lambda _: reply.done("saved"))
+
     @handles(LeavingWorld)
     def _leaving(self, _: LeavingWorld) -> None:
         self.flush(FlushTrigger.LOGOUT)
+
+
+def _check_known(options: Iterable[object]) -> None:
+    for option in options:
+        if not isinstance(option, Option):
+            raise RefusedError(f"there is no option {option!r}")
 
 
 def _echo(module: PlayerModule, words: OptionWords) -> PlayerModule:

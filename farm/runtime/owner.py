@@ -60,6 +60,8 @@ class Owner(Part, Generic[S]):
         self.state = self.empty
         self.revision = 0
         """Rises with every change, and only then."""
+        self.steering_revision = 0
+        """Rises only with the changes that the planner must see at once."""
 
     def snapshot(self) -> S:
         return self.state
@@ -68,10 +70,15 @@ class Owner(Part, Generic[S]):
         """Forget everything. Called whenever the generation rises; it can be repeated."""
         self.become(self.empty)
 
+    def steered(self, before: S, after: S) -> bool:
+        """Override this where only some changes steer."""
+        return self.steers and before != after
+
     def update(self, **changes: object) -> None:
         self.become(replace(self.state, **changes))
 
     def become(self, state: S) -> None:
         if state != self.state:
+            self.steering_revision += self.steered(self.state, state)
             self.state = state
             self.revision += 1

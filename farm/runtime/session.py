@@ -1,7 +1,7 @@
 """One account's session. Give it commands, datagrams and the time; ask it for datagrams and events."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from math import inf
 from typing import Any
@@ -20,7 +20,7 @@ from farm.runtime.owner import Handler, Owner, Part
 from farm.runtime.phase import Phase
 from farm.runtime.refusals import Refusal
 from farm.runtime.selection import Selection
-from farm.runtime.signals import Command, CommandRefused, Fault, RefusedError, Stamped
+from farm.runtime.signals import Command, CommandRefused, RefusedError, Stamped
 from farm.runtime.snapshot import Snapshot
 from farm.transport.handshake import Credentials
 from farm.transport.stream import Outgoing
@@ -91,13 +91,13 @@ class Session:
     def revision(self) -> tuple[object, ...]:
         """Differs whenever `snapshot` would in anything that steers the planner."""
         context = self.context
-        changes = sum(owner.revision for owner in self.owners if owner.steers)
+        changes = sum(owner.steering_revision for owner in self.owners)
         return context.generation, context.phase, self._lifecycle.since, context.guid, changes
 
     @property
     def quiet_revision(self) -> int:
         """Differs whenever `snapshot` would in anything else."""
-        return sum(owner.revision for owner in self.owners if not owner.steers)
+        return sum(owner.revision - owner.steering_revision for owner in self.owners)
 
     def snapshot(self) -> Snapshot:
         context = self.context
@@ -118,8 +118,16 @@ class Session:
 
     def execute(self, command: Command, generation: int, now: float, ticket: int | None = None) -> None:
         """With a ticket, the command ends in a `Finished` event."""
+        self.context.now = now
+        self._carry_out(command, generation, ticket)
+        self._deliver_events()
+        if ticket is not None:
+            # A ping of its own behind each such command keeps their replies apart.
+            self._fire_timers()
+
+    def _carry_out(self, command: Command, generation: int, ticket: int | None = None) -> None:
         context = self.context
-        context.now, context.ticket = now, ticket
+        context.ticket = ticket
         try:
             self._check(command, generation)
             ((_, handler),) = self._handlers[type(command)]
@@ -129,10 +137,12 @@ class Session:
             context.defer().fail(str(refusal))
         else:
             context.defer().done("sent")
+
+    def refuse(self, ticket: int, reason: str) -> None:
+        """End a ticket whose command is not to run."""
+        self.context.ticket = ticket
+        self.context.defer().fail(reason)
         self._deliver_events()
-        if ticket is not None:
-            # A ping of its own behind each such command keeps their replies apart.
-            self._fire_timers()
 
     def _check(self, command: Command, generation: int) -> None:
         context = self.context
@@ -204,28 +214,25 @@ class Session:
         self._deliver_events()
 
     def _deliver_events(self) -> None:
-        while self.context.events:
-            stamped = self.context.events.popleft()
-            self._events.append(stamped)
-            self._notify(stamped.event, stamped.generation)
+        context = self.context
+        while context.events or context.issued:
+            if context.events:
+                stamped = context.events.popleft()
+                self._events.append(stamped)
+                self._notify(stamped.event, stamped.generation)
+            else:
+                command, generation = context.issued.popleft()
+                context.guarded(command, partial(self._carry_out, command, generation))
 
     def _notify(self, subject: object, generation: int) -> None:
         context = self.context
         for part, handler in self._handlers.get(type(subject), ()):
             # An earlier listener may have ended the generation, and nothing of it may reach the next.
             if generation == context.generation and (context.guid or not part.needs_character):
-                self._guarded(part, partial(handler, subject))
+                context.guarded(part, partial(handler, subject))
 
     def _clear_owners(self) -> bool:
         for ticket in sorted(self.context.deferred):
             Reply(self.context, ticket).fail("the session ended before the server had answered")
-        cleared = [self._guarded(owner, owner.reset) for owner in self.owners]
+        cleared = [self.context.guarded(owner, owner.reset) for owner in self.owners]
         return all(cleared)
-
-    def _guarded(self, part: Part, action: Callable[[], object]) -> bool:
-        try:
-            action()
-        except Exception as error:  # noqa: BLE001 - reported, and it must not harm the other owners
-            self.context.publish(Fault(type(part).__name__, error))
-            return False
-        return True
