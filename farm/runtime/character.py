@@ -1,10 +1,11 @@
-"""The own character."""
+"""What steers the planner about the own character. What changes often is in body.py."""
 
 from dataclasses import dataclass
 
 from farm.runtime.owner import Owner, handles
+from farm.runtime.signals import Event
 from farm.wire.player import IntProperty, PlayerDescription
-from farm.wire.properties import PrivateInt
+from farm.wire.properties import PrivateInt, PublicInt
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,21 @@ class CharacterState:
 
     level: int | None = None
     entered_at: float | None = None
+
+
+@dataclass(frozen=True)
+class LevelChanged(Event):
+    """While playing. The level at entry is no change."""
+
+    before: int
+    level: int
+
+
+@dataclass(frozen=True)
+class Died(Event):
+    """Once for each death. The text is empty if the server gave none, as for a suicide."""
+
+    text: str
 
 
 class OwnCharacter(Owner[CharacterState]):
@@ -24,7 +40,11 @@ class OwnCharacter(Owner[CharacterState]):
     def _described(self, description: PlayerDescription) -> None:
         self.update(level=(description.ints or {}).get(IntProperty.LEVEL), entered_at=self.context.now)
 
-    @handles(PrivateInt)
-    def _int_changed(self, update: PrivateInt) -> None:
-        if update.key == IntProperty.LEVEL:
+    @handles(PrivateInt, PublicInt)
+    def _int_changed(self, update: PrivateInt | PublicInt) -> None:
+        own = isinstance(update, PrivateInt) or update.guid == self.context.guid
+        if own and update.key == IntProperty.LEVEL:
+            before = self.state.level
             self.update(level=update.value)
+            if before is not None and before != update.value:
+                self.context.publish(LevelChanged(before, update.value))

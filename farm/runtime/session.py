@@ -7,7 +7,9 @@ from math import inf
 from typing import Any
 
 from farm.runtime import refusals
+from farm.runtime.allegiance import Allegiances
 from farm.runtime.barrier import Barrier
+from farm.runtime.body import Body
 from farm.runtime.character import OwnCharacter
 from farm.runtime.confirmations import Confirmations
 from farm.runtime.context import Context, Reply
@@ -15,13 +17,17 @@ from farm.runtime.counters import SessionCounters
 from farm.runtime.fellowship import Fellowships
 from farm.runtime.invitations import Invitations
 from farm.runtime.lifecycle import Disconnect, Ending, Leftover, Lifecycle
+from farm.runtime.nearby import Nearby
+from farm.runtime.oaths import Oaths
 from farm.runtime.options import Options
 from farm.runtime.owner import Handler, Owner, Part
 from farm.runtime.phase import Phase
+from farm.runtime.recalls import Recalls
 from farm.runtime.refusals import Refusal
 from farm.runtime.selection import Selection
 from farm.runtime.signals import Command, CommandRefused, RefusedError, Stamped
 from farm.runtime.snapshot import Snapshot
+from farm.runtime.walking import Walker
 from farm.transport.handshake import Credentials
 from farm.transport.stream import Outgoing
 from farm.wire.buffer import Direction, MalformedError, UnencodableError
@@ -32,6 +38,12 @@ from farm.wire.message import read_body, read_header
 OWNERS: tuple[type[Owner[Any]], ...] = (
     Selection,
     OwnCharacter,
+    Body,
+    Nearby,
+    Walker,
+    Recalls,
+    Allegiances,
+    Oaths,
     Options,
     Fellowships,
     Invitations,

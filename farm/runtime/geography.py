@@ -1,0 +1,89 @@
+"""Cells, distances and map coordinates. See docs/protocol/world.md, section 2."""
+
+import math
+
+from farm.wire.position import Position, Quaternion
+
+LANDBLOCK_METRES = 192
+CELL_METRES = 24
+CELLS_PER_SIDE = LANDBLOCK_METRES // CELL_METRES
+FIRST_INDOOR_CELL = 0x0100
+METRES_PER_MAP_UNIT = 240
+MAP_CENTRE = 102
+_LAST_LANDBLOCK = 0xFF
+_MAP_ROUNDING = 0.05
+
+Landblock = tuple[int, int]
+Point = tuple[float, float, float]
+
+
+def landblock(position: Position) -> Landblock:
+    """Counted eastwards and northwards."""
+    return position.cell >> 24, position.cell >> 16 & 0xFF
+
+
+def is_indoors(position: Position) -> bool:
+    """In a building or a dungeon, whose cells only the game's data files describe."""
+    return position.cell & 0xFFFF >= FIRST_INDOOR_CELL
+
+
+def is_finite(position: Position) -> bool:
+    """The wire can carry NaN and infinity, which are no place."""
+    return all(map(math.isfinite, position.origin))
+
+
+def are_neighbours(first: Landblock, second: Landblock) -> bool:
+    """Whether they touch, or are the same."""
+    return abs(first[0] - second[0]) <= 1 and abs(first[1] - second[1]) <= 1
+
+
+def global_metres(position: Position) -> Point:
+    """East and north of the world's south-west corner, and up."""
+    (east, north), (x, y, z) = landblock(position), position.origin
+    return LANDBLOCK_METRES * east + x, LANDBLOCK_METRES * north + y, z
+
+
+def distance(first: Position, second: Position) -> float:
+    """Metres in a straight line, between centres."""
+    return math.dist(global_metres(first), global_metres(second))
+
+
+def outdoors_at(point: Point) -> Position:
+    """The inverse of `global_metres`. A point beyond the edge of the world goes to the nearest cell."""
+    (east, column, x), (north, row, y) = _along_axis(point[0]), _along_axis(point[1])
+    return Position(
+        cell=east << 24 | north << 16 | CELLS_PER_SIDE * column + row + 1, origin=(x, y, point[2])
+    )
+
+
+def _along_axis(metres: float) -> tuple[int, int, float]:
+    cells = min(max(0, int(metres // CELL_METRES)), (_LAST_LANDBLOCK + 1) * CELLS_PER_SIDE - 1)
+    block, cell = divmod(cells, CELLS_PER_SIDE)
+    return block, cell, metres - LANDBLOCK_METRES * block
+
+
+def facing(east: float, north: float) -> Quaternion:
+    """The rotation that looks along this direction."""
+    half_angle = math.atan2(-east, north) / 2
+    return math.cos(half_angle), 0.0, 0.0, math.sin(half_angle)
+
+
+def map_coordinates(position: Position) -> str | None:
+    """As the game prints them, such as "33.5S, 72.7E". There are none indoors."""
+    if is_indoors(position):
+        return None
+    east, north, _ = global_metres(position)
+    return f"{_map_axis(north, 'N', 'S')}, {_map_axis(east, 'E', 'W')}"
+
+
+def _map_axis(metres: float, positive: str, negative: str) -> str:
+    value = metres / METRES_PER_MAP_UNIT - MAP_CENTRE
+    return f"{max(0, abs(value) - _MAP_ROUNDING):.1f}{positive if value >= 0 else negative}"
+
+
+def describe_place(position: Position | None) -> dict[str, object] | None:
+    """As plain JSON, to the centimetre."""
+    if position is None:
+        return None
+    x, y, z = (round(metres, 2) for metres in position.origin)
+    return {"cell": position.cell, "x": x, "y": y, "z": z, "coordinates": map_coordinates(position)}
