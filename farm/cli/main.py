@@ -8,7 +8,7 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
-# Each command, in the order of `--help`, and the module whose `app` holds it.
+# Each command, in the order of `--help`, and the module whose `app` holds it or, for a group, is it.
 COMMANDS = {
     "demo": "farm.cli.demo",
     "sim": "farm.cli.sim",
@@ -17,6 +17,15 @@ COMMANDS = {
     "status": "farm.cli.status",
     "wait": "farm.cli.status",
     "stop": "farm.cli.steer",
+    "say": "farm.cli.act",
+    "tell": "farm.cli.act",
+    "cmd": "farm.cli.act",
+    "recall": "farm.cli.act",
+    "look": "farm.cli.act",
+    "options": "farm.cli.options",
+    "characters": "farm.cli.characters",
+    "fellowship": "farm.cli.fellowship",
+    "allegiance": "farm.cli.allegiance",
     "history": "farm.cli.history",
     "decode": "farm.cli.decode",
 }
@@ -31,7 +40,8 @@ class _LazyGroup(TyperGroup):
             return None
         commands = import_module(COMMANDS[cmd_name]).app
         commands.rich_markup_mode = None
-        return typer.main.get_group(commands).commands[cmd_name]
+        group = typer.main.get_group(commands)
+        return group if group.name == cmd_name else group.commands[cmd_name]
 
 
 # Typer's own tracebacks can print local variables, and those can hold passwords.

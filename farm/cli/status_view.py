@@ -1,7 +1,8 @@
 """A farm's status object, put into words and tables."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from datetime import datetime
 from typing import Any
 
 from rich.columns import Columns
@@ -33,9 +34,14 @@ def render_status(status: Status) -> RenderableType:
         headings = ("Account", "State", "Character", "Level", "Fellowship", "Reason")
         parts += ["", table(headings, map(_account_row, accounts))]
     if fellowships := status["fellowships"]:
-        headings = ("Fellowship", "State", "Seats", "Leader", "Sharing", "Reason")
-        parts += ["", table(headings, map(_fellowship_row, fellowships))]
+        parts += ["", fellowship_table(fellowships)]
     return Group(*parts)
+
+
+def fellowship_table(fellowships: Iterable[_Fellowship]) -> RenderableType:
+    """A row for each fellowship, with its empty seats and its overrides."""
+    headings = ("Fellowship", "State", "Seats", "Leader", "Sharing", "Reason")
+    return table(headings, map(_fellowship_row, fellowships))
 
 
 def render_overview(status: Status) -> RenderableType:
@@ -128,14 +134,21 @@ def _account_row(account: _Account) -> tuple[object, ...]:
 
 def _fellowship_row(fellowship: _Fellowship) -> tuple[object, ...]:
     guests = [f"{guest['name']}: kept for a guest" for guest in fellowship["guests"] if not guest["present"]]
+    overrides = map(_override, fellowship.get("overrides", ()))
     return (
         fellowship["name"],
         _state(fellowship["state"]),
         _seats(fellowship),
         fellowship["leader"],
         fellowship["sharing"],
-        Text("\n").join(map(cell, [*_obstacles(fellowship), *guests])),
+        Text("\n").join(map(cell, [*_obstacles(fellowship), *guests, *overrides])),
     )
+
+
+def _override(override: Mapping[str, Any]) -> str:
+    until = override["until"]
+    end = f"{datetime.fromisoformat(until).astimezone():%Y-%m-%d %H:%M:%S}" if until else "`fellowship auto`"
+    return f"override: {override['what']}, until {end}"
 
 
 def _seats(fellowship: _Fellowship) -> str:
