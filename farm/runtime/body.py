@@ -42,6 +42,13 @@ class BodyState:
 
 
 @dataclass(frozen=True)
+class Died(Event):
+    """Once for each death. The text is empty if the server gave none, as for a suicide."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Stepped(Event):
     """The character has moved itself, and told the server."""
 
@@ -74,7 +81,7 @@ class Body(Owner[BodyState]):
         super().reset()
         self._constitution = Constitution()
         self._current: dict[int, int] = {}
-        self._death = DeathWatch(self.context)
+        self._death = DeathWatch(self.context, lambda text: self.context.publish(Died(text)))
         # Not `stamps.teleport`, which PlayerTeleport raises ahead of the order that it announces.
         self._obeyed_teleport = 0
 

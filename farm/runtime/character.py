@@ -24,13 +24,6 @@ class LevelChanged(Event):
     level: int
 
 
-@dataclass(frozen=True)
-class Died(Event):
-    """Once for each death. The text is empty if the server gave none, as for a suicide."""
-
-    text: str
-
-
 class OwnCharacter(Owner[CharacterState]):
     """What the server says about the character that plays."""
 

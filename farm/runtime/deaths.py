@@ -1,9 +1,9 @@
-"""Making one `Died` of a death's several signs. See docs/protocol/world.md, section 6."""
+"""Making one death of its several signs. See docs/protocol/world.md, section 6."""
 
+from collections.abc import Callable
 from enum import Enum, auto
 from math import inf
 
-from farm.runtime.character import Died
 from farm.runtime.context import Context
 
 # A killing blow brings health 0 ahead of the text. The count follows both, so it ends this wait.
@@ -18,11 +18,12 @@ class Sign(Enum):
 
 
 class DeathWatch:
-    """Publishes `Died`. Its owner calls `announce` at `deadline`."""
+    """Gives `on_death` the text of each. Its owner calls `announce` at `deadline`."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, on_death: Callable[[str], None]) -> None:
         self.deadline = inf
         self._context = context
+        self._on_death = on_death
         self._signs: set[Sign] = set()
         self._text = ""
 
@@ -47,5 +48,5 @@ class DeathWatch:
 
     def announce(self) -> None:
         if self.deadline < inf:
-            self._context.publish(Died(self._text))
+            self._on_death(self._text)
         self.deadline, self._text = inf, ""

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from math import inf
 
-from farm.runtime.body import BodyState
-from farm.runtime.character import Died
+from farm.runtime.body import BodyState, Died
 from farm.runtime.context import Context, Reply
 from farm.runtime.geography import describe_place
 from farm.runtime.lifecycle import PhaseChanged

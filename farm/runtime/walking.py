@@ -8,8 +8,7 @@ from dataclasses import dataclass, replace
 from math import inf
 
 from farm.runtime import geography
-from farm.runtime.body import BodyState, Displaced, Stepped
-from farm.runtime.character import Died
+from farm.runtime.body import BodyState, Died, Displaced, Stepped
 from farm.runtime.lifecycle import PhaseChanged
 from farm.runtime.owner import Owner, handles
 from farm.runtime.phase import Phase
