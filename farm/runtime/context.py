@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from farm.runtime.counters import SessionCounters
@@ -98,7 +98,7 @@ class Context:
 class Reply:
     """Gives a command's outcome. Only the first counts, and the end of a generation gives one itself."""
 
-    _context: Context
+    _context: Context = field(compare=False, repr=False)
     _ticket: int | None
 
     def done(self, detail: str, **data: object) -> None:

@@ -60,8 +60,12 @@ class Owner(Part, Generic[S]):
         self.state = self.empty
         self.revision = 0
         """Rises with every change, and only then."""
-        self.steering_revision = 0
+        self._quiet_changes = 0
+
+    @property
+    def steering_revision(self) -> int:
         """Rises only with the changes that the planner must see at once."""
+        return self.revision - self._quiet_changes if self.steers else 0
 
     def snapshot(self) -> S:
         return self.state
@@ -72,13 +76,13 @@ class Owner(Part, Generic[S]):
 
     def steered(self, before: S, after: S) -> bool:
         """Override this where only some changes steer."""
-        return self.steers and before != after
+        return before != after
 
     def update(self, **changes: object) -> None:
         self.become(replace(self.state, **changes))
 
     def become(self, state: S) -> None:
         if state != self.state:
-            self.steering_revision += self.steered(self.state, state)
+            self._quiet_changes += not self.steered(self.state, state)
             self.state = state
             self.revision += 1

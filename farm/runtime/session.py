@@ -27,6 +27,7 @@ from farm.runtime.refusals import Refusal
 from farm.runtime.selection import Selection
 from farm.runtime.signals import Command, CommandRefused, RefusedError, Stamped
 from farm.runtime.snapshot import Snapshot
+from farm.runtime.voice import Voice
 from farm.runtime.walking import Walker
 from farm.transport.handshake import Credentials
 from farm.transport.stream import Outgoing
@@ -48,6 +49,7 @@ OWNERS: tuple[type[Owner[Any]], ...] = (
     Fellowships,
     Invitations,
     Confirmations,
+    Voice,
     Barrier,
 )
 

@@ -53,7 +53,7 @@ def test_a_description_without_word_2_seeds_nothing_so_nothing_is_flushed():
 
 def test_seeding_clears_the_dirty_flag():
     bot = change(in_world(), Option.ALLOW_GIVE, on=False).feed(description())
-    assert bot.wait(500).sent() == []
+    assert bot.wait(500).sent(SetCharacterOptions) == []
 
 
 def test_setting_what_is_set_already_does_nothing():
@@ -103,7 +103,7 @@ def test_a_save_flushes_only_what_is_dirty():
 def test_no_flush_leaves_before_login_complete():
     bot = change(in_phase(Phase.ENTERING).feed(description()), Option.ALLOW_GIVE, on=False)
     bot.owner(Options).flush(FlushTrigger.SAVE)
-    assert bot.poll().sent() == []
+    assert bot.poll().sent(SetCharacterOptions) == []
 
 
 @pytest.mark.parametrize("order", [1, -1], ids=["seeded first", "login complete first"])

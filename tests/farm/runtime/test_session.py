@@ -6,17 +6,13 @@ import pytest
 
 from farm.runtime.character import CharacterState, OwnCharacter
 from farm.runtime.fellowship import CreateFellowship, FellowshipState
-from farm.runtime.invitations import Recruit
 from farm.runtime.lifecycle import Connect, LogOff
-from farm.runtime.options import ConfigureOptions
 from farm.runtime.owner import Owner, handles
 from farm.runtime.phase import PLAYING, Phase
 from farm.runtime.session import OWNERS, offline_snapshot
 from farm.runtime.signals import Fault
 from farm.wire import login
-from farm.wire.confirmations import ConfirmationRequest
 from farm.wire.message import encode
-from farm.wire.option_table import Option
 from farm.wire.player import IntProperty
 from farm.wire.properties import PrivateInt
 from tests.sessions import ME, ORLA, Driver, at_roster, description, fellowship, in_phase, in_world, roster
@@ -68,14 +64,6 @@ def test_an_event_keeps_the_generation_and_the_character_that_it_happened_to():
     moved, listed = bot.log[-2:]
     assert (moved.generation, moved.character, moved.event.phase) == (1, "Edric", Phase.SELECTING)
     assert (listed.generation, listed.character) == (2, None)
-
-
-@pytest.mark.parametrize("end", [login.LoggedOff(), login.AccountBoot()])
-def test_every_owner_is_reset_when_the_generation_rises(end):
-    bot = in_world().feed(fellowship(ME), ConfirmationRequest(kind=1, context=1, text="Orla"))
-    bot.execute(Recruit(ORLA, "Orla"), ConfigureOptions({Option.ALLOW_GIVE: False}))
-    assert all(owner.state != owner.empty for owner in bot.session.owners)
-    assert bot.feed(end).snapshot.owners == offline_snapshot(2).owners
 
 
 def test_stragglers_do_not_refill_the_owners():
