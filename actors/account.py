@@ -20,10 +20,12 @@ from farm.runtime.lifecycle import Ending, Leftover
 from farm.runtime.phase import Phase
 from farm.runtime.refusals import LEFT, Refusal, Retry
 from farm.runtime.session import Session, offline_snapshot
+from farm.steering.desk import Errand
 from farm.transport.handshake import Credentials
 from farm.transport.stream import HANDSHAKE_PORT, MAIN_PORT, Outgoing
 
 DATAGRAMS_PER_TICK = 256
+QUIET_REPORT_INTERVAL = 2.0
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,8 @@ class Account(SharedActor):
         self._resolving_for: int | None = None
         self._obeyed = 0
         self._reported = (self._session.revision, self._obeyed)
+        self._reported_quiet = self._session.quiet_revision
+        self._reported_at = -inf
 
     def __str__(self) -> str:
         return f"account {self._label}"
@@ -71,6 +75,11 @@ class Account(SharedActor):
             case Obey(order):
                 self._obeyed = order.serial
                 session.execute(order.command, order.generation, now)
+            case Errand(_, generation, command, ticket, deadline):
+                if self.dispatcher.clock.unix_time() <= deadline:
+                    session.execute(command, generation, now, ticket)
+                else:
+                    session.refuse(ticket, "not run: its turn came after the request's deadline")
             case Retire():
                 session.retire(now)
             case _Resolved(generation, address) if generation == session.context.generation:
@@ -172,9 +181,15 @@ class Account(SharedActor):
     def _report(self) -> None:
         session = self._session
         events, mark = session.take_events(), (session.revision, self._obeyed)
-        if events or mark != self._reported:
-            self._reported = mark
-            self._tell(Report(self._label, session.snapshot(), self._obeyed, tuple(events)))
+        steers, now = mark != self._reported, self.dispatcher.clock.now()
+        # What changes with every packet can wait for a later tick: a connection has one every 2 s.
+        stale = (
+            session.quiet_revision != self._reported_quiet
+            and now >= self._reported_at + QUIET_REPORT_INTERVAL
+        )
+        if events or steers or stale:
+            self._reported, self._reported_quiet, self._reported_at = mark, session.quiet_revision, now
+            self._tell(Report(self._label, session.snapshot(), self._obeyed, tuple(events), steers=steers))
 
     def _tell(self, report: Report) -> None:
         with contextlib.suppress(pykka.ActorDeadError):

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -14,8 +15,8 @@ import structlog
 
 from actors.account import Account, Assignment
 from actors.dispatcher import Dispatcher
-from actors.inbox import Urgent
-from actors.messages import Obey, Report, Retire
+from actors.inbox import InboxFullError, Latest, Urgent
+from actors.messages import Asked, Obey, Report, Retire
 from actors.shared import SharedActor
 from farm.history.entry import Entry, Kind
 from farm.metrics.board import Board
@@ -25,7 +26,8 @@ from farm.planning.planner import Planner
 from farm.planning.status import Waiting
 from farm.runtime.lifecycle import Connect
 from farm.runtime.phase import Phase
-from farm.runtime.signals import CommandRefused, Fault
+from farm.runtime.signals import CommandRefused, Fault, Finished
+from farm.steering.desk import Desk, Errand
 
 PLAN_INTERVAL = 0.02
 COMMIT_PATIENCE = 1.0
@@ -56,8 +58,15 @@ class Shutdown(Urgent):
 
 
 @dataclass(frozen=True)
-class _Recorded(Urgent):
-    logins: tuple[Order, ...]
+class _Committed(Latest):
+    version: int
+
+
+@dataclass(frozen=True)
+class _HeldLogin:
+    order: Order
+    version: int
+    give_up_at: float
 
 
 class Coordinator(SharedActor):
@@ -79,7 +88,10 @@ class Coordinator(SharedActor):
         self._board = board
         self._report_failure = on_failure
         self._accounts: dict[str, pykka.ActorRef[Any]] = {}
-        self._unrecorded: dict[tuple[Order, ...], float] = {}
+        self._desk = Desk(
+            planner, self._send_errand, lambda error: log.error("a command failed", exc_info=error)
+        )
+        self._held_logins: deque[_HeldLogin] = deque()
         self._planned_at = -inf
         self._plan_at = -inf
         self._stop_by = inf
@@ -90,13 +102,17 @@ class Coordinator(SharedActor):
     def on_start(self) -> None:
         for label in self._planner.bots:
             self._start_account(label)
+        self._plan(self.dispatcher.clock.now())
 
     def on_receive(self, message: object) -> None:
         match message:
             case Report():
                 self._take_report(message)
-            case _Recorded(logins):
-                self._release(logins)
+            case Asked(verb, respond, deadline):
+                self._set_desk_clock()
+                self._desk.submit(verb, respond, deadline)
+            case _Committed(version):
+                self._planner.memory.committed = version
             case Shutdown() if not self._planner.stopping:
                 self._planner.stopping = True
                 self._stop_by = self.dispatcher.clock.now() + STOP_PATIENCE
@@ -107,12 +123,16 @@ class Coordinator(SharedActor):
         now = self.dispatcher.clock.now()
         if now >= self._plan_at:
             self._plan(now)
-        for logins, give_up_at in list(self._unrecorded.items()):
-            if now >= give_up_at:
-                self._release(logins)
+        self._release_logins(now)
+        self._set_desk_clock()
+        self._desk.poll()
+        if self._desk.wants_plan:
+            self._desk.wants_plan = False
+            self._plan_soon()
         if self._planner.stopping:
             self._finish_stopping(now)
-        self.deadline = min(self._plan_at, self._stop_by, *self._unrecorded.values())
+        held_until = self._held_logins[0].give_up_at if self._held_logins else inf
+        self.deadline = min(self._plan_at, self._stop_by, held_until, self._desk.deadline)
 
     def on_failure(
         self,
@@ -124,6 +144,9 @@ class Coordinator(SharedActor):
         self._report_failure(
             f"the coordinator failed with {exception_type.__name__ if exception_type else 'an error'}"
         )
+
+    def _set_desk_clock(self) -> None:
+        self._desk.now, self._desk.unix_time = self.dispatcher.clock.now(), self.dispatcher.clock.unix_time()
 
     def _start_account(self, label: str) -> pykka.ActorRef[Any]:
         bot = self._planner.bots[label]
@@ -150,8 +173,11 @@ class Coordinator(SharedActor):
                     log.debug(
                         "command refused", account=bot.label, command=type(command).__name__, reason=reason
                     )
-            self._planner.chronicle.event(bot, stamped, time)
-        self._plan_soon()
+                case Finished(ticket, outcome):
+                    self._desk.finished(ticket, outcome)
+            self._planner.hear(bot, stamped, time)
+        if report.steers or self._planner.chronicle.has_entries:
+            self._plan_soon()
 
     def _plan_soon(self) -> None:
         """Changes come in bursts, and one pass serves them all."""
@@ -166,27 +192,36 @@ class Coordinator(SharedActor):
             _announce(entry)
             self._journal.log(entry)
 
-        logins = tuple(order for order in agenda.orders if isinstance(order.command, Connect))
+        memory = planner.memory
+        if changes := memory.take_changes():
+            self._journal.store(changes, partial(self._committed, memory.version))
         for order in agenda.orders:
-            if order not in logins:
+            if isinstance(order.command, Connect):
+                self._held_logins.append(_HeldLogin(order, memory.version, now + COMMIT_PATIENCE))
+            else:
                 self._send(order)
-        changes = planner.memory.take_changes()
-        if logins:
-            # A session is on record before it exists, so that after a crash it is not taken for a person's.
-            # A locked database delays a login, but does not prevent it.
-            self._unrecorded[logins] = now + COMMIT_PATIENCE
-            self._journal.store(changes, partial(self._recorded, logins))
-        elif changes:
-            self._journal.store(changes)
 
-    def _recorded(self, logins: tuple[Order, ...]) -> None:
+    def _committed(self, version: int) -> None:
         with contextlib.suppress(pykka.ActorDeadError):
-            self.actor_ref.tell(_Recorded(logins))
+            self.actor_ref.tell(_Committed(version))
 
-    def _release(self, logins: tuple[Order, ...]) -> None:
-        if self._unrecorded.pop(logins, None) is not None:
-            for order in logins:
-                self._send(order)
+    def _release_logins(self, now: float) -> None:
+        """A session is on record before it exists, so that after a crash it is not taken for a person's.
+
+        A locked database delays a login, but does not prevent it.
+        """
+        held = self._held_logins
+        while held and (held[0].version <= self._planner.memory.committed or now >= held[0].give_up_at):
+            self._send(held.popleft().order)
+
+    def _send_errand(self, errand: Errand) -> str | None:
+        try:
+            self._accounts[errand.label].tell(errand)
+        except InboxFullError:
+            return "the account has too many commands waiting"
+        except (KeyError, pykka.ActorDeadError):
+            return "the account's actor has failed"
+        return None
 
     def _send(self, order: Order) -> None:
         if self._planner.stopping:

@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from actors.inbox import Latest, Urgent
+from farm.control.requests import Responder
 from farm.planning.agenda import Order
 from farm.runtime.signals import Stamped
 from farm.runtime.snapshot import Snapshot
+from farm.steering.desk import Verb
 
 MAX_WAITING_EVENTS = 10_000
 
@@ -25,6 +27,15 @@ class Retire(Urgent):
 
 
 @dataclass(frozen=True)
+class Asked:
+    """A user's request, from Control. It is not begun after `deadline`, a Unix time."""
+
+    verb: Verb
+    respond: Responder
+    deadline: float
+
+
+@dataclass(frozen=True)
 class Report(Latest):
     """An account's latest snapshot, and its events since the previous report."""
 
@@ -34,6 +45,8 @@ class Report(Latest):
     """The serial number of the last order that the snapshot reflects."""
     events: tuple[Stamped, ...] = ()
     dropped: int = 0
+    steers: bool = True
+    """Whether anything in it can change the plan."""
     failed: bool = False
     """The actor has died, and this is its last word."""
 
@@ -44,4 +57,6 @@ class Report(Latest):
     def replacing(self, older: Self) -> Self:
         events = older.events + self.events
         dropped = older.dropped + self.dropped + max(0, len(events) - MAX_WAITING_EVENTS)
-        return replace(self, events=events[:MAX_WAITING_EVENTS], dropped=dropped)
+        return replace(
+            self, events=events[:MAX_WAITING_EVENTS], dropped=dropped, steers=self.steers or older.steers
+        )

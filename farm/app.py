@@ -14,16 +14,19 @@ from actors.control import Control, ControlError
 from actors.coordinator import Coordinator, Shutdown
 from actors.dispatcher import Dispatcher
 from actors.history import History, journal_of
+from actors.inbox import InboxFullError
+from actors.messages import Asked
 from actors.system import SystemClock, SystemNetwork
 from farm.config.model import Config
 from farm.control.endpoint import LOCK_NAME
-from farm.control.protocol import BAD_REQUEST
+from farm.control.protocol import FAILED, RequestError
 from farm.control.requests import Request, Responder
 from farm.history.database import HistoryError, open_database
 from farm.history.facts import load_facts
 from farm.metrics.board import Board
 from farm.metrics.server import MetricsServer
 from farm.planning.planner import Planner
+from farm.steering.verbs import parse_verb
 
 log = structlog.get_logger()
 
@@ -55,7 +58,6 @@ class Farm:
         self.metrics_url: str | None = None
         self._clock = SystemClock()
         self._board = Board(config.accounts)
-        self._coordinator: pykka.ActorRef[Any] | None = None
         self._stop_asked = False
         with ExitStack() as resources:
             try:
@@ -81,9 +83,8 @@ class Farm:
     def stop(self) -> None:
         """Begin to log everyone off. Any thread may call this, any number of times."""
         self._stop_asked = True
-        if self._coordinator is not None:
-            with suppress(pykka.ActorDeadError):
-                self._coordinator.tell(Shutdown())
+        with suppress(pykka.ActorDeadError):
+            self._coordinator.tell(Shutdown())
 
     def _start(self, config: Config, resources: ExitStack) -> None:
         """Each step pushes its undoing, so sessions end first and history is written last."""
@@ -96,7 +97,6 @@ class Farm:
         planner = Planner(config, load_facts(engine), Random())
         history = History.start(engine, self._fail)
         resources.callback(history.stop)
-        resources.callback(Control.start(config.state_dir, self._handle, self._fail).stop)
 
         network = SystemNetwork()
         resources.callback(network.close)
@@ -104,14 +104,13 @@ class Farm:
         self._coordinator = Coordinator.start(
             dispatcher, planner, journal_of(history), self._board, self._fail
         )
+        resources.callback(Control.start(config.state_dir, self._handle, self._fail).stop)
         self._thread = threading.Thread(
             target=self._dispatch, args=(dispatcher,), name="dispatcher", daemon=True
         )
         self._thread.start()
         resources.callback(self._thread.join)
         resources.callback(self.stop)
-        if self._stop_asked:
-            self.stop()
 
     def _serve_metrics(self, config: Config, address: tuple[str, int], resources: ExitStack) -> None:
         try:
@@ -142,4 +141,15 @@ class Farm:
             self.stop()
             respond.result({})
         else:
-            respond.error(BAD_REQUEST, f"unknown command {request.command!r}")
+            self._forward(request, respond)
+
+    def _forward(self, request: Request, respond: Responder) -> None:
+        try:
+            asked = Asked(parse_verb(request.command, request.arguments), respond, request.deadline)
+            self._coordinator.tell(asked)
+        except RequestError as error:
+            respond.error(error.code, str(error))
+        except InboxFullError:
+            respond.error(FAILED, "the farm has too many requests waiting; try again later")
+        except pykka.ActorDeadError:
+            respond.error(FAILED, "the farm is stopping")

@@ -25,7 +25,7 @@ def new_rig(logs):
     yield make
     for rig in rigs:
         rig.discard()
-    assert [line for line in logs if line["event"] == "an owner raised"] == []
+    assert [line for line in logs if line["event"] in {"an owner raised", "a command failed"}] == []
 
 
 @pytest.fixture

@@ -14,8 +14,10 @@ import pytest
 
 from actors.coordinator import Coordinator, Shutdown
 from actors.dispatcher import Dispatcher
-from actors.messages import Obey
+from actors.messages import Asked, Obey
 from farm.config.load import load_config
+from farm.control.protocol import result_of
+from farm.control.requests import Responder
 from farm.metrics.board import Board
 from farm.planning.agenda import Order
 from farm.planning.facts import Remember
@@ -23,6 +25,7 @@ from farm.planning.planner import Planner
 from farm.sim.link import NO_FAULTS, Link
 from farm.sim.server import DEFAULT_EPOCH, Server
 from farm.sim.settings import DEFAULT_SETTINGS
+from farm.steering.verbs import parse_verb
 
 HOST, PORT = "127.0.0.1", 9000
 PASSWORD = "hunter2-turnip"
@@ -254,6 +257,30 @@ class Rig:
         """Give an account a command behind the planner's back."""
         bot = self.planner.bots[label]
         self.actor(label).actor_ref.tell(Obey(Order(label, bot.ordered, bot.snapshot.generation, command)))
+
+    def submit(self, command, within=180, **arguments):
+        """Send a control request. Returns a list that gets the reply."""
+        replies = []
+        respond = Responder(1, lambda data: replies.append(json.loads(data)))
+        self.coordinator.tell(Asked(parse_verb(command, arguments), respond, self.clock.unix_time() + within))
+        return replies
+
+    def request(self, command, **arguments):
+        """A control request's result. Raises `RequestError`."""
+        replies = self.submit(command, **arguments)
+        self.run_until(lambda: replies, within=180)
+        return result_of(replies[0])
+
+    def one(self, command, **arguments):
+        """The only result of a request."""
+        (result,) = self.request(command, **arguments)["results"]
+        return result
+
+    def must(self, command, **arguments):
+        """The results of a request that has to succeed."""
+        results = self.request(command, **arguments)["results"]
+        assert all(result["ok"] for result in results), results
+        return results
 
     def cut_off(self, label):
         """Lose everything on the account's present connection, in both directions."""

@@ -14,6 +14,11 @@ class Kind(StrEnum):
     FELLOWSHIP_CHANGED = "fellowship_changed"
     OPTION_SET = "option_set"
     OPTION_FLUSH = "option_flush"
+    ALLEGIANCE_CHANGED = "allegiance_changed"
+    OVERRIDE_CHANGED = "override_changed"
+    TELL = "tell"
+    LEVEL = "level"
+    DEATH = "death"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,7 +2,7 @@
 
 from sqlalchemy import JSON, Boolean, Column, Float, Integer, MetaData, Table, Text
 
-from farm.planning.facts import AssignedSelector, Fact, KnownCharacter, OpenSession
+from farm.planning.facts import AssignedSelector, ChosenCharacter, Fact, KnownCharacter, OpenSession, Override
 
 REVISION = "0001"
 """The newest revision in migrations/. Revisions are numbered in order."""
@@ -41,6 +41,22 @@ FACT_TABLES: dict[type[Fact], Table] = {
         Column("account", Text, primary_key=True),
         Column("source", Text, nullable=False),
         Column("guid", Integer, nullable=False),
+    ),
+    ChosenCharacter: Table(
+        "chosen_characters",
+        metadata,
+        Column("account", Text, primary_key=True),
+        Column("source", Text, nullable=False),
+        Column("name", Text, nullable=False),
+    ),
+    Override: Table(
+        "overrides",
+        metadata,
+        Column("fellowship", Text, primary_key=True),
+        Column("topic", Text, primary_key=True),
+        Column("who", Text, primary_key=True),
+        Column("value", Text, nullable=False),
+        Column("until", Float),
     ),
     OpenSession: Table(
         "open_sessions",

@@ -78,7 +78,7 @@ class Admission:
             bot.admitted = bot.wish is not None and bot.hold is None and admitted < cap
             admitted += bot.admitted
             if not bot.admitted and bot.current and bot.phase not in {Phase.OFFLINE, Phase.LOGGING_OFF}:
-                agenda.order(bot, Disconnect())
+                agenda.depart(bot, Disconnect())
 
         free = cap - sum(attempts.places(agenda) for attempts in self._attempts.values())
         frees_at = min((attempts.frees_at for attempts in self._attempts.values()), default=inf)

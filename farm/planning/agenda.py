@@ -29,6 +29,7 @@ class Agenda:
     """What to add to a time on the farm's steady clock to get Unix time."""
     orders: list[Order] = field(default_factory=list)
     wake_at: float = inf
+    _departures: list[tuple[Bot, Command]] = field(default_factory=list)
 
     def reached(self, moment: float) -> bool:
         """Whether `moment` has come. If not, the planner will run again when it does."""
@@ -46,3 +47,11 @@ class Agenda:
             bot.recent.append((self.now, generation, command))
             bot.ordered += 1
             self.orders.append(Order(bot.label, bot.ordered, generation, command))
+
+    def depart(self, bot: Bot, command: Command) -> None:
+        """Order a logoff or a disconnect, behind whatever else this pass has for the bot to do first."""
+        self._departures.append((bot, command))
+
+    def close(self) -> None:
+        for bot, command in self._departures:
+            self.order(bot, command)

@@ -116,7 +116,7 @@ class Attempts:
         self._in_use_errors = 0
         self._ours_until = max(self._ours_until, ending.at + ours)
         if retry is Retry.NEVER:
-            self.bot.hold = Hold(Waiting.FAILED, text)
+            self.bot.hold = Hold(Waiting.FAILED, text, ending.refusal.cause)
         elif retry is Retry.LATER:
             self.retry_at = ending.at + backoff(LATER, self._failures, LONGEST_WAIT, self._rng)
             self._failures += 1

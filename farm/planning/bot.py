@@ -24,6 +24,11 @@ class Wish:
     options: Mapping[Option, bool]
     fellowship: str | None = None
 
+    @property
+    def asks(self) -> bool:
+        """Whether it is to wait at the roster for somebody to choose."""
+        return self.selector.kind == "ask"
+
 
 @dataclass(frozen=True)
 class Hold:
@@ -31,6 +36,7 @@ class Hold:
 
     state: Waiting
     reason: str
+    cause: str = ""
 
 
 @dataclass(eq=False)
@@ -46,6 +52,10 @@ class Bot:
     assigned: tuple[Selector, int] | None = None
     """The latest selector that was resolved, and its guid."""
     names_tried: int = 0
+    errands: int = 0
+    """How many of a user's commands need it at the roster."""
+    expected_vassals: list[str] = field(default_factory=list)
+    """The names whose oath a user's command has announced."""
 
     ordered: int = 0
     obeyed: int = 0
@@ -58,6 +68,11 @@ class Bot:
     @property
     def label(self) -> str:
         return self.config.label
+
+    @property
+    def source(self) -> str:
+        """What a stored choice of character depends on."""
+        return f"{self.config.server}/{self.config.login.lower()}/{self.config.character}"
 
     @property
     def phase(self) -> Phase:
@@ -85,7 +100,9 @@ class Bot:
 
     @property
     def wanted(self) -> bool:
-        return self.wish is not None and (self.hold is None or self.hold.state is Waiting.FAILED)
+        if self.wish is None or self.wish.asks:
+            return False
+        return self.hold is None or self.hold.state is Waiting.FAILED
 
     @property
     def current(self) -> bool:
@@ -100,7 +117,7 @@ class Bot:
     @property
     def playing(self) -> bool:
         """Whether the wanted character is in the world, and is to stay there."""
-        if self.wish is None or not self.admitted or self.phase not in PLAYING:
+        if self.wish is None or not self.admitted or self.errands or self.phase not in PLAYING:
             return False
         return self.assigned == (self.wish.selector, self.guid)
 

@@ -11,6 +11,7 @@ from farm.planning.memory import Memory
 from farm.planning.naming import name_for
 from farm.planning.selectors import SelectorError, resolve
 from farm.planning.status import Reason
+from farm.runtime.chat import ChatState, RunOnLogin
 from farm.runtime.lifecycle import Disconnect, LogOff
 from farm.runtime.options import ConfigureOptions, OptionsState
 from farm.runtime.phase import PLAYING, Phase
@@ -19,6 +20,10 @@ from farm.runtime.selection import NAME_REFUSED, Character, CreateCharacter, Ent
 
 ENTER_AGAIN_AFTER = 3.0
 MAX_NAMES = 20
+NO_CHARACTER = "no_character"
+
+_ASKING = "waiting for `farm characters select`"
+_ON_AN_ERRAND = "at the roster for a `farm characters` command"
 
 # ACE puts the character last played first, so these would mean another one at the next login.
 _DEPEND_ON_ORDER = {"default", "slot", "match"}
@@ -40,18 +45,26 @@ class Casting:
         bot.reason = Reason(setback.refusal.text) if setback else None
         if not bot.current:
             return
-        if not selection.characters and bot.config.create:
+        if not selection.characters and bot.config.create and not bot.errands:
             self._create(bot, bot.config.create, selection, agenda)
-            return
+        elif bot.errands or bot.wish.asks:
+            bot.reason = Reason(_ON_AN_ERRAND if bot.errands else _ASKING)
+            if bot.phase in PLAYING:
+                agenda.depart(bot, LogOff())
+        else:
+            self._cast(bot, bot.wish, selection, agenda)
+
+    def _cast(self, bot: Bot, wish: Wish, selection: SelectionState, agenda: Agenda) -> None:
         try:
-            character = self._assign(bot, bot.wish.selector, selection, agenda)
+            character = self._assign(bot, wish.selector, selection, agenda)
         except SelectorError as error:
-            agenda.order(bot, Disconnect(Refusal("no_character", Retry.NEVER, str(error))))
+            bot.assigned = None
+            agenda.depart(bot, Disconnect(Refusal(NO_CHARACTER, Retry.NEVER, str(error))))
             return
         if bot.phase is Phase.SELECTING:
             self._enter(bot, character, selection, agenda)
         elif bot.phase in PLAYING:
-            self._play(bot, bot.wish, character, agenda)
+            self._play(bot, wish, character, agenda)
 
     def _create(self, bot: Bot, creation: Creation, selection: SelectionState, agenda: Agenda) -> None:
         bot.reason = Reason("creating a character")
@@ -64,22 +77,21 @@ class Casting:
                 return
         elif selection.slots == 0:
             agenda.order(
-                bot, Disconnect(Refusal("no_character", Retry.NEVER, "the server allows no characters"))
+                bot, Disconnect(Refusal(NO_CHARACTER, Retry.NEVER, "the server allows no characters"))
             )
             return
         bot.names_tried = bot.names_tried + 1 if setback else 1
         agenda.order(bot, CreateCharacter(name_for(creation, self._rng)))
 
     def _assign(self, bot: Bot, selector: Selector, selection: SelectionState, agenda: Agenda) -> Character:
-        source = f"{bot.config.server}/{bot.config.login.lower()}/{selector}"
         stored = self._memory.get(AssignedSelector, bot.label)
         character = None
-        if stored and stored.source == source and selector.kind in _DEPEND_ON_ORDER:
+        if stored and stored.source == bot.source and selector.kind in _DEPEND_ON_ORDER:
             character = selection.find(stored.guid)
         if character is None or character.deleting:
             character = resolve(selector, selection.characters or ())
         if selector == bot.config.character:
-            self._memory.remember(AssignedSelector(bot.label, source, character.guid))
+            self._memory.remember(AssignedSelector(bot.label, bot.source, character.guid))
         if bot.assigned != (selector, character.guid):
             bot.assigned = (selector, character.guid)
             self._chronicle.selector_assigned(bot, selector, character, agenda.now + agenda.unix_offset)
@@ -96,6 +108,10 @@ class Casting:
     @staticmethod
     def _play(bot: Bot, wish: Wish, character: Character, agenda: Agenda) -> None:
         if bot.guid != character.guid:
-            agenda.order(bot, LogOff())
+            agenda.depart(bot, LogOff())
         elif bot.snapshot[OptionsState].configured != wish.options:
             agenda.order(bot, ConfigureOptions(wish.options))
+        elif (
+            bot.config.on_login and bot.phase is Phase.IN_WORLD and not bot.snapshot[ChatState].on_login_begun
+        ):
+            agenda.order(bot, RunOnLogin(bot.config.on_login))

@@ -12,6 +12,10 @@ from farm.planning.facts import KnownCharacter
 from farm.planning.fellowship_log import FellowshipLog
 from farm.planning.memory import Memory
 from farm.planning.status import AccountState
+from farm.runtime.allegiance import AllegianceChanged, AllegianceState
+from farm.runtime.body import Died
+from farm.runtime.character import LevelChanged
+from farm.runtime.chat import TellReceived
 from farm.runtime.lifecycle import PhaseChanged
 from farm.runtime.options import OptionSet, OptionsFlushed
 from farm.runtime.phase import Phase
@@ -36,6 +40,10 @@ class Chronicle:
         self._states: dict[str, tuple[AccountState, str | None]] = {}
         self._fellowships = FellowshipLog()
 
+    @property
+    def has_entries(self) -> bool:
+        return bool(self._entries)
+
     def take_entries(self) -> list[Entry]:
         entries, self._entries = self._entries, []
         return entries
@@ -54,6 +62,18 @@ class Chronicle:
             case OptionsFlushed(words, changed, trigger):
                 titles = {option.title: on for option, on in changed.items()}
                 log(Kind.OPTION_FLUSH, {**words._asdict(), "changed": titles, "trigger": trigger.value})
+            case AllegianceChanged(_, after):
+                log(Kind.ALLEGIANCE_CHANGED, _allegiance(after))
+            case TellReceived(sender, guid, text):
+                log(Kind.TELL, {"sender": sender, "guid": guid, "text": text})
+            case LevelChanged(before, level):
+                log(Kind.LEVEL, {"from": before, "to": level})
+            case Died(text):
+                log(Kind.DEATH, {"text": text})
+
+    def fellowship(self, name: str, kind: Kind, data: Data, time: float) -> None:
+        """Log something about a fellowship as a whole."""
+        self._entries.append(Entry(time=time, kind=kind, fellowship=name, data=data))
 
     def review(self, bots: Collection[Bot], time: float) -> None:
         """Log what a pass of the planner has found."""
@@ -107,3 +127,12 @@ class Chronicle:
             "added": [character.name for guid, character in listed.items() if guid not in known],
             "removed": [character.name for guid, character in known.items() if guid not in listed],
         }
+
+
+def _allegiance(state: AllegianceState) -> Data:
+    return {
+        "patron": state.patron and state.patron.name,
+        "monarch": state.monarch and state.monarch.name,
+        "vassals": [vassal.name for vassal in state.vassals],
+        "rank": state.rank,
+    }

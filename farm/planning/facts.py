@@ -39,6 +39,31 @@ class AssignedSelector(Fact):
 
 
 @dataclass(frozen=True)
+class ChosenCharacter(Fact):
+    """The character that `farm characters select` named."""
+
+    account: str
+    source: str
+    """As for `AssignedSelector`: editing the config's `character` takes the choice back."""
+    name: str
+
+
+@dataclass(frozen=True)
+class Override(Fact):
+    """A manual change to a fellowship, which the planner keeps to."""
+
+    key_size = 3
+
+    fellowship: str
+    topic: str
+    who: str
+    """A label or a character's name; empty where there can be only one of the topic."""
+    value: str
+    until: float | None
+    """Unix time."""
+
+
+@dataclass(frozen=True)
 class OpenSession(Fact):
     """A session of the farm's own that the server may still hold."""
 

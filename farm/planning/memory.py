@@ -13,6 +13,10 @@ class Memory:
     """Collects what changed, for the coordinator to store."""
 
     def __init__(self, facts: Iterable[Fact] = ()) -> None:
+        self.version = 0
+        """Rises with each change."""
+        self.committed = 0
+        """The version that the database has, as far as the coordinator has heard."""
         self._groups: dict[tuple[type, object], dict[object, Any]] = defaultdict(dict)
         self._changes: list[Change] = []
         for fact in facts:
@@ -29,15 +33,19 @@ class Memory:
     def remember(self, fact: Fact) -> None:
         if self._group(fact).get(fact.key) != fact:
             self._group(fact)[fact.key] = fact
-            self._changes.append(Remember(fact))
+            self._note(Remember(fact))
 
     def forget(self, fact: Fact | None) -> None:
         if fact is not None and self._group(fact).pop(fact.key, None):
-            self._changes.append(Forget(fact))
+            self._note(Forget(fact))
 
     def take_changes(self) -> list[Change]:
         changes, self._changes = self._changes, []
         return changes
+
+    def _note(self, change: Change) -> None:
+        self._changes.append(change)
+        self.version += 1
 
     def _group(self, fact: Fact) -> dict[object, Any]:
         return self._groups[type(fact), fact.key[0]]

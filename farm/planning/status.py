@@ -1,5 +1,6 @@
 """The farm at one moment, as `farm status` and the metrics show it. Immutable, for any thread."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from math import ceil
@@ -93,6 +94,7 @@ class FellowshipStatus:
     """How many of the `wanted` are in it."""
     sharing: Sharing | None = None
     missing: tuple[tuple[str, Reason], ...] = ()
+    overrides: tuple[Mapping[str, object], ...] = ()
 
     def to_json(self, now: float) -> dict[str, object]:
         return {
@@ -105,6 +107,7 @@ class FellowshipStatus:
             "sharing": self.sharing and self.sharing.value,
             "guests": [],
             "missing": [{"who": who, "reason": reason.worded(now)} for who, reason in self.missing],
+            "overrides": list(self.overrides),
         }
 
 

@@ -62,6 +62,20 @@ def upgrade() -> None:
         sa.Column("guid", sa.Integer, nullable=False),
     )
     op.create_table(
+        "chosen_characters",
+        sa.Column("account", sa.Text, primary_key=True),
+        sa.Column("source", sa.Text, nullable=False),
+        sa.Column("name", sa.Text, nullable=False),
+    )
+    op.create_table(
+        "overrides",
+        sa.Column("fellowship", sa.Text, primary_key=True),
+        sa.Column("topic", sa.Text, primary_key=True),
+        sa.Column("who", sa.Text, primary_key=True),
+        sa.Column("value", sa.Text, nullable=False),
+        sa.Column("until", sa.Float),
+    )
+    op.create_table(
         "open_sessions",
         sa.Column("account", sa.Text, primary_key=True),
         sa.Column("held_until", sa.Float, nullable=False),

@@ -1,0 +1,55 @@
+"""Manual changes to fellowships. The planner keeps to them until they end, and never undoes one silently."""
+
+from datetime import UTC, datetime
+from enum import StrEnum
+
+from farm.history.entry import Kind
+from farm.planning.agenda import Agenda
+from farm.planning.chronicle import Chronicle, Data
+from farm.planning.facts import Override
+from farm.planning.memory import Memory
+
+
+class Topic(StrEnum):
+    """What an override is about."""
+
+    STATE = "state"
+    LEADER = "leader"
+    """Its value is who is to lead."""
+    SEAT = "seat"
+
+
+FORM, DISBAND = "form", "disband"
+RECRUIT, DISMISS = "recruit", "dismiss"
+
+
+def worded(override: Override) -> Data:
+    """For `status` and history: the command that made it, such as `dismiss hand03`, and when it ends."""
+    words = (
+        (Topic.LEADER, override.value) if override.topic == Topic.LEADER else (override.value, override.who)
+    )
+    until = None if override.until is None else datetime.fromtimestamp(override.until, UTC)
+    return {"what": " ".join(filter(None, words)), "until": until and until.isoformat(timespec="seconds")}
+
+
+class Overrides:
+    """Stores them, and tells history when each begins and ends."""
+
+    def __init__(self, memory: Memory, chronicle: Chronicle) -> None:
+        self._memory = memory
+        self._chronicle = chronicle
+
+    def in_force(self, fellowship: str, agenda: Agenda) -> list[Override]:
+        for override in self._memory.all(Override, fellowship):
+            if override.until is not None and agenda.reached(override.until - agenda.unix_offset):
+                self.end(override, agenda.now + agenda.unix_offset)
+        return self._memory.all(Override, fellowship)
+
+    def begin(self, override: Override, time: float) -> None:
+        self._memory.remember(override)
+        self._chronicle.fellowship(override.fellowship, Kind.OVERRIDE_CHANGED, worded(override), time)
+
+    def end(self, override: Override, time: float) -> None:
+        self._memory.forget(override)
+        data = {"what": f"end of {worded(override)['what']}", "until": None}
+        self._chronicle.fellowship(override.fellowship, Kind.OVERRIDE_CHANGED, data, time)

@@ -1,0 +1,73 @@
+"""Bringing each wanted bot to its seat, and saying why one is not there."""
+
+from farm.planning.agenda import Agenda
+from farm.planning.bot import Bot
+from farm.planning.gathering import Gathering
+from farm.planning.status import Reason
+from farm.runtime.confirmations import Answer, ConfirmationsState
+from farm.runtime.fellowship import Fellowship, QuitFellowship
+from farm.runtime.invitations import InvitationsState, Recruit
+from farm.runtime.names import same_name
+from farm.wire.confirmations import QuestionKind
+
+INVITE_AGAIN_AFTER = 3.0
+
+
+class Seating:
+    """One pass over one fellowship's seats."""
+
+    def __init__(self, gathering: Gathering, agenda: Agenda) -> None:
+        self._gathering = gathering
+        self._agenda = agenda
+
+    def plan(self, pending: Reason | None) -> list[tuple[str, Reason]]:
+        """Who is missing, and why. While something is `pending`, nobody is recruited."""
+        for bot in self._gathering.seats:
+            if bot.playing and bot.settled:
+                self._answer(bot)
+        return [(bot.label, reason) for bot in self._gathering.seats if (reason := self._seat(bot, pending))]
+
+    def _answer(self, bot: Bot) -> None:
+        """Auto-accept would take anybody's offer, so each is answered by the name of who makes it."""
+        if question := bot.snapshot[ConfirmationsState].question(QuestionKind.FELLOWSHIP):
+            ours = any(same_name(member.name, question.text) for member in self._gathering.views)
+            self._agenda.order(bot, Answer(question, accept=ours and bot.fellowship is None))
+
+    def _seat(self, bot: Bot, pending: Reason | None) -> Reason | None:
+        gathering = self._gathering
+        if gathering.stays(bot):
+            return None
+        if not bot.playing:
+            return bot.reason or Reason(bot.state.replace("_", " "))
+        if own := bot.fellowship:
+            return self._leave(bot, own)
+        if not bot.prepared:
+            return Reason("setting its options")
+        if pending or gathering.head is None:
+            return pending or Reason(f"only {gathering.lineup.leader}, who has the lead, can recruit it")
+        return self._invite(bot, gathering.head, gathering.views[gathering.head])
+
+    def _leave(self, bot: Bot, own: Fellowship) -> Reason:
+        head = self._gathering.head
+        rival = head is not None and head.guid not in own.members and not self._gathering.has(bot)
+        if own.name == self._gathering.lineup.name and not rival:
+            return Reason("joining")
+        if bot.settled:
+            self._agenda.order(bot, QuitFellowship())
+        return Reason(f'leaving the fellowship "{own.name}"')
+
+    def _invite(self, bot: Bot, head: Bot, view: Fellowship) -> Reason:
+        if bot.guid in view.members:
+            return Reason("joining")
+        if view.full:
+            return Reason("the fellowship is full")
+        offer = head.snapshot[InvitationsState].offers.get(bot.guid)
+        # An offer from before the character's latest entry was lost with its session.
+        if offer and offer.sent_at >= bot.entered_at:
+            if offer.rebuff is None:
+                return Reason("invited")
+            if not self._agenda.reached(again := offer.ended_at + INVITE_AGAIN_AFTER):
+                return Reason(f"{bot.name} {offer.rebuff}", again)
+        if self._gathering.head_is_current and bot.settled:
+            self._agenda.order(head, Recruit(bot.guid, bot.name))
+        return Reason("invited")

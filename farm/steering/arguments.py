@@ -1,0 +1,12 @@
+"""The kinds of argument that several commands share."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from farm.config.values import composed
+
+LONGEST_DURATION = 10 * 365 * 86400
+
+Seconds = Annotated[float, Field(ge=0, le=LONGEST_DURATION, allow_inf_nan=False)]
+Words = Annotated[str, Field(min_length=1), AfterValidator(composed)]
