@@ -1,28 +1,29 @@
-"""The messages that describe a character and show what it does. Only its own client gets them."""
+"""The messages that describe a character, or any other object, and announce its changes."""
 
 from dataclasses import replace
-from enum import IntEnum
 
-from farm.sim.world import Character, Player, Vitals
-from farm.wire.movement import PEACE_STANCE, Gesture, MotionKind, MotionState, UpdateMotion
+from farm.sim.motions import Motion
+from farm.sim.world import CREATURE, Character, Player, Stamp, Thing, Visible, Vitals
+from farm.wire.movement import PEACE_STANCE
 from farm.wire.object_parts import HIDDEN, Description, Physics, Stamps, StoredMovement
-from farm.wire.objects import CreateObject, SetState, UpdateAppearance
+from farm.wire.objects import CreateObject, DeleteObject, SetState, UpdateAppearance
 from farm.wire.options import HAS_UI_LAYOUT
-from farm.wire.player import NAME, Attributes, IntProperty, PlayerDescription, Vital
-from farm.wire.properties import PrivateCurrentVital, PrivateInt
+from farm.wire.player import NAME, Attributes, Int64Property, IntProperty, PlayerDescription, Vital
+from farm.wire.properties import PrivateCurrentVital, PrivateInt, PrivateInt64
 
 _REPORTS_COLLISIONS, _IGNORES_COLLISIONS, _GRAVITY, _EDGE_SLIDE = 0x8, 0x10, 0x400, 0x400000
 IN_PORTAL_SPACE = _EDGE_SLIDE | _GRAVITY | _IGNORES_COLLISIONS | HIDDEN
 ARRIVED = _EDGE_SLIDE | _GRAVITY | _REPORTS_COLLISIONS
 
-_READY = 0x03
-_ONE_GESTURE = 1 << 7
+_ETHEREAL = 0x4
+_AT_REST = _GRAVITY | _IGNORES_COLLISIONS | _REPORTS_COLLISIONS | _ETHEREAL
 _CURRENT_VITAL_KEYS = (2, 4, 6)
-_BYTE, _WORD = 0xFF, 0xFFFF
+_XP_KEYS = (Int64Property.TOTAL_XP, Int64Property.UNSPENT_XP)
+_PATRON = 25
 
 _HUMAN_PHYSICS = Physics(
     state=IN_PORTAL_SPACE,
-    movement=StoredMovement(data=(0, 0, PEACE_STANCE, 0, 3, 0, 0, 0, PEACE_STANCE, 0, _READY, 0)),
+    movement=StoredMovement(data=(0, 0, PEACE_STANCE, 0, 3, 0, 0, 0, PEACE_STANCE, 0, Motion.READY, 0)),
     motion_table=0x09000001,
     sound_table=0x20000001,
     effect_table=0x34000004,
@@ -32,7 +33,7 @@ _HUMAN = Description(
     name="",
     class_id=1,
     icon=0x06001037,
-    item_type=0x10,
+    item_type=CREATURE,
     behaviour=0x1C,
     item_capacity=102,
     pack_capacity=7,
@@ -42,21 +43,21 @@ _HUMAN = Description(
 )
 
 
-class Motion(IntEnum):
-    """The gestures that the server makes a character perform."""
-
-    BOW = 0x007D
-    LOG_OFF = 0x011E
-
-
 def describe(character: Character) -> PlayerDescription:
     """The character's sheet, with everything that can change filled in."""
     sheet = character.sheet
     flags = sheet.module.flags & ~HAS_UI_LAYOUT | (0 if character.ui_layout is None else HAS_UI_LAYOUT)
     word1, word2 = character.options
+    counts = {
+        IntProperty.LEVEL: character.level,
+        IntProperty.DEATHS: character.deaths,
+        IntProperty.ALLEGIANCE_RANK: character.rank,
+    }
     return replace(
         sheet,
-        ints={**(sheet.ints or {}), IntProperty.LEVEL: character.level},
+        ints={**(sheet.ints or {}), **{key: value for key, value in counts.items() if value}},
+        int64s={**(sheet.int64s or {}), **dict.fromkeys(_XP_KEYS, character.xp)},
+        instance_ids={_PATRON: character.patron.guid} if character.patron else sheet.instance_ids,
         strings={**(sheet.strings or {}), NAME: character.shown_name},
         attributes=_with_vitals(sheet.attributes or Attributes(), character.vitals),
         module=replace(sheet.module, flags=flags, word1=word1, word2=word2),
@@ -64,61 +65,64 @@ def describe(character: Character) -> PlayerDescription:
     )
 
 
-def create_object(player: Player) -> CreateObject:
-    """The character as it is announced at entry: hidden, in portal space."""
-    stamps = Stamps(instance=_instance(player))
+def create_object(subject: Visible) -> CreateObject:
+    """The object as it is now."""
+    if isinstance(subject, Thing):
+        physics = Physics(state=_AT_REST, position=subject.position)
+        return CreateObject(guid=subject.guid, physics=physics, description=subject.description)
+    stamps = Stamps(instance=subject.instance, **{kind.name.lower(): subject.stamp(kind) for kind in Stamp})
+    monarch = subject.character.monarch
     return CreateObject(
-        guid=player.guid,
-        physics=replace(_HUMAN_PHYSICS, position=player.character.position, stamps=stamps),
-        description=replace(_HUMAN, name=player.name),
+        guid=subject.guid,
+        physics=replace(_HUMAN_PHYSICS, state=_state(subject), position=subject.position, stamps=stamps),
+        description=replace(_HUMAN, name=subject.name, monarch=monarch.guid if monarch else None),
     )
+
+
+def delete_object(subject: Visible) -> DeleteObject:
+    """The object's end."""
+    return DeleteObject(guid=subject.guid, instance=subject.instance if isinstance(subject, Player) else 0)
 
 
 def show_state(player: Player) -> None:
     """Say whether the character is in portal space."""
-    state = IN_PORTAL_SPACE if player.in_portal_space else ARRIVED
-    stamp = player.count(SetState) & _WORD
-    player.send(SetState(guid=player.guid, state=state, instance=_instance(player), stamp=stamp))
+    stamp = player.next_stamp(Stamp.STATE)
+    player.broadcast(SetState(guid=player.guid, state=_state(player), instance=player.instance, stamp=stamp))
 
 
 def show_appearance(player: Player) -> None:
     """Announce a change of looks."""
-    stamp = player.count(UpdateAppearance) & _WORD
-    player.send(UpdateAppearance(guid=player.guid, instance=_instance(player), stamp=stamp))
+    stamp = player.next_stamp(Stamp.APPEARANCE)
+    player.broadcast(UpdateAppearance(guid=player.guid, instance=player.instance, stamp=stamp))
 
 
-def show_motion(player: Player, motion: Motion) -> None:
-    """Play a gesture once."""
-    stamp = player.count(UpdateMotion)
-    gesture = Gesture(command=motion, stamp=stamp + 1 & _WORD)
-    player.send(
-        UpdateMotion(
-            guid=player.guid,
-            instance=_instance(player),
-            stamp=stamp & _WORD,
-            server_control_stamp=stamp & _WORD,
-            kind=MotionKind.STATE,
-            state=MotionState(flags=_ONE_GESTURE, stance=PEACE_STANCE, forward=_READY, gestures=(gesture,)),
-        )
-    )
+def show_int(player: Player, key: int, value: int) -> None:
+    """Announce a property to the player alone."""
+    player.send(PrivateInt(stamp=player.property_stamp(PrivateInt, key), key=key, value=value))
 
 
 def show_level(player: Player) -> None:
     """Announce the character's new level."""
-    stamp = player.count((PrivateInt, IntProperty.LEVEL)) - 1 & _BYTE
-    player.send(PrivateInt(stamp=stamp, key=IntProperty.LEVEL, value=player.character.level))
+    show_int(player, IntProperty.LEVEL, player.character.level)
 
 
-def show_vitals(player: Player, before: Vitals) -> None:
-    """Announce each vital that has changed."""
-    for key, old, new in zip(_CURRENT_VITAL_KEYS, before, player.character.vitals, strict=True):
-        if new != old:
-            stamp = player.count((PrivateCurrentVital, key)) - 1 & _BYTE
-            player.send(PrivateCurrentVital(stamp=stamp, key=key, value=new))
+def show_xp(player: Player) -> None:
+    """Announce the total and the unspent XP, which are equal since nothing here spends any."""
+    for key in _XP_KEYS:
+        stamp = player.property_stamp(PrivateInt64, key)
+        player.send(PrivateInt64(stamp=stamp, key=key, value=player.character.xp))
 
 
-def _instance(player: Player) -> int:
-    return player.character.logins & _WORD
+def show_vitals(player: Player, before: Vitals | None = None) -> None:
+    """Announce each vital that differs from `before`, or else all three."""
+    for index, (key, value) in enumerate(zip(_CURRENT_VITAL_KEYS, player.character.vitals, strict=True)):
+        if before is None or value != before[index]:
+            stamp = player.property_stamp(PrivateCurrentVital, key)
+            player.send(PrivateCurrentVital(stamp=stamp, key=key, value=value))
+
+
+def _state(player: Player) -> int:
+    return IN_PORTAL_SPACE if player.in_portal_space else ARRIVED
 
 
 def _with_vitals(attributes: Attributes, vitals: Vitals) -> Attributes:

@@ -122,6 +122,7 @@ def _save(shard: Shard, session: Session, request: CreateRequest, guid: int) -> 
         return
     character = shard.world.add_character(roster.account_of(session), request.name, guid=guid)
     character.olthoi = request.heritage in OLTHOI
+    character.recalls = shard.settings.new_characters_recall
     if not character.olthoi:
         character.sheet = new_sheet(request)
         character.vitals = character.max_vitals = Vitals.of(request)

@@ -4,16 +4,37 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
-from farm.sim import confirmations, creation, dat_check, fellowships, options, presence, recruiting, roster
+from farm.sim import (
+    allegiances,
+    channels,
+    confirmations,
+    creation,
+    dat_check,
+    death,
+    fellowships,
+    friends,
+    movement,
+    options,
+    presence,
+    recruiting,
+    rooms,
+    roster,
+    speech,
+    travel,
+)
 from farm.sim.session import Session, State
 from farm.sim.shard import Shard
 from farm.sim.world import Player
-from farm.wire import fellowship, login
+from farm.wire import allegiance, chat, fellowship, login
 from farm.wire.buffer import Direction, MalformedError, Reader
 from farm.wire.confirmations import ConfirmationResponse
 from farm.wire.creation import CreateRequest
 from farm.wire.message import Message, read_header
+from farm.wire.movement import AutonomousPosition, MoveToState
+from farm.wire.objects import Use
 from farm.wire.options import SetCharacterOptions, SetSingleOption
+from farm.wire.recalls import Suicide
+from farm.wire.turbine_chat import RoomSay
 
 AT_ROSTER: Mapping[type[Message], Callable[[Shard, Session, Any], None]] = {
     login.DatInterrogationResponse: dat_check.check,
@@ -37,6 +58,26 @@ IN_WORLD: Mapping[type[Message], Callable[[Shard, Player, Any], None]] = {
     fellowship.FellowshipSetOpen: fellowships.set_open,
     fellowship.FellowshipPanel: fellowships.set_panel,
     ConfirmationResponse: confirmations.answer,
+    allegiance.AllegianceUpdateRequest: allegiances.request_update,
+    allegiance.AllegianceSwear: allegiances.swear,
+    allegiance.AllegianceBreak: allegiances.break_or_kick,
+    allegiance.AllegianceInfoRequest: allegiances.request_info,
+    allegiance.AllegianceBoot: allegiances.boot,
+    chat.Talk: speech.talk,
+    chat.Emote: speech.emote,
+    chat.SoulEmote: speech.emote,
+    chat.TellByName: speech.tell_by_name,
+    chat.TellByGuid: speech.tell_by_guid,
+    chat.SetAway: speech.set_away,
+    chat.SetAwayText: speech.set_away_text,
+    chat.ChannelSay: channels.say,
+    chat.AddFriend: friends.add,
+    RoomSay: rooms.say,
+    AutonomousPosition: movement.report,
+    MoveToState: movement.change_keys,
+    Use: movement.use,
+    Suicide: death.commit_suicide,
+    **dict.fromkeys(travel.RECALLS, travel.recall),
 }
 # ACE acts while it reads, so these have an effect even when the rest of them is malformed.
 CUT_SHORT: Mapping[type[Message], Callable[[Shard, Any, Reader], None]] = {
@@ -49,7 +90,7 @@ def dispatch(shard: Shard, session: Session, data: bytes) -> None:
     """Run the rule for a message, if there is one for the session's state."""
     if session.state is State.AT_ROSTER:
         _run(AT_ROSTER, shard, session, data)
-    elif session.state is State.IN_WORLD and session.player is not None:
+    elif session.state is State.IN_WORLD and session.player is not None and session.player.online:
         _run(IN_WORLD, shard, session.player, data)
 
 

@@ -185,6 +185,18 @@ def announce_vitals(shard: Shard, player: Player) -> None:
                 member.send(_fellow_update(player, UpdateKind.VITALS, loot=fellowship.share_loot))
 
 
+def announce_death(shard: Shard, player: Player) -> None:
+    """To the others."""
+    for member in fellows(shard, player):
+        if member is not player:
+            member.send(line(f"Your fellow {player.name} has died!"))
+
+
+def fellows(shard: Shard, player: Player) -> list[Player]:
+    """The members of the player's fellowship, itself included, or nobody."""
+    return _members(shard, player.fellowship) if player.fellowship else []
+
+
 def _led_by(player: Player) -> Fellowship | None:
     """The fellowship that the player leads. An ordinary member is told that it does not."""
     if player.fellowship and player.fellowship.leader is not player.character:

@@ -4,32 +4,56 @@ from enum import IntEnum
 
 from farm.wire.chat import ChatType, SystemChat, WeenieError, WeenieErrorWithString
 
+_LONGEST_TEXT = 0xFFFF
+"""A notice that quotes a player can outgrow what a string's length can count."""
+
 
 class Notice(IntEnum):
     """Codes of `WeenieError` and `WeenieErrorWithString`."""
 
     NONE = 0x0000
+    TOO_BUSY = 0x001D
+    NOT_A_COMMAND = 0x0026
+    KILLED_YOURSELF = 0x004A
+    ALREADY_SWORN = 0x040B
+    NOT_IN_ALLEGIANCE = 0x0414
     IGNORES_FELLOWSHIP_REQUESTS = 0x0417
     MUST_BE_LEADER = 0x041D
     FELLOWSHIP_FULL = 0x041E
+    CANNOT_USE_CHANNEL = 0x0423
+    OWNS_NO_HOUSE = 0x047F
+    MONARCH_HAS_NO_HOUSE = 0x0480
+    NOT_A_MANSION = 0x0481
+    MANSION_CLOSED = 0x0482
+    OATH_IGNORED = 0x048E
+    MOVED_TOO_FAR = 0x0498
+    OWNS_A_MANSION = 0x04E7
     FELLOWSHIP_NOW_OPEN = 0x050B
     FELLOWSHIP_NOW_CLOSED = 0x050C
     NOW_LEADER = 0x050D
     PASSED_THE_LEAD = 0x050E
+    NOT_IN_FELLOWSHIP = 0x050F
     LOCKED_OUT_OF_FELLOWSHIP = 0x0518
     ENTERED_ROOM = 0x051B
     LEFT_ROOM = 0x051C
     ROOMS_ENABLED = 0x051D
     FELLOWSHIP_LOCKED = 0x0528
+    NOT_AVAILABLE = 0x052B
+    NO_AUTHORITY = 0x0535
+    NO_HOMETOWN = 0x054C
+    RECALLS_DISABLED = 0x055D
+    AWAY = 0x055E
     OLTHOI_CANNOT_JOIN = 0x058B
+    OLTHOI_CANNOT_SWEAR = 0x058C
+    OLTHOI_CANNOT_RECALL = 0x0593
 
     def plain(self) -> WeenieError:
         return WeenieError(error=self)
 
     def about(self, name: str) -> WeenieErrorWithString:
-        return WeenieErrorWithString(error=self, text=name)
+        return WeenieErrorWithString(error=self, text=name[:_LONGEST_TEXT])
 
 
 def line(text: str, chat_type: ChatType = ChatType.BROADCAST) -> SystemChat:
     """A notice that comes only as text."""
-    return SystemChat(text=text, chat_type=chat_type)
+    return SystemChat(text=text[:_LONGEST_TEXT], chat_type=chat_type)

@@ -1,11 +1,27 @@
 """What the server's operator, a quest script or the game itself can do to the players."""
 
-from farm.sim import body, confirmations, fellowships, presence
+from farm.sim import (
+    allegiances,
+    body,
+    confirmations,
+    death,
+    experience,
+    fellowships,
+    gags,
+    health,
+    presence,
+    sight,
+    travel,
+)
+from farm.sim.notices import line
 from farm.sim.settings import Settings
 from farm.sim.shard import Shard
-from farm.sim.world import Player, Vitals
+from farm.sim.world import CREATURE, Player, Thing, Vitals, xp_for_level
+from farm.wire.chat import ChatType
 from farm.wire.confirmations import QuestionKind
 from farm.wire.login import AccountBoot, CharacterError, ErrorCode
+from farm.wire.object_parts import Description
+from farm.wire.position import Position
 
 
 class Operator:
@@ -33,6 +49,7 @@ class Operator:
     def configure(self, settings: Settings) -> None:
         """Use other settings from now on, except for `world_open` and the timeouts of existing sessions."""
         self._shard.settings = settings
+        self._shard.world.group_size = settings.group_size
 
     def open_world(self) -> None:
         self._shard.open = True
@@ -52,19 +69,65 @@ class Operator:
     def set_level(self, name: str, level: int) -> None:
         """Online or not. In a fellowship, a gain has the effects of a level-up."""
         character = self._shard.world.character(name)
-        before, character.level = character.level, level
+        before, character.level, character.xp = character.level, level, xp_for_level(level)
         if player := character.player:
+            body.show_xp(player)
             body.show_level(player)
             if level > before:
                 fellowships.announce_level(self._shard, player)
 
     def set_vitals(self, name: str, vitals: Vitals) -> None:
         """Wound or heal an online character. Nothing regenerates."""
-        player = self._online(name)
-        before, player.character.vitals = player.character.vitals, vitals
-        if vitals != before:
-            body.show_vitals(player, before)
-            fellowships.announce_vitals(self._shard, player)
+        health.change(self._shard, self._online(name).character, vitals)
+
+    def grant_xp(self, name: str, amount: int) -> None:
+        """Online or not, with any level-up that it brings."""
+        if amount < 0:
+            raise ValueError("XP cannot be taken away")
+        experience.grant(self._shard, self._shard.world.character(name), amount)
+
+    def kill(self, name: str) -> None:
+        """An online character dies, as from a fall."""
+        death.kill(self._shard, self._online(name))
+
+    def teleport(self, name: str, position: Position) -> None:
+        """Through portal space. An offline character is simply there when it next enters."""
+        character = self._shard.world.character(name)
+        if character.player:
+            travel.teleport(self._shard, character.player, position)
+        else:
+            character.position = position
+
+    def swear(self, vassal: str, patron: str) -> None:
+        """Online or not, at any distance, and nobody is asked. An impossible oath raises `ValueError`."""
+        world = self._shard.world
+        allegiances.bind(world, world.character(vassal), world.character(patron))
+
+    def gag(self, name: str, seconds: float = gags.GAG_SECONDS) -> None:
+        """For so many seconds online. 0 lifts an earlier gag."""
+        gags.gag(self._shard, self._shard.world.character(name), seconds)
+
+    def announce(self, text: str, *, to: str | None = None, chat_type: ChatType = ChatType.BROADCAST) -> None:
+        """A system message, to one online character or to all."""
+        for player in self._shard.world.players.values() if to is None else [self._online(to)]:
+            player.send(line(text, chat_type))
+
+    def spawn(self, name: str, position: Position, *, item_type: int = CREATURE, behaviour: int = 0) -> Thing:
+        """Put an object into the world, until `remove` or a restart."""
+        description = Description(name=name, class_id=1, item_type=item_type, behaviour=behaviour)
+        return sight.spawn(self._shard, description, position)
+
+    def remove(self, guid: int) -> None:
+        """Destroy an object that is not a player."""
+        sight.remove(self._shard, self._shard.world.things[guid])
+
+    def stall_logoff(self, name: str, *, stuck: bool = True) -> None:
+        """A logoff that begins from now on is never confirmed, and the character lingers for 15 minutes."""
+        self._shard.world.character(name).stuck_logging_off = stuck
+
+    def hold_in_portal_space(self, name: str, *, stuck: bool = True) -> None:
+        """From now on no LoginComplete brings the character out of portal space."""
+        self._shard.world.character(name).stuck_in_portal_space = stuck
 
     def lock_fellowship(self, member: str, quest: str = "Quest") -> None:
         """Lock the fellowship of the character with this name."""

@@ -1,6 +1,6 @@
 """Character options. Neither action has a reply of its own. See docs/protocol/options.md, section 7."""
 
-from farm.sim import body, rooms
+from farm.sim import body, friends, rooms
 from farm.sim.shard import Shard
 from farm.sim.world import Player
 from farm.wire.buffer import Reader
@@ -22,8 +22,10 @@ def set_one(_: Shard, player: Player, action: SetSingleOption) -> None:
             *(word | mask if action.value else word & ~mask for word, mask in pairs)
         )
     elif option := OPTIONS_BY_ID.get(action.option):
+        seemed_online = friends.seems_online(character)
         character.options = character.options.setting(option, on=action.value)
-        if room := rooms.ROOMS.get(option):
+        friends.announce(character, seemed_online=seemed_online)
+        if room := rooms.BY_OPTION.get(option):
             (rooms.join if action.value else rooms.leave)(player, room)
         elif option in _CHANGE_LOOKS:
             body.show_appearance(player)

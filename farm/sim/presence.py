@@ -2,13 +2,14 @@
 
 from functools import partial
 
-from farm.sim import body, fellowships, rooms, roster
+from farm.sim import allegiances, body, fellowships, friends, gags, motions, rooms, roster, sight
 from farm.sim.notices import line
 from farm.sim.session import Session, State
 from farm.sim.shard import Shard
 from farm.sim.world import Character, Player
-from farm.wire.chat import FriendsUpdate, PopupString
+from farm.wire.chat import PopupString
 from farm.wire.login import (
+    AccountBoot,
     EnterWorld,
     EnterWorldReady,
     EnterWorldRequest,
@@ -25,6 +26,7 @@ from farm.wire.player import CharacterTitles
 CONFIRMATION_LAG = 1.0
 """The seconds between a character's leaving the world and the confirmation of its logoff."""
 
+_FORCED_OUT = AccountBoot(reason=" because the character was forced to log off by system")
 _ADVENTURER = 1
 _FIRST_LOGIN = PopupString(
     text="Welcome to Asheron's Call!\nTo begin your training, speak to the Society Greeter. Walk up to the"
@@ -60,10 +62,22 @@ def enter(shard: Shard, session: Session, request: EnterWorld) -> None:
         shard.timers.after(shard.settings.database_seconds, partial(_appear, shard, session, character))
 
 
+def enter_portal_space(shard: Shard, player: Player) -> None:
+    """At entry and with every teleport. The time limit starts again."""
+    player.in_portal_space = True
+    if player.portal_limit:
+        player.portal_limit.cancel()
+    player.portal_limit = shard.timers.after(
+        shard.settings.portal_seconds, partial(_end_portal_space, shard, player)
+    )
+
+
 def complete_login(_shard: Shard, player: Player, _: LoginComplete) -> None:
     """Leave portal space. A surplus one repeats the state."""
-    player.in_portal_space, player.has_arrived = False, True
-    body.show_state(player)
+    player.has_arrived = True
+    if not (player.in_portal_space and player.character.stuck_in_portal_space):
+        player.in_portal_space = False
+        body.show_state(player)
 
 
 def ping(_shard: Shard, player: Player, _: PingRequest) -> None:
@@ -91,7 +105,10 @@ def log_off(shard: Shard, player: Player) -> None:
     fellowships.leave(shard, player)
     rooms.leave_all(player)
     body.show_state(player)
-    body.show_motion(player, body.Motion.LOG_OFF)
+    motions.show_gesture(player, motions.Motion.LOG_OFF)
+    if player.character.stuck_logging_off:
+        shard.timers.after(shard.settings.stuck_logoff_seconds, partial(_force_out, shard, player))
+        return
     seconds = shard.settings.logoff_seconds
     shard.timers.after(seconds - CONFIRMATION_LAG, partial(_vanish, shard, player))
     shard.timers.after(seconds, partial(_confirm_logoff, shard, player.session))
@@ -100,14 +117,14 @@ def log_off(shard: Shard, player: Player) -> None:
 def _appear(shard: Shard, session: Session, character: Character) -> None:
     if session.state is State.GONE:
         return
-    player = Player(character, session)
+    player = Player(character, session, ground_height=character.position.origin[2])
     session.player = character.player = shard.world.players[character.guid] = player
     character.logins += 1
     character.account.characters.sort(key=lambda other: other is not character)
     player.send(
         body.describe(character),
         CharacterTitles(current=_ADVENTURER, titles=(_ADVENTURER,)),
-        FriendsUpdate(),
+        friends.whole_list(character),
         PlayerCreate(guid=player.guid),
         body.create_object(player),
     )
@@ -115,7 +132,11 @@ def _appear(shard: Shard, session: Session, character: Character) -> None:
     if character.logins == 1:
         player.send(_FIRST_LOGIN)
     player.send(_WELCOME)
-    shard.timers.after(shard.settings.portal_seconds, partial(_end_portal_space, shard, player))
+    enter_portal_space(shard, player)
+    sight.add(shard, player)
+    gags.resume(shard, player)
+    friends.announce(character, seemed_online=False)
+    allegiances.announce_logon(character)
 
 
 def _end_portal_space(shard: Shard, player: Player) -> None:
@@ -124,8 +145,20 @@ def _end_portal_space(shard: Shard, player: Player) -> None:
 
 
 def _vanish(shard: Shard, player: Player) -> None:
-    player.character.player = None
+    character = player.character
+    seemed_online = friends.seems_online(character)
+    character.player = None
     del shard.world.players[player.guid]
+    sight.remove(shard, player)
+    gags.pause(shard, player)
+    friends.announce(character, seemed_online=seemed_online)
+    allegiances.announce_logon(character)
+
+
+def _force_out(shard: Shard, player: Player) -> None:
+    player.session.terminate(_FORCED_OUT)
+    player.session.player = None
+    _vanish(shard, player)
 
 
 def _confirm_logoff(shard: Shard, session: Session) -> None:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from farm.sim import body, confirmations, fellowships
+from farm.sim import confirmations, fellowships, motions
 from farm.sim.notices import Notice, line
 from farm.sim.shard import Shard
 from farm.sim.world import Character, Fellowship, Player
@@ -76,4 +76,4 @@ def _join(shard: Shard, recruiter: Player, target: Player) -> None:
         recruiter.send(Notice.FELLOWSHIP_FULL.plain())
         return
     fellowships.seat(shard, fellowship, target)
-    body.show_motion(recruiter, body.Motion.BOW)
+    motions.show_gesture(recruiter, motions.Motion.BOW)

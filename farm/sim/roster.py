@@ -1,5 +1,6 @@
 """An account's characters: listing, deleting and restoring. See docs/protocol/login.md, sections 5 and 8."""
 
+from farm.sim import allegiances
 from farm.sim.session import Session
 from farm.sim.shard import Shard
 from farm.sim.world import Account, Character
@@ -38,6 +39,7 @@ def send_with_server_name(shard: Shard, session: Session) -> None:
     for character in list(session.roster):
         if character.delete_at is not None and shard.timers.unix_time > character.delete_at:
             session.roster.remove(character)
+            allegiances.release(shard.world, character)
             shard.world.remove_character(character)
     settings = shard.settings
     name = ServerName(online=len(shard.world.players), capacity=settings.max_sessions, name=settings.name)

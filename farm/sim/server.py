@@ -37,6 +37,7 @@ class Server:
     ) -> None:
         self.world = world or World()
         self.world.restart()
+        self.world.group_size = settings.group_size
         self._timers = Timers(now, epoch)
         # With the time in the seed, a restarted server does not hand out the keys of its earlier run.
         random = Random(f"{seed} {now:f}")

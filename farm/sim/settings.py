@@ -25,6 +25,12 @@ class Settings:
     creature_names: frozenset[str] = frozenset()
     """In lower case. No character may have one as its name."""
     even_split_level: int = 50
+    group_size: int = 9
+    """New characters stand together in groups of this size, in order of creation, and see no other group."""
+    new_characters_recall: bool = False
+    """Whether a created character can recall at once. On ACE it must leave the Training Academy first."""
+    version: str = ""
+    """What `@aceversion` reports. Without one, the command is disabled."""
 
     password_check_seconds: float = 0.02
     """From ConnectRequest until a ConnectResponse counts."""
@@ -35,6 +41,13 @@ class Settings:
     """How long a session that has ended keeps its slot and its account."""
     logoff_seconds: float = 6.0
     """Until a logoff is confirmed. The character leaves the world a second earlier."""
+    stuck_logoff_seconds: float = 900.0
+    """Until a character whose logoff is stuck is forced out."""
+    recall_seconds: float = 5.0
+    marketplace_seconds: float = 14.0
+    """The recall to the marketplace takes longer than the other four."""
+    death_seconds: float = 6.0
+    """From a death to the teleport."""
     portal_seconds: float = 300.0
     """A character that stays in portal space for longer is logged off."""
     deletion_seconds: float = 3600.0

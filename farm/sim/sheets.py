@@ -1,4 +1,4 @@
-"""Character sheets: the parts of a PlayerDescription that no rule of this server changes."""
+"""Character sheets: the parts of a PlayerDescription that a `Character` has no field for."""
 
 from dataclasses import replace
 from struct import pack
@@ -10,7 +10,9 @@ from farm.wire.player import Attribute, Attributes, PlayerDescription, Skill, Vi
 
 NEW_CHARACTER_WORDS = OptionWords(0x50C4A54A, 0x02948700)
 
-_GENDER, _PLAYER_KILLER, _HERITAGE = 113, 134, 188
+GENDER, HERITAGE = 113, 188
+
+_PLAYER_KILLER = 134
 _NOT_A_PLAYER_KILLER = 2
 _KNOWN_SPELL = 2.0
 _STRENGTH_SELF, _HEAL_SELF, _FLAME_BOLT = 2, 6, 27
@@ -28,7 +30,7 @@ def new_sheet(request: CreateRequest) -> PlayerDescription:
     )
     untrained = Vital(current=0)
     return PlayerDescription(
-        ints={_GENDER: request.gender, _PLAYER_KILLER: _NOT_A_PLAYER_KILLER, _HERITAGE: request.heritage},
+        ints={GENDER: request.gender, _PLAYER_KILLER: _NOT_A_PLAYER_KILLER, HERITAGE: request.heritage},
         attributes=Attributes(
             strength=strength,
             endurance=endurance,

@@ -1,14 +1,21 @@
 """The game's state, as plain objects that tests can prepare and read."""
 
-from collections import Counter
+import math
+from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from enum import Enum, auto
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from farm.sim.geography import starting_place
+from farm.sim.settings import DEFAULT_SETTINGS
 from farm.sim.sheets import DEFAULT_BUILD, NEW_CHARACTER_WORDS, NEW_SHEET, PLAYED_SHEET, PLAYED_UI_LAYOUT
+from farm.sim.timers import Timer
 from farm.wire.creation import CreateRequest
 from farm.wire.fellowship import FellowshipLock
 from farm.wire.message import ServerMessage
+from farm.wire.movement import AutonomousPosition, MoveToState
+from farm.wire.object_parts import Description
 from farm.wire.option_table import OptionWords
 from farm.wire.player import PlayerDescription
 from farm.wire.position import Position
@@ -17,9 +24,45 @@ if TYPE_CHECKING:
     from farm.sim.session import Session
 
 FIRST_GUID = 0x50000001
+FIRST_OBJECT_GUID = 0x80001000
 MAX_LEVEL = 275
-START = Position(cell=0xA9B40019, origin=(84.0, 7.1, 94.005))
-"""Holtburg."""
+LOG_LENGTH = 10_000
+CREATURE = 0x10
+"""An item type."""
+
+SpeechKind = Literal["say", "emote", "tell", "channel", "room"]
+
+
+def xp_for_level(level: int) -> int:
+    """A stand-in for the table in the game's data files."""
+    return 1000 * (level - 1) ** 3
+
+
+class Said(NamedTuple):
+    """A line that the server passed on. `to` names the recipient, the channel or the room."""
+
+    time: float
+    speaker: str
+    kind: SpeechKind
+    text: str
+    to: str
+
+
+class CommandRun(NamedTuple):
+    """An `@` command that arrived, whatever came of it. Those of `passwd` have no arguments here."""
+
+    time: float
+    sender: str
+    name: str
+    arguments: tuple[str, ...]
+
+
+class House(NamedTuple):
+    """A dwelling. Only a `mansion` that is `open` admits its owner's followers."""
+
+    position: Position
+    mansion: bool = False
+    open: bool = True
 
 
 class Vitals(NamedTuple):
@@ -68,7 +111,30 @@ class Character:
     sheet: PlayerDescription = field(default=NEW_SHEET, repr=False)
     vitals: Vitals = _DEFAULT_VITALS
     max_vitals: Vitals = _DEFAULT_VITALS
-    position: Position = START
+    xp: int = 0
+    deaths: int = 0
+    position: Position
+    lifestone: Position | None = None
+    house: House | None = None
+    recalls: bool = True
+    gag_seconds: float = 0.0
+    """What was left of a gag when it began, or when the character last left the world."""
+    friends: list["Character"] = field(default_factory=list, repr=False)
+    friend_of: list["Character"] = field(default_factory=list, repr=False)
+
+    patron: "Character | None" = field(default=None, repr=False)
+    vassals: list["Character"] = field(default_factory=list, repr=False)
+    monarch: "Character | None" = field(default=None, repr=False)
+    """A monarch is its own."""
+    rank: int = 0
+    followers: int = 0
+    passes_up_xp: bool = False
+    allegiance_room: int = 0
+    """That of the allegiance which it leads or once led, like `hometown`."""
+    hometown: Position | None = None
+
+    stuck_in_portal_space: bool = False
+    stuck_logging_off: bool = False
     olthoi: bool = False
     logins: int = 0
     delete_at: float | None = None
@@ -91,6 +157,42 @@ class Character:
     def fellowship(self) -> "Fellowship | None":
         return self.player.fellowship if self.player else None
 
+    def send(self, *messages: ServerMessage) -> None:
+        """If it is online."""
+        if self.player:
+            self.player.send(*messages)
+
+
+@dataclass(eq=False)
+class Thing:
+    """An object that is not a player. It neither moves nor acts."""
+
+    guid: int
+    description: Description
+    position: Position
+    watchers: list["Player"] = field(default_factory=list, repr=False)
+
+
+class Stamp(Enum):
+    """The 16-bit counters of a player's body."""
+
+    POSITION = auto()
+    MOVEMENT = auto()
+    STATE = auto()
+    TELEPORT = auto()
+    SERVER_CONTROL = auto()
+    FORCE_POSITION = auto()
+    APPEARANCE = auto()
+
+
+class Approach(NamedTuple):
+    """A walk that the server waits for."""
+
+    target: "Visible"
+    radius: float
+    ends_at: float
+    on_end: Callable[[bool], None]
+
 
 class Question(NamedTuple):
     """An open confirmation. `on_answer` gets None if the time runs out."""
@@ -108,7 +210,28 @@ class Player:
     in_portal_space: bool = True
     has_arrived: bool = False
     """Whether it has sent LoginComplete at least once."""
+    portal_limit: Timer | None = field(default=None, repr=False)
     logging_off: bool = False
+    recalling: bool = False
+    suicidal: bool = False
+    dying: bool = False
+
+    known: dict["Visible", Timer | None] = field(default_factory=dict, repr=False)
+    """The objects that it has been told of. One that is out of view has the timer that forgets it."""
+    watchers: list["Player"] = field(default_factory=list, repr=False)
+    """Those who know of it."""
+    blind_until: float = -math.inf
+    report: AutonomousPosition | MoveToState | None = field(default=None, repr=False)
+    """The one that the next tick takes."""
+    ground_height: float = 0.0
+    relayed_at: float = -math.inf
+    approach: Approach | None = field(default=None, repr=False)
+
+    away: bool = False
+    away_text: str = ""
+    gag: Timer | None = field(default=None, repr=False)
+    commands_free_at: dict[str, float] = field(default_factory=dict, repr=False)
+
     fellowship: "Fellowship | None" = field(default=None, repr=False)
     panel_open: bool = False
     questions: dict[int, Question] = field(default_factory=dict)
@@ -128,15 +251,41 @@ class Player:
 
     @property
     def busy(self) -> bool:
-        return self.logging_off
+        return self.logging_off or self.recalling or self.dying
+
+    @property
+    def position(self) -> Position:
+        return self.character.position
+
+    @property
+    def instance(self) -> int:
+        return self.character.logins & 0xFFFF
 
     def send(self, *messages: ServerMessage) -> None:
         self.session.send(*messages)
+
+    def broadcast(self, message: ServerMessage) -> None:
+        """Send to the player and to those who know of it, however far away."""
+        for each in (self, *self.watchers):
+            each.send(message)
+
+    def stamp(self, kind: Stamp) -> int:
+        return self._counters[kind] & 0xFFFF
+
+    def next_stamp(self, kind: Stamp) -> int:
+        return self.count(kind) & 0xFFFF
+
+    def property_stamp(self, kind: type[ServerMessage], key: int) -> int:
+        """The next one. These have 8 bits and begin at 0."""
+        return self.count((kind, key)) - 1 & 0xFF
 
     def count(self, what: object) -> int:
         """1, 2, 3 and so on, for each `what`: the stamps and contexts that start again with every stay."""
         self._counters[what] += 1
         return self._counters[what]
+
+
+Visible = Player | Thing
 
 
 @dataclass(kw_only=True, eq=False)
@@ -179,7 +328,15 @@ class World:
         """The slots that are taken, by half-open, refused and terminating sessions too."""
         self.login_attempts: Counter[str] = Counter()
         """The LoginRequests that arrived, by login in lower case, whatever came of them."""
+        self.things: dict[int, Thing] = {}
+        self.chat_log: deque[Said] = deque(maxlen=LOG_LENGTH)
+        self.command_log: deque[CommandRun] = deque(maxlen=LOG_LENGTH)
+        self.group_size = DEFAULT_SETTINGS.group_size
+        """For the characters that are added from now on. A server sets it from its settings."""
         self.next_guid = FIRST_GUID
+        self.next_object_guid = FIRST_OBJECT_GUID
+        self.characters_added = 0
+        """Decides where the next one stands."""
         self._by_name: dict[str, list[Character]] = {}
 
     @property
@@ -203,7 +360,17 @@ class World:
         if guid in self.characters:
             raise ValueError(f"there is already a character with guid 0x{guid:08X}")
         self.next_guid = max(self.next_guid, guid + 1)
-        character = self.characters[guid] = Character(account=account, guid=guid, name=name, level=level)
+        place = starting_place(self.characters_added, self.group_size)
+        self.characters_added += 1
+        character = self.characters[guid] = Character(
+            account=account,
+            guid=guid,
+            name=name,
+            level=level,
+            xp=xp_for_level(level),
+            position=place,
+            lifestone=place,
+        )
         if played:
             character.sheet, character.ui_layout, character.logins = PLAYED_SHEET, PLAYED_UI_LAYOUT, 1
         account.characters.append(character)
@@ -214,6 +381,19 @@ class World:
         del self.characters[character.guid]
         character.account.characters.remove(character)
         self._by_name[character.name.lower()].remove(character)
+        for other in character.friend_of:
+            other.friends.remove(character)
+        for friend in character.friends:
+            friend.friend_of.remove(character)
+
+    def take_object_guid(self) -> int:
+        self.next_object_guid += 1
+        return self.next_object_guid - 1
+
+    def find(self, name: str) -> Character | None:
+        """The character that a player means by a name, which may have a staff member's `+`."""
+        spellings = (name, name.removeprefix("+"))
+        return next((self.character(each) for each in spellings if self.is_name_taken(each)), None)
 
     def character(self, name: str) -> Character:
         """The character with this name, in any case, that is not being deleted. Raises `KeyError`."""
@@ -233,4 +413,5 @@ class World:
         for account in self.accounts.values():
             account.connected = False
         self.players.clear()
+        self.things.clear()
         self.live_sessions = 0

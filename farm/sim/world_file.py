@@ -6,11 +6,16 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
-from farm.sim.world import MAX_LEVEL, World
+from farm.sim import allegiances
+from farm.sim.world import MAX_LEVEL, Account, World
 from farm.wire.login import MAX_ACCOUNT_LENGTH
+from farm.wire.position import Position
 from farm.wire.text import MAX_PASSWORD_LENGTH, unsupported_character
 
 MAX_NAME_LENGTH = 32
+FURTHEST_METRES = 10_000
+
+_Metres = Annotated[float, Field(ge=-FURTHEST_METRES, le=FURTHEST_METRES)]
 
 _CAUSES = {
     "missing": "missing",
@@ -43,10 +48,24 @@ class _Table(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid", hide_input_in_errors=True)
 
 
+class _Place(_Table):
+    cell: Annotated[int, Field(ge=1, le=0xFFFFFFFF)]
+    x: _Metres
+    y: _Metres
+    z: _Metres = 0.0
+
+    def as_position(self) -> Position:
+        return Position(cell=self.cell, origin=(self.x, self.y, self.z))
+
+
 class _Character(_Table):
     name: Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH), AfterValidator(_carriable)]
     level: Annotated[int, Field(ge=1, le=MAX_LEVEL)] = 1
     played: bool = False
+    position: _Place | None = None
+    lifestone: _Place | None = None
+    recalls: bool = True
+    patron: str | None = None
 
 
 class _Account(_Table):
@@ -60,7 +79,7 @@ class _File(_Table):
     accounts: list[_Account] = []
 
 
-_TABLE_AT_DEPTH: dict[int, type[_Table]] = {1: _File, 3: _Account, 5: _Character}
+_TABLE_AT_DEPTH: dict[int, type[_Table]] = {1: _File, 3: _Account, 5: _Character, 6: _Place}
 
 
 def parse_world(text: str) -> World:
@@ -74,7 +93,7 @@ def parse_world(text: str) -> World:
     except ValidationError as error:
         raise WorldFileError([_explain(each) for each in error.errors()]) from None
 
-    world, problems = World(), []
+    world, problems, oaths = World(), [], []
     for index, entry in enumerate(file.accounts):
         try:
             account = world.add_account(entry.login, entry.password, staff=entry.staff)
@@ -82,13 +101,38 @@ def parse_world(text: str) -> World:
             problems.append(f"accounts[{index}].login: {error}")
             continue
         for slot, character in enumerate(entry.characters):
+            key = f"accounts[{index}].characters[{slot}]"
             try:
-                world.add_character(account, character.name, level=character.level, played=character.played)
+                _add_character(world, account, character)
             except ValueError as error:
-                problems.append(f"accounts[{index}].characters[{slot}].name: {error}")
+                problems.append(f"{key}.name: {error}")
+            else:
+                oaths.append((key, character))
+    problems += [f"{key}.patron: {cause}" for key, character in oaths if (cause := _swear(world, character))]
     if problems:
         raise WorldFileError(problems)
     return world
+
+
+def _add_character(world: World, account: Account, entry: _Character) -> None:
+    character = world.add_character(account, entry.name, level=entry.level, played=entry.played)
+    character.recalls = entry.recalls
+    if entry.position:
+        character.position = entry.position.as_position()
+    character.lifestone = entry.lifestone.as_position() if entry.lifestone else character.position
+
+
+def _swear(world: World, entry: _Character) -> str | None:
+    """Bind the character to its patron, if it names one, or say why that cannot be."""
+    if entry.patron is None:
+        return None
+    if not world.is_name_taken(entry.patron):
+        return f"this file has no character {entry.patron!r}"
+    try:
+        allegiances.bind(world, world.character(entry.name), world.character(entry.patron))
+    except ValueError as error:
+        return str(error)
+    return None
 
 
 def _explain(error: ErrorDetails) -> str:

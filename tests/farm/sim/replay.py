@@ -16,12 +16,13 @@ from farm.sim.world import Vitals, World
 from farm.transport.fragments import Reassembler
 from farm.transport.isaac import key_stream
 from farm.transport.packet import Flag, Packet, parse_packet
+from farm.wire.allegiance import AllegianceUpdate
 from farm.wire.buffer import Direction
 from farm.wire.fellowship import FellowshipFullUpdate
 from farm.wire.message import Header, Message, read_body, read_header
 from farm.wire.objects import CreateObject
 from farm.wire.option_table import OptionWords
-from farm.wire.player import PlayerDescription
+from farm.wire.player import IntProperty, PlayerDescription
 from farm.wire.properties import PrivateCurrentVital
 from tests.farm.sim.script import Stage
 
@@ -100,39 +101,42 @@ class Recording:
                 account = world.add_account(login, passwords.get(login, client["password"]))
                 for each in client["characters"]:
                     world.add_character(account, each["name"], level=each["level"], guid=each["guid"])
+        world.characters_added = 0  # so that a created character begins where ACE's did
+        self._describe_characters(world)
+        return world
+
+    def _describe_characters(self, world):
         for reply in reversed(self.all(PlayerDescription)):
             if character := world.characters.get(reply.header.recipient):
                 sheet, attributes = reply.message, reply.message.attributes
                 character.sheet, character.ui_layout = sheet, sheet.ui_layout
+                character.deaths = sheet.ints.get(IntProperty.DEATHS, 0)
                 character.options = OptionWords(sheet.module.word1, sheet.module.word2)
                 character.vitals = Vitals(*(getattr(attributes, name).current for name in Vitals._fields))
         for reply in sorted(self.all(CreateObject), key=lambda reply: -reply.time):
             if character := world.characters.get(reply.message.guid):
                 character.position = reply.message.physics.position
-        for reply in self.all(FellowshipFullUpdate):
+        for reply in self.all(AllegianceUpdate):
+            world.next_object_guid = reply.message.profile.room or world.next_object_guid
+        for reply in sorted(self.all(FellowshipFullUpdate), key=lambda reply: -reply.time):
             for guid, fellow in reply.message.members.items():
                 world.characters[guid].max_vitals = Vitals(
                     fellow.max_health, fellow.max_stamina, fellow.max_mana
                 )
-        return world
 
     def changes_of_vitals(self):
         """Wounds and regeneration, which come from game data, as (time, action) for the operator."""
 
-        def change(client, update):
-            def act(stage):
-                character = stage.world.characters[self.guid_of(client)]
-                vitals = character.vitals._replace(**{VITAL_KEYS[update.key]: update.value})
-                stage.operator.set_vitals(character.name, vitals)
+        def change(client, values, stage):
+            character = stage.world.characters[self.guid_of(client)]
+            stage.operator.set_vitals(character.name, character.vitals._replace(**values))
 
-            return act
-
-        return [
-            (reply.time, change(client, reply.message))
-            for client, each in self.replies.items()
-            for reply in each
-            if isinstance(reply.message, PrivateCurrentVital)
-        ]
+        changes = defaultdict(dict)
+        for client, each in self.replies.items():
+            for time, _, _, message in each:
+                if isinstance(message, PrivateCurrentVital):
+                    changes[time, client][VITAL_KEYS[message.key]] = message.value
+        return [(time, partial(change, client, values)) for (time, client), values in changes.items()]
 
     def guid_of(self, client):
         return next(reply.header.recipient for reply in self.replies[client] if reply.header.recipient)

@@ -34,10 +34,10 @@ def login_datagram(account, password=PASSWORD, **fields):
 
 
 class Stage:
-    """A server, its clients and the time."""
+    """A server, its clients and the time. Unless a `group_size` is given, nobody sees anybody else."""
 
     def __init__(self, server=None, **settings):
-        self.server = server or Server(Settings(**settings))
+        self.server = server or Server(Settings(**{"group_size": 1} | settings))
         self.world = self.server.world
         self.operator = self.server.operator
         self.clients = {}

@@ -6,17 +6,41 @@ import pytest
 
 from farm.sim.packing import pack
 from farm.transport.fragments import split
-from farm.wire.chat import ChannelLine, HearSpeech, LegacyChannel, SystemChat
+from farm.wire.allegiance import AllegianceInfo, AllegianceUpdate
+from farm.wire.chat import SystemChat
 from farm.wire.message import GameEvent, Queue
+from farm.wire.movement import UpdateMotion, UpdatePosition
 from farm.wire.object_parts import Model
-from farm.wire.objects import CreateObject, ObjectMessage, PlayEffect
+from farm.wire.objects import CreateObject, ObjectMessage, RemovePossession
 from farm.wire.player import IntProperty, PackContents, PlayerDescription
-from farm.wire.properties import PrivateCurrentVital, PrivateInt, PrivateInt64
-from tests.farm.sim.replay import recording, replay, replies
+from farm.wire.position import Position
+from farm.wire.properties import (
+    PrivateCurrentVital,
+    PrivateInt,
+    PrivateInt64,
+    PrivatePosition,
+    PublicInstanceId,
+)
+from tests.farm.sim.replay import INDEX, recording, replay, replies
 
-RECORDINGS = ["01", "02", "03", "04", "05", "06", "07", "08", "09", "12", "13", "14", "15", "16", "19", "20"]
+RECORDINGS = [name[:2] for name in INDEX]
+FIRST_ITEM = 0x80000000
+BURDEN, COMBAT_MODE, VITAE_POOL = 5, 40, 129
+DAMAGE_AND_LOOT = ("You suffer", "You've lost your", "Your corpse is located", "You have retained")
+LIFESTONES = [Position(cell=0x7D640019, origin=(x, 12.0, 94.01)) for x in (81.0, 85.0)]
 NEVER_IN_THE_WORLD = ["02", "04", "05"]
 CREATED_IN_06 = "Tam Newcomer"
+
+
+def attune(stage):
+    for character, lifestone in zip(stage.world.characters.values(), LIFESTONES, strict=True):
+        character.lifestone = lifestone
+
+
+def attune_and_disable_recalls(stage):
+    attune(stage)
+    stage.world.characters[0x50000002].recalls = False
+
 
 # How ACE was set up, and what its operator did, where the packets cannot tell.
 SETTINGS = {"04": {"max_sessions": 2}, "05": {"database_seconds": 0}}
@@ -29,57 +53,93 @@ STEPS = {
             replace(stage.server.settings, max_sessions_per_address=1)
         ),
     },
-    "15": {"member gains levels": lambda stage: stage.operator.set_level("Nyle Greymantle", 5)},
+    "15": {"member gains levels": lambda stage: stage.operator.grant_xp("Nyle Greymantle", 60_000)},
+    "17": {"1: lifestone recall with recalls disabled": attune_and_disable_recalls},
     "20": {"the server locks it": lambda stage: stage.operator.lock_fellowship("Pell", "CellarQuest")},
+    "21": {"create and recruit": attune, "1 takes fatal damage": lambda stage: stage.operator.kill("Edric")},
 }
 
 
-def is_modelled(message, own_guid):
-    """Everything but other objects, chat, experience, and what changes by itself: age and vitals."""
+def is_modelled(message):
+    """Everything but items, corpses, damage, and what changes by itself: age and vitals."""
     match message:
-        case (
-            PlayEffect()
-            | PackContents()
-            | HearSpeech()
-            | PrivateInt()
-            | PrivateInt64()
-            | PrivateCurrentVital()
-        ):
+        case PackContents() | RemovePossession() | PrivateCurrentVital():
             return False
-        case ObjectMessage():
-            return message.guid == own_guid
-        case ChannelLine():
-            return message.channel == LegacyChannel.FELLOWSHIP_NOTICE
+        case ObjectMessage() | PublicInstanceId():
+            return message.guid < FIRST_ITEM
+        case PrivateInt():
+            return message.key not in {IntProperty.AGE, BURDEN, VITAE_POOL}
         case SystemChat():
-            return not message.text.startswith("You are now level")
+            return not message.text.startswith(DAMAGE_AND_LOOT)
     return True
+
+
+def is_quirk_of_21(time, message, own_guid):
+    """ACE grants the victim 0 XP, and its combat mode races the teleport.
+
+    Later the two players meet again just as ACE forgets them, and it loses track of who knows whom.
+    """
+    is_combat_mode = isinstance(message, PrivateInt) and message.key == COMBAT_MODE
+    about_the_other = isinstance(message, ObjectMessage) and message.guid != own_guid
+    return isinstance(message, PrivateInt64) or is_combat_mode or (about_the_other and time > 33)
+
+
+def without_skills(member):
+    return replace(member, loyalty=0, leadership=0)
+
+
+def roughly(place):
+    """ACE's physics moves a standing character by some millimetres."""
+    return replace(place, origin=tuple(round(metres, 1) for metres in place.origin))
+
+
+def comparable_object(message):
+    match message:
+        case CreateObject():
+            place = roughly(message.physics.position)
+            place = replace(place, facing=tuple(round(part, 3) for part in place.facing))
+            return replace(
+                message, model=Model(), physics=replace(message.physics, position=place, movement=None)
+            )
+        case UpdatePosition():
+            return roughly(message)
+        case UpdateMotion() if message.walk:
+            return replace(message, walk=replace(roughly(message.walk), run_rate=1.0))
+    return message
 
 
 def comparable(message):
     """The message without the fields that come from game data or from the passing of time."""
     match message:
-        case CreateObject():
-            # ACE's physics moves a standing character by some micrometres.
-            place = message.physics.position
-            place = replace(place, origin=tuple(round(metres, 3) for metres in place.origin))
-            return replace(message, model=Model(), physics=replace(message.physics, position=place))
+        case ObjectMessage():
+            message = comparable_object(message)
+        case PrivatePosition():
+            message = replace(message, value=roughly(message.value))
+        case SystemChat():
+            message = replace(message, text=message.text.partition("\nYou will earn another skill credit")[0])
+        case AllegianceUpdate() | AllegianceInfo() if (profile := message.profile).monarch:
+            links = [replace(link, member=without_skills(link.member)) for link in profile.links]
+            return replace(
+                message, profile=replace(profile, monarch=without_skills(profile.monarch), links=links)
+            )
         case PlayerDescription() if message.strings[1] == CREATED_IN_06:
             # The recording's in-memory database has no default for the spellbook filters.
             module = replace(message.module, spellbook_filters=None)
             return (message.ints[IntProperty.LEVEL], message.attributes, message.skills.keys(), module)
         case PlayerDescription():
             ints = {key: value for key, value in message.ints.items() if key != IntProperty.AGE}
-            return replace(message, ints=ints, enchantments=None)
+            places = {key: roughly(place) for key, place in (message.positions or {}).items()}
+            return replace(message, ints=ints, positions=places, enchantments=None)
     return message
 
 
-def transcript(received):
+def transcript(number, received):
     """The modelled messages and their times. Events are numbered as if the others had not been sent."""
     lines, times, own_guid, left_out = [], [], None, 0
     for time, queue, header, message in received:
         if isinstance(message, PlayerDescription):
             own_guid, left_out = header.recipient, 0
-        if is_modelled(message, own_guid):
+        if is_modelled(message) and not (number == "21" and is_quirk_of_21(time, message, own_guid)):
             lines.append(
                 (queue, header.recipient, (header.sequence or left_out) - left_out, comparable(message))
             )
@@ -98,8 +158,8 @@ def played(number):
 def test_recorded_client_draws_the_messages_that_ace_sent(number):
     recorded = recording(number)
     for client, arrivals in played(number).items():
-        ours, our_times = transcript(replies(arrivals))
-        theirs, their_times = transcript(recorded.replies[client])
+        ours, our_times = transcript(number, replies(arrivals))
+        theirs, their_times = transcript(number, recorded.replies[client])
         assert theirs
         assert ours == theirs
         if not recorded.about["lost_packets"]:

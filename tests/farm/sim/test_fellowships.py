@@ -388,7 +388,7 @@ def test_a_level_up_comes_only_as_text_although_sharing_is_recomputed(stage):
     orla, pell = form(stage, 2)
     stage.operator.set_level("Pell", 8)
     assert orla.ask() == [SystemChat(text="Pell is now level 8!")]
-    assert [(each.key, each.value) for each in pell.take()] == [(25, 8)]
+    assert [(each.key, each.value) for each in pell.take()] == [(1, 343_000), (2, 343_000), (25, 8)]
     assert sharing(orla) == (True, False)
 
 

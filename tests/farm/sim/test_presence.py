@@ -1,6 +1,6 @@
 import pytest
 
-from farm.wire.chat import PopupString, Talk, WeenieErrorWithString
+from farm.wire.chat import PopupString, WeenieErrorWithString
 from farm.wire.login import (
     AccountBoot,
     CharacterList,
@@ -17,7 +17,7 @@ from farm.wire.login import (
     ServerName,
 )
 from farm.wire.object_parts import HIDDEN
-from farm.wire.objects import CreateObject, SetState
+from farm.wire.objects import CreateObject, QueryHealth, SetState
 from farm.wire.player import PlayerDescription
 from tests.farm.sim.script import Stage, error, kinds, only
 
@@ -87,7 +87,7 @@ def test_closing_the_world_boots_players_only_if_asked(stage):
 
 
 def test_a_ping_is_answered_after_actions_that_are_not_modelled(stage):
-    assert stage.player().ask(Talk(text="hello"), PingRequest()) == [PingResponse()]
+    assert stage.player().ask(QueryHealth(guid=0), PingRequest()) == [PingResponse()]
 
 
 def test_a_logoff_is_confirmed_after_6_seconds_and_the_character_leaves_after_5(stage):

@@ -1,0 +1,73 @@
+"""Landblocks, distances and the places that this server knows. See docs/protocol/world.md, section 2."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
+
+from farm.wire.position import Position
+
+LANDBLOCK_METRES = 192
+START = Position(cell=0xA9B40019, origin=(84.0, 7.1, 94.005))
+"""Holtburg."""
+MARKETPLACE = Position(cell=0x016C01BC, origin=(49.206, -31.935, 0.005))
+
+Landblock = tuple[int, int]
+
+_FIRST_INDOOR_CELL = 0x0100
+_GROUPS_PER_ROW = 64
+_LANDBLOCKS_BETWEEN_GROUPS = 2
+_MEMBERS_PER_ROW = 3
+
+
+def landblock(position: Position) -> Landblock:
+    """Its numbers eastwards and northwards."""
+    return position.cell >> 24, position.cell >> 16 & 0xFF
+
+
+def around(position: Position) -> Iterator[Landblock]:
+    """The position's landblock and its eight neighbours."""
+    east, north = landblock(position)
+    return product(range(east - 1, east + 2), range(north - 1, north + 2))
+
+
+def landblocks_apart(one: Position, other: Position) -> int:
+    """0 for the same landblock and 1 for neighbours."""
+    return max(abs(a - b) for a, b in zip(landblock(one), landblock(other), strict=True))
+
+
+def is_indoors(position: Position) -> bool:
+    """Without the game's data, every indoor cell counts as a dungeon."""
+    return position.cell & 0xFFFF >= _FIRST_INDOOR_CELL
+
+
+def are_neighbours(one: Position, other: Position) -> bool:
+    """In the same landblock or, outdoors, in adjacent ones."""
+    return landblocks_apart(one, other) <= (0 if is_indoors(one) or is_indoors(other) else 1)
+
+
+def distance(one: Position, other: Position) -> float:
+    """In metres."""
+    return math.dist(_metres(one), _metres(other))
+
+
+def turned_towards(position: Position, target: Position) -> Position:
+    """The same place, facing the target."""
+    (x, y, _), (target_x, target_y, _) = _metres(position), _metres(target)
+    angle = math.atan2(x - target_x, target_y - y)
+    return replace(position, facing=(math.cos(angle / 2), 0.0, 0.0, math.sin(angle / 2)))
+
+
+def starting_place(number: int, group_size: int) -> Position:
+    """Where the world's nth character begins: a metre from its neighbours, and out of other groups' view."""
+    group, member = divmod(number, group_size)
+    south, west = divmod(group % _GROUPS_PER_ROW**2, _GROUPS_PER_ROW)
+    north, east = divmod(member % _MEMBERS_PER_ROW**2, _MEMBERS_PER_ROW)
+    x, y, z = START.origin
+    cell = START.cell - _LANDBLOCKS_BETWEEN_GROUPS * (west << 24 | south << 16)
+    return Position(cell=cell, origin=(x + east, y + north, z))
+
+
+def _metres(position: Position) -> tuple[float, float, float]:
+    (east, north), (x, y, z) = landblock(position), position.origin
+    return LANDBLOCK_METRES * east + x, LANDBLOCK_METRES * north + y, z
