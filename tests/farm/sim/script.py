@@ -3,18 +3,22 @@
 from itertools import count
 from typing import NamedTuple
 
+from farm.sim.geography import LANDBLOCK_METRES, START
 from farm.sim.server import Server
 from farm.sim.settings import Settings
 from farm.transport.fragments import Reassembler, split
 from farm.transport.isaac import key_stream
 from farm.transport.packet import NO_HEADERS, Flag, Headers, Packet, parse_packet
 from farm.wire.buffer import Direction, Writer
-from farm.wire.chat import SystemChat
-from farm.wire.login import CharacterError, EnterWorld, LoginComplete, LoginRequest
+from farm.wire.chat import SystemChat, WeenieError
+from farm.wire.login import CharacterError, EnterWorld, LoginComplete, LoginRequest, LogOffRequest
 from farm.wire.message import Queue, encode, read_body, read_header
+from farm.wire.movement import AutonomousPosition, ReportStamps
 from farm.wire.option_table import Option
+from farm.wire.position import Position
 
 PASSWORD = "turnip"
+NAMES = ("Orla", "Pell", "Ivo", "Kell")
 MOMENT = 0.1
 """Long enough for any reply, and short of every timer."""
 
@@ -75,9 +79,10 @@ class Stage:
         client.take()
         return client
 
-    def player(self, name="Orla", *, level=1, on=(), off=(), played=False, arrive=True):
+    def player(self, name="Orla", *, level=1, on=(), off=(), played=False, arrive=True, at=None):
         """A client in the world with a new account and character, that has read everything so far."""
         character = self.world.add_character(self.account(name), name, level=level, played=played)
+        character.position = at or character.position
         for option in (*on, *off):
             character.options = character.options.setting(option, on=option in on)
         client = self.at_roster(character.account.login)
@@ -85,6 +90,15 @@ class Stage:
         if arrive:
             client.ask(LoginComplete())
         return client
+
+    def gathering(self, *metres_east):
+        """Orla, Pell, Ivo and Kell, as far as there are places for them. They have read everything so far."""
+        clients = [
+            self.player(name, at=east(metres)) for name, metres in zip(NAMES, metres_east, strict=False)
+        ]
+        for client in clients:
+            client.take()
+        return clients
 
     def recruit(self, name, *, asks=False, **fields):
         """A player that does not ignore fellowship requests. Unless it `asks`, it accepts them at once."""
@@ -191,8 +205,26 @@ class Client:
         self.character = character
         return self.ask(EnterWorld(guid=character.guid, account=self.account))
 
+    def log_off(self):
+        self.send(LogOffRequest(guid=self.guid))
+        self.stage.wait(self.stage.server.settings.logoff_seconds + MOMENT)
+        return self.take()
+
+    def walk_to(self, place, **fields):
+        return self.ask(AutonomousPosition(position=place, stamps=ReportStamps(), **fields))
+
     def disconnect(self):
         self.send_clear(flags=Flag.DISCONNECT)
+
+
+def east(metres, height=0.0):
+    """A place so far east of the start."""
+    landblocks, x = divmod(START.origin[0] + metres, LANDBLOCK_METRES)
+    return Position(cell=START.cell + (int(landblocks) << 24), origin=(x, 7.0, height))
+
+
+def codes(messages):
+    return [message.error for message in messages if isinstance(message, WeenieError)]
 
 
 def kinds(messages):

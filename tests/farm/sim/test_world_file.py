@@ -17,6 +17,20 @@ def test_a_file_prepares_accounts_and_characters():
     ]
 
 
+def test_a_file_places_characters_and_names_their_patrons_in_any_order():
+    world = parse_world(
+        ACCOUNT
+        + """characters = [
+        { name = "Pell", patron = "Orla", recalls = false, position = { cell = 0x7D640019, x = 81, y = 12 } },
+        { name = "Orla", lifestone = { cell = 0x016C01BC, x = 49, y = -31.5, z = 1 } },
+        ]"""
+    )
+    pell, orla = world.characters.values()
+    assert (pell.patron, orla.vassals, orla.monarch, orla.rank) == (orla, [pell], orla, 1)
+    assert (pell.position.cell, pell.position.origin, pell.recalls) == (0x7D640019, (81, 12, 0), False)
+    assert (pell.lifestone, orla.lifestone.origin, orla.recalls) == (pell.position, (49, -31.5, 1), True)
+
+
 @pytest.mark.parametrize(("text", "problem"), [
     ('[[accounts]]\nlogin = "a"', "accounts[0].password: missing"),
     ('[[accounts]]\nlogin = "a"\npassword = ["s3cret"]', "accounts[0].password: should be a valid string"),
@@ -31,6 +45,12 @@ def test_a_file_prepares_accounts_and_characters():
     (ACCOUNT + 'characters = [{ name = "Ж" }]', "accounts[0].characters[0].name: the game cannot carry"),
     (ACCOUNT + 'characters = [{ name = "A" }, { name = "a" }]', "accounts[0].characters[1].name: there is"),
     (ACCOUNT + ACCOUNT.lower(), 'accounts[1].login: there is already an account "quillon01"'),
+    (ACCOUNT + 'characters = [{ name = "A", patron = "B" }]', "accounts[0].characters[0].patron: this file"),
+    (ACCOUNT + 'characters = [{ name = "A", patron = "a" }]', 'accounts[0].characters[0].patron: "A" would'),
+    (ACCOUNT + 'characters = [{ name = "A", position = { cell = 1, x = nan, y = 1 } }]',
+     "accounts[0].characters[0].position.x: should be"),
+    (ACCOUNT + 'characters = [{ name = "A", lifestone = { cell = 1, x = 1, y = 1, w = 1 } }]',
+     "accounts[0].characters[0].lifestone.w: unknown key; the keys here are cell, x, y, z"),
     pytest.param("a = " + "[" * 5000, "not valid TOML", id="nested"),
 ])  # fmt: skip
 def test_a_bad_file_is_refused_with_the_key_and_the_cause_and_no_password(text, problem):
