@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, JsonFlag
+from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail
 from farm.cli.order_views import render_fellowships
 from farm.cli.orders import Target, Who, ask, duration_or_exit, report
 from farm.cli.terminal import print_error, print_json, show
@@ -112,4 +112,7 @@ def quit_fellowship(
 
 
 def _seconds(duration: str | None) -> float | None:
-    return duration_or_exit(duration, "--for")
+    seconds = duration_or_exit(duration, "--for")
+    if seconds == 0:
+        fail(Exit.BAD_INPUT, "--for: must be longer than 0; leave it out for an override with no end")
+    return seconds

@@ -106,6 +106,7 @@ def test_a_command_line_becomes_one_order(farm, line):
         ("options set a =on", "NAME=on"),
         ("options set a AllowGive=on allowgive=off", "both on and off"),
         ("fellowship disband red --for ever", "--for: "),
+        ("fellowship disband red --for 0", "longer than 0"),
     ],
 )
 def test_bad_usage_is_caught_without_a_farm(line, cause):
