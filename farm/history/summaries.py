@@ -55,6 +55,35 @@ def _option_flush(event: Event) -> str:
     return f"{_settings(event.data['changed']) or 'no option changed'} ({event.data['trigger']})"
 
 
+def _tell(event: Event) -> str:
+    return "{sender} tells: {text}".format_map(event.data)
+
+
+def _level(event: Event) -> str:
+    return "level {from} -> {to}".format_map(event.data)
+
+
+def _death(event: Event) -> str:
+    return str(event.data["text"] or "died")
+
+
+def _allegiance_changed(event: Event) -> str:
+    patron, monarch, vassals = (event.data[key] for key in ("patron", "monarch", "vassals"))
+    if not (patron or vassals):
+        return "in no allegiance"
+    return _clauses(
+        f"rank {event.data['rank']}",
+        patron and f"patron: {patron}",
+        monarch and f"monarch: {monarch}",
+        _named("vassals", vassals),
+    )
+
+
+def _override_changed(event: Event) -> str:
+    change = f"{event.fellowship or 'fellowship'}: {event.data['what']}"
+    return f"{change}, until {event.data['until']}" if event.data["until"] else change
+
+
 def _settings(options: Mapping[str, Any]) -> str:
     return ", ".join(f"{option}={'on' if value else 'off'}" for option, value in options.items())
 
@@ -78,4 +107,9 @@ _WORDINGS: dict[str, Callable[[Event], str]] = {
     Kind.FELLOWSHIP_CHANGED: _fellowship_changed,
     Kind.OPTION_SET: _option_set,
     Kind.OPTION_FLUSH: _option_flush,
+    Kind.TELL: _tell,
+    Kind.LEVEL: _level,
+    Kind.DEATH: _death,
+    Kind.ALLEGIANCE_CHANGED: _allegiance_changed,
+    Kind.OVERRIDE_CHANGED: _override_changed,
 }
