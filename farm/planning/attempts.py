@@ -139,7 +139,8 @@ class Attempts:
             self.retry_at = max(self.retry_at, self._ours_until)
 
     def _beat(self, agenda: Agenda) -> None:
-        self._heartbeat_at = agenda.now + HEARTBEAT
+        # On a common beat, so that one pass and one commit serve every account.
+        self._heartbeat_at = (agenda.now // HEARTBEAT + 1) * HEARTBEAT
         agenda.reached(self._heartbeat_at)
         until = self._heartbeat_at + SESSION_TIMEOUT
         self._store(until, until, agenda)

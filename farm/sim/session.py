@@ -218,8 +218,8 @@ class Session:
                 echo_response=None if echo is None or echo == UNANSWERED_ECHO else (echo, time - echo),
             )
             self.outbound.send_numbered(Packet(headers=headers), encrypted=True)
-        elif self._ack_due:
-            self.outbound.send_unnumbered(Headers(ack=ack))
+        elif ack is not None:
+            self.outbound.send_unnumbered(Headers.of_ack(ack))
         else:
             self.outbound.flush_one_queue()
         self._ack_due, self._time_sync_due, self._echo = False, False, None

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from struct import Struct
-from typing import Annotated, Final, NamedTuple
+from typing import Annotated, Final, NamedTuple, Self
 
 from farm.transport.checksum import MASK, hash32
 from farm.transport.fragments import FRAGMENT_HEADER_SIZE, MAX_FRAGMENT_DATA, Fragment
@@ -46,6 +46,7 @@ class Flag:
 
 
 _BODILESS = Flag.RETRANSMISSION | Flag.ENCRYPTED | Flag.FRAGMENTS | Flag.DISCONNECT
+_ACK_ALONE = {"flags", "ack"}
 _FLAGS = Struct("<I")
 
 
@@ -82,6 +83,13 @@ class Headers(Record):
     echo_response: Annotated[tuple[F32, F32] | None, When("flags", Flag.ECHO_RESPONSE)] = None
     flow: Annotated[tuple[U32, U16] | None, When("flags", Flag.FLOW)] = None
 
+    @classmethod
+    def of_ack(cls, ack: int) -> Self:
+        """The same as `Headers(flags=Flag.ACK, ack=ack)`, and much quicker to make and to encode."""
+        headers = object.__new__(cls)
+        headers.__dict__.update(flags=Flag.ACK, ack=ack)
+        return headers
+
 
 NO_HEADERS = Headers()
 
@@ -107,7 +115,10 @@ class Packet:
             _FRAGMENT_HEADER.pack(f.sequence, f.id, f.parts, f.size, f.part, f.queue) + f.data
             for f in self.fragments
         ]
-        if self.headers is not NO_HEADERS:
+        if vars(self.headers).keys() == _ACK_ALONE:
+            flags |= Flag.ACK
+            parts.insert(0, _FLAGS.pack(self.headers.ack))
+        elif self.headers is not NO_HEADERS:
             writer = Writer(Direction.TO_SERVER)
             self.headers.write(writer)
             flags |= _FLAGS.unpack_from(writer.data)[0]
@@ -138,7 +149,10 @@ def parse_packet(datagram: bytes) -> Parsed:
         raise MalformedError(f"{size} bytes announced, {len(body)} present")
 
     headers, offset, body_hash = NO_HEADERS, 0, 0
-    if flags & ~_BODILESS:
+    if flags == Flag.ACK and size == _FLAGS.size:
+        # Most of an idle session's packets; the general reader takes ten times as long.
+        headers, offset, body_hash = Headers.of_ack(_FLAGS.unpack(body)[0]), size, hash32(body)
+    elif flags & ~_BODILESS:
         reader = Reader(_FLAGS.pack(flags) + body, Direction.TO_SERVER)
         headers = Headers.read(reader)
         offset = reader.offset - _FLAGS.size

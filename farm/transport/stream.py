@@ -138,7 +138,7 @@ class Stream:
         if now >= self._ack_at:
             self._ack_at = now + ACK_INTERVAL
             # Sequence 0: under a borrowed number, ACE could hold the ack in a missing packet's place.
-            outgoing.append(Outgoing(self._cleartext(Headers(ack=self._receiver.contiguous), 0)))
+            outgoing.append(Outgoing(self._cleartext(Headers.of_ack(self._receiver.contiguous), 0)))
         if now >= self._nak_at and self._receiver.has_gap:
             self._nak_at = now + NAK_INTERVAL
             missing = self._receiver.missing()
