@@ -152,10 +152,8 @@ def _override(override: Mapping[str, Any]) -> str:
 
 
 def _seats(fellowship: _Fellowship) -> str:
-    """Filled out of wanted. Guests are in neither number."""
-    guests = {guest["name"].casefold() for guest in fellowship["guests"]}
-    filled = sum(member.casefold() not in guests for member in fellowship["members"])
-    return f"{filled}/{fellowship['wanted']}"
+    """Filled out of wanted. Guests, and members that nobody declared, are in neither number."""
+    return f"{fellowship['wanted'] - len(fellowship['missing'])}/{fellowship['wanted']}"
 
 
 def _obstacles(fellowship: _Fellowship) -> list[str]:

@@ -8,5 +8,12 @@ from farm.config.values import composed
 
 LONGEST_DURATION = 10 * 365 * 86400
 
+
+def _words(text: str) -> str:
+    if not text.strip():
+        raise ValueError("must not be empty")
+    return composed(text)
+
+
 Seconds = Annotated[float, Field(ge=0, le=LONGEST_DURATION, allow_inf_nan=False)]
-Words = Annotated[str, Field(min_length=1), AfterValidator(composed)]
+Words = Annotated[str, AfterValidator(_words)]

@@ -2,9 +2,12 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
-from typing import ClassVar
+from math import inf
+from typing import Annotated, ClassVar
 
-from farm.config.problems import quoted, suggestion
+from pydantic import Field
+
+from farm.config.problems import listed, quoted, suggestion
 from farm.control.protocol import BAD_REQUEST, RequestError
 from farm.planning.bot import Bot
 from farm.planning.facts import Override
@@ -28,7 +31,10 @@ def _known(desk: Desk, name: str) -> str:
     for known in lineups:
         if known.casefold() == name.casefold():
             return known
-    raise RequestError(BAD_REQUEST, f"unknown fellowship {quoted(name)}{suggestion(name, lineups)}")
+    choices = f"; the fellowships are {listed(list(lineups))}" if lineups else "; the config has none"
+    raise RequestError(
+        BAD_REQUEST, f"unknown fellowship {quoted(name)}{suggestion(name, lineups) or choices}"
+    )
 
 
 def _status(desk: Desk, name: str) -> FellowshipStatus:
@@ -41,7 +47,7 @@ class Status(Verb):
     name: str | None = None
 
     def tasks(self, desk: Desk) -> Tasks:
-        names = [_known(desk, self.name)] if self.name else desk.planner.lineups
+        names = [_known(desk, self.name)] if self.name is not None else desk.planner.lineups
         return {name: self._read(desk, desk.planner.gathering(name)) for name in names}
 
     @staticmethod
@@ -75,21 +81,18 @@ class Auto(Verb):
 
 
 class _Manual(Verb):
-    duration: Seconds | None = None
+    duration: Annotated[Seconds, Field(gt=0)] | None = None
 
     def override(self, desk: Desk, name: str, topic: Topic, who: str, value: str) -> None:
         until = None if self.duration is None else desk.unix_time + self.duration
         desk.planner.overrides.begin(Override(name, topic, who, value, until), desk.unix_time)
 
-    @staticmethod
-    def effect(desk: Desk, name: str, detail: str, happened: Callable[[Gathering], object]) -> Task:
+    def effect(self, desk: Desk, name: str, detail: str, happened: Callable[[Gathering], object]) -> Task:
         """Wait for the server to show it. The override stays either way."""
         if failure := (yield from desk.commit()):
             return failure
-        planner = desk.planner
-        if (
-            yield Until(lambda: name in planner.lineups and happened(planner.gathering(name)), EFFECT_TIMEOUT)
-        ):
+        planner, patience = desk.planner, min(EFFECT_TIMEOUT, self.duration or inf)
+        if (yield Until(lambda: name in planner.lineups and happened(planner.gathering(name)), patience)):
             return done(detail)
         if name not in planner.lineups:
             return failed(f"{name} is no longer in the config")
@@ -97,7 +100,8 @@ class _Manual(Verb):
         reasons = (
             [status.reason.text] if status.reason else [f"{who}: {why.text}" for who, why in status.missing]
         )
-        return failed("; ".join(["stored, but not so yet", *reasons]))
+        verdict = "stored, but not so yet" if patience == EFFECT_TIMEOUT else "it ended before it came about"
+        return failed("; ".join([verdict, *reasons]))
 
 
 class Form(_Manual):
@@ -156,6 +160,8 @@ class Recruit(_AboutSomebody):
             return self._invite(desk, gathering, who)
         if bot.config.server != gathering.server:
             return failed(f"{who} is on another server")
+        if bot.wish and bot.wish.asks:
+            return failed(f"{who} has no character yet; see `farm characters select`")
         if bot.wish and bot.wish.fellowship not in {None, lineup.name}:
             return failed(f"{bot.wish.fellowship} wants {who}; dismiss it there first")
         self.override(desk, lineup.name, Topic.SEAT, who, RECRUIT)
