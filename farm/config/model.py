@@ -6,6 +6,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Literal
 
+from farm.config.schedule import Schedule
 from farm.wire.option_table import Option
 
 
@@ -52,6 +53,15 @@ class ServerConfig:
     login_interval: float
     owned: bool
 
+    @property
+    def address(self) -> tuple[str, int]:
+        return self.host, self.port
+
+    @property
+    def room(self) -> int | None:
+        """How many sessions the farm may have, or None for no limit."""
+        return None if self.max_sessions is None else self.max_sessions - self.reserve
+
 
 @dataclass(frozen=True, kw_only=True)
 class AccountConfig:
@@ -72,7 +82,7 @@ class AccountConfig:
 
 @dataclass(frozen=True)
 class Member:
-    """A seat of a fellowship: an account and, for `label/Character`, the character asked for."""
+    """A seat of a fellowship or an allegiance: an account and, for `label/Character`, the character asked for."""
 
     label: str
     character: str | None = None
@@ -89,6 +99,14 @@ class FellowshipConfig:
     share_xp: bool = True
     share_loot: bool = False
     open: bool = False
+    guests: tuple[str, ...] = ()
+    """Characters that people play. Each keeps a seat."""
+    priority: int = 0
+    reclaim_after: float = 120.0
+    schedule: Schedule | None = None
+    """None for always."""
+    split: bool = False
+    """Whether the members are a pool, to be divided by level into `NAME-1`, `NAME-2` and so on."""
 
     @property
     def options(self) -> Mapping[Option, bool]:
@@ -99,6 +117,16 @@ class FellowshipConfig:
             Option.FELLOWSHIP_SHARE_XP: self.share_xp,
             Option.FELLOWSHIP_SHARE_LOOT: self.share_loot,
         }
+
+
+@dataclass(frozen=True)
+class AllegianceConfig:
+    """One `[allegiances.*]` table, with its targets expanded."""
+
+    name: str
+    monarch: Member
+    oaths: tuple[tuple[Member, Member], ...]
+    """Each vassal with its patron, from the top down."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,4 +141,6 @@ class Config:
     servers: Mapping[str, ServerConfig]
     accounts: Mapping[str, AccountConfig]
     fellowships: Mapping[str, FellowshipConfig]
+    allegiances: Mapping[str, AllegianceConfig] = field(default_factory=dict)
+    timezone: str | None = None
     warnings: tuple[str, ...] = ()

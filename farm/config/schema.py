@@ -137,7 +137,6 @@ NOT_SUPPORTED: dict[tuple[type[Table], str], object] = {
     (FarmTable, "keep_history"): ANY_VALUE,
     (AccountTable, "password_keyring"): ANY_VALUE,
     (AccountTable, "behaviours"): ANY_VALUE,
-    (AccountTable, "online"): "manual",
     (FellowshipTable, "guests"): ANY_VALUE,
     (FellowshipTable, "priority"): ANY_VALUE,
     (FellowshipTable, "reclaim_after"): ANY_VALUE,
