@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from farm.cli import plan
 from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail
 from farm.cli.order_views import render_fellowships
 from farm.cli.orders import Target, Who, ask, duration_or_exit, report
@@ -39,6 +40,9 @@ def status(
         show(render_fellowships(answer["fellowships"]))
     else:
         print_error("the farm has no fellowships; add a [fellowships.NAME] table to its config")
+
+
+app.command(epilog=plan.EXAMPLE)(plan.plan)
 
 
 @app.command(epilog="Example: farm fellowship form red")

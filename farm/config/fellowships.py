@@ -1,34 +1,57 @@
 """`[fellowships.*]`: who sits in each, and the rules between them."""
 
-from collections import defaultdict
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from farm.config.layers import Layers
+from farm.config.members import check_one_server, pick, pick_one
 from farm.config.model import AccountConfig, FellowshipConfig, Member
-from farm.config.problems import Findings, dotted, listed, quoted
-from farm.config.schema import FellowshipTable
+from farm.config.problems import Findings, dotted, quoted
+from farm.config.schedule import Schedule
+from farm.config.schema import FarmTable, FellowshipTable
 from farm.config.sections import Section, read_section
 from farm.config.targets import Directory
-from farm.config.values import composed, game_name
+from farm.config.values import MAX_NAME_LENGTH, composed, game_name
+from farm.config.week import check_clashes
+from farm.config.windows import EXAMPLE, parse_window
 
 SEATS = 9
 
+_PART_OF_POOL = re.compile(r"(?P<pool>.*)-[1-9][0-9]*")
+_NOT_IN_A_POOL = {
+    "leader": "a split pool picks its leaders by level; remove leader or split",
+    "guests": "a split pool keeps no seats for guests; remove guests or split",
+}
+
 
 def read_fellowships(
-    tables: Mapping[str, object], accounts: Mapping[str, AccountConfig], findings: Findings
+    tables: Mapping[str, object],
+    accounts: Mapping[str, AccountConfig],
+    farm: Section[FarmTable],
+    findings: Findings,
 ) -> dict[str, FellowshipConfig]:
     """Every fellowship with its targets expanded. A `fellowship:NAME` target sees those above it."""
     fellowships = {}
+    ranked = []
     above: dict[str, list[str]] = {}
     directory = Directory({label: account.tags for label, account in accounts.items()}, above)
     for heading, written in tables.items():
         section = read_section(FellowshipTable, written, ("fellowships", heading), findings)
         name = composed(heading)
-        fellowships[name] = _fellowship(name, section, directory, findings)
-        above[name] = [member.label for member in fellowships[name].members]
-        _check_seats([accounts[label] for label in above[name]], section, findings)
+        schedule = _schedule(section, farm, findings)
+        fellowship = fellowships[name] = _fellowship(name, section, schedule, directory, findings)
+        above[name] = [member.label for member in fellowship.members]
+        check_one_server(fellowship.members, accounts, section.key("members"), findings)
+        if fellowship.split:
+            _check_pool(fellowship, section, findings)
+        else:
+            _check_seats(fellowship, section, findings)
+            _check_guests(fellowship, accounts, section.key("guests"), findings)
+        if "priority" not in section.refused:
+            ranked.append(fellowship)
     _check_names(tables, findings)
-    _check_no_account_is_shared(above, findings)
+    _check_no_name_is_a_pools(fellowships, findings)
+    check_clashes(ranked, findings)
     return fellowships
 
 
@@ -52,51 +75,54 @@ def warn_of_overruled_options(
 
 
 def _fellowship(
-    name: str, section: Section[FellowshipTable], directory: Directory, findings: Findings
+    name: str,
+    section: Section[FellowshipTable],
+    schedule: Schedule | None,
+    directory: Directory,
+    findings: Findings,
 ) -> FellowshipConfig:
     table = section.values
-    leaders = _pick([table.leader] if table.leader else [], section.key("leader"), directory, findings)
-    if len(leaders) > 1:
-        findings.error(
-            section.key("leader"), f"must be one account, but matches {len(leaders)}; give a label"
-        )
-        leaders = []
+    leader = pick_one(table.leader, section.key("leader"), directory, findings) if table.leader else None
     if not (table.members or section.gives("leader") or "members" in section.refused):
         findings.error(section.key("members"), 'no members; list some, as in members = ["orla", "tag:hands"]')
-    members = _pick(table.members, section.key("members"), directory, findings)
+    members = pick(table.members, section.key("members"), directory, findings)
     return FellowshipConfig(
         name=name,
-        members=_one_seat_each([*leaders, *members], section.key("members"), findings),
-        leader=leaders[0].label if leaders else None,
+        members=_one_seat_each([leader, *members] if leader else members, section.key("members"), findings),
+        leader=leader.label if leader else None,
         share_xp=table.share_xp,
         share_loot=table.share_loot,
         open=table.open,
+        guests=tuple(table.guests),
+        priority=table.priority,
+        reclaim_after=table.reclaim_after,
+        schedule=schedule,
+        split=table.split is not None,
     )
 
 
-def _pick(targets: Iterable[str], key: str, directory: Directory, findings: Findings) -> list[Member]:
-    members = []
-    for target in targets:
-        try:
-            members += _members(target, directory)
-        except ValueError as error:
-            findings.error(key, str(error))
-    return members
-
-
-def _members(written: str, directory: Directory) -> list[Member]:
-    target, slash, character = written.partition("/")
-    labels = directory.resolve(target)
-    if not slash:
-        return [Member(label) for label in labels]
-    if len(labels) > 1 or "," in character:
-        raise ValueError(
-            f"{quoted(written)}: a character belongs to one account; list each as label/Character"
+def _schedule(
+    section: Section[FellowshipTable], farm: Section[FarmTable], findings: Findings
+) -> Schedule | None:
+    """The good windows only, so that a bad one draws no clash as well."""
+    written, key = section.values.schedule, section.key("schedule")
+    if written is None:
+        return None
+    if not farm.gives("timezone"):
+        findings.error(
+            farm.key("timezone"),
+            'required once there is a schedule; give its zone, as in timezone = "Europe/Stockholm"',
         )
-    try:
-        return [Member(labels[0], game_name(character.strip()))]
-    except ValueError as error:
-        raise ValueError(f"the character of {quoted(written)}: {error}") from None
+    if not (isinstance(written, list) and written):
+        findings.error(key, f"must be a list of windows, such as [{EXAMPLE}]; leave it out for always")
+        written = []
+    windows = []
+    for number, entry in enumerate(written, start=1):
+        try:
+            windows.append(parse_window(entry))
+        except ValueError as error:
+            findings.error(key, f"window {number}: {error}")
+    return Schedule(farm.values.timezone or "UTC", tuple(windows))
 
 
 def _one_seat_each(members: Iterable[Member], key: str, findings: Findings) -> tuple[Member, ...]:
@@ -115,18 +141,42 @@ def _one_seat_each(members: Iterable[Member], key: str, findings: Findings) -> t
     return tuple(seats.values())
 
 
-def _check_seats(
-    members: Sequence[AccountConfig], section: Section[FellowshipTable], findings: Findings
-) -> None:
-    if len(members) > SEATS:
+def _check_seats(fellowship: FellowshipConfig, section: Section[FellowshipTable], findings: Findings) -> None:
+    guests = len(fellowship.guests)
+    taken = len(fellowship.members) + guests
+    if taken > SEATS and "split" not in section.refused:
         findings.error(
             section.key("members"),
-            f"{len(members)} members, but a fellowship holds at most {SEATS} with its leader; divide them",
+            f"{taken} members{', guests included' if guests else ''}, but a fellowship holds at most {SEATS} "
+            f"with its leader; " + ("take some out" if guests else 'divide them, or set split = "by-level"'),
         )
-    on_server = {account.server: account.label for account in members if account.server}
-    if len(on_server) > 1:
-        examples = listed([f"{label} is on {server}" for server, label in on_server.items()])
-        findings.error(section.key("members"), f"members must be on one server, but {examples}")
+
+
+def _check_guests(
+    fellowship: FellowshipConfig, accounts: Mapping[str, AccountConfig], key: str, findings: Findings
+) -> None:
+    played = {(accounts[each.label].character_name(each) or "").lower(): each for each in fellowship.members}
+    seen: set[str] = set()
+    for guest in fellowship.guests:
+        if member := played.get(guest.lower()):
+            findings.error(key, f"{quoted(guest)} is the character of the member {member.label}; keep one")
+        elif guest.lower() in seen:
+            findings.error(key, f"{quoted(guest)} is listed twice; keep one")
+        seen.add(guest.lower())
+
+
+def _check_pool(pool: FellowshipConfig, section: Section[FellowshipTable], findings: Findings) -> None:
+    for key, message in _NOT_IN_A_POOL.items():
+        if getattr(section.values, key):
+            findings.error(section.key(key), message)
+    # No division makes more fellowships than there are members.
+    suffix = f"-{len(pool.members)}"
+    if len(pool.name) <= MAX_NAME_LENGTH < len(pool.name + suffix):
+        findings.error(
+            section.key(),
+            f"as a name: split adds up to {quoted(suffix)}, and the most is {MAX_NAME_LENGTH} characters; "
+            f"shorten it to {MAX_NAME_LENGTH - len(suffix)}",
+        )
 
 
 def _check_names(names: Iterable[str], findings: Findings) -> None:
@@ -143,16 +193,12 @@ def _check_names(names: Iterable[str], findings: Findings) -> None:
             findings.error(key, f"differs from {dotted('fellowships', other)} only in case; rename one")
 
 
-def _check_no_account_is_shared(members: Mapping[str, Sequence[str]], findings: Findings) -> None:
-    home: dict[str, str] = {}
-    shared = defaultdict(list)
-    for name, labels in members.items():
-        for label in labels:
-            if home.setdefault(label, name) != name:
-                shared[name, home[label]].append(label)
-    for (name, other), labels in shared.items():
-        findings.error(
-            dotted("fellowships", name, "members"),
-            f"{dotted('fellowships', other)} already has {listed(labels)}; "
-            "an account can be in only one fellowship",
-        )
+def _check_no_name_is_a_pools(fellowships: Mapping[str, FellowshipConfig], findings: Findings) -> None:
+    pools = {name.casefold(): name for name, each in fellowships.items() if each.split}
+    for name in fellowships:
+        if (part := _PART_OF_POOL.fullmatch(name.casefold())) and (pool := pools.get(part["pool"])):
+            findings.error(
+                dotted("fellowships", name),
+                f"{dotted('fellowships', pool)} is split into {pool}-1, {pool}-2 and so on, "
+                "so this name is taken; rename one",
+            )

@@ -6,18 +6,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from farm.config.accounts import merge_accounts
+from farm.config.allegiances import read_allegiances
 from farm.config.fellowships import read_fellowships, warn_of_overruled_options
 from farm.config.files import read_config
 from farm.config.layers import Layers, TooManyAccountsError, read_layers
-from farm.config.model import Config, Online
+from farm.config.model import Config
 from farm.config.passwords import Passwords
 from farm.config.problems import ConfigError, Findings, Problem
 from farm.config.schema import FarmTable, FileTable
 from farm.config.sections import Section, read_section
-from farm.config.servers import read_servers, warn_of_crowding
+from farm.config.servers import read_servers
 from farm.config.state import state_dir_from
 from farm.config.targets import Directory
 from farm.config.values import metrics_address
+from farm.config.week import warn_of_crowding
 
 _METRICS_VARIABLE = "FARM_METRICS"
 _MOST_ACCOUNTS_IN_FULL_DETAIL = 200
@@ -47,12 +49,17 @@ def check_config(path: Path, environ: Mapping[str, str]) -> tuple[Config, tuple[
     return replace(draft.config, accounts=accounts, metrics=metrics, warnings=warnings), findings.problems
 
 
-def load_directory(path: Path) -> Directory:
-    """What targets can pick from in the config at `path`. Looks for no password. Raises `ConfigError`."""
+def load_without_passwords(path: Path) -> Config:
+    """All that the file at `path` says by itself. Every password is empty. Raises `ConfigError`."""
     findings = Findings()
     draft = _read_draft(path, findings)
     findings.raise_errors(path)
-    return directory_of(draft.config)
+    return replace(draft.config, warnings=tuple(problem.line(path) for problem in findings.problems))
+
+
+def load_directory(path: Path) -> Directory:
+    """What targets can pick from in the config at `path`. Looks for no password. Raises `ConfigError`."""
+    return directory_of(load_without_passwords(path))
 
 
 def directory_of(config: Config) -> Directory:
@@ -85,12 +92,8 @@ def _read_draft(path: Path, findings: Findings) -> _Draft:
     except TooManyAccountsError:
         raise ConfigError(path, findings.problems) from None
     accounts = merge_accounts(declared, servers, findings)
-    fellowships = read_fellowships(file.values.fellowships, accounts, findings)
-
+    fellowships = read_fellowships(file.values.fellowships, accounts, farm, findings)
     warn_of_overruled_options(fellowships.values(), accounts, declared, findings)
-    seated = {member.label for fellowship in fellowships.values() for member in fellowship.members}
-    wanted = [each for each in accounts.values() if each.online is Online.ALWAYS or each.label in seated]
-    warn_of_crowding(servers.values(), wanted, findings)
 
     few = len(accounts) <= _MOST_ACCOUNTS_IN_FULL_DETAIL
     config = Config(
@@ -101,8 +104,11 @@ def _read_draft(path: Path, findings: Findings) -> _Draft:
         servers=servers,
         accounts=accounts,
         fellowships=fellowships,
+        timezone=farm.values.timezone,
     )
-    return _Draft(config, farm, declared)
+    allegiances = read_allegiances(file.values.allegiances, accounts, directory_of(config), findings)
+    warn_of_crowding(config, findings)
+    return _Draft(replace(config, allegiances=allegiances), farm, declared)
 
 
 def _metrics(

@@ -63,6 +63,17 @@ class ServerConfig:
         return None if self.max_sessions is None else self.max_sessions - self.reserve
 
 
+@dataclass(frozen=True)
+class Member:
+    """One of a fellowship or an allegiance: an account and, for `label/Character`, that character."""
+
+    label: str
+    character: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.label}/{self.character}" if self.character else self.label
+
+
 @dataclass(frozen=True, kw_only=True)
 class AccountConfig:
     """One account, with its range's values and the defaults merged in."""
@@ -79,13 +90,9 @@ class AccountConfig:
     on_login: tuple[str, ...] = field(default=(), repr=False)
     """Server commands, each with its `@`. They are never shown: `@passwd` holds passwords."""
 
-
-@dataclass(frozen=True)
-class Member:
-    """A seat of a fellowship or an allegiance: an account and, for `label/Character`, the character asked for."""
-
-    label: str
-    character: str | None = None
+    def character_name(self, seat: Member) -> str | None:
+        """The character that this account plays in `seat`, if the config gives it by name."""
+        return seat.character or (str(self.character.value) if self.character.kind == "name" else None)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,7 +13,7 @@ from datetime import date, datetime, time, timedelta
 from functools import cached_property, lru_cache
 from zoneinfo import ZoneInfo
 
-DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 EVERY_DAY = frozenset(range(len(DAYS)))
 MINUTES_PER_HOUR = 60
 MINUTES_PER_DAY = 24 * MINUTES_PER_HOUR
@@ -38,7 +38,7 @@ class Window:
 
     @property
     def minutes(self) -> int:
-        return self.until - self.start + (MINUTES_PER_DAY if self.until <= self.start else 0)
+        return (self.until - self.start) % MINUTES_PER_DAY or MINUTES_PER_DAY
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, model_validator
 
-from farm.config.model import Online, Selector
-from farm.config.problems import quoted, suggestion
+from farm.config.model import FellowshipConfig, Online, Selector
+from farm.config.problems import Severity, quoted, suggestion
 from farm.config.values import (
     Duration,
     GameName,
@@ -18,6 +18,7 @@ from farm.config.values import (
     ServerPort,
     Tag,
     Text,
+    TimeZone,
     game_name,
 )
 
@@ -81,6 +82,7 @@ class FileTable(Table):
     defaults: dict[str, Any] = {}
     accounts: dict[str, Any] = {}
     fellowships: dict[str, Any] = {}
+    allegiances: dict[str, Any] = {}
 
 
 class FarmTable(Table):
@@ -90,6 +92,7 @@ class FarmTable(Table):
     secrets: Text | None = None
     metrics: MetricsAddress = ("127.0.0.1", 9464)
     metrics_detail: Literal["basic", "full"] | None = None
+    timezone: TimeZone | None = None
 
 
 class ServerTable(Table):
@@ -127,20 +130,24 @@ class FellowshipTable(Table):
     share_xp: bool = True
     share_loot: bool = False
     open: bool = False
+    guests: list[GameName] = []
+    priority: int = 0
+    reclaim_after: Duration = FellowshipConfig.reclaim_after
+    schedule: Any = None
+    """Read window by window, so that a fault is reported with its window's number."""
+    split: Literal["by-level"] | None = None
 
 
-ANY_VALUE = object()
+class AllegianceTable(Table):
+    """`[allegiances.*]`."""
 
-NOT_SUPPORTED: dict[tuple[type[Table], str], object] = {
-    (FileTable, "allegiances"): ANY_VALUE,
-    (FarmTable, "timezone"): ANY_VALUE,
-    (FarmTable, "keep_history"): ANY_VALUE,
-    (AccountTable, "password_keyring"): ANY_VALUE,
-    (AccountTable, "behaviours"): ANY_VALUE,
-    (FellowshipTable, "guests"): ANY_VALUE,
-    (FellowshipTable, "priority"): ANY_VALUE,
-    (FellowshipTable, "reclaim_after"): ANY_VALUE,
-    (FellowshipTable, "schedule"): ANY_VALUE,
-    (FellowshipTable, "split"): ANY_VALUE,
+    monarch: Text | None = None
+    vassals: dict[str, list[Text]] = {}
+
+
+NOT_SUPPORTED: dict[tuple[type[Table], str], Severity] = {
+    (FarmTable, "keep_history"): Severity.WARNING,
+    (AccountTable, "behaviours"): Severity.WARNING,
+    (AccountTable, "password_keyring"): Severity.ERROR,
 }
-"""Keys, or single values of keys, that belong to the format but that the farm would not honour."""
+"""Keys that belong to the format but that the farm would not honour. To support one, move it to its table."""

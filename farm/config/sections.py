@@ -7,8 +7,8 @@ from typing import Any, Generic, TypeVar
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from farm.config.problems import Findings, dotted, quoted, suggestion
-from farm.config.schema import ANY_VALUE, NOT_SUPPORTED, Table
+from farm.config.problems import Findings, Severity, dotted, suggestion
+from farm.config.schema import NOT_SUPPORTED, Table
 
 TableT = TypeVar("TableT", bound=Table)
 
@@ -70,13 +70,13 @@ def without(written: Mapping[str, Any], keys: set[str] | frozenset[str]) -> dict
 def _refuse_unsupported(
     schema: type[Table], written: Mapping[str, Any], place: tuple[str, ...], findings: Findings
 ) -> set[str]:
-    refused = set()
-    for key, value in written.items():
-        if (schema, key) in NOT_SUPPORTED and NOT_SUPPORTED[schema, key] in (ANY_VALUE, value):
-            subject = "" if NOT_SUPPORTED[schema, key] is ANY_VALUE else f"{quoted(value)} is "
-            findings.error(dotted(*place, key), f"{subject}not supported by this version; remove it")
-            refused.add(key)
-    return refused
+    unsupported = [key for key in written if (schema, key) in NOT_SUPPORTED]
+    for key in unsupported:
+        if NOT_SUPPORTED[schema, key] is Severity.WARNING:
+            findings.warn(dotted(*place, key), "has no effect in this version")
+        else:
+            findings.error(dotted(*place, key), "not supported by this version; remove it")
+    return set(unsupported)
 
 
 def _key_of(fault: ErrorDetails, place: tuple[str, ...]) -> str:

@@ -1,10 +1,9 @@
 """`[servers.*]`: where to connect, and how much the server allows."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from ipaddress import IPv4Address
 
-from farm.config.model import AccountConfig, ServerConfig
+from farm.config.model import ServerConfig
 from farm.config.problems import Findings, dotted
 from farm.config.schema import ServerTable
 from farm.config.sections import Section, read_section
@@ -31,20 +30,6 @@ def read_servers(tables: Mapping[str, object], findings: Findings) -> dict[str, 
                 f"has the same address as {dotted('servers', first)}; their sessions are counted apart",
             )
     return servers
-
-
-def warn_of_crowding(
-    servers: Iterable[ServerConfig], wanted: Iterable[AccountConfig], findings: Findings
-) -> None:
-    """Warn of each server that cannot hold all the accounts that are wanted on it."""
-    counts = Counter(account.server for account in wanted)
-    for server in servers:
-        if server.max_sessions and 0 < (room := server.max_sessions - server.reserve) < counts[server.name]:
-            findings.warn(
-                dotted("servers", server.name, "max_sessions"),
-                f"{counts[server.name]} accounts are wanted online, but max_sessions less reserve "
-                f"leaves room for {room}; the rest will wait",
-            )
 
 
 def _server(name: str, section: Section[ServerTable], findings: Findings) -> ServerConfig:

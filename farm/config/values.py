@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
+from functools import cache
 from ipaddress import IPv4Address
 from typing import Annotated
+from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, PlainValidator, StringConstraints
 
@@ -120,6 +122,25 @@ def _duration(value: object) -> float:
     return parse_duration(value)
 
 
+@cache
+def _zones() -> list[str]:
+    # Some systems list `localtime`, which would mean another zone on the next machine.
+    return sorted(available_timezones() - {"localtime"})
+
+
+def _timezone(name: str) -> str:
+    if name in _zones():
+        return name
+    city = name.rpartition("/")[2].replace(" ", "_").casefold()
+    namesakes = [zone for zone in _zones() if zone.rpartition("/")[2].casefold() == city]
+    way_out = (
+        suggestion(name, namesakes)
+        or (f"; did you mean {quoted(namesakes[0])}?" if namesakes else suggestion(name, _zones()))
+        or '; give an IANA name, such as "Europe/Stockholm" or "UTC"'
+    )
+    raise ValueError(f"unknown time zone {quoted(name)}{way_out}")
+
+
 def _option(name: str) -> Option:
     if option := option_named(name.strip()):
         return option
@@ -148,6 +169,7 @@ Tag = Annotated[Text, AfterValidator(_tag)]
 ServerCommand = Annotated[str, AfterValidator(_server_command)]
 Host = Annotated[Text, AfterValidator(_host)]
 ServerPort = Annotated[int, AfterValidator(_server_port)]
+TimeZone = Annotated[Text, AfterValidator(_timezone)]
 Duration = Annotated[float, PlainValidator(_duration)]
 MetricsAddress = Annotated[tuple[str, int] | None, PlainValidator(metrics_address)]
 OptionsByTitle = Annotated[

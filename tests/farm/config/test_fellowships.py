@@ -1,5 +1,6 @@
 import pytest
 
+from farm.config.load import directory_of
 from farm.config.model import FellowshipConfig, Member
 
 HANDS = {'accounts."hand{1..9}"': 'tags = ["hands"]'}
@@ -35,6 +36,12 @@ def test_an_account_picked_twice_has_one_seat_and_the_character_that_is_named(lo
         ('members = ["orla/"]', 'members: the character of "orla/": must not be empty'),
         ('members = ["orla/One", "orla/Two"]', 'members: orla is asked for both "One" and "Two"'),
         ('leader = "tag:hands"', "leader: must be one account"),
+        ('members = ["hand*"]\nguests = ["My Main"]', "members: 10 members, guests included, but"),
+        ('leader = "orla"\nguests = ["Ann", "ann"]', 'guests: "ann" is listed twice'),
+        ('leader = "orla/Ann"\nguests = ["ann"]', 'guests: "ann" is the character of the member orla'),
+        ('leader = "orla"\nsplit = "by-level"', "leader: a split pool picks its leaders"),
+        ('members = ["all"]\nguests = ["Ann"]\nsplit = "by-level"', "guests: a split pool keeps no seats"),
+        ('members = ["all"]\nsplit = true', "split: must be 'by-level'"),
     ],
 )
 def test_bad_seats_are_refused(refusal, body, start):
@@ -50,13 +57,15 @@ def test_members_share_a_server(refusal):
             "fellowships.red": 'members = ["all"]',
         }
     )
-    assert line.endswith("members must be on one server, but orla is on home, pell is on away")
+    assert "members must be on one server, but orla is on home, pell is on away;" in line
 
 
 @pytest.mark.parametrize("target", ["orla", "fellowship:red"])
-def test_an_account_is_in_one_fellowship(refusal, target):
+def test_two_fellowships_of_one_priority_cannot_share_an_account(refusal, target):
     line = refusal({"fellowships.red": 'leader = "orla"', "fellowships.blue": f'members = ["{target}"]'})
-    assert line.startswith("fellowships.blue.members: fellowships.red already has orla")
+    assert line.startswith(
+        "fellowships.blue.members: clash with fellowships.red: both want orla at all times"
+    )
 
 
 @pytest.mark.parametrize(
@@ -79,3 +88,22 @@ def test_options_that_a_fellowship_overrules_draw_one_warning_where_they_are_wri
     assert load(tables | {"fellowships.red": 'members = ["hand*"]\nshare_xp = false'}).warnings == ()
     [warning] = load(tables | {"fellowships.red": 'members = ["hand*"]'}).warnings
     assert "defaults.options: FellowshipShareXP is kept on for the members of fellowships.red" in warning
+
+
+POOL = 'members = ["all"]\nsplit = "by-level"\npriority = -1'
+
+
+def test_a_pool_has_any_size_and_is_a_target(load):
+    config = load(HANDS | {"fellowships.field": POOL, "fellowships.field-b": 'leader = "orla"'})
+    assert config.fellowships["field"].split
+    assert len(directory_of(config).resolve("fellowship:field")) == 10
+
+
+def test_the_numbered_names_of_a_pool_are_taken(refusal):
+    line = refusal({"fellowships.Field-2": 'leader = "orla"', "fellowships.field": POOL})
+    assert line.startswith("fellowships.Field-2: fellowships.field is split into field-1, field-2")
+
+
+def test_the_name_of_a_pool_leaves_room_for_a_number(load, refusal):
+    assert "a" * 47 in load(HANDS | {f"fellowships.{'a' * 47}": POOL}).fellowships
+    assert refusal(HANDS | {f"fellowships.{'a' * 48}": POOL}).endswith("shorten it to 47")

@@ -4,8 +4,8 @@ import pytest
 
 from farm.config.load import load_config
 from farm.config.model import AccountConfig, ServerConfig
-from farm.config.problems import ConfigError
-from farm.config.schema import AccountTable, FarmTable, FellowshipTable, ServerTable
+from farm.config.problems import ConfigError, Severity
+from farm.config.schema import NOT_SUPPORTED, AccountTable, FarmTable, FellowshipTable, ServerTable
 
 REMOTE = 'host = "play.example.org"\nmax_sessions = 3\n'
 
@@ -79,30 +79,15 @@ def test_a_table_must_be_a_table(tmp_path, text):
         load_config(path, {})
 
 
-@pytest.mark.parametrize(
-    ("table", "line"),
-    [
-        ("farm", 'timezone = "Europe/Stockholm"'),
-        ("farm", 'keep_history = "90d"'),
-        ("defaults", 'password_keyring = "farm"'),
-        ("accounts.orla", "behaviours = []"),
-        ("accounts.orla", 'online = "manual"'),
-        ("fellowships.red", 'guests = ["My Main"]'),
-        ("fellowships.red", "priority = 1"),
-        ("fellowships.red", 'reclaim_after = "2m"'),
-        ("fellowships.red", "schedule = []"),
-        ("fellowships.red", 'split = "by-level"'),
-    ],
-)
-def test_what_the_farm_would_not_honour_is_refused(refusal, table, line):
-    members = '\nmembers = ["orla"]' if table == "fellowships.red" else ""
-    key, message = refusal({table: line + members}).split(": ")
-    assert key == f"{table}.{line.split()[0]}"
-    assert "not supported by this version" in message
+def test_a_key_that_the_farm_cannot_do_without_is_refused_until_it_is_supported(refusal, monkeypatch):
+    monkeypatch.setitem(NOT_SUPPORTED, (FarmTable, "colour"), Severity.ERROR)
+    assert refusal({"farm": "colour = 1"}) == "farm.colour: not supported by this version; remove it"
 
 
-def test_allegiances_are_refused(refusal):
-    assert refusal({"allegiances.house": ""}).startswith("allegiances: not supported by this version")
+def test_a_key_that_the_farm_can_do_without_draws_a_warning_until_it_is_supported(load, monkeypatch):
+    monkeypatch.setitem(NOT_SUPPORTED, (FarmTable, "colour"), Severity.WARNING)
+    [warning] = load({"farm": "colour = 1"}).warnings
+    assert warning == "farm.toml: warning: farm.colour: has no effect in this version"
 
 
 @pytest.mark.parametrize(

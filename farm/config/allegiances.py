@@ -1,0 +1,153 @@
+"""`[allegiances.*]`: who swears to whom, as a tree that hangs from the monarch."""
+
+from collections.abc import Mapping
+
+from farm.config.members import check_one_server, pick, pick_one
+from farm.config.model import AccountConfig, AllegianceConfig, Member
+from farm.config.problems import Findings, dotted, quoted
+from farm.config.schema import AllegianceTable
+from farm.config.sections import Section, read_section
+from farm.config.targets import Directory
+
+MOST_VASSALS = 11
+
+
+def read_allegiances(
+    tables: Mapping[str, object],
+    accounts: Mapping[str, AccountConfig],
+    directory: Directory,
+    findings: Findings,
+) -> dict[str, AllegianceConfig]:
+    """Every allegiance whose monarch is known, with its targets expanded."""
+    allegiances = {}
+    homes: dict[tuple[str, str], str] = {}
+    for name, written in tables.items():
+        section = read_section(AllegianceTable, written, ("allegiances", name), findings)
+        if not name.isprintable() or not name or name != name.strip():
+            findings.error(section.key(), "an allegiance's name must be visible text with no space around it")
+        if not (allegiance := _Tree(section, accounts, directory, findings).read(name)):
+            continue
+        allegiances[name] = allegiance
+        members = [allegiance.monarch, *(vassal for vassal, _ in allegiance.oaths)]
+        check_one_server(members, accounts, section.key("vassals"), findings)
+        for member in members:
+            if (home := homes.setdefault(_identity(member, accounts), name)) != name:
+                findings.error(
+                    section.key(),
+                    f"{member} is also in {dotted('allegiances', home)}, but a character has one allegiance; "
+                    "take it out of one, or join the two tables",
+                )
+    return allegiances
+
+
+def _identity(member: Member, accounts: Mapping[str, AccountConfig]) -> tuple[str, str]:
+    """What is equal for two spellings of one character, such as `orla` and `orla/Orla Venn`."""
+    return member.label, (accounts[member.label].character_name(member) or "").lower()
+
+
+class _Tree:
+    """One table while it is read."""
+
+    def __init__(
+        self,
+        section: Section[AllegianceTable],
+        accounts: Mapping[str, AccountConfig],
+        directory: Directory,
+        findings: Findings,
+    ) -> None:
+        self._section = section
+        self._accounts = accounts
+        self._directory = directory
+        self._findings = findings
+        self._spellings: dict[tuple[str, str], Member] = {}
+        self._patrons: dict[Member, Member] = {}
+        self._vassals: dict[Member, list[Member]] = {}
+        self._keys: dict[Member, str] = {}
+
+    def read(self, name: str) -> AllegianceConfig | None:
+        known_before = self._findings.problems
+        monarch = self._read_monarch()
+        self._read_vassals(monarch)
+        if monarch is None:
+            return None
+        reached = [monarch]
+        for patron in reached:
+            reached += self._vassals.get(patron, ())
+        # An oath that was refused cuts off all below it, which is no second mistake.
+        if self._findings.problems == known_before:
+            self._report_strays(monarch, set(reached))
+        return AllegianceConfig(name, monarch, tuple((each, self._patrons[each]) for each in reached[1:]))
+
+    def _read_monarch(self) -> Member | None:
+        key = self._section.key("monarch")
+        if not self._section.gives("monarch"):
+            self._findings.error(key, 'missing; give a label or label/Character, as in monarch = "orla"')
+        written = self._section.values.monarch
+        return self._one(written, key) if written else None
+
+    def _read_vassals(self, monarch: Member | None) -> None:
+        section = self._section
+        if not any(section.values.vassals.values()) and "vassals" not in section.refused:
+            self._findings.error(
+                section.key("vassals"), 'no vassals; list each patron\'s, as in vassals = { orla = ["pell"] }'
+            )
+        for written, targets in section.values.vassals.items():
+            key = section.key("vassals", written)
+            patron = self._one(written, key)
+            vassals = pick(targets, key, self._directory, self._findings)
+            if patron is None:
+                continue
+            self._keys[patron] = key
+            for vassal in map(self._first_spelling, vassals):
+                if fault := self._fault_in_oath(vassal, patron, monarch):
+                    self._findings.error(key, fault)
+                elif vassal not in self._patrons:
+                    self._patrons[vassal] = patron
+                    self._vassals.setdefault(patron, []).append(vassal)
+            if (count := len(self._vassals.get(patron, ()))) > MOST_VASSALS:
+                self._findings.error(
+                    key,
+                    f"{count} vassals, but a patron has at most {MOST_VASSALS}; move some to another patron",
+                )
+
+    def _fault_in_oath(self, vassal: Member, patron: Member, monarch: Member | None) -> str | None:
+        if vassal.label == patron.label:
+            return (
+                f"{vassal} cannot swear to {patron}: both must be online, and an account plays "
+                "one character at a time; choose a patron on another account"
+            )
+        if vassal == monarch:
+            return f"{vassal} is the monarch, who swears to nobody; take it out of this list"
+        if (other := self._patrons.get(vassal, patron)) != patron:
+            return f"{vassal} already swears to {other}, and has only one patron; keep one of the two"
+        return None
+
+    def _report_strays(self, monarch: Member, settled: set[Member]) -> None:
+        """Report each branch that does not reach the monarch, once, at its top."""
+        for patron in self._vassals:
+            line: dict[Member, None] = {}
+            top = patron
+            while top not in settled and top not in line and top in self._patrons:
+                line[top] = None
+                top = self._patrons[top]
+            if top in line:
+                cycle = [*list(line)[list(line).index(top) :], top]
+                self._findings.error(
+                    self._keys[top],
+                    f"a cycle, {quoted(' swears to '.join(map(str, cycle)))}; "
+                    f"have one of them swear to {monarch} instead",
+                )
+            elif top not in settled:
+                self._findings.error(
+                    self._keys[top],
+                    f"{top} is neither the monarch nor a vassal; list it under {monarch} or a vassal, "
+                    "naming the same character in both places",
+                )
+            settled.update(line, [top])
+
+    def _one(self, written: str, key: str) -> Member | None:
+        member = pick_one(written, key, self._directory, self._findings)
+        return member and self._first_spelling(member)
+
+    def _first_spelling(self, member: Member) -> Member:
+        return self._spellings.setdefault(_identity(member, self._accounts), member)
