@@ -74,7 +74,7 @@ class Account(SharedActor):
         match message:
             case Obey(order):
                 self._obeyed = order.serial
-                session.execute(order.command, order.generation, now)
+                session.execute(order.command, order.generation, now, order.ticket)
             case Errand(_, generation, command, ticket, deadline):
                 if self.dispatcher.clock.unix_time() <= deadline:
                     session.execute(command, generation, now, ticket)

@@ -8,16 +8,16 @@ from dataclasses import dataclass
 from functools import partial
 from math import inf
 from types import TracebackType
-from typing import Any, Protocol
+from typing import Protocol
 
 import pykka
 import structlog
 
-from actors.account import Account, Assignment
 from actors.dispatcher import Dispatcher
-from actors.inbox import InboxFullError, Latest, Urgent
-from actors.messages import Asked, Obey, Report, Retire
+from actors.inbox import Latest, Urgent
+from actors.messages import Asked, Report
 from actors.shared import SharedActor
+from actors.staff import Staff
 from farm.history.entry import Entry, Kind
 from farm.metrics.board import Board
 from farm.planning.agenda import Order
@@ -27,11 +27,12 @@ from farm.planning.status import Waiting
 from farm.runtime.lifecycle import Connect
 from farm.runtime.phase import Phase
 from farm.runtime.signals import CommandRefused, Fault, Finished
-from farm.steering.desk import Desk, Errand
+from farm.steering.desk import Desk
 
 PLAN_INTERVAL = 0.02
 COMMIT_PATIENCE = 1.0
 STOP_PATIENCE = 45.0
+SLOW_STOP = 15.0
 
 _LEVELS: dict[str, int] = {
     Phase.IN_WORLD: logging.INFO,
@@ -87,21 +88,21 @@ class Coordinator(SharedActor):
         self._journal = journal
         self._board = board
         self._report_failure = on_failure
-        self._accounts: dict[str, pykka.ActorRef[Any]] = {}
+        self._staff = Staff(dispatcher, board, self.actor_ref)
         self._desk = Desk(
-            planner, self._send_errand, lambda error: log.error("a command failed", exc_info=error)
+            planner, self._staff.send_errand, lambda error: log.error("a command failed", exc_info=error)
         )
         self._held_logins: deque[_HeldLogin] = deque()
         self._planned_at = -inf
         self._plan_at = -inf
-        self._stop_by = inf
+        self._stop_by = self._complain_at = inf
 
     def __str__(self) -> str:
         return "coordinator"
 
     def on_start(self) -> None:
-        for label in self._planner.bots:
-            self._start_account(label)
+        for bot in self._planner.bots.values():
+            self._staff.hire(bot)
         self._plan(self.dispatcher.clock.now())
 
     def on_receive(self, message: object) -> None:
@@ -116,7 +117,8 @@ class Coordinator(SharedActor):
             case Shutdown() if not self._planner.stopping:
                 self._planner.stopping = True
                 self._stop_by = self.dispatcher.clock.now() + STOP_PATIENCE
-                self._retire_accounts()
+                self._complain_at = self.dispatcher.clock.now() + SLOW_STOP
+                self._staff.retire_all()
                 self._plan_soon()
 
     def on_tick(self) -> None:
@@ -132,7 +134,7 @@ class Coordinator(SharedActor):
         if self._planner.stopping:
             self._finish_stopping(now)
         held_until = self._held_logins[0].give_up_at if self._held_logins else inf
-        self.deadline = min(self._plan_at, self._stop_by, held_until, self._desk.deadline)
+        self.deadline = min(self._plan_at, self._stop_by, self._complain_at, held_until, self._desk.deadline)
 
     def on_failure(
         self,
@@ -140,7 +142,7 @@ class Coordinator(SharedActor):
         exception_value: BaseException | None,  # noqa: ARG002
         traceback: TracebackType | None,  # noqa: ARG002
     ) -> None:
-        self._retire_accounts()
+        self._staff.retire_all()
         self._report_failure(
             f"the coordinator failed with {exception_type.__name__ if exception_type else 'an error'}"
         )
@@ -148,23 +150,18 @@ class Coordinator(SharedActor):
     def _set_desk_clock(self) -> None:
         self._desk.now, self._desk.unix_time = self.dispatcher.clock.now(), self.dispatcher.clock.unix_time()
 
-    def _start_account(self, label: str) -> pykka.ActorRef[Any]:
-        bot = self._planner.bots[label]
-        server = self._planner.config.servers[bot.config.server]
-        assignment = Assignment(bot.config, server, bot.snapshot.generation, self.actor_ref)
-        self._accounts[label] = Account.start(self.dispatcher, assignment, self._board)
-        return self._accounts[label]
-
     def _take_report(self, report: Report) -> None:
-        bot = self._planner.bots[report.label]
+        bot = self._planner.bots.get(report.label)
+        if bot is None:
+            return
         bot.snapshot, bot.obeyed = report.snapshot, max(bot.obeyed, report.obeyed)
         if report.failed:
             # Its next order starts a new actor, so a restart waits out the same backoff as any login.
-            del self._accounts[report.label]
+            self._staff.forget(report.label)
             bot.obeyed = bot.ordered
             self._board.actor_restarts += 1
         self._board.events_dropped += report.dropped
-        time = self.dispatcher.clock.unix_time()
+        now, time = self.dispatcher.clock.now(), self.dispatcher.clock.unix_time()
         for stamped in report.events:
             match stamped.event:
                 case Fault(where, error):
@@ -175,8 +172,8 @@ class Coordinator(SharedActor):
                     )
                 case Finished(ticket, outcome):
                     self._desk.finished(ticket, outcome)
-            self._planner.hear(bot, stamped, time)
-        if report.steers or self._planner.chronicle.has_entries:
+            self._planner.hear(bot, stamped, now, time)
+        if report.steers or self._planner.has_news:
             self._plan_soon()
 
     def _plan_soon(self) -> None:
@@ -187,6 +184,7 @@ class Coordinator(SharedActor):
         planner = self._planner
         agenda = planner.plan(now, self.dispatcher.clock.unix_time())
         self._planned_at, self._plan_at = now, agenda.wake_at
+        self._staff.match(planner.bots)
         self._board.status = planner.status
         for entry in planner.chronicle.take_entries():
             _announce(entry)
@@ -214,35 +212,19 @@ class Coordinator(SharedActor):
         while held and (held[0].version <= self._planner.memory.committed or now >= held[0].give_up_at):
             self._send(held.popleft().order)
 
-    def _send_errand(self, errand: Errand) -> str | None:
-        try:
-            self._accounts[errand.label].tell(errand)
-        except InboxFullError:
-            return "the account has too many commands waiting"
-        except (KeyError, pykka.ActorDeadError):
-            return "the account's actor has failed"
-        return None
-
     def _send(self, order: Order) -> None:
-        if self._planner.stopping:
-            return
-        account = self._accounts.get(order.label) or self._start_account(order.label)
-        # If it has just died, its last report is on the way.
-        with contextlib.suppress(pykka.ActorDeadError):
-            account.tell(Obey(order))
-
-    def _retire_accounts(self) -> None:
-        for account in self._accounts.values():
-            with contextlib.suppress(pykka.ActorDeadError):
-                account.tell(Retire())
+        if not self._planner.stopping:
+            self._staff.send(self._planner.bots[order.label], order)
 
     def _finish_stopping(self, now: float) -> None:
-        all_gone = all(bot.phase is Phase.OFFLINE for bot in self._planner.bots.values())
+        staying = [label for label, bot in self._planner.bots.items() if bot.phase is not Phase.OFFLINE]
+        if staying and now >= self._complain_at:
+            self._complain_at = inf
+            log.warning("still waiting for the server to confirm the logoff", accounts=staying)
         if now >= self._stop_by:
             self._stop_by = inf
-            for account in self._accounts.values():
-                account.stop(block=False)
-        if all_gone:
+            self._staff.stop_all()
+        if not staying:
             self._plan(now)
             self.stop()
 

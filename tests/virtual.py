@@ -3,6 +3,7 @@
 import json
 import tempfile
 from collections import deque
+from datetime import datetime
 from functools import partial
 from itertools import count
 from math import inf
@@ -25,11 +26,14 @@ from farm.planning.planner import Planner
 from farm.sim.link import NO_FAULTS, Link
 from farm.sim.server import DEFAULT_EPOCH, Server
 from farm.sim.settings import DEFAULT_SETTINGS
+from farm.steering.holds import Reload
 from farm.steering.verbs import parse_verb
 
 HOST, PORT = "127.0.0.1", 9000
 PASSWORD = "hunter2-turnip"
 HEAD = f"""
+[farm]
+timezone = "Europe/Stockholm"
 [servers.home]
 host = "{HOST}"
 port = {PORT}
@@ -264,6 +268,17 @@ class Rig:
         respond = Responder(1, lambda data: replies.append(json.loads(data)))
         self.coordinator.tell(Asked(parse_verb(command, arguments), respond, self.clock.unix_time() + within))
         return replies
+
+    def reload(self, text, server=""):
+        replies = []
+        respond = Responder(1, lambda data: replies.append(json.loads(data)))
+        self.coordinator.tell(Asked(Reload(config=config_from(text, server)), respond, inf))
+        self.run_until(lambda: replies)
+        return result_of(replies[0])
+
+    def set_wall_clock(self, text):
+        """To an ISO time with an offset."""
+        self.clock.epoch = datetime.fromisoformat(text).timestamp() - self.clock.time
 
     def request(self, command, **arguments):
         """A control request's result. Raises `RequestError`."""

@@ -12,6 +12,7 @@ class Kind(StrEnum):
     SELECTOR_ASSIGNED = "selector_assigned"
     ROSTER_CHANGED = "roster_changed"
     FELLOWSHIP_CHANGED = "fellowship_changed"
+    FELLOWSHIP_STATE_CHANGED = "fellowship_state_changed"
     OPTION_SET = "option_set"
     OPTION_FLUSH = "option_flush"
     ALLEGIANCE_CHANGED = "allegiance_changed"

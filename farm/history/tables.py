@@ -2,7 +2,19 @@
 
 from sqlalchemy import JSON, Boolean, Column, Float, Integer, MetaData, Table, Text
 
-from farm.planning.facts import AssignedSelector, ChosenCharacter, Fact, KnownCharacter, OpenSession, Override
+from farm.planning.facts import (
+    AssignedSelector,
+    BrokenOath,
+    ChosenCharacter,
+    Fact,
+    KnownCharacter,
+    KnownGuest,
+    OpenSession,
+    OriginalOption,
+    Override,
+    StoredHold,
+    Switch,
+)
 
 REVISION = "0001"
 """The newest revision in migrations/. Revisions are numbered in order."""
@@ -57,6 +69,45 @@ FACT_TABLES: dict[type[Fact], Table] = {
         Column("who", Text, primary_key=True),
         Column("value", Text, nullable=False),
         Column("until", Float),
+    ),
+    Switch: Table(
+        "switches",
+        metadata,
+        Column("account", Text, primary_key=True),
+        Column("up", Boolean, nullable=False),
+    ),
+    StoredHold: Table(
+        "holds",
+        metadata,
+        Column("account", Text, primary_key=True),
+        Column("source", Text, nullable=False),
+        Column("state", Text, nullable=False),
+        Column("reason", Text, nullable=False),
+        Column("cause", Text, nullable=False),
+        Column("until", Float),
+    ),
+    OriginalOption: Table(
+        "original_options",
+        metadata,
+        Column("account", Text, primary_key=True),
+        Column("character", Text, primary_key=True),
+        Column("option", Text, primary_key=True),
+        Column("was_on", Boolean, nullable=False),
+    ),
+    KnownGuest: Table(
+        "guests",
+        metadata,
+        Column("server", Text, primary_key=True),
+        Column("name_key", Text, primary_key=True),
+        Column("name", Text, nullable=False),
+        Column("guid", Integer, nullable=False),
+    ),
+    BrokenOath: Table(
+        "broken_oaths",
+        metadata,
+        Column("server", Text, primary_key=True),
+        Column("vassal", Text, primary_key=True),
+        Column("patron", Text, primary_key=True),
     ),
     OpenSession: Table(
         "open_sessions",

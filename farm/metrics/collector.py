@@ -86,11 +86,14 @@ class FarmCollector(Collector):
 
     def collect(self) -> Iterator[Metric]:
         board, status = self._board, self._board.status
+        accounts = [
+            (each, counters) for each in status.accounts if (counters := board.counters.get(each.account))
+        ]
         for series in self._session_series:
             labels = ["account", series.label] if series.label else ["account"]
             family = series.family(f"farm_session_{series.name}", series.help, labels=labels)
-            for account in status.accounts:
-                reading = series.read(account, board.counters[account.account])
+            for account, counters in accounts:
+                reading = series.read(account, counters)
                 if isinstance(reading, Mapping):
                     for label, value in reading.items():
                         family.add_metric([account.account, label], value)

@@ -3,6 +3,8 @@
 from collections import OrderedDict
 from typing import NamedTuple
 
+from farm.planning.facts import KnownGuest
+from farm.planning.memory import Memory
 from farm.runtime.names import name_key
 
 MAX_ACQUAINTANCES = 10_000
@@ -16,17 +18,23 @@ class Person(NamedTuple):
 
 
 class Acquaintances:
-    """Those whom any bot has most recently seen or had a tell from."""
+    """Those whom any bot has most recently seen or had a tell from. Only guests are stored."""
 
-    def __init__(self) -> None:
-        self._known: OrderedDict[tuple[str, str], Person] = OrderedDict()
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+        self._recent: OrderedDict[tuple[str, str], Person] = OrderedDict()
 
-    def meet(self, server: str, person: Person) -> None:
+    def meet(self, server: str, person: Person, *, guest: bool) -> None:
         key = server, name_key(person.name)
-        self._known[key] = person
-        self._known.move_to_end(key)
-        if len(self._known) > MAX_ACQUAINTANCES:
-            self._known.popitem(last=False)
+        self._recent[key] = person
+        self._recent.move_to_end(key)
+        if len(self._recent) > MAX_ACQUAINTANCES:
+            self._recent.popitem(last=False)
+        if guest:
+            self._memory.remember(KnownGuest(*key, *person))
 
     def find(self, server: str, name: str) -> Person | None:
-        return self._known.get((server, name_key(name)))
+        stored = self._memory.get(KnownGuest, server, name_key(name))
+        return self._recent.get((server, name_key(name))) or (
+            Person(stored.name, stored.guid) if stored else None
+        )

@@ -1,6 +1,6 @@
 """Who logs in to one server, and when. Every retry has its home here."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import inf
 from random import Random
@@ -10,9 +10,11 @@ from farm.planning.agenda import Agenda
 from farm.planning.attempts import SPACING, Attempts, backoff
 from farm.planning.bot import Bot
 from farm.planning.memory import Memory
+from farm.planning.originals import originals_of
 from farm.planning.status import AccountState, Reason, Waiting
 from farm.runtime.lifecycle import Connect, Disconnect, Ending
-from farm.runtime.phase import Phase
+from farm.runtime.options import SetOptions
+from farm.runtime.phase import PLAYING, Phase
 from farm.runtime.refusals import Retry
 
 LONGEST_OUTAGE_WAIT = 60.0
@@ -38,15 +40,23 @@ class Admission:
         self.server = server
         self._memory = memory
         self._rng = rng
-        self._attempts: dict[str, Attempts] = {}
+        self._attempts: dict[Bot, Attempts] = {}
         self._outage: _Outage | None = None
         self._next_login_at = 0.0
 
-    def review(self, bots: Sequence[Bot], agenda: Agenda) -> None:
+    def room(self, bots: Iterable[Bot]) -> float:
+        """How many accounts can be admitted. A person who has taken one over needs its place."""
+        return self._cap - sum(bot.released for bot in bots)
+
+    @property
+    def _cap(self) -> float:
+        return inf if self.server.max_sessions is None else self.server.max_sessions - self.server.reserve
+
+    def review(self, agenda: Agenda) -> None:
         """Take in how connections have ended."""
-        for bot in bots:
-            if bot.label not in self._attempts:
-                self._attempts[bot.label] = Attempts(bot, self._memory, self._rng, agenda)
+        self._attempts = {
+            bot: each for bot, each in self._attempts.items() if not bot.gone or each.places(agenda)
+        }
         for attempts in self._attempts.values():
             if ending := attempts.review(agenda):
                 self._note(attempts, ending)
@@ -56,7 +66,9 @@ class Admission:
     def _note(self, attempts: Attempts, ending: Ending) -> None:
         retry = ending.refusal.retry
         if retry is Retry.UNREACHABLE:
-            if any(other.established for other in self._attempts.values()):
+            if ending.phase is Phase.CONNECTING and any(
+                other.established for other in self._attempts.values()
+            ):
                 return
         elif retry is not Retry.WHOLE_SERVER:
             return
@@ -71,20 +83,22 @@ class Admission:
 
     def plan(self, bots: Sequence[Bot], agenda: Agenda) -> None:
         """`bots` is in order of precedence."""
-        server = self.server
-        cap = inf if server.max_sessions is None else server.max_sessions - server.reserve
-        admitted = 0
+        room = self.room(bots)
         for bot in bots:
-            bot.admitted = bot.wish is not None and bot.hold is None and admitted < cap
-            admitted += bot.admitted
+            if bot not in self._attempts:
+                self._attempts[bot] = Attempts(bot, self._memory, self._rng, agenda)
+            bot.admitted = bot.wish is not None and bot.hold is None and room > 0
+            room -= bot.admitted
             if not bot.admitted and bot.current and bot.phase not in {Phase.OFFLINE, Phase.LOGGING_OFF}:
+                if bot.released and bot.phase in PLAYING and (originals := originals_of(self._memory, bot)):
+                    agenda.depart(bot, SetOptions(originals))
                 agenda.depart(bot, Disconnect())
 
-        free = cap - sum(attempts.places(agenda) for attempts in self._attempts.values())
+        free = self._cap - sum(attempts.places(agenda) for attempts in self._attempts.values())
         frees_at = min((attempts.frees_at for attempts in self._attempts.values()), default=inf)
         probing = any(attempts.connected and not attempts.established for attempts in self._attempts.values())
         for bot in bots:
-            attempts = self._attempts[bot.label]
+            attempts = self._attempts[bot]
             if attempts.connected:
                 continue
             bot.waiting, bot.reason = self._obstacle(
@@ -93,7 +107,7 @@ class Admission:
             if bot.waiting is Waiting.QUEUED and bot.reason is None and agenda.reached(self._next_login_at):
                 attempts.begin(agenda)
                 agenda.order(bot, Connect())
-                self._next_login_at = agenda.now + server.login_interval
+                self._next_login_at = agenda.now + self.server.login_interval
                 free, probing = free - 1, True
 
     def _obstacle(
@@ -115,6 +129,6 @@ class Admission:
 def _why_not_admitted(bot: Bot) -> tuple[AccountState, Reason | None]:
     if bot.hold:
         return bot.hold.state, Reason(bot.hold.reason)
-    if bot.wish is None:
+    if bot.wish is None or bot.wish.early:
         return Phase.OFFLINE, None
     return Waiting.QUEUED, Reason(f"more accounts are wanted than {bot.config.server}'s max_sessions allows")

@@ -18,6 +18,7 @@ class Order:
     serial: int
     generation: int
     command: Command
+    ticket: int | None = None
 
 
 @dataclass
@@ -31,13 +32,17 @@ class Agenda:
     wake_at: float = inf
     _departures: list[tuple[Bot, Command]] = field(default_factory=list)
 
+    @property
+    def unix_time(self) -> float:
+        return self.now + self.unix_offset
+
     def reached(self, moment: float) -> bool:
         """Whether `moment` has come. If not, the planner will run again when it does."""
         if moment > self.now:
             self.wake_at = min(self.wake_at, moment)
         return moment <= self.now
 
-    def order(self, bot: Bot, command: Command) -> None:
+    def order(self, bot: Bot, command: Command, ticket: int | None = None) -> None:
         """Send `command`, unless the very same has only just been sent."""
         generation = bot.snapshot.generation
         bot.recent = [
@@ -46,7 +51,7 @@ class Agenda:
         if all(self.reached(at + REPEAT_AFTER) for at, _, earlier in bot.recent if earlier == command):
             bot.recent.append((self.now, generation, command))
             bot.ordered += 1
-            self.orders.append(Order(bot.label, bot.ordered, generation, command))
+            self.orders.append(Order(bot.label, bot.ordered, generation, command, ticket))
 
     def depart(self, bot: Bot, command: Command) -> None:
         """Order a logoff or a disconnect, behind whatever else this pass has for the bot to do first."""

@@ -74,7 +74,7 @@ class Attempts:
     def places(self, agenda: Agenda) -> int:
         """How many of the server's sessions may be this account's."""
         self._lingering = [until for until in self._lingering if not agenda.reached(until)]
-        return self.connected + len(self._lingering)
+        return max(self.connected + len(self._lingering), self.bot.released and not self.bot.gone)
 
     @property
     def frees_at(self) -> float:

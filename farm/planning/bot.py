@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from farm.config.model import AccountConfig, Selector
+from farm.config.model import AccountConfig, Selector, ServerConfig
 from farm.planning.status import AccountState, AccountStatus, CharacterStatus, Reason, Waiting
 from farm.runtime.barrier import BarrierState
 from farm.runtime.character import CharacterState
@@ -23,6 +23,8 @@ class Wish:
     selector: Selector
     options: Mapping[Option, bool]
     fellowship: str | None = None
+    early: bool = False
+    """Only so as to be there when a window opens."""
 
     @property
     def asks(self) -> bool:
@@ -37,6 +39,8 @@ class Hold:
     state: Waiting
     reason: str
     cause: str = ""
+    until: float | None = None
+    """Unix time."""
 
 
 @dataclass(eq=False)
@@ -44,6 +48,7 @@ class Bot:
     """One account. Several parts of the planner fill it in during a pass."""
 
     config: AccountConfig
+    server: ServerConfig
     snapshot: Snapshot = field(default_factory=lambda: offline_snapshot(1))
     wish: Wish | None = None
     hold: Hold | None = None
@@ -51,6 +56,10 @@ class Bot:
     """Wanted, not held, and within the server's cap."""
     assigned: tuple[Selector, int] | None = None
     """The latest selector that was resolved, and its guid."""
+    retiring: bool = False
+    """The config no longer has it. Once it is offline, it is `gone`."""
+    gone: bool = False
+    oath_failure: tuple[float, str] | None = None
     names_tried: int = 0
     errands: int = 0
     """How many of a user's commands need it at the roster."""
@@ -68,6 +77,15 @@ class Bot:
     @property
     def label(self) -> str:
         return self.config.label
+
+    @property
+    def identity(self) -> str:
+        """If this changes, the label means another account."""
+        return f"{self.server.name}/{self.server.host}:{self.server.port}/{self.config.login.lower()}"
+
+    @property
+    def released(self) -> bool:
+        return self.hold is not None and self.hold.state is Waiting.RELEASED
 
     @property
     def source(self) -> str:
@@ -100,9 +118,7 @@ class Bot:
 
     @property
     def wanted(self) -> bool:
-        if self.wish is None or self.wish.asks:
-            return False
-        return self.hold is None or self.hold.state is Waiting.FAILED
+        return not (self.wish is None or self.wish.asks or self.wish.early or self.released)
 
     @property
     def current(self) -> bool:
@@ -128,6 +144,10 @@ class Bot:
         return self.playing and options.confirmed and options.configured == (self.wish and self.wish.options)
 
     @property
+    def as_wanted(self) -> bool:
+        return self.phase is Phase.IN_WORLD and self.prepared
+
+    @property
     def state(self) -> AccountState:
         return self.waiting if self.phase is Phase.OFFLINE else self.phase
 
@@ -141,5 +161,5 @@ class Bot:
             character=CharacterStatus(self.name, self.guid, self.level) if self.guid else None,
             fellowship=self.fellowship.name if self.fellowship else None,
             wanted=self.wanted,
-            as_wanted=self.phase is Phase.IN_WORLD and self.prepared,
+            as_wanted=self.as_wanted,
         )

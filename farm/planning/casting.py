@@ -94,7 +94,7 @@ class Casting:
             self._memory.remember(AssignedSelector(bot.label, bot.source, character.guid))
         if bot.assigned != (selector, character.guid):
             bot.assigned = (selector, character.guid)
-            self._chronicle.selector_assigned(bot, selector, character, agenda.now + agenda.unix_offset)
+            self._chronicle.selector_assigned(bot, selector, character, agenda.unix_time)
         return character
 
     @staticmethod

@@ -1,6 +1,6 @@
 """What is worth keeping in history, and in which words. docs/history.md lists each kind's data."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TypedDict, Unpack
@@ -11,7 +11,7 @@ from farm.planning.bot import Bot
 from farm.planning.facts import KnownCharacter
 from farm.planning.fellowship_log import FellowshipLog
 from farm.planning.memory import Memory
-from farm.planning.status import AccountState
+from farm.planning.status import AccountState, FellowshipPhase, FellowshipStatus
 from farm.runtime.allegiance import AllegianceChanged, AllegianceState
 from farm.runtime.body import Died
 from farm.runtime.character import LevelChanged
@@ -39,6 +39,7 @@ class Chronicle:
         self._entries: list[Entry] = []
         self._states: dict[str, tuple[AccountState, str | None]] = {}
         self._fellowships = FellowshipLog()
+        self._progresses: dict[str, tuple[FellowshipPhase, set[str | None]]] = {}
 
     @property
     def has_entries(self) -> bool:
@@ -75,7 +76,7 @@ class Chronicle:
         """Log something about a fellowship as a whole."""
         self._entries.append(Entry(time=time, kind=kind, fellowship=name, data=data))
 
-    def review(self, bots: Collection[Bot], time: float) -> None:
+    def review(self, bots: Collection[Bot], fellowships: Iterable[FellowshipStatus], time: float) -> None:
         """Log what a pass of the planner has found."""
         for bot in bots:
             reason = bot.reason.text if bot.reason else None
@@ -85,6 +86,19 @@ class Chronicle:
                 self._memory.remember(replace(known, level=bot.level))
         for witness, name, data in self._fellowships.changes(bots):
             self._log(witness, time, Kind.FELLOWSHIP_CHANGED, data, fellowship=name)
+        for status in fellowships:
+            self._progress(status, time)
+
+    def _progress(self, status: FellowshipStatus, time: float) -> None:
+        """Each change of a fellowship's state, and each new obstacle."""
+        reason = status.reason.text if status.reason and not status.reason.passing else None
+        missing = [{"who": who, "reason": why.text} for who, why in status.missing if not why.passing]
+        obstacles = {reason, *(f"{seat['who']}: {seat['reason']}" for seat in missing)} - {None}
+        before, known = self._progresses.get(status.name, (FellowshipPhase.IDLE, set()))
+        if status.state is not before or obstacles - known:
+            self._progresses[status.name] = status.state, obstacles
+            data = {"from": before.value, "to": status.state.value, "reason": reason, "missing": missing}
+            self.fellowship(status.name, Kind.FELLOWSHIP_STATE_CHANGED, data, time)
 
     def selector_assigned(self, bot: Bot, selector: Selector, character: Character, time: float) -> None:
         data = {"selector": str(selector), "name": character.name, "guid": character.guid}

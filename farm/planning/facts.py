@@ -64,6 +64,63 @@ class Override(Fact):
 
 
 @dataclass(frozen=True)
+class Switch(Fact):
+    """`farm up` or `farm down`."""
+
+    account: str
+    up: bool
+
+
+@dataclass(frozen=True)
+class StoredHold(Fact):
+    """A release, or a failure that must not be tried again unasked."""
+
+    account: str
+    source: str
+    """The server and login that it is about."""
+    state: str
+    reason: str
+    cause: str
+    until: float | None
+    """Unix time."""
+
+
+@dataclass(frozen=True)
+class OriginalOption(Fact):
+    """What an option was before the farm changed it."""
+
+    key_size = 3
+
+    account: str
+    character: str
+    option: str
+    was_on: bool
+
+
+@dataclass(frozen=True)
+class KnownGuest(Fact):
+    """A guest's guid."""
+
+    key_size = 2
+
+    server: str
+    name_key: str
+    name: str
+    guid: int
+
+
+@dataclass(frozen=True)
+class BrokenOath(Fact):
+    """An oath that `farm allegiance break` ended, and that is not to be sworn again unasked."""
+
+    key_size = 3
+
+    server: str
+    vassal: str
+    patron: str
+
+
+@dataclass(frozen=True)
 class OpenSession(Fact):
     """A session of the farm's own that the server may still hold."""
 

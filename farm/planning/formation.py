@@ -1,11 +1,15 @@
 """Forming one fellowship, repairing it and ending it: each derived anew from what its members see."""
 
+from dataclasses import dataclass, field
+
 from farm.planning.agenda import Agenda
 from farm.planning.bot import Bot
 from farm.planning.gathering import Gathering
+from farm.planning.guests import Guests
+from farm.planning.levels import allowed_sharing, best_leader, is_worse, why_not_even
 from farm.planning.overrides import worded
 from farm.planning.seating import Seating
-from farm.planning.status import FellowshipPhase, FellowshipStatus, Reason
+from farm.planning.status import FellowshipPhase, FellowshipStatus, Reason, Step
 from farm.runtime.fellowship import (
     AssignLeader,
     CreateFellowship,
@@ -14,32 +18,52 @@ from farm.runtime.fellowship import (
     Fellowship,
     FellowshipState,
     QuitFellowship,
+    ReadFellows,
     SetOpenness,
 )
-from farm.runtime.sharing import Sharing
 from farm.runtime.signals import Command
 
 WAIT_FOR_LEADER = 30.0
 
 
+@dataclass
+class Notes:
+    """The little about a fellowship that no snapshot shows."""
+
+    guests: Guests = field(default_factory=Guests)
+    created_with: tuple[bool, bool] | None = None
+    """`share_xp` and `share_loot`. The server fixes both for good, and reports neither reliably."""
+    borrowed: set[str] = field(default_factory=set)
+    """Accounts that an override has recruited. When it ends, they leave."""
+    leaderless_since: float | None = None
+    reseated_for: object = None
+    """The leader and levels for which sharing was last recomputed, in case that does not help."""
+
+
 class Formation:
     """One pass over one fellowship."""
 
-    def __init__(self, gathering: Gathering, agenda: Agenda) -> None:
+    def __init__(self, gathering: Gathering, notes: Notes, agenda: Agenda) -> None:
         self._gathering = gathering
         self._lineup = gathering.lineup
+        self._config = gathering.lineup.config
+        self._notes = notes
         self._agenda = agenda
 
     def plan(self) -> FellowshipStatus:
         gathering, view = self._gathering, self._gathering.view
         pending, missing = None, []
+        if view is None or gathering.head:
+            self._notes.leaderless_since = None
         if not self._lineup.active:
             state = self._disband()
         elif not gathering.seats:
             state = FellowshipPhase.IDLE
         else:
-            pending = self._found() if view is None else self._govern(view)
+            pending = self._lineup.undecided or (self._found() if view is None else self._govern(view))
             missing = Seating(gathering, self._agenda).plan(pending)
+            if view and not pending:
+                pending = self._mend_sharing(view, complete=not any(reason.passing for _, reason in missing))
             state = FellowshipPhase.FORMING if missing or pending else FellowshipPhase.FORMED
         self._keep_out()
         return FellowshipStatus(
@@ -50,7 +74,11 @@ class Formation:
             members=tuple(fellow.name for fellow in view.members.values()) if view else (),
             wanted=len(gathering.seats),
             seated=len(gathering.seats) - len(missing),
-            sharing=_sharing(view) if view else None,
+            sharing=view.sharing if view else None,
+            sharing_reason=why_not_even(view, wanted=self._config.share_xp) if view else None,
+            guests=self._notes.guests.plan(
+                gathering, self._agenda, recruiting=self._lineup.active and not pending
+            ),
             missing=tuple(missing),
             overrides=tuple(map(worded, self._lineup.overrides)),
         )
@@ -61,16 +89,21 @@ class Formation:
 
     def _disband(self) -> FellowshipPhase:
         gathering = self._gathering
-        if gathering.head:
-            self._order(gathering.head, Disband())
-        else:
+        if gathering.head is None:
             for bot in gathering.views:
                 self._order(bot, QuitFellowship())
+        elif gathering.head_is_current:
+            # Unsettled or not, since its logoff may be right behind.
+            self._agenda.order(gathering.head, Disband())
         return FellowshipPhase.DISBANDING if gathering.views else FellowshipPhase.IDLE
 
     def _keep_out(self) -> None:
         gathering, head = self._gathering, self._gathering.head
-        for who in self._lineup.barred:
+        lineup, notes = self._lineup, self._notes
+        notes.borrowed &= {bot.label for bot in gathering.views}
+        notes.borrowed |= set(lineup.labels)
+        notes.borrowed -= {member.label for member in lineup.config.members}
+        for who in (*lineup.barred, *sorted(notes.borrowed.difference(lineup.labels))):
             bot = next((bot for bot in gathering.views if bot.label == who), None)
             guid = gathering.guid_of(who)
             if head and guid and head is not bot:
@@ -82,46 +115,86 @@ class Formation:
         seats, leader = self._gathering.seats, self._gathering.leader
         free = [bot for bot in seats if bot.prepared and bot.fellowship is None]
         if not free:
-            return Reason("no member is ready to create it")
-        founder = leader if leader in free else free[0]
+            return Step("no member is ready to create it")
+        founder = leader if leader in free else best_leader(free, seats)
         # ACE computes sharing around whoever leads at the time, so a stand-in is second best.
         stand_in_at = min(bot.entered_at for bot in free) + WAIT_FOR_LEADER
         if leader and leader is not founder and leader.admitted and not self._agenda.reached(stand_in_at):
-            return Reason(f"waiting for {leader.label} to create it")
+            return Step(f"waiting for {leader.label} to create it")
         if not any(bot.snapshot[FellowshipState].taken or not bot.current for bot in free):
+            self._notes.created_with = self._config.share_xp, self._config.share_loot
             self._order(founder, CreateFellowship(self._lineup.name))
-        return Reason(f"{founder.label} is creating it")
+        return Step(f"{founder.label} is creating it")
 
     def _govern(self, view: Fellowship) -> Reason | None:
-        """See to the lead and the openness. While there is a reason, nobody is recruited."""
-        gathering, head, config = self._gathering, self._gathering.head, self._lineup.config
+        """See to the lead and the flags. While there is a reason, nobody is recruited."""
+        gathering, head, config = self._gathering, self._gathering.head, self._config
         wanted = gathering.wanted_leader
         if head is None:
-            if gathering.leader is None and wanted == view.leader:
-                return None
-            return Reason(
-                f"the lead is with {view.leader_name}" if view.leader_name else "the lead is changing"
-            )
+            return None if gathering.leader is None and wanted == view.leader else self._reclaim(view)
         if not gathering.stays(head):
             # Left to itself the server would pick anybody, perhaps a guest. The logoff does not wait.
             if (successor := self._successor()) and gathering.head_is_current:
                 self._agenda.order(head, AssignLeader(successor.guid))
-            return Reason(f"{head.label} is handing the lead on")
-        if wanted is not None and wanted != head.guid:
-            self._order(head, AssignLeader(wanted))
-            return Reason(f"handing the lead to {self._lineup.leader}")
-        if view.open != config.open and not view.locked:
-            self._order(head, SetOpenness(config.open))
-            return Reason("opening it" if config.open else "closing it")
-        return None
+            elif head.playing and successor is None:
+                self._order(head, QuitFellowship())
+            return Step(f"{head.label} is handing the lead on")
+        step: tuple[Command, str] | None = None
+        if self._notes.created_with not in {None, (config.share_xp, config.share_loot)}:
+            step = Disband(), "forming it anew, as share_xp or share_loot has changed"
+        elif wanted is not None and wanted != head.guid:
+            step = AssignLeader(wanted), f"handing the lead to {self._lineup.leader}"
+        elif view.open != config.open and not view.locked:
+            step = SetOpenness(config.open), "opening it" if config.open else "closing it"
+        if step:
+            self._order(head, step[0])
+        return Step(step[1]) if step else None
+
+    def _reclaim(self, view: Fellowship) -> Reason:
+        """Without the lead the farm can recruit nobody, so in the end its members leave and start again."""
+        if self._notes.leaderless_since is None:
+            self._notes.leaderless_since = self._agenda.now
+        reclaim_at = self._notes.leaderless_since + self._config.reclaim_after
+        if self._agenda.reached(reclaim_at):
+            for bot in self._gathering.views:
+                self._order(bot, QuitFellowship())
+        dropped = next(
+            (bot for bot in self._gathering.seats if bot.assigned and bot.assigned[1] == view.leader), None
+        )
+        if view.leader_name is None or (dropped and dropped.playing):
+            return Step("the lead is changing")
+        if dropped:
+            return Reason(f"the server has not noticed yet that its leader, {dropped.label}, has gone")
+        return Reason(
+            f"the lead is with {view.leader_name}, an outsider, so it will be formed anew", reclaim_at
+        )
+
+    def _mend_sharing(self, view: Fellowship, *, complete: bool) -> Reason | None:
+        """ACE recomputes sharing when somebody joins or leaves, but not for a new leader."""
+        gathering, head = self._gathering, self._gathering.head
+        if head is None or not complete:
+            return None
+        members = [bot for bot in gathering.seats if gathering.stays(bot)]
+        if not view.as_sent or any(bot.level not in {None, view.members[bot.guid].level} for bot in members):
+            # Nor does it send the result after a quit or a new level. Opening the panel brings it.
+            self._order(head, ReadFellows())
+            return None
+        allowed = allowed_sharing(view)
+        if not (self._config.share_xp and allowed and is_worse(view.sharing, allowed)):
+            self._notes.reseated_for = None
+            return None
+        situation = view.leader, view.levels
+        others = [bot for bot in members if bot is not head]
+        if view.locked or not others or (self._notes.reseated_for == situation and head.settled):
+            return None
+        if head.settled:
+            self._notes.reseated_for = situation
+            self._agenda.order(head, Dismiss(others[-1].guid))
+        return Step(f"recruiting {others[-1].label} again, to have sharing recomputed")
 
     def _successor(self) -> Bot | None:
         gathering = self._gathering
         staying = [bot for bot in gathering.seats if gathering.stays(bot) and bot is not gathering.head]
-        return gathering.leader if gathering.leader in staying else next(iter(staying), None)
-
-
-def _sharing(view: Fellowship) -> Sharing:
-    if not view.share_xp:
-        return Sharing.OFF
-    return Sharing.EVEN if view.even_split else Sharing.PROPORTIONAL
+        if gathering.leader in staying:
+            return gathering.leader
+        return best_leader(staying, staying) if staying else None

@@ -4,7 +4,7 @@ They learn of a change at different times, so their views can disagree for a whi
 undone, such as a quit, should be ordered only when all the views concerned agree on it.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from farm.planning.bot import Bot
 from farm.planning.lineup import Lineup
@@ -16,18 +16,23 @@ from farm.runtime.phase import PLAYING
 class Gathering:
     """Who is wanted, who is in it, and who holds the lead."""
 
-    def __init__(self, lineup: Lineup, bots: Mapping[str, Bot]) -> None:
+    def __init__(self, lineup: Lineup, bots: Mapping[str, Bot], suspects: Iterable[Bot]) -> None:
+        """`suspects` includes every bot that may be in it."""
         self.lineup = lineup
-        self._bots = bots
-        self.server = bots[lineup.config.members[0].label].config.server
-        self.seats = [bots[label] for label in lineup.labels if lineup.active and bots[label].wanted]
+        self.bots = bots
+        claimed = (bots[label] for label in lineup.labels)
+        self.seats = [
+            bot for bot in claimed if bot.wanted and bot.wish and bot.wish.fellowship == lineup.name
+        ]
         self.leader = next((bot for bot in self.seats if bot.label == lineup.leader), None)
         """The bot that is to lead."""
-        concerned = (bots[label] for label in (*lineup.labels, *lineup.barred) if label in bots)
         self.views = {
             bot: view
-            for bot in concerned
-            if bot.phase in PLAYING and (view := bot.fellowship) and view.name == lineup.name
+            for bot in suspects
+            if bot.phase in PLAYING
+            and (view := bot.fellowship)
+            and (bot.server.name, view.name) == (lineup.server, lineup.name)
+            and (lineup.active or bot.label in lineup.declared)
         }
         self.head = max(
             (bot for bot, view in self.views.items() if view.leader == bot.guid),
@@ -52,15 +57,22 @@ class Gathering:
     def wanted_leader(self) -> int | None:
         """The guid of the member who should have the lead now, if it matters."""
         who = self.lineup.leader
-        if who in self._bots and not (self.leader and self.stays(self.leader)):
+        if who in self.bots and not (self.leader and self.stays(self.leader)):
             return None
         return self.guid_of(who)
+
+    @property
+    def undeclared(self) -> list[int]:
+        """The guids of the members for whom no seat is kept."""
+        kept = {bot.assigned[1] for bot in self.seats if bot.assigned}
+        kept |= {guid for name in self.lineup.guests if (guid := self.guid_of(name))}
+        return [guid for guid in self.view.members if guid not in kept] if self.view else []
 
     def guid_of(self, who: str | None) -> int | None:
         """The member with this label or name, if it is one."""
         if who is None or self.view is None:
             return None
-        if who in self._bots:
-            guid = self._bots[who].guid
+        if who in self.bots:
+            guid = self.bots[who].guid
             return guid if guid in self.view.members else None
         return next((guid for guid, fellow in self.view.members.items() if same_name(fellow.name, who)), None)

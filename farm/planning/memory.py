@@ -39,6 +39,10 @@ class Memory:
         if fact is not None and self._group(fact).pop(fact.key, None):
             self._note(Forget(fact))
 
+    @property
+    def has_changes(self) -> bool:
+        return bool(self._changes)
+
     def take_changes(self) -> list[Change]:
         changes, self._changes = self._changes, []
         return changes

@@ -1,5 +1,6 @@
 """Manual changes to fellowships. The planner keeps to them until they end, and never undoes one silently."""
 
+from collections.abc import Container
 from datetime import UTC, datetime
 from enum import StrEnum
 
@@ -20,7 +21,7 @@ class Topic(StrEnum):
 
 
 FORM, DISBAND = "form", "disband"
-RECRUIT, DISMISS = "recruit", "dismiss"
+RECRUIT, DISMISS, QUIT = "recruit", "dismiss", "quit"
 
 
 def worded(override: Override) -> Data:
@@ -42,10 +43,19 @@ class Overrides:
     def in_force(self, fellowship: str, agenda: Agenda) -> list[Override]:
         for override in self._memory.all(Override, fellowship):
             if override.until is not None and agenda.reached(override.until - agenda.unix_offset):
-                self.end(override, agenda.now + agenda.unix_offset)
+                self.end(override, agenda.unix_time)
         return self._memory.all(Override, fellowship)
 
+    def drop_orphans(self, fellowship: str, labels: Container[str], time: float) -> None:
+        """End those about accounts that have left the config."""
+        for override in self._memory.all(Override, fellowship):
+            if (override.value if override.topic == Topic.LEADER else override.who) in labels:
+                self.end(override, time)
+
     def begin(self, override: Override, time: float) -> None:
+        leader = self._memory.get(Override, override.fellowship, Topic.LEADER, "")
+        if leader and leader.value == override.who and override.value != RECRUIT:
+            self.end(leader, time)
         self._memory.remember(override)
         self._chronicle.fellowship(override.fellowship, Kind.OVERRIDE_CHANGED, worded(override), time)
 

@@ -3,9 +3,9 @@
 from farm.planning.agenda import Agenda
 from farm.planning.bot import Bot
 from farm.planning.gathering import Gathering
-from farm.planning.status import Reason
+from farm.planning.status import Reason, Step
 from farm.runtime.confirmations import Answer, ConfirmationsState
-from farm.runtime.fellowship import Fellowship, QuitFellowship
+from farm.runtime.fellowship import Dismiss, Fellowship, QuitFellowship
 from farm.runtime.invitations import InvitationsState, Recruit
 from farm.runtime.names import same_name
 from farm.wire.confirmations import QuestionKind
@@ -38,11 +38,11 @@ class Seating:
         if gathering.stays(bot):
             return None
         if not bot.playing:
-            return bot.reason or Reason(bot.state.replace("_", " "))
+            return bot.reason or Step(bot.state.replace("_", " "))
         if own := bot.fellowship:
             return self._leave(bot, own)
         if not bot.prepared:
-            return Reason("setting its options")
+            return Step("setting its options")
         if pending or gathering.head is None:
             return pending or Reason(f"only {gathering.lineup.leader}, who has the lead, can recruit it")
         return self._invite(bot, gathering.head, gathering.views[gathering.head])
@@ -51,23 +51,42 @@ class Seating:
         head = self._gathering.head
         rival = head is not None and head.guid not in own.members and not self._gathering.has(bot)
         if own.name == self._gathering.lineup.name and not rival:
-            return Reason("joining")
+            return Step("joining")
         if bot.settled:
-            self._agenda.order(bot, QuitFellowship())
-        return Reason(f'leaving the fellowship "{own.name}"')
+            # Should it hold the lead there, a bot that stays gets it.
+            others = self._gathering.bots.values()
+            staying = (
+                each.guid
+                for each in others
+                if each.wish and each.wish.fellowship == own.name and each.playing
+            )
+            self._agenda.order(
+                bot, QuitFellowship(next((guid for guid in staying if guid in own.members), None))
+            )
+        return Step(f'leaving the fellowship "{own.name}"')
 
     def _invite(self, bot: Bot, head: Bot, view: Fellowship) -> Reason:
         if bot.guid in view.members:
-            return Reason("joining")
-        if view.full:
+            return Step("joining")
+        if not make_room(self._gathering, self._agenda):
             return Reason("the fellowship is full")
         offer = head.snapshot[InvitationsState].offers.get(bot.guid)
         # An offer from before the character's latest entry was lost with its session.
         if offer and offer.sent_at >= bot.entered_at:
             if offer.rebuff is None:
-                return Reason("invited")
+                return Step("invited")
             if not self._agenda.reached(again := offer.ended_at + INVITE_AGAIN_AFTER):
                 return Reason(f"{bot.name} {offer.rebuff}", again)
         if self._gathering.head_is_current and bot.settled:
             self._agenda.order(head, Recruit(bot.guid, bot.name))
-        return Reason("invited")
+        return Step("invited")
+
+
+def make_room(gathering: Gathering, agenda: Agenda) -> bool:
+    """Whether there is a free seat. If not, a member that nobody declared has to give one up."""
+    head, view = gathering.head, gathering.view
+    if head is None or view is None or not view.full:
+        return True
+    if (undeclared := gathering.undeclared) and head.settled:
+        agenda.order(head, Dismiss(undeclared[-1]))
+    return False

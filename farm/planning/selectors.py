@@ -14,6 +14,13 @@ _MATCHES: dict[str, Callable[[Character, Any], bool]] = {
     "slot": lambda character, slot: character.slot == slot,
     "match": lambda character, pattern: fnmatchcase(name_key(character.name), name_key(pattern)),
 }
+_WORDED = {
+    "default": "the default",
+    "name": '"{}"',
+    "guid": "guid 0x{:08X}",
+    "slot": "slot {}",
+    "match": 'the pattern "{}"',
+}
 
 
 class SelectorError(Exception):
@@ -39,4 +46,4 @@ def resolve(selector: Selector, roster: Sequence[Character]) -> Character:
     names = ", ".join(
         character.name + (" (being deleted)" if character.deleting else "") for character in roster
     )
-    raise SelectorError(f'the selector "{selector}" {problem}; the roster is {names}')
+    raise SelectorError(f"{_WORDED[selector.kind].format(selector.value)} {problem}; the roster is {names}")

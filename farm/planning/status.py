@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from math import ceil
+from typing import ClassVar
 
 from farm.runtime.phase import Phase
 from farm.runtime.sharing import Sharing
@@ -37,10 +38,51 @@ class Reason:
     text: str
     next_try: float | None = None
 
+    passing: ClassVar[bool] = False
+
     def worded(self, now: float) -> str:
         if self.next_try is None or self.next_try <= now:
             return self.text
         return f"{self.text}; next try in {ceil(self.next_try - now)} s"
+
+
+class Step(Reason):
+    """Nothing is in the way: this is merely what is being done. History does not keep it."""
+
+    passing = True
+
+
+Missing = tuple[tuple[str, Reason], ...]
+
+
+def _missing(missing: Missing, now: float) -> list[dict[str, str]]:
+    return [{"who": who, "reason": reason.worded(now)} for who, reason in missing]
+
+
+@dataclass(frozen=True)
+class GuestStatus:
+    """Somebody for whom a seat is kept."""
+
+    name: str
+    present: bool = False
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class AllegianceStatus:
+    """One configured allegiance. `wanted` counts oaths, and `missing` names vassals."""
+
+    name: str
+    monarch: str
+    wanted: int
+    missing: Missing
+
+    def to_json(self, now: float) -> dict[str, object]:
+        return {
+            **vars(self),
+            "sworn": self.wanted - len(self.missing),
+            "missing": _missing(self.missing, now),
+        }
 
 
 @dataclass(frozen=True)
@@ -93,7 +135,9 @@ class FellowshipStatus:
     seated: int = 0
     """How many of the `wanted` are in it."""
     sharing: Sharing | None = None
-    missing: tuple[tuple[str, Reason], ...] = ()
+    sharing_reason: str | None = None
+    guests: tuple[GuestStatus, ...] = ()
+    missing: Missing = ()
     overrides: tuple[Mapping[str, object], ...] = ()
 
     def to_json(self, now: float) -> dict[str, object]:
@@ -105,8 +149,9 @@ class FellowshipStatus:
             "members": list(self.members),
             "wanted": self.wanted,
             "sharing": self.sharing and self.sharing.value,
-            "guests": [],
-            "missing": [{"who": who, "reason": reason.worded(now)} for who, reason in self.missing],
+            "sharing_reason": self.sharing_reason,
+            "guests": [dict(vars(guest)) for guest in self.guests],
+            "missing": _missing(self.missing, now),
             "overrides": list(self.overrides),
         }
 
@@ -117,6 +162,7 @@ class FarmStatus:
 
     accounts: tuple[AccountStatus, ...] = ()
     fellowships: tuple[FellowshipStatus, ...] = ()
+    allegiances: tuple[AllegianceStatus, ...] = ()
     stopping: bool = False
 
     @property
@@ -135,5 +181,5 @@ class FarmStatus:
             "stopping": self.stopping,
             "accounts": [account.to_json(now) for account in self.accounts],
             "fellowships": [fellowship.to_json(now) for fellowship in self.fellowships],
-            "allegiances": [],
+            "allegiances": [allegiance.to_json(now) for allegiance in self.allegiances],
         }

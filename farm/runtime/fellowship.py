@@ -8,7 +8,7 @@ from farm.runtime.context import Reply
 from farm.runtime.options import OptionsState
 from farm.runtime.owner import Owner, handles
 from farm.runtime.phase import PLAYING
-from farm.runtime.sharing import client_splits_evenly
+from farm.runtime.sharing import Sharing, client_splits_evenly
 from farm.runtime.signals import Command, Event, RefusedError
 from farm.wire import fellowship as wire
 from farm.wire.fellowship import Fellow
@@ -29,6 +29,18 @@ class Fellowship:
     open: bool
     locked: bool
     departed: Mapping[int, int] = field(default_factory=dict)
+    as_sent: bool = True
+    """Whether the two flags of sharing are the server's, for these very members and levels."""
+
+    @property
+    def sharing(self) -> Sharing:
+        if not self.share_xp:
+            return Sharing.OFF
+        return Sharing.EVEN if self.even_split else Sharing.PROPORTIONAL
+
+    @property
+    def levels(self) -> dict[int, int]:
+        return {guid: fellow.level for guid, fellow in self.members.items()}
 
     @property
     def full(self) -> bool:
@@ -187,7 +199,9 @@ class Fellowships(Owner[FellowshipState]):
             leader = members.get(current.leader)
             levels = [fellow.level for fellow in members.values()]
             even = leader is None or client_splits_evenly(leader.level, levels)
-        self._see(replace(current, members=MappingProxyType(members), even_split=even))
+        after = replace(current, members=MappingProxyType(members), even_split=even)
+        same = (after.levels, even) == (current.levels, current.even_split)
+        self._see(after if same else replace(after, as_sent=False))
 
     def _see(self, after: Fellowship | None) -> None:
         before = self.state.current
@@ -293,7 +307,7 @@ class Fellowships(Owner[FellowshipState]):
 def _for_the_planner(state: FellowshipState) -> tuple[object, ...]:
     """All but the vitals, which change every second in a fight."""
     current = state.current
-    levels = current and {guid: fellow.level for guid, fellow in current.members.items()}
+    levels = current and (current.levels, current.as_sent)
     return state.creating, state.joining, state.watchers, current and current.outline, levels
 
 

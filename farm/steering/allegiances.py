@@ -3,8 +3,9 @@
 from abc import abstractmethod
 
 from farm.planning.bot import Bot
+from farm.planning.facts import BrokenOath
 from farm.runtime import allegiance
-from farm.runtime.names import same_name
+from farm.runtime.names import name_key, same_name
 from farm.runtime.signals import Outcome
 from farm.steering.arguments import Words
 from farm.steering.desk import Desk, Task, Tasks, Verb, done, failed, predicament
@@ -51,7 +52,21 @@ class Break(_AboutSomebody):
     """`allegiance.break`."""
 
     def run(self, desk: Desk, bot: Bot, name: str) -> Task:
-        return desk.do(bot, allegiance.BreakOath(name))
+        # Noted first, or the planner could swear it again before the outcome is in.
+        memory, oaths = desk.planner.memory, _oaths_between(bot, name)
+        new = [oath for oath in oaths if memory.get(BrokenOath, *oath.key) is None]
+        for oath in new:
+            memory.remember(oath)
+        outcome = yield from desk.do(bot, allegiance.BreakOath(name))
+        if not outcome.ok:
+            for oath in new:
+                memory.forget(oath)
+        return (yield from desk.commit()) or outcome
+
+
+def _oaths_between(bot: Bot, name: str) -> list[BrokenOath]:
+    one, other = name_key(bot.name), name_key(name)
+    return [BrokenOath(bot.server.name, one, other), BrokenOath(bot.server.name, other, one)]
 
 
 class Swear(_AboutSomebody):
@@ -65,7 +80,11 @@ class Swear(_AboutSomebody):
         for patron in patrons:
             patron.expected_vassals.append(vassal)
         try:
-            return (yield from desk.do(bot, allegiance.Swear(name)))
+            outcome = yield from desk.do(bot, allegiance.Swear(name))
         finally:
             for patron in patrons:
                 patron.expected_vassals.remove(vassal)
+        if outcome.ok:
+            for oath in _oaths_between(bot, name):
+                desk.planner.memory.forget(oath)
+        return (yield from desk.commit()) or outcome

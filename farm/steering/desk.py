@@ -137,7 +137,7 @@ class Desk:
 
     def bots(self, target: str) -> list[Bot]:
         directory = directory_of(self.planner.config)
-        lineups = {name: lineup.labels for name, lineup in self.planner.lineups.items()}
+        lineups = {name: lineup.labels for name, lineup in self.planner.wishes.lineups.items()}
         try:
             labels = Directory(directory.tags, {**directory.fellowships, **lineups}).resolve(target)
         except TargetError as error:

@@ -12,7 +12,8 @@ from farm.control.protocol import BAD_REQUEST, RequestError
 from farm.planning.bot import Bot
 from farm.planning.facts import Override
 from farm.planning.gathering import Gathering
-from farm.planning.overrides import DISBAND, DISMISS, FORM, RECRUIT, Topic
+from farm.planning.lineup import Lineup
+from farm.planning.overrides import DISBAND, DISMISS, FORM, QUIT, RECRUIT, Topic
 from farm.planning.status import FellowshipPhase, FellowshipStatus
 from farm.runtime import fellowship as owner
 from farm.runtime import invitations
@@ -26,15 +27,34 @@ from farm.wire.fellowship import MAX_FELLOWS
 EFFECT_TIMEOUT = 60.0
 
 
-def _known(desk: Desk, name: str) -> str:
-    lineups = desk.planner.lineups
-    for known in lineups:
-        if known.casefold() == name.casefold():
-            return known
-    choices = f"; the fellowships are {listed(list(lineups))}" if lineups else "; the config has none"
-    raise RequestError(
-        BAD_REQUEST, f"unknown fellowship {quoted(name)}{suggestion(name, lineups) or choices}"
-    )
+def _lineups(desk: Desk, name: str) -> list[Lineup]:
+    """The fellowship with this name, or every part of the split pool that has it."""
+    lineups = desk.planner.wishes.lineups
+    return [
+        each for each in lineups.values() if name.casefold() in {each.name.casefold(), each.pool.casefold()}
+    ]
+
+
+def _known(desk: Desk, name: str, *, pools: bool = True) -> str:
+    """The name as the config spells it."""
+    lineups = desk.planner.wishes.lineups
+    found = _lineups(desk, name)
+    if not found:
+        choices = f"; the fellowships are {listed(list(lineups))}" if lineups else "; the config has none"
+        raise RequestError(
+            BAD_REQUEST, f"unknown fellowship {quoted(name)}{suggestion(name, lineups) or choices}"
+        )
+    if found[0].name.casefold() == name.casefold() and not found[0].undecided:
+        return found[0].name
+    if not pools:
+        raise RequestError(
+            BAD_REQUEST, f"{found[0].pool} is split; name one of its parts, such as {found[0].pool}-1"
+        )
+    return found[0].pool
+
+
+def _names(desk: Desk, name: str) -> list[str]:
+    return [lineup.name for lineup in _lineups(desk, name)]
 
 
 def _status(desk: Desk, name: str) -> FellowshipStatus:
@@ -47,7 +67,7 @@ class Status(Verb):
     name: str | None = None
 
     def tasks(self, desk: Desk) -> Tasks:
-        names = [_known(desk, self.name)] if self.name is not None else desk.planner.lineups
+        names = _names(desk, _known(desk, self.name)) if self.name is not None else desk.planner.lineups
         return {name: self._read(desk, desk.planner.gathering(name)) for name in names}
 
     @staticmethod
@@ -75,8 +95,9 @@ class Auto(Verb):
 
     @staticmethod
     def _auto(desk: Desk, name: str) -> Task:
-        for override in desk.planner.memory.all(Override, name):
-            desk.planner.overrides.end(override, desk.unix_time)
+        for each in dict.fromkeys([name, *_names(desk, name)]):
+            for override in desk.planner.memory.all(Override, each):
+                desk.planner.overrides.end(override, desk.unix_time)
         return (yield from desk.commit()) or done(f"{name} follows the config")
 
 
@@ -84,7 +105,10 @@ class _Manual(Verb):
     duration: Annotated[Seconds, Field(gt=0)] | None = None
 
     def override(self, desk: Desk, name: str, topic: Topic, who: str, value: str) -> None:
-        until = None if self.duration is None else desk.unix_time + self.duration
+        planner = desk.planner
+        config = planner.config.fellowships[_lineups(desk, name)[0].pool]
+        boundary = planner.wishes.timekeeper.next_boundary(config, desk.unix_time)
+        until = boundary if self.duration is None else desk.unix_time + self.duration
         desk.planner.overrides.begin(Override(name, topic, who, value, until), desk.unix_time)
 
     def effect(self, desk: Desk, name: str, detail: str, happened: Callable[[Gathering], object]) -> Task:
@@ -92,14 +116,19 @@ class _Manual(Verb):
         if failure := (yield from desk.commit()):
             return failure
         planner, patience = desk.planner, min(EFFECT_TIMEOUT, self.duration or inf)
-        if (yield Until(lambda: name in planner.lineups and happened(planner.gathering(name)), patience)):
+        if (
+            yield Until(
+                lambda: all(happened(planner.gathering(each)) for each in _names(desk, name)), patience
+            )
+        ):
             return done(detail)
-        if name not in planner.lineups:
-            return failed(f"{name} is no longer in the config")
-        status = _status(desk, name)
-        reasons = (
-            [status.reason.text] if status.reason else [f"{who}: {why.text}" for who, why in status.missing]
-        )
+        reasons: list[str] = []
+        for status in (_status(desk, each) for each in _names(desk, name)):
+            reasons += (
+                [status.reason.text]
+                if status.reason
+                else [f"{who}: {why.text}" for who, why in status.missing]
+            )
         verdict = "stored, but not so yet" if patience == EFFECT_TIMEOUT else "it ended before it came about"
         return failed("; ".join([verdict, *reasons]))
 
@@ -117,7 +146,10 @@ class Form(_Manual):
         self.override(desk, name, Topic.STATE, "", self.value)
         return {
             None: self.effect(
-                desk, name, f"{name} is {self.detail}", lambda _: _status(desk, name).state is self.goal
+                desk,
+                name,
+                f"{name} is {self.detail}",
+                lambda now: _status(desk, now.lineup.name).state is self.goal,
             )
         }
 
@@ -139,12 +171,12 @@ class _AboutSomebody(_Manual):
         """`who` is a label wherever one of the farm's own is meant."""
 
     def tasks(self, desk: Desk) -> Tasks:
-        gathering = desk.planner.gathering(_known(desk, self.name))
+        gathering = desk.planner.gathering(_known(desk, self.name, pools=False))
         lineup = gathering.lineup
         if not lineup.active:
             return {None: failed(f"{lineup.name} is not wanted now; `farm fellowship form` changes that")}
         known = (name for name in (*lineup.guests, *lineup.barred) if same_name(name, self.who))
-        who = label_of(desk, gathering.server, self.who) or next(known, self.who)
+        who = label_of(desk, gathering.lineup.server, self.who) or next(known, self.who)
         return {None: self.run(desk, gathering, who)}
 
 
@@ -158,7 +190,7 @@ class Recruit(_AboutSomebody):
             return failed(f"all {MAX_FELLOWS} seats of {lineup.name} are given out; dismiss somebody first")
         if (bot := desk.planner.bots.get(who)) is None:
             return self._invite(desk, gathering, who)
-        if bot.config.server != gathering.server:
+        if bot.config.server != gathering.lineup.server:
             return failed(f"{who} is on another server")
         if bot.wish and bot.wish.asks:
             return failed(f"{who} has no character yet; see `farm characters select`")
@@ -168,7 +200,7 @@ class Recruit(_AboutSomebody):
         return self.effect(desk, lineup.name, f"{who} is in {lineup.name}", lambda now: now.stays(bot))
 
     def _invite(self, desk: Desk, gathering: Gathering, name: str) -> Task:
-        person = desk.planner.acquaintances.find(gathering.server, name)
+        person = desk.planner.acquaintances.find(gathering.lineup.server, name)
         if person is None:
             return failed(
                 f"no bot has seen {name} or had a tell from them, and the game recruits only by guid"
@@ -222,5 +254,5 @@ class Quit(_Manual):
         name = bot.wish.fellowship if bot.wish else None
         if name is None:
             return desk.do(bot, owner.QuitFellowship())
-        self.override(desk, name, Topic.SEAT, bot.label, DISMISS)
+        self.override(desk, name, Topic.SEAT, bot.label, QUIT)
         return self.effect(desk, name, f"out of {name}", lambda now: bot not in now.views)

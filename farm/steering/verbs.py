@@ -5,10 +5,14 @@ from collections.abc import Mapping
 from pydantic import ValidationError
 
 from farm.control.protocol import BAD_REQUEST, RequestError
-from farm.steering import acts, allegiances, characters, fellowships, options
+from farm.steering import acts, allegiances, characters, fellowships, holds, options
 from farm.steering.desk import Verb
 
 VERBS: dict[str, type[Verb]] = {
+    "up": holds.Up,
+    "down": holds.Down,
+    "release": holds.Release,
+    "resume": holds.Resume,
     "say": acts.Say,
     "tell": acts.Tell,
     "cmd": acts.Cmd,

@@ -1,6 +1,5 @@
 """WHO is a label or a character's name. Labels are in lower case, so `Orla` is always a name."""
 
-from farm.planning.facts import KnownCharacter
 from farm.runtime.names import same_name
 from farm.steering.desk import Desk
 
@@ -10,8 +9,7 @@ def name_of(desk: Desk, who: str) -> str | None:
     bot = desk.planner.bots.get(who)
     if bot is None:
         return who
-    last = desk.planner.memory.get(KnownCharacter, who, bot.assigned[1]) if bot.assigned else None
-    return bot.snapshot.name or (last.name if last else None)
+    return bot.snapshot.name or desk.planner.holds.last_character(bot)
 
 
 def label_of(desk: Desk, server: str, who: str) -> str | None:

@@ -76,6 +76,40 @@ def upgrade() -> None:
         sa.Column("until", sa.Float),
     )
     op.create_table(
+        "switches",
+        sa.Column("account", sa.Text, primary_key=True),
+        sa.Column("up", sa.Boolean, nullable=False),
+    )
+    op.create_table(
+        "holds",
+        sa.Column("account", sa.Text, primary_key=True),
+        sa.Column("source", sa.Text, nullable=False),
+        sa.Column("state", sa.Text, nullable=False),
+        sa.Column("reason", sa.Text, nullable=False),
+        sa.Column("cause", sa.Text, nullable=False),
+        sa.Column("until", sa.Float),
+    )
+    op.create_table(
+        "original_options",
+        sa.Column("account", sa.Text, primary_key=True),
+        sa.Column("character", sa.Text, primary_key=True),
+        sa.Column("option", sa.Text, primary_key=True),
+        sa.Column("was_on", sa.Boolean, nullable=False),
+    )
+    op.create_table(
+        "guests",
+        sa.Column("server", sa.Text, primary_key=True),
+        sa.Column("name_key", sa.Text, primary_key=True),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("guid", sa.Integer, nullable=False),
+    )
+    op.create_table(
+        "broken_oaths",
+        sa.Column("server", sa.Text, primary_key=True),
+        sa.Column("vassal", sa.Text, primary_key=True),
+        sa.Column("patron", sa.Text, primary_key=True),
+    )
+    op.create_table(
         "open_sessions",
         sa.Column("account", sa.Text, primary_key=True),
         sa.Column("held_until", sa.Float, nullable=False),

@@ -21,10 +21,10 @@ def spoken(rig):
     times = []
     hear = rig.planner.hear
 
-    def note(bot, stamped, time):
+    def note(bot, stamped, *times_):
         if isinstance(stamped.event, ChatHeard) and stamped.event.own:
             times.append(rig.now)
-        hear(bot, stamped, time)
+        hear(bot, stamped, *times_)
 
     rig.planner.hear = note
     return times

@@ -54,6 +54,12 @@ def test_a_bot_is_recruited_by_its_characters_name(three):
     assert (three.seated(), overrides(three)) == ({"f1": ("h01", labels(1, 4))}, ["recruit h04"])
 
 
+def test_a_recruit_leaves_when_its_override_ends(three):
+    three.must("fellowship.recruit", name="f1", who="h04", duration=60)
+    three.run_for(61)
+    assert three.seated() == {"f1": ("h01", labels(1, 3))}
+
+
 def test_form_takes_back_a_disband(three):
     three.must("fellowship.disband", name="f1")
     three.must("fellowship.form", name="f1")

@@ -31,7 +31,7 @@ def test_a_refusal_comes_back_as_a_sentence(pair):
 
 def test_on_login_runs_once_for_each_stay_in_the_world(pair):
     said, hear = [], pair.planner.hear
-    pair.planner.hear = lambda bot, stamped, time: (said.append(stamped.event), hear(bot, stamped, time))
+    pair.planner.hear = lambda bot, stamped, *times: (said.append(stamped.event), hear(bot, stamped, *times))
     pair.run_for(60)
     said.clear()
     pair.cut_off("zoe")

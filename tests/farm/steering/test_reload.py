@@ -1,0 +1,85 @@
+from farm.wire.option_table import Option
+from tests.virtual import hands, labels
+
+
+def test_a_reload_touches_only_the_accounts_that_changed(rig):
+    rig.add("pell", "Pell", "Pell Packs")
+    rig.add("old", "Old")
+    rig.add("new", "New")
+    rig.start(hands(2, 1) + "[accounts.pell]\n[accounts.old]").run_until_ready()
+    result = rig.reload(hands(2, 1) + '[accounts.pell]\ncharacter = "Pell Packs"\n[accounts.new]')
+    assert result == {"added": ["new"], "changed": ["pell"], "removed": ["old"], "warnings": []}
+    rig.run_for(20)
+    assert {each["account"]: each["generation"] for each in rig.status["accounts"]} == {
+        "h01": 1,
+        "h02": 1,
+        "pell": 2,
+        "new": 1,
+    }
+    assert {"Pell Packs", "New"} == {
+        player.name for player in rig.world.players.values() if "Hand" not in player.name
+    }
+    assert rig.board.counters.keys() == {"h01", "h02", "pell", "new"}
+    assert len(rig.dispatcher.living) == 5
+
+
+def test_changed_options_are_applied_without_a_relog(rig):
+    rig.start(hands(1)).run_until_ready()
+    rig.reload(hands(1).replace("AllowGive = false", "AllowGive = true"))
+    rig.run_until_ready()
+    (character,) = rig.world.characters.values()
+    assert (character.options.has(Option.ALLOW_GIVE), character.logins) == (True, 1)
+
+
+def test_a_change_of_sharing_needs_a_new_fellowship(rig):
+    rig.start(hands(3, 1)).run_until_ready()
+    (before,) = rig.world.fellowships
+    rig.reload(hands(3, 1) + "open = true")
+    rig.run_until_ready()
+    assert (rig.world.fellowships, before.open) == ([before], True)
+    rig.reload(hands(3, 1) + "share_loot = true")
+    rig.run_for(5)
+    (after,) = rig.world.fellowships
+    assert (after is before, after.share_loot, len(after.members)) == (False, True, 3)
+
+
+def test_a_fellowship_that_is_removed_is_disbanded(rig):
+    rig.start(hands(3, 1)).run_until_ready()
+    rig.reload(hands(3))
+    rig.run_for(1)
+    assert (rig.seated(), rig.status["fellowships"], len(rig.world.players)) == ({}, [], 3)
+
+
+def test_the_leader_and_an_offline_member_are_removed_by_one_reload(rig):
+    rest = '[accounts."h{02..03}"]\ncreate = { prefix = "Hand" }\noptions = { AllowGive = false }\n'
+    rig.start(hands(4, 1)).run_until_ready()
+    rig.must("down", target="h04", wait=30)
+    rig.reload(rest + '[fellowships.f1]\nmembers = ["h*"]')
+    rig.run_for(10)
+    assert rig.seated() == {"f1": ("h02", labels(2, 3))}
+    assert ([each["account"] for each in rig.status["accounts"]], rig.status["ready"]) == (
+        ["h02", "h03"],
+        True,
+    )
+
+
+def test_a_label_that_now_means_another_login_logs_off_and_in(rig):
+    rig.add("first", "First")
+    rig.add("second", "Second")
+    rig.start('[accounts.orla]\nlogin = "first"').run_until_ready()
+    rig.reload('[accounts.orla]\nlogin = "second"')
+    rig.run_for(20)
+    assert ([player.name for player in rig.world.players.values()], rig.world.live_sessions) == (
+        ["Second"],
+        1,
+    )
+
+
+def test_a_corrected_password_is_tried_and_an_unchanged_one_is_not(rig):
+    rig.world.add_character(rig.world.add_account("orla", "right"), "Orla")
+    rig.start("[accounts.orla]").run_until_state("orla", "failed")
+    rig.reload('[accounts.orla]\ntags = ["new"]')
+    rig.run_for(60)
+    assert rig.world.login_attempts["orla"] == 1
+    rig.reload('[accounts.orla]\npassword = "right"')
+    rig.run_until_ready()
