@@ -23,7 +23,8 @@ def say(shard: Shard, player: Player, action: ChannelSay) -> None:
         return
     shard.log_speech(player, "channel", action.text, to=channel.name.lower())
     for listener in audience:
-        if listener is not sender:
+        # A monarch who speaks to the monarch is also the listener, and so gets both copies.
+        if listener is not sender or channel is LegacyChannel.MONARCH:
             to_patron = channel is LegacyChannel.CO_VASSALS and listener is sender.patron
             heard_on = LegacyChannel.PATRON if to_patron else channel
             listener.send(ChannelLine(channel=heard_on, sender=player.name, text=action.text))
@@ -40,9 +41,8 @@ def _audience(shard: Shard, player: Player, channel: LegacyChannel) -> list[Char
         return Notice.NOT_IN_ALLEGIANCE
     if channel is LegacyChannel.ALLEGIANCE_BROADCAST:
         return lineage.members(monarch) if sender is monarch else Notice.NO_AUTHORITY
-    audiences = {LegacyChannel.VASSALS: sender.vassals}
+    audiences = {LegacyChannel.VASSALS: sender.vassals, LegacyChannel.MONARCH: [monarch]}
     if patron is not None:
         audiences[LegacyChannel.PATRON] = [patron]
-        audiences[LegacyChannel.MONARCH] = [monarch]
         audiences[LegacyChannel.CO_VASSALS] = [patron, *patron.vassals]
     return audiences.get(channel) or Notice.CANNOT_USE_CHANNEL

@@ -39,6 +39,10 @@ class Operator:
         if session := self._shard.slots.by_account.get(account):
             session.terminate(AccountBoot(reason=reason and f" - {reason}"))
 
+    def log_off(self, name: str) -> None:
+        """Log a character off unasked, as ACE does after too long in portal space. Its session stays."""
+        presence.log_off(self._shard, self._online(name))
+
     def ban(self, login: str, seconds: float, reason: str = "") -> None:
         """Boot the account and refuse its logins. A ban of 0 seconds lifts an earlier one."""
         account = self._shard.world.accounts[login.lower()]

@@ -115,12 +115,16 @@ def test_each_allegiance_channel_has_its_audience(stage, family, speaker, channe
 @pytest.mark.parametrize(("speaker", "channel", "code"), [
     (2, LegacyChannel.VASSALS, 0x0423),
     (0, LegacyChannel.PATRON, 0x0423),
-    (0, LegacyChannel.MONARCH, 0x0423),
     (1, LegacyChannel.ALLEGIANCE_BROADCAST, 0x0535),
     (0, 0x2, 0x0423),
 ])  # fmt: skip
 def test_a_channel_without_an_audience_or_the_authority_is_refused(family, speaker, channel, code):
     assert codes(family[speaker].ask(ChannelSay(channel=channel, text="hi"))) == [code]
+
+
+def test_a_monarch_on_the_monarch_channel_is_both_listener_and_sender(family):
+    lines = family[0].ask(ChannelSay(channel=LegacyChannel.MONARCH, text="hi"))
+    assert [(line.sender, line.text) for line in lines] == [("Orla", "hi"), ("", "hi")]
 
 
 def test_without_an_allegiance_its_channels_refuse_and_its_room_is_silent(stage):

@@ -310,6 +310,15 @@ def test_the_successor_is_any_member_as_the_seed_decides():
     assert [successor(seed) for seed in range(6)] == successors
 
 
+def test_a_leader_whom_the_server_logs_off_is_succeeded_and_keeps_its_session(stage):
+    _, pell, _ = form(stage)
+    stage.server.operator.log_off("Orla")
+    assert pell.character.fellowship.leader.name in {"Pell", "Quin"}
+    stage.wait(7)
+    assert not stage.server.world.character("Orla").online
+    assert stage.server.world.character("Orla").account.connected
+
+
 def test_a_logoff_quits_at_once_and_a_dead_client_only_after_62_seconds(stage):
     orla, pell, quin = form(stage)
     quin.acking = False

@@ -49,6 +49,13 @@ def test_a_recall_is_announced_and_teleports_after_its_animation(
     assert (orla.position, orla.in_portal_space) == (place, True)
 
 
+def test_a_lifestone_recall_halves_mana_rounding_down(stage):
+    orla = stage.player()
+    stage.operator.set_vitals("Orla", orla.character.vitals._replace(mana=7))
+    orla.ask(RecallToLifestone())
+    assert orla.character.vitals.mana == 3
+
+
 @pytest.mark.parametrize(("action", "house", "code"), [
     (RecallToHouse, None, 0x047F),
     (RecallToHometown, None, 0x054C),
