@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime
 from typing import Any
 
 from farm.history.entry import Kind
@@ -12,7 +13,7 @@ def summarize(event: Event) -> str:
     """The kind's own wording, or else the data as `key=value`."""
     try:
         return _WORDINGS[event.kind](event)
-    except (KeyError, TypeError):
+    except (KeyError, TypeError, ValueError):
         return " ".join(f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in event.data.items())
 
 
@@ -28,12 +29,13 @@ def _selector_assigned(event: Event) -> str:
 
 def _roster_changed(event: Event) -> str:
     characters = event.data["characters"]
-    return _clauses(
-        _count(len(characters), "character"),
+    changes = _clauses(
         _named("added", event.data["added"]),
         _named("removed", event.data["removed"]),
+        _named("restored", event.data.get("restored", ())),
         _named("being deleted", [character["name"] for character in characters if character["deleting"]]),
     )
+    return _clauses(_count(len(characters), "character"), changes or "none being deleted")
 
 
 def _fellowship_changed(event: Event) -> str:
@@ -42,8 +44,22 @@ def _fellowship_changed(event: Event) -> str:
         return f"{name}: the last bot has left it"
     return _clauses(
         f"{name}: {_count(len(event.data['members']), 'member')}, led by {event.data['leader']}",
+        ", ".join([f"sharing {_sharing(event.data)}", *filter(event.data.get, ("open", "locked"))]),
         _named("joined", event.data["joined"]),
         _named("left", event.data["left"]),
+    )
+
+
+def _sharing(flags: Mapping[str, Any]) -> str:
+    if not flags["share_xp"]:
+        return "off"
+    return "even" if flags["even_split"] else "proportional"
+
+
+def _fellowship_state_changed(event: Event) -> str:
+    return _clauses(
+        f"{event.fellowship or 'fellowship'}: {_state_changed(event)}",
+        _named("missing", ["{who} ({reason})".format_map(seat) for seat in event.data["missing"]]),
     )
 
 
@@ -81,7 +97,9 @@ def _allegiance_changed(event: Event) -> str:
 
 def _override_changed(event: Event) -> str:
     change = f"{event.fellowship or 'fellowship'}: {event.data['what']}"
-    return f"{change}, until {event.data['until']}" if event.data["until"] else change
+    if not (until := event.data["until"]):
+        return change
+    return f"{change}, until {datetime.fromisoformat(until).astimezone():%Y-%m-%d %H:%M:%S}"
 
 
 def _settings(options: Mapping[str, Any]) -> str:
@@ -105,6 +123,7 @@ _WORDINGS: dict[str, Callable[[Event], str]] = {
     Kind.SELECTOR_ASSIGNED: _selector_assigned,
     Kind.ROSTER_CHANGED: _roster_changed,
     Kind.FELLOWSHIP_CHANGED: _fellowship_changed,
+    Kind.FELLOWSHIP_STATE_CHANGED: _fellowship_state_changed,
     Kind.OPTION_SET: _option_set,
     Kind.OPTION_FLUSH: _option_flush,
     Kind.TELL: _tell,

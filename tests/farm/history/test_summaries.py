@@ -1,9 +1,14 @@
+from datetime import UTC, datetime
+
 import pytest
 
 from farm.history.queries import Event
 from farm.history.summaries import summarize
 
 ROSTER = [{"name": "Orla", "deleting": False}, {"name": "Mule", "deleting": True}]
+FLAGS = {"share_xp": True, "even_split": True, "open": False, "locked": False}
+ALONE = {"leader": "Orla", "members": ["Orla"], "joined": [], "left": [], **FLAGS}
+LOCAL_TIME = datetime.fromisoformat("2030-01-02 03:04:05")
 
 
 @pytest.mark.parametrize(
@@ -27,8 +32,38 @@ ROSTER = [{"name": "Orla", "deleting": False}, {"name": "Mule", "deleting": True
         ),
         (
             "fellowship_changed",
-            {"leader": "Orla", "members": ["Orla"], "joined": [], "left": ["Pell"]},
-            "red: 1 member, led by Orla; left: Pell",
+            ALONE | {"left": ["Pell"]},
+            "red: 1 member, led by Orla; sharing even; left: Pell",
+        ),
+        (
+            "fellowship_changed",
+            ALONE | {"even_split": False, "open": True},
+            "red: 1 member, led by Orla; sharing proportional, open",
+        ),
+        (
+            "fellowship_changed",
+            ALONE | {"share_xp": False, "locked": True},
+            "red: 1 member, led by Orla; sharing off, locked",
+        ),
+        (
+            "fellowship_state_changed",
+            {
+                "from": "formed",
+                "to": "forming",
+                "reason": None,
+                "missing": [{"who": "pell", "reason": "offline"}],
+            },
+            "red: formed -> forming; missing: pell (offline)",
+        ),
+        (
+            "roster_changed",
+            {"characters": ROSTER, "added": [], "removed": [], "restored": ["Orla"]},
+            "2 characters; restored: Orla; being deleted: Mule",
+        ),
+        (
+            "roster_changed",
+            {"characters": ROSTER[:1], "added": [], "removed": []},
+            "1 character; none being deleted",
         ),
         ("fellowship_changed", {"leader": None, "members": []}, "red: the last bot has left it"),
         ("option_set", {"option": "ShareXP", "value": True}, "ShareXP=on"),
@@ -49,8 +84,8 @@ ROSTER = [{"name": "Orla", "deleting": False}, {"name": "Mule", "deleting": True
         ("override_changed", {"what": "disband", "until": None}, "red: disband"),
         (
             "override_changed",
-            {"what": "disband", "until": "2030-01-02T03:04:05Z"},
-            "red: disband, until 2030-01-02T03:04:05Z",
+            {"what": "disband", "until": LOCAL_TIME.astimezone(UTC).isoformat()},
+            "red: disband, until 2030-01-02 03:04:05",
         ),
         ("weather", {"sky": "grey", "wind": 3}, 'sky="grey" wind=3'),
         ("state_changed", {"to": "queued"}, 'to="queued"'),
