@@ -61,8 +61,8 @@ def _check_carried(text: str, what: str, limit: int) -> None:
     if len(text) > limit:
         raise RefusedError(f"{what} is longer than {limit} characters")
     if (char := unsupported_character(text)) is not None:
-        which = "a character" if PASSWORD_COMMAND.search(text) else repr(char)
-        raise RefusedError(f"{what} has {which}, which the game cannot carry")
+        which = "a character that" if PASSWORD_COMMAND.search(text) else f"{char!r}, which"
+        raise RefusedError(f"{what} has {which} the game cannot carry")
 
 
 def secrets_of(command: str) -> list[str]:
