@@ -1,10 +1,14 @@
 """Builds a running farm out of the actors, and takes it down again in the right order."""
 
+import json
 import threading
+import time
+from collections.abc import Mapping
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 from random import Random
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import pykka
 import structlog
@@ -17,16 +21,25 @@ from actors.history import History, journal_of
 from actors.inbox import InboxFullError
 from actors.messages import Asked
 from actors.system import SystemClock, SystemNetwork
+from farm.config.load import load_config
 from farm.config.model import Config
+from farm.config.problems import ConfigError
 from farm.control.endpoint import LOCK_NAME
-from farm.control.protocol import FAILED, RequestError
+from farm.control.protocol import BAD_REQUEST, FAILED, VERSION, RequestError, result_of
 from farm.control.requests import Request, Responder
 from farm.history.database import HistoryError, open_database
 from farm.history.facts import load_facts
 from farm.metrics.board import Board
 from farm.metrics.server import MetricsServer
+from farm.planning.facts import Forget, StoredHold
 from farm.planning.planner import Planner
+from farm.planning.status import Waiting
+from farm.steering.holds import Reload
 from farm.steering.verbs import parse_verb
+
+RELOAD_PATIENCE = 60.0
+
+_FIXED_AT_START = ("state_dir", "metrics", "metrics_detail")
 
 log = structlog.get_logger()
 
@@ -52,16 +65,19 @@ def lock_state(state_dir: Path) -> FileLock:
 class Farm:
     """Runs once it is made, or raises `StartError`. Leaving the `with` logs everyone off."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, environ: Mapping[str, str], *, retry_failed: bool = False) -> None:
         self.failure: str | None = None
         """Why the farm stopped of its own accord."""
         self.metrics_url: str | None = None
+        self._first_config = config
+        self._environ = environ
+        self._reloading = threading.Lock()
         self._clock = SystemClock()
         self._board = Board(config.accounts)
         self._stop_asked = False
         with ExitStack() as resources:
             try:
-                self._start(config, resources)
+                self._start(config, resources, retry_failed=retry_failed)
             except (HistoryError, ControlError) as error:
                 raise StartError(str(error)) from None
             self._resources = resources.pop_all()
@@ -86,7 +102,14 @@ class Farm:
         with suppress(pykka.ActorDeadError):
             self._coordinator.tell(Shutdown())
 
-    def _start(self, config: Config, resources: ExitStack) -> None:
+    def reload(self) -> None:
+        """Read the config again, on the caller's thread, and log how that went."""
+        self._handle(
+            Request(version=VERSION, command="reload", deadline=time.time() + RELOAD_PATIENCE),
+            Responder(None, _log_reload),
+        )
+
+    def _start(self, config: Config, resources: ExitStack, *, retry_failed: bool) -> None:
         """Each step pushes its undoing, so sessions end first and history is written last."""
         resources.callback(lock_state(config.state_dir).release)
         if config.metrics:
@@ -94,16 +117,19 @@ class Farm:
 
         engine = open_database(config.state_dir)
         resources.callback(engine.dispose)
-        planner = Planner(config, load_facts(engine), Random())
+        facts = load_facts(engine)
+        failures = {fact for fact in facts if isinstance(fact, StoredHold) and fact.state == Waiting.FAILED}
+        forgotten = failures if retry_failed else set()
+        planner = Planner(config, [fact for fact in facts if fact not in forgotten], Random())
         history = History.start(engine, self._fail)
         resources.callback(history.stop)
+        journal = journal_of(history)
+        journal.store([Forget(fact) for fact in forgotten])
 
         network = SystemNetwork()
         resources.callback(network.close)
         dispatcher = Dispatcher(self._clock, network)
-        self._coordinator = Coordinator.start(
-            dispatcher, planner, journal_of(history), self._board, self._fail
-        )
+        self._coordinator = Coordinator.start(dispatcher, planner, journal, self._board, self._fail)
         resources.callback(Control.start(config.state_dir, self._handle, self._fail).stop)
         self._thread = threading.Thread(
             target=self._dispatch, args=(dispatcher,), name="dispatcher", daemon=True
@@ -145,11 +171,41 @@ class Farm:
 
     def _forward(self, request: Request, respond: Responder) -> None:
         try:
-            asked = Asked(parse_verb(request.command, request.arguments), respond, request.deadline)
-            self._coordinator.tell(asked)
+            if request.command == "reload":
+                # Of two reloads at once, the later reading must be the later to arrive.
+                with self._reloading:
+                    self._coordinator.tell(Asked(self._read_again(), respond, request.deadline))
+            else:
+                verb = parse_verb(request.command, request.arguments)
+                self._coordinator.tell(Asked(verb, respond, request.deadline))
+        except ConfigError as error:
+            respond.error(BAD_REQUEST, str(error))
         except RequestError as error:
             respond.error(error.code, str(error))
         except InboxFullError:
             respond.error(FAILED, "the farm has too many requests waiting; try again later")
         except pykka.ActorDeadError:
             respond.error(FAILED, "the farm is stopping")
+
+    def _read_again(self) -> Reload:
+        """Raises `ConfigError`."""
+        config = load_config(self._first_config.path, self._environ)
+        fixed = {key: getattr(self._first_config, key) for key in _FIXED_AT_START}
+        too_late = [
+            f"{config.path}: warning: farm.{key}: the change takes effect only after a restart"
+            for key, value in fixed.items()
+            if getattr(config, key) != value
+        ]
+        return Reload(config=replace(config, **fixed), warnings=(*config.warnings, *too_late))
+
+
+def _log_reload(reply: bytes) -> None:
+    try:
+        changes = cast("dict[str, list[str]]", result_of(json.loads(reply)))
+    except RequestError as error:
+        for problem in str(error).split("\n"):
+            log.error("not reloaded", problem=problem)  # noqa: TRY400
+        return
+    for warning in changes.pop("warnings"):
+        log.warning("config", problem=warning)
+    log.info("reloaded", **changes)

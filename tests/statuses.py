@@ -24,16 +24,17 @@ def fellowship(name="red", state="formed", **changes):
         "members": ["Orla"],
         "wanted": 1,
         "sharing": "even",
+        "sharing_reason": None,
         "guests": [],
         "missing": [],
     } | changes
 
 
-def status(*accounts, fellowships=(), ready=False, stopping=False):
+def status(*accounts, fellowships=(), allegiances=(), ready=False, stopping=False):
     return {
         "ready": ready,
         "stopping": stopping,
         "accounts": list(accounts),
         "fellowships": list(fellowships),
-        "allegiances": [],
+        "allegiances": list(allegiances),
     }

@@ -6,7 +6,10 @@ import shutil
 import socket
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -15,6 +18,7 @@ from rich.live import Live
 
 from farm.app import Farm, StartError, lock_state
 from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail
+from farm.cli.demo_drop import LeaderDrop
 from farm.cli.demo_files import STATE_NAME, foreign_file, write_config
 from farm.cli.foreground import Foreground, start_logging
 from farm.cli.loading import config_or_exit
@@ -43,7 +47,10 @@ def demo(
     ] = Path("farm-demo"),
     as_json: JsonFlag = False,
 ) -> None:
-    """Run a farm against a practice server, both in this process. Needs no config."""
+    """Run a farm against a practice server, both in this process. Needs no config.
+
+    Unless --json is given, the server drops a leader once, to show the repair.
+    """
     seconds = timeout_or_exit(duration, "--duration")
     start_logging(logging.WARNING)
     foreground = Foreground()
@@ -52,9 +59,10 @@ def demo(
         with foreground.running(config_or_exit(path)) as farm:
             for line in _advice(path, farm):
                 print_error(line)
-            statuses = _statuses(foreground, farm, seconds)
+            drop = None if as_json else LeaderDrop(partial(_log_off, server))
+            frames = _frames(foreground, farm, seconds, drop)
             live = sys.stdout.isatty() and not as_json
-            last = (_show_live(statuses) if live else _show_plain(statuses)) or farm.status()
+            last = (_show_live(frames) if live else _show_plain(frames)) or farm.status()
             if as_json:
                 print_json(last)
             elif not live:
@@ -114,28 +122,41 @@ def _shortest(path: Path) -> str:
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
-def _statuses(foreground: Foreground, farm: Farm, seconds: float) -> Iterator[Status]:
+def _log_off(server: PracticeServer, name: str) -> None:
+    # A command from a second terminal may have just taken it offline.
+    with suppress(LookupError):
+        server.call(lambda running: running.operator.log_off(name))
+
+
+def _frames(
+    foreground: Foreground, farm: Farm, seconds: float, drop: LeaderDrop | None
+) -> Iterator[tuple[Status, str]]:
+    """Each status, with the note to show beside it."""
     for _ in foreground.beats(farm, seconds):
         status = farm.status()
         if status["accounts"] and not status["stopping"]:
-            yield status
+            if drop:
+                drop.follow(status, time.monotonic())
+            yield status, drop.note if drop else ""
 
 
-def _show_live(statuses: Iterator[Status]) -> Status | None:
+def _show_live(frames: Iterator[tuple[Status, str]]) -> Status | None:
     screen, last, shown = console(), None, None
     with Live(console=screen, auto_refresh=False) as live:
-        for last in statuses:
-            if (last, screen.size) != shown:
-                shown = last, screen.size
-                live.update(render_overview(last), refresh=True)
+        for last, note in frames:
+            if (last, note, screen.size) != shown:
+                shown = last, note, screen.size
+                live.update(render_overview(last, note), refresh=True)
     return last
 
 
-def _show_plain(statuses: Iterator[Status]) -> Status | None:
-    """Without a terminal, a line on standard error whenever the farm becomes ready or ceases to be."""
-    last = None
-    for status in statuses:
+def _show_plain(frames: Iterator[tuple[Status, str]]) -> Status | None:
+    """Without a terminal, a line on standard error for each note and each change of readiness."""
+    last, last_note = None, ""
+    for status, note in frames:
         if last is None or status["ready"] != last["ready"]:
             print_error(summary(status).plain)
-        last = status
+        if note != last_note:
+            print_error(note)
+        last, last_note = status, note
     return last

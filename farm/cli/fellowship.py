@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from farm.cli import plan
-from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail
+from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, JsonFlag
 from farm.cli.order_views import render_fellowships
-from farm.cli.orders import Target, Who, ask, duration_or_exit, report
+from farm.cli.orders import Target, Who, ask, lifetime_or_exit, report
 from farm.cli.terminal import print_error, print_json, show
 
 _Name = Annotated[str, typer.Argument(metavar="NAME", help="A fellowship of the config.")]
@@ -32,7 +32,7 @@ def status(
     config: ConfigFlag = DEFAULT_CONFIG,
     as_json: JsonFlag = False,
 ) -> None:
-    """Show fellowships with their members, empty seats and overrides."""
+    """Show fellowships with their members, guests, empty seats and overrides."""
     answer = ask(config, "fellowship.status", name=name)
     if as_json:
         print_json(answer)
@@ -50,7 +50,7 @@ def form(
     name: _Name, duration: _ForFlag = None, config: ConfigFlag = DEFAULT_CONFIG, as_json: JsonFlag = False
 ) -> None:
     """Form a fellowship and keep it formed."""
-    report(ask(config, "fellowship.form", name=name, duration=_seconds(duration)), as_json=as_json)
+    report(ask(config, "fellowship.form", name=name, duration=lifetime_or_exit(duration)), as_json=as_json)
 
 
 @app.command(epilog="Example: farm fellowship disband red --for 30m")
@@ -58,7 +58,7 @@ def disband(
     name: _Name, duration: _ForFlag = None, config: ConfigFlag = DEFAULT_CONFIG, as_json: JsonFlag = False
 ) -> None:
     """Disband a fellowship and keep it apart."""
-    report(ask(config, "fellowship.disband", name=name, duration=_seconds(duration)), as_json=as_json)
+    report(ask(config, "fellowship.disband", name=name, duration=lifetime_or_exit(duration)), as_json=as_json)
 
 
 @app.command(epilog="Example: farm fellowship auto red")
@@ -77,7 +77,8 @@ def recruit(
 ) -> None:
     """Bring someone into a fellowship."""
     report(
-        ask(config, "fellowship.recruit", name=name, who=who, duration=_seconds(duration)), as_json=as_json
+        ask(config, "fellowship.recruit", name=name, who=who, duration=lifetime_or_exit(duration)),
+        as_json=as_json,
     )
 
 
@@ -91,7 +92,8 @@ def dismiss(
 ) -> None:
     """Put someone out of a fellowship."""
     report(
-        ask(config, "fellowship.dismiss", name=name, who=who, duration=_seconds(duration)), as_json=as_json
+        ask(config, "fellowship.dismiss", name=name, who=who, duration=lifetime_or_exit(duration)),
+        as_json=as_json,
     )
 
 
@@ -104,7 +106,10 @@ def leader(
     as_json: JsonFlag = False,
 ) -> None:
     """Hand the lead to a member."""
-    report(ask(config, "fellowship.leader", name=name, who=who, duration=_seconds(duration)), as_json=as_json)
+    report(
+        ask(config, "fellowship.leader", name=name, who=who, duration=lifetime_or_exit(duration)),
+        as_json=as_json,
+    )
 
 
 @app.command("quit", epilog="Example: farm fellowship quit hand01..hand03")
@@ -112,11 +117,6 @@ def quit_fellowship(
     target: Target, duration: _ForFlag = None, config: ConfigFlag = DEFAULT_CONFIG, as_json: JsonFlag = False
 ) -> None:
     """Have accounts leave their fellowships and stay out."""
-    report(ask(config, "fellowship.quit", target=target, duration=_seconds(duration)), as_json=as_json)
-
-
-def _seconds(duration: str | None) -> float | None:
-    seconds = duration_or_exit(duration, "--for")
-    if seconds == 0:
-        fail(Exit.BAD_INPUT, "--for: must be longer than 0; leave it out for an override with no end")
-    return seconds
+    report(
+        ask(config, "fellowship.quit", target=target, duration=lifetime_or_exit(duration)), as_json=as_json
+    )

@@ -20,6 +20,17 @@ POLL_INTERVAL = 0.1
 _SHOW_CURSOR = b"\x1b[?25h"
 
 
+class _Lines:
+    """Where structlog writes. A full disk or a closed pipe loses the line, and nothing else."""
+
+    def msg(self, line: str) -> None:
+        with suppress(OSError):
+            sys.stderr.write(line + "\n")
+            sys.stderr.flush()
+
+    debug = info = warning = error = critical = msg
+
+
 def start_logging(level: int) -> None:
     """Log to standard error. Values are shown by `repr`, so a server's text cannot steer the terminal."""
     renderer = structlog.dev.ConsoleRenderer(
@@ -34,24 +45,42 @@ def start_logging(level: int) -> None:
     structlog.configure(
         processors=[structlog.processors.add_log_level, stamp, renderer],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=lambda *_: structlog.PrintLogger(sys.stderr),
+        logger_factory=lambda *_: _Lines(),
     )
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(name)s: %(message)s")
 
 
+def _on_terminal() -> set[int]:
+    """Which of the standard streams lead to the process's own terminal."""
+    streams = set()
+    if sys.platform != "win32":
+        for stream in range(3):
+            with suppress(OSError):
+                os.tcgetpgrp(stream)
+                streams.add(stream)
+    return streams
+
+
 class Foreground:
-    """A farm that Ctrl-C and SIGTERM stop in good order. A second Ctrl-C ends the process at once."""
+    """A farm that Ctrl-C and SIGTERM stop in good order. A second Ctrl-C ends the process at once.
+
+    SIGHUP reloads its config, unless it means that the terminal has gone.
+    """
 
     def __init__(self) -> None:
         self._interrupted = False
+        self._reload_asked = False
+        self._terminal = _on_terminal()
 
     @contextmanager
-    def running(self, config: Config) -> Iterator[Farm]:
+    def running(self, config: Config, *, retry_failed: bool = False) -> Iterator[Farm]:
         """Exits 2 if the farm cannot start, and 1, once everyone has logged off, if it failed."""
         signal.signal(signal.SIGINT, self._on_signal)
         signal.signal(signal.SIGTERM, self._on_signal)
+        if sys.platform != "win32":
+            signal.signal(signal.SIGHUP, self._on_hangup)
         try:
-            farm = Farm(config)
+            farm = Farm(config, os.environ, retry_failed=retry_failed)
         except StartError as error:
             fail(Exit.BAD_INPUT, str(error))
         with farm:
@@ -70,10 +99,23 @@ class Foreground:
         """Yields several times a second, until the time is up or the run is cut short."""
         give_up_at = time.monotonic() + seconds
         while not self.cut_short(farm):
+            if self._reload_asked:
+                self._reload_asked = False
+                farm.reload()
             yield
             if (left := give_up_at - time.monotonic()) <= 0:
                 return
             time.sleep(min(POLL_INTERVAL, left))
+
+    def _on_hangup(self, _number: int, _frame: object) -> None:
+        if not (gone := self._terminal - _on_terminal()):
+            self._reload_asked = True
+            return
+        self._interrupted = True
+        nowhere = os.open(os.devnull, os.O_RDWR)
+        for stream in gone:
+            os.dup2(nowhere, stream)
+        os.close(nowhere)
 
     def _on_signal(self, number: int, _frame: object) -> None:
         # A handler runs between any two steps of the main thread, so it must take no lock.

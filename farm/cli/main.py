@@ -2,6 +2,8 @@
 
 import io
 import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -16,6 +18,11 @@ COMMANDS = {
     "run": "farm.cli.run",
     "status": "farm.cli.status",
     "wait": "farm.cli.status",
+    "up": "farm.cli.steer",
+    "down": "farm.cli.steer",
+    "release": "farm.cli.steer",
+    "resume": "farm.cli.steer",
+    "reload": "farm.cli.steer",
     "stop": "farm.cli.steer",
     "say": "farm.cli.act",
     "tell": "farm.cli.act",
@@ -30,8 +37,49 @@ COMMANDS = {
     "decode": "farm.cli.decode",
 }
 
+_WORDS = "farm.words"
+_DISCREET_ERROR = (
+    "the arguments do not fit, and are not repeated because they may hold a password. "
+    "Give a server command to `farm cmd` as one quoted argument: farm cmd TARGET '@passwd OLD NEW'"
+)
+
+
+def _after_password_command(words: Sequence[str]) -> list[str]:
+    # Importing any part of `farm.wire` imports all of it, which only a line that is in doubt should pay for.
+    from farm.wire.passwords import password_arguments  # noqa: PLC0415
+
+    return password_arguments(" ".join(words)).split()
+
+
+@contextmanager
+def _discreet_errors(ctx: typer.Context) -> Iterator[None]:
+    """A usage error quotes the words that it could not place, whole or in part, so all of it is replaced."""
+    try:
+        yield
+    except typer.TyperException as error:
+        if not _after_password_command(ctx.meta[_WORDS]):
+            raise
+        (getattr(error, "ctx", None) or ctx).fail(_DISCREET_ERROR)
+
+
+def _password_reads_as_config(words: Sequence[str]) -> bool:
+    """`-cSecret` is no usage error, but the name of a file, which the next error would repeat."""
+    joined = {word for word in words if word.startswith("-c") and word != "-c"}
+    return bool(joined) and not joined.isdisjoint(_after_password_command(words))
+
 
 class _LazyGroup(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:  # noqa: ANN401
+        ctx.meta[_WORDS] = tuple(args)
+        if _password_reads_as_config(args):
+            ctx.fail(_DISCREET_ERROR)
+        with _discreet_errors(ctx):
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: Any) -> object:  # noqa: ANN401
+        with _discreet_errors(ctx):
+            return super().invoke(ctx)
+
     def list_commands(self, ctx: object) -> list[str]:  # noqa: ARG002
         return list(COMMANDS)
 
@@ -64,4 +112,15 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Names and chat can hold any character; a file or pipe on Windows takes only its code page.
         sys.stdout.reconfigure(errors="backslashreplace")
-    app(prog_name="farm")
+    try:
+        app(prog_name="farm")
+    finally:
+        _flush_errors()
+
+
+def _flush_errors() -> None:
+    """Python would turn the exit code into 120 over a log line that it could not write."""
+    try:
+        sys.stderr.flush()
+    except OSError:
+        sys.stderr = io.StringIO()

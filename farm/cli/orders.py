@@ -8,7 +8,7 @@ from typing import Annotated, Any, cast
 import typer
 from rich.console import RenderableType
 
-from farm.cli.conventions import Exit
+from farm.cli.conventions import Exit, fail
 from farm.cli.loading import state_dir_or_exit
 from farm.cli.remote import exit_on_refusal, timeout_or_exit
 from farm.cli.terminal import print_error, print_json, print_line, show
@@ -37,11 +37,20 @@ def duration_or_exit(written: str | None, flag: str) -> float | None:
     return None if written is None else timeout_or_exit(written, flag)
 
 
+def lifetime_or_exit(written: str | None) -> float | None:
+    """The seconds that `--for` gives, if it was given."""
+    seconds = duration_or_exit(written, "--for")
+    if seconds == 0:
+        fail(Exit.BAD_INPUT, "--for: must be longer than 0; leave it out to set no end")
+    return seconds
+
+
 def ask(config: Path, command: str, **arguments: object) -> Mapping[str, Any]:
     """The farm's answer to a command. Arguments that are None are left out."""
     given = {key: value for key, value in arguments.items() if value is not None}
     with exit_on_refusal(), Client(state_dir_or_exit(config)) as client:
-        timeout = _timeout(client, cast("float", given.get("stagger", 0)))
+        waiting = cast("float", given.get("wait", 0)) + _turns(client, cast("float", given.get("stagger", 0)))
+        timeout = min(ORDER_TIMEOUT + waiting, _LONGEST_TIMEOUT)
         return cast("Mapping[str, Any]", client.request(command, given, timeout))
 
 
@@ -64,12 +73,12 @@ def report(answer: Mapping[str, Any], *, as_json: bool, view: View | None = None
         raise typer.Exit(Exit.FAILED)
 
 
-def _timeout(client: Client, stagger: float) -> float:
+def _turns(client: Client, stagger: float) -> float:
     """Long enough for every account's turn. Only the farm knows how many a target picks."""
     if not stagger:
-        return ORDER_TIMEOUT
+        return 0
     status = cast("Mapping[str, Any]", client.request("status"))
-    return min(ORDER_TIMEOUT + stagger * len(status["accounts"]), _LONGEST_TIMEOUT)
+    return stagger * len(status["accounts"])
 
 
 def _print_successes(results: Sequence[Result], view: View | None) -> None:

@@ -18,7 +18,7 @@ def exit_on_refusal() -> Iterator[None]:
     except NoFarmError as error:
         fail(Exit.NO_FARM, str(error))
     except RequestError as error:
-        fail(Exit(error.code), str(error))
+        fail(Exit(error.code), *str(error).split("\n"))
 
 
 def timeout_or_exit(written: str | None, flag: str = "--timeout") -> float:

@@ -29,15 +29,21 @@ def run(
             metavar="S", help="Stop after this long, such as 90 or 2m, and exit 1 if not ready by then."
         ),
     ] = None,
+    retry_failed: Annotated[
+        bool,
+        typer.Option(
+            "--retry-failed", help="Try again the accounts that a wrong password, a ban or a boot stopped."
+        ),
+    ] = False,
     as_json: JsonFlag = False,
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Log every change of state.")] = False,
 ) -> None:
-    """Run the farm in the foreground. Ctrl-C logs everyone off."""
+    """Run the farm in the foreground. Ctrl-C logs everyone off, and SIGHUP reloads the config."""
     seconds = timeout_or_exit(timeout)
     loaded = config_or_exit(config)
     start_logging(logging.DEBUG if verbose else logging.INFO)
     foreground = Foreground()
-    with foreground.running(loaded) as farm:
+    with foreground.running(loaded, retry_failed=retry_failed) as farm:
         log.info(
             "started", accounts=len(loaded.accounts), state=str(loaded.state_dir), metrics=farm.metrics_url
         )

@@ -25,26 +25,30 @@ _STATE_STYLES = {
     "released": _RESTING,
     "idle": _RESTING,
 }
+# How the reasons begin for the failures that a restart does not clear.
+_LASTING_FAILURES = ("wrong password", "banned", "booted")
 
 
 def render_status(status: Status) -> RenderableType:
-    """The summary, the accounts, and the fellowships with their empty seats."""
+    """The summary, the accounts, the fellowships with their empty seats, and the allegiances."""
     parts: list[RenderableType] = [summary(status)]
     if accounts := status["accounts"]:
         headings = ("Account", "State", "Character", "Level", "Fellowship", "Reason")
         parts += ["", table(headings, map(_account_row, accounts))]
     if fellowships := status["fellowships"]:
         parts += ["", fellowship_table(fellowships)]
+    if allegiances := status["allegiances"]:
+        parts += ["", table(("Allegiance", "Monarch", "Sworn", "Reason"), map(_allegiance_row, allegiances))]
     return Group(*parts)
 
 
 def fellowship_table(fellowships: Iterable[_Fellowship]) -> RenderableType:
-    """A row for each fellowship, with its empty seats and its overrides."""
+    """A row for each fellowship, with its empty seats, its guests and its overrides."""
     headings = ("Fellowship", "State", "Seats", "Leader", "Sharing", "Reason")
     return table(headings, map(_fellowship_row, fellowships))
 
 
-def render_overview(status: Status) -> RenderableType:
+def render_overview(status: Status, note: str = "") -> RenderableType:
     """The same in a small and steady height, for a screen that is redrawn."""
     width = max(map(len, Phase))
     accounts = [
@@ -62,7 +66,9 @@ def render_overview(status: Status) -> RenderableType:
         )
         for each in status["fellowships"]
     ]
-    return Group("", summary(status), "", Columns(accounts, equal=True), "", *lines)
+    caption = cell(note, "bold cyan")
+    caption.no_wrap, caption.overflow = True, "ellipsis"
+    return Group("", summary(status), caption, Columns(accounts, equal=True), "", *lines)
 
 
 def summary(status: Status) -> Text:
@@ -82,8 +88,15 @@ def summary(status: Status) -> Text:
 
 
 def failures(status: Status) -> list[str]:
-    """A line for each wanted account that has failed, with its reason."""
-    return [_describe(each) for each in status["accounts"] if each["wanted"] and each["state"] == "failed"]
+    """A line for each wanted account that has failed, with its reason, and the way out if that lasts."""
+    failed = [each for each in status["accounts"] if each["wanted"] and each["state"] == "failed"]
+    lines = list(map(_describe, failed))
+    if any((each["reason"] or "").startswith(_LASTING_FAILURES) for each in failed):
+        lines.append(
+            "that is not tried again unasked, even after a restart: once it is mended, "
+            "use `farm run --retry-failed`, or `farm up TARGET` on a running farm"
+        )
+    return lines
 
 
 def unmet(status: Status) -> list[str]:
@@ -133,7 +146,8 @@ def _account_row(account: _Account) -> tuple[object, ...]:
 
 
 def _fellowship_row(fellowship: _Fellowship) -> tuple[object, ...]:
-    guests = [f"{guest['name']}: kept for a guest" for guest in fellowship["guests"] if not guest["present"]]
+    sharing = [f"sharing: {fellowship['sharing_reason']}"] if fellowship["sharing_reason"] else []
+    guests = map(_guest, fellowship["guests"])
     overrides = map(_override, fellowship.get("overrides", ()))
     return (
         fellowship["name"],
@@ -141,7 +155,20 @@ def _fellowship_row(fellowship: _Fellowship) -> tuple[object, ...]:
         _seats(fellowship),
         fellowship["leader"],
         fellowship["sharing"],
-        Text("\n").join(map(cell, [*_obstacles(fellowship), *guests, *overrides])),
+        Text("\n").join(map(cell, [*_obstacles(fellowship), *sharing, *guests, *overrides])),
+    )
+
+
+def _guest(guest: Mapping[str, Any]) -> str:
+    return f"guest {guest['name']}: {'present' if guest['present'] else guest['reason'] or 'seat kept'}"
+
+
+def _allegiance_row(allegiance: Mapping[str, Any]) -> tuple[object, ...]:
+    return (
+        allegiance["name"],
+        allegiance["monarch"],
+        f"{allegiance['sworn']}/{allegiance['wanted']}",
+        Text("\n").join(map(cell, _by_reason(allegiance["missing"]))),
     )
 
 
@@ -157,9 +184,14 @@ def _seats(fellowship: _Fellowship) -> str:
 
 
 def _obstacles(fellowship: _Fellowship) -> list[str]:
-    """Its own reason, then its empty seats, with those that have the same reason named together."""
-    by_reason: dict[str, list[str]] = {}
-    for seat in fellowship["missing"]:
-        by_reason.setdefault(seat["reason"], []).append(seat["who"])
-    seats = [f"{', '.join(who)}: {reason}" for reason, who in by_reason.items()]
+    """Its own reason, then its empty seats."""
+    seats = _by_reason(fellowship["missing"])
     return [fellowship["reason"], *seats] if fellowship["reason"] else seats
+
+
+def _by_reason(missing: Iterable[Mapping[str, str]]) -> list[str]:
+    """Those who are missing for the same reason are named together."""
+    by_reason: dict[str, list[str]] = {}
+    for seat in missing:
+        by_reason.setdefault(seat["reason"], []).append(seat["who"])
+    return [f"{', '.join(who)}: {reason}" for reason, who in by_reason.items()]

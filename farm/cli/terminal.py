@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from rich import box
 from rich.console import Console, RenderableType
@@ -55,5 +56,6 @@ def print_json(value: object) -> None:
 
 
 def print_error(line: str) -> None:
-    """Print one line on standard error."""
-    sys.stderr.write(printable(line) + "\n")
+    """Print one line on standard error, if that can be written."""
+    with suppress(OSError):
+        sys.stderr.write(printable(line) + "\n")

@@ -2,6 +2,7 @@ import pytest
 
 from farm.sim.settings import Settings
 from farm.sim.udp import PracticeServer
+from tests.end_to_end.user import User
 from tests.processes import Folder
 
 
@@ -10,6 +11,11 @@ def folder(tmp_path):
     folder = Folder(tmp_path)
     yield folder
     folder.close()
+
+
+@pytest.fixture
+def user(folder):
+    return User(folder.path)
 
 
 @pytest.fixture

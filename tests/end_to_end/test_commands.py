@@ -1,16 +1,12 @@
 """The orders, against a farm in a process of its own and a practice server on real sockets."""
 
-import json
-import shlex
-
 import pytest
-from typer.testing import CliRunner
 
-from farm.cli.main import app
 from farm.sim.server import Server
 from farm.sim.settings import Settings
 from farm.sim.udp import PracticeServer
 from farm.sim.world import World
+from tests.end_to_end.user import User
 from tests.processes import Folder, eventually
 from tests.virtual import PASSWORD
 
@@ -26,24 +22,6 @@ members = ["pell"]
 """
 
 
-class User:
-    def __init__(self, folder):
-        self.folder = folder
-        self.environment = {"FARM_CONFIG": str(folder.path / "farm.toml")}
-
-    def __call__(self, line, code=0, typed=None):
-        """All that the command prints, with each run of spaces made one."""
-        done = CliRunner().invoke(app, shlex.split(line), typed, self.environment, catch_exceptions=False)
-        assert done.exit_code == code, done.output
-        return "\n".join(" ".join(each.split()) for each in done.output.splitlines())
-
-    def json(self, line):
-        return json.loads(self(f"{line} --json"))
-
-    def logged(self, kind, words):
-        return eventually(lambda: words in self(f"history --kind {kind}"), within=10)
-
-
 @pytest.fixture(scope="module")
 def farm(tmp_path_factory):
     """One farm for all the tests. None leaves a change behind that another looks at."""
@@ -57,7 +35,7 @@ def farm(tmp_path_factory):
         folder.configure(server.port, CONFIG)
         try:
             folder.start("run")
-            user = User(folder)
+            user = User(folder.path)
             user("wait --timeout 60")
             yield user
         finally:

@@ -2,17 +2,18 @@ import json
 
 from farm.cli.demo_files import foreign_file, write_config
 from farm.config.load import load_config
-from tests.processes import ENVIRONMENT
+from tests.end_to_end.user import User
+from tests.processes import ENVIRONMENT, eventually
 
 
 def test_the_demo_needs_no_config_and_answers_a_second_terminal(folder, monkeypatch):
     monkeypatch.setitem(ENVIRONMENT, "FARM_METRICS", "127.0.0.1:0")
     demo = folder.start("demo", "--json", state="farm-demo/demo.state")
-    config = ("-c", "farm-demo/farm.toml")
-    assert folder.run("wait", *config).returncode == 0
-    assert len(folder.history("--kind", "option_flush", *config)) == 36
+    user = User(folder.path / "farm-demo")
+    user("wait --timeout 60")
+    eventually(lambda: len(user.history("--kind option_flush")) == 36)
     assert "status -c farm-demo" in folder.log
-    assert folder.run("stop", *config).returncode == 0
+    assert folder.run("stop", "-c", "farm-demo/farm.toml").returncode == 0
 
     status = json.loads(demo.communicate(timeout=30)[0])
     assert demo.returncode == 0

@@ -22,7 +22,7 @@ def online(server):
     return server.call(lambda running: len(running.world.players))
 
 
-def test_until_ready_prints_the_status_logs_off_and_leaves_its_history(folder, server):
+def test_until_ready_prints_the_status_logs_off_and_leaves_its_history(folder, user, server):
     folder.configure(server.port, hands(18, 2))
     done = folder.run("run", "--until-ready", "--json", "--verbose")
     assert done.returncode == 0, done.stderr
@@ -32,19 +32,19 @@ def test_until_ready_prints_the_status_logs_off_and_leaves_its_history(folder, s
     assert online(server) == 0
 
     for kind in ("selector_assigned", "roster_changed", "option_flush"):
-        assert {event["account"] for event in folder.history("--kind", kind)} == labels(1, 18)
+        assert {event["account"] for event in user.history(f"--kind {kind}")} == labels(1, 18)
     with closing(sqlite3.connect(folder.path / "farm.state" / "history.db")) as database:
         assert database.execute("SELECT count(*) FROM option_flushes").fetchone() == (18,)
     stored = b"".join(path.read_bytes() for path in (folder.path / "farm.state").iterdir())
     assert PASSWORD not in done.stdout + done.stderr + stored.decode("latin-1")
 
 
-def test_a_farm_on_a_lossy_link_is_watched_and_stopped_from_outside(folder):
+def test_a_farm_on_a_lossy_link_is_watched_and_stopped_from_outside(folder, user):
     with PracticeServer(Settings(logoff_seconds=0.2), faults=Faults(loss=0.1), seed=3) as server:
         folder.configure(server.port, hands(9, 1), metrics='"127.0.0.1:0"')
         farm = folder.start("run")
         assert folder.run("wait", "--timeout", "90").returncode == 0
-        assert folder.json("status")["fellowships"][0]["state"] == "formed"
+        assert user.json("status")["fellowships"][0]["state"] == "formed"
 
         with urlopen(re.search(r"http://127[^']+", folder.log)[0]) as response:  # noqa: S310
             metrics = response.read().decode()
@@ -53,29 +53,29 @@ def test_a_farm_on_a_lossy_link_is_watched_and_stopped_from_outside(folder):
 
         assert folder.run("stop").returncode == 0
         assert farm.wait(10) == 0
-    assert folder.run("status").returncode == 3
+    user("status", code=3)
 
 
 @needs_signals
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_logs_everyone_off_and_commits_history(folder, server, number):
+def test_a_signal_logs_everyone_off_and_commits_history(folder, user, server, number):
     folder.configure(server.port, hands(3, 1))
     farm = folder.start("run")
-    assert folder.run("wait").returncode == 0
+    user("wait --timeout 60")
     farm.send_signal(number)
     assert farm.wait(60) == 0
     assert online(server) == 0
     eventually(lambda: server.call(lambda running: running.world.live_sessions) == 0, within=30)
-    states = [event["data"]["to"] for event in folder.history("--account", "h02", "--kind", "state_changed")]
+    states = [event["data"]["to"] for event in user.history("--account h02 --kind state_changed")]
     assert states[-2:] == ["logging_off", "offline"]
 
 
 @needs_signals
-def test_a_second_ctrl_c_does_not_wait_for_the_logoff(folder):
+def test_a_second_ctrl_c_does_not_wait_for_the_logoff(folder, user):
     with PracticeServer(Settings(logoff_seconds=3600)) as server:
         folder.configure(server.port, hands(1))
         farm = folder.start("run")
-        assert folder.run("wait").returncode == 0
+        user("wait --timeout 60")
         farm.send_signal(signal.SIGINT)
         eventually(lambda: "logging off" in folder.log)
         farm.send_signal(signal.SIGINT)
@@ -83,14 +83,23 @@ def test_a_second_ctrl_c_does_not_wait_for_the_logoff(folder):
         assert online(server) == 1
 
 
-def test_a_wrong_password_is_reported_in_plain_words(folder, server):
-    server.call(lambda running: running.world.add_account("h02", "another"))
-    folder.configure(server.port, hands(2))
+def test_a_wrong_password_is_reported_in_plain_words_and_tried_again_only_when_asked(folder, server):
+    server.call(lambda running: running.world.add_account("h01", "another"))
+    folder.configure(server.port, hands(1))
     done = folder.run("run", "--until-ready")
     assert done.returncode == 1
-    assert "h02: failed: wrong password" in done.stderr
+    assert "h01: failed: wrong password" in done.stderr
     assert PASSWORD not in done.stdout + done.stderr
-    assert server.call(lambda running: running.world.login_attempts["h02"]) == 1
+    assert server.call(lambda running: running.world.login_attempts["h01"]) == 1
+
+    server.call(lambda running: setattr(running.world.accounts["h01"], "password", PASSWORD))
+    done = folder.run("run", "--until-ready")
+    assert (done.returncode, "--retry-failed" in done.stderr) == (1, True)
+    assert server.call(lambda running: running.world.login_attempts["h01"]) == 1
+
+    assert folder.run("run", "--until-ready", "--retry-failed").returncode == 0
+    with closing(sqlite3.connect(folder.path / "farm.state" / "history.db")) as database:
+        assert database.execute("SELECT * FROM holds").fetchall() == []
 
 
 def test_a_farm_that_is_not_ready_in_time_says_what_is_missing(folder):
@@ -112,13 +121,13 @@ def test_a_bad_config_gets_exit_2_with_the_key_and_the_cause(folder):
     assert not (folder.path / "farm.state").exists()
 
 
-def test_a_second_farm_on_the_same_state_folder_is_refused(folder, server):
+def test_a_second_farm_on_the_same_state_folder_is_refused(folder, user, server):
     folder.configure(server.port, hands(1))
     folder.start("run")
     done = folder.run("run")
     assert done.returncode == 2
     assert "already running" in done.stderr
-    assert folder.run("wait").returncode == 0
+    user("wait --timeout 60")
 
 
 def test_a_metrics_port_that_is_taken_is_a_clear_error(folder, server):

@@ -70,6 +70,10 @@ ORDERS = {
         "options.set",
         {"target": "a", "options": {"A": True, "B": False, "C": True}},
     ),
+    "up a": ("up", {"target": "a"}),
+    "down a --wait": ("down", {"target": "a", "wait": 120}),
+    "resume a --wait --timeout 5": ("resume", {"target": "a", "wait": 5}),
+    "release a --for 1h": ("release", {"target": "a", "duration": 3600}),
     "options save a": ("options.save", {"target": "a"}),
     "characters select a Bo": ("characters.select", {"account": "a", "name": "Bo"}),
     "characters create a Bo": ("characters.create", {"account": "a", "name": "Bo"}),
@@ -100,6 +104,8 @@ def test_a_command_line_becomes_one_order(farm, line):
         ("say a hi --channel shout", "'general'"),
         ("say a hi --stagger soon", "--stagger: "),
         ("tell a My Main hi", "extra argument"),
+        ("up a --timeout 5", "needs --wait"),
+        ("release a --for 0", "longer than 0"),
         ("recall a home", "'hometown'"),
         ("options set a AllowGive", "NAME=on"),
         ("options set a AllowGive=maybe", "NAME=on"),
@@ -118,6 +124,25 @@ def test_bad_usage_is_caught_without_a_farm(line, cause):
 def test_a_refused_server_command_is_not_echoed():
     done = run("cmd a passwd hunter2 hunter3")
     assert done.exit_code == 2
+    assert "hunter" not in done.output
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "cmd orla @passwd hunter2 --hunter3",
+        "cmd orla @passwd hunter2 -chunter3",
+        "say orla @passwd hunter2 hunter3",
+        "say orla hi --channel '@passwd hunter2 hunter3'",
+        "options save orla /passwd hunter2",
+        "'@passwd hunter2 hunter3'",
+        "'--passwd hunter2'",
+    ],
+)
+def test_a_usage_error_does_not_repeat_a_password(line):
+    done = run(line)
+    assert done.exit_code == 2
+    assert "may hold a password" in done.stderr
     assert "hunter" not in done.output
 
 
@@ -153,9 +178,10 @@ def test_each_line_from_the_server_is_text_under_its_accounts_label(farm):
     assert run("cmd orla @pop").stdout == "orla: one\norla: pell: two\norla: \\x1b[2J[bold]\n"
 
 
-def test_the_deadline_leaves_time_for_every_staggered_turn(farm):
+@pytest.mark.parametrize("line", ["say all hi --stagger 1h", "up all --wait --timeout 2h"])
+def test_the_deadline_leaves_time_for_every_staggered_turn_and_for_a_wait(farm, line):
     began = time.time()
-    run("say all hi --stagger 1h")
+    run(line)
     assert farm.orders[0].deadline > began + 2 * 3600
 
 
@@ -169,7 +195,8 @@ def test_delete_needs_the_name_typed_back(farm, typed, code):
 
 def test_orders_start_without_the_heavy_libraries():
     modules = ", ".join(
-        f"farm.cli.{name}" for name in ("act", "options", "characters", "fellowship", "allegiance")
+        f"farm.cli.{name}"
+        for name in ("main", "act", "steer", "options", "characters", "fellowship", "allegiance")
     )
     script = f"import sys, {modules}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout

@@ -74,7 +74,8 @@ def test_wait_returns_once_the_farm_is_ready(serve):
 def test_wait_gives_up_as_soon_as_a_wanted_account_has_failed(serve):
     serve(WAITING, BROKEN, READY)
     result = farm("wait")
-    assert (result.exit_code, result.stderr) == (1, "pell: failed: wrong password\n")
+    assert (result.exit_code, result.stderr.splitlines()[0]) == (1, "pell: failed: wrong password")
+    assert "--retry-failed" in result.stderr
 
 
 def test_wait_names_what_is_missing_at_the_timeout(serve):
