@@ -8,8 +8,10 @@ Some best division has only even groups that are unbroken runs of the pool in or
 1. A leader accepts a range of levels, and both ends of the range rise with the leader's level. (A group
    that is even because all are 50 or more accepts the last range, with no upper end.) So the followers
    can be dealt out again, the lowest to the lowest leader, and each is still accepted.
-2. A leader who then stands above or below all their followers has a group that spans five levels at most,
-   which any member can lead. That leader can trade places with the neighbours that they overlap.
+2. The lowest group can then overlap another only through a leader who stands above or below all their
+   own followers. That leader's group spans five levels at most (or is all 50 or more), so anyone can
+   lead it, and swapping the overlapping pair keeps both groups even. Such swaps give the lowest group
+   the lowest characters; repeat for the rest.
 3. Where a group skips over someone who is left over, a run of its size around its leader is even too.
 
 Choosing the best runs takes one pass over the pool for each number of seats left empty.
