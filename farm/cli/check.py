@@ -1,6 +1,7 @@
 """`farm check`: everything that is wrong with a config, at once."""
 
 import os
+from collections import defaultdict
 from collections.abc import Sequence, Sized
 from dataclasses import asdict
 
@@ -65,15 +66,14 @@ def _as_written(selector: Selector) -> object:
 
 
 def _show_summary(config: Config) -> None:
-    seats = {
-        member.label: (name, member.character)
-        for name, each in config.fellowships.items()
-        for member in each.members
-    }
+    seats: dict[str, list[tuple[str, str | None]]] = defaultdict(list)
+    for name, each in config.fellowships.items():
+        for member in each.members:
+            seats[member.label].append((name, member.character))
     rows = []
     for account in config.accounts.values():
-        fellowship, asked = seats.get(account.label, (None, None))
-        selector = Selector("name", asked) if asked else account.character
+        fellowship = ", ".join(name for name, _ in seats[account.label]) or None
+        asked = ", ".join(dict.fromkeys(name for _, name in seats[account.label] if name))
         character = selector.value if selector.kind == "name" else f"({selector})"
         rows.append((account.label, account.login, account.server, character, fellowship))
     show(table(("Account", "Login", "Server", "Character", "Fellowship"), rows))

@@ -14,7 +14,9 @@ _Name = Annotated[str, typer.Argument(metavar="NAME", help="A fellowship of the 
 _ForFlag = Annotated[
     str | None,
     typer.Option(
-        "--for", metavar="D", help="End the override after this long, such as 30m. Default: on auto."
+        "--for",
+        metavar="D",
+        help="End the override after this long. Default: at the schedule's next boundary.",
     ),
 ]
 
