@@ -28,6 +28,7 @@ from farm.runtime.lifecycle import Connect
 from farm.runtime.phase import Phase
 from farm.runtime.signals import CommandRefused, Fault, Finished
 from farm.steering.desk import Desk
+from farm.steering.holds import Reload
 
 PLAN_INTERVAL = 0.02
 COMMIT_PATIENCE = 1.0
@@ -112,6 +113,9 @@ class Coordinator(SharedActor):
             case Asked(verb, respond, deadline):
                 self._set_desk_clock()
                 self._desk.submit(verb, respond, deadline)
+                if isinstance(verb, Reload):
+                    # The next command must not meet the new config with the old one's lineups.
+                    self._plan(self.dispatcher.clock.now())
             case _Committed(version):
                 self._planner.memory.committed = version
             case Shutdown() if not self._planner.stopping:

@@ -1,5 +1,13 @@
+from math import inf
+
+import pytest
+
+from actors.messages import Asked
+from farm.control.protocol import RequestError
+from farm.control.requests import Responder
+from farm.steering.holds import Reload
 from farm.wire.option_table import Option
-from tests.virtual import hands, labels
+from tests.virtual import config_from, hands, labels
 
 
 def test_a_reload_touches_only_the_accounts_that_changed(rig):
@@ -83,3 +91,11 @@ def test_a_corrected_password_is_tried_and_an_unchanged_one_is_not(rig):
     assert rig.world.login_attempts["orla"] == 1
     rig.reload('[accounts.orla]\npassword = "right"')
     rig.run_until_ready()
+
+
+def test_a_command_right_behind_a_reload_finds_its_fellowship_gone(rig):
+    rig.start(hands(2, 1)).run_until_ready()
+    rig.coordinator.tell(Asked(Reload(config=config_from(hands(2))), Responder(1, lambda _: None), inf))
+    with pytest.raises(RequestError, match="unknown fellowship"):
+        rig.request("fellowship.disband", name="f1")
+    assert rig.failures == []
