@@ -59,6 +59,8 @@ class Bot:
     retiring: bool = False
     """The config no longer has it. Once it is offline, it is `gone`."""
     gone: bool = False
+    succeeding: bool = False
+    """Its login still belongs to a retiring account, as after a change of label."""
     oath_failure: tuple[float, str] | None = None
     names_tried: int = 0
     errands: int = 0
@@ -82,6 +84,11 @@ class Bot:
     def identity(self) -> str:
         """If this changes, the label means another account."""
         return f"{self.server.name}/{self.server.host}:{self.server.port}/{self.config.login.lower()}"
+
+    @property
+    def login_key(self) -> tuple[tuple[str, int], str]:
+        """The account as the server knows it, whatever the config calls the two."""
+        return self.server.address, self.config.login.lower()
 
     @property
     def released(self) -> bool:

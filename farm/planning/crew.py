@@ -1,13 +1,13 @@
 """The farm's accounts, and what another config does to them. It touches only those that changed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from farm.config.model import AccountConfig, Config
 from farm.planning.bot import Bot
 from farm.planning.facts import OpenSession
 from farm.planning.holds import LASTING_FAILURES, Holds
 from farm.planning.memory import Memory
-from farm.planning.status import Waiting
+from farm.planning.status import Reason, Waiting
 from farm.runtime.phase import Phase
 from farm.runtime.session import offline_snapshot
 
@@ -30,6 +30,7 @@ class Crew:
         self._config = config
         self._memory = memory
         self._holds = holds
+        self._departed: dict[object, tuple[Bot, OpenSession | None]] = {}
         for label in config.accounts:
             self.bots[label] = self._hire(label)
 
@@ -64,6 +65,7 @@ class Crew:
         for label, bot in list(self.bots.items()):
             if bot.retiring and bot.phase is Phase.OFFLINE and bot.current:
                 bot.gone = True
+                self._departed[bot.login_key] = bot, self._memory.get(OpenSession, label)
                 if label in self._config.accounts:
                     self._memory.forget(self._memory.get(OpenSession, label))
                     self.bots[label] = successor = self._hire(label)
@@ -71,6 +73,21 @@ class Crew:
                     successor.ordered = successor.obeyed = bot.ordered
                 else:
                     del self.bots[label]
+        self._hand_over()
+
+    def _hand_over(self) -> None:
+        """A session and a hold belong to the login, so they follow it to another label or server name."""
+        leaving = {bot.login_key for bot in self.bots.values() if bot.retiring}
+        for bot in self.bots.values():
+            bot.succeeding = bool(leaving) and not bot.retiring and bot.login_key in leaving
+            if bot.succeeding:
+                bot.waiting, bot.reason = Waiting.QUEUED, Reason("its previous session is logging off")
+            elif self._departed and (departed := self._departed.pop(bot.login_key, None)):
+                before, session = departed
+                if session:
+                    self._memory.remember(replace(session, account=bot.label))
+                if before.released or not _may_help(before, bot.config):
+                    bot.hold = bot.hold or before.hold
 
     def _hire(self, label: str) -> Bot:
         account = self._config.accounts[label]

@@ -131,7 +131,8 @@ class Planner:
     def _admit(self, agenda: Agenda) -> None:
         by_server: dict[str, list[Bot]] = defaultdict(list)
         for bot in self.bots.values():
-            by_server[bot.server.name].append(bot)
+            if not bot.succeeding:
+                by_server[bot.server.name].append(bot)
         for name, bots in by_server.items():
             if name not in self._admissions:
                 self._admissions[name] = Admission(bots[0].server, self.memory, self._rng)

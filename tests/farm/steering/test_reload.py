@@ -99,3 +99,20 @@ def test_a_command_right_behind_a_reload_finds_its_fellowship_gone(rig):
     with pytest.raises(RequestError, match="unknown fellowship"):
         rig.request("fellowship.disband", name="f1")
     assert rig.failures == []
+
+
+def test_a_renamed_account_does_not_take_its_own_session_for_a_persons(rig):
+    rig.add("orla", "Orla")
+    rig.start("[accounts.orla]").run_until_ready()
+    rig.reload('[accounts.mage]\nlogin = "orla"')
+    rig.run_for(30)
+    assert (rig.account("mage")["state"], rig.world.login_attempts["orla"]) == ("in_world", 2)
+
+
+def test_a_renamed_account_stays_released(rig):
+    rig.add("orla", "Orla")
+    rig.start("[accounts.orla]").run_until_ready()
+    rig.must("release", target="orla", wait=30)
+    rig.reload('[accounts.mage]\nlogin = "orla"')
+    rig.run_for(30)
+    assert (rig.account("mage")["state"], rig.world.login_attempts["orla"]) == ("released", 1)
