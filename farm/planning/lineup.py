@@ -25,6 +25,8 @@ class Lineup:
     overrides: tuple[Override, ...]
     undecided: Reason | None = None
     """Why nothing is to be formed yet, although its members are wanted."""
+    borrowed: frozenset[str] = frozenset()
+    """Accounts that are in it through an override, which may have ended since."""
 
     @property
     def name(self) -> str:
@@ -42,7 +44,7 @@ class Lineup:
     @property
     def declared(self) -> set[str]:
         """Every account that it has to do with, seated now or not."""
-        return {*(member.label for member in self.config.members), *self.labels, *self.barred}
+        return {*(member.label for member in self.config.members), *self.labels, *self.barred, *self.borrowed}
 
 
 def line_up(

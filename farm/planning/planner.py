@@ -152,6 +152,9 @@ class Planner:
         }
         self.lineups = self.wishes.lineups | gone
         self._notes = defaultdict(Notes, {name: self._notes[name] for name in self.lineups})
+        for name, notes in self._notes.items():
+            if notes.borrowed:
+                self.lineups[name] = replace(self.lineups[name], borrowed=frozenset(notes.borrowed))
         return tuple(
             Formation(Gathering(lineup, self.bots, found[name]), self._notes[name], agenda).plan()
             for name, lineup in self.lineups.items()

@@ -116,3 +116,12 @@ def test_a_renamed_account_stays_released(rig):
     rig.reload('[accounts.mage]\nlogin = "orla"')
     rig.run_for(30)
     assert (rig.account("mage")["state"], rig.world.login_attempts["orla"]) == ("released", 1)
+
+
+def test_a_removed_fellowship_is_disbanded_even_when_a_borrowed_account_leads_it(rig):
+    rig.start(hands(3) + '[fellowships.f1]\nmembers = ["h01..h02"]').run_until_ready()
+    rig.must("fellowship.recruit", name="f1", who="h03")
+    rig.must("fellowship.leader", name="f1", who="h03")
+    rig.reload(hands(3))
+    rig.run_for(10)
+    assert rig.seated() == {}
