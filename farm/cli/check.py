@@ -74,6 +74,7 @@ def _show_summary(config: Config) -> None:
     for account in config.accounts.values():
         fellowship = ", ".join(name for name, _ in seats[account.label]) or None
         asked = ", ".join(dict.fromkeys(name for _, name in seats[account.label] if name))
+        selector = Selector("name", asked) if asked else account.character
         character = selector.value if selector.kind == "name" else f"({selector})"
         rows.append((account.label, account.login, account.server, character, fellowship))
     show(table(("Account", "Login", "Server", "Character", "Fellowship"), rows))
