@@ -139,6 +139,9 @@ class Chronicle:
         return {
             "characters": [dict(vars(character)) for character in roster],
             "added": [character.name for guid, character in listed.items() if guid not in known],
+            "restored": [
+                c.name for c in roster if c.guid in known and known[c.guid].deleting and not c.deleting
+            ],
             "removed": [character.name for guid, character in known.items() if guid not in listed],
         }
 

@@ -26,6 +26,8 @@ MAX_TASKS = 20_000
 COMMAND_TIMEOUT = 120.0
 COMMIT_TIMEOUT = 10.0
 
+_BUG = "the farm could not run this command; its log says why"
+
 
 @dataclass(frozen=True)
 class Until:
@@ -115,6 +117,10 @@ class Desk:
         except RequestError as error:
             respond.error(error.code, str(error))
             return
+        except Exception as error:  # noqa: BLE001 - one command's bug must not log the whole farm off
+            self._on_fault(error)
+            respond.error(FAILED, _BUG)
+            return
         job = _Job(respond, deadline, lambda outcomes: verb.result(self, outcomes), list(tasks))
         if not tasks:
             self._answer(job)
@@ -196,7 +202,7 @@ class Desk:
             self._finish(running, stop.value)
         except Exception as error:  # noqa: BLE001 - one command's bug must not log the whole farm off
             self._on_fault(error)
-            self._finish(running, failed("the farm could not run this command; its log says why"))
+            self._finish(running, failed(_BUG))
         else:
             running.condition, running.give_up_at = wait.condition, self.now + wait.timeout
             self._running[running] = None
@@ -209,7 +215,10 @@ class Desk:
     @staticmethod
     def _answer(job: _Job) -> None:
         if len(job.outcomes) == len(job.order):
-            job.respond.result(job.summarise({key: job.outcomes[key] for key in job.order}))
+            try:
+                job.respond.result(job.summarise({key: job.outcomes[key] for key in job.order}))
+            except RequestError as error:
+                job.respond.error(error.code, str(error))
 
 
 def _at_once(outcome: Outcome) -> Task:

@@ -121,7 +121,7 @@ class _Manual(Verb):
                 lambda: all(happened(planner.gathering(each)) for each in _names(desk, name)), patience
             )
         ):
-            return done(detail)
+            return done(detail) if _names(desk, name) else failed(f"{name} is no longer in the config")
         reasons: list[str] = []
         for status in (_status(desk, each) for each in _names(desk, name)):
             reasons += (

@@ -7,6 +7,8 @@ from typing import Annotated
 from pydantic import ConfigDict, Field, SkipValidation
 
 from farm.config.model import Config
+from farm.control.protocol import FAILED, RequestError
+from farm.planning.attempts import SPACING
 from farm.planning.bot import Bot, Hold
 from farm.planning.facts import OriginalOption, Switch
 from farm.planning.holds import BY_REQUEST, LASTING_FAILURES
@@ -39,7 +41,12 @@ class _Steer(Verb):
         if self.wait is None:
             return outcome
         yield Until(lambda: _is_met(bot) or (bot.wanted and bot.hold), self.wait)
-        return self.met(desk, bot) if _is_met(bot) else failed(f"stored, but {predicament(bot)}")
+        if not _is_met(bot):
+            return failed(f"stored, but {predicament(bot)}")
+        if bot.phase is Phase.OFFLINE and (ending := bot.snapshot.ending):
+            # Whoever logs in next would be turned away while the server is closing the session.
+            yield Until(lambda: desk.now >= ending.at + SPACING, ending.at + SPACING - desk.now)
+        return self.met(desk, bot)
 
     def met(self, desk: Desk, bot: Bot) -> Outcome:  # noqa: ARG002
         return done(predicament(bot))
@@ -80,7 +87,8 @@ class Release(_Steer):
         if bot.hold and bot.hold.state is Waiting.FAILED and bot.hold.cause in LASTING_FAILURES:
             return done(f"the farm leaves it alone already ({predicament(bot)})")
         bot.hold = Hold(Waiting.RELEASED, "released by request", BY_REQUEST, until)
-        return done("released" + _unrestored(desk, bot, restoring=bot.name))
+        busy = "" if bot.phase is Phase.OFFLINE else "; it is free once it has logged off, in about 10 s"
+        return done("released" + busy + _unrestored(desk, bot, restoring=bot.name))
 
     def met(self, desk: Desk, bot: Bot) -> Outcome:
         return done("released and offline" + _unrestored(desk, bot))
@@ -118,14 +126,11 @@ class Reload(Verb):
 
     def _reload(self, desk: Desk) -> Task:
         changes = desk.planner.reconfigure(self.config, desk.unix_time)
-        yield from desk.commit()
-        return done("reloaded", **vars(changes))
+        late = yield from desk.commit()
+        return done("reloaded", **vars(changes), warnings=[*self.warnings, *([late.detail] if late else [])])
 
     def result(self, desk: Desk, outcomes: Mapping[str | None, Outcome]) -> object:  # noqa: ARG002
-        return {
-            "added": [],
-            "changed": [],
-            "removed": [],
-            **outcomes[None].data,
-            "warnings": list(self.warnings),
-        }
+        outcome = outcomes[None]
+        if not outcome.ok:
+            raise RequestError(FAILED, outcome.detail)
+        return outcome.data
