@@ -1,3 +1,6 @@
+import os
+import shutil
+
 import pytest
 import structlog
 from structlog.testing import capture_logs
@@ -31,3 +34,17 @@ def new_rig(logs):
 @pytest.fixture
 def rig(new_rig):
     return new_rig()
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Finds a program that pip cannot install. Without it a test is skipped, or fails in CI."""
+
+    def find(name):
+        path = shutil.which(name)
+        if path is None:
+            give_up = pytest.fail if "CI" in os.environ else pytest.skip
+            give_up(f"{name} is not on PATH; .ci/run shows how to install it")
+        return path
+
+    return find
