@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint format
+.PHONY: demo test lint format dashboards
 
 demo: $(VENV)/.product
 	$(BIN)/farm demo $(ARGS)
@@ -20,6 +20,9 @@ lint: $(VENV)/.tools
 format: $(VENV)/.tools
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
+
+dashboards: $(VENV)/.tools
+	$(BIN)/python -m dashboards.generator
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -1,0 +1,1 @@
+"""Builds the JSON in dashboards/grafana/dashboards. `make dashboards` runs it."""

@@ -1,0 +1,7 @@
+apiVersion: 1
+providers:
+  - name: acfarm
+    folder: acfarm
+    type: file
+    options:
+      path: /etc/grafana/dashboards
