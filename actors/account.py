@@ -54,7 +54,9 @@ class Account(SharedActor):
         self._server = assignment.server
         self._coordinator = assignment.coordinator
         self._board = board
-        self._counters = board.counters[account.label]
+        figures = board.accounts[account.label]
+        figures.inbox = self.inbox
+        self._counters = figures.counters
         self._session = Session(
             Credentials(account.login, account.password), self._counters, assignment.generation
         )

@@ -88,6 +88,7 @@ class Coordinator(SharedActor):
         self._planner = planner
         self._journal = journal
         self._board = board
+        board.coordinator_inbox = self.inbox
         self._report_failure = on_failure
         self._staff = Staff(dispatcher, board, self.actor_ref)
         self._desk = Desk(
@@ -166,6 +167,7 @@ class Coordinator(SharedActor):
             self._board.actor_restarts += 1
         self._board.events_dropped += report.dropped
         now, time = self.dispatcher.clock.now(), self.dispatcher.clock.unix_time()
+        self._board.post_report(report.label, report.snapshot, report.events, now)
         for stamped in report.events:
             match stamped.event:
                 case Fault(where, error):
@@ -189,7 +191,7 @@ class Coordinator(SharedActor):
         agenda = planner.plan(now, self.dispatcher.clock.unix_time())
         self._planned_at, self._plan_at = now, agenda.wake_at
         self._staff.match(planner.bots)
-        self._board.status = planner.status
+        self._board.post_status(planner.status, now)
         for entry in planner.chronicle.take_entries():
             _announce(entry)
             self._journal.log(entry)

@@ -11,6 +11,7 @@ import structlog
 from actors.environment import Clock, Network
 
 SLOW_TURN = 0.25
+STUCK_AFTER = 10.0
 
 log = structlog.get_logger()
 _thread = threading.local()
@@ -42,6 +43,12 @@ class Dispatcher:
         self._armed: dict[Runnable, float] = {}
         self._tie_breaker = count()
         self._sleeping = False
+        self._stepping_since = inf
+
+    @property
+    def stuck(self) -> bool:
+        """Whether the present step should have ended long ago. Any thread may ask."""
+        return self.clock.now() - self._stepping_since >= STUCK_AFTER
 
     @property
     def deadline(self) -> float:
@@ -63,12 +70,12 @@ class Dispatcher:
         self._schedule_due()
         with self._lock:
             ready, self._ready = self._ready, {}
-        _thread.in_a_turn = True
+        _thread.in_a_turn, self._stepping_since = True, self.clock.now()
         try:
             for actor in ready:
                 self._turn(actor)
         finally:
-            _thread.in_a_turn = False
+            _thread.in_a_turn, self._stepping_since = False, inf
 
     def run(self) -> None:
         """Until every actor has stopped."""

@@ -13,7 +13,6 @@ from actors.messages import Obey, Retire
 from farm.metrics.board import Board
 from farm.planning.agenda import Order
 from farm.planning.bot import Bot
-from farm.runtime.counters import SessionCounters
 from farm.runtime.lifecycle import Connect
 from farm.steering.desk import Errand
 
@@ -51,9 +50,7 @@ class Staff:
         """Follow a change of the config."""
         for label in [label for label, post in self._posts.items() if post.bot.gone]:
             self._dismiss(label)
-        counters = self._board.counters
-        if counters.keys() != bots.keys():
-            self._board.counters = {label: counters.get(label) or SessionCounters() for label in bots}
+        self._board.keep_accounts(bots.keys())
 
     def send(self, bot: Bot, order: Order) -> None:
         post = self._posts.get(bot.label)
@@ -68,6 +65,7 @@ class Staff:
         try:
             self._posts[errand.label].actor.tell(errand)
         except InboxFullError:
+            self._board.errands_refused += 1
             return "the account has too many commands waiting"
         except (KeyError, pykka.ActorDeadError):
             return "the account's actor has failed"

@@ -30,6 +30,7 @@ from farm.control.requests import Request, Responder
 from farm.history.database import HistoryError, open_database
 from farm.history.facts import load_facts
 from farm.metrics.board import Board
+from farm.metrics.collector import FarmCollector
 from farm.metrics.server import MetricsServer
 from farm.planning.facts import Forget, StoredHold
 from farm.planning.planner import Planner
@@ -39,7 +40,7 @@ from farm.steering.verbs import parse_verb
 
 RELOAD_PATIENCE = 60.0
 
-_FIXED_AT_START = ("state_dir", "metrics", "metrics_detail")
+_FIXED_AT_START = ("state_dir", "metrics", "metrics_detail", "keep_history")
 
 log = structlog.get_logger()
 
@@ -75,6 +76,7 @@ class Farm:
         self._clock = SystemClock()
         self._board = Board(config.accounts)
         self._stop_asked = False
+        self._running: Dispatcher | None = None
         with ExitStack() as resources:
             try:
                 self._start(config, resources, retry_failed=retry_failed)
@@ -121,9 +123,9 @@ class Farm:
         failures = {fact for fact in facts if isinstance(fact, StoredHold) and fact.state == Waiting.FAILED}
         forgotten = failures if retry_failed else set()
         planner = Planner(config, [fact for fact in facts if fact not in forgotten], Random())
-        history = History.start(engine, self._fail)
+        history = History.start(engine, self._fail, config.keep_history)
         resources.callback(history.stop)
-        journal = journal_of(history)
+        journal = self._board.journal = journal_of(history)
         journal.store([Forget(fact) for fact in forgotten])
 
         network = SystemNetwork()
@@ -139,8 +141,11 @@ class Farm:
         resources.callback(self.stop)
 
     def _serve_metrics(self, config: Config, address: tuple[str, int], resources: ExitStack) -> None:
+        collector = FarmCollector(self._board, config.metrics_detail, self._clock)
         try:
-            server = MetricsServer(address, self._board, config.metrics_detail)
+            server = MetricsServer(
+                address, collector, {"/healthz": self._illness, "/readyz": self._unreadiness}
+            )
         except OSError as error:
             raise StartError(
                 f"{config.path}: farm.metrics: cannot listen on {address[0]}:{address[1]}: {error.strerror}; "
@@ -149,12 +154,25 @@ class Farm:
         resources.callback(server.close)
         self.metrics_url = server.url
 
+    def _illness(self) -> str | None:
+        if self.failure:
+            return "the farm has failed; its log says why"
+        if (dispatcher := self._running) is None:
+            return "the farm is not running"
+        return "the dispatcher is stuck" if dispatcher.stuck else None
+
+    def _unreadiness(self) -> str | None:
+        return self._illness() or (None if self._board.status.ready else "not ready; `farm status` says why")
+
     def _dispatch(self, dispatcher: Dispatcher) -> None:
+        self._running = dispatcher
         try:
             dispatcher.run()
         except Exception as error:
             log.exception("the dispatcher failed")
             self._fail(f"the dispatcher failed with {type(error).__name__}")
+        finally:
+            self._running = None
 
     def _fail(self, cause: str) -> None:
         self.failure = self.failure or cause

@@ -25,6 +25,7 @@ from farm.cli.loading import config_or_exit
 from farm.cli.remote import timeout_or_exit
 from farm.cli.status_view import Status, render_overview, render_status, summary, unmet
 from farm.cli.terminal import console, print_error, print_json, show
+from farm.sim.link import Faults
 from farm.sim.settings import Settings
 from farm.sim.udp import PracticeServer
 
@@ -45,6 +46,9 @@ def demo(
     folder: Annotated[
         Path, typer.Option("--dir", metavar="DIR", help="Where the demo keeps its config and its history.")
     ] = Path("farm-demo"),
+    loss: Annotated[
+        float, typer.Option(metavar="P", help="The chance that a datagram is lost, either way.")
+    ] = 0.0,
     as_json: JsonFlag = False,
 ) -> None:
     """Run a farm against a practice server, both in this process. Needs no config.
@@ -52,9 +56,12 @@ def demo(
     Unless --json is given, the server drops a leader once, to show the repair.
     """
     seconds = timeout_or_exit(duration, "--duration")
+    if not 0 <= loss <= 1:
+        fail(Exit.BAD_INPUT, f"--loss: {loss} is not a chance from 0 to 1; write 0.2 for 20%")
     start_logging(logging.WARNING)
     foreground = Foreground()
-    with PracticeServer(Settings(max_sessions=max(Settings.max_sessions, 2 * accounts))) as server:
+    settings = Settings(max_sessions=max(Settings.max_sessions, 2 * accounts))
+    with PracticeServer(settings, faults=Faults(loss=loss)) as server:
         path = _prepare(folder, accounts, server.port)
         with foreground.running(config_or_exit(path)) as farm:
             for line in _advice(path, farm):

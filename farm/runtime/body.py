@@ -81,9 +81,14 @@ class Body(Owner[BodyState]):
         super().reset()
         self._constitution = Constitution()
         self._current: dict[int, int] = {}
-        self._death = DeathWatch(self.context, lambda text: self.context.publish(Died(text)))
+        self._death = DeathWatch(self.context, self._died)
         # Not `stamps.teleport`, which PlayerTeleport raises ahead of the order that it announces.
         self._obeyed_teleport = 0
+        self._xp_known = False
+
+    def _died(self, text: str) -> None:
+        self.context.counters.deaths += 1
+        self.context.publish(Died(text))
 
     @handles(PlayerDescription)
     def _described(self, description: PlayerDescription) -> None:
@@ -103,6 +108,7 @@ class Body(Owner[BodyState]):
         if self._current.get(VitalKey.HEALTH) == 0:
             self._death.entered_dead()
         total_xp = (description.int64s or {}).get(Int64Property.TOTAL_XP, 0)
+        self._xp_known = True
         self.update(total_xp=total_xp, deaths=ints.get(IntProperty.DEATHS, 0))
         self._recompute()
 
@@ -121,6 +127,8 @@ class Body(Owner[BodyState]):
     @handles(properties.PrivateInt64)
     def _int64_changed(self, update: properties.PrivateInt64) -> None:
         if update.key == Int64Property.TOTAL_XP:
+            if self._xp_known:
+                self.context.counters.xp_earned += max(0, update.value - self.state.total_xp)
             self.update(total_xp=update.value)
 
     @handles(YouDied)

@@ -13,6 +13,9 @@ class SessionCounters:
     link: LinkCounters = field(default_factory=LinkCounters)
     ticks: int = 0
     tick_seconds: float = 0.0
+    logins: int = 0
+    deaths: int = 0
+    xp_earned: int = 0
     unhandled_messages: int = 0
     """Of an unknown type, or of one that no owner consumes."""
     malformed_messages: int = 0

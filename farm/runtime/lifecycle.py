@@ -153,6 +153,7 @@ class Lifecycle(Part):
             refusal = self._leaving
         self.ending = Ending(refusal, context.now, context.phase, leftover)
         context.counters.disconnects[refusal.cause] += 1
+        context.counters.link.heard_at = None
         context.connection = self._leaving = None
         self._move(Phase.OFFLINE, refusal.text)
         self._next_generation()
@@ -245,6 +246,7 @@ class Lifecycle(Part):
         self._complete_login_by = inf
         self.context.send(login.LoginComplete())
         if self.context.phase is Phase.ENTERING:
+            self.context.counters.logins += 1
             self._move(Phase.PORTAL)
         self.context.publish(LoginCompleted())
 

@@ -15,3 +15,5 @@ class LinkCounters:
     resend_requests: int = 0
     round_trip: float | None = None
     """Smoothed, in seconds."""
+    heard_at: float | None = None
+    """When the present connection last heard the server."""

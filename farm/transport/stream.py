@@ -52,7 +52,7 @@ class Stream:
         self._cookie = request.cookie
         self._established = False
         self._messages_lost = False
-        self._heard_at = now
+        self._heard_at = counters.heard_at = now
         self._respond_at = now
         self._ack_at = now + ACK_INTERVAL
         self._nak_at = now
@@ -118,7 +118,7 @@ class Stream:
         return messages
 
     def _act_on(self, headers: Headers, now: float) -> None:
-        self._heard_at = now
+        self._heard_at = self._counters.heard_at = now
         if headers.nak is not None:
             self.sender.on_nak(headers.nak, now)
         if headers.ack is not None:

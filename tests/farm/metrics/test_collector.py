@@ -9,7 +9,7 @@ from tests.virtual import PASSWORD, hands, labels
 
 def scrape(rig, detail="full"):
     registry = CollectorRegistry()
-    registry.register(FarmCollector(rig.board, detail))
+    registry.register(FarmCollector(rig.board, detail, rig.clock))
     text = generate_latest(registry).decode()
     assert PASSWORD not in text
     return [sample for family in text_string_to_metric_families(text) for sample in family.samples]
@@ -52,7 +52,16 @@ def test_the_series_follow_a_drop(rig):
     assert values(samples, "farm_fellowship_members") + values(samples, "farm_fellowship_wanted") == [1, 2]
 
 
-def test_basic_detail_has_ticks_resends_and_state_only(rig):
+def test_basic_detail_keeps_only_what_alerts_and_the_overview_need(rig):
     rig.start(hands(1)).run_until_ready()
     names = {s.name.removeprefix("farm_session_") for s in scrape(rig, "basic") if "account" in s.labels}
-    assert names == {"ticks_total", "tick_seconds_total", "resends_total", "resend_requests_total", "state"}
+    assert names == {
+        "ticks_total",
+        "tick_seconds_total",
+        "resends_total",
+        "resend_requests_total",
+        "logins_total",
+        "state",
+        "wanted",
+        "online",
+    }

@@ -1,0 +1,69 @@
+"""A series as a row of a table: its name, its meaning, and how to read it from its subject."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Generic, TypeVar
+
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
+
+from farm.metrics.histogram import Histogram
+
+S = TypeVar("S")
+
+Reading = float | Histogram | Mapping[str, float] | Mapping[str, Histogram] | None
+
+
+@dataclass(frozen=True)
+class Series(Generic[S]):
+    """With a `label`, `read` gives a value for each of the label's values. None leaves the subject out."""
+
+    name: str
+    help: str
+    read: Callable[[S], Reading]
+    label: str | None = None
+
+    family: ClassVar[type[CounterMetricFamily | GaugeMetricFamily | HistogramMetricFamily]]
+
+    def collect(
+        self, prefix: str, keys: Sequence[str], subjects: Iterable[tuple[Sequence[str], S]]
+    ) -> Metric:
+        """Each subject comes with its values for the labels in `keys`."""
+        family = self.family(
+            prefix + self.name, self.help, labels=[*keys, self.label] if self.label else keys
+        )
+        for labels, subject in subjects:
+            reading = self.read(subject)
+            if isinstance(reading, Mapping):
+                for label, value in reading.items():
+                    _add(family, [*labels, label], value)
+            elif reading is not None:
+                _add(family, labels, reading)
+        return family
+
+
+class Count(Series[S]):
+    """A counter. Its name gets `_total`."""
+
+    family = CounterMetricFamily
+
+
+class Gauge(Series[S]):
+    """A gauge."""
+
+    family = GaugeMetricFamily
+
+
+class Durations(Series[S]):
+    """A histogram."""
+
+    family = HistogramMetricFamily
+
+
+def _add(family: Metric, labels: Sequence[str], value: float | Histogram) -> None:
+    match family, value:
+        case HistogramMetricFamily() as histograms, Histogram() as histogram:
+            histograms.add_metric(labels, histogram.buckets(), histogram.sum)
+        case (CounterMetricFamily() | GaugeMetricFamily()) as numbers, (int() | float()) as number:
+            numbers.add_metric(labels, number)
+        case _:
+            raise TypeError(f"{family.name} cannot take a {type(value).__name__}")
