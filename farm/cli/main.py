@@ -34,6 +34,8 @@ COMMANDS = {
     "fellowship": "farm.cli.fellowship",
     "allegiance": "farm.cli.allegiance",
     "history": "farm.cli.history",
+    "why": "farm.cli.why",
+    "monitoring": "farm.cli.monitoring",
     "decode": "farm.cli.decode",
 }
 

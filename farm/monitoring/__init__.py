@@ -1,0 +1,1 @@
+"""Prometheus, Grafana and Compose files for a farm that runs on the host."""

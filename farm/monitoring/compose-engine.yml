@@ -1,0 +1,46 @@
+# Prometheus and Grafana for a farm on this host: `docker compose up -d`, then open http://127.0.0.1:3000.
+# They share the host's network, because a bridge cannot reach its 127.0.0.1.
+
+services:
+  prometheus:
+    image: prom/prometheus:v3.5.0
+    command:
+      - --config.file=/etc/prometheus/prometheus.yml
+      - --storage.tsdb.path=/prometheus
+      - --web.listen-address=127.0.0.1:${PROMETHEUS_PORT:-9090}
+    network_mode: host
+    volumes:
+      - prometheus:/prometheus
+      - ./prometheus:/etc/prometheus:ro
+    healthcheck:
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:${PROMETHEUS_PORT:-9090}/-/ready"]
+      interval: 10s
+      start_period: 60s
+    restart: unless-stopped
+
+  grafana:
+    image: grafana/grafana:12.1.1
+    environment:
+      GF_ANALYTICS_REPORTING_ENABLED: "false"
+      GF_AUTH_ANONYMOUS_ENABLED: "true"
+      GF_AUTH_ANONYMOUS_ORG_ROLE: Viewer
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/farm.json
+      GF_SERVER_HTTP_ADDR: 127.0.0.1
+      GF_SERVER_HTTP_PORT: ${GRAFANA_PORT:-3000}
+      PROMETHEUS_URL: http://127.0.0.1:${PROMETHEUS_PORT:-9090}
+    network_mode: host
+    volumes:
+      - grafana:/var/lib/grafana
+      - ./grafana/provisioning/datasources:/etc/grafana/provisioning/datasources:ro
+      - ./grafana/provisioning/dashboards:/etc/grafana/provisioning/dashboards:ro
+      - ./grafana/dashboards:/etc/grafana/dashboards:ro
+    healthcheck:
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:${GRAFANA_PORT:-3000}/api/health"]
+      interval: 10s
+      start_period: 60s
+    depends_on: [prometheus]
+    restart: unless-stopped
+
+volumes:
+  grafana:
+  prometheus:
