@@ -1,5 +1,6 @@
 """The History actor: the only thread that writes to the database. `journal_of` gives the way in."""
 
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,6 +15,8 @@ from sqlalchemy.exc import DBAPIError
 
 from farm.history.database import cause_of, may_pass
 from farm.history.journal import Journal
+from farm.history.queries import iso_time
+from farm.history.retention import ROUND_INTERVAL, plan_round, prune_step
 from farm.history.writer import write_batch
 
 __all__ = ["History", "Journal", "journal_of"]
@@ -23,6 +26,8 @@ COMMIT_INTERVAL = 0.05
 RETRY_INTERVAL = 0.2
 STOP_DEADLINE = 5.0
 """How long a stop keeps trying a database that cannot be written."""
+PRUNE_PAUSE = 0.05
+"""Between two steps of pruning."""
 _ASK_TIMEOUT = 10.0
 
 log = structlog.get_logger()
@@ -34,6 +39,14 @@ class _Commit:
 
 
 @dataclass(frozen=True)
+class _Prune:
+    """Time for a step of pruning."""
+
+    before: float | None = None
+    """None begins a round."""
+
+
+@dataclass(frozen=True)
 class _GiveJournal:
     """Asks for the journal."""
 
@@ -42,10 +55,16 @@ class History(pykka.ThreadingActor):
     """Commits what its `Journal` is given. Stopping it commits the rest and closes the database.
 
     `on_failure` is called with the reason, on this thread, if it ends without having written everything.
+    Events older than `keep` seconds are pruned between commits.
     """
 
     def __init__(
-        self, engine: Engine, on_failure: Callable[[str], None], stop_deadline: float = STOP_DEADLINE
+        self,
+        engine: Engine,
+        on_failure: Callable[[str], None],
+        keep: float | None = None,
+        stop_deadline: float = STOP_DEADLINE,
+        round_interval: float = ROUND_INTERVAL,
     ) -> None:
         super().__init__()
         self._engine = engine
@@ -54,16 +73,25 @@ class History(pykka.ThreadingActor):
         self._journal = Journal(self._wake)
         self._next_attempt_at = time.monotonic()
         self._obstacle: str | None = None
+        self._keep = keep
+        self._round_interval = round_interval
+        self._prune_timer: threading.Timer | None = None
 
-    def on_receive(self, message: _Commit | _GiveJournal) -> Journal | None:
+    def on_start(self) -> None:
+        self._tell(_Prune())
+
+    def on_receive(self, message: _Commit | _Prune | _GiveJournal) -> Journal | None:
         if isinstance(message, _GiveJournal):
             return self._journal
-        if not self._commit():
+        if isinstance(message, _Prune):
+            self._prune(message.before)
+        elif not self._commit():
             # Retrying through the inbox lets a stop get its turn.
             self._wake()
         return None
 
     def on_stop(self) -> None:
+        self._cancel_pruning()
         self._journal.close()
         give_up_at = time.monotonic() + self._stop_deadline
         try:
@@ -83,11 +111,49 @@ class History(pykka.ThreadingActor):
         exception_value: BaseException | None,
         _traceback: TracebackType | None,
     ) -> None:
+        self._cancel_pruning()
         self._fail(cause_of(exception_value) if exception_value else "unknown error")
 
     def _wake(self) -> None:
+        self._tell(_Commit())
+
+    def _tell(self, message: _Commit | _Prune) -> None:
         with suppress(pykka.ActorDeadError):
-            self.actor_ref.tell(_Commit())
+            self.actor_ref.tell(message)
+
+    def _prune(self, before: float | None) -> None:
+        """One step. The next comes through the inbox, so that a commit waits for one step at most."""
+        if self._keep is None:
+            return
+        try:
+            if before is None:
+                before = self._begin_round(self._keep)
+            more = before is not None and prune_step(self._engine, before)
+        except DBAPIError as error:
+            if not may_pass(error):
+                raise
+            log.warning("old events cannot be pruned for now", cause=cause_of(error))
+            more = False
+        pause, message = (PRUNE_PAUSE, _Prune(before)) if more else (self._round_interval, _Prune())
+        self._prune_timer = threading.Timer(pause, self._tell, [message])
+        self._prune_timer.daemon = True
+        self._prune_timer.start()
+
+    def _begin_round(self, keep: float) -> float | None:
+        planned = plan_round(self._engine, keep, time.time())
+        if planned is None:
+            return None
+        if planned.spared:
+            log.warning(
+                "much history is past keep_history; pruning it by degrees. If the clock is wrong, set it",
+                clock=iso_time(time.time()),
+                pruning_before=iso_time(planned.before),
+            )
+        return planned.before
+
+    def _cancel_pruning(self) -> None:
+        if self._prune_timer:
+            self._prune_timer.cancel()
 
     def _commit(self) -> bool:
         """Write all that is queued. False if the database cannot take it for now."""

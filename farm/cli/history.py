@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from sqlalchemy import Engine
 
 from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail
 from farm.cli.loading import state_dir_or_exit
@@ -20,9 +21,11 @@ from farm.config.problems import ConfigError, quoted, suggestion
 from farm.config.targets import TargetError
 from farm.history.database import HistoryError, NoHistoryError, reading
 from farm.history.entry import Kind
-from farm.history.queries import Event, Filter, read_events, recorded_accounts
+from farm.history.queries import Event, Filter, read_events, recorded_accounts, recorded_fellowships
+from farm.history.subjects import Subjects
 from farm.history.summaries import summarize
 
+_TIME_WIDTH = len("2000-01-01 00:00:00")
 _KIND_WIDTH = max(map(len, Kind))
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
@@ -31,10 +34,14 @@ app = typer.Typer()
 
 @app.command(epilog="Example: farm history --account 'hand*' --kind option_flush --since 2h")
 def history(
+    *,
     config: ConfigFlag = DEFAULT_CONFIG,
     account: Annotated[
         list[str] | None,
         typer.Option(metavar="TARGET", help="Only these accounts: a label, a glob, tag:NAME."),
+    ] = None,
+    fellowship: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Only this fellowship, or this pool's parts.")
     ] = None,
     kind: Annotated[
         list[str] | None, typer.Option(metavar="K", help=f"Only these kinds: {', '.join(Kind)}.")
@@ -42,26 +49,32 @@ def history(
     since: Annotated[
         str | None, typer.Option(metavar="D", help="Only the last D, such as 90s or 7d.")
     ] = None,
+    until: Annotated[str | None, typer.Option(metavar="D", help="Only up to D ago.")] = None,
+    last: Annotated[
+        int | None, typer.Option(metavar="N", min=1, max=10**9, help="Only the last N that match.")
+    ] = None,
     as_json: JsonFlag = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV, for spreadsheets.")] = False,
 ) -> None:
     """Print what happened, oldest first. Needs no running farm."""
     if as_json and as_csv:
         fail(Exit.BAD_INPUT, "give --json or --csv, not both")
-    wanted = Filter(kinds=_kinds(kind or ()), since=None if since is None else _moment(since))
+    now = time.time()
+    start, end = _moment(since, "--since", now), _moment(until, "--until", now)
+    if start is not None and end is not None and start > end:
+        fail(Exit.BAD_INPUT, "--since must be longer ago than --until, as in --since 8h --until 2h")
+    wanted = Filter(kinds=_kinds(kind or ()), since=start, until=end)
     try:
         with reading(state_dir_or_exit(config)) as engine:
-            if account:
-                wanted = replace(wanted, accounts=_labels(config, account, recorded_accounts(engine)))
-            events = read_events(engine, wanted)
+            if account or fellowship:
+                wanted = _narrowed(wanted, engine, config, account or (), fellowship or ())
+            events = read_events(engine, wanted, last)
             if as_json:
                 _print_json_lines(events)
             elif as_csv:
                 _print_csv(events)
             else:
-                _print_summaries(
-                    events, max(map(len, wanted.accounts or recorded_accounts(engine)), default=0)
-                )
+                _print_table(events, wanted.accounts or recorded_accounts(engine))
     except NoHistoryError as error:
         print_error(str(error))
     except HistoryError as error:
@@ -79,23 +92,30 @@ def _kinds(written: Iterable[str]) -> list[str]:
     return kinds
 
 
-def _moment(since: str) -> float:
+def _moment(ago: str | None, flag: str, now: float) -> float | None:
     try:
-        return time.time() - parse_duration(since)
+        return None if ago is None else now - parse_duration(ago)
     except ValueError as error:
-        fail(Exit.BAD_INPUT, f"--since: {error}")
+        fail(Exit.BAD_INPUT, f"{flag}: {error}")
 
 
-def _labels(config: Path, targets: Sequence[str], recorded: Iterable[str]) -> list[str]:
-    """The accounts that the targets pick, among those in the config and those that only history knows."""
+def _narrowed(
+    wanted: Filter, engine: Engine, config: Path, targets: Sequence[str], names: Sequence[str]
+) -> Filter:
+    """Accounts and fellowships are found in the config, and among those that only history knows."""
     try:
-        directory = load_directory(config)
-        everyone = replace(directory, tags={**dict.fromkeys(recorded, ()), **directory.tags})
-        return everyone.resolve(",".join(targets))
+        subjects = Subjects(load_directory(config), recorded_accounts(engine), recorded_fellowships(engine))
     except ConfigError as error:
         fail(Exit.BAD_INPUT, *error.lines)
+    try:
+        accounts = subjects.accounts(",".join(targets)) if targets else []
     except TargetError as error:
         fail(Exit.BAD_INPUT, f"--account: {error}")
+    try:
+        fellowships = [each for name in names for each in subjects.fellowships(name)]
+    except TargetError as error:
+        fail(Exit.BAD_INPUT, f"--fellowship: {error}")
+    return replace(wanted, accounts=accounts, fellowships=fellowships)
 
 
 def _print_json_lines(events: Iterable[Event]) -> None:
@@ -119,12 +139,18 @@ def _csv_cell(value: object) -> object:
     return value
 
 
-def _print_summaries(events: Iterable[Event], account_width: int) -> None:
+def _print_table(events: Iterable[Event], accounts: Iterable[str]) -> None:
+    """The widths are known beforehand, so that each row can be printed as it is read."""
+    account_width = max(map(len, ["Account", *accounts]))
+
+    def print_row(when: str, account: str, kind: str, summary: str) -> None:
+        print_line(f"{when:{_TIME_WIDTH}}  {account:{account_width}}  {kind:{_KIND_WIDTH}}  {summary}")
+
     event = None
-    for event in events:
+    for place, event in enumerate(events):
+        if not place:
+            print_row("Time", "Account", "Kind", "What happened")
         when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(event.time))
-        print_line(
-            f"{when}  {event.account or '':{account_width}}  {event.kind:{_KIND_WIDTH}}  {summarize(event)}"
-        )
+        print_row(when, event.account or "", event.kind, summarize(event))
     if event is None:
         print_error("no events match")

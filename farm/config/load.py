@@ -105,6 +105,7 @@ def _read_draft(path: Path, findings: Findings) -> _Draft:
         accounts=accounts,
         fellowships=fellowships,
         timezone=farm.values.timezone,
+        keep_history=farm.values.keep_history,
     )
     allegiances = read_allegiances(file.values.allegiances, accounts, directory_of(config), findings)
     warn_of_crowding(config, findings)

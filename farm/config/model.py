@@ -150,4 +150,6 @@ class Config:
     fellowships: Mapping[str, FellowshipConfig]
     allegiances: Mapping[str, AllegianceConfig] = field(default_factory=dict)
     timezone: str | None = None
+    keep_history: float | None = 90 * 86_400.0
+    """Seconds, or None to keep every event."""
     warnings: tuple[str, ...] = ()

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, model_validator
 
-from farm.config.model import FellowshipConfig, Online, Selector
+from farm.config.model import Config, FellowshipConfig, Online, Selector
 from farm.config.problems import Severity, quoted, suggestion
 from farm.config.values import (
     Duration,
@@ -14,6 +14,7 @@ from farm.config.values import (
     NamePrefix,
     NewName,
     OptionsByTitle,
+    Retention,
     ServerCommand,
     ServerPort,
     Tag,
@@ -93,6 +94,7 @@ class FarmTable(Table):
     metrics: MetricsAddress = ("127.0.0.1", 9464)
     metrics_detail: Literal["basic", "full"] | None = None
     timezone: TimeZone | None = None
+    keep_history: Retention = Config.keep_history
 
 
 class ServerTable(Table):
@@ -146,7 +148,6 @@ class AllegianceTable(Table):
 
 
 NOT_SUPPORTED: dict[tuple[type[Table], str], Severity] = {
-    (FarmTable, "keep_history"): Severity.WARNING,
     (AccountTable, "behaviours"): Severity.WARNING,
     (AccountTable, "password_keyring"): Severity.ERROR,
 }

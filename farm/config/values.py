@@ -18,6 +18,7 @@ MAX_PORT = 65_535
 MAX_NAME_LENGTH = 50
 """ACE's limit for a login. It sets none for other names, so the same serves for them."""
 
+_SHORTEST_RETENTION = parse_duration("1d")
 _NEW_NAME_LENGTHS = range(3, 33)
 _PREFIX_LENGTHS = range(1, 25)  # leaves room for a space and a generated word
 
@@ -122,6 +123,15 @@ def _duration(value: object) -> float:
     return parse_duration(value)
 
 
+def _retention(value: object) -> float | None:
+    if value is False:
+        return None
+    # A bare 90 is seconds, and 0 could be meant as "for ever". Neither may empty the history.
+    if isinstance(value, bool) or (seconds := _duration(value)) < _SHORTEST_RETENTION:
+        raise ValueError('must be a day or more, such as "90d", or false to keep everything')
+    return seconds
+
+
 @cache
 def _zones() -> list[str]:
     # Some systems list `localtime`, which would mean another zone on the next machine.
@@ -171,6 +181,7 @@ Host = Annotated[Text, AfterValidator(_host)]
 ServerPort = Annotated[int, AfterValidator(_server_port)]
 TimeZone = Annotated[Text, AfterValidator(_timezone)]
 Duration = Annotated[float, PlainValidator(_duration)]
+Retention = Annotated[float | None, PlainValidator(_retention)]
 MetricsAddress = Annotated[tuple[str, int] | None, PlainValidator(metrics_address)]
 OptionsByTitle = Annotated[
     dict[Annotated[str, AfterValidator(_known_option)], bool], AfterValidator(_by_title)

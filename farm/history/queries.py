@@ -1,15 +1,17 @@
 """Reading events back."""
 
+import json
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Engine, func, select
+from sqlalchemy import Column, ColumnElement, Connection, Engine, Select, func, select
 
 from farm.history.tables import events
 
 PAGE_SIZE = 1000
+_FIRST_PAGE_BACKWARDS = 100
 
 
 class Event(NamedTuple):
@@ -26,8 +28,7 @@ class Event(NamedTuple):
 
     def as_json(self) -> dict[str, object]:
         """The object that `--json` prints."""
-        time = datetime.fromtimestamp(self.time, UTC).isoformat(timespec="milliseconds")
-        return self._asdict() | {"time": time.replace("+00:00", "Z")}
+        return self._asdict() | {"time": iso_time(self.time)}
 
 
 @dataclass(frozen=True)
@@ -36,43 +37,96 @@ class Filter:
 
     accounts: Collection[str] = ()
     kinds: Collection[str] = ()
+    fellowships: Collection[str] = ()
     since: float | None = None
-    """Unix time."""
+    """Unix time, as is `until`. Both are inclusive."""
+    until: float | None = None
 
 
-def read_events(engine: Engine, wanted: Filter) -> Iterator[Event]:
-    """The matching events that exist at the start, oldest first.
+def iso_time(time: float) -> str:
+    """A Unix time as UTC in ISO 8601."""
+    return datetime.fromtimestamp(time, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def read_events(engine: Engine, wanted: Filter, last: int | None = None) -> Iterator[Event]:
+    """The matching events that exist at the start, or the `last` so many of them, oldest first.
 
     Each page is a transaction of its own. One held open behind a pager would let the WAL grow without end.
     """
     with engine.connect() as connection:
-        first, last = _id_range(connection, wanted.since)
-    query = select(events).where(events.c.id <= last).order_by(events.c.id).limit(PAGE_SIZE)
-    if wanted.accounts:
-        query = query.where(events.c.account.in_(wanted.accounts))
-    if wanted.kinds:
-        query = query.where(events.c.kind.in_(wanted.kinds))
-    if wanted.since is not None:
-        query = query.where(events.c.time >= wanted.since)
-    while first <= last:
-        with engine.connect() as connection:
-            page = [Event(*row) for row in connection.execute(query.where(events.c.id >= first))]
+        low, high = _id_range(connection, wanted)
+        if last is not None:
+            newest = _ids(wanted, low, high).order_by(events.c.id.desc()).limit(last).subquery()
+            low = connection.scalar(select(func.min(newest.c.id))) or high + 1
+    while page := _page(engine, _ids(wanted, low, high).order_by(events.c.id).limit(PAGE_SIZE)):
         yield from page
         if len(page) < PAGE_SIZE:
             return
-        first = page[-1].id + 1
+        low = page[-1].id + 1
+
+
+def read_events_backwards(engine: Engine, wanted: Filter) -> Iterator[Event]:
+    """The matching events, newest first, for a reader that is likely to stop early."""
+    with engine.connect() as connection:
+        low, high = _id_range(connection, wanted)
+    size = _FIRST_PAGE_BACKWARDS
+    while page := _page(engine, _ids(wanted, low, high).order_by(events.c.id.desc()).limit(size)):
+        yield from reversed(page)
+        high, size = page[0].id - 1, PAGE_SIZE
 
 
 def recorded_accounts(engine: Engine) -> list[str]:
     """Every account that has an event, whether or not it is still in the config."""
+    return _distinct(engine, events.c.account)
+
+
+def recorded_fellowships(engine: Engine) -> list[str]:
+    """Every fellowship that has an event, whether or not it is still in the config."""
+    return _distinct(engine, events.c.fellowship)
+
+
+def _distinct(engine: Engine, column: Column[str]) -> list[str]:
+    """Hops along the column's index from one value to the next. DISTINCT would read all of it."""
+    found = select(func.min(column).label("value")).where(column > "").cte(recursive=True)
+    following = select(func.min(column)).where(column > found.c.value).scalar_subquery()
+    found = found.union_all(select(following).where(found.c.value.is_not(None)))
     with engine.connect() as connection:
-        return list(connection.scalars(select(events.c.account).where(events.c.account > "").distinct()))
+        return list(connection.scalars(select(found.c.value).where(found.c.value.is_not(None))))
 
 
-def _id_range(connection: Connection, since: float | None) -> tuple[int, int]:
-    last = connection.scalar(select(func.max(events.c.id))) or 0
-    if since is None:
-        return 1, last
-    # The sum makes SQLite search the index on time, instead of walking every id from the first.
-    first = connection.scalar(select(func.min(events.c.id + 0)).where(events.c.time >= since))
-    return first or last + 1, last
+def _page(engine: Engine, ids: Select[Any]) -> list[Event]:
+    """The ids are found first, mostly in an index alone, so that only the page's own rows are read."""
+    query = select(events).where(events.c.id.in_(ids.correlate(None))).order_by(events.c.id)
+    with engine.connect() as connection:
+        return [Event(*row) for row in connection.execute(query)]
+
+
+def _ids(wanted: Filter, low: int, high: int) -> Select[Any]:
+    lists = {"account": wanted.accounts, "kind": wanted.kinds, "fellowship": wanted.fellowships}
+    chosen: dict[str, Collection[str] | Select[Any]] = {name: each for name, each in lists.items() if each}
+    if chosen.keys() == {"account", "fellowship"}:
+        # Given a short list, SQLite would read the whole fellowship instead of using the index on both.
+        chosen["fellowship"] = select(func.json_each(json.dumps([*wanted.fellowships])).table_valued("value"))
+    return select(events.c.id).where(
+        events.c.id.between(low, high),
+        *(events.c[name].in_(values) for name, values in chosen.items()),
+        # The sum keeps SQLite off the index on time, which is not in the order of the ids.
+        *_within(wanted, events.c.time + 0),
+    )
+
+
+def _within(wanted: Filter, time: ColumnElement[float]) -> Iterator[ColumnElement[bool]]:
+    if wanted.since is not None:
+        yield time >= wanted.since
+    if wanted.until is not None:
+        yield time <= wanted.until
+
+
+def _id_range(connection: Connection, wanted: Filter) -> tuple[int, int]:
+    def end(extreme: ColumnElement[int]) -> int:
+        return connection.scalar(select(extreme).where(*_within(wanted, events.c.time))) or 0
+
+    newest = connection.scalar(select(func.max(events.c.id))) or 0
+    # The sums make SQLite search the index on time, instead of walking every id from one end.
+    low = 1 if wanted.since is None else end(func.min(events.c.id + 0)) or newest + 1
+    return low, newest if wanted.until is None else end(func.max(events.c.id + 0))

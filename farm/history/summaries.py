@@ -57,9 +57,12 @@ def _sharing(flags: Mapping[str, Any]) -> str:
 
 
 def _fellowship_state_changed(event: Event) -> str:
+    by_reason: dict[str, list[str]] = {}
+    for seat in event.data["missing"]:
+        by_reason.setdefault(seat["reason"], []).append(seat["who"])
     return _clauses(
         f"{event.fellowship or 'fellowship'}: {_state_changed(event)}",
-        _named("missing", ["{who} ({reason})".format_map(seat) for seat in event.data["missing"]]),
+        _named("missing", [f"{', '.join(who)} ({reason})" for reason, who in by_reason.items()]),
     )
 
 

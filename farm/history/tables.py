@@ -1,6 +1,6 @@
 """The schema as the code uses it. A change here needs a revision in migrations/; a test compares the two."""
 
-from sqlalchemy import JSON, Boolean, Column, Float, Integer, MetaData, Table, Text
+from sqlalchemy import JSON, Boolean, Column, Float, Index, Integer, MetaData, Table, Text
 
 from farm.planning.facts import (
     AssignedSelector,
@@ -32,6 +32,9 @@ events = Table(
     Column("character", Text),
     Column("fellowship", Text, index=True),
     Column("data", JSON, nullable=False),
+    Index("ix_events_account_kind", "account", "kind"),
+    Index("ix_events_fellowship_kind", "fellowship", "kind"),
+    Index("ix_events_account_fellowship", "account", "fellowship"),
     # Without this, SQLite would give out the ids of deleted events again.
     sqlite_autoincrement=True,
 )

@@ -45,6 +45,9 @@ def upgrade() -> None:
         sa.Column("data", sa.JSON, nullable=False),
         sqlite_autoincrement=True,
     )
+    op.create_index("ix_events_account_kind", "events", ["account", "kind"])
+    op.create_index("ix_events_fellowship_kind", "events", ["fellowship", "kind"])
+    op.create_index("ix_events_account_fellowship", "events", ["account", "fellowship"])
     op.execute(_OPTION_FLUSHES)
     op.execute(_ROSTER_CHANGES)
     op.create_table(

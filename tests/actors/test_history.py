@@ -12,6 +12,8 @@ from farm.history.database import open_database
 from farm.history.entry import Entry, Kind
 from farm.history.facts import load_facts
 from farm.history.queries import Filter, read_events
+from farm.history.retention import EVENTS_PER_STEP
+from farm.history.writer import write_batch
 from farm.planning.facts import OpenSession, Remember
 
 PATIENCE = 10
@@ -145,3 +147,30 @@ def test_an_error_that_cannot_pass_ends_the_actor_and_is_reported(history, journ
     assert not history.is_alive()
     journal.log(ENTRY)
     assert journal.dropped == 2
+
+
+def test_old_events_are_pruned_round_after_round_with_a_warning_while_far_behind(engine, failures):
+    day, now = 86_400, time.time()
+    ages = [100 * day] * (EVENTS_PER_STEP + 1) + [95 * day, 89 * day]
+    write_batch(engine, [Entry(time=now - age, kind=Kind.TELL) for age in ages], [])
+    with capture_logs() as logs:
+        history = History.start(engine, failures.put, keep=90 * day, round_interval=0.01)
+        try:
+            until(lambda: count_events(engine) == 1)
+        finally:
+            history.stop(timeout=PATIENCE)
+    assert ["the clock is wrong" in line["event"] for line in logs] == [True, True]
+    assert failures.empty()
+
+
+def test_a_locked_database_only_puts_pruning_off(engine, failures, other_program, refusals):
+    write_batch(engine, [ENTRY], [])
+    other_program.execute("BEGIN IMMEDIATE")
+    history = History.start(engine, failures.put, keep=86_400, round_interval=0.01)
+    try:
+        refusals.get(timeout=PATIENCE)
+        other_program.execute("ROLLBACK")
+        until(lambda: count_events(engine) == 0)
+    finally:
+        history.stop(timeout=PATIENCE)
+    assert failures.empty()

@@ -76,13 +76,21 @@ def test_json_is_one_object_a_line_with_the_time_in_utc(log):
         (["--kind", "option_flush,state_changed"], [2, 3]),
         (["--since", "1h"], [3, 4]),
         (["--since", "1h", "--account", "hand*"], [3]),
+        (["--until", "1h"], [1, 2]),
+        (["--since", "3h", "--until", "1h"], [2]),
+        (["--fellowship", "Pool"], [2, 3]),
+        (["--fellowship", "pool-1"], [2]),
+        (["--fellowship", "pool", "--account", "orla,hand02"], [3]),
+        (["--last", "2", "--until", "0"], [3, 4]),
+        (["--last", "1", "--account", "hand*"], [3]),
+        (["--last", "1", "--kind", "death"], []),
     ],
 )
 def test_filters_need_no_password_and_find_accounts_that_have_left_the_config(log, arguments, ids):
     log(
         entry(),
-        entry(account="hand01", kind=Kind.OPTION_FLUSH, time=time.time() - 7200),
-        entry(account="hand02", kind=Kind.STATE_CHANGED, time=time.time()),
+        entry(account="hand01", fellowship="pool-1", kind=Kind.OPTION_FLUSH, time=time.time() - 7200),
+        entry(account="hand02", fellowship="pool-2", kind=Kind.STATE_CHANGED, time=time.time()),
         entry(account="retired", time=time.time()),
     )
     assert [json.loads(line)["id"] for line in history("--json", *arguments).stdout.splitlines()] == ids
@@ -90,7 +98,9 @@ def test_filters_need_no_password_and_find_accounts_that_have_left_the_config(lo
 
 def test_people_get_one_line_an_event_in_which_the_servers_words_stay_text(log):
     log(entry(), entry(kind=Kind.STATE_CHANGED, data={"from": "a", "to": "b", "reason": "\x1b[2J\nbye"}))
-    assert [line.split()[2:] for line in history().stdout.splitlines()] == [
+    headings, *rows = history().stdout.splitlines()
+    assert headings.index("What happened") == rows[0].index("ShareXP")
+    assert [row.split()[2:] for row in rows] == [
         ["orla", "option_set", "ShareXP=on"],
         ["orla", "state_changed", "a", "->", "b:", r"\x1b[2J\nbye"],
     ]
@@ -126,6 +136,8 @@ def test_history_can_be_read_in_the_middle_of_a_write(log, state_dir):
         (["--kind", "zzz"], "the kinds are state_changed, "),
         (["--since", "yesterday"], '--since: "yesterday" is not a duration'),
         (["--account", "orl"], '--account: "orl" matches no account'),
+        (["--fellowship", "red"], '--fellowship: "red" matches no fellowship'),
+        (["--since", "1h", "--until", "2h"], "--since must be longer ago"),
         (["--json", "--csv"], "not both"),
     ],
 )

@@ -1,7 +1,7 @@
 import pytest
 
 from farm.history.entry import Entry, Kind
-from farm.history.queries import PAGE_SIZE, Filter, read_events
+from farm.history.queries import PAGE_SIZE, Filter, read_events, read_events_backwards
 from farm.history.writer import write_batch
 
 
@@ -13,6 +13,7 @@ from farm.history.writer import write_batch
         (Filter(accounts=["orla"], kinds=["option_set"]), [3]),
         (Filter(since=20), [2, 4]),
         (Filter(since=41), []),
+        (Filter(until=15), [1, 3]),
     ],
 )
 def test_filters_narrow_the_events_and_keep_the_order_of_logging_when_the_clock_jumps(engine, wanted, ids):
@@ -24,6 +25,7 @@ def test_filters_narrow_the_events_and_keep_the_order_of_logging_when_the_clock_
     ]
     write_batch(engine, entries, [])
     assert [event.id for event in read_events(engine, wanted)] == ids
+    assert [event.id for event in read_events_backwards(engine, wanted)] == ids[::-1]
 
 
 def test_a_paused_reader_blocks_no_checkpoint_and_ends_where_history_stood(engine):

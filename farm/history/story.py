@@ -1,0 +1,110 @@
+"""What happened to an account or a fellowship, with the routine and the repeats folded away."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+
+from sqlalchemy import Engine
+
+from farm.history.entry import Kind
+from farm.history.queries import Event, Filter, read_events_backwards
+from farm.history.summaries import summarize
+from farm.planning.status import Waiting
+from farm.runtime.phase import Phase
+
+MOST_EVENTS_PER_CHANGE = 500
+"""On average. This bounds the reading for an account that has done nothing but retry for weeks."""
+
+_ACCOUNT_KINDS = (Kind.STATE_CHANGED, Kind.SELECTOR_ASSIGNED, Kind.DEATH)
+_FELLOWSHIP_KINDS = (
+    Kind.FELLOWSHIP_STATE_CHANGED,
+    Kind.FELLOWSHIP_CHANGED,
+    Kind.OVERRIDE_CHANGED,
+    Kind.DEATH,
+)
+_OUTCOMES = frozenset({Phase.IN_WORLD, Phase.OFFLINE, Waiting.RELEASED, Waiting.FAILED})
+"""Every other state is a step on the way to one of these, or a wait before another try."""
+
+
+@dataclass
+class Change:
+    """One line of a story."""
+
+    event: Event
+    """The latest of those that it stands for. Members who came or went in a row are named together."""
+    since: float
+    """When the first of them happened."""
+    count: int = 1
+    steps: int = 0
+    """The routine steps that led up to it."""
+
+    @property
+    def text(self) -> str:
+        return _text(self.event)
+
+
+@dataclass(frozen=True)
+class Story:
+    """The last changes, oldest first."""
+
+    changes: list[Change]
+    cut_short: bool
+    """Whether the reading stopped among repeats, so that there may be more than the counts say."""
+
+
+def account_story(engine: Engine, label: str, length: int) -> Story:
+    """The last `length` changes of an account."""
+    return fold(read_events_backwards(engine, Filter(accounts=[label], kinds=_ACCOUNT_KINDS)), length)
+
+
+def fellowship_story(engine: Engine, name: str, length: int) -> Story:
+    """The last `length` changes of a fellowship."""
+    return fold(read_events_backwards(engine, Filter(fellowships=[name], kinds=_FELLOWSHIP_KINDS)), length)
+
+
+def fold(newest_first: Iterable[Event], length: int) -> Story:
+    """The last `length` changes that the events amount to."""
+    events = iter(newest_first)
+    changes: list[Change] = []
+    # Those of the present run of retries, in which several setbacks can take turns.
+    setbacks: dict[str, Change] = {}
+    later: Change | None = None
+    later_state: Change | None = None
+    for event in islice(events, length * MOST_EVENTS_PER_CHANGE):
+        on_the_way = event.kind == Kind.STATE_CHANGED and event.data.get("to") not in _OUTCOMES
+        if later_state and on_the_way and not event.data.get("reason"):
+            later_state.steps += 1
+        elif on_the_way and (repeated := setbacks.get(_text(event))):
+            later = repeated
+            later.since, later.count = event.time, later.count + 1
+        elif later and (joined := _together(event, later.event)):
+            later.event, later.since = joined, event.time
+        elif later and not setbacks and _text(event) == later.text:
+            later.since, later.count = event.time, later.count + 1
+        elif len(changes) == length:
+            return Story(changes[::-1], cut_short=False)
+        else:
+            changes.append(later := Change(event, since=event.time))
+            setbacks = setbacks | {later.text: later} if on_the_way else {}
+        if later and later.event.kind == Kind.STATE_CHANGED:
+            later_state = later
+    return Story(changes[::-1], cut_short=next(events, None) is not None)
+
+
+def _together(earlier: Event, later: Event) -> Event | None:
+    """Two changes of a fellowship as one, if in both members only came, or in both they only went."""
+    if earlier.kind == later.kind == Kind.FELLOWSHIP_CHANGED:
+        for way, other_way in (("joined", "left"), ("left", "joined")):
+            if all(each.data.get(way) and not each.data.get(other_way) for each in (earlier, later)):
+                return later._replace(data=later.data | {way: earlier.data[way] + later.data[way]})
+    return None
+
+
+def _text(event: Event) -> str:
+    if event.kind == Kind.STATE_CHANGED:
+        state = event.data.get("to")
+        playing = f" as {event.character}" if state == Phase.IN_WORLD and event.character else ""
+        return ": ".join(filter(None, (f"{state}{playing}", event.data.get("reason"))))
+    if event.kind == Kind.DEATH:
+        return ": ".join(filter(None, (f"{event.character or event.account} died", event.data.get("text"))))
+    return summarize(event).removeprefix(f"{event.fellowship}: ")
