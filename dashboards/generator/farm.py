@@ -1,4 +1,4 @@
-"""The Farm dashboard: is everything as wanted?"""
+"""The Farm dashboard: whether everything is as wanted."""
 
 from grafana_foundation_sdk.models.dashboard import Dashboard, ValueMap, ValueMappingResult
 
@@ -98,7 +98,8 @@ def _network() -> list[Panel]:
     return [
         steps(
             "Disconnects by reason",
-            "Connections and login attempts that ended around each moment, in the whole farm.",
+            "Connections and login attempts that ended around each moment, in the whole farm. "
+            "`left` is a logoff that the farm chose.",
             {"{{reason}}": f"{increase('farm_disconnects_total', FARM)} > 0"},
         )
         .point_size(6)

@@ -1,4 +1,4 @@
-"""The Fellowships dashboard: are they whole, and do they earn?"""
+"""The Fellowships dashboard: whether they are whole, and what they earn."""
 
 from collections.abc import Mapping
 
@@ -28,7 +28,7 @@ def build() -> Dashboard:
     sharing = _timeline("sharing", "How XP is shared. Blank while it does not exist.", _SHARING_COLOURS)
     durations = [
         _duration("form", "From becoming wanted until formed"),
-        _duration("repair", "From losing a member until formed again"),
+        _duration("repair", "From ceasing to be formed until formed again"),
     ]
     rows: list[Row] = [(9, [members]), (8, [state, sharing]), (7, durations), (9, _earnings())]
     variables = [any_of("fellowship", "farm_fellowship_wanted"), any_of("account", "farm_session_state")]

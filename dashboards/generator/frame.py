@@ -79,6 +79,8 @@ def _choice(label: str, series: str) -> QueryVariable:
 
 def _link(title: str, url: str) -> DashboardLink:
     link = DashboardLink(title).type(model.DashboardLinkType.LINK).icon("dashboard")
+    # The SDK's default would tuck the link away in a menu, and its builder cannot unset that.
+    link.build().placement = None  # type: ignore[assignment]
     return link.url(url).keep_time(keep_time=True)
 
 

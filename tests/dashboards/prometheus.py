@@ -1,0 +1,89 @@
+"""A real Prometheus on loopback, with the shipped config."""
+
+import json
+import math
+import re
+import shutil
+import subprocess
+import time
+from contextlib import contextmanager
+from http.client import HTTPConnection
+from urllib.parse import urlencode
+
+import yaml
+
+from tests.dashboards.shipped import ROOT, read
+from tests.processes import eventually
+
+SCRAPE_INTERVAL = "800ms"
+
+
+class Prometheus:
+    def __init__(self, port):
+        self._port = port
+        self._started = time.time()
+
+    def ready(self):
+        return self._get("/-/ready")[0] == 200
+
+    def now(self, query, by="farm"):
+        """The present value of each series, by one of its labels."""
+        result = self._api("query", {"query": query})["result"]
+        return {series["metric"][by]: float(series["value"][1]) for series in result}
+
+    def ever(self, query):
+        """Whether the query has given a number since the start. A quantile of nothing is NaN."""
+        span = {"query": query, "start": self._started, "end": time.time(), "step": 0.25}
+        result = self._api("query_range", span)["result"]
+        return any(math.isfinite(float(value)) for series in result for _, value in series["values"])
+
+    def label_values(self, selector, label):
+        return self._api(f"label/{label}/values", {"match[]": selector})
+
+    def rule_health(self):
+        return {rule["name"]: rule["health"] for g in self._api("rules", {})["groups"] for rule in g["rules"]}
+
+    def _api(self, path, parameters):
+        status, body = self._get(f"/api/v1/{path}?{urlencode(parameters)}")
+        assert status == 200, (parameters, body)
+        return json.loads(body)["data"]
+
+    def _get(self, path):
+        connection = HTTPConnection("127.0.0.1", self._port, timeout=30)
+        try:
+            connection.request("GET", path)
+            response = connection.getresponse()
+            return response.status, response.read()
+        finally:
+            connection.close()
+
+
+@contextmanager
+def scraping(target, binary, folder):
+    """Only the target and the scrape interval differ from what is shipped."""
+    shutil.copytree(ROOT / "prometheus", folder)
+    config, targets = read("prometheus/prometheus.yml"), read("prometheus/targets.yml")
+    config["global"]["scrape_interval"] = SCRAPE_INTERVAL
+    targets[0]["targets"] = [target]
+    (folder / "prometheus.yml").write_text(yaml.safe_dump(config))
+    (folder / "targets.yml").write_text(yaml.safe_dump(targets))
+
+    log = folder / "log"
+    command = [
+        binary,
+        f"--config.file={folder / 'prometheus.yml'}",
+        f"--storage.tsdb.path={folder / 'data'}",
+        "--web.listen-address=127.0.0.1:0",
+    ]
+    with log.open("w") as output, subprocess.Popen(command, stderr=output) as process:
+
+        def address():
+            assert process.poll() is None, log.read_text()
+            return re.search(r"address=127\.0\.0\.1:([1-9]\d*)\s", log.read_text())
+
+        try:
+            prometheus = Prometheus(int(eventually(address)[1]))
+            eventually(prometheus.ready)
+            yield prometheus
+        finally:
+            process.kill()
