@@ -31,6 +31,9 @@ from farm.steering.verbs import parse_verb
 
 HOST, PORT = "127.0.0.1", 9000
 PASSWORD = "hunter2-turnip"
+WRONG_PASSWORD = (
+    'wrong password (the server says: "because the password entered for this account was not correct")'
+)
 HEAD = f"""
 [farm]
 timezone = "Europe/Stockholm"

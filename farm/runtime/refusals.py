@@ -1,6 +1,6 @@
 """Every way in which a server turns an account away or a connection ends: in words, and whether to retry."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from farm.transport.stream import Failure
@@ -125,7 +125,7 @@ def for_boot(boot: AccountBoot) -> Refusal:
     if not reason.startswith(_OPERATORS_OWN_WORDS):
         for phrase, refusal in _BOOTS.items():
             if phrase in reason:
-                return refusal
+                return replace(refusal, text=f'{refusal.text} (the server says: "{reason.strip()}")')
     return Refusal("booted", Retry.NEVER, _quoting("booted from the server", reason))
 
 

@@ -6,7 +6,7 @@ from farm.planning.facts import OpenSession
 from farm.sim.link import Faults
 from farm.sim.settings import Settings
 from farm.transport.packet import Flag, parse_packet
-from tests.virtual import PASSWORD, hands
+from tests.virtual import PASSWORD, WRONG_PASSWORD, hands
 
 
 def watch_logins(rig):
@@ -51,7 +51,7 @@ def test_a_wrong_password_is_tried_once_and_leaves_the_others_alone(rig):
     rig.world.add_account("h02", "another")
     rig.start(hands(3)).run_for(600)
     assert rig.world.login_attempts["h02"] == 1
-    assert (rig.account("h02")["state"], rig.account("h02")["reason"]) == ("failed", "wrong password")
+    assert (rig.account("h02")["state"], rig.account("h02")["reason"]) == ("failed", WRONG_PASSWORD)
     assert [rig.account(label)["state"] for label in ("h01", "h03")] == ["in_world"] * 2
     assert not rig.status["ready"]
 

@@ -3,7 +3,7 @@ import pytest
 from farm.runtime.fellowship import CreateFellowship, QuitFellowship
 from farm.runtime.invitations import InvitationsState, Rebuff, Recruit
 from farm.wire.option_table import Option
-from tests.virtual import hands, labels
+from tests.virtual import WRONG_PASSWORD, hands, labels
 
 
 def name_of(rig, label):
@@ -58,7 +58,7 @@ def test_without_its_leader_the_fellowship_forms_under_a_stand_in_and_says_who_i
     rig.start(hands(4, 1)).run_for(5)
     assert rig.seated() == {"f1": ("h02", labels(2, 4))}
     assert rig.fellowship("f1")["state"] == "forming"
-    assert rig.fellowship("f1")["missing"] == [{"who": "h01", "reason": "wrong password"}]
+    assert rig.fellowship("f1")["missing"] == [{"who": "h01", "reason": WRONG_PASSWORD}]
 
 
 def test_a_member_in_the_wrong_fellowship_leaves_it_first(rig):

@@ -87,24 +87,33 @@ def test_the_count_of_codes_is_not_an_error(phase):
         (" because your DAT files are old", Retry.NEVER, "the server wants other data files"),
         (" because the world is now closed", Retry.WHOLE_SERVER, "the world has been closed"),
         (" as it was forced to log off by system", Retry.SOON, "the server ended a stuck logoff"),
-        (
-            " forced to log off by an admin",
-            Retry.NEVER,
-            "booted from the server: forced to log off by an admin",
-        ),
-        (" - the world is now closed", Retry.NEVER, "booted from the server: the world is now closed"),
-        ("", Retry.NEVER, "booted from the server"),
-        (None, Retry.NEVER, "booted from the server"),
     ],
 )
-def test_a_boot_is_known_by_its_text_unless_an_operator_wrote_it(reason, retry, text):
-    assert verdict(in_world().feed(AccountBoot(reason=reason))) == (retry, text)
+def test_a_boot_is_known_by_its_text_and_keeps_the_servers_words(reason, retry, text):
+    quoted = f'{text} (the server says: "{reason.strip()}")'
+    assert verdict(in_world().feed(AccountBoot(reason=reason))) == (retry, quoted)
+
+
+@pytest.mark.parametrize(
+    ("reason", "text"),
+    [
+        (" forced to log off by an admin", "booted from the server: forced to log off by an admin"),
+        (" - the world is now closed", "booted from the server: the world is now closed"),
+        ("", "booted from the server"),
+        (None, "booted from the server"),
+    ],
+)
+def test_an_operators_boot_is_respected_whatever_it_says(reason, text):
+    assert verdict(in_world().feed(AccountBoot(reason=reason))) == (Retry.NEVER, text)
 
 
 def test_the_version_boot_is_reported_although_it_comes_without_keys():
     boot = Fragment(0, 0, 1, 9, encode(AccountBoot(reason=" as it is not the correct version")))
     bot = Driver().dial().receive(Packet(fragments=(boot,)).encode(key=7))
-    assert verdict(bot) == (Retry.NEVER, "the server wants another client version")
+    assert verdict(bot) == (
+        Retry.NEVER,
+        'the server wants another client version (the server says: "as it is not the correct version")',
+    )
 
 
 @pytest.mark.parametrize(
