@@ -16,6 +16,18 @@ ConfigFlag = Annotated[
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 
 
+def chance(value: float) -> float:
+    """A flag's check that its value is a probability."""
+    if not 0 <= value <= 1:
+        raise typer.BadParameter(f"{value} is not a chance from 0 to 1; write 0.2 for 20%")
+    return value
+
+
+LossFlag = Annotated[
+    float, typer.Option(callback=chance, metavar="P", help="The chance that a datagram is lost, either way.")
+]
+
+
 class Exit(IntEnum):
     """The exit codes."""
 

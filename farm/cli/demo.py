@@ -17,7 +17,7 @@ import typer
 from rich.live import Live
 
 from farm.app import Farm, StartError, lock_state
-from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail
+from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, LossFlag, fail
 from farm.cli.demo_drop import LeaderDrop
 from farm.cli.demo_files import STATE_NAME, foreign_file, write_config
 from farm.cli.foreground import Foreground, start_logging
@@ -46,9 +46,7 @@ def demo(
     folder: Annotated[
         Path, typer.Option("--dir", metavar="DIR", help="Where the demo keeps its config and its history.")
     ] = Path("farm-demo"),
-    loss: Annotated[
-        float, typer.Option(metavar="P", help="The chance that a datagram is lost, either way.")
-    ] = 0.0,
+    loss: LossFlag = 0.0,
     as_json: JsonFlag = False,
 ) -> None:
     """Run a farm against a practice server, both in this process. Needs no config.
@@ -56,8 +54,6 @@ def demo(
     Unless --json is given, the server drops a leader once, to show the repair.
     """
     seconds = timeout_or_exit(duration, "--duration")
-    if not 0 <= loss <= 1:
-        fail(Exit.BAD_INPUT, f"--loss: {loss} is not a chance from 0 to 1; write 0.2 for 20%")
     start_logging(logging.WARNING)
     foreground = Foreground()
     settings = Settings(max_sessions=max(Settings.max_sessions, 2 * accounts))

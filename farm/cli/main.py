@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
@@ -99,13 +99,25 @@ app = typer.Typer(
     cls=_LazyGroup,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
-    add_completion=False,
     rich_markup_mode=None,
 )
 
 
-@app.callback()
-def farm() -> None:
+def _show_version(wanted: bool) -> None:  # noqa: FBT001
+    if wanted:
+        from importlib.metadata import version  # noqa: PLC0415
+
+        typer.echo(f"acfarm {version('acfarm')}")
+        raise typer.Exit
+
+
+@app.callback(epilog="Example: farm demo, and then farm top -c farm-demo/farm.toml in a second terminal")
+def farm(
+    _version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit."),
+    ] = False,
+) -> None:
     """Run headless Asheron's Call characters and keep them in fellowships. Start with `farm demo`."""
 
 

@@ -10,6 +10,7 @@ from rich.console import RenderableType
 
 from farm.cli.conventions import Exit, fail
 from farm.cli.loading import state_dir_or_exit
+from farm.cli.progress import progress
 from farm.cli.remote import exit_on_refusal, timeout_or_exit
 from farm.cli.terminal import print_error, print_json, print_line, show
 from farm.control.client import Client
@@ -48,7 +49,11 @@ def lifetime_or_exit(written: str | None) -> float | None:
 def ask(config: Path, command: str, **arguments: object) -> Mapping[str, Any]:
     """The farm's answer to a command. Arguments that are None are left out."""
     given = {key: value for key, value in arguments.items() if value is not None}
-    with exit_on_refusal(), Client(state_dir_or_exit(config)) as client:
+    with (
+        exit_on_refusal(),
+        Client(state_dir_or_exit(config)) as client,
+        progress("waiting for the farm and the server"),
+    ):
         waiting = cast("float", given.get("wait", 0)) + _turns(client, cast("float", given.get("stagger", 0)))
         timeout = min(ORDER_TIMEOUT + waiting, _LONGEST_TIMEOUT)
         return cast("Mapping[str, Any]", client.request(command, given, timeout))

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, fail
+from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, LossFlag, chance, fail
 from farm.cli.terminal import print_line
 from farm.sim.link import Faults
 from farm.sim.server import Server
@@ -22,12 +22,6 @@ _MOST_SESSIONS = 65534
 _LONGEST_DELAY = 60.0
 
 app = typer.Typer()
-
-
-def _chance(value: float) -> float:
-    if not 0 <= value <= 1:
-        raise typer.BadParameter(f"{value} is not a chance from 0 to 1; write 0.2 for 20%")
-    return value
 
 
 def _seconds(value: float) -> float:
@@ -47,15 +41,12 @@ def sim(
     world: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Accounts and characters to start with.")
     ] = None,
-    loss: Annotated[
-        float,
-        typer.Option(callback=_chance, metavar="P", help="The chance that a datagram is lost, either way."),
-    ] = 0.0,
+    loss: LossFlag = 0.0,
     duplicate: Annotated[
-        float, typer.Option(callback=_chance, metavar="P", help="The chance that it arrives twice.")
+        float, typer.Option(callback=chance, metavar="P", help="The chance that it arrives twice.")
     ] = 0.0,
     reorder: Annotated[
-        float, typer.Option(callback=_chance, metavar="P", help="The chance that it is 20 to 300 ms late.")
+        float, typer.Option(callback=chance, metavar="P", help="The chance that it is 20 to 300 ms late.")
     ] = 0.0,
     delay: Annotated[
         float, typer.Option(callback=_seconds, metavar="S", help="The seconds that every datagram takes.")

@@ -8,6 +8,7 @@ import typer
 
 from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail
 from farm.cli.loading import state_dir_or_exit
+from farm.cli.progress import progress
 from farm.cli.remote import exit_on_refusal, timeout_or_exit
 from farm.cli.status_view import Status, failures, render_status, summary, unmet
 from farm.cli.terminal import print_json, show
@@ -43,9 +44,14 @@ def wait(
     """Wait until the running farm is ready. Exits 1 as soon as a wanted account has failed."""
     seconds = timeout_or_exit(timeout)
     give_up_at = time.monotonic() + seconds
-    with exit_on_refusal(), _await_farm(state_dir_or_exit(config), give_up_at) as client:
+    with (
+        exit_on_refusal(),
+        _await_farm(state_dir_or_exit(config), give_up_at) as client,
+        progress("waiting") as update,
+    ):
         current = _status_of(client)
         while not (_is_ready(current) or failures(current)) and (left := give_up_at - time.monotonic()) > 0:
+            update(summary(current).plain)
             time.sleep(min(POLL_INTERVAL, left))
             current = _status_of(client)
     if as_json:

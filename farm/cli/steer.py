@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail
 from farm.cli.loading import state_dir_or_exit
 from farm.cli.orders import Target, ask, lifetime_or_exit, report
+from farm.cli.progress import progress
 from farm.cli.remote import exit_on_refusal, timeout_or_exit
 from farm.cli.terminal import print_error, print_json, print_line
 from farm.control.client import Client
@@ -109,16 +110,16 @@ def stop(
     state_dir = state_dir_or_exit(config)
     with exit_on_refusal(), Client(state_dir) as client:
         client.request("stop")
-    print_error("logging off...")
     give_up_at = time.monotonic() + seconds
-    while not _has_exited(state_dir, client.endpoint):
-        if time.monotonic() >= give_up_at:
-            fail(
-                Exit.FAILED,
-                f"the farm (pid {client.endpoint.pid}) is still stopping after {seconds:g} s; "
-                "`farm status` shows who is left",
-            )
-        time.sleep(POLL_INTERVAL)
+    with progress("logging off"):
+        while not (gone := _has_exited(state_dir, client.endpoint)) and time.monotonic() < give_up_at:
+            time.sleep(POLL_INTERVAL)
+    if not gone:
+        fail(
+            Exit.FAILED,
+            f"the farm (pid {client.endpoint.pid}) is still stopping after {seconds:g} s; "
+            "`farm status` shows who is left",
+        )
     print_line("stopped")
 
 

@@ -1,6 +1,7 @@
 """Output. Names and chat come from other people, so they are printed as text and never obeyed."""
 
 import json
+import os
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -35,9 +36,17 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
     return result
 
 
-def console() -> Console:
-    """A console on standard output. Into a pipe, it wraps nothing."""
-    return Console(markup=False, highlight=False, width=None if sys.stdout.isatty() else _UNLIMITED_WIDTH)
+def console(*, stderr: bool = False) -> Console:
+    """Into a pipe it wraps nothing. There, and with `NO_COLOR`, it uses no style at all."""
+    on_terminal = (sys.stderr if stderr else sys.stdout).isatty()
+    return Console(
+        stderr=stderr,
+        markup=False,
+        highlight=False,
+        emoji=False,
+        width=None if on_terminal else _UNLIMITED_WIDTH,
+        color_system="auto" if on_terminal and not os.environ.get("NO_COLOR") else None,
+    )
 
 
 def show(renderable: RenderableType) -> None:
