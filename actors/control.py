@@ -18,8 +18,10 @@ import structlog
 import zmq
 from zmq.utils import z85
 
+from actors.feed import Feed
 from farm.control.endpoint import HOST, Endpoint, publish, withdraw
 from farm.control.protocol import FAILED, MAX_REQUEST_BYTES, RequestError
+from farm.control.publisher import MAX_QUEUED_EVENTS, Publisher
 from farm.control.requests import Handler, Responder, parse_request
 
 HANG_UP_BYTES = 16 * MAX_REQUEST_BYTES
@@ -61,6 +63,9 @@ class _Inbox(queue.Queue[Any]):
 
     def put(self, item: object, block: bool = True, timeout: float | None = None) -> None:  # noqa: FBT001, FBT002
         super().put(item, block, timeout)
+        self.ring()
+
+    def ring(self) -> None:
         # If the socket is full the bell is ringing already, and if it is closed nobody listens.
         with self._button_lock, suppress(OSError):
             self._button.send(b"\0")
@@ -90,7 +95,7 @@ class _Gate:
 
 
 class Control(pykka.ThreadingActor):
-    """Hands each valid request to `handler`, on this thread, and sends the replies.
+    """Hands each valid request to `handler`, on this thread, and sends the replies and `feed`'s events.
 
     `Control.start` returns once it is listening and `control.json` is written, or raises `ControlError`.
     A handler that raises fails its own request only. `on_failure` gets the reason if the actor itself dies.
@@ -102,7 +107,9 @@ class Control(pykka.ThreadingActor):
     def _create_actor_inbox() -> _Inbox:
         return _Inbox()
 
-    def __init__(self, state_dir: Path, handler: Handler, on_failure: Callable[[str], None]) -> None:
+    def __init__(
+        self, state_dir: Path, handler: Handler, on_failure: Callable[[str], None], feed: Feed | None = None
+    ) -> None:
         super().__init__()
         self._handler = handler
         self._report_failure = on_failure
@@ -110,12 +117,14 @@ class Control(pykka.ThreadingActor):
         with ExitStack() as resources:
             resources.callback(self.actor_inbox.close)
             try:
-                self._router, self._gate = _listen(state_dir, resources)
+                self._router, events, self._gate = _listen(state_dir, resources)
             except (OSError, zmq.ZMQError) as error:
                 raise ControlError(f"{state_dir}: cannot listen for commands: {error.strerror}") from error
+            self._publisher = Publisher(events, (feed or Feed()).listen, self.actor_inbox.ring)
+            resources.callback(self._publisher.close)
             self._resources = resources.pop_all()
         self._poller = zmq.Poller()
-        for source in (self._router, self._gate.socket, self.actor_inbox.doorbell.fileno()):
+        for source in (self._router, events, self._gate.socket, self.actor_inbox.doorbell.fileno()):
             self._poller.register(source, zmq.POLLIN)
 
     def on_start(self) -> None:
@@ -149,10 +158,13 @@ class Control(pykka.ThreadingActor):
             if ready is self._router:
                 *route, data = self._router.recv_multipart()
                 self._serve(data, partial(self._send, route))
+            elif ready is self._publisher.socket:
+                self._publisher.take_subscription()
             elif ready is self._gate.socket:
                 self._gate.judge()
             else:
                 self.actor_inbox.doorbell.recv(_DOORBELL_READ_BYTES)
+                self._publisher.send_some()
 
     def _serve(self, data: bytes, send: Callable[[bytes], None]) -> None:
         try:
@@ -177,24 +189,31 @@ class Control(pykka.ThreadingActor):
                 self.actor_ref.tell(_Reply(route, data))
 
 
-def _listen(state_dir: Path, resources: ExitStack) -> tuple[zmq.Socket[bytes], _Gate]:
-    """Bind the socket and publish its endpoint. Closing `resources` undoes it all, last step first."""
+def _listen(state_dir: Path, resources: ExitStack) -> tuple[zmq.Socket[bytes], zmq.Socket[bytes], _Gate]:
+    """Bind the sockets for requests and events, and publish them. Closing `resources` undoes it all."""
     server_key, server_secret = zmq.curve_keypair()
     client_key, client_secret = zmq.curve_keypair()
     context = resources.enter_context(zmq.Context())
 
-    # Without a gate CURVE admits any key, so the gate opens before the socket and outlives it.
+    # Without a gate CURVE admits any key, so the gate opens before the sockets and outlives them.
     gate = _Gate(resources.enter_context(context.socket(zmq.REP)), {client_key})
 
     router: zmq.Socket[bytes] = resources.enter_context(context.socket(zmq.ROUTER))
-    router.linger = _LINGER_MILLISECONDS
-    router.maxmsgsize = HANG_UP_BYTES
-    router.curve_secretkey = server_secret
-    router.curve_server = True
-    router.bind(f"tcp://{HOST}:*")
+    # XPUB is a PUB that reports subscriptions.
+    events: zmq.Socket[bytes] = resources.enter_context(context.socket(zmq.XPUB))
+    events.sndhwm = MAX_QUEUED_EVENTS
+    addresses = _bind(router, server_secret), _bind(events, server_secret)
 
-    address = router.getsockopt_string(zmq.LAST_ENDPOINT)
     keys = server_key.decode(), client_key.decode(), client_secret.decode()
-    publish(state_dir, Endpoint(address, *keys, pid=os.getpid()))
+    publish(state_dir, Endpoint(*addresses, *keys, pid=os.getpid()))
     resources.callback(withdraw, state_dir)
-    return router, gate
+    return router, events, gate
+
+
+def _bind(server: zmq.Socket[bytes], secret: bytes) -> str:
+    server.linger = _LINGER_MILLISECONDS
+    server.maxmsgsize = HANG_UP_BYTES
+    server.curve_secretkey = secret
+    server.curve_server = True
+    server.bind(f"tcp://{HOST}:*")
+    return server.getsockopt_string(zmq.LAST_ENDPOINT)

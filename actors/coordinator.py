@@ -4,7 +4,7 @@ import contextlib
 import logging
 from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from math import inf
 from types import TracebackType
@@ -14,6 +14,7 @@ import pykka
 import structlog
 
 from actors.dispatcher import Dispatcher
+from actors.feed import Feed
 from actors.inbox import Latest, Urgent
 from actors.messages import Asked, Report
 from actors.shared import SharedActor
@@ -49,7 +50,8 @@ log = structlog.get_logger()
 class Journal(Protocol):
     """Where the coordinator's log goes. Neither method may block."""
 
-    def log(self, entry: Entry) -> None: ...
+    def log(self, entry: Entry) -> int | None:
+        """Returns the id that history has for it."""
 
     def store(self, changes: Sequence[Change], on_commit: Callable[[], None] | None = None) -> None: ...
 
@@ -76,17 +78,19 @@ class Coordinator(SharedActor):
 
     messages_per_turn = 2048
 
-    def __init__(
+    def __init__(  # noqa: PLR0913, PLR0917
         self,
         dispatcher: Dispatcher,
         planner: Planner,
         journal: Journal,
         board: Board,
         on_failure: Callable[[str], None],
+        feed: Feed | None = None,
     ) -> None:
         super().__init__(dispatcher)
         self._planner = planner
         self._journal = journal
+        self._feed = feed or Feed()
         self._board = board
         board.coordinator_inbox = self.inbox
         self._report_failure = on_failure
@@ -179,8 +183,13 @@ class Coordinator(SharedActor):
                 case Finished(ticket, outcome):
                     self._desk.finished(ticket, outcome)
             self._planner.hear(bot, stamped, now, time)
+            if self._feed.has_listeners:
+                self._planner.chronicle.overhear(bot, stamped, time)
         if report.steers or self._planner.has_news:
             self._plan_soon()
+        if not self._planner.chronicle.has_entries:
+            # Chat needs no plan. It waits for one only to keep its place behind an entry.
+            self._publish()
 
     def _plan_soon(self) -> None:
         """Changes come in bursts, and one pass serves them all."""
@@ -191,10 +200,9 @@ class Coordinator(SharedActor):
         agenda = planner.plan(now, self.dispatcher.clock.unix_time())
         self._planned_at, self._plan_at = now, agenda.wake_at
         self._staff.match(planner.bots)
-        self._board.post_status(planner.status, now)
-        for entry in planner.chronicle.take_entries():
-            _announce(entry)
-            self._journal.log(entry)
+        tags = {label: bot.config.tags for label, bot in planner.bots.items()}
+        self._board.post_status(replace(planner.status, tags=tags), now)
+        self._publish()
 
         memory = planner.memory
         if changes := memory.take_changes():
@@ -204,6 +212,11 @@ class Coordinator(SharedActor):
                 self._held_logins.append(_HeldLogin(order, memory.version, now + COMMIT_PATIENCE))
             else:
                 self._send(order)
+
+    def _publish(self) -> None:
+        for entry in self._planner.chronicle.take_entries():
+            _announce(entry)
+            self._feed.publish(entry, self._journal.log(entry) if isinstance(entry.kind, Kind) else None)
 
     def _committed(self, version: int) -> None:
         with contextlib.suppress(pykka.ActorDeadError):

@@ -17,6 +17,7 @@ from filelock import FileLock, Timeout
 from actors.control import Control, ControlError
 from actors.coordinator import Coordinator, Shutdown
 from actors.dispatcher import Dispatcher
+from actors.feed import Feed
 from actors.history import History, journal_of
 from actors.inbox import InboxFullError
 from actors.messages import Asked
@@ -27,8 +28,10 @@ from farm.config.problems import ConfigError
 from farm.control.endpoint import LOCK_NAME
 from farm.control.protocol import BAD_REQUEST, FAILED, VERSION, RequestError, result_of
 from farm.control.requests import Request, Responder
+from farm.control.status import read_status
 from farm.history.database import HistoryError, open_database
 from farm.history.facts import load_facts
+from farm.history.writer import last_event_id
 from farm.metrics.board import Board
 from farm.metrics.collector import FarmCollector
 from farm.metrics.server import MetricsServer
@@ -70,6 +73,7 @@ class Farm:
         self.failure: str | None = None
         """Why the farm stopped of its own accord."""
         self.metrics_url: str | None = None
+        self.feed = Feed()
         self._first_config = config
         self._environ = environ
         self._reloading = threading.Lock()
@@ -96,7 +100,7 @@ class Farm:
 
     def status(self) -> dict[str, Any]:
         """The object that `farm status --json` prints."""
-        return self._board.status.to_json(self._clock.now())
+        return read_status(self._board, self._clock.now())
 
     def stop(self) -> None:
         """Begin to log everyone off. Any thread may call this, any number of times."""
@@ -126,13 +130,16 @@ class Farm:
         history = History.start(engine, self._fail, config.keep_history)
         resources.callback(history.stop)
         journal = self._board.journal = journal_of(history)
+        journal.number_after(last_event_id(engine))
         journal.store([Forget(fact) for fact in forgotten])
 
         network = SystemNetwork()
         resources.callback(network.close)
         dispatcher = Dispatcher(self._clock, network)
-        self._coordinator = Coordinator.start(dispatcher, planner, journal, self._board, self._fail)
-        resources.callback(Control.start(config.state_dir, self._handle, self._fail).stop)
+        self._coordinator = Coordinator.start(
+            dispatcher, planner, journal, self._board, self._fail, self.feed
+        )
+        resources.callback(Control.start(config.state_dir, self._handle, self._fail, self.feed).stop)
         self._thread = threading.Thread(
             target=self._dispatch, args=(dispatcher,), name="dispatcher", daemon=True
         )

@@ -1,1 +1,1 @@
-"""Talking to a running farm: the formats of requests and replies, how to find the farm, and a client."""
+"""Talking to a running farm: how to find it, and both ends of its requests and its events."""

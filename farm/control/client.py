@@ -4,6 +4,7 @@ import itertools
 import json
 import math
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Self
@@ -26,14 +27,13 @@ class NoFarmError(Exception):
     """No farm is running on this state folder, or it ended before it answered."""
 
 
-class Client:
-    """A connection to the farm that runs on `state_dir`, for one thread. Raises `NoFarmError`."""
+class Connection(ABC):
+    """To one of the sockets of the farm that runs on `state_dir`. It notices when the farm goes."""
 
-    def __init__(self, state_dir: Path, connect_timeout: float = CONNECT_TIMEOUT) -> None:
+    def __init__(self, state_dir: Path, socket_type: int, connect_timeout: float) -> None:
         self.endpoint = _find(state_dir)
-        self._ids = itertools.count(1)
         self._context = zmq.Context()
-        self._socket = self._context.socket(zmq.DEALER)
+        self._socket = self._context.socket(socket_type)
         # ZeroMQ would reconnect for ever in silence; only its monitor tells a dead farm from a slow one.
         self._monitor = self._socket.get_monitor_socket(zmq.EVENT_HANDSHAKE_SUCCEEDED | _LOST)
         try:
@@ -52,6 +52,45 @@ class Client:
         if not self._context.closed:
             self._socket.disable_monitor()
             self._context.destroy(linger=0)
+
+    @abstractmethod
+    def _address(self, endpoint: Endpoint) -> str: ...
+
+    def _connect(self, state_dir: Path, timeout: float) -> None:
+        self._socket.curve_serverkey = self.endpoint.server_key.encode()
+        self._socket.curve_publickey = self.endpoint.client_key.encode()
+        self._socket.curve_secretkey = self.endpoint.client_secret.encode()
+        self._socket.connect(self._address(self.endpoint))
+        if not self._monitor.poll(_milliseconds(timeout)):
+            raise self._silent(state_dir)
+        if recv_monitor_message(self._monitor)["event"] != zmq.EVENT_HANDSHAKE_SUCCEEDED:
+            raise _not_running(state_dir)
+
+    def _receive(self, give_up_at: float) -> bytes | None:
+        poller = zmq.Poller()
+        poller.register(self._socket, zmq.POLLIN)
+        poller.register(self._monitor, zmq.POLLIN)
+        if not poller.poll(_milliseconds(give_up_at - time.monotonic())):
+            return None
+        if not self._socket.poll(_milliseconds(_LAST_REPLY_GRACE)):
+            raise self._gone()
+        return self._socket.recv()
+
+    def _gone(self) -> NoFarmError:
+        return NoFarmError(f"the farm (pid {self.endpoint.pid}) has ended")
+
+    def _silent(self, state_dir: Path) -> NoFarmError:
+        return NoFarmError(
+            f"no farm answers on {state_dir}; the last one (pid {self.endpoint.pid}) is gone or suspended"
+        )
+
+
+class Client(Connection):
+    """Asks the farm that runs on `state_dir`, from one thread. Raises `NoFarmError`."""
+
+    def __init__(self, state_dir: Path, connect_timeout: float = CONNECT_TIMEOUT) -> None:
+        self._ids = itertools.count(1)
+        super().__init__(state_dir, zmq.DEALER, connect_timeout)
 
     def request(
         self, command: str, arguments: Mapping[str, object] | None = None, timeout: float = REQUEST_TIMEOUT
@@ -74,30 +113,8 @@ class Client:
                 return result_of(reply)
         raise RequestError(FAILED, f"the farm (pid {self.endpoint.pid}) did not answer within {timeout:g} s")
 
-    def _connect(self, state_dir: Path, timeout: float) -> None:
-        self._socket.curve_serverkey = self.endpoint.server_key.encode()
-        self._socket.curve_publickey = self.endpoint.client_key.encode()
-        self._socket.curve_secretkey = self.endpoint.client_secret.encode()
-        self._socket.connect(self.endpoint.address)
-        if not self._monitor.poll(_milliseconds(timeout)):
-            raise NoFarmError(
-                f"no farm answers on {state_dir}; the last one (pid {self.endpoint.pid}) is gone or suspended"
-            )
-        if recv_monitor_message(self._monitor)["event"] != zmq.EVENT_HANDSHAKE_SUCCEEDED:
-            raise _not_running(state_dir)
-
-    def _receive(self, give_up_at: float) -> bytes | None:
-        poller = zmq.Poller()
-        poller.register(self._socket, zmq.POLLIN)
-        poller.register(self._monitor, zmq.POLLIN)
-        if not poller.poll(_milliseconds(give_up_at - time.monotonic())):
-            return None
-        if not self._socket.poll(_milliseconds(_LAST_REPLY_GRACE)):
-            raise self._gone()
-        return self._socket.recv()
-
-    def _gone(self) -> NoFarmError:
-        return NoFarmError(f"the farm (pid {self.endpoint.pid}) has ended")
+    def _address(self, endpoint: Endpoint) -> str:
+        return endpoint.address
 
 
 def _find(state_dir: Path) -> Endpoint:

@@ -13,8 +13,10 @@ LOCK_NAME = "lock"
 HOST = "127.0.0.1"
 
 _Z85_KEY = r"[0-9a-zA-Z.\-:+=^!/*?&<>()\[\]{}@%$#]{40}"
+_ADDRESS = rf"tcp://{re.escape(HOST)}:[0-9]{{1,5}}"
 _FORMATS = {
-    "address": rf"tcp://{re.escape(HOST)}:[0-9]{{1,5}}",
+    "address": _ADDRESS,
+    "events_address": _ADDRESS,
     "server_key": _Z85_KEY,
     "client_key": _Z85_KEY,
     "client_secret": _Z85_KEY,
@@ -26,6 +28,7 @@ class Endpoint:
     """The keys are CURVE keys in Z85, new at every start."""
 
     address: str
+    events_address: str
     server_key: str
     client_key: str
     client_secret: str = field(repr=False)

@@ -22,13 +22,22 @@ class Kind(StrEnum):
     DEATH = "death"
 
 
+class LiveKind(StrEnum):
+    """What listeners hear and history does not keep. docs/control.md gives each kind's data."""
+
+    CHAT = "chat"
+    SERVER_TEXT = "server_text"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Entry:
     """An event as the coordinator logs it."""
 
+    id: int | None = None
+    """The journal gives it."""
     time: float
     """Unix time."""
-    kind: Kind
+    kind: Kind | LiveKind
     account: str | None = None
     generation: int | None = None
     character: str | None = None

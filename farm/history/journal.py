@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from farm.history.entry import Entry
 from farm.planning.facts import Change, Fact
@@ -39,18 +39,28 @@ class Journal:
         # Only the last change to each fact is kept, so these need no bound and none is ever refused.
         self._changes: dict[tuple[type[Fact], object], Change] = {}
         self._callbacks: list[Callable[[], None]] = []
+        self._last_id: int | None = None
         self._awake = False
         self._closed = False
 
-    def log(self, entry: Entry) -> None:
-        """Append an event to history, or count it as dropped."""
+    def number_after(self, last_id: int) -> None:
+        """From now on, give each event its id as it is logged, instead of leaving that to the commit."""
+        with self._lock:
+            self._last_id = last_id
+
+    def log(self, entry: Entry) -> int | None:
+        """Append an event to history and return its id, or count it as dropped and give it none."""
         with self._lock:
             if self._closed or self.queued >= self._capacity:
                 self.dropped += 1
-                return
+                return None
+            if self._last_id is not None:
+                self._last_id += 1
+                entry = replace(entry, id=self._last_id)
             self._entries.append(entry)
             self.queued += 1
         self._wake_if_needed()
+        return entry.id
 
     def store(self, changes: Sequence[Change], on_commit: Callable[[], None] | None = None) -> None:
         """Change stored facts.

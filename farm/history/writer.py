@@ -6,10 +6,12 @@ beside a busy dispatcher it then spends nearly all of its time waiting to get it
 
 import json
 from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Engine, Select, Table, delete, func, insert, select, tuple_
+from sqlalchemy import Connection, Engine, Select, Table, delete, func, insert, select, text, tuple_
 
+from farm.history.database import explained
 from farm.history.entry import Entry
 from farm.history.tables import FACT_TABLES, events
 from farm.planning.facts import Change, Forget, Remember
@@ -17,7 +19,14 @@ from farm.planning.facts import Change, Forget, Remember
 MAX_ROWS_PER_STATEMENT = 2000
 """Encoding holds the GIL, so a backlog is written in pieces that take a few milliseconds each."""
 
-_ENTRY_COLUMNS = [column.name for column in events.columns if not column.primary_key]
+_ENTRY_COLUMNS = events.columns.keys()
+
+
+def last_event_id(engine: Engine) -> int:
+    """The highest id ever given, even if its event has been pruned. Raises `HistoryError`."""
+    query = text("SELECT seq FROM sqlite_sequence WHERE name = :name").bindparams(name=events.name)
+    with explained(Path(str(engine.url.database))), engine.connect() as connection:
+        return connection.scalar(query) or 0
 
 
 def write_batch(engine: Engine, entries: Sequence[Entry], changes: Collection[Change]) -> None:

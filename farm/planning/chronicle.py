@@ -6,7 +6,7 @@ from functools import partial
 from typing import TypedDict, Unpack
 
 from farm.config.model import Selector
-from farm.history.entry import Entry, Kind
+from farm.history.entry import Entry, Kind, LiveKind
 from farm.planning.bot import Bot
 from farm.planning.facts import KnownCharacter
 from farm.planning.fellowship_log import FellowshipLog
@@ -15,7 +15,7 @@ from farm.planning.status import AccountState, FellowshipPhase, FellowshipStatus
 from farm.runtime.allegiance import AllegianceChanged, AllegianceState
 from farm.runtime.body import Died
 from farm.runtime.character import LevelChanged
-from farm.runtime.chat import TellReceived
+from farm.runtime.chat import ChatHeard, ServerSaid, TellReceived
 from farm.runtime.lifecycle import PhaseChanged
 from farm.runtime.options import OptionSet, OptionsFlushed
 from farm.runtime.phase import Phase
@@ -43,7 +43,8 @@ class Chronicle:
 
     @property
     def has_entries(self) -> bool:
-        return bool(self._entries)
+        """Whether there are any for history."""
+        return any(isinstance(entry.kind, Kind) for entry in self._entries)
 
     def take_entries(self) -> list[Entry]:
         entries, self._entries = self._entries, []
@@ -65,12 +66,22 @@ class Chronicle:
                 log(Kind.OPTION_FLUSH, {**words._asdict(), "changed": titles, "trigger": trigger.value})
             case AllegianceChanged(_, after):
                 log(Kind.ALLEGIANCE_CHANGED, _allegiance(after))
-            case TellReceived(sender, guid, text):
-                log(Kind.TELL, {"sender": sender, "guid": guid, "text": text})
+            case TellReceived(sender, guid, text, from_player):
+                log(Kind.TELL, {"sender": sender, "guid": guid, "text": text, "from_player": from_player})
             case LevelChanged(before, level):
                 log(Kind.LEVEL, {"from": before, "to": level})
             case Died(text):
                 log(Kind.DEATH, {"text": text})
+
+    def overhear(self, bot: Bot, stamped: Stamped, time: float) -> None:
+        """Put what only listeners get in its place among the entries."""
+        log = partial(self._log, bot, time, generation=stamped.generation, character=stamped.character)
+        match stamped.event:
+            case ChatHeard(channel, sender, guid, text, own):
+                data = {"channel": str(channel), "sender": sender, "guid": guid, "text": text, "own": own}
+                log(LiveKind.CHAT, data)
+            case ServerSaid(text, failure):
+                log(LiveKind.SERVER_TEXT, {"text": text, "failure": failure})
 
     def fellowship(self, name: str, kind: Kind, data: Data, time: float) -> None:
         """Log something about a fellowship as a whole."""
@@ -104,7 +115,9 @@ class Chronicle:
         data = {"selector": str(selector), "name": character.name, "guid": character.guid}
         self._log(bot, time, Kind.SELECTOR_ASSIGNED, data, character=character.name)
 
-    def _log(self, bot: Bot, time: float, kind: Kind, data: Data | None, **known: Unpack[_Whose]) -> None:
+    def _log(
+        self, bot: Bot, time: float, kind: Kind | LiveKind, data: Data | None, **known: Unpack[_Whose]
+    ) -> None:
         """`known` holds what the bot's latest snapshot may not show."""
         if data is not None:
             current = _Whose(

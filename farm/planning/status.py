@@ -1,7 +1,7 @@
 """The farm at one moment, as `farm status` and the metrics show it. Immutable, for any thread."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from math import ceil
 from typing import ClassVar
@@ -164,6 +164,8 @@ class FarmStatus:
     fellowships: tuple[FellowshipStatus, ...] = ()
     allegiances: tuple[AllegianceStatus, ...] = ()
     stopping: bool = False
+    tags: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    """By account."""
 
     @property
     def ready(self) -> bool:

@@ -21,7 +21,8 @@ def port():
 @pytest.fixture
 def endpoint(port):
     public, secret = (key.decode() for key in zmq.curve_keypair())
-    return Endpoint(f"tcp://127.0.0.1:{port.getsockname()[1]}", public, public, secret, pid=4242)
+    address = f"tcp://127.0.0.1:{port.getsockname()[1]}"
+    return Endpoint(address, address, public, public, secret, pid=4242)
 
 
 @pytest.mark.parametrize("content", [None, b"", b"\xff", b"[]", b'{"address": 5}'])

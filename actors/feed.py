@@ -1,0 +1,55 @@
+"""Every event of a running farm, as it happens."""
+
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import structlog
+
+from farm.history.entry import Entry
+from farm.history.queries import iso_time
+
+Listener = Callable[[dict[str, Any]], None]
+
+log = structlog.get_logger()
+
+
+class Feed:
+    """Calls its listeners on the dispatcher's thread, so they must not block. They share each event."""
+
+    def __init__(self) -> None:
+        # Replaced as a whole, so that publishing takes no lock.
+        self._listeners: dict[object, Listener] = {}
+        self._lock = threading.Lock()
+
+    @property
+    def has_listeners(self) -> bool:
+        return bool(self._listeners)
+
+    def listen(self, callback: Listener) -> Callable[[], None]:
+        """For any thread. Returns what ends it; an event that is being published may still arrive."""
+        token = object()
+        with self._lock:
+            self._listeners = {**self._listeners, token: callback}
+
+        def stop_listening() -> None:
+            with self._lock:
+                self._listeners = {key: each for key, each in self._listeners.items() if key is not token}
+
+        return stop_listening
+
+    def publish(self, entry: Entry, history_id: int | None) -> None:
+        """Give each listener the object that `farm events --json` prints."""
+        if not (listeners := self._listeners):
+            return
+        event = vars(entry) | {
+            "id": history_id,
+            "time": iso_time(entry.time),
+            "kind": entry.kind.value,
+            "data": dict(entry.data),
+        }
+        for callback in listeners.values():
+            try:
+                callback(event)
+            except (Exception, SystemExit):
+                log.exception("a listener raised", kind=entry.kind.value)
