@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pydantic import ValidationError
 
 from farm.control.protocol import BAD_REQUEST, RequestError
-from farm.steering import acts, allegiances, characters, fellowships, holds, options
+from farm.steering import acts, allegiances, characters, fellowships, holds, options, snapshots, unmanaged
 from farm.steering.desk import Verb
 
 VERBS: dict[str, type[Verb]] = {
@@ -18,6 +18,7 @@ VERBS: dict[str, type[Verb]] = {
     "cmd": acts.Cmd,
     "recall": acts.Recall,
     "look": acts.Look,
+    "snapshot": snapshots.Snapshot,
     "options.get": options.Get,
     "options.set": options.Set,
     "options.save": options.Save,
@@ -34,6 +35,9 @@ VERBS: dict[str, type[Verb]] = {
     "fellowship.dismiss": fellowships.Dismiss,
     "fellowship.leader": fellowships.Leader,
     "fellowship.quit": fellowships.Quit,
+    "unmanaged.create": unmanaged.Create,
+    "unmanaged.recruit": unmanaged.Recruit,
+    "unmanaged.dismiss": unmanaged.Dismiss,
     "allegiance.show": allegiances.Show,
     "allegiance.info": allegiances.Info,
     "allegiance.swear": allegiances.Swear,

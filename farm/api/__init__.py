@@ -1,0 +1,66 @@
+"""Script a farm: `connect` to a running one, or write a `Behaviour` that runs inside it. See docs/api.md.
+
+Only the names in this module are public.
+"""
+
+from farm.api.behaviour import Behaviour, Timer
+from farm.api.bot import Bot, Bots
+from farm.api.connection import Connection, connect
+from farm.api.errors import FarmError, NotInWorldError, NotReadyError, NotRunningError, UsageError
+from farm.api.events import (
+    Chat,
+    Death,
+    Event,
+    FellowshipChanged,
+    Level,
+    Missed,
+    ServerText,
+    StateChanged,
+    Tell,
+)
+from farm.api.results import Result, Results
+from farm.api.snapshots import (
+    Allegiance,
+    Character,
+    Fellow,
+    Fellowship,
+    Gauge,
+    Nearby,
+    Place,
+    Snapshot,
+    Vitals,
+)
+
+__all__ = [
+    "Allegiance",
+    "Behaviour",
+    "Bot",
+    "Bots",
+    "Character",
+    "Chat",
+    "Connection",
+    "Death",
+    "Event",
+    "FarmError",
+    "Fellow",
+    "Fellowship",
+    "FellowshipChanged",
+    "Gauge",
+    "Level",
+    "Missed",
+    "Nearby",
+    "NotInWorldError",
+    "NotReadyError",
+    "NotRunningError",
+    "Place",
+    "Result",
+    "Results",
+    "ServerText",
+    "Snapshot",
+    "StateChanged",
+    "Tell",
+    "Timer",
+    "UsageError",
+    "Vitals",
+    "connect",
+]

@@ -1,0 +1,196 @@
+"""One account, and a group of them."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, TypeVar, overload
+
+from farm.api.errors import NotInWorldError
+from farm.api.events import Event, kind_of
+from farm.api.link import Link, order
+from farm.api.results import Result, Results
+from farm.api.snapshots import (
+    Allegiance,
+    Character,
+    Fellowship,
+    Nearby,
+    Place,
+    Snapshot,
+    Vitals,
+    snapshot_from,
+)
+from farm.api.verbs import Verbs
+
+E = TypeVar("E", bound=Event)
+T = TypeVar("T")
+
+
+class Bot(Verbs[Result]):
+    """One account, the same in a script and in a behaviour. Each property asks the farm anew."""
+
+    def __init__(self, link: Link, label: str) -> None:
+        self._link = link
+        self._label = label
+
+    def __repr__(self) -> str:
+        return f"Bot({self._label!r})"
+
+    @property
+    def label(self) -> str:
+        return self._label
+
+    def snapshot(self) -> Snapshot:
+        """Everything at one moment. Unlike the properties, it never raises `NotInWorldError`."""
+        return snapshot_from(self._label, self._order("snapshot").data)
+
+    @property
+    def state(self) -> str:
+        """As in `farm status`."""
+        return self.snapshot().state
+
+    @property
+    def in_world(self) -> bool:
+        return self.snapshot().in_world
+
+    @property
+    def character(self) -> Character:
+        """Raises `NotInWorldError`."""
+        return self._present(self.snapshot().character)
+
+    @property
+    def vitals(self) -> Vitals:
+        """Up to 2 s old. Raises `NotInWorldError`."""
+        return self._present(self.snapshot().vitals)
+
+    @property
+    def place(self) -> Place:
+        """Up to 2 s old. Raises `NotInWorldError`."""
+        return self._present(self.snapshot().place)
+
+    @property
+    def options(self) -> Mapping[str, bool]:
+        """Every character option. Raises `NotInWorldError`."""
+        return self._present(self.snapshot().options or None)
+
+    @property
+    def nearby(self) -> tuple[Nearby, ...]:
+        """Nearest first. Raises `NotInWorldError`."""
+        return tuple(Nearby(**each) for each in self._present(self.look().data.get("nearby")))
+
+    @property
+    def fellowship(self) -> Fellowship | None:
+        return self.snapshot().fellowship
+
+    @property
+    def allegiance(self) -> Allegiance | None:
+        return self.snapshot().allegiance
+
+    @overload
+    def wait_for(
+        self, kind: type[E], predicate: Callable[[E], object] | None = None, timeout: float | None = None
+    ) -> E | None: ...
+
+    @overload
+    def wait_for(
+        self, kind: str, predicate: Callable[[Any], object] | None = None, timeout: float | None = None
+    ) -> Event | None: ...
+
+    def wait_for(
+        self,
+        kind: str | type[Event],
+        predicate: Callable[[Any], object] | None = None,
+        timeout: float | None = None,
+    ) -> Event | None:
+        """Take this account's oldest such event that has not been handed out. None if none comes in time.
+
+        An answer that came before the call is found too, so asking and then waiting has no race.
+        """
+        name = kind_of(kind)
+
+        def wanted(event: Event) -> object:
+            return (event.account, event.kind) == (self._label, name) and (not predicate or predicate(event))
+
+        return self._link.take(wanted, timeout)
+
+    def select_character(self, name: str) -> Result:
+        return self._alone("characters.select", name=name)
+
+    def create_character(self, name: str) -> Result:
+        return self._alone("characters.create", name=name)
+
+    def delete_character(self, name: str) -> Result:
+        """Unlike the command line, this asks for no confirmation."""
+        return self._alone("characters.delete", name=name)
+
+    def restore_character(self, name: str) -> Result:
+        return self._alone("characters.restore", name=name)
+
+    def swear(self, who: str) -> Result:
+        """Swear allegiance to somebody in view. `who` is a label or a character's name."""
+        return self._alone("allegiance.swear", who=who)
+
+    def break_allegiance(self, who: str) -> Result:
+        """Break with the patron or a vassal."""
+        return self._alone("allegiance.break", who=who)
+
+    def allegiance_info(self, who: str) -> Result:
+        return self._alone("allegiance.info", who=who)
+
+    def create_fellowship(self, name: str) -> Result:
+        """Found one that the farm does not manage. No configured fellowship may want this account."""
+        return self._alone("unmanaged.create", name=name)
+
+    def recruit(self, name: str) -> Result:
+        """Offer a place in that fellowship, and wait up to 35 s for the answer.
+
+        The game recruits by guid, so some bot must have seen the character or had a tell from it.
+        """
+        return self._alone("unmanaged.recruit", name=name)
+
+    def dismiss(self, name: str) -> Result:
+        """Put a member out of that fellowship."""
+        return self._alone("unmanaged.dismiss", name=name)
+
+    def _order(self, command: str, extra_time: float | None = None, /, **arguments: object) -> Result:
+        return order(self._link, command, {"target": self._label, **arguments}, extra_time or 0)[0]
+
+    def _act(self, command: str, /, **arguments: object) -> Result:
+        return self._order(command, **arguments)
+
+    def _alone(self, command: str, /, **arguments: object) -> Result:
+        return order(self._link, command, {"account": self._label, **arguments})[0]
+
+    def _present(self, value: T | None) -> T:
+        if value is None:
+            raise NotInWorldError(f"{self._label} has no character in the world")
+        return value
+
+
+class Bots(Verbs[Results]):
+    """The accounts that a target picks at the time of each call. They act at once, and give a result each."""
+
+    def __init__(self, link: Link, target: str, stagger: float = 0) -> None:
+        self._link = link
+        self._target = target
+        self._stagger = stagger
+
+    def __repr__(self) -> str:
+        return f"Bots({self._target!r})"
+
+    def __iter__(self) -> Iterator[Bot]:
+        return (Bot(self._link, snapshot.label) for snapshot in self.snapshots())
+
+    def __len__(self) -> int:
+        return len(self.snapshots())
+
+    def snapshots(self) -> tuple[Snapshot, ...]:
+        return tuple(snapshot_from(str(each.account), each.data) for each in self._order("snapshot"))
+
+    def staggered(self, seconds: float) -> "Bots":
+        """The same group, whose accounts begin `say`, `tell`, `cmd` and `recall` this long apart."""
+        return Bots(self._link, self._target, seconds)
+
+    def _order(self, command: str, extra_time: float | None = None, /, **arguments: object) -> Results:
+        return order(self._link, command, {"target": self._target, **arguments}, extra_time or 0)
+
+    def _act(self, command: str, /, **arguments: object) -> Results:
+        turns = self._stagger and self._stagger * len(self)
+        return self._order(command, turns, stagger=self._stagger, **arguments)

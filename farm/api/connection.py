@@ -1,0 +1,166 @@
+"""A script's view of a running farm."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from farm.api.bot import Bot, Bots
+from farm.api.errors import NotReadyError, NotRunningError, UsageError
+from farm.api.events import Event, Missed, kind_of
+from farm.api.link import ORDER_TIMEOUT, order, public_errors
+from farm.api.results import Result
+from farm.api.socket_link import SocketLink, deadline_after, next_event
+from farm.config.problems import ConfigError
+from farm.config.state import state_dir_of
+from farm.control.client import REQUEST_TIMEOUT
+from farm.control.subscriber import Subscriber
+
+POLL_INTERVAL = 0.1
+
+
+def connect(path: str | os.PathLike[str] = "farm.toml", *, timeout: float = 0) -> "Connection":
+    """Connect to the farm that runs with this config, waiting up to `timeout` seconds for one to start.
+
+    It needs no passwords. Raises `NotRunningError`, or `UsageError` if the file cannot be read.
+    """
+    try:
+        state_dir = state_dir_of(Path(path))
+    except ConfigError as error:
+        raise UsageError(str(error)) from None
+    give_up_at = deadline_after(timeout)
+    while True:
+        try:
+            return Connection(state_dir)
+        except NotRunningError:
+            if time.monotonic() >= give_up_at:
+                raise
+        time.sleep(POLL_INTERVAL)
+
+
+class Connection:
+    """What `connect` returns. It is for one thread. Closing it leaves the farm running."""
+
+    def __init__(self, state_dir: Path) -> None:
+        self._state_dir = state_dir
+        self._link = SocketLink(state_dir)
+        self._streams: set[Subscriber] = set()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        while self._streams:
+            self._streams.pop().close()
+        self._link.close()
+
+    def status(self) -> Mapping[str, Any]:
+        """The object that `farm status --json` prints."""
+        return self._link.request("status", {}, REQUEST_TIMEOUT)
+
+    def wait_ready(self, timeout: float | None = None) -> None:
+        """Raises `NotReadyError` once the time is up, or as soon as a wanted account has failed."""
+        give_up_at = deadline_after(timeout)
+        while not (status := self.status())["ready"]:
+            wanted = [each for each in status["accounts"] if each["wanted"]]
+            if failed := [each for each in wanted if each["state"] == "failed"]:
+                raise NotReadyError("\n".join(_standing(each["account"], each) for each in failed))
+            if time.monotonic() >= give_up_at:
+                unmet = [_standing(each["account"], each) for each in wanted if each["state"] != "in_world"]
+                unmet += [
+                    _standing(each["name"], each)
+                    for each in status["fellowships"]
+                    if each["state"] == "forming"
+                ]
+                raise NotReadyError("\n".join([f"not ready after {timeout:g} s", *unmet]))
+            time.sleep(POLL_INTERVAL)
+
+    def bot(self, label: str) -> Bot:
+        """One account. Raises `UsageError` if there is no such label."""
+        first, *others = Bots(self._link, label).snapshots()
+        if others:
+            raise UsageError(f"{label!r} picks several accounts; `bots` gives a group")
+        return Bot(self._link, first.label)
+
+    def bots(self, target: str = "all") -> Bots:
+        """The accounts of a target, such as `"tag:mages"`. Using one that picks nobody raises `UsageError`."""
+        return Bots(self._link, target)
+
+    def events(
+        self,
+        kinds: str | type[Event] | Iterable[str | type[Event]] = (),
+        accounts: str | Iterable[str] = (),
+        timeout: float | None = None,
+    ) -> Iterator[Event]:
+        """The events from this call on, for `timeout` seconds in all. `accounts` are targets.
+
+        No `kinds` means all. A `Missed` comes whatever the filters. Raises `NotRunningError` if the farm ends.
+        """
+        self._link.check_open()
+        names = [kind_of(kind) for kind in ([kinds] if isinstance(kinds, str | type) else kinds)]
+        target = accounts if isinstance(accounts, str) else ",".join(accounts)
+        labels = {bot.label for bot in self.bots(target)} if target else None
+        with public_errors():
+            subscriber = Subscriber(self._state_dir, kinds=names)
+        self._streams.add(subscriber)
+        return self._stream(subscriber, labels, deadline_after(timeout))
+
+    def _stream(self, subscriber: Subscriber, labels: set[str] | None, give_up_at: float) -> Iterator[Event]:
+        try:
+            while time.monotonic() < give_up_at:
+                self._link.check_open()
+                event = next_event(subscriber, give_up_at)
+                if event and (labels is None or event.account in labels or isinstance(event, Missed)):
+                    yield event
+        finally:
+            if subscriber in self._streams:
+                self._streams.remove(subscriber)
+                subscriber.close()
+
+    def fellowships(self, name: str | None = None) -> list[Mapping[str, Any]]:
+        """The configured fellowships, or one, as in `farm fellowship status --json`."""
+        return list(self._link.request("fellowship.status", {"name": name}, ORDER_TIMEOUT)["fellowships"])
+
+    def form(self, fellowship: str, *, duration: float | None = None) -> Result:
+        """Form a configured fellowship now. Like the next four, this is an override."""
+        return self._steer("form", name=fellowship, duration=duration)
+
+    def disband(self, fellowship: str, *, duration: float | None = None) -> Result:
+        return self._steer("disband", name=fellowship, duration=duration)
+
+    def recruit(self, fellowship: str, who: str, *, duration: float | None = None) -> Result:
+        """`who` is a label or a character's name."""
+        return self._steer("recruit", name=fellowship, who=who, duration=duration)
+
+    def dismiss(self, fellowship: str, who: str, *, duration: float | None = None) -> Result:
+        return self._steer("dismiss", name=fellowship, who=who, duration=duration)
+
+    def set_leader(self, fellowship: str, who: str, *, duration: float | None = None) -> Result:
+        return self._steer("leader", name=fellowship, who=who, duration=duration)
+
+    def auto(self, fellowship: str) -> Result:
+        """End the fellowship's overrides."""
+        return self._steer("auto", name=fellowship)
+
+    def reload(self) -> Mapping[str, Any]:
+        """Have the farm read its config again: `added`, `changed`, `removed` and `warnings`.
+
+        Raises `UsageError` for a bad file, and the farm goes on with the old one.
+        """
+        return self._link.request("reload", {}, ORDER_TIMEOUT)
+
+    def stop(self) -> None:
+        """Have the farm log everyone off and end. This returns as soon as it has begun."""
+        self._link.request("stop", {}, REQUEST_TIMEOUT)
+
+    def _steer(self, verb: str, **arguments: object) -> Result:
+        return order(self._link, f"fellowship.{verb}", arguments)[0]
+
+
+def _standing(name: str, status: Mapping[str, Any]) -> str:
+    seats = [f"{seat['who']}: {seat['reason']}" for seat in status.get("missing", ())]
+    return "; ".join(filter(None, [f"{name}: {status['state']}", status["reason"], *seats]))

@@ -1,0 +1,39 @@
+"""The way from a `Bot` to its farm: over ZeroMQ for a script, within the process for a behaviour."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, Protocol
+
+from farm.api.errors import FarmError, NotRunningError, UsageError
+from farm.api.events import Event
+from farm.api.results import Results, results_from
+from farm.control.client import NoFarmError
+from farm.control.protocol import BAD_REQUEST, RequestError
+
+ORDER_TIMEOUT = 180.0
+
+
+class Link(Protocol):
+    """Both methods raise `FarmError`."""
+
+    def request(self, command: str, arguments: Mapping[str, object], timeout: float) -> Mapping[str, Any]:
+        """The result of a control command."""
+
+    def take(self, wanted: Callable[[Event], object], timeout: float | None) -> Event | None:
+        """The oldest such event that has not been handed out, or None once the time is up."""
+
+
+def order(link: Link, command: str, arguments: Mapping[str, object], extra_time: float = 0) -> Results:
+    """Give an order, and wait for every account's outcome."""
+    return results_from(link.request(command, arguments, ORDER_TIMEOUT + extra_time))
+
+
+@contextmanager
+def public_errors() -> Iterator[None]:
+    """Turns the control protocol's errors into the API's."""
+    try:
+        yield
+    except NoFarmError as error:
+        raise NotRunningError(str(error)) from None
+    except RequestError as error:
+        raise (UsageError if error.code == BAD_REQUEST else FarmError)(str(error)) from None

@@ -1,0 +1,1 @@
+"""Loading and hosting behaviours, and the ones that are shipped."""
