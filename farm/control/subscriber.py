@@ -19,6 +19,7 @@ __all__ = ["MISSED", "NoFarmError", "Subscriber"]
 
 MARK_INTERVAL = 0.5
 """How often a subscriber with nothing to read asks for the counts, in case the last events were lost."""
+MAX_UNREAD_EVENTS = 10_000
 _MARK_NAME_BYTES = 12
 
 
@@ -63,6 +64,7 @@ class Subscriber(Connection):
     def _connect(self, state_dir: Path, timeout: float) -> None:
         """The farm takes subscriptions in order, so its answer to the mark proves those before it."""
         give_up_at = time.monotonic() + timeout
+        self._socket.rcvhwm = MAX_UNREAD_EVENTS
         super()._connect(state_dir, timeout)
         for topic in [*map(event_topic, self._kinds)] or [ALL_EVENTS]:
             self._socket.subscribe(topic)

@@ -2,6 +2,7 @@ import json
 import os
 import queue
 import stat
+import threading
 import time
 
 import pytest
@@ -33,6 +34,9 @@ class Farm:
                 respond.result(request.arguments)
             case "hold":
                 self.held.put(respond)
+            case "block":
+                self.held.put(resume := threading.Event())
+                resume.wait(PATIENCE)
             case "quit":
                 self.control.stop(block=False)
             case "stop":
@@ -221,3 +225,13 @@ def test_a_failure_of_the_actor_is_reported_and_takes_control_json_away(farm, so
     socket.send(request("echo"))
     assert "ZeroDivisionError" in farm.failures.get(timeout=PATIENCE)
     assert read_endpoint(tmp_path) is None
+
+
+def test_a_request_that_times_out_in_the_socket_behind_a_slow_one_is_not_run(farm, socket, client):
+    socket.send(request("block"))
+    resume = farm.held.get(timeout=PATIENCE)
+    with pytest.raises(RequestError, match="did not answer"):
+        client.request("late", timeout=0.05)
+    resume.set()
+    assert client.request("echo") == {}
+    assert farm.commands == ["block", "echo"]

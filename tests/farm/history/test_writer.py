@@ -7,8 +7,10 @@ from sqlalchemy.exc import IntegrityError
 
 from farm.history.entry import Entry, Kind
 from farm.history.facts import load_facts
+from farm.history.journal import Journal
 from farm.history.queries import Event, Filter, read_events
-from farm.history.writer import MAX_ROWS_PER_STATEMENT, write_batch
+from farm.history.retention import prune_step
+from farm.history.writer import MAX_ROWS_PER_STATEMENT, last_event_id, write_batch
 from farm.planning.facts import AssignedSelector, Forget, KnownCharacter, OpenSession, Remember
 
 
@@ -101,3 +103,15 @@ def test_roster_changes_shows_both_characters_and_fellowship_members(engine):
         ("fellowship_changed", "red", "Orla", ["Orla", "Pell"], ["Pell"], []),
         ("roster_changed", None, None, ["Orla"], ["Orla"], ["Old"]),
     ]
+
+
+def test_an_id_given_before_the_commit_is_the_stored_one_and_follows_even_pruned_ones(engine):
+    entry = Entry(time=1.0, kind=Kind.TELL)
+    assert last_event_id(engine) == 0
+    write_batch(engine, [entry] * 3, [])
+    prune_step(engine, before=2.0)
+    journal = Journal(lambda: None, capacity=2)
+    journal.number_after(last_event_id(engine))
+    assert [journal.log(entry) for _ in range(3)] == [4, 5, None]
+    write_batch(engine, journal.pending().entries, [])
+    assert ([each.id for each in stored(engine)], last_event_id(engine)) == ([4, 5], 5)

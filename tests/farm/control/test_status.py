@@ -1,0 +1,33 @@
+from farm.control.status import read_status
+from tests.virtual import hands
+
+CONFIG = hands(1) + '[accounts.idle]\nonline = "manual"\ntags = ["mules", "alts"]\n'
+READINGS = ("tags", "vitals", "place", "xp", "rtt", "resends")
+
+
+def readings(rig, label):
+    (account,) = (each for each in read_status(rig.board, rig.now)["accounts"] if each["account"] == label)
+    return {key: account[key] for key in READINGS}
+
+
+def test_an_account_in_the_world_shows_what_look_shows_and_its_link(rig):
+    rig.start(CONFIG).run_until_ready()
+    rig.run_for(10)
+    look, link = rig.one("look", target="h01"), rig.board.counters["h01"].link
+    link.nak_resends, link.timeout_resends, link.round_trip = 2, 3, 0.25
+    seen = {key: look[key] for key in ("vitals", "place", "xp")}
+    assert readings(rig, "h01") == {"tags": [], **seen, "rtt": 0.25, "resends": 5}
+
+
+def test_an_account_that_has_logged_off_has_no_readings(rig):
+    rig.start(CONFIG).run_until_ready()
+    rig.run_for(10)
+    rig.must("down", target="h01", wait=60)
+    assert readings(rig, "h01") == dict.fromkeys(READINGS) | {"tags": [], "resends": 0}
+
+
+def test_tags_follow_a_reload(rig):
+    rig.start(CONFIG)
+    assert readings(rig, "idle")["tags"] == ["alts", "mules"]
+    rig.reload(CONFIG.replace('"mules", "alts"', '"mages"'))
+    assert readings(rig, "idle")["tags"] == ["mages"]
