@@ -94,7 +94,7 @@ def _picked(config: Path, targets: Sequence[str], running: Iterable[str]) -> set
 
 
 def _row(fields: dict[str, Any], account_width: int) -> str:
-    event = Event(**fields | {"time": datetime.fromisoformat(fields["time"]).timestamp()})
+    event = Event(**fields)._replace(time=datetime.fromisoformat(fields["time"]).timestamp())
     summary = _LIVE_WORDINGS[event.kind](event.data) if event.kind in _LIVE_WORDINGS else summarize(event)
     when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(event.time))
     return f"{when}  {event.account or '':{account_width}}  {event.kind:{_KIND_WIDTH}}  {summary}"

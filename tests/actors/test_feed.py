@@ -19,6 +19,7 @@ def heard(rig, monkeypatch):
     feed, events = Feed(), []
     monkeypatch.setattr("actors.coordinator.Feed", lambda: feed)
     rig.start(hands(2)).run_until_ready()
+    monkeypatch.undo()
     rig.run_for(5)
     feed.listen(events.append)
     return events

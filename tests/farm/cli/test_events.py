@@ -2,7 +2,9 @@ import json
 import os
 import signal
 import subprocess
+import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
@@ -12,6 +14,7 @@ from actors.control import Control
 from actors.feed import Feed
 from farm.cli.main import app
 from farm.history.entry import Entry, Kind, LiveKind
+from tests.farm.cli.test_status import DOOMED_FARM
 from tests.processes import ENVIRONMENT, FARM
 from tests.statuses import account, status
 
@@ -96,9 +99,16 @@ def test_an_unknown_kind_or_account_is_bad_usage(flag, value, hint):
     assert (result.exit_code, result.stderr.startswith(flag), hint in result.stderr) == (2, True, True)
 
 
-@pytest.mark.usefixtures("config")
-def test_without_a_farm_it_exits_3():
-    assert events().exit_code == 3
+def test_no_farm_and_one_killed_mid_request_both_give_exit_3_within_3_seconds(config):
+    command = [sys.executable, "-c", DOOMED_FARM, config.with_suffix(".state")]
+    with ThreadPoolExecutor() as pool, subprocess.Popen(command, stdout=subprocess.PIPE) as doomed:
+        try:
+            assert doomed.stdout.readline().strip() == b"listening"
+            for words in ("has ended", "no farm"):
+                result = pool.submit(events).result(timeout=3)
+                assert (result.exit_code, words in result.stderr) == (3, True)
+        finally:
+            doomed.kill()
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Ctrl-C cannot be sent to one process")

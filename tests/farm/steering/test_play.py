@@ -21,6 +21,7 @@ def test_a_tell_arrives_intact_and_is_logged(pair):
         "sender": "Orla Venn",
         "guid": pair.world.character("Orla Venn").guid,
         "text": "café olé",
+        "from_player": True,
     }
 
 
