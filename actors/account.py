@@ -16,6 +16,7 @@ from actors.messages import Obey, Report, Retire
 from actors.shared import SharedActor
 from farm.config.model import AccountConfig, ServerConfig
 from farm.metrics.board import Board
+from farm.runtime.context import TOO_LATE
 from farm.runtime.lifecycle import Ending, Leftover
 from farm.runtime.phase import Phase
 from farm.runtime.refusals import LEFT, Refusal, Retry
@@ -78,10 +79,10 @@ class Account(SharedActor):
                 self._obeyed = order.serial
                 session.execute(order.command, order.generation, now, order.ticket)
             case Errand(_, generation, command, ticket, deadline):
-                if self.dispatcher.clock.unix_time() <= deadline:
-                    session.execute(command, generation, now, ticket)
+                if (left := deadline - self.dispatcher.clock.unix_time()) >= 0:
+                    session.execute(command, generation, now, ticket, expires_at=now + left)
                 else:
-                    session.refuse(ticket, "not run: its turn came after the request's deadline")
+                    session.refuse(ticket, TOO_LATE)
             case Retire():
                 session.retire(now)
             case _Resolved(generation, address) if generation == session.context.generation:

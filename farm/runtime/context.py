@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from math import inf
 from typing import Any, TypeVar
 
 from farm.runtime.counters import SessionCounters
@@ -16,6 +17,8 @@ from farm.wire.option_table import OPTIONS_BY_ID
 from farm.wire.options import SetSingleOption
 
 S = TypeVar("S")
+
+TOO_LATE = "not run: its turn came after the request's deadline"
 
 
 class Context:
@@ -37,6 +40,8 @@ class Context:
         self.awaiting_server: list[Callable[[Replies], None]] = []
         self.ticket: int | None = None
         """That of the command being executed, until its handler defers it."""
+        self.expires_at = inf
+        """After this, the command being executed must not be begun. For an owner that queues it."""
         self.deferred: set[int] = set()
         self.states: dict[type, Callable[[], Any]] = {}
         self._actions = 0

@@ -130,18 +130,27 @@ class Session:
         events, self._events = self._events, []
         return events
 
-    def execute(self, command: Command, generation: int, now: float, ticket: int | None = None) -> None:
+    def execute(
+        self,
+        command: Command,
+        generation: int,
+        now: float,
+        ticket: int | None = None,
+        expires_at: float = inf,
+    ) -> None:
         """With a ticket, the command ends in a `Finished` event."""
         self.context.now = now
-        self._carry_out(command, generation, ticket)
+        self._carry_out(command, generation, ticket, expires_at)
         self._deliver_events()
         if ticket is not None:
             # A ping of its own behind each such command keeps their replies apart.
             self._fire_timers()
 
-    def _carry_out(self, command: Command, generation: int, ticket: int | None = None) -> None:
+    def _carry_out(
+        self, command: Command, generation: int, ticket: int | None = None, expires_at: float = inf
+    ) -> None:
         context = self.context
-        context.ticket = ticket
+        context.ticket, context.expires_at = ticket, expires_at
         try:
             self._check(command, generation)
             ((_, handler),) = self._handlers[type(command)]

@@ -10,7 +10,7 @@ from typing import get_args
 from farm.runtime import channels, chat_text
 from farm.runtime.allegiance import AllegianceState
 from farm.runtime.chat import Channel, ChatHeard, ChatState, RunOnLogin, Say, ServerCommand, ServerSaid, Tell
-from farm.runtime.context import Context, Reply
+from farm.runtime.context import TOO_LATE, Context, Reply
 from farm.runtime.names import same_name
 from farm.runtime.notices import Notice, Replies, is_failure, sentence
 from farm.runtime.options import OptionsState
@@ -153,10 +153,13 @@ class Voice(Owner[ChatState]):
         if self._outbox.full:
             raise RefusedError(f"too much chat: {MAX_WAITING} lines are waiting to be sent")
         line = _Line(message, self.context.defer(), judge, echo, secrets)
-        self._outbox.waiting.append(partial(self._send, line))
+        self._outbox.waiting.append(partial(self._send, line, self.context.expires_at))
         self._outbox.send_next(self.context.now)
 
-    def _send(self, line: _Line) -> None:
+    def _send(self, line: _Line, expires_at: float) -> None:
+        if self.context.now > expires_at:
+            line.reply.fail(TOO_LATE)
+            return
         self.context.send(line.message)
         self._sent.append(line)
         self.context.settle(partial(self._caught_up, line))

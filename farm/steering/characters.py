@@ -136,7 +136,7 @@ class _AtTheRoster(Verb):
         bot.errands += 1
         desk.wants_plan = True
         try:
-            yield Until(lambda: there() or bot.hold, ROSTER_TIMEOUT)
+            yield Until(lambda: there() or bot.hold, min(ROSTER_TIMEOUT, desk.time_left))
             if not there():
                 return failed(f"the account did not reach the roster ({predicament(bot)})")
             return (yield from desk.do(bot, self.command()))

@@ -141,6 +141,11 @@ class Desk:
 
     # For tasks.
 
+    @property
+    def time_left(self) -> float:
+        """Until the deadline of the request whose task is running."""
+        return self._job_deadline - self.unix_time
+
     def bots(self, target: str) -> list[Bot]:
         directory = directory_of(self.planner.config)
         lineups = {name: lineup.labels for name, lineup in self.planner.wishes.lineups.items()}
