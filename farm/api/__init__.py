@@ -30,6 +30,7 @@ from farm.api.snapshots import (
     Snapshot,
     Vitals,
 )
+from farm.runtime.names import same_name
 
 __all__ = [
     "Allegiance",
@@ -63,4 +64,5 @@ __all__ = [
     "UsageError",
     "Vitals",
     "connect",
+    "same_name",
 ]

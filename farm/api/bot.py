@@ -139,14 +139,15 @@ class Bot(Verbs[Result]):
         return self._alone("unmanaged.create", name=name)
 
     def recruit(self, name: str) -> Result:
-        """Offer a place in that fellowship, and wait up to 35 s for the answer.
+        """Offer a place in the bot's fellowship, and wait up to 35 s for the answer.
 
+        In a configured one the leader makes the offer, and the seat is taken back once it is needed.
         The game recruits by guid, so some bot must have seen the character or had a tell from it.
         """
         return self._alone("unmanaged.recruit", name=name)
 
     def dismiss(self, name: str) -> Result:
-        """Put a member out of that fellowship."""
+        """Put a member out of a fellowship that the farm does not manage."""
         return self._alone("unmanaged.dismiss", name=name)
 
     def _order(self, command: str, extra_time: float | None = None, /, **arguments: object) -> Result:

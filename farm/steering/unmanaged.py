@@ -43,7 +43,13 @@ class Create(_Unmanaged):
 
 
 class Recruit(_Unmanaged):
-    """`unmanaged.recruit`."""
+    """`unmanaged.recruit`. In a configured fellowship it fills a spare seat, and leaves no override."""
+
+    def tasks(self, desk: Desk) -> Tasks:
+        bot = desk.bot(self.account)
+        wanted_by = bot.wish.fellowship if bot.wish else None
+        recruiter = desk.planner.gathering(wanted_by).head if wanted_by else bot
+        return {bot.label: self.run(desk, recruiter) if recruiter else failed("no bot has the lead")}
 
     def run(self, desk: Desk, bot: Bot) -> Task | Outcome:
         if self.member(bot):
