@@ -1,7 +1,6 @@
 """`farm events`."""
 
 import sys
-import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
@@ -11,11 +10,12 @@ from typing import Annotated, Any, cast
 import typer
 
 from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail
+from farm.cli.event_rows import event_row, kinds_or_exit
 from farm.cli.loading import state_dir_or_exit
 from farm.cli.remote import exit_on_refusal
 from farm.cli.terminal import print_error, print_json, print_line
 from farm.config.load import load_directory
-from farm.config.problems import ConfigError, quoted, suggestion
+from farm.config.problems import ConfigError
 from farm.config.targets import TargetError
 from farm.control.client import Client
 from farm.control.subscriber import MISSED, Subscriber
@@ -25,7 +25,6 @@ from farm.history.subjects import Subjects
 from farm.history.summaries import summarize
 
 _KINDS = [*Kind, *LiveKind]
-_KIND_WIDTH = max(map(len, _KINDS))
 _LIVE_WORDINGS: dict[str, Callable[[Mapping[str, Any]], str]] = {
     LiveKind.CHAT: "[{channel}] {sender}: {text}".format_map,
     LiveKind.SERVER_TEXT: "{text}".format_map,
@@ -49,7 +48,7 @@ def events(
     as_json: JsonFlag = False,
 ) -> None:
     """Print what happens, as it happens, until Ctrl-C."""
-    kinds = _kinds(kind or ())
+    kinds = kinds_or_exit(kind or (), _KINDS)
     state_dir = state_dir_or_exit(config)
     with suppress(KeyboardInterrupt), exit_on_refusal():
         labels = _labels(state_dir)
@@ -66,15 +65,6 @@ def events(
                 else:
                     print_line(_row(event, width))
                 sys.stdout.flush()
-
-
-def _kinds(written: Iterable[str]) -> list[str]:
-    kinds = [kind.strip().lower() for value in written for kind in value.split(",")]
-    for kind in kinds:
-        if kind not in _KINDS:
-            way_out = suggestion(kind, _KINDS) or f"; the kinds are {', '.join(_KINDS)}"
-            fail(Exit.BAD_INPUT, f"--kind: unknown kind {quoted(kind)}{way_out}")
-    return kinds
 
 
 def _labels(state_dir: Path) -> set[str]:
@@ -96,5 +86,4 @@ def _picked(config: Path, targets: Sequence[str], running: Iterable[str]) -> set
 def _row(fields: dict[str, Any], account_width: int) -> str:
     event = Event(**fields)._replace(time=datetime.fromisoformat(fields["time"]).timestamp())
     summary = _LIVE_WORDINGS[event.kind](event.data) if event.kind in _LIVE_WORDINGS else summarize(event)
-    when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(event.time))
-    return f"{when}  {event.account or '':{account_width}}  {event.kind:{_KIND_WIDTH}}  {summary}"
+    return event_row(event, summary, account_width)

@@ -13,11 +13,12 @@ import typer
 from sqlalchemy import Engine
 
 from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail
+from farm.cli.event_rows import columns, event_row, kinds_or_exit
 from farm.cli.loading import state_dir_or_exit
 from farm.cli.terminal import print_error, print_json, print_line, printable
 from farm.config.durations import parse_duration
 from farm.config.load import load_directory
-from farm.config.problems import ConfigError, quoted, suggestion
+from farm.config.problems import ConfigError
 from farm.config.targets import TargetError
 from farm.history.database import HistoryError, NoHistoryError, reading
 from farm.history.entry import Kind
@@ -25,8 +26,6 @@ from farm.history.queries import Event, Filter, read_events, recorded_accounts, 
 from farm.history.subjects import Subjects
 from farm.history.summaries import summarize
 
-_TIME_WIDTH = len("2000-01-01 00:00:00")
-_KIND_WIDTH = max(map(len, Kind))
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 app = typer.Typer()
@@ -63,7 +62,7 @@ def history(
     start, end = _moment(since, "--since", now), _moment(until, "--until", now)
     if start is not None and end is not None and start > end:
         fail(Exit.BAD_INPUT, "--since must be longer ago than --until, as in --since 8h --until 2h")
-    wanted = Filter(kinds=_kinds(kind or ()), since=start, until=end)
+    wanted = Filter(kinds=kinds_or_exit(kind or (), list(Kind)), since=start, until=end)
     try:
         with reading(state_dir_or_exit(config)) as engine:
             if account or fellowship:
@@ -81,15 +80,6 @@ def history(
         fail(Exit.BAD_INPUT, str(error))
     # Typer ends quietly on a closed pipe, but only if it is met here and not as the interpreter exits.
     sys.stdout.flush()
-
-
-def _kinds(written: Iterable[str]) -> list[str]:
-    kinds = [kind.strip().lower() for value in written for kind in value.split(",")]
-    for kind in kinds:
-        if kind not in set(Kind):
-            way_out = suggestion(kind, Kind) or f"; the kinds are {', '.join(Kind)}"
-            fail(Exit.BAD_INPUT, f"--kind: unknown kind {quoted(kind)}{way_out}")
-    return kinds
 
 
 def _moment(ago: str | None, flag: str, now: float) -> float | None:
@@ -142,15 +132,10 @@ def _csv_cell(value: object) -> object:
 def _print_table(events: Iterable[Event], accounts: Iterable[str]) -> None:
     """The widths are known beforehand, so that each row can be printed as it is read."""
     account_width = max(map(len, ["Account", *accounts]))
-
-    def print_row(when: str, account: str, kind: str, summary: str) -> None:
-        print_line(f"{when:{_TIME_WIDTH}}  {account:{account_width}}  {kind:{_KIND_WIDTH}}  {summary}")
-
     event = None
     for place, event in enumerate(events):
         if not place:
-            print_row("Time", "Account", "Kind", "What happened")
-        when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(event.time))
-        print_row(when, event.account or "", event.kind, summarize(event))
+            print_line(columns("Time", "Account", "Kind", "What happened", account_width))
+        print_line(event_row(event, summarize(event), account_width))
     if event is None:
         print_error("no events match")

@@ -1,7 +1,5 @@
 """The `farm` command. A command's module is imported only when it is needed, to start quickly."""
 
-import io
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
@@ -17,6 +15,8 @@ COMMANDS = {
     "check": "farm.cli.check",
     "run": "farm.cli.run",
     "status": "farm.cli.status",
+    "top": "farm.cli.top",
+    "events": "farm.cli.events",
     "wait": "farm.cli.status",
     "up": "farm.cli.steer",
     "down": "farm.cli.steer",
@@ -119,22 +119,3 @@ def farm(
     ] = False,
 ) -> None:
     """Run headless Asheron's Call characters and keep them in fellowships. Start with `farm demo`."""
-
-
-def main() -> None:
-    """Run the command that the process's arguments name."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # Names and chat can hold any character; a file or pipe on Windows takes only its code page.
-        sys.stdout.reconfigure(errors="backslashreplace")
-    try:
-        app(prog_name="farm")
-    finally:
-        _flush_errors()
-
-
-def _flush_errors() -> None:
-    """Python would turn the exit code into 120 over a log line that it could not write."""
-    try:
-        sys.stderr.flush()
-    except OSError:
-        sys.stderr = io.StringIO()

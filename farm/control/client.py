@@ -3,6 +3,7 @@
 import itertools
 import json
 import math
+import sys
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -10,7 +11,6 @@ from pathlib import Path
 from typing import Self
 
 import zmq
-from zmq.utils.monitor import recv_monitor_message
 
 from farm.control.endpoint import FILE_NAME, Endpoint, read_endpoint
 from farm.control.protocol import FAILED, RequestError, check_size, encode_request, result_of
@@ -63,7 +63,11 @@ class Connection(ABC):
         self._socket.connect(self._address(self.endpoint))
         if not self._monitor.poll(_milliseconds(timeout)):
             raise self._silent(state_dir)
-        if recv_monitor_message(self._monitor)["event"] != zmq.EVENT_HANDSHAKE_SUCCEEDED:
+        # The first two bytes name the event. pyzmq's own reader would import asyncio, which is slow.
+        if (
+            int.from_bytes(self._monitor.recv_multipart()[0][:2], sys.byteorder)
+            != zmq.EVENT_HANDSHAKE_SUCCEEDED
+        ):
             raise _not_running(state_dir)
 
     def _receive(self, give_up_at: float) -> bytes | None:

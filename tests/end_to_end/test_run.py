@@ -137,3 +137,15 @@ def test_a_metrics_port_that_is_taken_is_a_clear_error(folder, server):
     assert done.returncode == 2
     assert "farm.metrics: cannot listen on" in done.stderr
     assert server.call(lambda running: running.world.login_attempts) == {}
+
+
+def test_status_as_a_process_prints_what_the_full_command_line_does(folder, user, server):
+    folder.configure(server.port, hands(1))
+    folder.start("run")
+    user("wait")
+    (quick,), (full,) = (
+        json.loads(folder.run("status", "--json").stdout)["accounts"],
+        user.json("status")["accounts"],
+    )
+    assert (quick.keys(), quick["character"]) == (full.keys(), full["character"])
+    assert folder.run("status", "-c", "farm.toml").stdout.startswith("Ready: 1 of 1")

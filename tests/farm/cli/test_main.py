@@ -8,6 +8,7 @@ import typer
 from typer.testing import CliRunner
 
 from farm.cli import progress, terminal
+from farm.cli.entry import quick_status
 from farm.cli.main import app
 from tests.processes import eventually
 
@@ -73,3 +74,12 @@ def test_a_long_wait_shows_progress_on_a_terminal_only(capsys, monkeypatch, on_t
         if on_terminal:
             eventually(lambda: "3 of 9 in the world (" in capsys.readouterr().err)
     assert (capsys.readouterr().err == "") is not on_terminal
+
+
+@pytest.mark.parametrize(
+    "words",
+    [["status", "--help"], ["status", "-c"], ["--json", "status"], ["wait"], ["status", "-c", "none.toml"]],
+)
+def test_the_quick_status_leaves_everything_unusual_to_the_full_command_line(words, capsys):
+    assert not quick_status(words)
+    assert capsys.readouterr() == ("", "")

@@ -1,0 +1,73 @@
+"""Where the `farm` command begins.
+
+Scripts poll `farm status`, and importing Typer takes longer than all the rest of it. So its plain forms are
+answered here. Anything else, and any error, goes to the full command line.
+"""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, cast
+
+_PATIENCE = 0.3
+
+
+def main() -> None:
+    """Run the command that the process's arguments name."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Names and chat can hold any character; a file or pipe on Windows takes only its code page.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        if not quick_status(sys.argv[1:]):
+            from farm.cli.main import app
+
+            app(prog_name="farm")
+    finally:
+        _flush_errors()
+
+
+def quick_status(words: Sequence[str]) -> bool:
+    """Whether the words were a plain `status` of a running farm, which has then been printed."""
+    match [word for place, word in enumerate(words) if word != "--json" or place == 0]:
+        case ["status"]:
+            config = os.environ.get("FARM_CONFIG") or "farm.toml"
+        case ["status", "-c" | "--config", config]:
+            pass
+        case _:
+            return False
+    return _print_status(Path(config), as_json="--json" in words)
+
+
+def _print_status(config: Path, *, as_json: bool) -> bool:
+    from farm.cli.status_view import render_status
+    from farm.cli.terminal import print_json, show
+    from farm.config.problems import ConfigError
+    from farm.config.state import state_dir_of
+    from farm.control.client import Client, NoFarmError
+    from farm.control.protocol import RequestError
+
+    try:
+        with Client(state_dir_of(config), _PATIENCE) as client:
+            status = cast("dict[str, Any]", client.request("status", timeout=_PATIENCE))
+    except (ConfigError, NoFarmError, RequestError):
+        return False
+    try:
+        if as_json:
+            print_json(status)
+        else:
+            show(render_status(status))
+        sys.stdout.flush()
+    except BrokenPipeError:
+        sys.stdout = io.StringIO()
+        raise SystemExit(1) from None
+    return True
+
+
+def _flush_errors() -> None:
+    """Python would turn the exit code into 120 over a log line that it could not write."""
+    try:
+        sys.stderr.flush()
+    except OSError:
+        sys.stderr = io.StringIO()
