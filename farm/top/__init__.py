@@ -1,0 +1,1 @@
+"""`farm top`: a live console for a running farm."""
