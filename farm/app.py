@@ -14,6 +14,7 @@ import pykka
 import structlog
 from filelock import FileLock, Timeout
 
+from actors.behaviour import Configure, Host, StopBehaviours, Supervisor, Surroundings, add_behaviours
 from actors.control import Control, ControlError
 from actors.coordinator import Coordinator, Shutdown
 from actors.dispatcher import Dispatcher
@@ -22,9 +23,10 @@ from actors.history import History, journal_of
 from actors.inbox import InboxFullError
 from actors.messages import Asked
 from actors.system import SystemClock, SystemNetwork
+from farm.behaviours.loading import Recipes, load_behaviours
 from farm.config.load import load_config
 from farm.config.model import Config
-from farm.config.problems import ConfigError
+from farm.config.problems import ConfigError, Findings
 from farm.control.endpoint import LOCK_NAME
 from farm.control.protocol import BAD_REQUEST, FAILED, VERSION, RequestError, result_of
 from farm.control.requests import Request, Responder
@@ -79,12 +81,13 @@ class Farm:
         self._reloading = threading.Lock()
         self._clock = SystemClock()
         self._board = Board(config.accounts)
+        self._hosts: dict[str, Host] = {}
         self._stop_asked = False
         self._running: Dispatcher | None = None
         with ExitStack() as resources:
             try:
                 self._start(config, resources, retry_failed=retry_failed)
-            except (HistoryError, ControlError) as error:
+            except (ConfigError, HistoryError, ControlError) as error:
                 raise StartError(str(error)) from None
             self._resources = resources.pop_all()
 
@@ -100,13 +103,17 @@ class Farm:
 
     def status(self) -> dict[str, Any]:
         """The object that `farm status --json` prints."""
-        return read_status(self._board, self._clock.now())
+        status = read_status(self._board, self._clock.now())
+        add_behaviours(status, self._hosts)
+        return status | {"stopping": True, "ready": False} if self._stop_asked else status
 
     def stop(self) -> None:
-        """Begin to log everyone off. Any thread may call this, any number of times."""
+        """Stop the behaviours, and then log everyone off. Any thread may call this, any number of times."""
         self._stop_asked = True
-        with suppress(pykka.ActorDeadError):
-            self._coordinator.tell(Shutdown())
+        try:
+            self._supervisor.tell(StopBehaviours())
+        except pykka.ActorDeadError:
+            self._log_off()
 
     def reload(self) -> None:
         """Read the config again, on the caller's thread, and log how that went."""
@@ -117,6 +124,7 @@ class Farm:
 
     def _start(self, config: Config, resources: ExitStack, *, retry_failed: bool) -> None:
         """Each step pushes its undoing, so sessions end first and history is written last."""
+        recipes = _recipes(config)
         resources.callback(lock_state(config.state_dir).release)
         if config.metrics:
             self._serve_metrics(config, config.metrics, resources)
@@ -139,6 +147,16 @@ class Farm:
         self._coordinator = Coordinator.start(
             dispatcher, planner, journal, self._board, self._fail, self.feed
         )
+        surroundings = Surroundings(
+            handle=self._handle,
+            feed=self.feed,
+            journal=journal,
+            board=self._board,
+            hosts=self._hosts,
+            on_stopped=self._log_off,
+            on_failure=self._fail,
+        )
+        self._supervisor = Supervisor.start(dispatcher, surroundings, recipes)
         resources.callback(Control.start(config.state_dir, self._handle, self._fail, self.feed).stop)
         self._thread = threading.Thread(
             target=self._dispatch, args=(dispatcher,), name="dispatcher", daemon=True
@@ -181,6 +199,10 @@ class Farm:
         finally:
             self._running = None
 
+    def _log_off(self) -> None:
+        with suppress(pykka.ActorDeadError):
+            self._coordinator.tell(Shutdown())
+
     def _fail(self, cause: str) -> None:
         self.failure = self.failure or cause
         self.stop()
@@ -199,7 +221,9 @@ class Farm:
             if request.command == "reload":
                 # Of two reloads at once, the later reading must be the later to arrive.
                 with self._reloading:
-                    self._coordinator.tell(Asked(self._read_again(), respond, request.deadline))
+                    reload = self._read_again()
+                    respond = self._then_configure(respond, _recipes(reload.config))
+                    self._coordinator.tell(Asked(reload, respond, request.deadline))
             else:
                 verb = parse_verb(request.command, request.arguments)
                 self._coordinator.tell(Asked(verb, respond, request.deadline))
@@ -212,6 +236,17 @@ class Farm:
         except pykka.ActorDeadError:
             respond.error(FAILED, "the farm is stopping")
 
+    def _then_configure(self, respond: Responder, recipes: Recipes) -> Responder:
+        """The behaviours follow a reload only once the coordinator has taken it."""
+
+        def send(reply: bytes) -> None:
+            if "result" in json.loads(reply):
+                with suppress(pykka.ActorDeadError):
+                    self._supervisor.tell(Configure(recipes))
+            respond.send(reply)
+
+        return replace(respond, send=send)
+
     def _read_again(self) -> Reload:
         """Raises `ConfigError`."""
         config = load_config(self._first_config.path, self._environ)
@@ -222,6 +257,14 @@ class Farm:
             if getattr(config, key) != value
         ]
         return Reload(config=replace(config, **fixed), warnings=(*config.warnings, *too_late))
+
+
+def _recipes(config: Config) -> Recipes:
+    """Raises `ConfigError`."""
+    findings = Findings()
+    recipes = load_behaviours(config, findings)
+    findings.raise_errors(config.path)
+    return recipes
 
 
 def _log_reload(reply: bytes) -> None:

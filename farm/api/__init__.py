@@ -8,6 +8,7 @@ from farm.api.bot import Bot, Bots
 from farm.api.connection import Connection, connect
 from farm.api.errors import FarmError, NotInWorldError, NotReadyError, NotRunningError, UsageError
 from farm.api.events import (
+    BehaviourProblem,
     Chat,
     Death,
     Event,
@@ -35,6 +36,7 @@ from farm.runtime.names import same_name
 __all__ = [
     "Allegiance",
     "Behaviour",
+    "BehaviourProblem",
     "Bot",
     "Bots",
     "Character",

@@ -9,9 +9,9 @@ from typing import Any, Self
 from farm.api.bot import Bot, Bots
 from farm.api.errors import NotReadyError, NotRunningError, UsageError
 from farm.api.events import Event, Missed, kind_of
-from farm.api.link import ORDER_TIMEOUT, order, public_errors
+from farm.api.link import ORDER_TIMEOUT, deadline_after, order, public_errors
 from farm.api.results import Result
-from farm.api.socket_link import SocketLink, deadline_after, next_event
+from farm.api.socket_link import SocketLink, next_event
 from farm.config.problems import ConfigError
 from farm.config.state import state_dir_of
 from farm.control.client import REQUEST_TIMEOUT
@@ -87,7 +87,10 @@ class Connection:
         return Bot(self._link, first.label)
 
     def bots(self, target: str = "all") -> Bots:
-        """The accounts of a target, such as `"tag:mages"`. Using one that picks nobody raises `UsageError`."""
+        """The accounts of a target, such as `"tag:mages"`.
+
+        One that picks nobody makes each verb raise `UsageError`.
+        """
         return Bots(self._link, target)
 
     def events(
@@ -98,7 +101,8 @@ class Connection:
     ) -> Iterator[Event]:
         """The events from this call on, for `timeout` seconds in all. `accounts` are targets.
 
-        No `kinds` means all. A `Missed` comes whatever the filters. Raises `NotRunningError` if the farm ends.
+        No `kinds` means all. A `Missed` comes whatever the filters.
+        Raises `NotRunningError` if the farm ends.
         """
         self._link.check_open()
         names = [kind_of(kind) for kind in ([kinds] if isinstance(kinds, str | type) else kinds)]

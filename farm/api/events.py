@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field, fields
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 from farm.api.errors import UsageError
@@ -92,6 +92,17 @@ class Death(Event):
 class Missed(Event):
     """`missed`: the reader was too slow, and events were lost at this point."""
 
+    count: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class BehaviourProblem(Event):
+    """`behaviour_problem`: one raised, hung, exited, overflowed or was caught in a loop."""
+
+    behaviour: str
+    problem: str
+    detail: str
+
 
 _CLASSES: dict[str, type[Event]] = {
     "tell": Tell,
@@ -102,6 +113,7 @@ _CLASSES: dict[str, type[Event]] = {
     "level": Level,
     "death": Death,
     "missed": Missed,
+    "behaviour_problem": BehaviourProblem,
 }
 _KINDS = {cls: kind for kind, cls in _CLASSES.items()}
 _COMMON = tuple(each.name for each in fields(Event))
@@ -120,10 +132,10 @@ def kind_of(kind: str | type[Event]) -> str:
 
 def event_from(published: Mapping[str, Any]) -> Event:
     """From an event as the farm publishes it. Nothing is shared with that, as others read it too."""
-    cls, data = _CLASSES.get(published["kind"], Event), deepcopy(published.get("data") or {})
-    values = {name: published.get(name) for name in _COMMON} | {"data": data}
-    values["time"] = datetime.fromisoformat(published["time"]) if values["time"] else datetime.now(UTC)
+    cls, data = _CLASSES.get(published["kind"], Event), deepcopy(published["data"])
+    values: dict[str, Any] = {name: published[name] for name in _COMMON}
+    values.update(data=data, time=datetime.fromisoformat(published["time"]))
     for each in fields(cls)[len(_COMMON) :]:
         value = data[_KEYS.get(each.name, each.name)]
         values[each.name] = tuple(value) if isinstance(value, list) else value
-    return cls(**values)  # type: ignore[arg-type]
+    return cls(**values)

@@ -1,7 +1,9 @@
 """The way from a `Bot` to its farm: over ZeroMQ for a script, within the process for a behaviour."""
 
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from math import inf
 from typing import Any, Protocol
 
 from farm.api.errors import FarmError, NotRunningError, UsageError
@@ -26,6 +28,11 @@ class Link(Protocol):
 def order(link: Link, command: str, arguments: Mapping[str, object], extra_time: float = 0) -> Results:
     """Give an order, and wait for every account's outcome."""
     return results_from(link.request(command, arguments, ORDER_TIMEOUT + extra_time))
+
+
+def deadline_after(timeout: float | None) -> float:
+    """On the monotonic clock. None is never."""
+    return inf if timeout is None else time.monotonic() + timeout
 
 
 @contextmanager

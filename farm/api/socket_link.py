@@ -10,7 +10,7 @@ from typing import Any, cast
 
 from farm.api.errors import UsageError
 from farm.api.events import Event, event_from
-from farm.api.link import public_errors
+from farm.api.link import deadline_after, public_errors
 from farm.control.client import Client
 from farm.control.subscriber import Subscriber
 
@@ -68,11 +68,6 @@ class SocketLink:
             if (event := next_event(self._subscriber, -inf)) is None:
                 return
             yield event
-
-
-def deadline_after(timeout: float | None) -> float:
-    """On the monotonic clock. None is never."""
-    return inf if timeout is None else time.monotonic() + timeout
 
 
 def next_event(subscriber: Subscriber, give_up_at: float) -> Event | None:

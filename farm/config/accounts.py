@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 from farm.config.layers import Layers
 from farm.config.model import AccountConfig, Creation
@@ -40,6 +41,7 @@ def merge_accounts(
 
 def _account(layers: Layers, servers: Collection[str], findings: Findings) -> AccountConfig:
     create = layers.deciding("create").values.create
+    scripted = layers.deciding("behaviours")
     return AccountConfig(
         label=layers.label,
         server=_server(layers, servers, findings),
@@ -51,6 +53,9 @@ def _account(layers: Layers, servers: Collection[str], findings: Findings) -> Ac
         online=layers.deciding("online").values.online,
         options=_options(layers, findings),
         on_login=tuple(layers.deciding("on_login").values.on_login),
+        behaviours=tuple(
+            replace(each, key=scripted.key("behaviours")) for each in scripted.values.behaviours
+        ),
     )
 
 

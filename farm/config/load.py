@@ -26,7 +26,7 @@ _MOST_ACCOUNTS_IN_FULL_DETAIL = 200
 
 
 def load_config(path: Path, environ: Mapping[str, str]) -> Config:
-    """The config at `path`, with its passwords. Raises `ConfigError`."""
+    """The config at `path`, with its passwords and with its behaviours tried. Raises `ConfigError`."""
     config, _ = check_config(path, environ)
     return config
 
@@ -44,6 +44,11 @@ def check_config(path: Path, environ: Mapping[str, str]) -> tuple[Config, tuple[
     # Unlike Path.is_file, this never raises.
     if os.path.isfile(draft.config.state_dir):  # noqa: PTH113
         findings.error("farm.state_dir", f"{draft.config.state_dir} is a file; name a folder")
+    if any(account.behaviours for account in accounts.values()):
+        # The one import that points upwards: only its class can judge a behaviour's settings.
+        from farm.behaviours.loading import load_behaviours  # noqa: PLC0415
+
+        load_behaviours(draft.config, findings)
     findings.raise_errors(path)
     warnings = tuple(problem.line(path) for problem in findings.problems)
     return replace(draft.config, accounts=accounts, metrics=metrics, warnings=warnings), findings.problems

@@ -74,6 +74,17 @@ class Member:
         return f"{self.label}/{self.character}" if self.character else self.label
 
 
+@dataclass(frozen=True)
+class BehaviourConfig:
+    """One item of an account's `behaviours`, as it is written."""
+
+    use: str
+    settings: dict[str, object] = field(default_factory=dict, repr=False)
+    """They are never shown: a webhook's URL is a secret."""
+    key: str = field(default="", compare=False)
+    """Where the list stands in the file."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class AccountConfig:
     """One account, with its range's values and the defaults merged in."""
@@ -89,6 +100,7 @@ class AccountConfig:
     options: Mapping[Option, bool] = field(default_factory=dict)
     on_login: tuple[str, ...] = field(default=(), repr=False)
     """Server commands, each with its `@`. They are never shown: `@passwd` holds passwords."""
+    behaviours: tuple[BehaviourConfig, ...] = ()
 
     def character_name(self, seat: Member) -> str | None:
         """The character that this account plays in `seat`, if the config gives it by name."""

@@ -1,10 +1,11 @@
 """The file's tables as they are written. Rules that span keys or tables are in the module of each topic."""
 
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, model_validator
 
-from farm.config.model import Config, FellowshipConfig, Online, Selector
+from farm.config.model import BehaviourConfig, Config, FellowshipConfig, Online, Selector
 from farm.config.problems import Severity, quoted, suggestion
 from farm.config.values import (
     Duration,
@@ -22,6 +23,9 @@ from farm.config.values import (
     TimeZone,
     game_name,
 )
+
+_BEHAVIOUR = re.compile(r"[\w.-]+|(.+\.py|\w+(\.\w+)*):\w+")
+_BEHAVIOUR_KEYS = ("use", "settings")
 
 
 class Table(BaseModel):
@@ -75,6 +79,21 @@ def _selector(written: object) -> Selector:
     )
 
 
+def _behaviour(written: object) -> BehaviourConfig:
+    table = written if isinstance(written, dict) else {"use": written}
+    if unknown := next((key for key in table if key not in _BEHAVIOUR_KEYS), None):
+        way_out = suggestion(unknown, _BEHAVIOUR_KEYS) or "; a behaviour's own keys go in settings = { ... }"
+        raise ValueError(f"unknown key {quoted(unknown)}{way_out}")
+    use, settings = table.get("use"), table.get("settings", {})
+    if not (isinstance(use, str) and use.isprintable() and _BEHAVIOUR.fullmatch(use)):
+        raise ValueError(
+            'must be "file.py:Class", "module:Class" or a name such as "relay", or a table with that as `use`'
+        )
+    if not isinstance(settings, dict):
+        raise ValueError("settings must be a table")  # noqa: TRY004 - pydantic reports only this class
+    return BehaviourConfig(use, settings)
+
+
 class FileTable(Table):
     """The top level. Each table below it is checked on its own."""
 
@@ -122,6 +141,7 @@ class AccountTable(Table):
     online: Annotated[Online, Field(strict=False)] = Online.ALWAYS
     options: OptionsByTitle = {}
     on_login: list[ServerCommand] = []
+    behaviours: list[Annotated[BehaviourConfig, PlainValidator(_behaviour)]] = []
 
 
 class FellowshipTable(Table):
@@ -148,7 +168,6 @@ class AllegianceTable(Table):
 
 
 NOT_SUPPORTED: dict[tuple[type[Table], str], Severity] = {
-    (AccountTable, "behaviours"): Severity.WARNING,
     (AccountTable, "password_keyring"): Severity.ERROR,
 }
 """Keys that belong to the format but that the farm would not honour. To support one, move it to its table."""

@@ -30,13 +30,14 @@ def plan(config, monkeypatch):
 
 
 def test_the_example_passes_check_given_its_secrets(config):
-    for name, text in {"secrets.toml": "", "pell.secret": "sample\n", "greeter.py": ""}.items():
+    greeter = "from farm.api import Behaviour as Greeter"
+    for name, text in {"secrets.toml": "", "pell.secret": "sample\n", "greeter.py": greeter}.items():
         config.with_name(name).write_text(text)
     secrets = {"ORLA_PASSWORD": "sample", "HANDS_PASSWORD": "sample"}
     result = CliRunner().invoke(app, ["check", "--json"], env=secrets)
     report = json.loads(result.stdout)
     assert (result.exit_code, report["ok"], len(report["accounts"])) == (0, True, 29)
-    assert {problem["message"] for problem in report["problems"]} <= {"has no effect in this version"}
+    assert report["problems"] == []
 
 
 def test_the_plan_is_a_chart_and_a_list_and_needs_no_passwords(plan):

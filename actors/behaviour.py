@@ -1,0 +1,235 @@
+"""The threads on which users' behaviours run, and the actor that watches over them."""
+
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import partial
+from math import inf
+from types import TracebackType
+from typing import Any, cast
+
+import pykka
+
+from actors.coordinator import Journal
+from actors.dispatcher import Dispatcher
+from actors.feed import Feed
+from actors.inbox import InboxFullError, Latest
+from actors.shared import SharedActor
+from farm.behaviours.hosted import Hosted
+from farm.behaviours.loading import Recipe, Recipes
+from farm.behaviours.mailbox import seconds_until
+from farm.control.requests import Handler
+from farm.history.entry import Entry, Kind
+from farm.metrics.board import Board
+
+WATCH_INTERVAL = 0.5
+STOPPING_WATCH_INTERVAL = 0.02
+
+
+class _Kind(StrEnum):
+    BEHAVIOUR_PROBLEM = "behaviour_problem"
+
+
+class Host:
+    """One account's behaviours, which take turns on one thread.
+
+    A thread cannot be killed. One that is stuck is left behind as a daemon, and another takes over.
+    """
+
+    def __init__(self, label: str, handle: Handler, record: Callable[[str, dict[str, object]], None]) -> None:
+        self.hosted: tuple[Hosted, ...] = ()
+        self._label = label
+        self._bell = threading.Condition()
+        self._new = partial(Hosted, label, bell=self._bell, handle=handle, record=partial(record, label))
+        self._thread: threading.Thread | None = None
+        self._running: dict[Hosted, threading.Thread] = {}
+
+    def configure(self, recipes: Sequence[Recipe]) -> None:
+        """Those that are no longer wanted stop before the new ones start. The others notice nothing."""
+        with self._bell:
+            missing = list(recipes)
+            for each in self.hosted:
+                if not each.retiring and each.recipe in missing:
+                    missing.remove(each.recipe)
+                else:
+                    each.retire()
+            self.hosted += tuple(map(self._new, missing))
+            if self._thread is None:
+                self._take_new_thread()
+            self._bell.notify_all()
+
+    def watch(self, now: float) -> None:
+        stuck = [each for each in self.hosted if each.watch(now)]
+        with self._bell:
+            self.hosted = tuple(each for each in self.hosted if not each.done)
+            current = next((each for each, thread in self._running.items() if thread is self._thread), None)
+            held_up = any(each.late_to_stop(now) for each in self.hosted if each not in self._running)
+            if current and (current in stuck or held_up):
+                self._take_new_thread()
+            if not self.hosted:
+                self._thread = None
+                self._bell.notify_all()
+
+    def _take_new_thread(self) -> None:
+        self._thread = threading.Thread(target=self._work, name=f"behaviours of {self._label}", daemon=True)
+        self._thread.start()
+
+    def _work(self) -> None:
+        while hosted := self._next():
+            hosted.step()
+            with self._bell:
+                del self._running[hosted]
+                self._bell.notify_all()
+
+    def _next(self) -> Hosted | None:
+        """Wait for something to do. None once this thread is no longer wanted."""
+        with self._bell:
+            while self._thread is threading.current_thread():
+                idle = [each for each in self.hosted if each not in self._running]
+                first = min(idle, key=lambda each: each.due_at, default=None)
+                due_at = first.due_at if first else inf
+                if first and due_at <= time.monotonic():
+                    self._running[first] = self._thread
+                    return first
+                self._bell.wait(seconds_until(due_at))
+        return None
+
+
+@dataclass(frozen=True)
+class Configure(Latest):
+    """The behaviours that are wanted from now on."""
+
+    recipes: Recipes
+
+
+@dataclass(frozen=True)
+class StopBehaviours(Latest):
+    """Stop them all, and then this actor."""
+
+
+@dataclass(frozen=True)
+class _Logged:
+    entry: Entry
+    history_id: int | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Surroundings:
+    """What the supervisor has of the farm."""
+
+    handle: Handler
+    feed: Feed
+    journal: Journal
+    board: Board
+    hosts: dict[str, Host]
+    """The supervisor fills it, and the status reads it."""
+    on_stopped: Callable[[], None]
+    on_failure: Callable[[str], None]
+
+
+class Supervisor(SharedActor):
+    """Hands each account's events to its behaviours, and notices those that hang. It runs no user's code."""
+
+    def __init__(self, dispatcher: Dispatcher, farm: Surroundings, recipes: Recipes) -> None:
+        super().__init__(dispatcher)
+        self._farm = farm
+        self._hosts = farm.hosts
+        self._stop_listening: Callable[[], None] | None = None
+        self._stopping = False
+        self._first_recipes = recipes
+
+    def __str__(self) -> str:
+        return "the behaviours' supervisor"
+
+    def on_start(self) -> None:
+        self._configure(self._first_recipes)
+        self.deadline = self.dispatcher.clock.now()
+
+    def on_receive(self, message: object) -> None:
+        match message:
+            case _Logged(entry, history_id):
+                self._farm.feed.publish(entry, history_id)
+            case Configure(recipes) if not self._stopping:
+                self._configure(recipes)
+            case StopBehaviours():
+                self._stopping = True
+                self._configure({})
+
+    def on_tick(self) -> None:
+        for label, host in list(self._hosts.items()):
+            host.watch(time.monotonic())
+            if not host.hosted:
+                del self._hosts[label]
+        if self._hosts:
+            interval = STOPPING_WATCH_INTERVAL if self._stopping else WATCH_INTERVAL
+            self.deadline = self.dispatcher.clock.now() + interval
+            return
+        self.deadline = inf
+        if self._stop_listening:
+            self._stop_listening()
+            self._stop_listening = None
+        if self._stopping:
+            self._farm.on_stopped()
+            self.stop()
+
+    def on_failure(
+        self,
+        exception_type: type[BaseException] | None,
+        exception_value: BaseException | None,  # noqa: ARG002
+        traceback: TracebackType | None,  # noqa: ARG002
+    ) -> None:
+        self._farm.on_failure(
+            f"{self} failed with {exception_type.__name__ if exception_type else 'an error'}"
+        )
+
+    def _configure(self, recipes: Recipes) -> None:
+        if recipes and not self._stop_listening:
+            self._stop_listening = self._farm.feed.listen(self._route)
+        for label in recipes.keys() - self._hosts.keys():
+            self._hosts[label] = Host(label, self._farm.handle, self._record)
+        for label, host in self._hosts.items():
+            host.configure(recipes.get(label, ()))
+
+    def _route(self, event: dict[str, Any]) -> None:
+        # A behaviour that raised at the news of its own problem would never hear the end of it.
+        if event["kind"] == _Kind.BEHAVIOUR_PROBLEM:
+            return
+        for copy in self._for_each_fellow(event) if event["kind"] == Kind.FELLOWSHIP_CHANGED else [event]:
+            if host := self._hosts.get(copy["account"]):
+                for each in host.hosted:
+                    each.offer(copy)
+
+    def _for_each_fellow(self, event: Mapping[str, Any]) -> list[dict[str, Any]]:
+        """The farm logs a fellowship's change once, under the one member who saw it."""
+        accounts = self._farm.board.status.accounts
+        server = next((each.server for each in accounts if each.account == event["account"]), None)
+        names = {*event["data"]["members"], *event["data"]["left"]}
+        return [
+            {
+                **event,
+                "account": each.account,
+                "generation": each.generation,
+                "character": each.character.name,
+            }
+            for each in accounts
+            if each.server == server and each.character and each.character.name in names
+        ]
+
+    def _record(self, label: str, data: dict[str, object]) -> None:
+        """For any thread."""
+        entry = Entry(time=time.time(), kind=cast("Kind", _Kind.BEHAVIOUR_PROBLEM), account=label, data=data)
+        history_id = self._farm.journal.log(entry)
+        with suppress(pykka.ActorDeadError, InboxFullError):
+            self.actor_ref.tell(_Logged(entry, history_id))
+
+
+def add_behaviours(status: dict[str, Any], hosts: Mapping[str, Host]) -> None:
+    """Put each account's behaviours into a status. A problem is its reason, unless it has another."""
+    for account in status["accounts"]:
+        host = hosts.get(account["account"])
+        healths = [each.health for each in host.hosted if not each.retiring] if host else []
+        account["behaviours"] = [health.to_json() for health in healths]
+        account["reason"] = account["reason"] or next(filter(None, (h.complaint for h in healths)), None)

@@ -1,0 +1,229 @@
+"""One behaviour of one account: its life, its timers, and the calls into its code."""
+
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from math import inf
+from typing import Any
+
+import structlog
+
+from farm.api import Behaviour, Bot, Event, StateChanged, Timer
+from farm.api.behaviour import instantiate
+from farm.behaviours.health import Health, Problem, Record, State
+from farm.behaviours.loading import Recipe, conceal, describe
+from farm.behaviours.mailbox import Interrupted, Mailbox
+from farm.control.requests import Handler
+from farm.runtime.phase import Phase
+
+HANG_AFTER = 30.0
+STOP_GRACE = 2.0
+
+_HOOKS = {
+    "tell": "on_tell",
+    "chat": "on_chat",
+    "fellowship_changed": "on_fellowship",
+    "level": "on_level",
+    "death": "on_death",
+}
+_AT_ONCE = -inf
+
+
+@dataclass(eq=False)
+class _Timer:
+    due_at: float
+    interval: float | None
+    callback: Callable[[Bot], object]
+    timers: "set[_Timer]"
+    bell: threading.Condition
+
+    def cancel(self) -> None:
+        with self.bell:
+            self.timers.discard(self)
+
+
+class Hosted:
+    """Its host calls `step` whenever `due_at` has come, from one thread at a time. The rest never blocks."""
+
+    def __init__(
+        self, label: str, recipe: Recipe, bell: threading.Condition, handle: Handler, record: Record
+    ) -> None:
+        self.recipe = recipe
+        self._log = structlog.get_logger().bind(account=label, behaviour=recipe.config.use)
+        self.health = Health(recipe.config.use, self._log, record)
+        self.stop_by = inf
+        self.done = False
+        """It has stopped as it was asked to, or its time for that is up."""
+        self._bell = bell
+        self._mailbox = Mailbox(bell, handle, self.health)
+        self._bot = Bot(self._mailbox, label)
+        self._behaviour: Behaviour | None = None
+        self._timers: set[_Timer] = set()
+        self._call: tuple[str, float] | None = None
+        """The hook that is running, and since when."""
+        self._stay = 0
+        """The latest generation in which the character was in the world."""
+        self._in_world = False
+
+    @property
+    def retiring(self) -> bool:
+        return self.stop_by < inf
+
+    @property
+    def due_at(self) -> float:
+        if self.done or self._ended:
+            return inf
+        if self.retiring or self._behaviour is None:
+            return _AT_ONCE
+        with self._bell:
+            return min([self._mailbox.oldest, *(timer.due_at for timer in self._timers)])
+
+    def offer(self, published: Mapping[str, Any]) -> None:
+        if not (self.retiring or self._ended):
+            self._mailbox.put(published)
+
+    def retire(self) -> None:
+        """Interrupt what it waits for, and have `on_stop` called."""
+        with self._bell:
+            if not self.retiring:
+                self.stop_by = time.monotonic() + STOP_GRACE
+                self._mailbox.interrupted = True
+                self.done = self._ended
+                self._bell.notify_all()
+
+    def late_to_stop(self, now: float) -> bool:
+        """Whether half of its time to stop has gone."""
+        return now >= self.stop_by - STOP_GRACE / 2
+
+    def watch(self, now: float) -> bool:
+        """Report a call that takes too long. True if its thread should be given up."""
+        hook, since = self._call or ("", inf)
+        if not self.done and now >= self.stop_by:
+            with self._bell:
+                self.done = self._mailbox.interrupted = True
+                self._bell.notify_all()
+            detail = f"it did not stop within {STOP_GRACE:g} s" + (f", being in {hook}" if hook else "")
+            self.health.report(Problem.HUNG, detail, hook="stop")
+            return True
+        with self._bell:
+            since = max(since if self._call else inf, self._mailbox.waited_until)
+            hangs = self.health.state is State.RUNNING and now >= since + HANG_AFTER
+            if hangs:
+                self.health.state = State.HUNG
+        if hangs:
+            self.health.report(Problem.HUNG, f"{hook} has not returned for {HANG_AFTER:g} s", hook=hook)
+        return hangs
+
+    def step(self) -> None:
+        """Do the one thing that is due."""
+        if self.retiring:
+            self._stop()
+        elif self._behaviour is None:
+            self._run("on_start", self._start, fatal=True)
+            self._run("on_enter_world", self._catch_up)
+        elif timer := self._next_timer():
+            self._fire(timer)
+        elif event := self._mailbox.next_event():
+            self._deliver(event)
+
+    @property
+    def _ended(self) -> bool:
+        return self.health.state in {State.FAILED, State.EXITED}
+
+    def _start(self) -> None:
+        self._behaviour = instantiate(self.recipe.cls, self.recipe.settings, self._log, self._schedule)
+        self._behaviour.on_start(self._bot)
+
+    def _catch_up(self) -> None:
+        snapshot = self._bot.snapshot()
+        self._follow(snapshot.state, snapshot.generation)
+
+    def _stop(self) -> None:
+        with self._bell:
+            self._mailbox.interrupted = self.done
+        if self._behaviour:
+            self._hook("on_stop")
+        with self._bell:
+            self.done = self._mailbox.interrupted = True
+            self._bell.notify_all()
+
+    def _schedule(self, delay: float, interval: float | None, callback: Callable[[Bot], object]) -> Timer:
+        timer = _Timer(time.monotonic() + max(0, delay), interval, callback, self._timers, self._bell)
+        with self._bell:
+            self._timers.add(timer)
+            self._bell.notify_all()
+        return timer
+
+    def _next_timer(self) -> _Timer | None:
+        """Timers and events take their turns in the order in which they fell due."""
+        with self._bell:
+            timer = min(self._timers, key=lambda each: each.due_at, default=None)
+            return timer if timer and timer.due_at <= min(time.monotonic(), self._mailbox.oldest) else None
+
+    def _fire(self, timer: _Timer) -> None:
+        self._run("a timer", partial(timer.callback, self._bot))
+        if timer.interval is None:
+            timer.cancel()
+        else:
+            timer.due_at = time.monotonic() + timer.interval
+
+    def _deliver(self, event: Event) -> None:
+        if isinstance(event, StateChanged):
+            self._follow(event.state, event.generation or 0)
+        elif event.kind in _HOOKS:
+            self._hook(_HOOKS[event.kind], event)
+        self._hook("on_event", event)
+
+    def _follow(self, state: str, generation: int) -> None:
+        """A stay goes on through portal space, and its generation tells it from the next."""
+        if self._in_world and (generation > self._stay or state == Phase.LOGGING_OFF):
+            self._in_world = False
+            self._hook("on_leave_world")
+        if state == Phase.IN_WORLD and generation > self._stay:
+            self._in_world, self._stay = True, generation
+            self._hook("on_enter_world")
+
+    def _hook(self, name: str, *event: Event) -> None:
+        self._run(name, lambda: getattr(self._behaviour, name)(self._bot, *event))
+
+    def _run(self, hook: str, call: Callable[[], object], *, fatal: bool = False) -> None:
+        if self._ended or self._mailbox.interrupted:
+            return
+        self._call = hook, time.monotonic()
+        error = _outcome_of(call)
+        with self._bell:
+            self._call = None
+            if isinstance(error, SystemExit):
+                self.health.state = State.EXITED
+            elif error and fatal:
+                self.health.state = State.FAILED
+            elif not self._ended:
+                self.health.state = State.RUNNING
+            self.done |= self._ended and self.retiring
+        if error:
+            self._report(hook, error)
+
+    def _report(self, hook: str, error: BaseException) -> None:
+        config = self.recipe.config
+        source = getattr(sys.modules.get(self.recipe.cls.__module__), "__file__", None)
+        self.health.errors += 1
+        self.health.report(
+            Problem.EXITED if isinstance(error, SystemExit) else Problem.RAISED,
+            f"{hook} raised {describe(error, config, source)}",
+            hook=hook,
+            trace=conceal("".join(traceback.format_exception(error)), config.settings),
+        )
+
+
+def _outcome_of(call: Callable[[], object]) -> BaseException | None:
+    try:
+        call()
+    except Interrupted:
+        pass
+    except BaseException as error:  # noqa: BLE001 - nothing that users' code raises may end the thread
+        return error
+    return None

@@ -1,0 +1,153 @@
+"""A behaviour's link to its farm: the events that wait for it, and requests made within the process."""
+
+import json
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from math import inf
+from typing import Any, cast
+
+from farm.api import Chat, Event, FarmError, Tell
+from farm.api.events import event_from
+from farm.api.link import deadline_after, public_errors
+from farm.behaviours.breaker import QUIET, Breaker, Verdict
+from farm.behaviours.health import Health, Problem
+from farm.control.protocol import encode_request, result_of
+from farm.control.requests import Handler, Responder, parse_request
+
+MAX_QUEUED_EVENTS = 1000
+
+_SPEECH = frozenset({"say", "tell", "cmd"})
+_ECHO_OF_A_TELL = "You tell "
+
+
+class Interrupted(BaseException):
+    """Unwinds a behaviour that is to stop. `except Exception` does not catch it."""
+
+
+@dataclass(eq=False)
+class _Letter:
+    arrived_at: float
+    published: Mapping[str, Any]
+
+    @cached_property
+    def event(self) -> Event:
+        """Made on the behaviour's thread, to spare the dispatcher."""
+        return event_from(self.published)
+
+
+class Mailbox:
+    """`bell` guards it, and is rung at each change. No code of the user's runs while that is held."""
+
+    def __init__(self, bell: threading.Condition, handle: Handler, health: Health) -> None:
+        self.interrupted = False
+        """While it is set, every request and every wait raises `Interrupted`."""
+        self.waited_until = -inf
+        """When the behaviour last waited here; infinity while it does. Such waiting is no hang."""
+        self._bell = bell
+        self._handle = handle
+        self._health = health
+        self._letters: deque[_Letter] = deque(maxlen=MAX_QUEUED_EVENTS)
+        self._breaker = Breaker()
+
+    @property
+    def oldest(self) -> float:
+        """When the next event arrived."""
+        with self._bell:
+            return self._letters[0].arrived_at if self._letters else inf
+
+    def put(self, published: Mapping[str, Any]) -> None:
+        """The oldest event gives way, if need be. The character's own lines are left out."""
+        if _is_own_line(published["kind"], published["data"]):
+            return
+        with self._bell:
+            overflows = len(self._letters) == self._letters.maxlen
+            self._letters.append(_Letter(time.monotonic(), published))
+            self._bell.notify_all()
+        if overflows:
+            self._health.dropped += 1
+            self._health.report(Problem.OVERFLOW, "it is too slow for its events, and the oldest are dropped")
+
+    def next_event(self) -> Event | None:
+        """None if there is none, or if the next is part of a loop."""
+        with self._bell:
+            letter = self._letters.popleft() if self._letters else None
+        return letter.event if letter and self._admits(letter) else None
+
+    def take(self, wanted: Callable[[Event], object], timeout: float | None) -> Event | None:
+        give_up_at = deadline_after(timeout)
+        seen: set[_Letter] = set()
+
+        def has_news() -> bool:
+            return bool(self._letters) and self._letters[-1] not in seen
+
+        while self._wait(has_news, give_up_at):
+            with self._bell:
+                fresh = [letter for letter in self._letters if letter not in seen]
+                seen = set(self._letters)
+            for letter in fresh:
+                if wanted(letter.event) and self._remove(letter) and self._admits(letter):
+                    return letter.event
+            if time.monotonic() >= give_up_at:
+                break
+        return None
+
+    def request(self, command: str, arguments: Mapping[str, object], timeout: float) -> Mapping[str, Any]:
+        replies: list[bytes] = []
+
+        def receive(reply: bytes) -> None:
+            with self._bell:
+                replies.append(reply)
+                self._bell.notify_all()
+
+        if self.interrupted:
+            raise Interrupted
+        if command in _SPEECH:
+            self._breaker.spoke()
+        with public_errors():
+            # By way of JSON, so that a request means the same here as on the socket.
+            now = time.time()
+            request = parse_request(encode_request(0, command, arguments, now + timeout), now)
+            self._handle(request, Responder(request.id, receive))
+            if not self._wait(lambda: bool(replies), deadline_after(timeout)):
+                raise FarmError(f"the farm did not answer within {timeout:g} s")
+            return cast("Mapping[str, Any]", result_of(json.loads(replies[0])))
+
+    def _wait(self, condition: Callable[[], bool], give_up_at: float) -> bool:
+        self.waited_until = inf
+        with self._bell:
+            met = self._bell.wait_for(lambda: self.interrupted or condition(), seconds_until(give_up_at))
+        self.waited_until = time.monotonic()
+        if self.interrupted:
+            raise Interrupted
+        return met
+
+    def _remove(self, letter: _Letter) -> bool:
+        with self._bell:
+            if present := letter in self._letters:
+                self._letters.remove(letter)
+        return present
+
+    def _admits(self, letter: _Letter) -> bool:
+        if not isinstance(event := letter.event, Tell | Chat):
+            return True
+        verdict = self._breaker.judge(event.sender, letter.arrived_at)
+        if verdict is Verdict.BREAK:
+            self._health.report(
+                Problem.LOOP,
+                f"it and {event.sender} keep answering each other; "
+                f"it will not hear them until they have been silent for {QUIET:g} s",
+            )
+        return verdict is Verdict.DELIVER
+
+
+def seconds_until(deadline: float) -> float:
+    """As a timeout for `threading`, which refuses infinity."""
+    return min(deadline - time.monotonic(), threading.TIMEOUT_MAX)
+
+
+def _is_own_line(kind: str, data: Mapping[str, Any]) -> bool:
+    return bool(data.get("own")) or (kind == "server_text" and data["text"].startswith(_ECHO_OF_A_TELL))
