@@ -1,0 +1,133 @@
+"""A character that a person plays, for a test to talk to a bot with."""
+
+from collections import deque
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import NamedTuple
+
+from farm.runtime.chat import Channel, ChatHeard, Say, Tell, TellReceived
+from farm.runtime.confirmations import Answer, ConfirmationsState
+from farm.runtime.fellowship import FellowshipState, QuitFellowship
+from farm.runtime.lifecycle import Connect, Disconnect
+from farm.runtime.phase import Phase
+from farm.runtime.selection import EnterWorld, SelectionState
+from farm.runtime.signals import Command, Event
+from farm.testing.seat import Seat
+from farm.testing.waiting import TIMEOUT, wait_until
+from farm.transport.handshake import Credentials
+from farm.wire.confirmations import ConfirmationRequest, QuestionKind
+
+
+class Line(NamedTuple):
+    """Something that a visitor was told or heard."""
+
+    sender: str
+    text: str
+
+
+class Visitor:
+    """Made by `PracticeFarm.visitor`. It is no part of the farm, so bots take it for a person.
+
+    Each method returns once the server has confirmed it. A refusal or a timeout fails the test.
+    """
+
+    def __init__(
+        self, name: str, credentials: Credentials, port: int, check: Callable[[], None], resources: ExitStack
+    ) -> None:
+        self.name = name
+        self._check = check
+        self._tells: deque[Line] = deque()
+        self._speech: deque[Line] = deque()
+        self._seat = Seat(credentials, port, self._hear)
+        resources.callback(self._seat.close)
+        self._enter()
+
+    @property
+    def unread_tells(self) -> list[Line]:
+        """Those that `next_tell` has not returned yet."""
+        return list(self._tells)
+
+    @property
+    def invited(self) -> bool:
+        """Whether an invitation to a fellowship waits for an answer."""
+        return self._invitation() is not None
+
+    @property
+    def fellowship(self) -> str | None:
+        """The name of the one that it is in."""
+        current = self._seat.snapshot()[FellowshipState].current
+        return current.name if current else None
+
+    def tell(self, name: str, text: str) -> None:
+        self._do(Tell(name, text))
+
+    def say(self, text: str, channel: str = "local") -> None:
+        self._do(Say(text, Channel(channel)))
+
+    def ask(self, name: str, text: str, *, timeout: float = TIMEOUT) -> str:
+        """Send a tell, and return the text of the next unread one."""
+        self.tell(name, text)
+        return self.next_tell(timeout=timeout).text
+
+    def next_tell(self, *, timeout: float = TIMEOUT) -> Line:
+        """The oldest unread tell."""
+        return wait_until(lambda: self._tells, f"a tell to {self.name}", timeout, self._check).popleft()
+
+    def next_speech(self, *, timeout: float = TIMEOUT) -> Line:
+        """The oldest unread line of somebody else's, nearby or on any channel."""
+        return wait_until(lambda: self._speech, f"speech near {self.name}", timeout, self._check).popleft()
+
+    def accept_invitation(self, *, timeout: float = TIMEOUT) -> None:
+        """Wait for an invitation to a fellowship, and join."""
+        self._answer(timeout, accept=True)
+        wait_until(lambda: self.fellowship, f"{self.name} to join", timeout, self._check)
+
+    def decline_invitation(self, *, timeout: float = TIMEOUT) -> None:
+        """Wait for an invitation to a fellowship, and say no."""
+        self._answer(timeout, accept=False)
+
+    def leave_fellowship(self) -> None:
+        self._do(QuitFellowship())
+
+    def log_off(self) -> None:
+        """For the rest of the test."""
+        self._seat.begin(Disconnect())
+        self._reach(Phase.OFFLINE)
+
+    def _enter(self) -> None:
+        self._seat.begin(Connect())
+        roster = wait_until(
+            lambda: self._seat.snapshot()[SelectionState].characters,
+            f"{self.name} to log in",
+            TIMEOUT,
+            self._check,
+        )
+        self._seat.begin(EnterWorld(roster[0].guid))
+        self._reach(Phase.IN_WORLD)
+
+    def _reach(self, phase: Phase) -> None:
+        wait_until(
+            lambda: self._seat.snapshot().phase is phase, f"{self.name} to be {phase}", TIMEOUT, self._check
+        )
+
+    def _invitation(self) -> ConfirmationRequest | None:
+        return self._seat.snapshot()[ConfirmationsState].question(QuestionKind.FELLOWSHIP)
+
+    def _answer(self, timeout: float, *, accept: bool) -> None:
+        question = wait_until(self._invitation, f"an invitation to {self.name}", timeout, self._check)
+        self._do(Answer(question, accept))
+
+    def _do(self, command: Command) -> None:
+        ticket = self._seat.begin(command)
+        outcome = wait_until(
+            lambda: self._seat.outcomes.get(ticket), f"the outcome of {command}", TIMEOUT, self._check
+        )
+        if not outcome.ok:
+            raise AssertionError(f"{self.name}: {command} failed: {outcome.detail}")
+
+    def _hear(self, event: Event) -> None:
+        match event:
+            case TellReceived(sender=sender, text=text):
+                self._tells.append(Line(sender, text))
+            case ChatHeard(sender=sender, text=text, own=False):
+                self._speech.append(Line(sender, text))
