@@ -1,0 +1,145 @@
+import json
+from datetime import UTC, datetime
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from queue import SimpleQueue
+from threading import Event, Thread
+from unittest.mock import Mock
+
+import pytest
+import structlog
+from pydantic import ValidationError
+
+from farm.api import Bot, Tell
+from farm.api.behaviour import instantiate
+from farm.behaviours.relay import TELLS_PER_WINDOW, Relay, RelaySettings
+from farm.behaviours.remote import Remote, RemoteSettings
+from farm.behaviours.webhook import Webhook
+
+SECRET = "s3cret-token"
+
+
+class Hook(BaseHTTPRequestHandler):
+    """Answers with the status that the line names, or not at all."""
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.posts.put((self.path, body))
+        if body["text"] == "hang":
+            self.server.over.wait(10)
+            return
+        self.send_response(int(body["text"]) if body["text"].isdigit() else 204)
+        self.send_header("Location", "/elsewhere")
+        self.end_headers()
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def hook():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hook) as server:
+        server.posts, server.over = SimpleQueue(), Event()
+        server.url = f"http://127.0.0.1:{server.server_port}/{SECRET}?wait=1"
+        Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.over.set()
+        server.shutdown()
+
+
+def told(sender, text, *, from_player=True):
+    return Tell(
+        kind="tell", time=datetime.now(UTC), sender=sender, guid=1, text=text, from_player=from_player
+    )
+
+
+def tells_sent(*tells, cls=Relay, settings=None):
+    behaviour = instantiate(cls, settings or RelaySettings(to="Main"), structlog.get_logger(), None)
+    bot = Mock(Bot)
+    for tell in tells:
+        behaviour.on_tell(bot, tell)
+    return [call.args for call in bot.tell.call_args_list]
+
+
+def test_tells_reach_the_owner_and_the_webhook_and_answers_come_back(practice_farm, hook, monkeypatch):
+    monkeypatch.setenv("HOOK", hook.url)
+    practice_farm.start("relay", settings={"to": "my main", "webhook_env": "HOOK"})
+    owner, ada, bram = (practice_farm.visitor(name) for name in ("My Main", "Ada", "Bram"))
+
+    ada.tell("Orla", "hi @everyone <!channel>")
+    assert owner.next_tell() == ("Orla", "[relay] Ada: hi @everyone <!channel>")
+    path, body = hook.posts.get(timeout=10)
+    assert path == f"/{SECRET}?wait=1"
+    assert body["content"] == r"Ada tells Orla: hi \@everyone \<!channel\>"
+    assert body["text"] == "Ada tells Orla: hi @everyone &lt;!channel&gt;"
+    assert body["allowed_mentions"] == {"parse": []}
+
+    bram.tell("Orla", "and me")
+    assert owner.next_tell().text == "[relay] Bram: and me"
+    owner.tell("Orla", "ada: hello")
+    owner.tell("Orla", "back soon")
+    assert (ada.next_tell(), bram.next_tell()) == (("Orla", "hello"), ("Orla", "back soon"))
+    assert owner.ask("Orla", "Ada: @pop").startswith("[relay] Not sent to Ada: ")
+    assert hook.posts.get(timeout=10)[1]["text"] == "Bram tells Orla: and me"
+    assert hook.posts.empty()
+
+
+@pytest.mark.parametrize(
+    ("tell", "sent"),
+    [
+        (told("Town Crier", "news", from_player=False), []),
+        (told("Main", "an NPC's namesake", from_player=False), []),
+        (told("Main", "[relay] Not sent: nobody has written yet."), []),
+        (told("Main", "recall marketplace"), []),
+        (told("+Main", "where are you?"), [("Ada", "where are you?")]),
+        (told("Main", "see https://example.org"), [("Ada", "see https://example.org")]),
+        (
+            told("Main", "Price: ten"),
+            [("Main", '[relay] Not sent: Price has not written. For Ada, begin "Ada: ".')],
+        ),
+        (told("Bram", "a\n\x1bb"), [("Main", "[relay] Bram: a  b")]),
+        (told("Bram", "x" * 2000), [("Main", "[relay] Bram: ".ljust(1000, "x"))]),
+    ],
+)
+def test_what_follows_a_tell_from_ada(tell, sent):
+    assert tells_sent(told("Ada", "hi"), tell)[1:] == sent
+
+
+def test_an_answer_to_nobody_is_refused():
+    assert tells_sent(told("Main", "hello")) == [("Main", "[relay] Not sent: nobody has written yet.")]
+
+
+def test_a_flood_is_cut_off_and_others_still_get_through():
+    sent = tells_sent(*[told("Ada", "again")] * 30, told("Bram", "hi"))
+    assert [text for _, text in sent] == ["[relay] Ada: again"] * TELLS_PER_WINDOW + ["[relay] Bram: hi"]
+
+
+def test_an_npc_with_an_owners_name_does_not_steer_remote():
+    tells = told("Main", "help", from_player=False), told("Main", "help")
+    assert len(tells_sent(*tells, cls=Remote, settings=RemoteSettings(owners=["Main"]))) == 1
+
+
+def test_a_failing_webhook_is_logged_without_its_url_and_goes_on(hook, logs):
+    webhook = Webhook(hook.url, 0.3, structlog.get_logger())
+    for line in ("500", "302", "hang", "fine"):
+        webhook.post(line)
+    webhook.close()
+    assert [hook.posts.get(timeout=10)[1]["text"] for _ in range(4)] == ["500", "302", "hang", "fine"]
+    assert [line["reason"] for line in logs][:3] == ["HTTP status 500", "HTTP status 302", "TimeoutError"]
+    assert SECRET not in str(logs)
+
+
+@pytest.mark.parametrize(
+    ("settings", "problem"),
+    [
+        ({}, "set to, webhook or webhook_env"),
+        ({"webhook": f"file:///{SECRET}"}, "must be a URL"),
+        ({"webhook": f"http://127.0.0.1:{SECRET}/"}, "must be a URL"),
+        ({"webhook": f"http://127.0.0.1/{SECRET} x"}, "must be a URL"),
+        ({"webhook_env": f"http://127.0.0.1/{SECRET}"}, "is not set"),
+        ({"webhook": SECRET, "webhook_env": "HOOK"}, "not both"),
+    ],
+)
+def test_bad_settings_are_refused_without_quoting_the_url(settings, problem):
+    with pytest.raises(ValidationError, match=problem) as caught:
+        RelaySettings(**settings)
+    assert SECRET not in str(caught.value)

@@ -1,0 +1,43 @@
+import re
+
+from farm.behaviours.remote import HELP
+
+OWNERS = {"owners": ["ada"]}
+
+
+def test_only_an_owners_commands_are_obeyed(practice_farm):
+    bot = practice_farm.start("remote", settings=OWNERS, level=50)
+    ada, stranger = practice_farm.visitor("Ada"), practice_farm.visitor("Adam")
+    home = bot.place
+
+    stranger.tell("Orla", "invite")
+    ada.tell("Orla", "where did you get that?")
+    assert re.fullmatch(r"Level 50, health \d+/\d+, .* Fellowship: none\.", ada.ask("Orla", " STATUS "))
+    assert (stranger.unread_tells, stranger.invited) == ([], False)
+
+    assert ada.ask("Orla", "where") == f"Position: {home.coordinates}."
+    assert ada.ask("Orla", "recall marketplace") == "Recalled to the marketplace."
+    assert bot.place.cell != home.cell
+    assert ada.ask("Orla", "recall") == "Recalled to the lifestone."
+    assert bot.place.cell == home.cell
+
+
+def test_invite_works_in_a_configured_fellowship_and_outside_any(practice_farm):
+    leader = practice_farm.start(name="Lead", fellowship="red")
+    practice_farm.start("remote", settings=OWNERS, name="Pell", fellowship="red")
+    practice_farm.start("remote", settings=OWNERS, name="Orla")
+    ada = practice_farm.visitor("Ada")
+
+    ada.tell("Pell", "invite")
+    ada.accept_invitation()
+    assert ada.next_tell() == ("Pell", "Welcome.")
+    assert set(leader.fellowship.members) == {"Lead", "Pell", "Ada"}
+    assert ada.ask("Orla", "invite") == "Not recruited: Ada is already in a fellowship"
+
+    ada.leave_fellowship()
+    ada.tell("Orla", "invite")
+    ada.accept_invitation()
+    assert (ada.fellowship, ada.next_tell().text) == ("Orla", "Welcome.")
+
+    assert ada.ask("Pell", "recall house").startswith("No recall: ")
+    assert ada.ask("Pell", "recall moon") == HELP
