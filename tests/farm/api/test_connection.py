@@ -123,7 +123,7 @@ def test_the_direct_verbs_leave_a_configured_fellowship_alone(farm):
 
 def test_a_configured_fellowship_is_steered_by_name(farm):
     farm.set_leader("red", "pell").check()
-    assert farm.fellowships("red")[0]["leader"] == "Pell"
+    eventually(lambda: farm.fellowships("red")[0]["leader"] == "Pell")
     farm.auto("red").check()
     eventually(lambda: farm.bot("orla").fellowship.leader == "Orla")
 
