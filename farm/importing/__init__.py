@@ -1,0 +1,1 @@
+"""Turning the files that people already have into a config and its secrets."""
