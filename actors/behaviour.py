@@ -5,11 +5,10 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from enum import StrEnum
 from functools import partial
 from math import inf
 from types import TracebackType
-from typing import Any, cast
+from typing import Any
 
 import pykka
 
@@ -27,10 +26,6 @@ from farm.metrics.board import Board
 
 WATCH_INTERVAL = 0.5
 STOPPING_WATCH_INTERVAL = 0.02
-
-
-class _Kind(StrEnum):
-    BEHAVIOUR_PROBLEM = "behaviour_problem"
 
 
 class Host:
@@ -195,7 +190,7 @@ class Supervisor(SharedActor):
 
     def _route(self, event: dict[str, Any]) -> None:
         # A behaviour that raised at the news of its own problem would never hear the end of it.
-        if event["kind"] == _Kind.BEHAVIOUR_PROBLEM:
+        if event["kind"] == Kind.BEHAVIOUR_PROBLEM:
             return
         for copy in self._for_each_fellow(event) if event["kind"] == Kind.FELLOWSHIP_CHANGED else [event]:
             if host := self._hosts.get(copy["account"]):
@@ -220,7 +215,7 @@ class Supervisor(SharedActor):
 
     def _record(self, label: str, data: dict[str, object]) -> None:
         """For any thread."""
-        entry = Entry(time=time.time(), kind=cast("Kind", _Kind.BEHAVIOUR_PROBLEM), account=label, data=data)
+        entry = Entry(time=time.time(), kind=Kind.BEHAVIOUR_PROBLEM, account=label, data=data)
         history_id = self._farm.journal.log(entry)
         with suppress(pykka.ActorDeadError, InboxFullError):
             self.actor_ref.tell(_Logged(entry, history_id))

@@ -8,7 +8,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from farm.cli.orders import Result
-from farm.cli.status_view import fellowship_table
+from farm.cli.status_view import fellowship_table, place_name
 from farm.cli.terminal import cell, table
 
 _VITALS = ("health", "stamina", "mana")
@@ -29,7 +29,7 @@ def render_look(results: Sequence[Result]) -> RenderableType:
                 _number(each["xp"]),
                 each["deaths"],
                 *_vitals(each["vitals"]),
-                _place(each["place"]),
+                place_name(each["place"]),
                 len(each["nearby"]),
             )
             for each in results
@@ -131,11 +131,6 @@ def _member(member: Mapping[str, Any] | None) -> Text:
 def _vitals(vitals: Mapping[str, Any] | None) -> list[str | None]:
     known = vitals or {}
     return [known.get(name) and "{current}/{maximum}".format_map(known[name]) for name in _VITALS]
-
-
-def _place(place: Mapping[str, Any] | None) -> str | None:
-    """A dungeon has no map coordinates."""
-    return None if place is None else place["coordinates"] or f"cell 0x{place['cell']:08X}"
 
 
 def _distance(metres: float | None) -> str | None:

@@ -60,7 +60,7 @@ def render_overview(status: Status, note: str = "") -> RenderableType:
             [
                 cell(f"{each['name']:<8}"),
                 _state(f"{each['state']:<7}"),
-                cell(_seats(each)),
+                cell(seats_filled(each)),
                 cell(next(iter(_obstacles(each)), f"led by {each['leader']}" if each["leader"] else "")),
             ]
         )
@@ -112,7 +112,9 @@ def unmet(status: Status) -> list[str]:
     ]
     for fellowship in status["fellowships"]:
         if fellowship["state"] not in {"idle", "formed"}:
-            progress = f"fellowship {fellowship['name']}: {fellowship['state']}, {_seats(fellowship)} seats"
+            progress = (
+                f"fellowship {fellowship['name']}: {fellowship['state']}, {seats_filled(fellowship)} seats"
+            )
             lines.append("; ".join([progress, *_obstacles(fellowship)]))
     return lines
 
@@ -129,8 +131,18 @@ def _describe(account: _Account) -> str:
     return ": ".join(filter(None, (account["account"], account["state"], account["reason"])))
 
 
+def state_style(state: str) -> str:
+    """The colour of an account's or a fellowship's state."""
+    return _STATE_STYLES.get(state.strip(), _BUSY)
+
+
+def place_name(place: Mapping[str, Any] | None) -> str | None:
+    """A dungeon has no map coordinates."""
+    return None if place is None else place["coordinates"] or f"cell 0x{place['cell']:08X}"
+
+
 def _state(state: str) -> Text:
-    return cell(state, _STATE_STYLES.get(state.strip(), _BUSY))
+    return cell(state, state_style(state))
 
 
 def _account_row(account: _Account) -> tuple[object, ...]:
@@ -147,19 +159,20 @@ def _account_row(account: _Account) -> tuple[object, ...]:
 
 def _fellowship_row(fellowship: _Fellowship) -> tuple[object, ...]:
     sharing = [f"sharing: {fellowship['sharing_reason']}"] if fellowship["sharing_reason"] else []
-    guests = map(_guest, fellowship["guests"])
+    guests = map(guest_note, fellowship["guests"])
     overrides = map(_override, fellowship.get("overrides", ()))
     return (
         fellowship["name"],
         _state(fellowship["state"]),
-        _seats(fellowship),
+        seats_filled(fellowship),
         fellowship["leader"],
         fellowship["sharing"],
         Text("\n").join(map(cell, [*_obstacles(fellowship), *sharing, *guests, *overrides])),
     )
 
 
-def _guest(guest: Mapping[str, Any]) -> str:
+def guest_note(guest: Mapping[str, Any]) -> str:
+    """A guest, and whether it is there."""
     return f"guest {guest['name']}: {'present' if guest['present'] else guest['reason'] or 'seat kept'}"
 
 
@@ -178,7 +191,7 @@ def _override(override: Mapping[str, Any]) -> str:
     return f"override: {override['what']}, until {end}"
 
 
-def _seats(fellowship: _Fellowship) -> str:
+def seats_filled(fellowship: _Fellowship) -> str:
     """Filled out of wanted. Guests, and members that nobody declared, are in neither number."""
     return f"{fellowship['wanted'] - len(fellowship['missing'])}/{fellowship['wanted']}"
 

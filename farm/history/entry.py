@@ -20,6 +20,7 @@ class Kind(StrEnum):
     TELL = "tell"
     LEVEL = "level"
     DEATH = "death"
+    BEHAVIOUR_PROBLEM = "behaviour_problem"
 
 
 class LiveKind(StrEnum):

@@ -82,6 +82,10 @@ def _level(event: Event) -> str:
     return "level {from} -> {to}".format_map(event.data)
 
 
+def _behaviour_problem(event: Event) -> str:
+    return "{behaviour}: {problem}: {detail}".format_map(event.data)
+
+
 def _death(event: Event) -> str:
     return str(event.data["text"] or "died")
 
@@ -132,6 +136,7 @@ _WORDINGS: dict[str, Callable[[Event], str]] = {
     Kind.TELL: _tell,
     Kind.LEVEL: _level,
     Kind.DEATH: _death,
+    Kind.BEHAVIOUR_PROBLEM: _behaviour_problem,
     Kind.ALLEGIANCE_CHANGED: _allegiance_changed,
     Kind.OVERRIDE_CHANGED: _override_changed,
 }

@@ -5,18 +5,11 @@ from dataclasses import dataclass, replace
 from operator import itemgetter
 from typing import Any, NamedTuple, Self
 
+from farm.cli.status_view import place_name, state_style
 from farm.top.grid import Cell, Row
 
 Account = Mapping[str, Any]
 
-_STATE_STYLES = {
-    "in_world": "green",
-    "formed": "green",
-    "failed": "bold red",
-    "offline": "dim",
-    "released": "dim",
-    "idle": "dim",
-}
 _VITAL_STYLES = ((0.25, "bold red"), (0.5, "yellow"))
 """The style of a vital that is below this share of its maximum."""
 
@@ -32,7 +25,7 @@ class Column(NamedTuple):
 
 def state_cell(state: str) -> Cell:
     """An account's or a fellowship's state, in its colour."""
-    return Cell(state, _STATE_STYLES.get(state, "yellow"))
+    return Cell(state, state_style(state))
 
 
 def _words(title: str, value: Callable[[Account], str | None]) -> Column:
@@ -64,9 +57,7 @@ def _character(key: str) -> Callable[[Account], Any]:
 
 
 def _place(account: Account) -> str | None:
-    """A dungeon has no map coordinates."""
-    place = account["place"]
-    return None if place is None else place["coordinates"] or f"cell 0x{place['cell']:08X}"
+    return place_name(account["place"])
 
 
 def _milliseconds(account: Account) -> float | None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from farm.cli.status_view import guest_note, seats_filled
 from farm.top.accounts import state_cell
 from farm.top.grid import Cell, Row
 
@@ -17,12 +18,11 @@ def rows(fellowships: Iterable[_Fellowship]) -> dict[str, Row]:
     """A row for each note on each fellowship. Those that need attention come first."""
     result: dict[str, Row] = {}
     for each in sorted(fellowships, key=lambda each: (each["state"] == "idle", each["state"] == "formed")):
-        seats = f"{each['wanted'] - len(each['missing'])}/{each['wanted']}"
         first, *others = list(_notes(each)) or [Cell()]
         result[each["name"]] = (
             Cell(each["name"]),
             state_cell(each["state"]),
-            Cell(seats, flush_right=True),
+            Cell(seats_filled(each), flush_right=True),
             first,
         )
         for number, note in enumerate(others):
@@ -45,8 +45,6 @@ def _notes(fellowship: _Fellowship) -> Iterator[Cell]:
     if fellowship["sharing_reason"]:
         yield Cell(f"sharing: {fellowship['sharing_reason']}")
     for guest in fellowship["guests"]:
-        yield Cell(
-            f"guest {guest['name']}: {'present' if guest['present'] else guest['reason'] or 'seat kept'}"
-        )
+        yield Cell(guest_note(guest))
     for override in fellowship.get("overrides", ()):
         yield Cell(f"override: {override['what']}")
