@@ -23,8 +23,10 @@ def read_allegiances(
     homes: dict[tuple[str, str], str] = {}
     for name, written in tables.items():
         section = read_section(AllegianceTable, written, ("allegiances", name), findings)
-        if not name.isprintable() or not name or name != name.strip():
-            findings.error(section.key(), "an allegiance's name must be visible text with no space around it")
+        if not name.isprintable() or not name:
+            findings.error(
+                section.key(), "an allegiance's name must be visible text, as in [allegiances.house]"
+            )
         if not (allegiance := _Tree(section, accounts, directory, findings).read(name)):
             continue
         allegiances[name] = allegiance

@@ -13,7 +13,7 @@ from farm.config.sections import Section, read_section
 from farm.config.targets import Directory
 from farm.config.values import MAX_NAME_LENGTH, composed, game_name
 from farm.config.week import check_clashes
-from farm.config.windows import EXAMPLE, parse_window
+from farm.config.windows import EXAMPLE, WindowError, parse_window
 
 SEATS = 9
 
@@ -70,7 +70,7 @@ def warn_of_overruled_options(
                     findings.warn(
                         layers[member.label].options_key(option),
                         f"{option.title} is kept {'on' if needed else 'off'} for the members of "
-                        f"{dotted('fellowships', fellowship.name)}, whatever is set here",
+                        f"{dotted('fellowships', fellowship.name)}, whatever is set here; remove it",
                     )
 
 
@@ -120,8 +120,9 @@ def _schedule(
     for number, entry in enumerate(written, start=1):
         try:
             windows.append(parse_window(entry))
-        except ValueError as error:
-            findings.error(key, f"window {number}: {error}")
+        except WindowError as error:
+            for cause in error.causes:
+                findings.error(key, f"window {number}: {cause}")
     return Schedule(farm.values.timezone or "UTC", tuple(windows))
 
 
@@ -136,7 +137,7 @@ def _one_seat_each(members: Iterable[Member], key: str, findings: Findings) -> t
             findings.error(
                 key,
                 f"{member.label} is asked for both {quoted(asked)} and {quoted(member.character)}, "
-                "but an account plays one character at a time",
+                "but an account plays one character at a time; keep one",
             )
     return tuple(seats.values())
 
@@ -187,8 +188,6 @@ def _check_names(names: Iterable[str], findings: Findings) -> None:
             game_name(name)
         except ValueError as error:
             findings.error(key, f"as a name: {error}")
-        if name != name.strip(" "):
-            findings.error(key, "as a name: has a space before or after it")
         if (other := first.setdefault(composed(name).casefold(), name)) != name:
             findings.error(key, f"differs from {dotted('fellowships', other)} only in case; rename one")
 

@@ -1,26 +1,21 @@
 """Reading the files that a user writes. Any of them may hold passwords, so no error quotes their content."""
 
-import codecs
 import re
 import tomllib
 from pathlib import Path
 from typing import Any
 
+from farm.config.decoding import MissingFileError, UnreadableError, read_text
 from farm.config.problems import ConfigError, Problem
 
-MAX_FILE_MEGABYTES = 10
-_MAX_FILE_BYTES = MAX_FILE_MEGABYTES * 1024 * 1024
 _MAX_DEPTH = 16
 _INTEGER_BITS = 64
-_TOO_DEEP = f"lists or tables are nested more than {_MAX_DEPTH} deep"
-_TOO_LONG = "a number has too many digits"
+_TOO_DEEP = f"lists or tables are nested more than {_MAX_DEPTH} deep; flatten them"
+_TOO_LONG = "a number has too many digits; if it is text, put it in quotes"
 
-_ENCODINGS_BY_MARK = {
-    codecs.BOM_UTF8: "utf-8-sig",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
-_UNMARKED_ENCODINGS = ("utf-8", "cp1252")
+# tomllib's time grows with the square of a key's parts, so a very long key is refused before it gets there.
+_DOTTED_RUN = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+){16,}+""")
+_MOST_DOTS = 255  # more than a password can hold
 
 # tomllib quotes the character that it stumbled over, which can be part of a password.
 _QUOTED_CHARACTER = re.compile(r"(?<=character) ['\"].*['\"]")
@@ -30,35 +25,25 @@ _TOML_HINTS = {
     "Unescaped": "put text that holds a backslash in 'single quotes'",
     "Invalid hex value": "put text that holds a backslash in 'single quotes'",
     "Cannot overwrite": "a key may be given only once",
+    "Expected newline": 'text goes in quotes, even if it begins with a digit, as in "007" or "90s"',
+    "Unclosed inline table": 'text and times go in quotes, as in "20:00", and { ... } stays on one line',
+    "Unclosed array": "put a comma between items, and ] after the last",
+    "Unterminated string": "close the quotes on the same line",
+    "Illegal character": "close the quotes on the same line, and retype anything invisible",
+    "Cannot declare": "a table may be given only once; join the two",
+    "Expected '='": "write key = value, and put a key with spaces in quotes",
+    "Invalid statement": "a line holds key = value, a [heading] or a # comment",
     "Expected ']'": 'a name with spaces or a range goes in quotes, as in [accounts."hand{01..09}"]',
 }
-
-
-class UnreadableError(Exception):
-    """A file that cannot be used. The text gives the cause and leaves naming the file to the caller."""
-
-
-class MissingFileError(UnreadableError):
-    """There is no file at that path."""
-
-
-def read_text(path: Path) -> str:
-    """A file's text, whether it was saved as UTF-8, as UTF-16 with a byte-order mark or as Windows-1252."""
-    data = _read_bytes(path)
-    marked = [encoding for mark, encoding in _ENCODINGS_BY_MARK.items() if data.startswith(mark)]
-    for encoding in marked or _UNMARKED_ENCODINGS:
-        try:
-            text = data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
-            return text
-    raise UnreadableError("not a text file in a known encoding; save it as UTF-8")
 
 
 def read_toml(path: Path) -> dict[str, Any]:
     """A TOML file's tables."""
     text = read_text(path)
+    if "\n" not in text:
+        text = text.replace("\r", "\n")
+    if any(run[0].count(".") > _MOST_DOTS for run in _DOTTED_RUN.finditer(text)):
+        raise UnreadableError(f"not valid TOML: {_TOO_DEEP}")
     try:
         document = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
@@ -115,18 +100,3 @@ def _excess_in(value: object, depth: int = 0) -> str:
         return _TOO_DEEP
     items = value.values() if isinstance(value, dict) else value
     return next(filter(None, (_excess_in(item, depth + 1) for item in items)), "")
-
-
-def _read_bytes(path: Path) -> bytes:
-    try:
-        if path.is_dir():
-            raise UnreadableError("a directory, not a file")
-        with path.open("rb") as file:
-            data = file.read(_MAX_FILE_BYTES + 1)
-    except FileNotFoundError:
-        raise MissingFileError("no such file") from None
-    except OSError as error:
-        raise UnreadableError(f"cannot be read: {error.strerror}") from None
-    if len(data) > _MAX_FILE_BYTES:
-        raise UnreadableError(f"larger than the limit of {MAX_FILE_MEGABYTES} MB")
-    return data

@@ -15,7 +15,7 @@ _RANGE = re.compile(r"([^{}]*)\{([0-9]+)\.\.([0-9]+)\}([^{}]*)")
 def numbers_between(first: str, last: str) -> list[str]:
     """Every number from `first` to `last`, padded with zeros to the width of `first`. Raises `ValueError`."""
     if max(len(first), len(last)) > MAX_LABEL_LENGTH or int(last) - int(first) >= MAX_ACCOUNTS:
-        raise ValueError(f"a range holds at most {MAX_ACCOUNTS:,} accounts")
+        raise ValueError(f"a range holds at most {MAX_ACCOUNTS:,} accounts; narrow it")
     if int(first) > int(last):
         raise ValueError("the range runs backwards; put the lower number first")
     numbers = [str(number).zfill(len(first)) for number in range(int(first), int(last) + 1)]

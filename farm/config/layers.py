@@ -75,7 +75,10 @@ def _expand(tables: Mapping[str, object], findings: Findings) -> dict[str, dict[
         labels.update(expanded[name])
         mentions += len(expanded[name])
         if len(labels) > MAX_ACCOUNTS or mentions > 2 * MAX_ACCOUNTS:
-            findings.error(dotted("accounts", name), f"a farm holds at most {MAX_ACCOUNTS:,} accounts")
+            findings.error(
+                dotted("accounts", name),
+                f"a farm holds at most {MAX_ACCOUNTS:,} accounts; divide them between farms",
+            )
             raise TooManyAccountsError
     return expanded
 

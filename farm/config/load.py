@@ -14,7 +14,7 @@ from farm.config.model import Config
 from farm.config.passwords import Passwords
 from farm.config.problems import ConfigError, Findings, Problem
 from farm.config.schema import FarmTable, FileTable
-from farm.config.sections import Section, read_section
+from farm.config.sections import Section, by_trimmed_name, read_section
 from farm.config.servers import read_servers
 from farm.config.state import state_dir_from
 from farm.config.targets import Directory
@@ -22,6 +22,7 @@ from farm.config.values import metrics_address
 from farm.config.week import warn_of_crowding
 
 _METRICS_VARIABLE = "FARM_METRICS"
+_NAMED_TABLES = ("servers", "accounts", "fellowships", "allegiances")
 _MOST_ACCOUNTS_IN_FULL_DETAIL = 200
 
 
@@ -40,6 +41,7 @@ def check_config(path: Path, environ: Mapping[str, str]) -> tuple[Config, tuple[
         layers.label: replace(draft.config.accounts[layers.label], password=passwords.of(layers))
         for layers in draft.declared
     }
+    passwords.warn_of_open_config(draft.declared)
     metrics = _metrics(draft.config.metrics, environ, findings)
     # Unlike Path.is_file, this never raises.
     if os.path.isfile(draft.config.state_dir):  # noqa: PTH113
@@ -91,13 +93,14 @@ def _read_draft(path: Path, findings: Findings) -> _Draft:
     if not file.values.accounts and "accounts" not in file.refused:
         findings.error("accounts", "no account; add a table such as [accounts.orla]")
     farm = read_section(FarmTable, file.values.farm, ("farm",), findings)
-    servers = read_servers(file.values.servers, findings)
+    tables = {kind: by_trimmed_name(getattr(file.values, kind), kind, findings) for kind in _NAMED_TABLES}
+    servers = read_servers(tables["servers"], findings)
     try:
-        declared = read_layers(file.values.defaults, file.values.accounts, findings)
+        declared = read_layers(file.values.defaults, tables["accounts"], findings)
     except TooManyAccountsError:
         raise ConfigError(path, findings.problems) from None
     accounts = merge_accounts(declared, servers, findings)
-    fellowships = read_fellowships(file.values.fellowships, accounts, farm, findings)
+    fellowships = read_fellowships(tables["fellowships"], accounts, farm, findings)
     warn_of_overruled_options(fellowships.values(), accounts, declared, findings)
 
     few = len(accounts) <= _MOST_ACCOUNTS_IN_FULL_DETAIL
@@ -112,7 +115,7 @@ def _read_draft(path: Path, findings: Findings) -> _Draft:
         timezone=farm.values.timezone,
         keep_history=farm.values.keep_history,
     )
-    allegiances = read_allegiances(file.values.allegiances, accounts, directory_of(config), findings)
+    allegiances = read_allegiances(tables["allegiances"], accounts, directory_of(config), findings)
     warn_of_crowding(config, findings)
     return _Draft(replace(config, allegiances=allegiances), farm, declared)
 

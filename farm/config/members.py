@@ -15,7 +15,7 @@ def pick(targets: Iterable[str], key: str, directory: Directory, findings: Findi
         try:
             members += _members(target, directory)
         except ValueError as error:
-            findings.error(key, str(error))
+            findings.error(key, str(error) if ";" in str(error) else f"{error}; correct it, or take it out")
     return members
 
 

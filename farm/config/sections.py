@@ -7,8 +7,8 @@ from typing import Any, Generic, TypeVar
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from farm.config.problems import Findings, Severity, dotted, suggestion
-from farm.config.schema import NOT_SUPPORTED, Table
+from farm.config.problems import Findings, dotted, suggestion
+from farm.config.schema import Table
 
 TableT = TypeVar("TableT", bound=Table)
 
@@ -18,7 +18,7 @@ _MESSAGES = {
     "int_type": "must be a whole number, without quotes",
     "bool_type": "must be true or false, without quotes",
     "list_type": 'must be a list, such as ["one", "two"]',
-    "dict_type": "must be a table",
+    "dict_type": "must be a table, under a [heading] or as {{ key = value }}",
     "greater_than_equal": "must be at least {ge}",
     "less_than_equal": "must be at most {le}",
     "literal_error": "must be {expected}",
@@ -51,9 +51,9 @@ def read_section(
     if not isinstance(written, dict):
         findings.error(dotted(*place), f"must be a table, headed [{dotted(*place)}]")
         return Section(place, schema(), frozenset(schema.model_fields))
-    refused = _refuse_unsupported(schema, written, place, findings)
+    refused: set[str] = set()
     try:
-        values = schema.model_validate(without(written, refused))
+        values = schema.model_validate(written)
     except ValidationError as error:
         for fault in error.errors(include_input=False, include_url=False):
             findings.error(_key_of(fault, place), _message_of(fault, schema))
@@ -62,21 +62,21 @@ def read_section(
     return Section(place, values, frozenset(refused))
 
 
+def by_trimmed_name(tables: Mapping[str, object], kind: str, findings: Findings) -> dict[str, object]:
+    """The `[kind.*]` tables, with no space around their names."""
+    trimmed: dict[str, object] = {}
+    for name, table in tables.items():
+        if name.strip() in trimmed:
+            findings.error(
+                dotted(kind, name), "differs from another table only in spaces; rename or join them"
+            )
+        trimmed.setdefault(name.strip(), table)
+    return trimmed
+
+
 def without(written: Mapping[str, Any], keys: set[str] | frozenset[str]) -> dict[str, Any]:
     """A table less some of its keys."""
     return {key: value for key, value in written.items() if key not in keys}
-
-
-def _refuse_unsupported(
-    schema: type[Table], written: Mapping[str, Any], place: tuple[str, ...], findings: Findings
-) -> set[str]:
-    unsupported = [key for key in written if (schema, key) in NOT_SUPPORTED]
-    for key in unsupported:
-        if NOT_SUPPORTED[schema, key] is Severity.WARNING:
-            findings.warn(dotted(*place, key), "has no effect in this version")
-        else:
-            findings.error(dotted(*place, key), "not supported by this version; remove it")
-    return set(unsupported)
 
 
 def _key_of(fault: ErrorDetails, place: tuple[str, ...]) -> str:

@@ -19,15 +19,15 @@ def read_servers(tables: Mapping[str, object], findings: Findings) -> dict[str, 
     for name, written in tables.items():
         section = read_section(ServerTable, written, ("servers", name), findings)
         server = servers[name] = _server(name, section, findings)
-        if not name.isprintable() or not name or name != name.strip():
-            findings.error(section.key(), "a server's name must be visible text with no space around it")
+        if not name.isprintable() or not name:
+            findings.error(section.key(), "a server's name must be visible text, as in [servers.home]")
         if (
             not section.refused
             and (first := first_at.setdefault((server.host.lower(), server.port), name)) != name
         ):
             findings.warn(
                 section.key(),
-                f"has the same address as {dotted('servers', first)}; their sessions are counted apart",
+                f"has the same address as {dotted('servers', first)} but counts sessions apart; keep one",
             )
     return servers
 
@@ -48,7 +48,7 @@ def _server(name: str, section: Section[ServerTable], findings: Findings) -> Ser
             f"leaves the farm no session; it must be less than max_sessions, which is {table.max_sessions}",
         )
     if loopback and table.reserve and not section.gives("max_sessions"):
-        findings.warn(section.key("reserve"), "has no effect without max_sessions")
+        findings.warn(section.key("reserve"), "has no effect without max_sessions; give that, or remove this")
     usual_interval = _LOOPBACK_LOGIN_INTERVAL if loopback else _LOGIN_INTERVAL
     return ServerConfig(
         name=name,

@@ -2,6 +2,7 @@
 
 import fnmatch
 import re
+import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -37,7 +38,7 @@ class Directory:
             raise TargetError(
                 "a target is empty; give a label, a glob, a range, tag:NAME, fellowship:NAME or all"
             )
-        if labels := self._matches(part.casefold()):
+        if labels := self._matches(unicodedata.normalize("NFC", part).casefold()):
             return labels
         raise TargetError(f"{quoted(part)} matches no account{suggestion(part, self._spellings())}")
 

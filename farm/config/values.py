@@ -7,7 +7,7 @@ from ipaddress import IPv4Address
 from typing import Annotated
 from zoneinfo import available_timezones
 
-from pydantic import AfterValidator, PlainValidator, StringConstraints
+from pydantic import AfterValidator, BeforeValidator, PlainValidator, StringConstraints
 
 from farm.config.durations import parse_duration
 from farm.config.problems import quoted, suggestion
@@ -17,6 +17,7 @@ from farm.wire.text import unsupported_character
 MAX_PORT = 65_535
 MAX_NAME_LENGTH = 50
 """ACE's limit for a login. It sets none for other names, so the same serves for them."""
+UNQUOTED_PASSWORD = 'must be text in quotes, even if it is all digits, as in "007"'  # noqa: S105
 
 _SHORTEST_RETENTION = parse_duration("1d")
 _NEW_NAME_LENGTHS = range(3, 33)
@@ -31,9 +32,9 @@ _METRICS_OFF = ("false", "off")
 def plain_text(text: str) -> str:
     """Refuse text that is empty or holds something invisible."""
     if not text:
-        raise ValueError("must not be empty")
+        raise ValueError("must not be empty; give a value, or leave it out")
     if hidden := next((char for char in text if not char.isprintable()), None):
-        hint = "; put text that holds a backslash in 'single quotes'" if hidden.isascii() else ""
+        hint = "; put text that holds a backslash in 'single quotes'" if hidden.isascii() else "; retype it"
         raise ValueError(f"holds the invisible character U+{ord(hidden):04X}{hint}")
     return text
 
@@ -47,9 +48,11 @@ def game_name(written: str) -> str:
     """Refuse a name that cannot be sent to the server or come back from it."""
     name = composed(written)
     if char := unsupported_character(plain_text(name)):
-        raise ValueError(f"the game cannot carry the character {quoted(char)}; it knows only Windows-1252")
+        raise ValueError(
+            f"the game cannot carry the character {quoted(char)}; use only those of Windows-1252"
+        )
     if len(name) > MAX_NAME_LENGTH:
-        raise ValueError(f"is {len(name)} characters long; the most is {MAX_NAME_LENGTH}")
+        raise ValueError(f"is {len(name)} characters long; the most is {MAX_NAME_LENGTH}, so shorten it")
     return name
 
 
@@ -99,10 +102,21 @@ def _new_name(lengths: range) -> AfterValidator:
     return AfterValidator(check)
 
 
+def _password(written: object) -> object:
+    # TOML has already made 1e5 into 100000.0, so the text that was meant cannot be had back.
+    if not isinstance(written, str):
+        raise ValueError(UNQUOTED_PASSWORD)  # noqa: TRY004
+    return written
+
+
+def _lower_case(written: object) -> object:
+    return written.strip().lower() if isinstance(written, str) else written
+
+
 def _tag(tag: str) -> str:
     if "," in tag or "/" in tag:
         raise ValueError('a tag cannot hold "," or "/"; list each one, as in ["mages", "hands"]')
-    return tag
+    return composed(tag)
 
 
 def _server_command(written: str) -> str:
@@ -155,7 +169,8 @@ def _option(name: str) -> Option:
     if option := option_named(name.strip()):
         return option
     spellings = (spelling for option in Option for spelling in (option.title, *option.aliases))
-    raise ValueError(f"unknown option {quoted(name)}{suggestion(name, spellings)}")
+    way_out = suggestion(name, spellings) or '; give a character option, such as "AllowGive"'
+    raise ValueError(f"unknown option {quoted(name)}{way_out}")
 
 
 def _known_option(name: str) -> str:
@@ -171,6 +186,8 @@ def _by_title(values: dict[str, bool]) -> dict[str, bool]:
     return {title: values[name] for title, name in spelt.items()}
 
 
+ANY_CASE = BeforeValidator(_lower_case)
+Password = Annotated[str, BeforeValidator(_password)]
 Text = Annotated[str, StringConstraints(strip_whitespace=True), AfterValidator(plain_text)]
 GameName = Annotated[Text, AfterValidator(game_name)]
 NewName = Annotated[Text, _new_name(_NEW_NAME_LENGTHS)]

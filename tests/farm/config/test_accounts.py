@@ -63,7 +63,10 @@ def test_a_number_outside_a_range_is_refused(refusal, table):
 
 
 def test_a_mistake_in_a_range_is_reported_once(refusal):
-    assert refusal({HANDS: 'options = { "Nothing" = true }'}) == f'{HANDS}.options: unknown option "Nothing"'
+    assert (
+        refusal({HANDS: 'options = { "Nothing" = true }'})
+        == f'{HANDS}.options: unknown option "Nothing"; give a character option, such as "AllowGive"'
+    )
 
 
 def test_a_login_is_used_once_per_server_in_any_case(load, refusal):

@@ -73,8 +73,7 @@ def test_two_fellowships_of_one_priority_cannot_share_an_account(refusal, target
     [
         ("赤", "cannot carry"),
         ("", "empty"),
-        ("a\\n", "invisible"),
-        ("a ", "a space"),
+        ("a\\nb", "invisible"),
         ("RED", "only in case"),
     ],
 )

@@ -10,7 +10,7 @@ from farm.config.state import state_dir_of
 TEXT = '[servers.home]\r\nhost = "localhost"\r\n[accounts.zoe]\r\npassword = "x"\r\ncharacter = "Zoë"\r\n'
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
 def test_a_file_reads_the_same_however_windows_saved_it(tmp_path, encoding):
     path = tmp_path / "farm.toml"
     path.write_bytes(TEXT.encode(encoding))
@@ -41,6 +41,9 @@ def test_an_accent_saved_apart_from_its_letter_is_joined_to_it(load):
         pytest.param(b"PK\x03\x04\0\0hunter2", "not a text file", id="binary"),
         pytest.param(b"a = " + b"[" * 5000, "nested more than 16 deep", id="deep lists"),
         pytest.param(b"a." * 100 + b"a = 1", "nested more than 16 deep", id="deep keys"),
+        pytest.param(b"a." * 100_000 + b"a = 1", "nested more than 16 deep", id="endless key"),
+        pytest.param(b"a = " + b"{a=" * 5000, "nested more than 16 deep", id="deep tables"),
+        pytest.param(b"password = 007", "line 1.*goes in quotes", id="bare digits"),
         pytest.param(b"a = " + b"9" * 5000, "too many digits", id="long number"),
         pytest.param(b"a = 0x" + b"F" * 5000, "too many digits", id="long hexadecimal number"),
         pytest.param(b"#" * (10 * 2**20 + 1), "larger than the limit of 10 MB", id="huge"),

@@ -4,8 +4,8 @@ import pytest
 
 from farm.config.load import load_config
 from farm.config.model import AccountConfig, ServerConfig
-from farm.config.problems import ConfigError, Severity
-from farm.config.schema import NOT_SUPPORTED, AccountTable, FarmTable, FellowshipTable, ServerTable
+from farm.config.problems import ConfigError
+from farm.config.schema import AccountTable, FarmTable, FellowshipTable, ServerTable
 
 REMOTE = 'host = "play.example.org"\nmax_sessions = 3\n'
 
@@ -48,8 +48,9 @@ def test_every_problem_is_reported_at_once(refusals):
         'accounts.orla.tgas: unknown key; did you mean "tags"?',
         'accounts.orla.server: unknown server "hom"; did you mean "home"?',
         "fellowships.red.members: item 2: must be text in quotes",
-        'fellowships.red.leader: "pell" matches no account',
-        "accounts.orla.password_env: the environment variable ORLA is not set",
+        'fellowships.red.leader: "pell" matches no account; correct it, or take it out',
+        "accounts.orla.password_env: the environment variable ORLA is not set; "
+        "set it where the farm is started",
     ]
 
 
@@ -77,17 +78,6 @@ def test_a_table_must_be_a_table(tmp_path, text):
     path.write_text(text)
     with pytest.raises(ConfigError, match="must be a table"):
         load_config(path, {})
-
-
-def test_a_key_that_the_farm_cannot_do_without_is_refused_until_it_is_supported(refusal, monkeypatch):
-    monkeypatch.setitem(NOT_SUPPORTED, (FarmTable, "colour"), Severity.ERROR)
-    assert refusal({"farm": "colour = 1"}) == "farm.colour: not supported by this version; remove it"
-
-
-def test_a_key_that_the_farm_can_do_without_draws_a_warning_until_it_is_supported(load, monkeypatch):
-    monkeypatch.setitem(NOT_SUPPORTED, (FarmTable, "colour"), Severity.WARNING)
-    [warning] = load({"farm": "colour = 1"}).warnings
-    assert warning == "farm.toml: warning: farm.colour: has no effect in this version"
 
 
 @pytest.mark.parametrize(

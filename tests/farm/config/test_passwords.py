@@ -44,6 +44,7 @@ def test_the_secrets_file_serves_accounts_with_no_password_key(tmp_path, load):
     ],
 )
 def test_a_fault_in_the_secrets_file_is_named_but_not_shown(tmp_path, refusal, content, start):
+    (tmp_path / "secrets.toml").touch(0o600)
     (tmp_path / "secrets.toml").write_text(content)
     line = refusal(SECRETS)
     assert line.startswith(start)
@@ -61,6 +62,10 @@ def test_a_fault_in_the_secrets_file_is_named_but_not_shown(tmp_path, refusal, c
             "defaults.password_env: must be the name of an environment",
         ),
         ({"defaults": "password = 1979"}, "defaults.password: must be text in quotes"),
+        (
+            {"defaults": "password = 1e5"},
+            "defaults.password: must be text in quotes, even if it is all digits",
+        ),
     ],
 )
 def test_a_password_that_cannot_be_found_is_an_error(refusal, tables, start):
@@ -70,9 +75,9 @@ def test_a_password_that_cannot_be_found_is_an_error(refusal, tables, start):
 @pytest.mark.parametrize(
     ("password", "cause"),
     [
-        ("", "is empty"),
-        ("x" * 256, "is longer than 255 characters"),
-        ("hunter☃", "holds a character that the game cannot carry; it knows only Windows-1252"),
+        ("", "is empty; fill it in"),
+        ("x" * 256, "is longer than 255 characters; check that nothing else came with it"),
+        ("hunter☃", "holds a character that the game cannot carry; use only those of Windows-1252"),
         ("hunter2\r", "holds a line break; it must be one line"),
     ],
 )

@@ -98,7 +98,7 @@ def test_the_config_gives_a_schedule_in_the_farms_zone(load):
         ('[{ from = "20:00" }]', "window 1: until is missing"),
         ('[{ from = "20:00", untill = "21:00" }]', 'window 1: unknown key "untill"; did you mean "until"?'),
         ('[{ from = "20:00", until = "24:01" }]', "window 1: until is not a time of day"),
-        ('[{ from = 20:00:00, until = "21:00" }]', "window 1: from is not a time of day"),
+        ('[{ from = 20:00:30, until = "21:00" }]', "window 1: from is not a time of day"),
         ('[{ days = [], from = "20:00", until = "21:00" }]', "window 1: days must be a list"),
         ('[{ days = ["mon-fri"], from = "20:00", until = "21:00" }]', 'window 1: unknown day "mon-fri"'),
     ],
