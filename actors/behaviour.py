@@ -17,6 +17,7 @@ from actors.dispatcher import Dispatcher
 from actors.feed import Feed
 from actors.inbox import InboxFullError, Latest
 from actors.shared import SharedActor
+from farm.behaviours.health import State
 from farm.behaviours.hosted import Hosted
 from farm.behaviours.loading import Recipe, Recipes
 from farm.behaviours.mailbox import seconds_until
@@ -227,4 +228,6 @@ def add_behaviours(status: dict[str, Any], hosts: Mapping[str, Host]) -> None:
         host = hosts.get(account["account"])
         healths = [each.health for each in host.hosted if not each.retiring] if host else []
         account["behaviours"] = [health.to_json() for health in healths]
-        account["reason"] = account["reason"] or next(filter(None, (h.complaint for h in healths)), None)
+        lasting_first = sorted(healths, key=lambda health: health.state is State.RUNNING)
+        complaints = [health.complaint for health in lasting_first if health.complaint]
+        account["reason"] = account["reason"] or next(iter(complaints), None)

@@ -10,12 +10,16 @@ from farm.api import Behaviour, Bot, NotInWorldError, Tell, same_name
 PLACES = ("lifestone", "marketplace", "house", "hometown", "mansion")
 HELP = f"I know: status, where, recall [{'|'.join(PLACES)}], invite, help."
 
-_COMMAND = re.compile(r"status|where|invite|help|recall( \w+)?")
+_COMMAND = re.compile(r"status|where|invite|help|recall( .+)?")
 
 
 def is_command(text: str) -> bool:
-    """Whether the whole of a tell is a command. Anything else is conversation, and gets no answer."""
-    return _COMMAND.fullmatch(" ".join(text.lower().split())) is not None
+    """Whether a tell is meant as a command. Anything else is conversation, and gets no answer."""
+    return _COMMAND.fullmatch(" ".join(_words(text))) is not None
+
+
+def _words(text: str) -> list[str]:
+    return text.lower().rstrip(" .!?").split()
 
 
 class RemoteSettings(BaseModel):
@@ -45,7 +49,7 @@ class Remote(Behaviour):
 
 
 def _obey(bot: Bot, tell: Tell) -> str:
-    match tell.text.lower().split():
+    match _words(tell.text):
         case ["status"]:
             return _status(bot)
         case ["where"]:

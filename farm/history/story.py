@@ -15,7 +15,7 @@ from farm.runtime.phase import Phase
 MOST_EVENTS_PER_CHANGE = 500
 """On average. This bounds the reading for an account that has done nothing but retry for weeks."""
 
-_ACCOUNT_KINDS = (Kind.STATE_CHANGED, Kind.SELECTOR_ASSIGNED, Kind.DEATH)
+_ACCOUNT_KINDS = (Kind.STATE_CHANGED, Kind.SELECTOR_ASSIGNED, Kind.DEATH, Kind.BEHAVIOUR_PROBLEM)
 _FELLOWSHIP_KINDS = (
     Kind.FELLOWSHIP_STATE_CHANGED,
     Kind.FELLOWSHIP_CHANGED,

@@ -40,4 +40,5 @@ def test_invite_works_in_a_configured_fellowship_and_outside_any(practice_farm):
     assert (ada.fellowship, ada.next_tell().text) == ("Orla", "Welcome.")
 
     assert ada.ask("Pell", "recall house").startswith("No recall: ")
-    assert ada.ask("Pell", "recall moon") == HELP
+    assert ada.ask("Pell", "recall moon") == ada.ask("Pell", "recall house now") == HELP
+    assert ada.ask("Pell", "Help?") == HELP

@@ -1,6 +1,7 @@
 """What holds for every owner in `OWNERS` and for every command, so that a new one cannot be forgotten."""
 
 from dataclasses import dataclass, fields, replace
+from types import MethodType
 
 import pytest
 
@@ -84,6 +85,8 @@ def contents(owners):
 
 def attributes(thing):
     """An object that compares by identity is opened up in turn."""
+    if isinstance(thing, MethodType):
+        return thing.__func__
     if isinstance(thing, Owner):
         thing.snapshot()
     elif type(thing).__eq__ is not object.__eq__ or not hasattr(thing, "__dict__"):
