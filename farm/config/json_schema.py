@@ -7,6 +7,7 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
 from pydantic_core import core_schema
 
+from farm.config.model import BehaviourConfig, Selector
 from farm.config.schema import (
     AccountTable,
     AllegianceTable,
@@ -27,6 +28,8 @@ _NAMED_TABLES: dict[str, type[Table]] = {
     "fellowships": FellowshipTable,
     "allegiances": AllegianceTable,
 }
+# What a key is read into, which pydantic describes along with the key.
+_NEVER_WRITTEN = (BehaviourConfig.__name__, Selector.__name__)
 
 _TEXT = {"type": "string"}
 _DURATION = {"type": ["string", "number"], "examples": ["90s", "1h30m", "7d"]}
@@ -51,7 +54,7 @@ def config_schema() -> dict[str, Any]:
         CharacterChoice,
     ]
     _, generated = models_json_schema([(each, "validation") for each in models], schema_generator=_ForToml)
-    tables = generated["$defs"]
+    tables = {name: table for name, table in generated["$defs"].items() if name not in _NEVER_WRITTEN}
     for (model, key), shape in _shapes().items():
         properties = tables[model.__name__]["properties"]
         properties[key] = {"description": properties[key]["description"], **shape}
