@@ -87,6 +87,8 @@ def _explained(complaint: str, text: str) -> str:
     place = _LINE_NUMBER.search(cause)
     if place and "\N{NO-BREAK SPACE}" in lines[int(place[1]) - 1]:
         return f"{cause}; the line holds a no-break space, as text copied from a web page can; retype it"
+    if place and lines[int(place[1]) - 1].startswith("```"):
+        return f"{cause}; remove the ``` lines that came with the copied text"
     return cause + next((f"; {hint}" for start, hint in _TOML_HINTS.items() if cause.startswith(start)), "")
 
 

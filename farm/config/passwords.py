@@ -14,7 +14,7 @@ from farm.config.problems import Findings
 from farm.config.schema import FarmTable
 from farm.config.sections import Section
 from farm.config.system_keyring import KeyringError, SystemKeyring
-from farm.config.values import UNQUOTED_PASSWORD
+from farm.config.values import UNQUOTED_PASSWORD, composed
 from farm.wire.text import MAX_PASSWORD_LENGTH, unsupported_character
 
 _VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
@@ -154,6 +154,9 @@ def _fault_of(password: str) -> str | None:
     if len(password) > MAX_PASSWORD_LENGTH:
         return f"is longer than {MAX_PASSWORD_LENGTH} characters; check that nothing else came with it"
     if unsupported_character(password):
+        # A name is joined in silence, but a password is never changed.
+        if not unsupported_character(composed(password)):
+            return "holds an accent saved apart from its letter, as macOS can do; retype that letter"
         return "holds a character that the game cannot carry; use only those of Windows-1252"
     # ACE would make a new account with it, which nobody could then type their way into.
     if "\n" in password or "\r" in password:

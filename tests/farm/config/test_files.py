@@ -37,6 +37,7 @@ def test_an_accent_saved_apart_from_its_letter_is_joined_to_it(load):
         pytest.param(b'password = "hunter2\x01"', r"Illegal character \(at line 1", id="control character"),
         pytest.param(b'password = "hunter2\\q"', "line 1.*single quotes", id="backslash"),
         pytest.param(b'\npassword =\xc2\xa0"hunter2"', "line 2.*no-break space", id="no-break space"),
+        pytest.param(b"```toml\n[farm]\n```", "line 1.*remove the ``` lines", id="code fence"),
         pytest.param(b"[accounts.hand{1..3}]", "line 1.*goes in quotes", id="bare range"),
         pytest.param(b"PK\x03\x04\0\0hunter2", "not a text file", id="binary"),
         pytest.param(b"a = " + b"[" * 5000, "nested more than 16 deep", id="deep lists"),

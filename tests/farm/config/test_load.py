@@ -49,8 +49,10 @@ def test_every_problem_is_reported_at_once(refusals):
         'accounts.orla.server: unknown server "hom"; did you mean "home"?',
         "fellowships.red.members: item 2: must be text in quotes",
         'fellowships.red.leader: "pell" matches no account; correct it, or take it out',
-        "accounts.orla.password_env: the environment variable ORLA is not set; "
-        "set it where the farm is started",
+        (
+            "accounts.orla.password_env: the environment variable ORLA is not set; "
+            "set it where the farm is started"
+        ),
     ]
 
 

@@ -78,6 +78,7 @@ def test_a_password_that_cannot_be_found_is_an_error(refusal, tables, start):
         ("", "is empty; fill it in"),
         ("x" * 256, "is longer than 255 characters; check that nothing else came with it"),
         ("hunter☃", "holds a character that the game cannot carry; use only those of Windows-1252"),
+        ("Zoe\u0308", "holds an accent saved apart from its letter, as macOS can do; retype that letter"),
         ("hunter2\r", "holds a line break; it must be one line"),
     ],
 )
