@@ -48,8 +48,8 @@ class JsonObject:
         return value
 
     def name(self, name: str) -> str:
-        """A required text, without the spaces around it."""
-        if not (text := self.required(name, str).strip()):
+        """A required text, without the spaces around it and with plain ones inside."""
+        if not (text := self.required(name, str).strip().replace("\N{NO-BREAK SPACE}", " ")):
             raise MemberError(f"{quoted(name)} is blank")
         return text
 
@@ -88,6 +88,8 @@ def read_document(path: Path) -> JsonObject:
         text = read_text(path)
     except UnreadableError as error:
         raise SourceError(f"{path}: {error}") from None
+    if not text.strip():
+        raise SourceError(f"{path}: the file is empty")
     lines = iter(_object_lines(path, text))
 
     def build(pairs: list[tuple[str, object]]) -> JsonObject:

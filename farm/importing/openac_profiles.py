@@ -114,7 +114,8 @@ class _ProfileReader:
 def _chosen(entry: JsonObject, characters: list[_Character]) -> _Character | None:
     """The character that the launcher would play, if that is clear."""
     mode = entry.optional("selectedLaunchMode", str)
-    if selected := (entry.optional("selectedCharacter", str) or "").strip():
+    if (entry.optional("selectedCharacter", str) or "").strip():
+        selected = entry.name("selectedCharacter")
         known = (each for each in characters if each.name.casefold() == selected.casefold())
         return next(known, _Character(selected, mode, [], []))
     return characters[0] if len(characters) == 1 and mode != _AT_ROSTER else None

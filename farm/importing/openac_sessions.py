@@ -57,15 +57,18 @@ class _SessionReader:
         label, login = session.name("id"), session.name("account")
         endpoint = session.required("endpoint", JsonObject)
         host, port = endpoint.address()
-        character = _character(session)
+        choice = session.optional("character", JsonObject)
+        character = _character(session, choice)
         options = self._options(session.optional("characterOptions", JsonObject))
         tags, commands = session.items("pluginTags", str), session.items("loginCommands", str)
         if policy := session.optional("policy", JsonObject):
             if policy.name("id") != "idle":
                 self.skipped.append(policy.skipped("the policy is a test routine; the account idles instead"))
             self.skipped += policy.leftovers(_LEFT_OUT)
-        password, variable = self._credential(session.required("credential", JsonObject), label)
-        self.skipped += [*session.leftovers(_LEFT_OUT), *endpoint.leftovers({})]
+        credential = session.required("credential", JsonObject)
+        password, variable = self._credential(credential, label)
+        for part in filter(None, (session, endpoint, choice, credential)):
+            self.skipped += part.leftovers(_LEFT_OUT)
         return FoundAccount(
             login=login,
             password=password,
@@ -120,8 +123,7 @@ class _SessionReader:
         return None, variable
 
 
-def _character(session: JsonObject) -> Selector:
-    choice = session.optional("character", JsonObject)
+def _character(session: JsonObject, choice: JsonObject | None) -> Selector:
     mode = session.optional("mode", str)
     if mode not in {None, "probe"}:
         raise MemberError('"mode" can only be "probe"')
@@ -129,7 +131,7 @@ def _character(session: JsonObject) -> Selector:
         raise MemberError('a probe takes no "character" or "policy"; remove them, or remove "mode"')
     if choice is None:
         return Selector("ask")
-    match choice.names:
+    match [name for name in choice.names if name in {"name", "id", "index"}]:
         case ["name"]:
             return Selector("name", choice.name("name"))
         case ["id"] if (guid := choice.required("id", int)) in _GUIDS:

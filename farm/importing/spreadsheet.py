@@ -16,6 +16,8 @@ from farm.importing.spreadsheet_rows import Cell, NotText, Row, header_of, is_bl
 _ZIP_MARK = b"PK\x03\x04"
 _OLD_OFFICE_MARK = b"\xd0\xcf\x11\xe0"
 _TAG_BREAK = re.compile(r"[,;|\r\n]")
+# What a spreadsheet's autocorrection leaves in a character's name, which never has them.
+_RETYPED = str.maketrans({"\N{RIGHT SINGLE QUOTATION MARK}": "'", "\N{EN DASH}": "-"})
 _MAY_BE_NUMBERS = ("port", "tags")
 
 
@@ -96,13 +98,18 @@ def _account(file: str, row: Row, header: Row, columns: Mapping[str, int]) -> Fo
     )
     if not login or not cells.get("password"):
         raise _RowError(f"the row has no {'password' if login else 'login'}")
+    if cells["password"].startswith(" ") and str(header.cells[columns["password"]]).startswith(" "):
+        raise _RowError(
+            "the password begins with a space, as its heading does, so the space may be only padding; "
+            "remove the spaces after the delimiters"
+        )
     if port and not server:
         raise _RowError("the row has a port but no server")
     return FoundAccount(
         login=login,
         password=cells["password"],
         server=f"{server}:{port}" if port else server or None,
-        character=Selector("name", character) if character else Selector(),
+        character=Selector("name", character.translate(_RETYPED)) if character else Selector(),
         tags=tuple(filter(None, map(str.strip, _TAG_BREAK.split(cells.get("tags", ""))))),
         file=file,
         line=row.line,
@@ -111,7 +118,7 @@ def _account(file: str, row: Row, header: Row, columns: Mapping[str, int]) -> Fo
 
 def _text(name: str, cell: Cell) -> str:
     if not isinstance(cell, NotText):
-        return cell
+        return cell if name == "password" else cell.replace("\N{NO-BREAK SPACE}", " ")
     if cell.digits and name in _MAY_BE_NUMBERS:
         return cell.digits
     raise _RowError(

@@ -56,6 +56,17 @@ def test_unknown_members_options_and_test_policies_do_not_stop_the_account(bot):
     assert "hunter2" not in reasons(found)
 
 
+def test_an_unknown_member_beside_a_selector_is_only_reported(bot):
+    found = bot(character={"index": 2, "note": "main"})
+    assert found.accounts[0].character == Selector("slot", 2)
+    assert '"note" is left out' in reasons(found)
+
+
+def test_a_no_break_space_in_a_name_is_a_space(bot):
+    [account] = bot(character={"name": "Orla\N{NO-BREAK SPACE}Venn"}).accounts
+    assert account.character == Selector("name", "Orla Venn")
+
+
 def test_an_option_is_taken_under_aces_spelling():
     [account] = read(SAMPLES / "invalid" / "ace-option-spelling.json").accounts
     assert account.options == {Option.FELLOWSHIP_AUTO_ACCEPT_REQUESTS: True}
@@ -135,6 +146,7 @@ def test_version_1_users_win_and_are_on_every_server():
     ("text", "cause"),
     [
         ('{"a": "{[\\"",\n"b": {"password": "hunter2", "password": ""}}', 'line 2: .* "password" twice'),
+        ("\n", "is empty"),
         ("[" * 100_000, "nested more than"),
         ('{"password": "hunter2\\q"}', "not valid JSON at line 1"),
         ('{"version": ' + "9" * 5000 + "}", "too many digits"),

@@ -60,6 +60,7 @@ def test_the_encoding_makes_no_difference(path, encoding):
         CLEAN.replace("Zoë", "  Zoë ").replace("orla", " orla "),
         CLEAN.replace(HEADER, " User Name ,PASSWORD:,Toon,World,Tag(s)"),
         CLEAN.replace("login", "Name"),
+        CLEAN.replace("Dro'vek al-", "Dro\N{RIGHT SINGLE QUOTATION MARK}vek\N{NO-BREAK SPACE}al\N{EN DASH}"),
     ],
 )
 def test_a_file_as_people_save_it_reads_as_a_clean_one(path, text):
@@ -69,6 +70,12 @@ def test_a_file_as_people_save_it_reads_as_a_clean_one(path, text):
 def test_spaces_around_a_password_are_pointed_out(path):
     [note] = read(saved(path, CLEAN)).notes
     assert "line 3: the password begins or ends with a space" in note
+
+
+def test_a_space_after_each_delimiter_is_neither_trimmed_from_a_password_nor_kept(path):
+    found = read(saved(path, "login, password\norla, x\n"))
+    assert not found.accounts
+    assert "only padding" in found.skipped[0].reason
 
 
 def test_a_port_joins_its_host_and_tags_are_split(path):
