@@ -56,4 +56,5 @@ def write_config(folder: Path, *, accounts: int, port: int, metrics: str) -> Pat
         body += _FELLOWSHIP.format(name=next(names), first=members[0], last=members[-1])
     path = folder / CONFIG_NAME
     path.write_text(_HEADING.format(zlib.crc32(body.encode())) + body, encoding="utf-8")
+    path.chmod(0o600)
     return path

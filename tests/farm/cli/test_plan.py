@@ -33,6 +33,7 @@ def test_the_example_passes_check_given_its_secrets(config):
     greeter = "from farm.api import Behaviour as Greeter"
     for name, text in {"secrets.toml": "", "pell.secret": "sample\n", "greeter.py": greeter}.items():
         config.with_name(name).write_text(text)
+        config.with_name(name).chmod(0o600)
     secrets = {"ORLA_PASSWORD": "sample", "HANDS_PASSWORD": "sample"}
     result = CliRunner().invoke(app, ["check", "--json"], env=secrets)
     report = json.loads(result.stdout)
