@@ -49,6 +49,10 @@ class Admission:
         return self._cap - sum(bot.released for bot in bots)
 
     @property
+    def has_outage(self) -> bool:
+        return self._outage is not None
+
+    @property
     def _cap(self) -> float:
         return inf if self.server.max_sessions is None else self.server.max_sessions - self.server.reserve
 

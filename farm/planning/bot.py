@@ -25,6 +25,8 @@ class Wish:
     fellowship: str | None = None
     early: bool = False
     """Only so as to be there when a window opens."""
+    visit: bool = False
+    """Only for a user's command at the roster."""
 
     @property
     def asks(self) -> bool:
@@ -63,6 +65,8 @@ class Bot:
     """Its login still belongs to a retiring account, as after a change of label."""
     oath_failure: tuple[float, str] | None = None
     names_tried: int = 0
+    vanished: tuple[str, ...] = ()
+    """The characters that it was known to have when its roster turned up empty."""
     errands: int = 0
     """How many of a user's commands need it at the roster."""
     expected_vassals: list[str] = field(default_factory=list)

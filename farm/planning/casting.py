@@ -1,5 +1,6 @@
 """Giving each account its character: choosing it, making it, entering with it, and setting its options."""
 
+from collections.abc import Sequence
 from random import Random
 
 from farm.config.model import Creation, Selector
@@ -9,7 +10,7 @@ from farm.planning.chronicle import Chronicle
 from farm.planning.facts import AssignedSelector
 from farm.planning.memory import Memory
 from farm.planning.naming import name_for
-from farm.planning.selectors import SelectorError, resolve
+from farm.planning.selectors import SelectorError, emptiness, resolve
 from farm.planning.status import Reason
 from farm.runtime.chat import ChatState, RunOnLogin
 from farm.runtime.lifecycle import Disconnect, LogOff
@@ -23,10 +24,20 @@ MAX_NAMES = 20
 NO_CHARACTER = "no_character"
 
 _ASKING = "waiting for `farm characters select`"
-_ON_AN_ERRAND = "at the roster for a `farm characters` command"
+_ON_AN_ERRAND = "at the roster for a command"
 
 # ACE puts the character last played first, so these would mean another one at the next login.
 _DEPEND_ON_ORDER = {"default", "slot", "match"}
+
+
+def pick(memory: Memory, bot: Bot, selector: Selector, roster: Sequence[Character]) -> Character:
+    """The character that the selector was once resolved to, or else means now. Raises `SelectorError`."""
+    stored = memory.get(AssignedSelector, bot.label)
+    if stored and stored.source == bot.source and selector.kind in _DEPEND_ON_ORDER:
+        for character in roster:
+            if character.guid == stored.guid and not character.deleting:
+                return character
+    return resolve(selector, roster)
 
 
 class Casting:
@@ -42,13 +53,14 @@ class Casting:
         if bot.wish is None or not bot.admitted or selection.characters is None:
             return
         setback = selection.entry_setback
-        bot.reason = Reason(setback.refusal.text) if setback else None
+        bot.reason = Reason(setback.refusal.text) if setback else _warning(bot, selection.characters)
         if not bot.current:
             return
         if not selection.characters and bot.config.create and not bot.errands:
             self._create(bot, bot.config.create, selection, agenda)
         elif bot.errands or bot.wish.asks:
-            bot.reason = Reason(_ON_AN_ERRAND if bot.errands else _ASKING)
+            asking = _ASKING if selection.characters else emptiness(bot.vanished)
+            bot.reason = Reason(_ON_AN_ERRAND if bot.errands else asking)
             if bot.phase in PLAYING:
                 agenda.depart(bot, LogOff())
         else:
@@ -67,7 +79,7 @@ class Casting:
             self._play(bot, wish, character, agenda)
 
     def _create(self, bot: Bot, creation: Creation, selection: SelectionState, agenda: Agenda) -> None:
-        bot.reason = Reason("creating a character")
+        bot.reason = _warning(bot, ()) or Reason("creating a character")
         if selection.creating:
             return
         if setback := selection.creation_setback:
@@ -84,12 +96,7 @@ class Casting:
         agenda.order(bot, CreateCharacter(name_for(creation, self._rng)))
 
     def _assign(self, bot: Bot, selector: Selector, selection: SelectionState, agenda: Agenda) -> Character:
-        stored = self._memory.get(AssignedSelector, bot.label)
-        character = None
-        if stored and stored.source == bot.source and selector.kind in _DEPEND_ON_ORDER:
-            character = selection.find(stored.guid)
-        if character is None or character.deleting:
-            character = resolve(selector, selection.characters or ())
+        character = pick(self._memory, bot, selector, selection.characters or ())
         if selector == bot.config.character:
             self._memory.remember(AssignedSelector(bot.label, bot.source, character.guid))
         if bot.assigned != (selector, character.guid):
@@ -115,3 +122,10 @@ class Casting:
             bot.config.on_login and bot.phase is Phase.IN_WORLD and not bot.snapshot[ChatState].on_login_begun
         ):
             agenda.order(bot, RunOnLogin(bot.config.on_login))
+
+
+def _warning(bot: Bot, roster: Sequence[Character]) -> Reason | None:
+    """It stays for the rest of the run, since a new character is in the world a moment later."""
+    if bot.vanished and not any(character.name in bot.vanished for character in roster):
+        return Reason(emptiness(bot.vanished))
+    return None

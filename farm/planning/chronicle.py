@@ -140,6 +140,11 @@ class Chronicle:
         """A roster that is merely in another order has not changed."""
         known = {character.guid: character for character in self._memory.all(KnownCharacter, bot.label)}
         listed = {character.guid: character for character in roster}
+        if not roster and (vanished := tuple(c.name for c in known.values() if not c.deleting)):
+            bot.vanished = vanished
+            if bot.wish and bot.wish.visit:
+                # They stay on record, so that the login which would replace them warns of it too.
+                return None
         if {(c.guid, c.name, c.deleting) for c in known.values()} == {
             (c.guid, c.name, c.deleting) for c in roster
         }:

@@ -40,8 +40,10 @@ from farm.runtime.signals import Finished, Stamped
 class Planner:
     """After each `plan`, take the entries from `chronicle` and the changes from `memory`."""
 
-    def __init__(self, config: Config, facts: Iterable[Fact], rng: Random) -> None:
+    def __init__(self, config: Config, facts: Iterable[Fact], rng: Random, *, idle: bool = False) -> None:
         self.config = config
+        self.idle = idle
+        """It then wants nobody in the world, and logs in only for commands at the roster."""
         self.memory = Memory(facts)
         self.chronicle = Chronicle(self.memory)
         self.overrides = Overrides(self.memory, self.chronicle)
@@ -91,7 +93,10 @@ class Planner:
         self._crew.let_go()
         for bot in self.bots.values():
             self.holds.review(bot, agenda)
-        self.wishes.plan(self.config, agenda)
+        if self.idle:
+            self.wishes.want_nothing()
+        else:
+            self.wishes.plan(self.config, agenda)
         for bot in self.bots.values():
             if self.stopping:
                 # The accounts leave of their own accord now, and no order is delivered.
@@ -113,6 +118,10 @@ class Planner:
     def has_news(self) -> bool:
         """Whether events have left something to log or to store."""
         return self.chronicle.has_entries or self.memory.has_changes
+
+    def has_outage(self, server: str) -> bool:
+        """Whether the server was full or down at the last attempt."""
+        return server in self._admissions and self._admissions[server].has_outage
 
     def gathering(self, fellowship: str) -> Gathering:
         return Gathering(self.lineups[fellowship], self.bots, self.bots.values())

@@ -22,5 +22,8 @@ def rank(bots: Sequence[Bot], lineups: Iterable[Lineup], places: float) -> list[
         # The leader first, so that the others have somebody to join.
         members = sorted(seats.get(lineup.name, ()), key=lambda bot: bot.label != lineup.leader)
         (whole if len(whole) + len(members) <= places else partial).extend(members)
-    others = sorted(bots, key=lambda bot: bot.wish is not None and (bot.wish.early or bot.wish.asks))
-    return list(dict.fromkeys([*whole, *partial, *others]))
+    return list(dict.fromkeys([*whole, *partial, *sorted(bots, key=_dispensability)]))
+
+
+def _dispensability(bot: Bot) -> tuple[bool, bool]:
+    return (bot.wish.early or bot.wish.asks, bot.wish.visit) if bot.wish else (False, False)

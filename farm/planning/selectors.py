@@ -22,15 +22,24 @@ _WORDED = {
     "match": 'the pattern "{}"',
 }
 
+_MISTYPED = "check its login, as ACE makes a new account for one that is mistyped"
+
 
 class SelectorError(Exception):
     """The selector does not pick exactly one character that can play. The text lists the roster."""
 
 
+def emptiness(vanished: Sequence[str] = ()) -> str:
+    """The warning for an empty roster that should have characters, such as those that have `vanished`."""
+    if vanished:
+        return f"the account had {', '.join(vanished)}, and was found with no characters; {_MISTYPED}"
+    return f"the account has no characters; {_MISTYPED}, or set `create`"
+
+
 def resolve(selector: Selector, roster: Sequence[Character]) -> Character:
     """The one character that `selector` means."""
     if not roster:
-        raise SelectorError("the account has no characters; check its login, or set `create`")
+        raise SelectorError(emptiness())
     if selector.kind == "default":
         matching = roster
         playable = [character for character in roster if not character.deleting][:1]

@@ -33,6 +33,11 @@ class Wishes:
         self._holds = holds
         self._pools: dict[str, Pool] = {}
 
+    def want_nothing(self) -> None:
+        """In place of `plan`: no fellowship, and nobody online but for a visit to the roster."""
+        for bot in self._bots.values():
+            bot.wish = _visit(bot)
+
     def plan(self, config: Config, agenda: Agenda) -> None:
         declared = [self._line_up(each, config, agenda) for each in config.fellowships.values()]
         claims: dict[str, Seat] = {}
@@ -93,7 +98,7 @@ class Wishes:
 
     def _level(self, bot: Bot, member: Member) -> int | None:
         """That of the character which the pool wants, even while it is offline."""
-        selector = self._selector(bot, member)
+        selector = self.selector(bot, member)
         if bot.assigned is None or bot.assigned[0] != selector:
             return None
         known = self._memory.get(KnownCharacter, bot.label, bot.assigned[1])
@@ -118,13 +123,14 @@ class Wishes:
                 yield from ((member.label, member) for member in lineup.members)
 
     def _available(self, bot: Bot, member: Member) -> bool:
-        return self._allowed(bot) and self._selector(bot, member).kind != "ask"
+        return self._allowed(bot) and self.selector(bot, member).kind != "ask"
 
     def _allowed(self, bot: Bot) -> bool:
         switch = self._holds.switch(bot)
         return not bot.retiring and (bot.config.online is not Online.MANUAL if switch is None else switch)
 
-    def _selector(self, bot: Bot, member: Member | None) -> Selector:
+    def selector(self, bot: Bot, member: Member | None) -> Selector:
+        """What the account plays in that seat, or outside any fellowship."""
         if member and member.character:
             return Selector("name", member.character)
         chosen = self._memory.get(ChosenCharacter, bot.label)
@@ -138,13 +144,17 @@ class Wishes:
             if seat:
                 lineup, member = seat
                 return Wish(
-                    self._selector(bot, member), {**account.options, **lineup.config.options}, lineup.name
+                    self.selector(bot, member), {**account.options, **lineup.config.options}, lineup.name
                 )
             if account.online is Online.ALWAYS or self._holds.switch(bot):
-                return Wish(self._selector(bot, None), account.options)
+                return Wish(self.selector(bot, None), account.options)
             if upcoming:
-                return Wish(self._selector(bot, upcoming), account.options, early=True)
-        return Wish(Selector("ask"), {}) if bot.errands and not bot.retiring else None
+                return Wish(self.selector(bot, upcoming), account.options, early=True)
+        return _visit(bot)
+
+
+def _visit(bot: Bot) -> Wish | None:
+    return Wish(Selector("ask"), {}, visit=True) if bot.errands and not bot.retiring else None
 
 
 def _wins(lineup: Lineup, member: Member, claims: Mapping[str, Seat]) -> bool:

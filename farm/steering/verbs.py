@@ -5,7 +5,17 @@ from collections.abc import Mapping
 from pydantic import ValidationError
 
 from farm.control.protocol import BAD_REQUEST, RequestError
-from farm.steering import acts, allegiances, characters, fellowships, holds, options, snapshots, unmanaged
+from farm.steering import (
+    acts,
+    allegiances,
+    characters,
+    fellowships,
+    holds,
+    options,
+    snapshots,
+    survey,
+    unmanaged,
+)
 from farm.steering.desk import Verb
 
 VERBS: dict[str, type[Verb]] = {
@@ -23,6 +33,7 @@ VERBS: dict[str, type[Verb]] = {
     "options.set": options.Set,
     "options.save": options.Save,
     "characters.list": characters.List,
+    "characters.check": survey.Check,
     "characters.select": characters.Select,
     "characters.create": characters.Create,
     "characters.delete": characters.Delete,
