@@ -69,15 +69,21 @@ def lock_state(state_dir: Path) -> FileLock:
 
 
 class Farm:
-    """Runs once it is made, or raises `StartError`. Leaving the `with` logs everyone off."""
+    """Runs once it is made, or raises `StartError`. Leaving the `with` logs everyone off.
 
-    def __init__(self, config: Config, environ: Mapping[str, str], *, retry_failed: bool = False) -> None:
+    An `idle` farm logs in only for commands at the roster. It runs no behaviours and serves no metrics.
+    """
+
+    def __init__(
+        self, config: Config, environ: Mapping[str, str], *, retry_failed: bool = False, idle: bool = False
+    ) -> None:
         self.failure: str | None = None
         """Why the farm stopped of its own accord."""
         self.metrics_url: str | None = None
         self.feed = Feed()
         self._first_config = config
         self._environ = environ
+        self._idle = idle
         self._reloading = threading.Lock()
         self._clock = SystemClock()
         self._board = Board(config.accounts)
@@ -124,9 +130,9 @@ class Farm:
 
     def _start(self, config: Config, resources: ExitStack, *, retry_failed: bool) -> None:
         """Each step pushes its undoing, so sessions end first and history is written last."""
-        recipes = _recipes(config)
+        recipes = self._recipes(config)
         resources.callback(lock_state(config.state_dir).release)
-        if config.metrics:
+        if config.metrics and not self._idle:
             self._serve_metrics(config, config.metrics, resources)
 
         engine = open_database(config.state_dir)
@@ -134,7 +140,9 @@ class Farm:
         facts = load_facts(engine)
         failures = {fact for fact in facts if isinstance(fact, StoredHold) and fact.state == Waiting.FAILED}
         forgotten = failures if retry_failed else set()
-        planner = Planner(config, [fact for fact in facts if fact not in forgotten], Random())
+        planner = Planner(
+            config, [fact for fact in facts if fact not in forgotten], Random(), idle=self._idle
+        )
         history = History.start(engine, self._fail, config.keep_history)
         resources.callback(history.stop)
         journal = self._board.journal = journal_of(history)
@@ -222,7 +230,7 @@ class Farm:
                 # Of two reloads at once, the later reading must be the later to arrive.
                 with self._reloading:
                     reload = self._read_again()
-                    respond = self._then_configure(respond, _recipes(reload.config))
+                    respond = self._then_configure(respond, self._recipes(reload.config))
                     self._coordinator.tell(Asked(reload, respond, request.deadline))
             else:
                 verb = parse_verb(request.command, request.arguments)
@@ -258,13 +266,12 @@ class Farm:
         ]
         return Reload(config=replace(config, **fixed), warnings=(*config.warnings, *too_late))
 
-
-def _recipes(config: Config) -> Recipes:
-    """Raises `ConfigError`."""
-    findings = Findings()
-    recipes = load_behaviours(config, findings)
-    findings.raise_errors(config.path)
-    return recipes
+    def _recipes(self, config: Config) -> Recipes:
+        """Raises `ConfigError`."""
+        findings = Findings()
+        recipes = {} if self._idle else load_behaviours(config, findings)
+        findings.raise_errors(config.path)
+        return recipes
 
 
 def _log_reload(reply: bytes) -> None:

@@ -4,10 +4,12 @@ import os
 from collections import defaultdict
 from collections.abc import Sequence, Sized
 from dataclasses import asdict
+from typing import Annotated
 
 import typer
 
 from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail
+from farm.cli.online import Verdicts, failed_in, show_verdicts, survey
 from farm.cli.terminal import print_error, print_json, print_line, show, table
 from farm.config.load import check_config
 from farm.config.model import AccountConfig, Config, Selector
@@ -17,32 +19,61 @@ app = typer.Typer()
 
 
 @app.command()
-def check(config: ConfigFlag = DEFAULT_CONFIG, as_json: JsonFlag = False) -> None:
-    """Check the config and its passwords, and list its accounts. Connects to nothing.
+def check(
+    config: ConfigFlag = DEFAULT_CONFIG,
+    online: Annotated[
+        bool,
+        typer.Option(
+            "--online",
+            help="Log in as far as the roster, and show each account's characters. "
+            "This kicks anyone who is playing one of the accounts.",
+        ),
+    ] = False,
+    retry_failed: Annotated[
+        bool,
+        typer.Option(
+            "--retry-failed",
+            help="With --online, try again the accounts that a wrong password, a ban or a boot stopped.",
+        ),
+    ] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Check the config and its passwords, and list its accounts. Only --online connects to anything.
 
-    Exits 2 if there is an error, and 0 if there are only warnings.
+    Exits 2 if the config has an error, 1 if an account fails online, and 0 if there are only warnings.
 
-    Example: farm check -c farm.toml
+    Example: farm check --online -c farm.toml
     """
+    if retry_failed and not online:
+        fail(Exit.BAD_INPUT, "--retry-failed has no effect without --online")
     try:
         loaded, warnings = check_config(config, os.environ)
     except ConfigError as error:
         if not as_json:
             fail(Exit.BAD_INPUT, *error.lines)
-        _print_report(error.problems, None)
+        _print_report(error.problems, None, {})
         raise typer.Exit(Exit.BAD_INPUT) from None
+    verdicts = survey(loaded, retry_failed=retry_failed) if online else {}
     if as_json:
-        _print_report(warnings, loaded)
+        _print_report(warnings, loaded, verdicts)
+    elif online:
+        show_verdicts(loaded, verdicts)
     else:
         _show_summary(loaded)
+    if failed_in(verdicts):
+        raise typer.Exit(Exit.FAILED)
 
 
-def _print_report(problems: Sequence[Problem], config: Config | None) -> None:
+def _print_report(problems: Sequence[Problem], config: Config | None, verdicts: Verdicts) -> None:
+    accounts = [
+        _account_report(account) | ({"online": verdicts[label]} if verdicts else {})
+        for label, account in (config.accounts.items() if config else ())
+    ]
     print_json(
         {
-            "ok": config is not None,
+            "ok": config is not None and not failed_in(verdicts),
             "problems": [asdict(problem) for problem in problems],
-            "accounts": [_account_report(account) for account in config.accounts.values()] if config else [],
+            "accounts": accounts,
         }
     )
 
