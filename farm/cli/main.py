@@ -12,6 +12,8 @@ from typer.core import TyperGroup
 COMMANDS = {
     "demo": "farm.cli.demo",
     "sim": "farm.cli.sim",
+    "init": "farm.cli.init",
+    "import": "farm.cli.importing",
     "check": "farm.cli.check",
     "run": "farm.cli.run",
     "status": "farm.cli.status",
