@@ -105,6 +105,8 @@ class Planner:
                 bot.reason = None
         self._admit(agenda)
         for bot in self.bots.values():
+            if bot.state is Phase.OFFLINE:
+                bot.reason = self.wishes.why_offline(bot)
             self._casting.plan(bot, agenda)
         fellowships = self._form(agenda)
         allegiances = self._oaths.plan(self.config.allegiances, agenda)

@@ -12,7 +12,7 @@ from farm.planning.lineup import Lineup, line_up
 from farm.planning.memory import Memory
 from farm.planning.overrides import Overrides
 from farm.planning.pools import Pool
-from farm.planning.status import Step
+from farm.planning.status import Reason, Step
 from farm.planning.timekeeper import Timekeeper
 
 # On top of one `login_interval` for each member.
@@ -124,6 +124,13 @@ class Wishes:
 
     def _available(self, bot: Bot, member: Member) -> bool:
         return self._allowed(bot) and self.selector(bot, member).kind != "ask"
+
+    def why_offline(self, bot: Bot) -> Reason | None:
+        """Where only the user can change it."""
+        if bot.retiring or self._allowed(bot):
+            return None
+        by_request = self._holds.switch(bot) is not None
+        return Reason("by `farm down`" if by_request else "it is manual; `farm up` brings it online")
 
     def _allowed(self, bot: Bot) -> bool:
         switch = self._holds.switch(bot)

@@ -17,7 +17,9 @@ def test_down_and_up_survive_a_restart_and_resume_returns_to_the_config(rig):
     config = hands(2) + '[accounts.main]\nonline = "manual"\ncreate = { name = "Main" }'
     rig.start(config).run_until_ready()
     assert online(rig) == labels(1, 2)
+    assert "`farm up`" in rig.account("main")["reason"]
     rig.must("down", target="h02", wait=30)
+    assert rig.history("state_changed", "h02")[-1].data["reason"] == "by `farm down`"
     rig.must("up", target="main", wait=30)
     restart(rig, config)
     assert (online(rig), rig.status["ready"]) == ({"h01", "main"}, True)
