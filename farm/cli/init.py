@@ -17,6 +17,7 @@ from farm.cli.terminal import print_error, print_line
 from farm.config.labels import labels_of
 from farm.config.problems import ConfigError
 from farm.config.schema import ServerTable
+from farm.config.servers import is_loopback
 from farm.config.values import GameName, Host, NamePrefix, ServerPort
 
 T = TypeVar("T")
@@ -62,7 +63,7 @@ def init(
         way_out = "move it away, or name another config with --config FILE"
         fail(Exit.BAD_INPUT, *(f"{path}: already exists; {way_out}" for path in in_the_way))
     host, port = _answer("--server", server, "Server", "127.0.0.1:9000", _address)
-    local = host.lower() == "localhost" or host.startswith("127.")
+    local = is_loopback(host)
     answers = Answers(
         host=host,
         port=port,

@@ -34,7 +34,7 @@ def read_servers(tables: Mapping[str, object], findings: Findings) -> dict[str, 
 
 def _server(name: str, section: Section[ServerTable], findings: Findings) -> ServerConfig:
     table = section.values
-    loopback = _is_loopback(table.host or "")
+    loopback = is_loopback(table.host or "")
     if not section.gives("host"):
         findings.error(section.key("host"), 'missing; give the server\'s address, as in host = "127.0.0.1"')
     if table.host and not loopback and not section.gives("max_sessions"):
@@ -61,7 +61,8 @@ def _server(name: str, section: Section[ServerTable], findings: Findings) -> Ser
     )
 
 
-def _is_loopback(host: str) -> bool:
+def is_loopback(host: str) -> bool:
+    """Whether a host is this computer, which needs no session cap."""
     try:
         return IPv4Address(host).is_loopback
     except ValueError:

@@ -40,6 +40,10 @@ def test_the_defaults_are_nine_hands_in_a_fellowship_with_their_password_kept_ap
     assert "farm check --online" in result.stdout
 
 
+def test_a_name_that_only_begins_like_loopback_needs_a_cap(init):
+    assert "--max-sessions is missing" in init(*FROM_ENV, "--server", "127.example").stderr
+
+
 def test_the_first_line_names_the_schema_beside_the_config(init):
     result = init(*FROM_ENV, "-c", "mine/west.toml")
     schema = Path("mine/west.toml").read_text().split("\n")[0].removeprefix("#:schema ")
