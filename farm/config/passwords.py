@@ -133,7 +133,7 @@ class Passwords:
         return ""
 
     def _checked(self, password: str, key: str, subject: str) -> str:
-        if fault := _fault_of(password):
+        if fault := password_fault(password):
             self._findings.error(key, f"{subject} {fault}")
         elif not password.isascii():
             self._findings.warn(
@@ -148,7 +148,8 @@ class Passwords:
         return password
 
 
-def _fault_of(password: str) -> str | None:
+def password_fault(password: str) -> str | None:
+    """Why the game cannot take a password, as the rest of a sentence about it."""
     if not password:
         return "is empty; fill it in"
     if len(password) > MAX_PASSWORD_LENGTH:

@@ -120,9 +120,20 @@ class _Merge:
         if key := next((key for key in PASSWORD_KEYS if key in self._destination.file.defaults), None):
             raise RefusedError(
                 f"{self._destination.path}: defaults.{key}: would take the place of the imported passwords; "
-                "move it to the accounts that use it, then import again"
+                f"{self._way_out_of_default(key)}, then import again"
             )
         self._store(label, account)
+
+    def _way_out_of_default(self, key: str) -> str:
+        users = [
+            label
+            for label in self._destination.accounts
+            if self._destination.password_key(label) == f"defaults.{key}"
+        ]
+        if not users:
+            return f"no account uses it, so delete the {key} line from [defaults]"
+        tables = f"the [accounts.*] table of each of {listed(users)} (once for a range)"
+        return f"move the {key} line from [defaults] into {tables}"
 
     def _label_for(self, account: FoundAccount) -> str:
         """A free label. One that has a line in the secrets file is free only for that same password."""

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from farm.config.model import ServerConfig
-from farm.config.problems import Findings, quoted, suggestion
-from farm.config.servers import read_servers
-from farm.importing.addresses import parse_address, same_place
+from farm.config.problems import quoted, suggestion
+from farm.config.servers import is_loopback
+from farm.importing.addresses import parse_address, same_place, with_usual_port
 from farm.importing.destination import RefusedError
 from farm.importing.model import FoundServer
 from farm.importing.naming import names_for, slug
@@ -80,7 +80,7 @@ class Placement:
         """The server that the user picks. `name` is what to call it, if it is new and only an address."""
         configured = [FoundServer(each.name, *each.address) for each in self._configured.values()]
         answer = self._answers.server or self._answers.ask.server(why, [*configured, *self._offered])
-        if server := self._known(answer, name):
+        if server := self._known(answer, name) or self._known(with_usual_port(answer), name):
             return server
         names = [*self._places, *(server.name for server in self._offered)]
         way_out = suggestion(answer, names) or "; give a server's name, or HOST:PORT as in 127.0.0.1:9000"
@@ -116,7 +116,7 @@ class Placement:
             return name
         taken = {name.casefold() for name in self._places}
         name = next(name for name in names_for(server.name, "server") if name not in taken)
-        if cap is None and _needs_cap(server):
+        if cap is None and not is_loopback(server.host):
             cap = self._answers.ask.max_sessions(server)
         self._places[name] = place
         self.added.append(NewServer(name, server.host, server.port, cap))
@@ -125,9 +125,3 @@ class Placement:
         if server.description:
             self.notes.append(f"{server.name} says of itself: {server.description}")
         return name
-
-
-def _needs_cap(server: FoundServer) -> bool:
-    findings = Findings()
-    read_servers({"new": {"host": server.host}}, findings)
-    return any(problem.key.endswith(".max_sessions") for problem in findings.problems)

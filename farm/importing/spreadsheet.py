@@ -10,6 +10,7 @@ from farm.config.decoding import UnreadableError, decode, read_bytes
 from farm.config.model import Selector
 from farm.config.problems import listed
 from farm.importing import spreadsheet_text, spreadsheet_workbook
+from farm.importing.addresses import with_usual_port
 from farm.importing.model import Found, FoundAccount, Skipped, SourceError, check_count
 from farm.importing.spreadsheet_rows import Cell, NotText, Row, header_of, is_blank
 
@@ -50,7 +51,7 @@ def read(path: Path) -> Found:
             accounts.append(_account(file, row, header, columns))
         except _RowError as error:
             skipped.append(Skipped(file, row.line, str(error)))
-    return Found(accounts=tuple(accounts), skipped=tuple(skipped), notes=_notes(file, accounts))
+    return Found(accounts=tuple(accounts), skipped=tuple(skipped))
 
 
 def _rows(path: Path) -> tuple[list[Row], list[Skipped]]:
@@ -108,7 +109,7 @@ def _account(file: str, row: Row, header: Row, columns: Mapping[str, int]) -> Fo
     return FoundAccount(
         login=login,
         password=cells["password"],
-        server=f"{server}:{port}" if port else server or None,
+        server=f"{server}:{port}" if port else with_usual_port(server) or None,
         character=Selector("name", character.translate(_RETYPED)) if character else Selector(),
         tags=tuple(filter(None, map(str.strip, _TAG_BREAK.split(cells.get("tags", ""))))),
         file=file,
@@ -125,9 +126,3 @@ def _text(name: str, cell: Cell) -> str:
         f"the workbook holds the {name} as {cell.kind}, so what was typed is not known; "
         "format the cell as text and type it again"
     )
-
-
-def _notes(file: str, accounts: list[FoundAccount]) -> tuple[str, ...]:
-    lines = [str(each.line) for each in accounts if each.password and each.password != each.password.strip()]
-    note = f"{file}, line {listed(lines)}: the password begins or ends with a space, which is kept."
-    return (note,) if lines else ()

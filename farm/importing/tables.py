@@ -6,16 +6,18 @@ from dataclasses import dataclass, field
 from farm.config.accounts import merge_accounts
 from farm.config.layers import read_layers
 from farm.config.model import Online, Selector
+from farm.config.passwords import password_fault
 from farm.config.problems import Findings, Severity
 from farm.config.values import composed
 from farm.importing.model import FoundAccount
 from farm.wire.passwords import HIDDEN, PASSWORD_COMMAND, without_password
-from farm.wire.text import MAX_PASSWORD_LENGTH, unsupported_character
 
 # The game's client takes `@` for `/`, so a line that begins with it can still be meant for a plugin.
 _PLUGIN_COMMAND = re.compile(r"@(vt|ub|mt|tf)\b", re.IGNORECASE)
 _NOT_IN_TAGS = re.compile(r"\s*[,/]\s*")
 _ESSENTIAL_KEYS = ("login", "password_env")
+# Without its `character`, an account would play its default one, which may be somebody's main.
+_STAND_INS = {"character": "ask"}
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Entry:
     comments: tuple[str, ...] = field(repr=False)
     """The commands that will not run, with passwords hidden."""
     dropped: tuple[str, ...]
-    """Why each key that the config would refuse is left out."""
+    """Why each key that the config would refuse is left out or replaced."""
 
     def items(self, key: str) -> list[str]:
         """The value of a key that holds a list."""
@@ -36,8 +38,8 @@ class Entry:
 
 def entry_for(account: FoundAccount) -> Entry:
     """Raises `ValueError`, with a reason that quotes no password, if the account cannot be imported."""
-    if not account.password_env:
-        _check_password(account.password)
+    if not account.password_env and (fault := password_fault(account.password or "")):
+        raise ValueError(f"the password {fault}")
     runs = {command: _runs(command, account) for command in account.on_login}
     keys = {
         "password_env": account.password_env,
@@ -53,19 +55,18 @@ def entry_for(account: FoundAccount) -> Entry:
         raise ValueError(f"{essential}: {faults[essential]}")
     idle = (*(command for command in account.on_login if not runs[command]), *account.comments)
     return Entry(
-        {key: value for key, value in given.items() if key not in faults},
+        {
+            key: _STAND_INS[key] if key in faults else value
+            for key, value in given.items()
+            if key not in faults or key in _STAND_INS
+        },
         tuple(_discreet(command, account) for command in idle),
-        tuple(f"{key} is left out: {fault}" for key, fault in faults.items()),
+        tuple(f"{key} {_fate_of(key)}: {fault}" for key, fault in faults.items()),
     )
 
 
-def _check_password(password: str | None) -> None:
-    if not password:
-        raise ValueError("the password is empty")
-    if len(password) > MAX_PASSWORD_LENGTH or unsupported_character(password) or {"\r", "\n"} & set(password):
-        raise ValueError(
-            f"the password is not one line of 1 to {MAX_PASSWORD_LENGTH} Windows-1252 characters"
-        )
+def _fate_of(key: str) -> str:
+    return f'becomes "{_STAND_INS[key]}"' if key in _STAND_INS else "is left out"
 
 
 def _faults(keys: dict[str, object]) -> dict[str, str]:

@@ -62,6 +62,38 @@ def test_a_space_at_the_end_of_a_password_is_reported():
     assert [note.partition(":")[0] for note in notes if "with a space" in note] == ["quillon04"]
 
 
+def import_csv(row, *flags):
+    Path("accounts.csv").write_text(f"login,password,character\n{row}\n", "utf-8")
+    return run("csv", "accounts.csv", *(flags or ("--server", "127.0.0.1:9000")))
+
+
+def test_spaces_around_a_password_in_a_spreadsheet_are_reported_once():
+    assert import_csv("orla, 007 ,").stdout.count("with a space") == 1
+
+
+def test_a_password_is_skipped_for_the_reason_that_check_would_give():
+    assert "line 2: the password holds an accent saved apart" in import_csv("orla,zoe\u0308,").stdout
+
+
+def test_a_character_that_the_game_cannot_carry_waits_at_the_roster():
+    result = import_csv("orla,x,Орла")
+    assert accounts()["orla"].character == Selector("ask")
+    assert 'orla: character becomes "ask": ' in result.stdout
+
+
+def test_the_server_flag_takes_a_host_alone():
+    import_csv("orla,x,", "--server", "127.0.0.1")
+    assert load_config(CONFIG, {}).servers["home"].address == ("127.0.0.1", 9000)
+
+
+def test_a_default_password_is_refused_with_the_accounts_that_it_must_move_to():
+    shared, own = 'password = "shared"\n', '[accounts.tarn]\npassword = "own"\n'
+    CONFIG.write_text(f"{HOME}[defaults]\n{shared}[accounts.pell]\n{own}")
+    assert "from [defaults] into the [accounts.*] table of each of pell (" in import_csv("orla,x,").stderr
+    CONFIG.write_text(f"{HOME}[defaults]\n[accounts.pell]\n{shared}{own}")
+    assert import_csv("orla,x,").exit_code == 0
+
+
 def test_a_second_import_changes_nothing():
     run("thwarg", THWARG)
     before = files()
@@ -168,7 +200,7 @@ def test_a_stored_password_is_not_given_to_another_account(import_found):
 @pytest.mark.parametrize(
     ("config", "cause"),
     [
-        ('[defaults]\npassword_env = "SHARED"\n', "defaults.password_env"),
+        ('[defaults]\npassword_env = "SHARED"\n', "delete the password_env line from [defaults]"),
         ("[servers.other]\nhots = 1\n", "mend the config"),
         (
             '[accounts."hand{1..9}"]\n[fellowships.red]\nmembers = ["all"]\n',
