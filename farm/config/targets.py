@@ -40,7 +40,8 @@ class Directory:
             )
         if labels := self._matches(unicodedata.normalize("NFC", part).casefold()):
             return labels
-        raise TargetError(f"{quoted(part)} matches no account{suggestion(part, self._spellings())}")
+        way_out = suggestion(_without_accents(part), self._spellings())
+        raise TargetError(f"{quoted(part)} matches no account{way_out}")
 
     def _matches(self, part: str) -> Sequence[str]:
         match [word.strip() for word in part.split(":", 1)]:
@@ -58,6 +59,11 @@ class Directory:
     def _spellings(self) -> list[str]:
         tags = sorted({tag for tags in self.tags.values() for tag in tags})
         return [*self.tags, *(f"tag:{tag}" for tag in tags), *(f"fellowship:{n}" for n in self.fellowships)]
+
+
+def _without_accents(word: str) -> str:
+    """Labels have none, so the login `Zoë` is looked for as `Zoe`."""
+    return "".join(char for char in unicodedata.normalize("NFD", word) if not unicodedata.combining(char))
 
 
 def _range(part: str) -> list[str]:

@@ -59,3 +59,8 @@ def test_a_directory_is_read_without_any_password(write):
     directory = load_directory(path)
     assert directory.resolve("tag:hands") == ["hand1", "hand2"]
     assert directory.resolve("fellowship:red") == ["hand2", "orla"]
+
+
+def test_a_login_with_an_accent_is_pointed_to_its_label():
+    with pytest.raises(TargetError, match='did you mean "zoe"'):
+        Directory({"zoe": []}).resolve("Zoë")
