@@ -147,8 +147,9 @@ def _show(plan: Plan, destination: Destination, *, dry_run: bool) -> None:
         print_line(f"Nothing to add to {destination.path}")
         return
     verb = "Would add" if dry_run else "Added"
-    counts = _count(len(plan.servers), "server"), _count(len(plan.accounts), "account")
-    print_line(f"{verb} {' and '.join(counts)} to {destination.path}")
+    added = {"server": len(plan.servers), "account": len(plan.accounts)}
+    if counts := [_count(number, noun) for noun, number in added.items() if number]:
+        print_line(f"{verb} {' and '.join(counts)} to {destination.path}")
     if plan.passwords:
         print_line(f"{verb} {_count(len(plan.passwords), 'password')} to {destination.secrets_path}")
     if plan.accounts and not dry_run:

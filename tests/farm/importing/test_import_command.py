@@ -81,6 +81,11 @@ def test_a_character_that_the_game_cannot_carry_waits_at_the_roster():
     assert 'orla: character becomes "ask": ' in result.stdout
 
 
+def test_the_summary_counts_only_what_was_added():
+    CONFIG.write_text(HOME)
+    assert "Added 1 account to farm.toml" in import_csv("orla,x,").stdout
+
+
 def test_the_server_flag_takes_a_host_alone():
     import_csv("orla,x,", "--server", "127.0.0.1")
     assert load_config(CONFIG, {}).servers["home"].address == ("127.0.0.1", 9000)
