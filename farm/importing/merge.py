@@ -53,7 +53,8 @@ def plan_accounts(found: Found, destination: Destination, answers: Answers) -> P
     merge = _Merge(destination, Plan(skipped=list(found.skipped), notes=list(found.notes)))
     usable = list(merge.usable(found.accounts))
     placement = Placement(destination.servers, found.servers, answers)
-    servers = placement.named(list(dict.fromkeys(each.server for each, _ in usable if each.server)))
+    mentioned = list(dict.fromkeys(each.server for each, _ in usable if each.server))
+    servers = placement.named(mentioned, bare_hosts=found.bare_hosts)
     homes = (
         {} if answers.server else {_folded(each.login): each.server for each in destination.accounts.values()}
     )

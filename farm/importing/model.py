@@ -74,6 +74,8 @@ class Found:
     skipped: tuple[Skipped, ...] = ()
     notes: tuple[str, ...] = ()
     """Sentences for the report, such as which other characters an account has."""
+    bare_hosts: bool = False
+    """Whether an account's server may be a host alone. A launcher holds only names, with dots or without."""
 
 
 def check_count(path: Path, accounts: int) -> None:

@@ -55,9 +55,10 @@ class Placement:
         self._answers = answers
         self._places = {name: same_place(*server.address) for name, server in configured.items()}
 
-    def named(self, written: Sequence[str]) -> dict[str, str]:
+    def named(self, written: Sequence[str], *, bare_hosts: bool) -> dict[str, str]:
         """The config's name for each server that a source mentions."""
-        known = {name: self._known(name) for name in written}
+        find = self._known_or_host if bare_hosts else self._known
+        known = {name: find(name) for name in written}
         unknown = [name for name, server in known.items() if server is None]
         # One flag cannot stand for two servers: one's passwords would be sent to the other.
         if self._answers.server and len(set(map(slug, unknown))) > 1:
@@ -80,11 +81,14 @@ class Placement:
         """The server that the user picks. `name` is what to call it, if it is new and only an address."""
         configured = [FoundServer(each.name, *each.address) for each in self._configured.values()]
         answer = self._answers.server or self._answers.ask.server(why, [*configured, *self._offered])
-        if server := self._known(answer, name) or self._known(with_usual_port(answer), name):
+        if server := self._known_or_host(answer, name):
             return server
         names = [*self._places, *(server.name for server in self._offered)]
         way_out = suggestion(answer, names) or "; give a server's name, or HOST:PORT as in 127.0.0.1:9000"
         raise RefusedError(f"--server: unknown server {quoted(answer)}{way_out}")
+
+    def _known_or_host(self, written: str, name: str | None = None) -> str | None:
+        return self._known(written, name) or self._known(with_usual_port(written), name)
 
     def _known(self, written: str, name: str | None = None) -> str | None:
         wanted = written.strip().casefold()

@@ -10,7 +10,6 @@ from farm.config.decoding import UnreadableError, decode, read_bytes
 from farm.config.model import Selector
 from farm.config.problems import listed
 from farm.importing import spreadsheet_text, spreadsheet_workbook
-from farm.importing.addresses import with_usual_port
 from farm.importing.model import Found, FoundAccount, Skipped, SourceError, check_count
 from farm.importing.spreadsheet_rows import Cell, NotText, Row, header_of, is_blank
 
@@ -51,7 +50,7 @@ def read(path: Path) -> Found:
             accounts.append(_account(file, row, header, columns))
         except _RowError as error:
             skipped.append(Skipped(file, row.line, str(error)))
-    return Found(accounts=tuple(accounts), skipped=tuple(skipped))
+    return Found(accounts=tuple(accounts), skipped=tuple(skipped), bare_hosts=True)
 
 
 def _rows(path: Path) -> tuple[list[Row], list[Skipped]]:
@@ -109,7 +108,7 @@ def _account(file: str, row: Row, header: Row, columns: Mapping[str, int]) -> Fo
     return FoundAccount(
         login=login,
         password=cells["password"],
-        server=f"{server}:{port}" if port else with_usual_port(server) or None,
+        server=f"{server}:{port}" if port else server or None,
         character=Selector("name", character.translate(_RETYPED)) if character else Selector(),
         tags=tuple(filter(None, map(str.strip, _TAG_BREAK.split(cells.get("tags", ""))))),
         file=file,

@@ -91,6 +91,28 @@ def test_the_server_flag_takes_a_host_alone():
     assert load_config(CONFIG, {}).servers["home"].address == ("127.0.0.1", 9000)
 
 
+@pytest.mark.parametrize(
+    ("cell", "address"),
+    [
+        ("play.example", ("play.example", 9000)),
+        ("10.0.0.7", ("10.0.0.7", 9000)),
+        ("LocalHost", ("localhost", 9000)),
+        ("play.example:9050", ("play.example", 9050)),
+        ("St.Orla", ("127.0.0.1", 9100)),
+    ],
+)
+def test_a_host_alone_means_the_usual_port_unless_a_server_has_that_name(cell, address):
+    CONFIG.write_text('[servers.st-orla]\nhost = "127.0.0.1"\nport = 9100\n')
+    Path("accounts.csv").write_text(f"login,password,server\norla,x,{cell}\n")
+    run("csv", "accounts.csv", "--max-sessions", 1)
+    assert load_config(CONFIG, {}).servers[accounts()["orla"].server].address == address
+
+
+def test_a_launchers_server_name_with_a_dot_is_not_taken_for_a_host(import_found):
+    import_found(FoundAccount(login="orla", password="x", server="St.Orla", file="any", line=1))
+    assert [each.address for each in load_config(CONFIG, {}).servers.values()] == [("127.0.0.1", 9000)]
+
+
 def test_a_default_password_is_refused_with_the_accounts_that_it_must_move_to():
     shared, own = 'password = "shared"\n', '[accounts.tarn]\npassword = "own"\n'
     CONFIG.write_text(f"{HOME}[defaults]\n{shared}[accounts.pell]\n{own}")

@@ -67,22 +67,6 @@ def test_a_file_as_people_save_it_reads_as_a_clean_one(path, text):
     assert summary(read(saved(path, text))) == ACCOUNTS
 
 
-@pytest.mark.parametrize(
-    ("cell", "server"),
-    [
-        ("play.example", "play.example:9000"),
-        ("10.0.0.7", "10.0.0.7:9000"),
-        ("LocalHost", "LocalHost:9000"),
-        ("play.example:9050", "play.example:9050"),
-        ("Home-Lab", "Home-Lab"),
-        ("St. Orla", "St. Orla"),
-    ],
-)
-def test_a_host_alone_means_the_usual_port(path, cell, server):
-    [account] = read(saved(path, f"login,password,server\norla,x,{cell}\n")).accounts
-    assert account.server == server
-
-
 def test_a_space_after_each_delimiter_is_neither_trimmed_from_a_password_nor_kept(path):
     found = read(saved(path, "login, password\norla, x\n"))
     assert not found.accounts
