@@ -4,6 +4,7 @@ import queue
 import stat
 import threading
 import time
+from contextlib import suppress
 
 import pytest
 import zmq
@@ -189,7 +190,9 @@ def test_a_client_without_the_key_is_turned_away(context, farm, client, credenti
         stranger.curve_publickey, stranger.curve_secretkey = zmq.curve_keypair()
     monitor = stranger.get_monitor_socket(zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_DISCONNECTED)
     stranger.connect(farm.endpoint.address)
-    stranger.send(request("intrude"))
+    # Once it has been turned away, a socket that is not told otherwise waits for ever to send.
+    with suppress(zmq.Again):
+        stranger.send(request("intrude"), zmq.DONTWAIT)
     assert next_event(monitor) == zmq.EVENT_DISCONNECTED
     stranger.disable_monitor()
     assert client.request("echo") == {}
