@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from math import ceil
 from struct import Struct
 
 from farm.transport.checksum import MASK
-from farm.transport.fragments import Fragment, Reassembler
+from farm.transport.fragments import MAX_FRAGMENT_DATA, Fragment, Reassembler
 from farm.transport.isaac import key_stream
 from farm.transport.packet import FIRST_SEQUENCE, HEADER_SIZE, Flag, Packet, Parsed, parse_packet
 from farm.wire.buffer import MalformedError
@@ -14,6 +15,9 @@ MAX_DATAGRAM = 1024
 KEY_WINDOW = 257
 MAX_NAK_ENTRIES = 115
 SHORTEST_MESSAGE = 4
+# ACE holds any amount. Here, what does not fit is dropped.
+MAX_HELD_PACKETS = 1024
+MAX_HELD_FRAGMENTS = 4096
 
 _UNREAD_HEADERS = (
     Flag.LOGON_SERVER
@@ -78,7 +82,8 @@ class PacketOrder:
 
     def hold(self, packet: Packet) -> None:
         """An ack-only packet is held under the number that it borrows, and shadows the real one."""
-        self._held.setdefault(packet.sequence, packet)
+        if len(self._held) < MAX_HELD_PACKETS:
+            self._held.setdefault(packet.sequence, packet)
 
     def missing_before(self, sequence: int) -> tuple[int, ...]:
         missing = (number for number in range(self.last + 1, sequence) if number not in self._held)
@@ -103,6 +108,7 @@ class MessageOrder:
         self._next = 1
         self._reassembler = Reassembler()
         self._complete: dict[int, bytes] = {}
+        self._complete_fragments = 0
 
     def release(self, packet: Packet) -> Iterator[bytes]:
         """The messages that this packet's fragments bring in order."""
@@ -110,14 +116,23 @@ class MessageOrder:
             self._add(fragment)
         while (message := self._complete.pop(self._next, None)) is not None:
             self._next += 1
+            self._complete_fragments -= _fragments_in(message)
             yield message
 
     def _add(self, fragment: Fragment) -> None:
-        if fragment.sequence < self._next:
+        if fragment.sequence < self._next or fragment.sequence in self._complete:
+            return
+        full = self._reassembler.held + self._complete_fragments >= MAX_HELD_FRAGMENTS
+        if full and (fragment.sequence, fragment.parts) != (self._next, 1):
             return
         try:
             message = fragment.data if fragment.parts == 1 else self._reassembler.add(fragment)
         except MalformedError:
             return
         if message is not None and len(message) >= SHORTEST_MESSAGE:
-            self._complete.setdefault(fragment.sequence, message)
+            self._complete[fragment.sequence] = message
+            self._complete_fragments += _fragments_in(message)
+
+
+def _fragments_in(message: bytes) -> int:
+    return ceil(len(message) / MAX_FRAGMENT_DATA)

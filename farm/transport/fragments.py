@@ -50,7 +50,7 @@ class Reassembler:
         """The whole message, if this fragment completes it. Raises `MalformedError`."""
         if fragment.part >= fragment.parts:
             raise MalformedError(f"fragment {fragment.part} of a message of {fragment.parts}")
-        if fragment.parts == 1:
+        if fragment.parts == 1 and fragment.sequence not in self._unfinished:
             return fragment.data
         found = self._unfinished.setdefault(fragment.sequence, {})
         if found and next(iter(found.values())).parts != fragment.parts:

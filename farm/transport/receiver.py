@@ -13,7 +13,9 @@ MAX_HELD_BYTES = 8 << 20
 """For messages that wait for their other fragments, or for an earlier message."""
 MAX_NAK_ENTRIES = 114
 
-_BOOKKEEPING_BYTES = 200
+# What Python needs beside the data, so that empty fragments count too.
+_BYTES_PER_FRAGMENT = 300
+_BYTES_PER_MESSAGE = 400
 
 
 class Receiver:
@@ -49,9 +51,10 @@ class Receiver:
     def spend_key(self, sequence: int, key: int) -> bool:
         """Whether `key` is one that the server can have used by this packet.
 
-        There is no fixed offset: a RejectRetransmit takes a number and no key.
+        There is no fixed offset: a RejectRetransmit takes a number and no key. The pool never needs
+        more keys than there are numbers up to this one that may be missing, so it holds `MAX_AHEAD` at most.
         """
-        while self._keys_drawn < sequence - 1:
+        while self._keys_drawn < sequence - 1 and len(self._key_pool) < sequence - self.contiguous:
             self._key_pool.append(next(self._keys))
             self._keys_drawn += 1
         if key not in self._key_pool:
@@ -89,10 +92,15 @@ class MessageOrder:
     def add(self, fragment: Fragment) -> list[bytes]:
         """The messages that this fragment makes deliverable. Raises `MalformedError`."""
         sequence = fragment.sequence
-        if sequence < self._next or sequence in self._complete:
+        if sequence < self._next or sequence in self._complete or self.overflowing:
             return []
+        held = self._reassembler.held
         message = self._reassembler.add(fragment)
-        cost = len(fragment.data) + _BOOKKEEPING_BYTES
+        if message is None and self._reassembler.held == held:  # a repeat
+            return []
+        cost = (
+            len(fragment.data) + _BYTES_PER_FRAGMENT + (0 if sequence in self._cost else _BYTES_PER_MESSAGE)
+        )
         self._cost[sequence] = self._cost.get(sequence, 0) + cost
         self._held_bytes += cost
         if message is not None:
