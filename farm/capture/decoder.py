@@ -6,7 +6,7 @@ from typing import BinaryIO, NamedTuple
 
 from farm.capture.datagrams import LINK_TYPES, Datagram, Endpoint, datagram_in
 from farm.capture.frames import DamagedCaptureError, read_frames
-from farm.capture.sessions import Sessions, Verdict
+from farm.capture.sessions import KeyBudget, Sessions, Verdict
 from farm.capture.survey import Route, Survey, ends
 from farm.transport.packet import parse_packet
 from farm.wire.buffer import Direction, MalformedError
@@ -65,6 +65,7 @@ class Decoder:
         self._file = file
         self._survey = Survey(port)
         self._sessions: dict[Route, Sessions] = {}
+        self._key_budget = KeyBudget()
         self.summary = Summary()
 
     def read(self) -> Iterator[CapturedMessage | BadPacket]:
@@ -101,7 +102,7 @@ class Decoder:
                 yield self._bad(place, "the capture cut it short" if datagram.cut else "it is malformed")
             return
         if route not in self._sessions:
-            self._sessions[route] = Sessions(self._survey.connect_requests[route])
+            self._sessions[route] = Sessions(self._survey.connect_requests[route], self._key_budget)
         verdict, stream = self._sessions[route].place(parsed, place.direction, place.time)
         if verdict is Verdict.WRONG:
             yield self._bad(place, "its checksum is wrong")

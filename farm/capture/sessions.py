@@ -1,6 +1,7 @@
 """Sessions as an onlooker sees them: which one a packet belongs to, and whether its checksum is right."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from enum import Enum, auto
 
 from farm.transport.fragments import Fragment, Reassembler
@@ -12,6 +13,11 @@ _SPARE_KEYS = 257
 """How far ACE lets a client's keys run ahead of its sequence numbers."""
 _LONGEST_GAP = 1 << 16
 """Packets. It bounds the keys that are drawn for a corrupt sequence number."""
+KEYS_FOR_GAPS = 4 * _LONGEST_GAP
+"""What a whole capture may draw beyond `_KEYS_PER_TRY`, for gaps and for packets that prove wrong."""
+_KEYS_PER_TRY = 2
+NEIGHBOURS = 8
+"""How many sessions before and after the latest one a packet is tried against."""
 _DUPLICATE_LOGIN_SECONDS = 2.0
 """The same LoginRequest within this time is the network's copy and not a new attempt."""
 
@@ -24,6 +30,13 @@ class Verdict(Enum):
     WRONG = auto()
 
 
+@dataclass
+class KeyBudget:
+    """Shared by a capture's sessions, so that the work grows with the file and not with what it claims."""
+
+    left: int = KEYS_FOR_GAPS
+
+
 class _Keys:
     """One direction's keys. Unlike a peer, an onlooker accepts a key again, for the same sequence."""
 
@@ -33,13 +46,16 @@ class _Keys:
         self._latest = 0
         self._sequence_by_key: dict[int, int | None] = {}
 
-    def accept(self, key: int, sequence: int) -> bool:
-        while self._drawn < min(sequence, self._latest + _LONGEST_GAP) + _SPARE_KEYS:
+    def accept(self, key: int, sequence: int, budget: KeyBudget) -> bool:
+        furthest = min(sequence, self._latest + _LONGEST_GAP) + _SPARE_KEYS
+        budget.left += _KEYS_PER_TRY
+        while self._sequence_by_key.get(key, -1) not in {None, sequence}:
+            if self._drawn >= furthest or not budget.left:
+                return False
             # A key that the stream repeats becomes free again.
             self._sequence_by_key[next(self._stream)] = None
             self._drawn += 1
-        if key not in self._sequence_by_key or self._sequence_by_key[key] not in {None, sequence}:
-            return False
+            budget.left -= 1
         self._sequence_by_key[key] = sequence
         self._latest = max(self._latest, sequence)
         return True
@@ -84,10 +100,13 @@ class Sessions:
     the session whose key it has. Any other belongs to the one that was last heard from.
     """
 
-    def __init__(self, requests: Iterable[ConnectRequest]) -> None:
-        self._by_request = {request: _session(request) for request in requests}
+    def __init__(self, requests: Iterable[ConnectRequest], budget: KeyBudget) -> None:
+        self._places = {request: place for place, request in enumerate(dict.fromkeys(requests))}
+        self._keyed = [_session(request) for request in self._places]
+        self._place = 0
+        self._budget = budget
         self._current = _session()
-        self._all = [self._current, *self._by_request.values()]
+        self._all = [self._current, *self._keyed]
         self._last_login: tuple[bytes, float] = (b"", 0.0)
 
     @property
@@ -108,16 +127,19 @@ class Sessions:
         return verdict, self._current[direction]
 
     def _find_key(self, key: int, sequence: int, direction: Direction) -> Verdict:
-        for session in (self._current, *self._by_request.values()):
+        near = self._keyed[max(0, self._place - NEIGHBOURS) : self._place + NEIGHBOURS + 1]
+        for session in (self._current, *near):
             keys = session[direction].keys
-            if keys and keys.accept(key, sequence):
+            if keys and keys.accept(key, sequence, self._budget):
                 self._current = session
                 return Verdict.VERIFIED
         return Verdict.WRONG if self._current[direction].keys else Verdict.UNVERIFIABLE
 
     def _follow_handshake(self, packet: Packet, time: float) -> None:
         if request := packet.headers.connect_request:
-            self._current = self._by_request.get(request, self._current)
+            if request in self._places:
+                self._place = self._places[request]
+                self._current = self._keyed[self._place]
         elif (login := packet.headers.login) is not None:
             last_login, last_time = self._last_login
             if login != last_login or abs(time - last_time) > _DUPLICATE_LOGIN_SECONDS:
