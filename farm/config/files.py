@@ -39,7 +39,11 @@ _TOML_HINTS = {
 
 def read_toml(path: Path) -> dict[str, Any]:
     """A TOML file's tables."""
-    text = read_text(path)
+    return parse_toml(read_text(path))
+
+
+def parse_toml(text: str) -> dict[str, Any]:
+    """The tables in TOML text. Raises `UnreadableError`."""
     if "\n" not in text:
         text = text.replace("\r", "\n")
     if any(run[0].count(".") > _MOST_DOTS for run in _DOTTED_RUN.finditer(text)):

@@ -9,7 +9,12 @@ from dataclasses import dataclass, field
 from farm.config.labels import EVERYONE, numbers_between
 from farm.config.problems import quoted, suggestion
 
+# A running farm resolves targets between its sessions' turns, so none may take long.
+MAX_PATTERNS = 100
+MAX_GLOB_LENGTH = 200
+
 _GLOB = re.compile(r"[*?\[]")
+_PATTERN = re.compile(r"[*?\[:]|\.\.")
 _DIGITS = re.compile(r"([0-9]+)")
 
 
@@ -31,7 +36,10 @@ class Directory:
 
         Case does not matter. Of several parts joined by commas, each must match somebody.
         """
-        return list(dict.fromkeys(label for part in target.split(",") for label in self._pick(part.strip())))
+        parts = dict.fromkeys(part.strip() for part in target.split(","))
+        if sum(bool(_PATTERN.search(part)) for part in parts) > MAX_PATTERNS:
+            raise TargetError(f"a target holds at most {MAX_PATTERNS} globs, ranges, tags and fellowships")
+        return list(dict.fromkeys(label for part in parts for label in self._pick(part)))
 
     def _pick(self, part: str) -> Sequence[str]:
         if not part:
@@ -53,6 +61,8 @@ class Directory:
         if part == EVERYONE:
             return list(self.tags)
         if _GLOB.search(part):
+            if len(part) > MAX_GLOB_LENGTH:
+                raise TargetError(f"{quoted(part)}: a glob is at most {MAX_GLOB_LENGTH} characters long")
             return fnmatch.filter(self.tags, part)
         return [label for label in (_range(part) if ".." in part else [part]) if label in self.tags]
 

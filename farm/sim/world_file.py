@@ -1,11 +1,12 @@
 """The file that prepares a practice world: accounts and their characters, in TOML."""
 
-import tomllib
 from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
+from farm.config.decoding import UnreadableError
+from farm.config.files import parse_toml
 from farm.sim import allegiances
 from farm.sim.world import MAX_LEVEL, Account, World
 from farm.wire.login import MAX_ACCOUNT_LENGTH
@@ -85,11 +86,9 @@ _TABLE_AT_DEPTH: dict[int, type[_Table]] = {1: _File, 3: _Account, 5: _Character
 def parse_world(text: str) -> World:
     """The world that a file describes. Raises `WorldFileError`."""
     try:
-        file = _File.model_validate(tomllib.loads(text))
-    except tomllib.TOMLDecodeError as error:
-        raise WorldFileError([f"not valid TOML: {error}"]) from None
-    except RecursionError:
-        raise WorldFileError(["not valid TOML: nested too deeply"]) from None
+        file = _File.model_validate(parse_toml(text))
+    except UnreadableError as error:
+        raise WorldFileError([str(error)]) from None
     except ValidationError as error:
         raise WorldFileError([_explain(each) for each in error.errors()]) from None
 

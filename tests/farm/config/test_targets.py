@@ -64,3 +64,21 @@ def test_a_directory_is_read_without_any_password(write):
 def test_a_login_with_an_accent_is_pointed_to_its_label():
     with pytest.raises(TargetError, match='did you mean "zoe"'):
         Directory({"zoe": []}).resolve("Zoë")
+
+
+@pytest.mark.parametrize(
+    ("target", "cause"),
+    [
+        pytest.param("[" * 60_000, "at most 200 characters", id="long glob"),
+        pytest.param(",".join(f"hand01..hand{n}" for n in range(5000, 5101)), "at most 100", id="ranges"),
+        pytest.param(",".join("*" * n for n in range(1, 102)), "at most 100", id="globs"),
+    ],
+)
+def test_a_target_that_would_stall_the_farm_is_refused(target, cause):
+    with pytest.raises(TargetError, match=cause):
+        DIRECTORY.resolve(target)
+
+
+def test_any_number_of_labels_may_be_listed():
+    labels = [f"h{number}" for number in range(500)]
+    assert Directory(dict.fromkeys(labels, ())).resolve(",".join(labels)) == labels

@@ -52,6 +52,8 @@ def test_a_file_places_characters_and_names_their_patrons_in_any_order():
     (ACCOUNT + 'characters = [{ name = "A", lifestone = { cell = 1, x = 1, y = 1, w = 1 } }]',
      "accounts[0].characters[0].lifestone.w: unknown key; the keys here are cell, x, y, z"),
     pytest.param("a = " + "[" * 5000, "not valid TOML", id="nested"),
+    pytest.param("a = " + "9" * 5000, "not valid TOML: a number has too many digits", id="digits"),
+    pytest.param("a." * 300 + "a = 1", "not valid TOML: lists or tables are nested", id="dotted"),
 ])  # fmt: skip
 def test_a_bad_file_is_refused_with_the_key_and_the_cause_and_no_password(text, problem):
     with pytest.raises(WorldFileError) as refusal:
