@@ -3,13 +3,16 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint format dashboards
+.PHONY: demo test fuzz lint format dashboards
 
 demo: $(VENV)/.product
 	$(BIN)/farm demo $(ARGS)
 
 test: $(VENV)/.tools
 	$(BIN)/python -m pytest --numprocesses 4 $(ARGS)
+
+fuzz: $(VENV)/.fuzzer
+	$(BIN)/python -m tests.fuzz $(ARGS)
 
 lint: $(VENV)/.tools
 	$(BIN)/ruff check .
@@ -34,3 +37,7 @@ $(VENV)/.product: pyproject.toml constraints.txt | $(BIN)/python
 $(VENV)/.tools: pyproject.toml constraints.txt | $(BIN)/python
 	$(PIP) --editable '.[dev]'
 	touch $@ $(VENV)/.product
+
+$(VENV)/.fuzzer: $(VENV)/.tools
+	$(PIP) --editable '.[dev,fuzz]'
+	touch $@

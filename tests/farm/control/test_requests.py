@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from farm.control.protocol import BAD_REQUEST, FAILED, RequestError
@@ -52,7 +52,6 @@ def test_what_is_no_request_at_all_is_refused(data):
     assert refusal_of(data).code == BAD_REQUEST
 
 
-@settings(derandomize=True, max_examples=50, deadline=None)
 @given(st.binary(max_size=200))
 def test_arbitrary_bytes_are_refused(data):
     assert refusal_of(data).code == BAD_REQUEST

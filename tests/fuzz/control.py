@@ -1,0 +1,110 @@
+"""Targets for the control socket, and for a whole farm on the virtual network."""
+
+import json
+from contextlib import contextmanager
+
+from structlog.testing import capture_logs
+
+from farm.control.protocol import RequestError, encode_error, encode_request
+from farm.control.requests import parse_request
+from farm.steering.verbs import VERBS as KNOWN_VERBS
+from farm.steering.verbs import parse_verb
+from farm.wire.buffer import Direction
+from farm.wire.message import Queue
+from tests.fuzz.formats import sample_messages
+from tests.fuzz.peers import MAX_STEPS, in_groups, script, steps_of
+from tests.fuzz.targets import Target, refusing
+from tests.virtual import Rig
+
+_CONFIG = '[accounts.orla]\ntags = ["red"]\n[accounts.pell]\n[fellowships.red]\nmembers = ["orla", "pell"]'
+ARGUMENTS = {
+    "target": "orla",
+    "account": "orla",
+    "name": "red",
+    "who": "Pell",
+    "text": "@pop",
+    "channel": "fellowship",
+    "place": "lifestone",
+    "options": {"AllowGive": False},
+    "wait": 1,
+    "stagger": 0.5,
+    "duration": 60,
+}
+_VIEWS = ("snapshot", "look", "options.get", "characters.list", "allegiance.show")
+
+
+def _sound_requests():
+    return [
+        encode_request(1, command, {name: ARGUMENTS[name] for name in verb.model_fields}, 1.0)
+        for command, verb in KNOWN_VERBS.items()
+    ]
+
+
+@refusing(RequestError)
+def _request(data):
+    try:
+        request = parse_request(data, 0.0)
+        parse_verb(request.command, request.arguments)
+    except RequestError as error:
+        json.loads(encode_error(error.request_id, error.code, str(error)))
+        raise
+
+
+@contextmanager
+def running_farm():
+    """Two accounts in a fellowship. Afterwards no actor, owner or command may have failed."""
+    with capture_logs() as logs:
+        rig = Rig()
+        try:
+            rig.add("orla", "Orla", level=20)
+            rig.add("pell", "Pell", level=20)
+            rig.start(_CONFIG).run_until_ready()
+            yield rig
+            rig.run_for(2.5)
+            json.dumps(rig.status, allow_nan=False)
+            json.dumps([entry.data for entry in rig.journal.entries], allow_nan=False)
+        finally:
+            rig.discard()
+            for line in logs:
+                if cause := line.get("exc_info"):
+                    raise AssertionError(line) from cause if isinstance(cause, Exception) else None
+    assert rig.failures == []
+
+
+def hear(rig, *messages):
+    """Have the server send these bytes to every account."""
+    for session in rig.server._shard.slots.by_id.values():  # noqa: SLF001
+        for message in messages:
+            session.outbound.enqueue(message, Queue.UI)
+        session.send()
+    rig.run_for(2.5)
+
+
+def _verbs(data):
+    """A request on each line."""
+    requests = [parse_request(line, 0.0) for line in data.split(b"\n")[:MAX_STEPS] if _request(line)]
+    if requests:
+        with running_farm() as rig:
+            for request in requests:
+                rig.submit(request.command, **request.arguments)
+                rig.run_for(0.5)
+    return bool(requests)
+
+
+def _farm(data):
+    _, messages = steps_of(data)
+    with running_farm() as rig:
+        hear(rig, *messages)
+        for view in _VIEWS:
+            rig.submit(view, target="all")
+        rig.submit("fellowship.status")
+    return rig.board.status.ready
+
+
+def _farm_seeds():
+    return [script(0, *group) for group in in_groups(sample_messages(Direction.TO_CLIENT))]
+
+
+REQUESTS = Target(_request, _sound_requests, text=True)
+VERBS = Target(_verbs, lambda: map(b"\n".join, in_groups(_sound_requests())), text=True)
+FARM = Target(_farm, _farm_seeds)

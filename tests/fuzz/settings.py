@@ -1,0 +1,99 @@
+"""Targets for what a user writes: the config, its small languages, and world files."""
+
+import tomllib
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from farm.config.durations import parse_duration
+from farm.config.load import load_without_passwords
+from farm.config.problems import ConfigError
+from farm.config.schedule import Schedule
+from farm.config.targets import Directory, TargetError
+from farm.config.windows import EXAMPLE, WindowError, parse_window
+from farm.sim.world_file import WorldFileError, parse_world
+from tests.captures import DATA
+from tests.fuzz.targets import Target, refusing
+
+_DIRECTORY = Directory({"orla": ("red",), "h01": (), "h02": ("red",)}, {"red": ["orla", "h01"]})
+_NIGHT_OF_A_CLOCK_CHANGE = 1_774_744_200
+_SMALL_CONFIG = b"""
+farm = { timezone = "UTC", metrics = false }
+servers.home = { host = "localhost" }
+defaults = { online = "on-demand", login = "x{n}" }
+accounts."h{1..3}" = { character = { match = "Hand *" }, tags = ["a"] }
+accounts.orla = { login = "orla", character = { slot = 0 }, create = { name = "Orla" } }
+fellowships.red = { members = ["h*", "orla/Orla"], schedule = [{ from = "8pm", until = "1am" }] }
+allegiances.house = { monarch = "orla", vassals = { orla = ["h1"], h1 = ["h2..h3"] } }
+"""
+_WORLD = b"""
+[[accounts]]
+login = "orla"
+password = "secret"
+staff = true
+characters = [
+  { name = "Pell", patron = "Orla", recalls = false, position = { cell = 0x7D640019, x = 81, y = 12 } },
+  { name = "Orla", level = 50, played = true, lifestone = { cell = 0x016C01BC, x = 49, y = -31.5, z = 1 } },
+]
+"""
+
+
+def _typed(data):
+    """As Python takes a command line."""
+    return data.decode(errors="surrogateescape")
+
+
+@refusing(ConfigError)
+def _config(data):
+    """Without passwords and behaviours, which would read the files and run the code that the input names."""
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "farm.toml")
+        path.write_bytes(data)
+        load_without_passwords(path)
+
+
+def _config_seeds():
+    lines = (DATA / "example.toml").read_bytes().splitlines()
+    return [b"\n".join(line.partition(b"#")[0].rstrip() for line in lines), _SMALL_CONFIG]
+
+
+@refusing(ValueError)
+def _duration(data):
+    try:
+        seconds = parse_duration(_typed(data))
+    except ValueError as error:
+        assert "duration" in str(error)  # noqa: PT017 - to tell it from a ValueError of Python's own
+        raise
+    assert 0 <= seconds < 2**31
+
+
+@refusing(TargetError)
+def _target(data):
+    assert set() < set(_DIRECTORY.resolve(_typed(data))) <= set(_DIRECTORY.tags)
+
+
+def _schedule(data):
+    try:
+        written = tomllib.loads(f"window = {data.decode()}")["window"]
+    except (ValueError, RecursionError):
+        return False
+    return _window(written)
+
+
+@refusing(WindowError)
+def _window(written):
+    _, changes_at = Schedule("Europe/Stockholm", (parse_window(written),)).at(_NIGHT_OF_A_CLOCK_CHANGE)
+    assert changes_at > _NIGHT_OF_A_CLOCK_CHANGE
+
+
+@refusing(WorldFileError)
+def _world(data):
+    parse_world(data.decode(errors="replace"))
+
+
+CONFIG = Target(_config, _config_seeds, text=True)
+DURATIONS = Target(_duration, lambda: [b"90", b"1h 30m", b".5s", b"2w 1.5d 20ms"], text=True)
+TARGETS = Target(_target, lambda: [b"orla, h01..h02", b"tag:red,fellowship:red", b"h[0-9]*,all"], text=True)
+SCHEDULES = Target(
+    _schedule, lambda: [EXAMPLE.encode(), b'{ from = "2:30 am", until = 02:45:00 }'], text=True
+)
+WORLDS = Target(_world, lambda: [_WORLD], text=True)
