@@ -2,14 +2,14 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, redirect_stdout
 from io import BytesIO
 from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO
-from zipfile import ZipFile
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
-from openpyxl import load_workbook
+from openpyxl.reader.excel import ExcelReader
 
 from farm.config.problems import listed, quoted
 from farm.importing.model import Skipped, SourceError
@@ -25,9 +25,11 @@ _KINDS = {"n": "a number", "d": "a date or time", "b": "true or false", "f": "a 
 def read_rows(path: Path, data: bytes) -> tuple[list[Row], list[Skipped]]:
     """The rows of the one visible sheet that has a header, if any has, and a report of the other sheets."""
     try:
-        with BytesIO(data) as file, warnings.catch_warnings(action="ignore"):
-            _check_archive(path, file)
-            with closing(load_workbook(file, read_only=True, keep_links=False)) as workbook:
+        # openpyxl prints one of its complaints.
+        with warnings.catch_warnings(action="ignore"), redirect_stdout(None):
+            reader = _Reader(path, _unpacked(path, data))
+            reader.read()
+            with closing(reader.wb) as workbook:
                 return _account_sheet(path, workbook.worksheets)
     except SourceError:
         raise
@@ -36,21 +38,54 @@ def read_rows(path: Path, data: bytes) -> tuple[list[Row], list[Skipped]]:
     raise SourceError(message)
 
 
-def _check_archive(path: Path, file: BinaryIO) -> None:
-    with ZipFile(file) as archive:
-        # zipfile never unpacks more than the size that a member declares.
-        if sum(member.file_size for member in archive.infolist()) > _MAX_UNPACKED_MEGABYTES * _MEGABYTE:
+def _unpacked(path: Path, data: bytes) -> BytesIO:
+    """The same archive without compression, and with no member longer than it claims to be.
+
+    openpyxl reads members whole, and zipfile then unpacks all that is there before it cuts it to size.
+    """
+    file = BytesIO()
+    with ZipFile(BytesIO(data)) as archive, ZipFile(file, "w") as plain:
+        members = archive.infolist()
+        if sum(member.file_size for member in members) > _MAX_UNPACKED_MEGABYTES * _MEGABYTE:
             raise SourceError(
                 f"{path}: unpacks to more than the limit of {_MAX_UNPACKED_MEGABYTES} MB; "
                 "save the sheet of accounts as CSV"
             )
         if "content.xml" in archive.namelist():
             raise SourceError(f"{path}: an OpenDocument (.ods) file cannot be read; save it as xlsx or CSV")
+        if sum(member.compress_size for member in members) > len(data):
+            raise BadZipFile("members overlap")
+        for member in members:
+            # A workbook has no other method, and zipfile bounds no other.
+            if member.compress_type not in {ZIP_STORED, ZIP_DEFLATED}:
+                raise BadZipFile("unknown compression")
+            with archive.open(member) as packed:
+                plain.writestr(member.filename, packed.read(member.file_size))
+    return file
+
+
+class _Reader(ExcelReader):
+    """Judges the list of sheets before any is parsed, and leaves charts alone."""
+
+    def __init__(self, path: Path, file: BytesIO) -> None:
+        super().__init__(file, read_only=True, keep_links=False)
+        self._path = path
+
+    def read_worksheets(self) -> None:
+        members = [relation.target for _, relation in self.parser.find_sheets()]
+        if len(members) > _MAX_SHEETS:
+            raise SourceError(
+                f"{self._path}: has more than the limit of {_MAX_SHEETS} sheets; save one as CSV"
+            )
+        if len(set(members)) < len(members):
+            raise BadZipFile("sheets share a member")
+        super().read_worksheets()
+
+    def read_chartsheet(self, sheet: object, rel: object) -> None:
+        pass
 
 
 def _account_sheet(path: Path, sheets: list[Any]) -> tuple[list[Row], list[Skipped]]:
-    if len(sheets) > _MAX_SHEETS:
-        raise SourceError(f"{path}: has more than the limit of {_MAX_SHEETS} sheets; save one as CSV")
     usable = [sheet for sheet in sheets if sheet.sheet_state == "visible" and header_of(_rows(sheet))]
     if len(usable) > 1:
         titles = listed([quoted(sheet.title) for sheet in usable])
