@@ -137,6 +137,7 @@ class Attempts:
         if self._in_use_errors > 1:
             # The first try did not evict it, so this server waits for it to time out. So do we.
             self.retry_at = max(self.retry_at, self._ours_until)
+            self._lingering.append(self._ours_until)
 
     def _beat(self, agenda: Agenda) -> None:
         # On a common beat, so that one pass and one commit serve every account.

@@ -39,7 +39,7 @@ class Leftover(Enum):
     TERMINATING = auto()
     """The server ended the session, and frees it within seconds."""
     DISCONNECTED = auto()
-    """The same, unless every copy of our Disconnect was lost."""
+    """The same, unless every copy of our Disconnect was lost on a link that had seemed sound."""
     HALF_OPEN = auto()
     """A login that may have arrived, and that cannot be called off without a client id."""
     SESSION = auto()
@@ -148,6 +148,8 @@ class Lifecycle(Part):
             self.farewell += context.connection.disconnect()
             if not context.connection.answered:
                 leftover = Leftover.HALF_OPEN
+            elif not context.connection.is_sound(context.now):
+                leftover = Leftover.SESSION
         # The reason for leaving outranks a mishap on the way out, but not the server's own verdict.
         if self._leaving and not by_server:
             refusal = self._leaving

@@ -42,6 +42,10 @@ class Connection:
             return inf
         return self._stream.deadline if self._stream else self._give_up_at
 
+    def is_sound(self, now: float) -> bool:
+        """Whether a packet that is sent now can be counted on to arrive."""
+        return self._stream is not None and self._stream.is_sound(now)
+
     def receive(self, datagram: bytes, now: float) -> list[bytes]:
         """The messages that this datagram makes deliverable, in order."""
         self._counters.packets_in += 1

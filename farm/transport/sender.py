@@ -29,6 +29,7 @@ class Sender:
 
     def __init__(self, client_id: int, seed: int, counters: LinkCounters, now: float) -> None:
         self.latest = FIRST_SEQUENCE - 1
+        self.resent_at = -inf
         self._client_id = client_id
         self._keys = key_stream(seed)
         self._counters = counters
@@ -113,5 +114,5 @@ class Sender:
     def _resend(self, sent: _Sent, now: float) -> None:
         # The same key again: one that ACE never sees takes up a place in its window for good.
         sent.packet.flags |= Flag.RETRANSMISSION
-        sent.last_at = now
+        sent.last_at = self.resent_at = now
         self._ready.append(sent.packet.encode(sent.key))

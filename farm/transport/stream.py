@@ -17,6 +17,9 @@ SILENCE = 20.0
 STALL = 50.0
 ACK_INTERVAL = 2.0
 NAK_INTERVAL = 0.6
+# The server acks every 2 s.
+OVERDUE = 3.0
+LOSS_REMEMBERED = 20.0
 
 MAIN_PORT, HANDSHAKE_PORT = 0, 1
 
@@ -55,7 +58,7 @@ class Stream:
         self._heard_at = counters.heard_at = now
         self._respond_at = now
         self._ack_at = now + ACK_INTERVAL
-        self._nak_at = now
+        self._nak_at = -inf
 
     @property
     def deadline(self) -> float:
@@ -71,6 +74,12 @@ class Stream:
     @property
     def _silent_at(self) -> float:
         return self._heard_at + (SILENCE if self._established else HANDSHAKE_SILENCE)
+
+    def is_sound(self, now: float) -> bool:
+        """Whether nothing is overdue, and nothing has been lost of late."""
+        waiting_since = min(self._heard_at, self.sender.unacked_since)
+        lost_at = max(self.sender.resent_at, self._nak_at)
+        return now < waiting_since + OVERDUE and now >= lost_at + LOSS_REMEMBERED
 
     def failure(self, now: float) -> Failure | None:
         if now >= self._silent_at:
