@@ -5,6 +5,7 @@ from random import Random
 
 from farm.config.model import Creation, Selector
 from farm.planning.agenda import Agenda
+from farm.planning.attempts import QUICK_ATTEMPTS
 from farm.planning.bot import Bot, Wish
 from farm.planning.chronicle import Chronicle
 from farm.planning.facts import AssignedSelector
@@ -13,13 +14,22 @@ from farm.planning.naming import name_for
 from farm.planning.selectors import SelectorError, emptiness, resolve
 from farm.planning.status import Reason
 from farm.runtime.chat import ChatState, RunOnLogin
-from farm.runtime.lifecycle import Disconnect, LogOff
+from farm.runtime.lifecycle import PATIENCE, Disconnect, LogOff
 from farm.runtime.options import ConfigureOptions, OptionsState
 from farm.runtime.phase import PLAYING, Phase
 from farm.runtime.refusals import Refusal, Retry
-from farm.runtime.selection import NAME_REFUSED, Character, CreateCharacter, EnterWorld, SelectionState
+from farm.runtime.selection import (
+    NAME_REFUSED,
+    Character,
+    CreateCharacter,
+    EnterWorld,
+    SelectionState,
+)
 
 ENTER_AGAIN_AFTER = 3.0
+# A character whose logoff is stuck is refused for 15 minutes.
+LONGEST_ENTRY_WAIT = 30.0
+STUCK_AFTER = 30.0
 MAX_NAMES = 20
 NO_CHARACTER = "no_character"
 
@@ -54,6 +64,9 @@ class Casting:
             return
         setback = selection.entry_setback
         bot.reason = Reason(setback.refusal.text) if setback else _warning(bot, selection.characters)
+        if bot.phase is Phase.PORTAL and agenda.reached(bot.snapshot.since + STUCK_AFTER):
+            patience, stuck = PATIENCE[Phase.PORTAL]
+            bot.reason = Reason(stuck.text, bot.snapshot.since + patience)
         if not bot.current:
             return
         if not selection.characters and bot.config.create and not bot.errands:
@@ -109,7 +122,7 @@ class Casting:
         setback = selection.entry_setback
         if setback and setback.refusal.retry is not Retry.AT_ROSTER:
             agenda.order(bot, Disconnect(setback.refusal))
-        elif setback is None or agenda.reached(setback.at + ENTER_AGAIN_AFTER):
+        elif setback is None or agenda.reached(setback.at + _entry_wait(selection.entries)):
             agenda.order(bot, EnterWorld(character.guid))
 
     @staticmethod
@@ -122,6 +135,10 @@ class Casting:
             bot.config.on_login and bot.phase is Phase.IN_WORLD and not bot.snapshot[ChatState].on_login_begun
         ):
             agenda.order(bot, RunOnLogin(bot.config.on_login))
+
+
+def _entry_wait(refused: int) -> float:
+    return min(ENTER_AGAIN_AFTER * max(1, refused - QUICK_ATTEMPTS), LONGEST_ENTRY_WAIT)
 
 
 def _warning(bot: Bot, roster: Sequence[Character]) -> Reason | None:

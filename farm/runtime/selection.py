@@ -111,6 +111,8 @@ class SelectionState:
     server_ready: bool = False
     creating: Creating | None = None
     deletion: Deletion | None = None
+    entries: int = 0
+    """How many times in this generation a character has been asked into the world."""
     entry_setback: Setback | None = None
     creation_setback: Setback | None = None
 
@@ -246,7 +248,13 @@ class Selection(Owner[SelectionState]):
         self._check_no_deletion()
         self.context.send(login.EnterWorldRequest())
         self._restores.forget("a character entered the world before the server's answer")
-        self.update(selected=character, entering=character, server_ready=False, entry_setback=None)
+        self.update(
+            selected=character,
+            entering=character,
+            server_ready=False,
+            entry_setback=None,
+            entries=self.state.entries + 1,
+        )
         self.context.publish(EntryBegun())
 
     @handles(login.EnterWorldReady)
