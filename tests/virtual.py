@@ -15,6 +15,7 @@ import pytest
 
 from actors.coordinator import Coordinator, Shutdown
 from actors.dispatcher import Dispatcher
+from actors.feed import Feed
 from actors.messages import Asked, Obey
 from farm.config.load import load_config
 from farm.control.protocol import result_of
@@ -26,6 +27,7 @@ from farm.planning.planner import Planner
 from farm.sim.link import NO_FAULTS, Link
 from farm.sim.server import DEFAULT_EPOCH, Server
 from farm.sim.settings import DEFAULT_SETTINGS
+from farm.sim.timers import Timers
 from farm.steering.holds import Reload
 from farm.steering.verbs import parse_verb
 
@@ -107,6 +109,7 @@ class MemoryNetwork:
         self.sockets = {}
         self.hosts = {HOST: HOST}
         self.dead_ports = set()
+        self.foreign_ports = set()
         self.drop_up = self.drop_down = lambda _data, _port: False
         self._ports = count(20000)
 
@@ -143,6 +146,19 @@ class MemoryNetwork:
             self.deliver(data, port, (HOST, PORT + from_port))
 
 
+class Neighbour:
+    """The same network, as somebody else's computer has it."""
+
+    def __init__(self, network):
+        self._network = network
+        self.resolve, self.wake = network.resolve, network.wake
+
+    def open(self, server, on_readable):
+        socket = self._network.open(server, on_readable)
+        self._network.foreign_ports.add(socket.port)
+        return socket
+
+
 class MemoryJournal:
     """Commits at once, unless `locked`."""
 
@@ -171,13 +187,17 @@ class MemoryJournal:
 class Rig:
     """One practice server, and one farm at a time. `always` holds checks that run after every step."""
 
+    network_type = MemoryNetwork
+
     def __init__(self, settings=DEFAULT_SETTINGS, faults=NO_FAULTS, seed=0):
         self.seed = seed
         self.clock = VirtualClock()
-        self.network = MemoryNetwork(self.clock, faults, seed)
+        self.timers = Timers(self.clock.time, DEFAULT_EPOCH)
+        self.network = self.network_type(self.clock, faults, seed)
         self.server = Server(settings, seed=seed, now=self.clock.time)
         self.world = self.server.world
         self.journal = MemoryJournal()
+        self.feed = Feed()
         self.failures = []
         self.always = []
         self.dispatcher = Dispatcher(self.clock, self.network)
@@ -189,14 +209,17 @@ class Rig:
         return [self.world.add_character(account, name, **character) for name in names]
 
     def start(self, text, server=""):
-        config = config_from(text, server)
+        self.launch(config_from(text, server))
+        self.run_for(0)
+        return self
+
+    def launch(self, config):
+        """Start a farm without giving it a turn, which a timer's action must not."""
         self.board = Board(config.accounts)
         self.planner = Planner(config, self.journal.facts.values(), Random(self.seed))
         self.coordinator = Coordinator.start(
-            self.dispatcher, self.planner, self.journal, self.board, self.failures.append
+            self.dispatcher, self.planner, self.journal, self.board, self.failures.append, self.feed
         )
-        self.run_for(0)
-        return self
 
     def stop(self):
         self.coordinator.tell(Shutdown())
@@ -204,14 +227,14 @@ class Rig:
 
     def crash(self):
         """As `kill -9`: nothing more is sent or stored."""
-        self.discard()
-        self.network.sockets.clear()
+        _unregister(self.dispatcher)
+        for port in self.network.sockets.keys() - self.network.foreign_ports:
+            del self.network.sockets[port]
         self.dispatcher = Dispatcher(self.clock, self.network)
 
     def discard(self):
         for rig in (self, *self._others):
-            for actor in rig.dispatcher.living:
-                pykka.ActorRegistry.unregister(actor.actor_ref)
+            _unregister(rig.dispatcher)
 
     def stop_server(self):
         self.server = None
@@ -222,13 +245,16 @@ class Rig:
 
     def person(self, text):
         """Somebody else's client on the same server, played by a second farm. Returns its rig."""
+        return self.neighbour().start(text)
+
+    def neighbour(self):
         other = Rig(seed=self.seed + 1 + len(self._others))
         other.clock, other.network, other.world = self.clock, self.network, self.world
-        other.dispatcher = Dispatcher(self.clock, self.network)
+        other.dispatcher = Dispatcher(self.clock, Neighbour(self.network))
         other.run_until = self.run_until
         other.run_for = self.run_for
         self._others.append(other)
-        return other.start(text)
+        return other
 
     @property
     def now(self):
@@ -326,21 +352,31 @@ class Rig:
         return any(each.account == label and each.state == state for each in self.board.status.accounts)
 
     def _run(self, condition, end):
-        steps = 0
+        clock, network, steps = self.clock, self.network, 0
         while True:
-            dispatchers = [self.dispatcher, *(other.dispatcher for other in self._others)]
-            self.network.exchange(self.server)
-            for dispatcher in dispatchers:
-                dispatcher.step()
+            network.exchange(self.server)
+            self.timers.advance(clock.time)
+            self.dispatcher.step()
+            deadlines = [self.dispatcher.deadline, self.timers.deadline]
+            for other in self._others:
+                if other.dispatcher.living:
+                    other.dispatcher.step()
+                    deadlines.append(other.dispatcher.deadline)
             for check in self.always:
                 check()
             if condition():
                 return True
-            sources = (*dispatchers, self.network.up, self.network.down, self.server)
-            deadline = min(inf if s is None or s.deadline is None else s.deadline for s in sources)
+            deadlines += network.up.deadline, network.down.deadline, self.server and self.server.deadline
+            deadline = min(filter(None, deadlines))
             if deadline > end:
-                self.clock.time = end
+                clock.time = end
                 return False
-            steps = steps + 1 if deadline <= self.clock.time else 0
+            if deadline > clock.time:
+                clock.time, steps = deadline, 0
+            steps += 1
             assert steps < MAX_STEPS_AT_ONE_INSTANT, "something spins"
-            self.clock.time = max(self.clock.time, deadline)
+
+
+def _unregister(dispatcher):
+    for actor in dispatcher.living:
+        pykka.ActorRegistry.unregister(actor.actor_ref)

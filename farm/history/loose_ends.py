@@ -1,0 +1,65 @@
+"""What a farm that was killed never got to log. Without it, history would have it in the world for ever."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from sqlalchemy import Engine, func, select
+
+from farm.history.database import explained
+from farm.history.entry import Entry, Kind
+from farm.history.queries import Event
+from farm.history.tables import events
+from farm.planning.status import FellowshipPhase, Waiting
+from farm.runtime.phase import Phase
+
+CUT_SHORT = "the farm's last run was cut short"
+
+_SUBJECTS = {
+    Kind.STATE_CHANGED: events.c.account,
+    Kind.FELLOWSHIP_CHANGED: events.c.fellowship,
+    Kind.FELLOWSHIP_STATE_CHANGED: events.c.fellowship,
+}
+_AT_REST = {Phase.OFFLINE, Waiting.RELEASED, Waiting.FAILED}
+
+
+def last_words(engine: Engine) -> list[Event]:
+    """Each account's and fellowship's latest state, and the latest members. Raises `HistoryError`."""
+    with explained(Path(str(engine.url.database))), engine.connect() as connection:
+        return [
+            Event(*row)
+            for kind, subject in _SUBJECTS.items()
+            for row in connection.execute(
+                select(events).where(
+                    events.c.id.in_(
+                        select(func.max(events.c.id)).where(events.c.kind == kind).group_by(subject)
+                    )
+                )
+            )
+        ]
+
+
+def closing_entries(latest: Iterable[Event | Entry], time: float) -> Iterator[Entry]:
+    """What a new run logs first. After an orderly stop there is nothing."""
+    for last in latest:
+        if data := _closing(last):
+            yield Entry(
+                time=time,
+                kind=Kind(last.kind),
+                account=last.account,
+                generation=last.generation,
+                character=last.character,
+                fellowship=last.fellowship,
+                data=data,
+            )
+
+
+def _closing(last: Event | Entry) -> dict[str, object] | None:
+    state, members = last.data.get("to"), last.data.get("members")
+    match last.kind:
+        case Kind.STATE_CHANGED if state not in _AT_REST:
+            return {"from": state, "to": Phase.OFFLINE.value, "reason": CUT_SHORT}
+        case Kind.FELLOWSHIP_STATE_CHANGED if state != FellowshipPhase.IDLE:
+            return {"from": state, "to": FellowshipPhase.IDLE.value, "reason": CUT_SHORT, "missing": []}
+        case Kind.FELLOWSHIP_CHANGED if members:
+            return {**last.data, "leader": None, "members": [], "joined": [], "left": members}
+    return None

@@ -1,0 +1,270 @@
+"""One seed's run: storms of faults, and after each the wait until everything is as wanted."""
+
+import logging
+from collections import Counter
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from itertools import count
+from math import inf
+from random import Random
+from unittest.mock import patch
+
+from structlog.testing import capture_logs
+
+from farm.history.loose_ends import closing_entries
+from farm.transport.receiver import MAX_AHEAD
+from tests.simulation import record, wanted
+from tests.simulation.disk import Disk
+from tests.simulation.footprint import longest_collection
+from tests.simulation.incidents import INCIDENTS, InjectedError, bad_link
+from tests.simulation.network import StormyNetwork
+from tests.simulation.scenario import DAY, HOUR, Scenario
+from tests.simulation.witness import PRIVATE_OPTIONS, Witness
+from tests.virtual import Rig, config_from
+
+RECOVERY = 300
+"""Seconds from the last fault, or the last boundary of a schedule, until everything is as wanted."""
+LOOK_EVERY = 900
+_POLL = 1.0
+_STAYS_SO = 10
+_BUGS = {"an owner raised", "a command failed"}
+
+
+class BrokenRuleError(AssertionError):
+    def __init__(self, rule, evidence):
+        super().__init__(f"{rule}: {evidence}")
+        self.rule = rule
+
+
+@dataclass
+class Result:
+    digest: int
+    figures: Counter
+    recoveries: list[float]
+
+
+def run_trial(seed, days=0, tell=lambda _line: None):
+    """Raises `BrokenRuleError`. `tell` gets each incident and, at the end, each line of history."""
+    trial = Trial(Scenario(seed, days), tell)
+    try:
+        with trial.witness, trial.watching_for_bugs():
+            return trial.run()
+    finally:
+        trial.discard()
+
+
+class Trial(Rig):
+    network_type = StormyNetwork
+
+    def __init__(self, scenario, tell):
+        super().__init__(scenario.settings, seed=scenario.seed)
+        self.scenario = scenario
+        self.random = Random(f"trial {scenario.seed}")
+        self.journal = Disk(self.timers, scenario.seed)
+        self.ticket = count(1 << 32).__next__
+        self.runs = 0
+        self.farm_running = self.server_leaving = False
+        self.clock_advanced_at = -inf
+        self.booted, self.borrowed, self.switched = set(), set(), set()
+        """The accounts that will need their user's attention after the storm."""
+        self.interrupted = Counter()
+        self.witness = Witness(self.network, scenario.cap, self.borrowed, self._accuse)
+        self._tell = tell
+        self._told = 0
+        self._config = config_from(scenario.config, scenario.server_config)
+        self._broken = []
+        self._unfinished = 0
+        self._recoveries = []
+        self.set_wall_clock(scenario.starts.isoformat())
+        self._populate()
+
+    # For incidents.
+
+    def after(self, seconds, action):
+        """The storm is not over until this has happened."""
+        self._unfinished += 1
+
+        def act():
+            self._unfinished -= 1
+            action()
+
+        self.timers.at(self.now + seconds, act)
+
+    def await_end_of(self, dispatcher, then=lambda: None):
+        if dispatcher.living:
+            self.after(0.25, partial(self.await_end_of, dispatcher, then))
+        else:
+            then()
+
+    def start_farm(self):
+        self.runs += 1
+        self.farm_running = True
+        latest = {}
+        for entry in self.journal.entries:
+            latest[entry.kind, entry.fellowship if "fellowship" in entry.kind else entry.account] = entry
+        for entry in closing_entries(latest.values(), self.clock.unix_time()):
+            self.journal.log(entry)
+        self.launch(self._config)
+
+    def crash(self):
+        super().crash()
+        self.journal.reopen()
+
+    def start_server(self):
+        super().start_server()
+        self.server_leaving = False
+
+    def request_if_running(self, command, label):
+        if self.farm_running:
+            self.submit(command, target=label)
+
+    def any_player(self):
+        players = list(self.world.players.values())
+        return self.random.choice(players) if players and self.server else None
+
+    def any_account_actor(self):
+        actors = sorted((a for a in self.dispatcher.living if str(a).startswith("account")), key=str)
+        return self.random.choice(actors) if actors and self.farm_running else None
+
+    # The run.
+
+    def run(self):
+        started = self.now
+        ends = started + self.scenario.days * DAY
+        self.start_farm()
+        self._pass(self.random.choice([0, 0, 20]))
+        while True:
+            self._storm()
+            self._recover()
+            self._stay_calm(min(ends, self.now + self.random.uniform(1, 8) * HOUR))
+            if self.now >= ends:
+                break
+        self.stop()
+        self._pass(10)
+        if self.world.players or self.world.live_sessions:
+            self._accuse("as wanted", "the farm has stopped and left something on the server")
+        self._pass(0)
+        figures = self.witness.figures
+        figures["account-seconds"] = (self.now - started) * len(self.scenario.accounts)
+        return Result(self.network.digest, figures, self._recoveries)
+
+    def _populate(self):
+        for account in self.scenario.accounts:
+            if account.levels:
+                names = map(account.name, range(len(account.levels)))
+                for character, level in zip(self.add(account.label, *names), account.levels, strict=True):
+                    character.level = level
+                    for option in PRIVATE_OPTIONS:
+                        character.options = character.options.setting(option, on=self.random.random() < 0.5)
+
+    def _storm(self):
+        random, seconds = self.random, self.random.uniform(20, 120)
+        self._happen(bad_link, seconds)
+        # A storm with few kinds of fault goes deeper into them than one that always has them all.
+        kinds = {kind: random.random() < 0.6 for kind in dict.fromkeys(INCIDENTS)}
+        possible = [kind for kind in INCIDENTS if kinds[kind]] or INCIDENTS
+        moment = 0
+        for _ in range(random.randint(3, 25)):
+            # One fault often strikes while another is being mended.
+            moment = random.choice([random.uniform(0, seconds), min(seconds, moment + random.expovariate(1))])
+            self.after(moment, partial(self._happen, random.choice(possible)))
+        self.after(seconds, partial(self._check_queues, MAX_AHEAD))
+        self._pass(HOUR, until=lambda: not self._unfinished)
+        self._say("the storm is over")
+
+    def _happen(self, incident, *arguments):
+        if (details := incident(self, *arguments)) is not None:
+            self.witness.figures[incident.__name__] += 1
+            self._say(f"{incident.__name__}: {details}")
+
+    def _recover(self):
+        """The user puts right only what the farm leaves to them: boots, and accounts that they took over."""
+        since = self.now
+        for label in sorted(self.switched):
+            self.submit("resume", target=label)
+        well_since = inf
+        while self.now < well_since + _STAYS_SO:
+            self._attend()
+            self._pass(_POLL)
+            differences = list(wanted.differences(self.scenario, self.world, self.clock.unix_time()))
+            if not wanted.is_steady(self.scenario, self.clock.unix_time(), 0):
+                since, well_since = self.now, inf
+            elif not differences:
+                well_since = min(well_since, self.now)
+            elif self.now > since + RECOVERY:
+                self._accuse("as wanted", f"{differences} after {RECOVERY} s; the farm says {self.status}")
+            else:
+                well_since = inf
+        self._recoveries.append(well_since - since)
+        self._check_calm()
+        for labels in (self.booted, self.borrowed, self.switched):
+            labels.clear()
+
+    def _attend(self):
+        for account in self.board.status.accounts:
+            label = account.account
+            if account.state == "failed" and label in self.booted:
+                self.submit("up", target=label)
+                self.submit("resume", target=label)
+            elif account.state == "released" and label in self.borrowed:
+                self.submit("resume", target=label)
+            elif account.state in {"failed", "released"}:
+                self._accuse("as wanted", f"{label} is {account.state} for no cause: {account.reason}")
+
+    def _stay_calm(self, until):
+        while self.now < until:
+            self._pass(min(LOOK_EVERY, until - self.now))
+            self._attend()
+            if wanted.is_steady(self.scenario, self.clock.unix_time(), RECOVERY):
+                for difference in wanted.differences(self.scenario, self.world, self.clock.unix_time()):
+                    self._accuse("as wanted", f"{difference} in calm weather; the farm says {self.status}")
+
+    def _check_calm(self):
+        for problem in record.disagreements(self):
+            self._accuse("history agrees", problem)
+        for player in self.world.players.values():
+            self.witness.check_drained(player.session)
+        self._check_queues(100 + 4 * len(self.scenario.accounts))
+        self._pass(0)
+
+    def _check_queues(self, bound):
+        length, holder = longest_collection(self.dispatcher)
+        if length > bound:
+            self._accuse("queues stay bounded", f"a {holder} holds {length} of something")
+
+    def _pass(self, seconds, until=None):
+        broken, started, players = self._broken, self.now, len(self.world.players)
+        self._run((lambda: broken or until()) if until else broken.__len__, self.now + seconds)
+        self.witness.figures["seconds in the world"] += min(players, len(self.world.players)) * (
+            self.now - started
+        )
+        self._say(None)
+        if broken:
+            raise broken[0]
+
+    def _accuse(self, rule, evidence):
+        """It cannot raise here, where an actor would take that for its own failure."""
+        self._broken.append(BrokenRuleError(rule, f"at {self.now:.3f}: {evidence}"))
+
+    def _say(self, line):
+        for entry in self.journal.entries[self._told :]:
+            self._tell(f"{entry.time - self.clock.epoch:.3f}     {entry.account} {entry.kind} {entry.data}")
+        self._told = len(self.journal.entries)
+        if line:
+            self._tell(f"{self.now:.3f} {line}")
+
+    @contextmanager
+    def watching_for_bugs(self):
+        def actor_failed(*_, exc_info=None, **__):
+            error = exc_info[1] if isinstance(exc_info, tuple) else exc_info
+            if not isinstance(error, InjectedError):
+                self._accuse("nothing raises", repr(error))
+                self._broken[-1].__cause__ = error if isinstance(error, BaseException) else None
+
+        pykka_log = logging.getLogger("pykka")
+        with capture_logs() as lines, patch.object(pykka_log, "error", actor_failed):
+            yield
+        for line in lines:
+            if line["event"] in _BUGS:
+                raise BrokenRuleError("nothing raises", line) from line["exc_info"]

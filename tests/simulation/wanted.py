@@ -1,0 +1,64 @@
+"""What the server should look like, worked out from the scenario and not by the planner."""
+
+from math import ceil, inf
+
+from farm.wire.option_table import Option
+
+# The farm logs in this long before a window, at the most.
+AHEAD = 150
+
+_OPTIONS = {option.title: option for option in Option}
+
+
+def is_steady(scenario, unix_time, behind):
+    """Whether no window has opened or closed in the last `behind` seconds, nor is about to."""
+    times = [unix_time + offset for offset in range(-behind, AHEAD + 30, 30)]
+    return all(len({each.active(time) for time in times}) == 1 for each in scenario.fellowships)
+
+
+def differences(scenario, world, unix_time):
+    """Each way in which the server's state is not as wanted."""
+    seats = {}
+    for fellowship in sorted(scenario.fellowships, key=lambda each: each.priority):
+        if fellowship.active(unix_time):
+            seats |= dict.fromkeys(fellowship.members, fellowship)
+    wanted = [account for account in scenario.accounts if account.always or account in seats]
+    playing = {player.character.account.login: player.character for player in world.players.values()}
+    online = {account: playing.pop(account.label) for account in wanted if account.label in playing}
+
+    if len(online) != min(len(wanted), scenario.cap or inf):
+        yield f"missing: {[account.label for account in wanted if account not in online]}"
+    if playing:
+        yield f"not wanted: {list(playing)}"
+    if world.live_sessions != len(online):
+        yield f"{world.live_sessions} sessions for {len(online)} characters"
+    for account, character in online.items():
+        yield from _of_account(account, character, seats.get(account))
+    for fellowship in dict.fromkeys(seats.values()):
+        members = {a: character for a, character in online.items() if seats.get(a) is fellowship}
+        yield from _of_fellowship(fellowship, members, sum(each is fellowship for each in seats.values()))
+
+
+def _of_account(account, character, fellowship):
+    if account.levels and character.name != account.name(fellowship.members[account] if fellowship else 0):
+        yield f"{account.label} plays {character.name}"
+    if len(character.account.characters) != max(1, len(account.levels)):
+        yield f"{account.label} has {len(character.account.characters)} characters"
+    if character.in_portal_space or character.player.busy:
+        yield f"{account.label} is in portal space or busy"
+    if any(character.options.has(_OPTIONS[name]) != on for name, on in account.options.items()):
+        yield f"{account.label} has other options"
+    if fellowship is None and character.fellowship:
+        yield f"{account.label} is still in {character.fellowship.name}"
+
+
+def _of_fellowship(fellowship, members, declared):
+    found = list(dict.fromkeys(character.fellowship for character in members.values()))
+    if None in found:
+        yield f"{fellowship.name} lacks {[a.label for a, each in members.items() if not each.fellowship]}"
+        return
+    names = [each.name.split("-")[0] for each in found]
+    if set(names) - {fellowship.name} or len(found) > (ceil(declared / 9) if fellowship.split else 1):
+        yield f"the members of {fellowship.name} are in {[each.name for each in found]}"
+    elif fellowship.leader in members and found[0].leader is not members[fellowship.leader]:
+        yield f"{found[0].leader.name} leads {fellowship.name}"
