@@ -4,17 +4,16 @@ import contextlib
 import ipaddress
 import selectors
 import socket
-import sys
 import threading
 import time
 from collections.abc import Callable
 
+from actors.descriptors import raise_limit, refuse_if_spare
 from actors.environment import Address
 
 MAX_DATAGRAM = 2048
 # A whole flush leaves the server at once, and nothing slows it down.
 RECEIVE_BUFFER = 1 << 20
-_DESCRIPTORS = 16384
 
 
 class SystemClock:
@@ -32,6 +31,7 @@ class UdpSocket:
         self._selector = selector
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         try:
+            refuse_if_spare(self._socket.fileno())
             self._socket.setblocking(False)  # noqa: FBT003
             self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, RECEIVE_BUFFER)
             self._socket.bind((local, 0))
@@ -61,7 +61,7 @@ class SystemNetwork:
     """Real sockets under one selector."""
 
     def __init__(self) -> None:
-        _raise_descriptor_limit()
+        raise_limit()
         self._selector = selectors.DefaultSelector()
         self._alarm, self._bell = socket.socketpair()
         for end in (self._alarm, self._bell):
@@ -106,15 +106,3 @@ def _look_up(host: str) -> str | OSError:
         return error
     except UnicodeError:
         return OSError("not a valid host name")
-
-
-def _raise_descriptor_limit() -> None:
-    """Each session needs a descriptor, and macOS starts a process with 256."""
-    if sys.platform != "win32":
-        import resource  # noqa: PLC0415
-
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        wanted = _DESCRIPTORS if hard == resource.RLIM_INFINITY else min(hard, _DESCRIPTORS)
-        if 0 <= soft < wanted:
-            with contextlib.suppress(ValueError, OSError):
-                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

@@ -17,6 +17,7 @@ from filelock import FileLock, Timeout
 from actors.behaviour import Configure, Host, StopBehaviours, Supervisor, Surroundings, add_behaviours
 from actors.control import Control, ControlError
 from actors.coordinator import Coordinator, Shutdown
+from actors.descriptors import raise_limit, shortage
 from actors.dispatcher import Dispatcher
 from actors.feed import Feed
 from actors.history import History, journal_of
@@ -33,6 +34,7 @@ from farm.control.requests import Request, Responder
 from farm.control.status import read_status
 from farm.history.database import HistoryError, open_database
 from farm.history.facts import load_facts
+from farm.history.loose_ends import closing_entries, last_words
 from farm.history.writer import last_event_id
 from farm.metrics.board import Board
 from farm.metrics.collector import FarmCollector
@@ -130,6 +132,9 @@ class Farm:
 
     def _start(self, config: Config, resources: ExitStack, *, retry_failed: bool) -> None:
         """Each step pushes its undoing, so sessions end first and history is written last."""
+        raise_limit()
+        if problem := shortage(config, idle=self._idle):
+            raise StartError(f"{config.path}: {problem}")
         recipes = self._recipes(config)
         resources.callback(lock_state(config.state_dir).release)
         if config.metrics and not self._idle:
@@ -138,6 +143,7 @@ class Farm:
         engine = open_database(config.state_dir)
         resources.callback(engine.dispose)
         facts = load_facts(engine)
+        loose_ends = list(closing_entries(last_words(engine), time.time()))
         failures = {fact for fact in facts if isinstance(fact, StoredHold) and fact.state == Waiting.FAILED}
         forgotten = failures if retry_failed else set()
         planner = Planner(
@@ -148,6 +154,8 @@ class Farm:
         journal = self._board.journal = journal_of(history)
         journal.number_after(last_event_id(engine))
         journal.store([Forget(fact) for fact in forgotten])
+        for entry in loose_ends:
+            journal.log(entry)
 
         network = SystemNetwork()
         resources.callback(network.close)
@@ -264,7 +272,9 @@ class Farm:
             for key, value in fixed.items()
             if getattr(config, key) != value
         ]
-        return Reload(config=replace(config, **fixed), warnings=(*config.warnings, *too_late))
+        problem = shortage(config, idle=self._idle)
+        too_many = [f"{config.path}: warning: {problem}"] if problem else []
+        return Reload(config=replace(config, **fixed), warnings=(*config.warnings, *too_late, *too_many))
 
     def _recipes(self, config: Config) -> Recipes:
         """Raises `ConfigError`."""

@@ -71,6 +71,32 @@ def test_what_cannot_be_sent_counts_as_lost(network, server):
         assert address_of(client, server)[0] == LOOPBACK
 
 
+@pytest.mark.parametrize("reported", [False, True])
+def test_an_icmp_error_leaves_the_socket_working(network, server, reported):
+    address = server.getsockname()
+    # The port stays ours, but is closed to everyone else.
+    server.connect(address)
+    with listener() as probe:
+        probe.connect(address)
+        probe.send(b"anyone?")
+        with pytest.raises(ConnectionError):
+            probe.recv(64)
+
+    with closing(network.open(LOOPBACK, int)) as client:
+        raw = client._socket  # noqa: SLF001
+        if reported:
+            # Windows reports ICMP errors on any socket, and the others only on a connected one.
+            raw.connect(address)
+        for _ in range(3):
+            client.send(b"anyone?", address)
+            network.wait(PATIENCE if reported else 0)
+            assert client.receive() is None
+        server.connect(raw.getsockname())
+        server.sendto(b"back", address_of(client, server))
+        network.wait(PATIENCE)
+        assert client.receive() == (b"back", address)
+
+
 def test_a_wake_from_another_thread_ends_a_wait(network):
     sleeper = threading.Thread(target=network.wait, args=(None,), daemon=True)
     sleeper.start()
