@@ -24,6 +24,8 @@ __all__ = ["History", "Journal", "journal_of"]
 COMMIT_INTERVAL = 0.05
 """The pause after a commit, in which the next batch gathers. After a quiet spell nothing waits."""
 RETRY_INTERVAL = 0.2
+EVENTS_PER_RETRY = 500
+"""So that a refusal costs little however long the queue is, and a little free space is put to use."""
 STOP_DEADLINE = 5.0
 """How long a stop keeps trying a database that cannot be written."""
 PRUNE_PAUSE = 0.05
@@ -72,7 +74,8 @@ class History(pykka.ThreadingActor):
         self._stop_deadline = stop_deadline
         self._journal = Journal(self._wake)
         self._next_attempt_at = time.monotonic()
-        self._obstacle: str | None = None
+        self._overflow_reported = False
+        self._dropped_before = 0
         self._keep = keep
         self._round_interval = round_interval
         self._prune_timer: threading.Timer | None = None
@@ -95,9 +98,9 @@ class History(pykka.ThreadingActor):
         self._journal.close()
         give_up_at = time.monotonic() + self._stop_deadline
         try:
-            while not self._commit():
-                if time.monotonic() >= give_up_at:
-                    self._fail(str(self._obstacle))
+            while not (taken := self._commit()) or self._journal.queued:
+                if not taken and time.monotonic() >= give_up_at:
+                    self._fail(str(self._journal.obstacle))
                     return
         except Exception as error:
             # pykka logs what is raised here, but does not call `on_failure`.
@@ -156,36 +159,44 @@ class History(pykka.ThreadingActor):
             self._prune_timer.cancel()
 
     def _commit(self) -> bool:
-        """Write all that is queued. False if the database cannot take it for now."""
+        """Write what is queued, or a part of it while catching up. False if the database refuses for now."""
         time.sleep(max(0.0, self._next_attempt_at - time.monotonic()))
-        batch = self._journal.pending()
+        batch = self._journal.pending(EVENTS_PER_RETRY if self._journal.obstacle else None)
         try:
             write_batch(self._engine, batch.entries, batch.changes)
         except DBAPIError as error:
             if not may_pass(error):
                 raise
             self._note_obstacle(cause_of(error))
+            self._note_overflow()
             self._next_attempt_at = time.monotonic() + RETRY_INTERVAL
             return False
-        self._note_obstacle(None)
-        self._next_attempt_at = time.monotonic() + COMMIT_INTERVAL
+        if batch.complete:
+            self._note_obstacle(None)
+            self._next_attempt_at = time.monotonic() + COMMIT_INTERVAL
         self._journal.settle(batch)
         return True
 
     def _note_obstacle(self, obstacle: str | None) -> None:
-        if obstacle == self._obstacle:
+        if obstacle == self._journal.obstacle:
             return
-        self._obstacle = obstacle
+        self._journal.obstacle = obstacle
         if obstacle is None:
+            self._overflow_reported, self._dropped_before = False, self._journal.dropped
             log.info("history is being written again", dropped=self._journal.dropped)
         else:
             log.warning("history cannot be written; retrying", cause=obstacle, file=self._engine.url.database)
 
+    def _note_overflow(self) -> None:
+        if self._journal.dropped > self._dropped_before and not self._overflow_reported:
+            self._overflow_reported = True
+            log.error("history's queue is full; new events are being lost", queued=self._journal.queued)
+
     def _fail(self, cause: str) -> None:
-        lost = self._journal.queued
+        lost = f"events not written: {self._journal.queued}; changes not stored: {self._journal.unstored}"
         self._journal.abandon()
         self._engine.dispose()
-        self._report_failure(f"{self._engine.url.database}: {cause} (events not written: {lost})")
+        self._report_failure(f"{self._engine.url.database}: {cause} ({lost})")
 
 
 def journal_of(history: pykka.ActorRef[History]) -> Journal:

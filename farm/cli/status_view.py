@@ -31,7 +31,7 @@ _LASTING_FAILURES = ("wrong password", "banned", "booted")
 
 def render_status(status: Status) -> RenderableType:
     """The summary, the accounts, the fellowships with their empty seats, and the allegiances."""
-    parts: list[RenderableType] = [summary(status)]
+    parts: list[RenderableType] = [summary(status), *_history_notes(status)]
     if accounts := status["accounts"]:
         headings = ("Account", "State", "Character", "Level", "Fellowship", "Reason")
         parts += ["", table(headings, map(_account_row, accounts))]
@@ -117,6 +117,16 @@ def unmet(status: Status) -> list[str]:
             )
             lines.append("; ".join([progress, *_obstacles(fellowship)]))
     return lines
+
+
+def _history_notes(status: Status) -> list[Text]:
+    # A farm that was started before an upgrade of acfarm may not report this.
+    history, notes = status.get("history", {}), []
+    if problem := history.get("problem"):
+        notes.append(f"History is not being written: {problem} (events waiting: {history['queued']})")
+    if dropped := history.get("dropped"):
+        notes.append(f"Events lost from history since the farm started: {dropped}")
+    return [cell(note, _BAD) for note in notes]
 
 
 def _verdict(status: Status) -> Text:

@@ -18,6 +18,8 @@ def read_status(board: Board, now: float) -> dict[str, Any]:
         label = account["account"]
         # A reload takes an account off the board a moment before it takes it out of the status.
         account.update(_readings(accounts.get(label) or AccountFigures()), tags=sorted(status.tags[label]))
+    journal = board.journal
+    answer["history"] = {"problem": journal.obstacle, "queued": journal.queued, "dropped": journal.dropped}
     return answer
 
 

@@ -1,22 +1,27 @@
 """What waits to be committed: the one thing that the coordinator and the History actor share."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 
 from farm.history.entry import Entry
 from farm.planning.facts import Change, Fact
 
 MAX_QUEUED_EVENTS = 50_000
+MAX_CALLBACKS = 1000
 
 
 @dataclass(frozen=True)
 class Batch:
-    """Everything that was waiting at one moment."""
+    """What was waiting at one moment."""
 
     entries: Sequence[Entry]
     changes: Sequence[Change]
-    callbacks: Sequence[Callable[[], None]]
+    callbacks: Mapping[int, Callable[[], None]]
+    """By serial number."""
+    complete: bool
+    """Whether no event was left out."""
 
 
 class Journal:
@@ -32,13 +37,16 @@ class Journal:
         """Events refused because the queue was full, or lost because the writer had ended."""
         self.queued = 0
         """Events not yet committed."""
+        self.obstacle: str | None = None
+        """Why the writer is behind, from its first refusal until it has caught up."""
         self._wake = wake
         self._capacity = capacity
         self._lock = threading.Lock()
         self._entries: list[Entry] = []
         # Only the last change to each fact is kept, so these need no bound and none is ever refused.
         self._changes: dict[tuple[type[Fact], object], Change] = {}
-        self._callbacks: list[Callable[[], None]] = []
+        self._callbacks: dict[int, Callable[[], None]] = {}
+        self._serials = count()
         self._last_id: int | None = None
         self._awake = False
         self._closed = False
@@ -66,33 +74,45 @@ class Journal:
         """Change stored facts.
 
         `on_commit` is called on the writer's thread once these changes, and all that was logged or stored
-        before them, are committed. It is never called if the writer ends first.
+        before them, are committed. It is never called if the writer ends first, or if `MAX_CALLBACKS` later
+        ones come to wait behind it: any of those says as much.
         """
         with self._lock:
             if self._closed:
                 return
             self._changes.update((_subject(change), change) for change in changes)
             if on_commit is not None:
-                self._callbacks.append(on_commit)
+                self._callbacks[next(self._serials)] = on_commit
+                if len(self._callbacks) > MAX_CALLBACKS:
+                    del self._callbacks[next(iter(self._callbacks))]
         self._wake_if_needed()
 
-    def pending(self) -> Batch:
+    @property
+    def unstored(self) -> int:
+        """Changed facts not yet committed."""
+        return len(self._changes)
+
+    def pending(self, most_events: int | None = None) -> Batch:
         """For the writer: what to commit. It stays queued until it is settled."""
         with self._lock:
-            return Batch(tuple(self._entries), tuple(self._changes.values()), tuple(self._callbacks))
+            entries = tuple(self._entries[:most_events])
+            complete = len(entries) == len(self._entries)
+            callbacks = dict(self._callbacks) if complete else {}
+            return Batch(entries, tuple(self._changes.values()), callbacks, complete)
 
     def settle(self, batch: Batch) -> None:
         """For the writer: `batch` is committed. Calls its callbacks, in order."""
         with self._lock:
             del self._entries[: len(batch.entries)]
-            del self._callbacks[: len(batch.callbacks)]
+            for serial in batch.callbacks:
+                self._callbacks.pop(serial, None)
             for change in batch.changes:
                 if self._changes[subject := _subject(change)] is change:
                     del self._changes[subject]
             self.written += len(batch.entries)
             self.queued = len(self._entries)
             self._awake = False
-        for callback in batch.callbacks:
+        for callback in batch.callbacks.values():
             callback()
         self._wake_if_needed()
 

@@ -57,7 +57,7 @@ class Farm:
 
     @property
     def history_lag(self) -> float:
-        waiting = self.board.journal.pending().entries
+        waiting = self.board.journal.pending(most_events=1).entries
         return max(0.0, self.unix_time - waiting[0].time) if waiting else 0.0
 
 

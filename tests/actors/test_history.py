@@ -7,10 +7,11 @@ import pytest
 from sqlalchemy import event
 from structlog.testing import capture_logs
 
-from actors.history import History, journal_of
+from actors.history import EVENTS_PER_RETRY, History, journal_of
 from farm.history.database import open_database
 from farm.history.entry import Entry, Kind
 from farm.history.facts import load_facts
+from farm.history.journal import MAX_QUEUED_EVENTS
 from farm.history.queries import Filter, read_events
 from farm.history.retention import EVENTS_PER_STEP
 from farm.history.writer import write_batch
@@ -128,15 +129,41 @@ def test_a_full_disk_is_reported_and_caught_up(journal, engine):
     assert count_events(engine) == 100
 
 
+def test_a_backlog_is_bounded_and_written_as_far_as_there_is_room(journal, engine):
+    room = {"pages": 1}
+    event.listen(engine, "checkout", lambda db, *_: db.execute(f"PRAGMA max_page_count = {room['pages']}"))
+    with capture_logs() as logs:
+        for _ in range(MAX_QUEUED_EVENTS + 7):
+            journal.log(ENTRY)
+        until(lambda: len(logs) == 2)
+        assert (journal.queued, journal.dropped) == (MAX_QUEUED_EVENTS, 7)
+        room["pages"] = 150
+        until(lambda: journal.written >= EVENTS_PER_RETRY)
+        assert "disk is full" in journal.obstacle
+    assert [line["log_level"] for line in logs] == ["warning", "error"]
+
+
+def test_a_stop_writes_the_whole_backlog(history, journal, engine, other_program, failures):
+    other_program.execute("BEGIN IMMEDIATE")
+    for _ in range(3 * EVENTS_PER_RETRY):
+        journal.log(ENTRY)
+    until(lambda: journal.obstacle)
+    stopped = history.stop(block=False)
+    other_program.execute("ROLLBACK")
+    stopped.get(timeout=PATIENCE)
+    assert (count_events(engine), journal.obstacle, failures.empty()) == (3 * EVENTS_PER_RETRY, None, True)
+
+
 def test_a_stop_gives_up_on_a_locked_database_and_says_what_was_lost(
     history, journal, other_program, failures
 ):
     other_program.execute("BEGIN IMMEDIATE")
     journal.log(ENTRY)
+    journal.store([Remember(OpenSession("orla", 5.0, 5.0))])
     history.stop(timeout=PATIENCE)
     reason = failures.get_nowait()
     assert "locked" in reason
-    assert "events not written: 1" in reason
+    assert "events not written: 1; changes not stored: 1" in reason
     assert (journal.queued, journal.dropped) == (0, 1)
 
 

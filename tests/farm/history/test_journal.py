@@ -1,7 +1,7 @@
 from unittest.mock import Mock
 
 from farm.history.entry import Entry, Kind
-from farm.history.journal import Journal
+from farm.history.journal import MAX_CALLBACKS, Journal
 from farm.planning.facts import AssignedSelector, Forget, OpenSession, Remember
 
 
@@ -53,3 +53,22 @@ def test_only_the_last_change_to_each_fact_is_kept():
     journal.store([Remember(OpenSession("orla", 1, 1)), selector])
     journal.store([Forget(OpenSession("orla", 1, 1))])
     assert set(journal.pending().changes) == {selector, Forget(OpenSession("orla", 1, 1))}
+
+
+def test_a_part_of_the_queue_commits_the_facts_but_confirms_nothing():
+    journal, confirmed = Journal(Mock()), Mock()
+    for number in range(3):
+        journal.log(entry(number))
+    journal.store([Remember(OpenSession("orla", 1, 1))], confirmed)
+    journal.settle(journal.pending(most_events=2))
+    assert (journal.queued, journal.unstored, confirmed.call_count) == (1, 0, 0)
+    journal.settle(journal.pending(most_events=2))
+    assert (journal.queued, confirmed.call_count) == (0, 1)
+
+
+def test_a_long_outage_keeps_only_the_latest_callbacks():
+    journal, called = Journal(Mock()), []
+    for number in range(3 * MAX_CALLBACKS):
+        journal.store([], lambda number=number: called.append(number))
+    journal.settle(journal.pending())
+    assert called == list(range(2 * MAX_CALLBACKS, 3 * MAX_CALLBACKS))
