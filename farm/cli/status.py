@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, cast
 
 import typer
+from filelock import FileLock, Timeout
 
 from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail
 from farm.cli.loading import state_dir_or_exit
@@ -13,6 +14,7 @@ from farm.cli.remote import exit_on_refusal, timeout_or_exit
 from farm.cli.status_view import Status, failures, render_status, summary, unmet
 from farm.cli.terminal import print_json, show
 from farm.control.client import Client, NoFarmError
+from farm.control.endpoint import LOCK_NAME
 
 POLL_INTERVAL = 0.2
 START_UP_GRACE = 2.2
@@ -63,14 +65,27 @@ def wait(
 
 
 def _await_farm(state_dir: Path, give_up_at: float) -> Client:
-    give_up_at = min(give_up_at, time.monotonic() + START_UP_GRACE)
+    appear_by = time.monotonic() + START_UP_GRACE
     while True:
         try:
             return Client(state_dir)
         except NoFarmError:
-            if time.monotonic() + POLL_INTERVAL > give_up_at:
+            next_look = time.monotonic() + POLL_INTERVAL
+            if next_look > give_up_at or (next_look > appear_by and not _is_taken(state_dir)):
                 raise
         time.sleep(POLL_INTERVAL)
+
+
+def _is_taken(state_dir: Path) -> bool:
+    """A farm takes the lock first, and listens only once it has checked and upgraded its database."""
+    lock = state_dir / LOCK_NAME
+    try:
+        if lock.exists():
+            with FileLock(lock, blocking=False):
+                pass
+    except OSError as error:
+        return isinstance(error, Timeout)
+    return False
 
 
 def _status_of(client: Client) -> Status:

@@ -7,17 +7,19 @@ from json import JSONDecodeError
 from pathlib import Path
 from typing import Literal
 
-from sqlalchemy import URL, Engine, NullPool, QueuePool, create_engine, event, inspect
+import structlog
+from sqlalchemy import URL, Connection, Engine, NullPool, QueuePool, create_engine, event, inspect
 from sqlalchemy.exc import DBAPIError
 
-from farm.history.tables import REVISION
+from farm.history.backup import back_up, backup_path
+from farm.history.tables import REVISION, metadata
 
 FILE_NAME = "history.db"
 BUSY_TIMEOUT = 0.5
 """Seconds that one statement waits for another program's lock."""
 
-_START_AFRESH = "restore it from a backup, or move it away to start an empty history"
-_DAMAGED = f"the database is damaged; {_START_AFRESH}"
+_START_AFRESH = "move it away, with any -wal file, and then restore a backup or start an empty history"
+DAMAGED = f"the database is damaged; {_START_AFRESH}"
 _LOCKED = "another program has locked the database; close that program or end its transaction"
 
 # By SQLite's primary result code. These can pass while the farm runs.
@@ -30,10 +32,13 @@ _PASSING_CAUSES = {
     sqlite3.SQLITE_READONLY: "the database cannot be written; check the permissions of it and its folder",
 }
 _LASTING_CAUSES = {
-    sqlite3.SQLITE_CORRUPT: _DAMAGED,
+    sqlite3.SQLITE_CORRUPT: DAMAGED,
     sqlite3.SQLITE_NOTADB: f"not a SQLite database; {_START_AFRESH}",
 }
 _PRIMARY_CODE_MASK = 0xFF
+_SLOW_TO_CHECK = 50 * 10**6
+
+log = structlog.get_logger()
 
 
 class HistoryError(Exception):
@@ -53,17 +58,13 @@ def open_database(state_dir: Path) -> Engine:
         raise HistoryError(f"{state_dir}: cannot be used as the state folder: {error.strerror}") from error
     with explained(path):
         revision = None if _is_missing(path) else _examine(path)
+        if revision not in {None, REVISION}:
+            _back_up(path, str(revision))
         with closing(_connect(path, "rwc")) as connection:
             connection.execute("PRAGMA journal_mode = WAL")
         engine = _engine(path, "rw", QueuePool)
         if revision != REVISION:
-            # Alembic is slow to import, and most starts have no use for it.
-            from farm.history.migrate import upgrade  # noqa: PLC0415
-
-            try:
-                upgrade(engine)
-            finally:
-                engine.dispose()
+            _upgrade(engine, path, revision)
     return engine
 
 
@@ -88,8 +89,9 @@ def explained(path: Path) -> Iterator[None]:
         yield
     except (DBAPIError, sqlite3.Error) as error:
         raise HistoryError(f"{path}: {cause_of(error)}") from error
-    except JSONDecodeError as error:
-        raise HistoryError(f"{path}: {_DAMAGED}") from error
+    except (JSONDecodeError, UnicodeDecodeError) as error:
+        # The second comes when SQLite's own message quotes a garbled schema.
+        raise HistoryError(f"{path}: {DAMAGED}") from error
 
 
 def cause_of(error: BaseException) -> str:
@@ -122,12 +124,64 @@ def _examine(path: Path) -> str | None:
     """The revision of an existing file, once it has proved sound."""
     # A crash while a new file changes to WAL leaves a rollback journal, which only a writer can play back.
     interrupted = path.with_name(f"{path.name}-journal").exists()
+    # SQLite would take an emptied file for a new one, and delete the WAL with what is left of the history.
+    if not _size(path) and _size(path.with_name(f"{path.name}-wal")):
+        raise HistoryError(f"{path}: {DAMAGED}")
+    if (size := _size(path)) > _SLOW_TO_CHECK:
+        log.info("checking the database", megabytes=size // 10**6)
     engine = _engine(path, "rw" if interrupted else "ro", NullPool)
     revision = _revision(engine, path)
     with engine.connect() as connection:
-        if connection.exec_driver_sql("PRAGMA quick_check(1)").scalar() != "ok":
-            raise HistoryError(f"{path}: {_DAMAGED}")
+        # `quick_check` passes an index that disagrees with its table, which would end the farm later.
+        sound = connection.exec_driver_sql("PRAGMA integrity_check(1)").scalar() == "ok"
+        if not sound or (revision == REVISION and not _has_every_column(connection)):
+            raise HistoryError(f"{path}: {DAMAGED}")
     return revision
+
+
+def _size(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except FileNotFoundError:
+        return 0
+
+
+def _has_every_column(connection: Connection) -> bool:
+    query = "SELECT name FROM pragma_table_info(?)"
+    return all(
+        set(connection.exec_driver_sql(query, (table.name,)).scalars()) >= set(table.columns.keys())
+        for table in metadata.tables.values()
+    )
+
+
+def _back_up(path: Path, revision: str) -> None:
+    target = backup_path(path, revision)
+    log.info("backing up the database before its upgrade", schema=revision, backup=str(target))
+    try:
+        with closing(_connect(path, "ro")) as source:
+            back_up(source, target)
+    except (sqlite3.Error, OSError) as error:
+        cause = error.strerror if isinstance(error, OSError) else cause_of(error)
+        raise HistoryError(
+            f"{path}: not upgraded, as it cannot be copied to {target.name}: {cause}"
+        ) from error
+
+
+def _upgrade(engine: Engine, path: Path, revision: str | None) -> None:
+    # Alembic is slow to import, and most starts have no use for it.
+    from farm.history.migrate import upgrade  # noqa: PLC0415
+
+    try:
+        upgrade(engine)
+    except Exception as error:
+        failure = (
+            f"the upgrade from schema {revision} to {REVISION} failed and was undone"
+            if revision
+            else "cannot be set up"
+        )
+        raise HistoryError(f"{path}: {failure}: {cause_of(error)}") from error
+    finally:
+        engine.dispose()
 
 
 def _revision(engine: Engine, path: Path) -> str | None:

@@ -4,16 +4,32 @@ from pathlib import Path
 
 from sqlalchemy import Engine, select
 
-from farm.history.database import explained
+from farm.history.database import DAMAGED, HistoryError, explained
 from farm.history.tables import FACT_TABLES
-from farm.planning.facts import Fact
+from farm.planning.facts import Fact, StoredHold
+from farm.planning.status import Waiting
 
 
 def load_facts(engine: Engine) -> list[Fact]:
     """Every stored fact, by type and then by key. Raises `HistoryError`."""
-    with explained(Path(str(engine.url.database))), engine.connect() as connection:
-        return [
+    path = Path(str(engine.url.database))
+    with explained(path), engine.connect() as connection:
+        facts = [
             fact_type(**row)
             for fact_type, table in FACT_TABLES.items()
             for row in connection.execute(select(table).order_by(*table.primary_key)).mappings()
         ]
+    for fact in facts:
+        if not _is_sound(fact):
+            raise HistoryError(f"{path}: in the table {FACT_TABLES[type(fact)].name}, {DAMAGED}")
+    return facts
+
+
+def _is_sound(fact: Fact) -> bool:
+    """SQLite has no checksums and lets any column hold any type, so its own check passes these."""
+    if isinstance(fact, StoredHold) and fact.state not in set(Waiting):
+        return False
+    return all(
+        isinstance(value := getattr(fact, column.name), column.type.python_type) or value is None
+        for column in FACT_TABLES[type(fact)].columns
+    )

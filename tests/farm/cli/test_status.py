@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import pytest
+from filelock import FileLock
 from typer.testing import CliRunner
 
 from actors.control import Control
@@ -93,6 +94,22 @@ def test_wait_looks_again_for_a_farm_that_is_just_starting(serve, monkeypatch):
     monkeypatch.setattr("farm.cli.status.START_UP_GRACE", 10)
     monkeypatch.setattr("time.sleep", lambda _: serve(READY))
     assert farm("wait").exit_code == 0
+
+
+def test_wait_outlasts_a_slow_start_for_as_long_as_the_farm_holds_the_lock(serve, state_dir, monkeypatch):
+    monkeypatch.setattr("farm.cli.status.START_UP_GRACE", 0)
+    lock = FileLock(state_dir / "lock")
+    lock.acquire()
+    monkeypatch.setattr("time.sleep", lambda _: lock.release())
+    assert farm("wait").exit_code == 3
+    with lock:
+        monkeypatch.setattr("time.sleep", lambda _: serve(READY))
+        assert farm("wait").exit_code == 0
+
+
+def test_status_says_what_history_has_lost(serve):
+    serve(READY | {"history": {"problem": None, "queued": 0, "dropped": 12}})
+    assert "Events lost from history since the farm started: 12" in farm("status").stdout
 
 
 @pytest.mark.usefixtures("state_dir")

@@ -113,12 +113,39 @@ def replace_with_another_programs(folder):
     run_sql(folder, "CREATE TABLE recipes (name)")
 
 
+def garble(folder, old, new):
+    whole = (folder / "history.db").read_bytes()
+    assert old in whole
+    (folder / "history.db").write_bytes(new.join(whole.rsplit(old, 1)))
+
+
+def change_one_letter_of_an_event(folder):
+    garble(folder, b"option_set{}", b"option_sEt{}")
+
+
+def garble_the_schema(folder):
+    garble(folder, b"CREATE TABLE holds", b"CREATE T\xf8BLE holds")
+
+
+def drop_a_column(folder):
+    run_sql(folder, "ALTER TABLE guests DROP COLUMN guid")
+
+
+def empty_it_but_for_its_wal(folder):
+    (folder / "history.db").write_bytes(b"")
+    (folder / "history.db-wal").write_bytes(b"the last events")
+
+
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
         (overwrite_with_text, "not a SQLite database"),
         (cut_in_half, "damaged"),
         (scribble_on_the_last_page, "damaged"),
+        (change_one_letter_of_an_event, "damaged"),
+        (garble_the_schema, "damaged"),
+        (drop_a_column, "damaged"),
+        (empty_it_but_for_its_wal, "damaged"),
         (claim_a_newer_schema, "newer version"),
         (replace_with_another_programs, "not a farm's"),
     ],
@@ -131,6 +158,24 @@ def test_an_unusable_file_is_refused_and_left_untouched(engine, tmp_path, spoil,
     with pytest.raises(HistoryError, match=rf"history\.db: .*{cause}"):
         open_database(tmp_path)
     assert (tmp_path / "history.db").read_bytes() == before
+
+
+def test_a_newer_versions_file_is_left_untouched_even_with_the_wal_of_a_crash(engine, tmp_path):
+    crashed, names = tmp_path / "crashed", ("history.db", "history.db-wal")
+    crashed.mkdir()
+    with engine.connect():
+        claim_a_newer_schema(tmp_path)
+        before = [shutil.copy(tmp_path / name, crashed / name).read_bytes() for name in names]
+    with pytest.raises(HistoryError, match="newer version"):
+        open_database(crashed)
+    assert [(crashed / name).read_bytes() for name in names] == before
+
+
+@pytest.mark.parametrize("values", ["'releasec', 'why', 'cause', NULL", "'released', x'00', 'cause', NULL"])
+def test_a_fact_that_makes_no_sense_counts_as_damage(engine, tmp_path, values):
+    run_sql(tmp_path, f"INSERT INTO holds VALUES ('orla', 'home', {values})")  # noqa: S608
+    with pytest.raises(HistoryError, match="in the table holds, the database is damaged"):
+        load_facts(engine)
 
 
 def test_a_state_folder_that_is_a_file_is_refused(tmp_path):
