@@ -12,6 +12,7 @@ LOCK_NAME = "lock"
 """The file in the state folder that a farm keeps locked until it has exited."""
 HOST = "127.0.0.1"
 
+_DRAFT_PREFIX = f".{FILE_NAME}."
 _Z85_KEY = r"[0-9a-zA-Z.\-:+=^!/*?&<>()\[\]{}@%$#]{40}"
 _ADDRESS = rf"tcp://{re.escape(HOST)}:[0-9]{{1,5}}"
 _FORMATS = {
@@ -37,7 +38,9 @@ class Endpoint:
 
 def publish(state_dir: Path, endpoint: Endpoint) -> None:
     """Write the file so that only its owner can ever read it, and nobody sees half of it."""
-    descriptor, name = tempfile.mkstemp(dir=state_dir, prefix=f".{FILE_NAME}.")
+    for left_by_a_crash in state_dir.glob(f"{_DRAFT_PREFIX}*"):
+        left_by_a_crash.unlink(missing_ok=True)
+    descriptor, name = tempfile.mkstemp(dir=state_dir, prefix=_DRAFT_PREFIX)
     draft = Path(name)
     try:
         with os.fdopen(descriptor, "w", encoding="utf-8") as file:

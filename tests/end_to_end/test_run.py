@@ -124,7 +124,9 @@ def test_a_bad_config_gets_exit_2_with_the_key_and_the_cause(folder):
 def test_a_second_farm_on_the_same_state_folder_is_refused(folder, user, server):
     folder.configure(server.port, hands(1))
     folder.start("run")
+    endpoint = (folder.path / "farm.state" / "control.json").read_text()
     done = folder.run("run")
+    assert (folder.path / "farm.state" / "control.json").read_text() == endpoint
     assert done.returncode == 2
     assert "already running" in done.stderr
     user("wait --timeout 60")

@@ -1,0 +1,1 @@
+"""Real `farm run` processes are killed at seeded moments, and what each leaves behind is judged."""

@@ -1,0 +1,94 @@
+"""`python -m tests.farm.history.specimen` has a real farm write this revision's file in tests/data."""
+
+import shutil
+import sys
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from farm.history.tables import REVISION
+from farm.sim.settings import Settings
+from farm.sim.udp import PracticeServer
+from tests.end_to_end.user import User
+from tests.processes import Folder
+from tests.virtual import PASSWORD
+
+SPECIMENS = Path(__file__).parents[2] / "data" / "history"
+
+ROSTERS = {
+    "orla": ["Orla Venn"],
+    "pell": ["Pell Packs", "Pell Mell"],
+    "ash": ["Ash Ketter"],
+    "bryn": ["Bryn Tal"],
+    "cole": ["Cole Marr"],
+}
+CONFIG = """
+[accounts.orla]
+options = { AllowGive = false }
+behaviours = ["grump.py:Grump"]
+[accounts.pell]
+character = "Pell Packs"
+[accounts.ash]
+[accounts.bryn]
+[accounts.cole]
+[fellowships.red]
+leader = "orla"
+members = ["ash", "bryn"]
+guests = ["Cole Marr"]
+[allegiances.house]
+monarch = "orla"
+vassals = { orla = ["ash"] }
+"""
+GRUMP = """
+from farm.api import Behaviour
+
+class Grump(Behaviour):
+    def on_tell(self, bot, tell):
+        raise RuntimeError("not now")
+"""
+
+
+def populate(server):
+    for login, names in ROSTERS.items():
+        account = server.world.add_account(login, PASSWORD)
+        for name in names:
+            server.world.add_character(account, name, level=10)
+
+
+def live_a_little(user, server):
+    user("wait --timeout 60")
+    user.logged("allegiance_changed", "Orla Venn")
+    user("tell cole 'Orla Venn' 'Grüße, \"Orla\"'")
+    user.logged("behaviour_problem", "raised")
+    server.call(lambda running: running.operator.grant_xp("Ash Ketter", 500_000))
+    user.logged("level", "ash")
+    user("allegiance break ash orla")
+    user("characters select pell 'Pell Mell'")
+    user("fellowship dismiss red bryn")
+    user("release bryn --wait")
+    user("down cole --wait")
+    server.call(lambda running: running.operator.kill("Pell Mell"))
+    user.logged("death", "pell")
+    user("stop")
+
+
+def main():
+    target = SPECIMENS / f"{REVISION}.db"
+    if target.exists():
+        sys.exit(f"{target} exists, and stands for the files that users have; leave it as it is")
+    with (
+        TemporaryDirectory() as path,
+        PracticeServer(Settings(logoff_seconds=0.2)) as server,
+        closing(Folder(Path(path))) as folder,
+    ):
+        server.call(populate)
+        folder.configure(server.port, CONFIG)
+        (folder.path / "grump.py").write_text(GRUMP, encoding="utf-8")
+        farm = folder.start("run")
+        live_a_little(User(folder.path), server)
+        assert farm.wait(60) == 0, folder.log
+        shutil.copy(folder.path / "farm.state" / "history.db", target)
+
+
+if __name__ == "__main__":
+    main()
