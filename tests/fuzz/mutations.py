@@ -21,7 +21,7 @@ _TEXTS = (
     "\\u0000", "\\ud800", "\\n", "\\u001b[2J", "\\u007f", "\\u202e", "²", "٣", "ß", "İ", "猫", "😀", "é",
     "A" * 300, "9" * 5000,
 )
-_VALUES = (
+VALUES = (
     "null", "true", "false", "0", "-1", "0.5", "65536", "4294967296", "1e308", "1e999", "nan", "NaN", "inf",
     "9" * 400, "9" * 5000, "[]", "{}", "[[]]", "[{}]", "[null]", '[""]', "[1]", "1979-05-27", "07:32:00",
     "[" * 150 + "]" * 150, "[" * 3000, *(f'"{text}"' for text in _TEXTS),
@@ -80,7 +80,7 @@ def _replacing(pattern, replacements):
 
 _BINARY_EDITS = (*[_field] * 6, _splice, _cut, _shuffling(SEPARATOR))
 _TEXT_EDITS = (
-    *[_replacing(_VALUE, _VALUES), _replacing(_WORD, _TEXTS)] * 4,
+    *[_replacing(_VALUE, VALUES), _replacing(_WORD, _TEXTS)] * 4,
     _shuffling(b"\n"),
     _splice,
     _cut,

@@ -70,7 +70,7 @@ def in_groups(messages):
     return [messages[at : at + _MESSAGES_PER_SEED] for at in range(0, len(messages), _MESSAGES_PER_SEED)]
 
 
-def _sealed(datagram, next_key):
+def sealed(datagram, next_key):
     """The same packet with the checksum that its receiver expects, if it can be parsed at all."""
     try:
         packet, found = parse_packet(datagram)
@@ -101,7 +101,7 @@ def _session(data):
     bot = sessions.in_phase(_PHASES[start % len(_PHASES)])
     for step in steps:
         if step.startswith(PACKET):
-            bot.receive(_sealed(step.removeprefix(PACKET), lambda: parse_packet(bot.peer.packet()).key))
+            bot.receive(sealed(step.removeprefix(PACKET), lambda: parse_packet(bot.peer.packet()).key))
         elif len(step) > 1:
             bot.feed(step)
         elif isinstance(act := _CLIENT_ACTS[step[0] % len(_CLIENT_ACTS)], float):
@@ -144,7 +144,7 @@ def _server(data):
     witness = stage.recruit("Pell")
     for step in steps:
         if step.startswith(PACKET):
-            datagram = _sealed(step.removeprefix(PACKET), lambda: next(client.keys))
+            datagram = sealed(step.removeprefix(PACKET), lambda: next(client.keys))
             for port in (0, 1):
                 client.transmit(datagram, port=port)
             stage.server.receive(datagram, ("127.0.0.1", 1), 0, stage.now)

@@ -7,11 +7,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from farm.transport.packet import Headers, Packet, parse_packet
 from farm.wire.buffer import Direction
+from farm.wire.chat import SystemChat
 from farm.wire.message import encode, known_messages
 from tests.fuzz.layouts import records
 from tests.fuzz.mutations import mutated
-from tests.fuzz.peers import script
+from tests.fuzz.peers import script, sealed
 from tests.fuzz.targets import NAMES, load
 
 # An example of these builds a farm or writes a folder, so they get a share of the profile's number.
@@ -64,3 +66,19 @@ def test_well_formed_messages_with_any_values_raise_nothing(name, direction):
         load(name).run(script(start, *steps))
 
     check()
+
+
+def test_a_damaged_packet_is_sealed_so_that_it_passes_its_checksum():
+    datagram = Packet(sequence=2, headers=Headers(ack=1)).encode(key=5)
+    assert parse_packet(sealed(datagram[:-1] + b"!", lambda: 77)).key == 77
+
+
+@pytest.mark.parametrize("name", ["session", "farm"])
+def test_an_owner_that_raises_is_a_finding(name, monkeypatch):
+    def broken(*_):
+        raise ZeroDivisionError
+
+    monkeypatch.setattr("farm.runtime.voice.ServerSaid.__init__", broken)
+    with pytest.raises(AssertionError) as finding:
+        load(name).run(script(0, encode(SystemChat(text="hello"))))
+    assert isinstance(finding.value.__cause__, ZeroDivisionError)

@@ -1,0 +1,30 @@
+"""Each argument of each verb, with each awkward value."""
+
+import json
+from contextlib import suppress
+
+from farm.control.protocol import RequestError
+from farm.steering.verbs import VERBS
+from tests.fuzz.control import ARGUMENTS, running_farm
+from tests.fuzz.mutations import VALUES
+
+
+def awkward_values():
+    for text in VALUES:
+        with suppress(ValueError, RecursionError):  # some are TOML only, and some are too much for anyone
+            yield json.loads(text)
+
+
+def test_every_request_is_refused_or_answered_and_no_command_fails():
+    values, answers = list(awkward_values()), []
+    with running_farm() as rig:
+        # Those that take accounts offline come last, so that the others find them in the world.
+        for command, verb in reversed(VERBS.items()):
+            sound = {name: ARGUMENTS[name] for name in verb.model_fields}
+            for name in sound:
+                for value in values:
+                    with suppress(RequestError):
+                        answers.append(rig.submit(command, **sound | {name: value}))
+                rig.run_for(0.1)
+        rig.stop()
+    assert {len(replies) for replies in answers} == {1}
