@@ -3,13 +3,17 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test fuzz lint format dashboards
+.PHONY: demo test soak fuzz lint format dashboards
 
 demo: $(VENV)/.product
 	$(BIN)/farm demo $(ARGS)
 
 test: $(VENV)/.tools
 	$(BIN)/python -m pytest --numprocesses 4 $(ARGS)
+
+soak: $(VENV)/.tools
+	$(BIN)/python -m tests.simulation $(ARGS)
+	$(BIN)/python -m tests.crashes --kills 50 --seed 1
 
 fuzz: $(VENV)/.fuzzer
 	$(BIN)/python -m tests.fuzz $(ARGS)

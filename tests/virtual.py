@@ -213,12 +213,17 @@ class Rig:
         self.run_for(0)
         return self
 
-    def launch(self, config):
+    def launch(self, config, journal=None):
         """Start a farm without giving it a turn, which a timer's action must not."""
         self.board = Board(config.accounts)
         self.planner = Planner(config, self.journal.facts.values(), Random(self.seed))
         self.coordinator = Coordinator.start(
-            self.dispatcher, self.planner, self.journal, self.board, self.failures.append, self.feed
+            self.dispatcher,
+            self.planner,
+            journal or self.journal,
+            self.board,
+            self.failures.append,
+            self.feed,
         )
 
     def stop(self):

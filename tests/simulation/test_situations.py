@@ -1,4 +1,4 @@
-"""What users of similar tools have reported. tests/end_to_end/test_run.py has the stop under load."""
+"""What users of similar tools have reported. docs/reliability.md says where the rest of these are."""
 
 from collections import Counter
 from dataclasses import replace

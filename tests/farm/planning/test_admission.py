@@ -177,3 +177,31 @@ def test_the_login_is_sent_in_lower_case(rig):
     rig.world.add_character(rig.world.add_account("quillon", PASSWORD), "Orla Venn")
     rig.start('[accounts.orla]\nlogin = "QuIllon"').run_until_ready()
     assert rig.world.character("Orla Venn").online
+
+
+def test_a_disconnect_into_a_lossy_link_does_not_free_its_place(rig):
+    rig.start(hands(2), server="max_sessions = 1").run_until_state("h01", "in_world")
+    rig.always.append(lambda: rig.world.live_sessions <= 1 or pytest.fail("over the cap"))
+    rig.network.drop_up = lambda _data, _port: True
+    rig.must("down", target="h01")
+    rig.run_for(1)
+    rig.network.drop_up = is_disconnect
+    assert rig.run_until_state("h02", "in_world", within=120) > 60
+
+
+def test_a_session_that_a_second_login_did_not_evict_keeps_its_place(new_rig):
+    rig = new_rig(settings=Settings(boots_in_use=False))
+    rig.start(hands(1) + '[accounts.late]\nonline = "manual"', server="max_sessions = 1").run_until_ready()
+    rig.run_for(30)
+    rig.network.drop_up = is_disconnect
+    rig.must("down", target="h01", wait=30)
+    rig.must("up", target="h01")
+    rig.run_until(lambda: rig.board.counters["h01"].disconnects["account_in_use"] == 2)
+    rig.must("down", target="h01")
+    rig.must("up", target="late")
+    rig.run_until(lambda: rig.world.login_attempts["late"], within=90)
+    assert not rig.world.accounts["h01"].connected
+
+
+def is_disconnect(data, _port):
+    return parse_packet(data).packet.flags == Flag.DISCONNECT
