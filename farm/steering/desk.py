@@ -180,14 +180,16 @@ class Desk:
     def commit(self) -> Generator[Until, bool, Outcome | None]:
         """Wait until the planner has acted on what was stored and the database has it. None, if so."""
         memory, status = self.planner.memory, self.planner.status
-        version, self.wants_plan = memory.version, True
-        if (
-            yield Until(
-                lambda: memory.committed >= version and self.planner.status is not status, COMMIT_TIMEOUT
-            )
-        ):
+        self.wants_plan = True
+        # Holds become facts only in the next pass, so the version to wait for is known only after it.
+        planned = yield Until(lambda: self.planner.status is not status, COMMIT_TIMEOUT)
+        version = memory.version
+        if planned and (yield Until(lambda: memory.committed >= version, COMMIT_TIMEOUT)):
             return None
-        return failed("it is in force, but the database has not stored it yet, so a restart could lose it")
+        return failed(
+            "it is in force, but the database has not stored it yet, so a restart could lose it; "
+            "`farm status` says why"
+        )
 
     def _check_room(self, deadline: float) -> None:
         if self.planner.stopping:

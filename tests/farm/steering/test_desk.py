@@ -118,3 +118,13 @@ def test_unsaved_options_are_flushed_by_the_timer_and_at_a_stop(three):
     ]
     tooltips = [each.options.has(Option.SHOW_TOOLTIPS) for each in three.world.characters.values()]
     assert tooltips == [False, False, True]
+
+
+@pytest.mark.parametrize("orders", [["release"], ["release", "resume"]])
+def test_a_hold_is_answered_only_after_its_commit(rig, orders):
+    rig.start(hands(1)).run_until_ready()
+    for order in orders[:-1]:
+        rig.must(order, target="h01", wait=60)
+    rig.journal.locked = True
+    result = rig.one(orders[-1], target="h01")
+    assert (result["ok"], "has not stored it yet" in result["detail"]) == (False, True)
