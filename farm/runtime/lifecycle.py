@@ -27,6 +27,7 @@ PATIENCE = {
     Phase.PORTAL: (120.0, Refusal("stuck", Retry.SOON, "stuck in portal space")),
     Phase.LOGGING_OFF: (40.0, Refusal("stuck", Retry.SOON, "the server did not confirm the logoff")),
 }
+_LOOK_UP_HANGS = Refusal("no_address", Retry.WHOLE_SERVER, "looking up the server's name takes too long")
 # LoginComplete waits for the character's own object or position, but not for ever.
 LOGIN_COMPLETE_GRACE = 5.0
 
@@ -123,7 +124,8 @@ class Lifecycle(Part):
             else:
                 self.end(self._leaving, Leftover.DISCONNECTED)
         elif context.now >= self._give_up_at:
-            self.end(PATIENCE[context.phase][1], Leftover.DISCONNECTED)
+            refusal = PATIENCE[context.phase][1] if context.connection else _LOOK_UP_HANGS
+            self.end(refusal, Leftover.DISCONNECTED)
         else:
             self._complete_login()
 

@@ -50,6 +50,7 @@ def test_a_look_up_that_hangs_is_given_up_and_its_late_answer_ignored(rig, monke
     with monkeypatch.context() as patched:
         patched.setattr(rig.network, "resolve", lambda _, done: hanging.append(done))
         rig.start(CONFIG).run_until(lambda: len(hanging) > 2, within=120)
+    assert "looking up the server's name" in rig.account("h02")["reason"]
     rig.network.hosts[NAME] = HOST
     rig.run_until_ready(within=120)
     for done in hanging:
