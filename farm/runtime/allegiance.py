@@ -138,7 +138,7 @@ class Allegiances(Owner[AllegianceState]):
     def _logon(self, logon: wire.AllegianceLogon) -> None:
         for member in self._members:
             if member.guid == logon.guid:
-                self.revision += 1
+                self.changed(quietly=not self.steers)
                 self.context.publish(MemberLogon(member.guid, member.name, logon.online))
 
     @handles(BreakOath)

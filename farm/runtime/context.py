@@ -44,6 +44,11 @@ class Context:
         """After this, the command being executed must not be begun. For an owner that queues it."""
         self.deferred: set[int] = set()
         self.states: dict[type, Callable[[], Any]] = {}
+        self.steering_revision = 0
+        self.quiet_revision = 0
+        """The owners' changes that the planner must see at once, and their others."""
+        self.timers_at = inf
+        """No part's deadline is earlier. -inf means that they all have to be asked again."""
         self._actions = 0
 
     @property
@@ -70,6 +75,7 @@ class Context:
 
     def guarded(self, part: object, action: Callable[[], object]) -> bool:
         """Whether the action got through without raising. If not, that is published as the part's `Fault`."""
+        self.timers_at = -inf
         try:
             action()
         except Exception as error:  # noqa: BLE001 - reported, and it must not harm the other owners
@@ -80,6 +86,7 @@ class Context:
     def settle(self, then: Callable[[Replies], None] = lambda _: None) -> None:
         """Count as unsettled until the server has taken up all actions sent so far; see `Barrier`."""
         self.awaiting_server.append(then)
+        self.timers_at = -inf
 
     def defer(self) -> "Reply":
         """For a command's handler, as its last step: the outcome is not just "sent", and will follow."""

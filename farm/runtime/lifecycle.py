@@ -167,6 +167,7 @@ class Lifecycle(Part):
         if phase not in MOVES[context.phase]:
             raise RuntimeError(f"a session cannot go from {context.phase} to {phase}")
         context.phase, self.since, self._complete_login_by = phase, context.now, inf
+        context.timers_at = -inf
         context.publish(PhaseChanged(phase, reason))
 
     def _next_generation(self) -> None:

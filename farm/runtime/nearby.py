@@ -114,7 +114,8 @@ class Nearby(Owner[NearbyState]):
         return self.state
 
     def reset(self) -> None:
-        self.revision += bool(self._objects)
+        if self._objects:
+            self.changed(quietly=True)
         self._objects.clear()
         self._forget_at.clear()
         self._centre = None
@@ -176,7 +177,7 @@ class Nearby(Owner[NearbyState]):
     def _store(self, seen: NearbyObject) -> None:
         if self._objects.get(seen.guid) != seen:
             self._objects[seen.guid] = seen
-            self.revision += 1
+            self.changed(quietly=True)
             self._check_range(seen)
 
     def _check_range(self, seen: NearbyObject) -> None:
@@ -188,7 +189,7 @@ class Nearby(Owner[NearbyState]):
     def _forget(self, guid: int) -> None:
         self._forget_at.pop(guid, None)
         if self._objects.pop(guid, None):
-            self.revision += 1
+            self.changed(quietly=True)
 
     @handles(Look)
     def _look(self, _: Look) -> None:

@@ -37,6 +37,7 @@ class Part:
 
     @property
     def deadline(self) -> float:
+        """It may depend only on the part's own state, the phase and `Context.settle`."""
         return inf
 
     def on_deadline(self) -> None:
@@ -60,12 +61,6 @@ class Owner(Part, Generic[S]):
         self.state = self.empty
         self.revision = 0
         """Rises with every change, and only then."""
-        self._quiet_changes = 0
-
-    @property
-    def steering_revision(self) -> int:
-        """Rises only with the changes that the planner must see at once."""
-        return self.revision - self._quiet_changes if self.steers else 0
 
     def snapshot(self) -> S:
         return self.state
@@ -83,6 +78,14 @@ class Owner(Part, Generic[S]):
 
     def become(self, state: S) -> None:
         if state != self.state:
-            self._quiet_changes += not self.steered(self.state, state)
-            self.state = state
-            self.revision += 1
+            before, self.state = self.state, state
+            self.changed(quietly=not (self.steers and self.steered(before, state)))
+
+    def changed(self, *, quietly: bool = False) -> None:
+        """For an owner that keeps something outside `state`."""
+        self.revision += 1
+        if quietly:
+            self.context.quiet_revision += 1
+        else:
+            self.context.steering_revision += 1
+            self.context.timers_at = -inf

@@ -25,7 +25,7 @@ from farm.runtime.phase import Phase
 from farm.runtime.recalls import Recalls
 from farm.runtime.refusals import Refusal
 from farm.runtime.selection import Selection
-from farm.runtime.signals import Command, CommandRefused, RefusedError, Stamped
+from farm.runtime.signals import Command, CommandRefused, Fault, RefusedError, Stamped
 from farm.runtime.snapshot import Snapshot
 from farm.runtime.voice import Voice
 from farm.runtime.walking import Walker
@@ -98,20 +98,25 @@ class Session:
 
     @property
     def deadline(self) -> float:
-        connection = self.context.connection
-        return min(connection.deadline if connection else inf, *(part.deadline for part in self._parts))
+        connection, timers_at = self.context.connection, self._timers_at()
+        return min(connection.deadline, timers_at) if connection else timers_at
 
     @property
     def revision(self) -> tuple[object, ...]:
         """Differs whenever `snapshot` would in anything that steers the planner."""
         context = self.context
-        changes = sum(owner.steering_revision for owner in self.owners)
-        return context.generation, context.phase, self._lifecycle.since, context.guid, changes
+        return (
+            context.generation,
+            context.phase,
+            self._lifecycle.since,
+            context.guid,
+            context.steering_revision,
+        )
 
     @property
     def quiet_revision(self) -> int:
         """Differs whenever `snapshot` would in anything else."""
-        return sum(owner.revision - owner.steering_revision for owner in self.owners)
+        return self.context.quiet_revision
 
     def snapshot(self) -> Snapshot:
         context = self.context
@@ -150,7 +155,7 @@ class Session:
         self, command: Command, generation: int, ticket: int | None = None, expires_at: float = inf
     ) -> None:
         context = self.context
-        context.ticket, context.expires_at = ticket, expires_at
+        context.ticket, context.expires_at, context.timers_at = ticket, expires_at, -inf
         try:
             self._check(command, generation)
             ((_, handler),) = self._handlers[type(command)]
@@ -183,7 +188,7 @@ class Session:
         self.retired = True
 
     def socket_opened(self, now: float) -> None:
-        self.context.now = now
+        self.context.now, self.context.timers_at = now, -inf
         self._lifecycle.open()
 
     def abandon(self, because: Refusal, now: float) -> None:
@@ -197,6 +202,9 @@ class Session:
         context = self.context
         context.now = now
         if (connection := context.connection) is not None:
+            if context.phase is Phase.CONNECTING:
+                # The server's answer can make it possible to leave.
+                context.timers_at = -inf
             for data in connection.receive(datagram, now):
                 if context.connection is connection:
                     self._dispatch(data)
@@ -216,11 +224,22 @@ class Session:
         self._lifecycle.farewell.clear()
         return outgoing
 
+    def _timers_at(self) -> float:
+        """Asking every part costs more than a packet does, so the answer is kept."""
+        context = self.context
+        if context.timers_at == -inf:
+            context.timers_at = min(part.deadline for part in self._parts)
+        return context.timers_at
+
     def _fire_timers(self) -> None:
+        context = self.context
+        if context.now < context.timers_at:
+            return
         for part in self._parts:
-            if self.context.now >= part.deadline:
+            if context.now >= part.deadline:
                 part.on_deadline()
                 self._deliver_events()
+        context.timers_at = -inf
 
     def _dispatch(self, data: bytes) -> None:
         counters = self.context.counters
@@ -252,7 +271,11 @@ class Session:
         for part, handler in self._handlers.get(type(subject), ()):
             # An earlier listener may have ended the generation, and nothing of it may reach the next.
             if generation == context.generation and (context.guid or not part.needs_character):
-                context.guarded(part, partial(handler, subject))
+                try:
+                    handler(subject)
+                except Exception as error:  # noqa: BLE001 - reported, and it must not harm the other owners
+                    context.publish(Fault(type(part).__name__, error))
+                context.timers_at = min(context.timers_at, part.deadline)
 
     def _clear_owners(self) -> bool:
         for ticket in sorted(self.context.deferred):

@@ -212,14 +212,14 @@ class Session:
         ack = self._packets.last if self._ack_due else None
         if self._time_sync_due or self._echo is not None:
             time, echo = self._timers.game_time, self._echo
-            headers = Headers(
+            headers = Headers.of(
                 ack=ack,
                 time_sync=time if self._time_sync_due else None,
                 echo_response=None if echo is None or echo == UNANSWERED_ECHO else (echo, time - echo),
             )
             self.outbound.send_numbered(Packet(headers=headers), encrypted=True)
         elif ack is not None:
-            self.outbound.send_unnumbered(Headers.of_ack(ack))
+            self.outbound.send_unnumbered(Headers.of(flags=Flag.ACK, ack=ack))
         else:
             self.outbound.flush_one_queue()
         self._ack_due, self._time_sync_due, self._echo = False, False, None

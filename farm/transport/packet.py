@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, field
 from struct import Struct
-from typing import Annotated, Final, NamedTuple, Self
+from typing import Annotated, Final, NamedTuple
 
 from farm.transport.checksum import MASK, hash32
 from farm.transport.fragments import FRAGMENT_HEADER_SIZE, MAX_FRAGMENT_DATA, Fragment
 from farm.wire.buffer import Direction, MalformedError, Reader, Writer
 from farm.wire.codecs import F32, F64, U16, U32, U64, Rest
-from farm.wire.record import Record, When
+from farm.wire.layout import When
+from farm.wire.record import Record
 
 HEADER_SIZE = 20
 MAX_BODY_SIZE = FRAGMENT_HEADER_SIZE + MAX_FRAGMENT_DATA
@@ -83,13 +84,6 @@ class Headers(Record):
     echo_response: Annotated[tuple[F32, F32] | None, When("flags", Flag.ECHO_RESPONSE)] = None
     flow: Annotated[tuple[U32, U16] | None, When("flags", Flag.FLOW)] = None
 
-    @classmethod
-    def of_ack(cls, ack: int) -> Self:
-        """The same as `Headers(flags=Flag.ACK, ack=ack)`, and much quicker to make and to encode."""
-        headers = object.__new__(cls)
-        headers.__dict__.update(flags=Flag.ACK, ack=ack)
-        return headers
-
 
 NO_HEADERS = Headers()
 
@@ -111,24 +105,32 @@ class Packet:
         flags = (
             self.flags | (Flag.FRAGMENTS if self.fragments else 0) | (0 if key is None else Flag.ENCRYPTED)
         )
-        parts = [
-            _FRAGMENT_HEADER.pack(f.sequence, f.id, f.parts, f.size, f.part, f.queue) + f.data
-            for f in self.fragments
-        ]
-        if vars(self.headers).keys() == _ACK_ALONE:
-            flags |= Flag.ACK
-            parts.insert(0, _FLAGS.pack(self.headers.ack))
-        elif self.headers is not NO_HEADERS:
-            writer = Writer(Direction.TO_SERVER)
-            self.headers.write(writer)
-            flags |= _FLAGS.unpack_from(writer.data)[0]
-            parts.insert(0, bytes(writer.data[_FLAGS.size :]))
-        body = b"".join(parts)
-        rest = (self.id, self.time, len(body), self.iteration)
-        header_hash = hash32(_HEADER.pack(self.sequence, flags, _CHECKSUM_PLACEHOLDER, *rest))
-        body_hash = sum(map(hash32, parts)) & MASK
-        checksum = header_hash + (body_hash ^ (key or 0)) & MASK
-        return _HEADER.pack(self.sequence, flags, checksum, *rest) + body
+        body, body_hash = b"", 0
+        if self.headers is not NO_HEADERS:
+            announced, body = _encode_headers(self.headers)
+            flags, body_hash = flags | announced, hash32(body)
+        for each in self.fragments:
+            part = _FRAGMENT_HEADER.pack(each.sequence, each.id, each.parts, each.size, each.part, each.queue)
+            part += each.data
+            body, body_hash = body + part, body_hash + hash32(part)
+        sequence, rest = self.sequence, (self.id, self.time, len(body), self.iteration)
+        checksum = _header_hash(sequence, flags, *rest) + (body_hash & MASK ^ (key or 0)) & MASK
+        return _HEADER.pack(sequence, flags, checksum, *rest) + body
+
+
+def _encode_headers(headers: Headers) -> tuple[int, bytes]:
+    if vars(headers).keys() == _ACK_ALONE:
+        return Flag.ACK, _FLAGS.pack(headers.ack)
+    writer = Writer(Direction.TO_SERVER)
+    headers.write(writer)
+    return _FLAGS.unpack_from(writer.data)[0], bytes(writer.data[_FLAGS.size :])
+
+
+def _header_hash(sequence: int, flags: int, packet_id: int, time: int, size: int, iteration: int) -> int:  # noqa: PLR0913, PLR0917
+    """`hash32` of the header, with a placeholder for the checksum, worked out from its fields."""
+    return (
+        sequence + flags + _CHECKSUM_PLACEHOLDER + packet_id + size + (HEADER_SIZE + time + iteration << 16)
+    )
 
 
 class Parsed(NamedTuple):
@@ -150,8 +152,9 @@ def parse_packet(datagram: bytes) -> Parsed:
 
     headers, offset, body_hash = NO_HEADERS, 0, 0
     if flags == Flag.ACK and size == _FLAGS.size:
-        # Most of an idle session's packets; the general reader takes ten times as long.
-        headers, offset, body_hash = Headers.of_ack(_FLAGS.unpack(body)[0]), size, hash32(body)
+        # Most of an idle session's packets.
+        (ack,) = _FLAGS.unpack(body)
+        headers, offset, body_hash = Headers.of(flags=flags, ack=ack), size, (size << 16) + ack
     elif flags & ~_BODILESS:
         reader = Reader(_FLAGS.pack(flags) + body, Direction.TO_SERVER)
         headers = Headers.read(reader)
@@ -165,7 +168,7 @@ def parse_packet(datagram: bytes) -> Parsed:
         body_hash += hash32(body[offset:end])
         offset = end
 
-    header_hash = hash32(datagram[:HEADER_SIZE]) - checksum + _CHECKSUM_PLACEHOLDER
+    header_hash = _header_hash(sequence, flags, packet_id, time, size, iteration)
     packet = Packet(
         sequence=sequence,
         flags=flags,

@@ -146,8 +146,9 @@ class Stream:
             outgoing.append(Outgoing(self._cleartext(Headers(cookie=self._cookie), 1), HANDSHAKE_PORT))
         if now >= self._ack_at:
             self._ack_at = now + ACK_INTERVAL
+            ack = Headers.of(flags=Flag.ACK, ack=self._receiver.contiguous)
             # Sequence 0: under a borrowed number, ACE could hold the ack in a missing packet's place.
-            outgoing.append(Outgoing(self._cleartext(Headers.of_ack(self._receiver.contiguous), 0)))
+            outgoing.append(Outgoing(self._cleartext(ack, 0)))
         if now >= self._nak_at and self._receiver.has_gap:
             self._nak_at = now + NAK_INTERVAL
             missing = self._receiver.missing()
@@ -155,7 +156,7 @@ class Stream:
             outgoing.append(Outgoing(self._cleartext(Headers(nak=missing), self.sender.latest)))
         outgoing += map(Outgoing, self.sender.poll(now))
         if now >= self._echo.deadline and self.sender.has_room:
-            self.sender.send_headers(Headers(echo_request=self._echo.request(now)), now)
+            self.sender.send_headers(Headers.of(echo_request=self._echo.request(now)), now)
             outgoing += map(Outgoing, self.sender.poll(now))
         return outgoing
 

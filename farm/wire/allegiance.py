@@ -5,9 +5,10 @@ from dataclasses import field
 from typing import Annotated
 
 from farm.wire.codecs import U8, U16, U32, U64, Bool, Guid
+from farm.wire.layout import CountedBy, If, Table, When
 from farm.wire.message import GameAction, GameEvent
 from farm.wire.position import Position
-from farm.wire.record import CountedBy, If, Record, Table, When
+from farm.wire.record import Record
 from farm.wire.text import Text
 
 MAX_VASSALS = 11

@@ -1,7 +1,7 @@
 """Cursors over a message's bytes. They know the direction, because text is encoded by direction."""
 
 from enum import StrEnum
-from struct import Struct
+from struct import Struct, error
 from typing import Any
 
 
@@ -35,24 +35,29 @@ class Reader:
         return max(0, len(self.data) - self.offset)
 
     def unpack(self, layout: Struct) -> tuple[Any, ...]:
-        return layout.unpack_from(self.data, self._advance(layout.size))
+        try:
+            numbers = layout.unpack_from(self.data, self.offset)
+        except error:
+            raise self._short_of(layout.size) from None
+        self.offset += layout.size
+        return numbers
 
     def take(self, size: int) -> bytes:
-        return self.data[self._advance(size) : self.offset]
+        start, end = self.offset, self.offset + size
+        if end > len(self.data):
+            raise self._short_of(size)
+        self.offset = end
+        return self.data[start:end]
 
     def skip_padding(self, size: int) -> None:
         """Padding may be missing at the very end of a message; ACE does not check it either."""
         self.offset += size
 
     def align(self) -> None:
-        self.skip_padding(-self.offset % 4)
+        self.offset += -self.offset % 4
 
-    def _advance(self, size: int) -> int:
-        start = self.offset
-        if start + size > len(self.data):
-            raise MalformedError(f"{size} bytes wanted at offset {start}, {self.remaining} left")
-        self.offset = start + size
-        return start
+    def _short_of(self, size: int) -> MalformedError:
+        return MalformedError(f"{size} bytes wanted at offset {self.offset}, {self.remaining} left")
 
 
 class Writer:

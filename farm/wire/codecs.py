@@ -25,6 +25,7 @@ class Number(Codec[Any]):
     """One number, by its `struct` format character."""
 
     def __init__(self, code: str) -> None:
+        self.code = code
         self._struct = struct.Struct("<" + code)
 
     def read(self, reader: Reader) -> Any:  # noqa: ANN401

@@ -5,9 +5,10 @@ from enum import IntEnum
 from typing import Annotated
 
 from farm.wire.codecs import F64, I32, U32, Bool
+from farm.wire.layout import TRAILING, If
 from farm.wire.login import ListedCharacter
 from farm.wire.message import ClientMessage, ServerMessage
-from farm.wire.record import TRAILING, If, Record
+from farm.wire.record import Record
 from farm.wire.text import Text
 
 SKILL_COUNT = 55

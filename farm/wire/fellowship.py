@@ -6,8 +6,9 @@ from enum import IntEnum
 from typing import Annotated
 
 from farm.wire.codecs import I32, U32, Bool, Guid
+from farm.wire.layout import TRAILING, Table
 from farm.wire.message import GameAction, GameEvent
-from farm.wire.record import TRAILING, Record, Table
+from farm.wire.record import Record
 from farm.wire.text import Text
 
 MAX_FELLOWS = 9

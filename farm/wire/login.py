@@ -6,8 +6,9 @@ from typing import Annotated
 
 from farm.wire.buffer import Reader, Writer
 from farm.wire.codecs import I32, INT, U32, Bool, Codec, Guid
+from farm.wire.layout import TRAILING, If
 from farm.wire.message import ClientMessage, GameAction, GameEvent, Queue, ServerMessage
-from farm.wire.record import TRAILING, If, Record
+from farm.wire.record import Record
 from farm.wire.text import Password, Text
 
 CLIENT_VERSION = "1802"

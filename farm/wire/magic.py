@@ -3,8 +3,9 @@
 from typing import Annotated
 
 from farm.wire.codecs import F32, F64, U16, U32, Guid
+from farm.wire.layout import If, When
 from farm.wire.message import GameEvent
-from farm.wire.record import If, Record, When
+from farm.wire.record import Record
 
 
 class Enchantment(Record):

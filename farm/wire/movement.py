@@ -4,10 +4,11 @@ from enum import IntEnum
 from typing import Annotated
 
 from farm.wire.codecs import F32, U8, U16, U32, Guid, Vector
+from farm.wire.layout import Aligned, CountedBy, If, Unless, When
 from farm.wire.message import GameAction, Queue, ServerMessage
 from farm.wire.objects import ObjectMessage
 from farm.wire.position import Position
-from farm.wire.record import Aligned, CountedBy, If, Record, Unless, When
+from farm.wire.record import Record
 
 ON_THE_GROUND = 0x04
 PEACE_STANCE = 0x3D

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import Annotated
 
 from farm.wire.codecs import F32, F64, I32, U8, U16, U32, Bool, Guid, Packed, Vector
+from farm.wire.layout import Aligned, CountedBy, If, Table, When
 from farm.wire.position import Position
-from farm.wire.record import Aligned, CountedBy, If, Record, Table, When
+from farm.wire.record import Record
 from farm.wire.text import Text
 
 HIDDEN = 0x4000

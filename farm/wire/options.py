@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import Annotated
 
 from farm.wire.codecs import I32, U16, U32, Bool, Guid, Rest
+from farm.wire.layout import If, Table, When
 from farm.wire.message import GameAction
-from farm.wire.record import If, Record, Table, When
+from farm.wire.record import Record
 from farm.wire.text import Text
 
 HAS_UI_LAYOUT = 0x200

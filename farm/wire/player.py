@@ -5,11 +5,12 @@ from enum import IntEnum
 from typing import Annotated
 
 from farm.wire.codecs import F32, F64, I32, I64, U16, U32, Bool, Guid
+from farm.wire.layout import BEST_EFFORT, Table, When
 from farm.wire.magic import Enchantments
 from farm.wire.message import GameEvent
 from farm.wire.options import IF_UI_LAYOUT, PlayerModule
 from farm.wire.position import Position
-from farm.wire.record import BEST_EFFORT, Record, Table, When
+from farm.wire.record import Record
 from farm.wire.text import Text
 from farm.wire.ui_layout import UiLayout
 

@@ -4,10 +4,10 @@ Each begins with a one-byte stamp, and nothing is padded after it.
 """
 
 from farm.wire.codecs import F64, I32, I64, U8, U32, Bool, Guid
+from farm.wire.layout import Aligned
 from farm.wire.message import ServerMessage
 from farm.wire.player import Attribute, Skill, Vital
 from farm.wire.position import Position
-from farm.wire.record import Aligned
 from farm.wire.text import Text
 
 

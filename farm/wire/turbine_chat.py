@@ -6,8 +6,9 @@ from typing import Annotated
 
 from farm.wire.buffer import MalformedError, Reader, Writer
 from farm.wire.codecs import U32, Guid
+from farm.wire.layout import If
 from farm.wire.message import ClientMessage, GameEvent, Message, Queue, ServerMessage
-from farm.wire.record import If, Record
+from farm.wire.record import Record
 from farm.wire.text import WideString, WideText
 
 MAX_ROOM_TEXT = 255

@@ -7,7 +7,7 @@ from functools import cache
 
 from hypothesis import strategies as st
 
-from farm.wire import codecs, login, record, text
+from farm.wire import codecs, layout, login, text
 from farm.wire.ui_layout import UiLayout
 
 _GAME_CHARACTERS = bytes(range(256)).decode("cp1252", "ignore")
@@ -19,21 +19,23 @@ _EMPTY_UI_LAYOUT = struct.pack("<II", 2, 0)
 @cache
 def records(kind, *, nan=False):
     """Values that the layout can carry. With `nan`, also some that do not equal themselves."""
-    counts = {field._counted_by.source: field._counted_by for field in kind._layout if field._counted_by}
-    strategies = {field.name: _values(field._codec, nan) for field in kind._layout}
+    counts = {field.counted_by.source: field.counted_by for field in kind._layout if field.counted_by}
+    strategies = {field.name: _values(field.codec, nan) for field in kind._layout}
 
     @st.composite
     def build(draw):
         values = {}
         for field in kind._layout:
-            if not field._present(values):
+            if not all(_holds(condition, values) for condition in field.conditions):
                 continue
-            if field._trailing and draw(st.booleans()):
+            if field.trailing and draw(st.booleans()):
                 break
             strategy = strategies[field.name]
-            if field._counted_by:
-                value = tuple(draw(strategy) for _ in range(field._count(field._counted_by, values)))
-            elif any(isinstance(condition, record.Unless) for condition in field._conditions):
+            if field.counted_by:
+                value = tuple(
+                    draw(strategy) for _ in range(field.counted_by.count(values[field.counted_by.source]))
+                )
+            elif any(isinstance(condition, layout.Unless) for condition in field.conditions):
                 value = draw(strategy) or 1
             else:
                 value = draw(strategy)
@@ -45,17 +47,23 @@ def records(kind, *, nan=False):
     return build()
 
 
+def _holds(condition, values):
+    if isinstance(condition, layout.If):
+        return condition.holds(values)
+    return bool((values.get(condition.source) or 0) & condition.bit) == isinstance(condition, layout.When)
+
+
 def _values(codec, nan):  # noqa: PLR0911 - one for each kind of codec
     match codec:
         case codecs.Number():
-            return _numbers(codec._struct.format[1], nan)
+            return _numbers(codec.code, nan)
         case codecs.ListOf(item):
             return st.lists(_values(item, nan), max_size=_MOST_ITEMS).map(tuple)
         case codecs.Row(items):
             return st.tuples(*(_values(item, nan) for item in items))
         case codecs.HashTable(key, value):
             return st.dictionaries(_values(key, nan), _values(value, nan), max_size=_MOST_ITEMS)
-        case record._Nested(kind):
+        case layout.Nested(kind):
             return records(kind, nan=nan)
         case codecs.Packed(base):
             return st.integers(0, 0xFFFFFF if base else 0x7FFFFFFF).map(

@@ -29,7 +29,7 @@ from tests import captures
 from tests.sessions import ALT, ME, ORLA, PELL, Driver, at_roster, fellowship, in_world, roster
 
 TELL = HearTell(text="hi", sender="Orla", guid=ORLA, recipient=ME)
-BOOKKEEPING = {"context", "_context", "revision", "_quiet_changes", "_copied_at"}
+BOOKKEEPING = {"context", "_context", "revision", "_copied_at"}
 COMMANDS = sorted(
     (kind for kind in Command.__subclasses__() if kind.__module__.startswith("farm.runtime.")),
     key=lambda kind: kind.__name__,

@@ -6,7 +6,8 @@ import pytest
 
 from farm.wire.buffer import Direction, MalformedError, Reader, UnencodableError, Writer
 from farm.wire.codecs import U8, U16
-from farm.wire.record import BEST_EFFORT, TRAILING, Aligned, CountedBy, If, Record, Table, Unless, When
+from farm.wire.layout import BEST_EFFORT, TRAILING, Aligned, CountedBy, If, Table, Unless, When
+from farm.wire.record import Record
 
 
 def written(record):
