@@ -2,6 +2,7 @@
 
 from math import inf
 from random import Random
+from typing import NamedTuple
 
 from farm.planning.agenda import Agenda
 from farm.planning.bot import Bot, Hold
@@ -34,6 +35,13 @@ _LINGERS = {
 _IN_USE = Hold(Waiting.RELEASED, "someone else is logged in to this account")
 
 
+class _Lingering(NamedTuple):
+    """An ended connection that may still take up a place on the server."""
+
+    until: float
+    has_the_account: bool = True
+
+
 def backoff(first: float, doublings: int, longest: float, rng: Random) -> float:
     """A growing wait, with jitter so that those who failed together do not return together."""
     return min(first * 2.0 ** min(doublings, 16), longest) * rng.uniform(1.0, 1.25)
@@ -52,15 +60,15 @@ class Attempts:
         self._ending: Ending | None = None
         self._failures = 0
         self._in_use_errors = 0
-        self._lingering: list[float] = []
+        self._lingering: list[_Lingering] = []
         self._ours_until = 0.0
         self._heartbeat_at = 0.0
         if stored := memory.get(OpenSession, bot.label):
             # The wall clock may have been set back since.
             latest = agenda.now + HEARTBEAT + SESSION_TIMEOUT
-            self._lingering = [min(stored.held_until - agenda.unix_offset, latest)]
+            self._lingering = [_Lingering(min(stored.held_until - agenda.unix_offset, latest))]
             self._ours_until = min(stored.ours_until - agenda.unix_offset, latest)
-            self.retry_at = min(self._lingering[0], agenda.now + SPACING)
+            self.retry_at = min(self.frees_at, agenda.now + SPACING)
 
     @property
     def connected(self) -> bool:
@@ -73,12 +81,12 @@ class Attempts:
 
     def places(self, agenda: Agenda) -> int:
         """How many of the server's sessions may be this account's."""
-        self._lingering = [until for until in self._lingering if not agenda.reached(until)]
+        self._lingering = [each for each in self._lingering if not agenda.reached(each.until)]
         return max(self.connected + len(self._lingering), self.bot.released and not self.bot.gone)
 
     @property
     def frees_at(self) -> float:
-        return min(self._lingering, default=inf)
+        return min(self._lingering).until if self._lingering else inf
 
     def begin(self, agenda: Agenda) -> None:
         self.started_at = agenda.now
@@ -88,8 +96,8 @@ class Attempts:
         """Take in the latest snapshot. Returns the ending of a connection, once."""
         snapshot = self.bot.snapshot
         if self.established:
-            # The server allows one session per account, so any earlier one is gone.
-            self._lingering.clear()
+            # The server gives an account to one session. A login that never got that far is not gone.
+            self._lingering = [each for each in self._lingering if not each.has_the_account]
             self.setback, self._in_use_errors = None, 0
         if snapshot.phase is Phase.IN_WORLD and agenda.now - snapshot.since >= STABLE_AFTER:
             self._failures = 0
@@ -100,7 +108,7 @@ class Attempts:
             return None
         self._ending = ending
         self._note(ending)
-        self._store(max(self._lingering), self._ours_until, agenda)
+        self._store(max(self._lingering).until, self._ours_until, agenda)
         return ending
 
     def _note(self, ending: Ending) -> None:
@@ -109,7 +117,7 @@ class Attempts:
         # An attempt that got no answer has been silent for as long as the spacing already.
         self.retry_at = ending.at + (0 if ending.leftover is Leftover.HALF_OPEN else SPACING)
         held, ours = _LINGERS[ending.leftover]
-        self._lingering.append(ending.at + held)
+        self._lingering.append(_Lingering(ending.at + held, ending.leftover is not Leftover.HALF_OPEN))
         if retry is Retry.IF_OUR_OWN:
             self._note_in_use(ending)
             return
@@ -137,7 +145,7 @@ class Attempts:
         if self._in_use_errors > 1:
             # The first try did not evict it, so this server waits for it to time out. So do we.
             self.retry_at = max(self.retry_at, self._ours_until)
-            self._lingering.append(self._ours_until)
+            self._lingering.append(_Lingering(self._ours_until))
 
     def _beat(self, agenda: Agenda) -> None:
         # On a common beat, so that one pass and one commit serve every account.

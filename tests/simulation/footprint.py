@@ -1,15 +1,15 @@
-"""The longest collection anywhere in a running farm, whether or not anybody meant it as a queue."""
+"""The collections anywhere in a running farm, whether or not anybody meant them as queues."""
 
 import gc
-from collections import deque
+from collections import Counter, deque
 
 _COLLECTIONS = (list, tuple, dict, set, frozenset, deque)
 _OUTSIDE = ("farm.sim", "farm.config", "farm.wire")
 
 
-def longest_collection(dispatcher):
-    """Its length, and the name of the class that holds it."""
-    longest, seen, waiting = (0, ""), set(), [(dispatcher, "")]
+def longest_collections(dispatcher):
+    """Their lengths, by the name of the class that holds them."""
+    longest, seen, waiting = Counter(), set(), [(dispatcher, "")]
     while waiting:
         thing, holder = waiting.pop()
         if id(thing) in seen:
@@ -17,7 +17,7 @@ def longest_collection(dispatcher):
         seen.add(id(thing))
         module = type(thing).__module__
         if isinstance(thing, _COLLECTIONS):
-            longest = max(longest, (len(thing), holder))
+            longest[holder] = max(longest[holder], len(thing))
         elif module.startswith(("farm.", "actors.")) and not module.startswith(_OUTSIDE):
             holder = type(thing).__name__
         else:

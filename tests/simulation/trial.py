@@ -16,7 +16,7 @@ from farm.history.loose_ends import closing_entries
 from farm.transport.receiver import MAX_AHEAD
 from tests.simulation import record, wanted
 from tests.simulation.disk import Disk
-from tests.simulation.footprint import longest_collection
+from tests.simulation.footprint import longest_collections
 from tests.simulation.incidents import INCIDENTS, InjectedError, bad_link
 from tests.simulation.network import StormyNetwork
 from tests.simulation.scenario import DAY, HOUR, Scenario
@@ -187,7 +187,7 @@ class Trial(Rig):
         while self.now < well_since + _STAYS_SO:
             self._attend()
             self._pass(_POLL)
-            differences = list(wanted.differences(self.scenario, self.world, self.clock.unix_time()))
+            differences = self._differences()
             if not wanted.is_steady(self.scenario, self.clock.unix_time(), 0):
                 since, well_since = self.now, inf
             elif not differences:
@@ -200,6 +200,11 @@ class Trial(Rig):
         self._check_calm()
         for labels in (self.booted, self.borrowed, self.switched):
             labels.clear()
+
+    def _differences(self):
+        players, sockets = self.world.players.values(), self.network.sockets
+        orphans = [f"nobody plays {each.name}" for each in players if each.session.address[1] not in sockets]
+        return [*orphans, *wanted.differences(self.scenario, self.world, self.clock.unix_time())]
 
     def _attend(self):
         for account in self.board.status.accounts:
@@ -217,7 +222,7 @@ class Trial(Rig):
             self._pass(min(LOOK_EVERY, until - self.now))
             self._attend()
             if wanted.is_steady(self.scenario, self.clock.unix_time(), RECOVERY):
-                for difference in wanted.differences(self.scenario, self.world, self.clock.unix_time()):
+                for difference in self._differences():
                     self._accuse("as wanted", f"{difference} in calm weather; the farm says {self.status}")
 
     def _check_calm(self):
@@ -229,9 +234,10 @@ class Trial(Rig):
         self._pass(0)
 
     def _check_queues(self, bound):
-        length, holder = longest_collection(self.dispatcher)
-        if length > bound:
-            self._accuse("queues stay bounded", f"a {holder} holds {length} of something")
+        for holder, length in longest_collections(self.dispatcher).items():
+            # A corrupted sequence number has keys drawn ahead, which only later packets use up.
+            if length > (MAX_AHEAD if holder == "Receiver" else bound):
+                self._accuse("queues stay bounded", f"a {holder} holds {length} of something")
 
     def _pass(self, seconds, until=None):
         broken, started, players = self._broken, self.now, len(self.world.players)

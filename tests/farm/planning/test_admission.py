@@ -205,3 +205,15 @@ def test_a_session_that_a_second_login_did_not_evict_keeps_its_place(new_rig):
 
 def is_disconnect(data, _port):
     return parse_packet(data).packet.flags == Flag.DISCONNECT
+
+
+def test_a_login_that_arrived_damaged_keeps_its_place_although_the_next_succeeded(rig, monkeypatch):
+    carry = rig.network.carry_up
+
+    def damage_the_first(data, port, address):
+        carry(data if rig.world.login_attempts else data[:8] + b"oops" + data[12:], port, address)
+
+    monkeypatch.setattr(rig.network, "carry_up", damage_the_first)
+    rig.always.append(lambda: rig.world.live_sessions <= 3 or pytest.fail("over the cap"))
+    rig.start(hands(3), server="max_sessions = 3\nlogin_interval = 2").run_until_ready(within=30)
+    assert rig.world.login_attempts["h01"] == 2
