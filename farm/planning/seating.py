@@ -67,6 +67,9 @@ class Seating:
 
     def _invite(self, bot: Bot, head: Bot, view: Fellowship) -> Reason:
         if bot.guid in view.members:
+            if bot.settled and head.settled and self._agenda.reached(bot.entered_at + INVITE_AGAIN_AFTER):
+                # The seat is that of an earlier stay, which joined while it was being logged off.
+                self._agenda.order(head, Dismiss(bot.guid))
             return Step("joining")
         if not make_room(self._gathering, self._agenda):
             return Reason("the fellowship is full")

@@ -9,7 +9,7 @@ from farm.runtime.options import OptionsState
 from farm.runtime.owner import Owner, handles
 from farm.runtime.phase import PLAYING
 from farm.runtime.sharing import Sharing, client_splits_evenly
-from farm.runtime.signals import Command, Event, RefusedError
+from farm.runtime.signals import Command, Event, LoggedOffUnasked, RefusedError
 from farm.wire import fellowship as wire
 from farm.wire.fellowship import Fellow
 from farm.wire.option_table import Option
@@ -223,6 +223,12 @@ class Fellowships(Owner[FellowshipState]):
     def _accepted(self, _: OfferAccepted) -> None:
         self.update(joining=True)
         self.context.settle(lambda _: self.update(joining=False))
+
+    @handles(LoggedOffUnasked)
+    def _logged_off(self, _: LoggedOffUnasked) -> None:
+        # ACE takes a character out of its fellowship as the logoff begins. A seat taken later stays taken.
+        if self.state.taken:
+            self.context.send(wire.FellowshipQuit(disband=False))
 
     @handles(QuitFellowship)
     def _quit(self, command: QuitFellowship) -> None:

@@ -11,12 +11,12 @@ from farm.runtime.owner import Part, handles
 from farm.runtime.phase import CONNECTED, MOVES, PLAYING, Phase
 from farm.runtime.refusals import Refusal, Retry
 from farm.runtime.selection import EntryBegun, EntryRefused, EntrySent
-from farm.runtime.signals import Command, Event, LeavingWorld, LoginCompleted
+from farm.runtime.signals import Command, Event, LeavingWorld, LoggedOffUnasked, LoginCompleted
 from farm.transport.connection import Connection
 from farm.transport.handshake import Credentials
 from farm.transport.stream import Outgoing
 from farm.wire import login
-from farm.wire.movement import PlayerTeleport, UpdatePosition
+from farm.wire.movement import LOG_OFF_GESTURE, PlayerTeleport, UpdateMotion, UpdatePosition
 from farm.wire.object_parts import HIDDEN
 from farm.wire.objects import CreateObject, PlayerCreate, SetState
 
@@ -27,6 +27,7 @@ PATIENCE = {
     Phase.PORTAL: (120.0, Refusal("stuck", Retry.SOON, "stuck in portal space")),
     Phase.LOGGING_OFF: (40.0, Refusal("stuck", Retry.SOON, "the server did not confirm the logoff")),
 }
+_UNASKED = "the server logged the character off"
 _LOOK_UP_HANGS = Refusal("no_address", Retry.WHOLE_SERVER, "looking up the server's name takes too long")
 # LoginComplete waits for the character's own object or position, but not for ever.
 LOGIN_COMPLETE_GRACE = 5.0
@@ -271,11 +272,19 @@ class Lifecycle(Part):
         self.context.send(login.LogOffRequest(guid=self.context.guid))
         self._move(Phase.LOGGING_OFF)
 
+    @handles(UpdateMotion)
+    def _gesture_made(self, message: UpdateMotion) -> None:
+        """The only sign, for six seconds, of a logoff that the server began."""
+        gestures = message.state.gestures if message.state and message.guid == self.context.guid else ()
+        if self.context.phase in PLAYING and any(each.command == LOG_OFF_GESTURE for each in gestures):
+            self.context.publish(LeavingWorld())
+            self.context.publish(LoggedOffUnasked())
+            self._move(Phase.LOGGING_OFF, _UNASKED)
+
     @handles(login.LoggedOff)
     def _logged_off(self, _: login.LoggedOff) -> None:
         if self._leaving:
             self.end(self._leaving, Leftover.DISCONNECTED)
         elif self.context.guid:
-            asked = self.context.phase is Phase.LOGGING_OFF
-            self._move(Phase.SELECTING, None if asked else "the server logged the character off")
+            self._move(Phase.SELECTING, None if self.context.phase is Phase.LOGGING_OFF else _UNASKED)
             self._next_generation()

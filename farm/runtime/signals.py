@@ -43,6 +43,11 @@ class LeavingWorld(Event):
 
 
 @dataclass(frozen=True)
+class LoggedOffUnasked(Event):
+    """The server has begun a logoff. Actions that were on their way still have their effect."""
+
+
+@dataclass(frozen=True)
 class CommandRefused(Event):
     """A command was not carried out, and sent nothing."""
 

@@ -12,6 +12,7 @@ from farm.wire.record import Record
 
 ON_THE_GROUND = 0x04
 PEACE_STANCE = 0x3D
+LOG_OFF_GESTURE = 0x011E
 
 
 class PlayerTeleport(ServerMessage, code=0xF751, queue=Queue.SMARTBOX, aligned=True):

@@ -1,8 +1,9 @@
 import pytest
 
-from farm.runtime.fellowship import AssignLeader, Dismiss
+from farm.runtime.fellowship import AssignLeader, Dismiss, QuitFellowship
 from farm.runtime.invitations import Recruit
 from farm.sim import presence
+from farm.sim.link import Faults
 from farm.sim.settings import Settings
 from farm.transport.packet import Flag, parse_packet
 from tests.virtual import hands, labels
@@ -150,3 +151,33 @@ def test_with_no_leader_configured_the_best_for_sharing_is_chosen_as_successor(r
     rig.start(hands(4, 1)).run_until_ready()
     rig.must("down", target="h01", wait=30)
     assert (rig.seated()["f1"][0], flags(rig)) == ("h03", [(True, True)])
+
+
+def accept_while_being_logged_off(rig, *, lose_the_rest):
+    """Has h02's yes cross the server's logoff. Returns its character."""
+    rig.network.up.faults = Faults(delay=0.2)
+    rig.start(hands(2, 1)).run_until_ready()
+    (character,) = rig.world.accounts["h02"].characters
+    rig.command("h02", QuitFellowship())
+    rig.run_until(lambda: character.player.questions)
+    rig.run_for(0.1)
+    rig.server.operator.log_off(character.name)
+    port = character.player.session.address[1]
+    rig.network.drop_up = lambda _data, source: lose_the_rest and source == port and character.online
+    rig.run_until(lambda: character.fellowship)
+    rig.run_until(lambda: not character.online)
+    rig.network.drop_up = lambda _data, _port: False
+    return character
+
+
+def test_a_member_that_joins_while_the_server_logs_it_off_leaves_no_ghost(rig):
+    accept_while_being_logged_off(rig, lose_the_rest=False)
+    assert [fellowship.ghosts for fellowship in rig.world.fellowships] == [[]]
+    assert rig.account("h02")["state"] == "logging_off"
+
+
+def test_a_ghost_in_a_members_seat_is_dismissed(rig):
+    character = accept_while_being_logged_off(rig, lose_the_rest=True)
+    assert [fellowship.ghosts for fellowship in rig.world.fellowships] == [[character]]
+    rig.run_until(lambda: character.fellowship, within=15)
+    rig.run_until_ready()
