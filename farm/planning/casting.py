@@ -64,9 +64,7 @@ class Casting:
             return
         setback = selection.entry_setback
         bot.reason = Reason(setback.refusal.text) if setback else _warning(bot, selection.characters)
-        if bot.phase is Phase.PORTAL and agenda.reached(bot.snapshot.since + STUCK_AFTER):
-            patience, stuck = PATIENCE[Phase.PORTAL]
-            bot.reason = Reason(stuck.text, bot.snapshot.since + patience)
+        bot.reason = _mishap(bot, agenda) or bot.reason
         if not bot.current:
             return
         if not selection.characters and bot.config.create and not bot.errands:
@@ -135,6 +133,14 @@ class Casting:
             bot.config.on_login and bot.phase is Phase.IN_WORLD and not bot.snapshot[ChatState].on_login_begun
         ):
             agenda.order(bot, RunOnLogin(bot.config.on_login))
+
+
+def _mishap(bot: Bot, agenda: Agenda) -> Reason | None:
+    snapshot = bot.snapshot
+    if bot.phase is Phase.PORTAL and agenda.reached(snapshot.since + STUCK_AFTER):
+        patience, stuck = PATIENCE[Phase.PORTAL]
+        return Reason(stuck.text, snapshot.since + patience)
+    return Reason(snapshot.reason) if bot.phase is Phase.LOGGING_OFF and snapshot.reason else None
 
 
 def _entry_wait(refused: int) -> float:

@@ -35,6 +35,8 @@ class Notes:
     """`share_xp` and `share_loot`. The server fixes both for good, and reports neither reliably."""
     borrowed: set[str] = field(default_factory=set)
     """Accounts that an override has recruited. When it ends, they leave."""
+    haunted_since: dict[str, float] = field(default_factory=dict)
+    """For each bot that is not in it, and whose seat the leader sees as taken."""
     leaderless_since: float | None = None
     reseated_for: object = None
     """The leader and levels for which sharing was last recomputed, in case that does not help."""
@@ -61,7 +63,7 @@ class Formation:
             state = FellowshipPhase.IDLE
         else:
             pending = self._lineup.undecided or (self._found() if view is None else self._govern(view))
-            missing = Seating(gathering, self._agenda).plan(pending)
+            missing = Seating(gathering, self._agenda, self._notes.haunted_since).plan(pending)
             if view and not pending:
                 pending = self._mend_sharing(view, complete=not any(reason.passing for _, reason in missing))
             state = FellowshipPhase.FORMING if missing or pending else FellowshipPhase.FORMED

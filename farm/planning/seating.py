@@ -11,14 +11,19 @@ from farm.runtime.names import same_name
 from farm.wire.confirmations import QuestionKind
 
 INVITE_AGAIN_AFTER = 3.0
+GHOST_AFTER = 10.0
 
 
 class Seating:
     """One pass over one fellowship's seats."""
 
-    def __init__(self, gathering: Gathering, agenda: Agenda) -> None:
+    def __init__(self, gathering: Gathering, agenda: Agenda, haunted_since: dict[str, float]) -> None:
+        """`haunted_since` is kept from one pass to the next."""
         self._gathering = gathering
         self._agenda = agenda
+        self._haunted_before = dict(haunted_since)
+        self._haunted_since = haunted_since
+        haunted_since.clear()
 
     def plan(self, pending: Reason | None) -> list[tuple[str, Reason]]:
         """Who is missing, and why. While something is `pending`, nobody is recruited."""
@@ -67,8 +72,9 @@ class Seating:
 
     def _invite(self, bot: Bot, head: Bot, view: Fellowship) -> Reason:
         if bot.guid in view.members:
-            if bot.settled and head.settled and self._agenda.reached(bot.entered_at + INVITE_AGAIN_AFTER):
-                # The seat is that of an earlier stay, which joined while it was being logged off.
+            # Either one of the two has not heard yet, or an earlier stay joined as it was being logged off.
+            since = self._haunted_since[bot.label] = self._haunted_before.get(bot.label, self._agenda.now)
+            if self._agenda.reached(since + GHOST_AFTER) and bot.settled and head.settled:
                 self._agenda.order(head, Dismiss(bot.guid))
             return Step("joining")
         if not make_room(self._gathering, self._agenda):

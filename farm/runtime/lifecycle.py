@@ -100,6 +100,7 @@ class Lifecycle(Part):
         super().__init__(context)
         self.since = 0.0
         """When the phase began."""
+        self.reason: str | None = None
         self.ending: Ending | None = None
         self.farewell: list[Outgoing] = []
         self._credentials = credentials
@@ -168,7 +169,7 @@ class Lifecycle(Part):
         if phase not in MOVES[context.phase]:
             raise RuntimeError(f"a session cannot go from {context.phase} to {phase}")
         context.phase, self.since, self._complete_login_by = phase, context.now, inf
-        context.timers_at = -inf
+        self.reason, context.timers_at = reason, -inf
         context.publish(PhaseChanged(phase, reason))
 
     def _next_generation(self) -> None:

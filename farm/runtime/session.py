@@ -124,6 +124,7 @@ class Session:
             generation=context.generation,
             phase=context.phase,
             since=self._lifecycle.since,
+            reason=self._lifecycle.reason,
             guid=context.guid,
             name=context.name,
             ending=self._lifecycle.ending,

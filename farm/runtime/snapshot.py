@@ -17,6 +17,8 @@ class Snapshot:
     generation: int
     phase: Phase
     since: float
+    reason: str | None = None
+    """Why the phase began, if that was not the farm's doing."""
     guid: int
     name: str | None
     ending: Ending | None

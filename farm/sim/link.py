@@ -42,6 +42,9 @@ class Link(Generic[T]):
         self._under_way: list[tuple[float, int, T]] = []
         self._order = count()
 
+    def __len__(self) -> int:
+        return len(self._under_way)
+
     @property
     def deadline(self) -> float | None:
         """When the next item arrives."""

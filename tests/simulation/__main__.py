@@ -11,7 +11,7 @@ from tests.simulation.trial import run_trial
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.simulation", description=__doc__)
     parser.add_argument("--seeds", type=int, default=2000, help="how many seeds of one storm each")
-    parser.add_argument("--long-seeds", type=int, default=30, help="how many seeds of --days days each")
+    parser.add_argument("--long-seeds", type=int, default=45, help="how many seeds of --days days each")
     parser.add_argument("--days", type=float, default=3)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--workers", type=int)

@@ -7,7 +7,7 @@ from farm.transport.packet import Flag
 from tests.virtual import MemoryNetwork
 
 UP, DOWN = "up", "down"
-_JUST = 3.0
+_JUST, _OF_LATE = 3.0, 20.0
 
 
 class StormyNetwork(MemoryNetwork):
@@ -19,18 +19,25 @@ class StormyNetwork(MemoryNetwork):
         self.outages = []
         """Each is a direction and a port, or None for all ports."""
         self.to_lose = {UP: 0, DOWN: 0}
-        self.hung_up = set()
-        """The ports that sent a Disconnect just after hearing from the server, whether or not it arrived."""
-        self._heard_at = {}
+        self.unheard = set()
+        """The ports whose Disconnect was lost on a link that they had no reason to doubt."""
+        self._heard_at, self._recovered_at, self._disconnected = {}, {}, set()
         self.digest = 0
         self._random = Random(f"network {seed}")
 
     def carry_up(self, data, port, address):
         assert port in self.sockets, "a closed socket was used"
-        if data[5] == Flag.DISCONNECT >> 8 and self.clock.time <= self._heard_at.get(port, 0) + _JUST:
-            self.hung_up.add(port)
-        if data := self._weathered(data, UP, port):
-            super().carry_up(data, port, address)
+        flags, now, under_way = int.from_bytes(data[4:8], "little"), self.clock.time, len(self.up)
+        if flags & (Flag.NAK | Flag.RETRANSMISSION):
+            self._recovered_at[port] = now
+        if weathered := self._weathered(data, UP, port):
+            super().carry_up(weathered, port, address)
+        if flags == Flag.DISCONNECT and port not in self._disconnected:
+            if weathered == data and len(self.up) > under_way:
+                self._disconnected.add(port)
+                self.unheard.discard(port)
+            elif self._recovered_at.get(port, 0) + _OF_LATE <= now <= self._heard_at.get(port, 0) + _JUST:
+                self.unheard.add(port)
 
     def deliver(self, data, port, source):
         if data := self._weathered(data, DOWN, port):

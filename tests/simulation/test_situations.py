@@ -1,4 +1,4 @@
-"""What users of similar tools have reported. docs/reliability.md says where the rest of these are."""
+"""What users of similar tools have reported."""
 
 from collections import Counter
 from dataclasses import replace

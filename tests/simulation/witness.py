@@ -156,7 +156,7 @@ class Witness:
     def _is_avoidable(self, session):
         """See "Limits" in docs/reliability.md."""
         prolonged = session.ended and session.account and session.account.login in self._borrowed
-        return not prolonged and session.address[1] not in self._network.hung_up
+        return not prolonged and session.address[1] not in self._network.unheard
 
 
 def _around(original, tap):

@@ -2,10 +2,11 @@ import pytest
 
 from farm.runtime.fellowship import AssignLeader, Dismiss, QuitFellowship
 from farm.runtime.invitations import Recruit
-from farm.sim import presence
+from farm.sim import dispatch, presence
 from farm.sim.link import Faults
 from farm.sim.settings import Settings
 from farm.transport.packet import Flag, parse_packet
+from farm.wire.fellowship import FellowshipDismiss
 from tests.virtual import hands, labels
 
 # Even around the leader's 20, and under nobody else.
@@ -173,11 +174,24 @@ def accept_while_being_logged_off(rig, *, lose_the_rest):
 def test_a_member_that_joins_while_the_server_logs_it_off_leaves_no_ghost(rig):
     accept_while_being_logged_off(rig, lose_the_rest=False)
     assert [fellowship.ghosts for fellowship in rig.world.fellowships] == [[]]
-    assert rig.account("h02")["state"] == "logging_off"
+    account = rig.account("h02")
+    assert (account["state"], account["reason"]) == ("logging_off", "the server logged the character off")
+
+
+def test_a_leader_that_hears_late_of_a_quit_dismisses_nobody(rig, monkeypatch):
+    dismissals = []
+    monkeypatch.setitem(dispatch.IN_WORLD, FellowshipDismiss, lambda *action: dismissals.append(action))
+    rig.start(hands(2, 1)).run_until_ready()
+    rig.run_for(60)
+    deaf, until = rig.world.fellowships[0].leader.player.session.address[1], rig.now + 1
+    rig.network.drop_down = lambda _data, port: port == deaf and rig.now < until
+    rig.command("h02", QuitFellowship())
+    rig.run_for(30)
+    assert (rig.status["ready"], dismissals) == (True, [])
 
 
 def test_a_ghost_in_a_members_seat_is_dismissed(rig):
     character = accept_while_being_logged_off(rig, lose_the_rest=True)
     assert [fellowship.ghosts for fellowship in rig.world.fellowships] == [[character]]
-    rig.run_until(lambda: character.fellowship, within=15)
+    rig.run_until(lambda: character.fellowship, within=20)
     rig.run_until_ready()
