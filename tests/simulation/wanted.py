@@ -32,6 +32,7 @@ def differences(scenario, world, unix_time):
         yield f"not wanted: {list(playing)}"
     if world.live_sessions != len(online):
         yield f"{world.live_sessions} sessions for {len(online)} characters"
+    yield from (f"{each.name} has a ghost" for each in world.fellowships if each.ghosts)
     for account, character in online.items():
         yield from _of_account(account, character, seats.get(account))
     for fellowship in dict.fromkeys(seats.values()):

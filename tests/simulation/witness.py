@@ -49,6 +49,7 @@ class Witness:
         self._accuse = accuse
         self._stay_of = {}
         self._tag_of = {}
+        self._joined_too_late = set()
         self._spent = WeakKeyDictionary()
 
     def __enter__(self):
@@ -120,9 +121,18 @@ class Witness:
                 self._check_generation(player, read_body(data, header).text)
         before = player and player.fellowship
         dispatch(shard, session, data)
+        if player and player.logging_off and player.fellowship and not before:
+            # See "Limits" in docs/reliability.md.
+            self._joined_too_late.add(player)
+            self.figures["joined while being logged off"] += 1
         for fellowship in filter(None, [before, player and player.fellowship]):
-            if fellowship.ghosts and any(member.fellowship is fellowship for member in fellowship.members):
-                self._accuse("no ghosts", f"{fellowship.ghosts[0].name} haunts {fellowship.name}")
+            self._check_ghosts(fellowship)
+
+    def _check_ghosts(self, fellowship):
+        if any(member.fellowship is fellowship for member in fellowship.members):
+            for ghost in fellowship.ghosts:
+                if fellowship.seats[ghost.guid] not in self._joined_too_late:
+                    self._accuse("no ghosts", f"{ghost.name} haunts {fellowship.name}")
 
     def _check_flush(self, session, module):
         player, words = session.player, OptionWords(module.word1, module.word2)
