@@ -9,7 +9,7 @@ demo: $(VENV)/.product
 	$(BIN)/farm demo $(ARGS)
 
 test: $(VENV)/.tools
-	$(BIN)/python -m pytest --numprocesses 4 $(ARGS)
+	$(BIN)/python -m pytest --numprocesses 4 --dist worksteal $(ARGS)
 
 soak: $(VENV)/.tools
 	$(BIN)/python -m tests.simulation $(ARGS)

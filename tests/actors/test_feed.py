@@ -14,14 +14,12 @@ DEATH = Entry(time=0.5, kind=Kind.DEATH, account="orla", data={"text": ""})
 
 
 @pytest.fixture
-def heard(rig, monkeypatch):
+def heard(rig):
     """The events of two accounts, from when they are in the world."""
-    feed, events = Feed(), []
-    monkeypatch.setattr("actors.coordinator.Feed", lambda: feed)
+    events = []
     rig.start(hands(2)).run_until_ready()
-    monkeypatch.undo()
     rig.run_for(5)
-    feed.listen(events.append)
+    rig.feed.listen(events.append)
     return events
 
 
