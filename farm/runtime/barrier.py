@@ -9,12 +9,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from math import inf
-from typing import get_args
+from typing import NamedTuple, get_args
 
-from farm.runtime.context import Context
+from farm.runtime.context import Context, Reply
 from farm.runtime.notices import Notice, Replies
 from farm.runtime.owner import Owner, handles
 from farm.runtime.phase import PLAYING
+from farm.runtime.signals import Command
 from farm.wire.login import PingRequest, PingResponse
 
 # Longer than a connection survives a stall, so only a server that ignores pings gets this far.
@@ -29,6 +30,18 @@ class BarrierState:
     settled: bool = True
 
 
+@dataclass(frozen=True)
+class Ping(Command):
+    """A game action that does nothing, done when the server answers it. It unsettles nothing."""
+
+
+class _Sent(NamedTuple):
+    at: float
+    waiting: list[Callable[[Replies], None]]
+    reply: Reply | None = None
+    """That of a `Ping`, for which nothing else waits."""
+
+
 class Barrier(Owner[BarrierState]):
     """Sends one ping for everything that asked to settle during a tick."""
 
@@ -36,24 +49,24 @@ class Barrier(Owner[BarrierState]):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._pings: deque[tuple[float, list[Callable[[Replies], None]]]] = deque()
+        self._pings: deque[_Sent] = deque()
         self._notices: list[Notice] = []
 
     @property
     def deadline(self) -> float:
         if self.context.awaiting_server and self.context.phase in PLAYING:
             return self.context.now
-        return self._pings[0][0] + PING_TIMEOUT if self._pings else inf
+        return self._pings[0].at + PING_TIMEOUT if self._pings else inf
 
     def on_deadline(self) -> None:
         context = self.context
         if context.awaiting_server and context.phase in PLAYING:
             context.send(PingRequest())
-            self._pings.append((context.now, context.awaiting_server))
+            self._pings.append(_Sent(context.now, context.awaiting_server))
             context.awaiting_server = []
             self.update(settled=False)
         else:
-            self._pass()
+            self._pass(answered=False)
 
     def reset(self) -> None:
         super().reset()
@@ -61,19 +74,30 @@ class Barrier(Owner[BarrierState]):
         self._notices.clear()
         self.context.awaiting_server = []
 
+    @handles(Ping)
+    def _ping(self, _: Ping) -> None:
+        self.context.send(PingRequest())
+        self._pings.append(_Sent(self.context.now, [], self.context.defer()))
+
     @handles(PingResponse)
     def _answered(self, _: PingResponse) -> None:
         if self._pings:
-            self._pass()
+            self._pass(answered=True)
 
     @handles(*get_args(Notice))
     def _noticed(self, notice: Notice) -> None:
-        if self._pings and len(self._notices) < MAX_REPLIES:
+        if not self.state.settled and len(self._notices) < MAX_REPLIES:
             self._notices.append(notice)
 
-    def _pass(self) -> None:
+    def _pass(self, *, answered: bool) -> None:
+        _, waiting, reply = self._pings.popleft()
+        if reply:
+            if answered:
+                reply.done("answered")
+            else:
+                reply.fail(f"no answer within {PING_TIMEOUT:.0f} s")
+            return
         replies, self._notices = Replies(tuple(self._notices)), []
-        _, waiting = self._pings.popleft()
-        self.update(settled=not self._pings)
+        self.update(settled=not any(ping.waiting for ping in self._pings))
         for then in waiting:
             self.context.guarded(self, partial(then, replies))

@@ -5,7 +5,7 @@ from abc import abstractmethod
 from pydantic import Field
 
 from farm.planning.bot import Bot
-from farm.runtime import chat, nearby, recalls
+from farm.runtime import barrier, chat, nearby, recalls
 from farm.runtime.signals import Command
 from farm.steering.arguments import Seconds, Words
 from farm.steering.desk import Desk, Task, Tasks, Until, Verb
@@ -73,3 +73,10 @@ class Look(Act):
 
     def command(self) -> Command:
         return nearby.Look()
+
+
+class Ping(Act):
+    """`ping`."""
+
+    def command(self) -> Command:
+        return barrier.Ping()

@@ -147,6 +147,9 @@ class Desk:
         return self._job_deadline - self.unix_time
 
     def bots(self, target: str) -> list[Bot]:
+        if target in self.planner.config.accounts:
+            # A directory takes a pass over every account.
+            return [self.planner.bots[target]]
         directory = directory_of(self.planner.config)
         lineups = {name: lineup.labels for name, lineup in self.planner.wishes.lineups.items()}
         try:

@@ -28,6 +28,7 @@ VERBS: dict[str, type[Verb]] = {
     "cmd": acts.Cmd,
     "recall": acts.Recall,
     "look": acts.Look,
+    "ping": acts.Ping,
     "snapshot": snapshots.Snapshot,
     "options.get": options.Get,
     "options.set": options.Set,

@@ -1,5 +1,6 @@
-from farm.runtime.barrier import BarrierState
+from farm.runtime.barrier import BarrierState, Ping
 from farm.runtime.phase import Phase
+from farm.wire.chat import WeenieError
 from farm.wire.login import LoginComplete, PingRequest, PingResponse
 from farm.wire.objects import PlayerCreate
 from tests.sessions import ME, created, in_phase, in_world
@@ -40,3 +41,26 @@ def test_nothing_is_called_back_in_a_later_generation():
     passed = []
     bot = settle(in_world(), passed, "a").log_off().enter().feed(PingResponse()).wait(61)
     assert (bot[BarrierState].settled, passed) == (True, [])
+
+
+def test_a_users_ping_is_done_by_its_own_answer_and_unsettles_nothing():
+    passed, bot = [], in_world()
+    outcome = bot.ask(Ping())
+    assert (bot.sent(), bot[BarrierState].settled, outcome) == ([PingRequest()], True, [])
+    settle(bot, passed, "a").feed(PingResponse())
+    assert (outcome[0].ok, passed, bot[BarrierState].settled) == (True, [], False)
+
+
+def test_a_users_ping_does_not_take_the_replies_to_an_action_before_it():
+    replies, bot = [], in_world()
+    bot.session.context.settle(replies.append)
+    bot.ask(Ping())
+    bot.feed(WeenieError(error=0x001D), PingResponse(), PingResponse())
+    assert replies[0].failure
+
+
+def test_a_users_ping_that_is_never_answered_fails():
+    bot = in_world()
+    outcome = bot.ask(Ping())
+    bot.wait(60)
+    assert (outcome[0].ok, outcome[0].detail) == (False, "no answer within 60 s")
