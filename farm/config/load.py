@@ -56,10 +56,10 @@ def check_config(path: Path, environ: Mapping[str, str]) -> tuple[Config, tuple[
     return replace(draft.config, accounts=accounts, metrics=metrics, warnings=warnings), findings.problems
 
 
-def load_without_passwords(path: Path) -> Config:
+def load_without_passwords(path: Path, *, needs_accounts: bool = True) -> Config:
     """All that the file at `path` says by itself. Every password is empty. Raises `ConfigError`."""
     findings = Findings()
-    draft = _read_draft(path, findings)
+    draft = _read_draft(path, findings, needs_accounts=needs_accounts)
     findings.raise_errors(path)
     return replace(draft.config, warnings=tuple(problem.line(path) for problem in findings.problems))
 
@@ -86,11 +86,11 @@ class _Draft:
     declared: Sequence[Layers]
 
 
-def _read_draft(path: Path, findings: Findings) -> _Draft:
+def _read_draft(path: Path, findings: Findings, *, needs_accounts: bool = True) -> _Draft:
     file = read_section(FileTable, read_config(path), (), findings)
     if not file.values.servers and "servers" not in file.refused:
         findings.error("servers", 'no server; add a table such as [servers.home] with host = "127.0.0.1"')
-    if not file.values.accounts and "accounts" not in file.refused:
+    if needs_accounts and not file.values.accounts and "accounts" not in file.refused:
         findings.error("accounts", "no account; add a table such as [accounts.orla]")
     farm = read_section(FarmTable, file.values.farm, ("farm",), findings)
     tables = {kind: by_trimmed_name(getattr(file.values, kind), kind, findings) for kind in _NAMED_TABLES}
