@@ -22,6 +22,7 @@ from actors.dispatcher import Dispatcher
 from actors.feed import Feed
 from actors.history import History, journal_of
 from actors.inbox import InboxFullError
+from actors.load import Load
 from actors.messages import Asked
 from actors.system import SystemClock, SystemNetwork
 from farm.behaviours.loading import Recipes, load_behaviours
@@ -36,10 +37,12 @@ from farm.history.database import HistoryError, open_database
 from farm.history.facts import load_facts
 from farm.history.loose_ends import closing_entries, last_words
 from farm.history.writer import last_event_id
+from farm.loadtest.accounts import earlier_sessions_end, is_leftover
+from farm.loadtest.director import Director
 from farm.metrics.board import Board
 from farm.metrics.collector import FarmCollector
 from farm.metrics.server import MetricsServer
-from farm.planning.facts import Forget, StoredHold
+from farm.planning.facts import Fact, Forget, StoredHold
 from farm.planning.planner import Planner
 from farm.planning.status import Waiting
 from farm.steering.holds import Reload
@@ -56,6 +59,10 @@ class StartError(Exception):
     """The farm cannot start. Nothing has been sent to any server."""
 
 
+class StateInUseError(StartError):
+    """Another process holds the state folder."""
+
+
 def lock_state(state_dir: Path) -> FileLock:
     """Take the state folder, making it if need be. Two farms on one folder would fight over its accounts."""
     lock = FileLock(state_dir / LOCK_NAME, thread_local=False)
@@ -64,7 +71,9 @@ def lock_state(state_dir: Path) -> FileLock:
         # `farm stop` takes the lock for a moment, to see whether the farm has gone.
         lock.acquire(timeout=0.5)
     except Timeout:
-        raise StartError(f"{state_dir}: a farm is already running there; `farm stop` ends it") from None
+        raise StateInUseError(
+            f"{state_dir}: a farm is already running there; `farm stop` ends it, unless it is `farm load`"
+        ) from None
     except OSError as error:
         raise StartError(f"{state_dir}: cannot use it as the state folder: {error.strerror}") from None
     return lock
@@ -74,10 +83,17 @@ class Farm:
     """Runs once it is made, or raises `StartError`. Leaving the `with` logs everyone off.
 
     An `idle` farm logs in only for commands at the roster. It runs no behaviours and serves no metrics.
+    One with a `load` takes its orders from that alone: it has no control socket and no file to reload.
     """
 
     def __init__(
-        self, config: Config, environ: Mapping[str, str], *, retry_failed: bool = False, idle: bool = False
+        self,
+        config: Config,
+        environ: Mapping[str, str],
+        *,
+        retry_failed: bool = False,
+        idle: bool = False,
+        load: Director | None = None,
     ) -> None:
         self.failure: str | None = None
         """Why the farm stopped of its own accord."""
@@ -86,6 +102,8 @@ class Farm:
         self._first_config = config
         self._environ = environ
         self._idle = idle
+        self._director = load
+        self._load: pykka.ActorRef[Load] | None = None
         self._reloading = threading.Lock()
         self._clock = SystemClock()
         self._board = Board(config.accounts)
@@ -118,13 +136,25 @@ class Farm:
     def stop(self) -> None:
         """Stop the behaviours, and then log everyone off. Any thread may call this, any number of times."""
         self._stop_asked = True
+        if self._load:
+            self._load.stop(block=False)
         try:
             self._supervisor.tell(StopBehaviours())
         except pykka.ActorDeadError:
             self._log_off()
 
+    def end_load(self) -> None:
+        """Cut the load test short unless it is over. Its director is then the caller's to read."""
+        if self._load:
+            self._load.stop(block=False)
+            while self._thread.is_alive() and not (self._director and self._director.closed):
+                self._thread.join(0.01)
+
     def reload(self) -> None:
         """Read the config again, on the caller's thread, and log how that went."""
+        if self._director:
+            log.warning("a load test has no config to reload")
+            return
         self._handle(
             Request(version=VERSION, command="reload", deadline=time.time() + RELOAD_PATIENCE),
             Responder(None, _log_reload),
@@ -144,8 +174,11 @@ class Farm:
         resources.callback(engine.dispose)
         facts = load_facts(engine)
         loose_ends = list(closing_entries(last_words(engine), time.time()))
-        failures = {fact for fact in facts if isinstance(fact, StoredHold) and fact.state == Waiting.FAILED}
-        forgotten = failures if retry_failed else set()
+        forgotten = {
+            fact
+            for fact in facts
+            if (retry_failed and _is_failure(fact)) or (self._director and is_leftover(fact))
+        }
         planner = Planner(
             config, [fact for fact in facts if fact not in forgotten], Random(), idle=self._idle
         )
@@ -173,7 +206,18 @@ class Farm:
             on_failure=self._fail,
         )
         self._supervisor = Supervisor.start(dispatcher, surroundings, recipes)
-        resources.callback(Control.start(config.state_dir, self._handle, self._fail, self.feed).stop)
+        if self._director:
+            self._load = Load.start(
+                dispatcher,
+                self._director,
+                coordinator=self._coordinator,
+                feed=self.feed,
+                board=self._board,
+                on_failure=self._fail,
+                not_before=earlier_sessions_end(facts),
+            )
+        else:
+            resources.callback(Control.start(config.state_dir, self._handle, self._fail, self.feed).stop)
         self._thread = threading.Thread(
             target=self._dispatch, args=(dispatcher,), name="dispatcher", daemon=True
         )
@@ -282,6 +326,10 @@ class Farm:
         recipes = {} if self._idle else load_behaviours(config, findings)
         findings.raise_errors(config.path)
         return recipes
+
+
+def _is_failure(fact: Fact) -> bool:
+    return isinstance(fact, StoredHold) and fact.state == Waiting.FAILED
 
 
 def _log_reload(reply: bytes) -> None:

@@ -16,6 +16,7 @@ import pytest
 from actors.coordinator import Coordinator, Shutdown
 from actors.dispatcher import Dispatcher
 from actors.feed import Feed
+from actors.load import Load
 from actors.messages import Asked, Obey
 from farm.config.load import load_config
 from farm.control.protocol import result_of
@@ -224,6 +225,18 @@ class Rig:
             self.board,
             self.failures.append,
             self.feed,
+        )
+
+    def launch_load(self, config, director):
+        """Start a farm that takes its orders from a load test. Returns that actor."""
+        self.launch(config)
+        return Load.start(
+            self.dispatcher,
+            director,
+            coordinator=self.coordinator,
+            feed=self.feed,
+            board=self.board,
+            on_failure=self.failures.append,
         )
 
     def stop(self):

@@ -14,6 +14,7 @@ from farm.app import Farm, StartError
 from farm.cli.conventions import Exit, fail
 from farm.cli.terminal import print_error
 from farm.config.model import Config
+from farm.loadtest.director import Director
 
 POLL_INTERVAL = 0.1
 
@@ -73,14 +74,16 @@ class Foreground:
         self._terminal = _on_terminal()
 
     @contextmanager
-    def running(self, config: Config, *, retry_failed: bool = False) -> Iterator[Farm]:
+    def running(
+        self, config: Config, *, retry_failed: bool = False, load: Director | None = None
+    ) -> Iterator[Farm]:
         """Exits 2 if the farm cannot start, and 1, once everyone has logged off, if it failed."""
         signal.signal(signal.SIGINT, self._on_signal)
         signal.signal(signal.SIGTERM, self._on_signal)
         if sys.platform != "win32":
             signal.signal(signal.SIGHUP, self._on_hangup)
         try:
-            farm = Farm(config, os.environ, retry_failed=retry_failed)
+            farm = Farm(config, os.environ, retry_failed=retry_failed, load=load)
         except StartError as error:
             fail(Exit.BAD_INPUT, str(error))
         with farm:

@@ -37,6 +37,7 @@ COMMANDS = {
     "allegiance": "farm.cli.allegiance",
     "history": "farm.cli.history",
     "why": "farm.cli.why",
+    "load": "farm.cli.load",
     "monitoring": "farm.cli.monitoring",
     "decode": "farm.cli.decode",
 }

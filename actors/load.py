@@ -1,0 +1,143 @@
+"""The actor around a load test's director: it asks the coordinator for what is due, and listens."""
+
+import contextlib
+import json
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from math import inf
+from types import TracebackType
+from typing import Any
+
+import pykka
+
+from actors.dispatcher import Dispatcher
+from actors.feed import Feed
+from actors.inbox import InboxFullError
+from actors.messages import Asked
+from actors.shared import SharedActor
+from farm.control.protocol import RequestError, result_of
+from farm.control.requests import Responder
+from farm.loadtest.director import HEARD, Ask, Closing, Director
+from farm.loadtest.ledger import Request
+from farm.metrics.board import Board
+from farm.steering.verbs import parse_verb
+
+ASK_AGAIN_AFTER = 0.005
+
+
+@dataclass(frozen=True)
+class _Heard:
+    event: dict[str, Any]
+    at: float
+
+
+@dataclass(frozen=True)
+class _Answered:
+    request: Request
+    reply: bytes
+    at: float
+
+
+class Load(SharedActor):
+    """It begins no earlier than the Unix time `not_before`, and stops once the run is over."""
+
+    # A lost message would pass for the server's failure. They are taken as fast as the coordinator can send.
+    inbox_bound = messages_per_turn = 1_000_000
+
+    def __init__(  # noqa: PLR0913
+        self,
+        dispatcher: Dispatcher,
+        director: Director,
+        *,
+        coordinator: pykka.ActorRef[Any],
+        feed: Feed,
+        board: Board,
+        on_failure: Callable[[str], None],
+        not_before: float = 0.0,
+    ) -> None:
+        super().__init__(dispatcher)
+        self._director = director
+        self._coordinator = coordinator
+        self._board = board
+        self._report_failure = on_failure
+        self._not_before = not_before
+        self._origin = dispatcher.clock.now()
+        self._unsent: deque[Ask] = deque()
+        self._stop_listening = feed.listen(self._overhear)
+
+    def __str__(self) -> str:
+        return "load test"
+
+    def on_start(self) -> None:
+        clock = self.dispatcher.clock
+        self._origin = clock.now() + max(0.0, self._not_before - clock.unix_time())
+
+    def on_receive(self, message: object) -> None:
+        match message:
+            case _Heard(event, at):
+                self._director.hear(event, at)
+            case _Answered(request, reply, at):
+                self._director.answered(request, at, _failure_in(reply))
+
+    def on_tick(self) -> None:
+        director = self._director
+        self._unsent += director.poll(self._now())
+        with contextlib.suppress(InboxFullError, pykka.ActorDeadError):
+            while self._unsent:
+                self._ask(self._unsent[0])
+                self._unsent.popleft()
+        again = self._now() + ASK_AGAIN_AFTER if self._unsent else inf
+        self.deadline = self._origin + min(director.deadline, again)
+        if director.over:
+            self.stop()
+
+    def on_stop(self) -> None:
+        self._stop_listening()
+        board = self._board
+        self._director.close(
+            self._now(), Closing(board.totals(), board.tick_lateness.buckets(), board.events_dropped)
+        )
+
+    def on_failure(
+        self,
+        exception_type: type[BaseException] | None,
+        exception_value: BaseException | None,  # noqa: ARG002
+        traceback: TracebackType | None,  # noqa: ARG002
+    ) -> None:
+        self._report_failure(
+            f"the load test failed with {exception_type.__name__ if exception_type else 'an error'}"
+        )
+        self.on_stop()
+
+    def _now(self) -> float:
+        # Rounding must not leave it a hair short of a deadline that has come.
+        return self.dispatcher.clock.now() - self._origin + 1e-9
+
+    def _ask(self, ask: Ask) -> None:
+        respond = Responder(None, partial(self._reply, ask.request))
+        self._coordinator.tell(Asked(parse_verb(ask.command, ask.arguments), respond, inf))
+
+    def _reply(self, request: Request | None, reply: bytes) -> None:
+        if request:
+            self._tell_self(_Answered(request, reply, self._now()))
+
+    def _overhear(self, event: dict[str, Any]) -> None:
+        if event["kind"] in HEARD:
+            # An event can wait for the planner's next pass, but it carries the time when it happened.
+            age = self.dispatcher.clock.unix_time() - datetime.fromisoformat(event["time"]).timestamp()
+            self._tell_self(_Heard(event, self._now() - max(0.0, age)))
+
+    def _tell_self(self, message: object) -> None:
+        with contextlib.suppress(pykka.ActorDeadError):
+            self.actor_ref.tell(message)
+
+
+def _failure_in(reply: bytes) -> str | None:
+    try:
+        answer: Any = result_of(json.loads(reply))
+    except RequestError as error:
+        return str(error)
+    return next((result["detail"] for result in answer["results"] if not result["ok"]), None)

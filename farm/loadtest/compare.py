@@ -1,0 +1,64 @@
+"""Two reports, side by side."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from farm.loadtest import figures
+from farm.loadtest.measures import Measure
+from farm.loadtest.percentiles import spread_of
+from farm.loadtest.report import Report
+
+COMPARED = ("p50", "p95", "p99", "max")
+FEW_REQUESTS = 20
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One figure, named as `--fail-if` names it. A value is None where the report's is."""
+
+    figure: str
+    before: float | None
+    after: float | None
+    shown: tuple[str, str]
+
+    @property
+    def change(self) -> float | None:
+        """As a share of `before`."""
+        if self.before is None or self.after is None:
+            return None
+        return round(self.after / self.before - 1, 4) if self.before else None if self.after else 0.0
+
+    def to_json(self) -> dict[str, object]:
+        return {"figure": self.figure, "before": self.before, "after": self.after, "change": self.change}
+
+
+def differences(before: Report, after: Report) -> Iterator[Difference]:
+    """For each measure that either has, and then for the whole."""
+    for measure in Measure:
+        old, new = (report.measures.get(measure) or spread_of(()) for report in (before, after))
+        if old.count or new.count:
+            for name in COMPARED:
+                shown = figures.percentile(old, name), figures.percentile(new, name)
+                yield Difference(f"{measure}.{name}", old.percentile(name), new.percentile(name), shown)
+            shown = f"{old.failures} of {old.count}", f"{new.failures} of {new.count}"
+            yield Difference(f"{measure}.failures", old.failures, new.failures, shown)
+    for name in ("resends", "disconnects"):
+        was, now = (sum(getattr(report, name).values()) for report in (before, after))
+        yield Difference(name, was, now, (str(was), str(now)))
+
+
+def caveats(before: Report, after: Report) -> Iterator[str]:
+    """Why a difference may not be the server's."""
+    if before.plan != after.plan:
+        yield f"The runs differ. Before: {figures.plan(before.plan)}. After: {figures.plan(after.plan)}."
+    if before.address != after.address:
+        yield f"The servers differ: {before.address} before, {after.address} after."
+    for name, report in (("Before", before), ("After", after)):
+        yield from (f"{name}: {warning}" for warning in report.warnings)
+    thin = [
+        measure
+        for measure, old in before.measures.items()
+        if measure in after.measures and 0 < min(old.count, after.measures[measure].count) < FEW_REQUESTS
+    ]
+    if thin:
+        yield f"With under {FEW_REQUESTS} requests, p95 is just the slowest one: {', '.join(thin)}."

@@ -1,0 +1,220 @@
+"""Runs a scenario. Give it the time and the farm's events; ask it for commands and its next deadline."""
+
+import heapq
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from itertools import count
+from math import inf
+from typing import Any
+
+from farm.history.entry import Kind
+from farm.loadtest import policies
+from farm.loadtest.formations import Formations
+from farm.loadtest.ledger import Ledger, Request
+from farm.loadtest.logins import Logins
+from farm.loadtest.measures import Measure
+from farm.loadtest.mix import Role
+from farm.loadtest.policies import Due, Policy, Step
+from farm.loadtest.scenario import Scenario
+from farm.loadtest.strain import Strain
+from farm.metrics.totals import Totals
+from farm.planning.status import FellowshipPhase, Waiting
+from farm.runtime.phase import Phase
+
+HEARD = frozenset({Kind.STATE_CHANGED, Kind.ROSTER_CHANGED, Kind.TELL, Kind.FELLOWSHIP_STATE_CHANGED})
+"""The kinds of event that `Director.hear` takes."""
+
+NOBODY_ENTERED = "no account could enter the world"
+
+
+@dataclass(frozen=True)
+class Ask:
+    """A control command. If it has a `request`, its outcome goes to `Director.answered`."""
+
+    command: str
+    arguments: Mapping[str, str]
+    request: Request | None = None
+
+
+@dataclass(frozen=True)
+class Closing:
+    """What the farm had counted when the run ended, and so before the last logoff."""
+
+    totals: Totals = field(default_factory=Totals)
+    tick_lateness: list[tuple[str, float]] = field(default_factory=list)
+    """Cumulative buckets."""
+    events_dropped: int = 0
+
+
+class Director:
+    """Times are in seconds from the first login. `cpu` gives the processor time that the farm has used."""
+
+    def __init__(self, scenario: Scenario, cpu: Callable[[], float]) -> None:
+        self.scenario = scenario
+        self.ledger = Ledger(scenario.timeout)
+        self.strain = Strain()
+        self.now = -inf
+        self.closed: Closing | None = None
+        self.cut_short: str | None = "interrupted"
+        """Why the run did not reach its end. None once it has."""
+        self.over = False
+        self.entered = 0
+        self.logged_off_by_server = 0
+        self._cpu = cpu
+        self._accounts = {label: Logins(self.ledger) for label in scenario.roles}
+        self._fellowships = {name: Formations(self.ledger) for name in scenario.fellowships}
+        self._ungathered = dict(scenario.fellowships)
+        self._unsent_logins: dict[str, float] = {}
+        self._roster_times: dict[str, str] = {}
+        self._arrived: set[str] = set()
+        self._listeners: list[str] = []
+        self._partners = {label: scenario.random(f"{label}/partner") for label in scenario.playing(Role.CHAT)}
+        self._tells: dict[tuple[str, str], Request] = {}
+        self._numbers = count(1)
+        self._timetable: list[tuple[float, int, Due, Policy]] = []
+        self._asks = [Ask("fellowship.disband", {"name": name}) for name in scenario.fellowships]
+        for policy in (policies.arrivals(scenario), *policies.relogs(scenario)):
+            self._follow(policy)
+
+    @property
+    def deadline(self) -> float:
+        return min(
+            self._timetable[0][0] if self._timetable else inf,
+            self.scenario.end if self.now < self.scenario.end else inf,
+            self.ledger.deadline,
+            self.strain.deadline,
+        )
+
+    def poll(self, now: float) -> list[Ask]:
+        """Begin all that is due, however late, and return the commands for it."""
+        self.now = now
+        while self._timetable and self._timetable[0][0] <= now:
+            _, _, due, policy = heapq.heappop(self._timetable)
+            self.strain.late(now - due.at)
+            self._begin(due)
+            self._follow(policy)
+        if expired := self.ledger.expire(now):
+            self._tells = {key: request for key, request in self._tells.items() if request in self.ledger}
+        self._steer_fellowships()
+        if now >= self.strain.deadline:
+            self.strain.read(now, self.ledger.online, self._cpu())
+        if not self.entered and (expired or self._all_turned_away()):
+            self.over, self.cut_short = True, NOBODY_ENTERED
+        elif now >= self.scenario.end and not self.ledger.waiting:
+            self.over, self.cut_short = True, None
+        asks, self._asks = self._asks, []
+        return asks
+
+    def answered(self, request: Request, at: float, failure: str | None) -> None:
+        if failure:
+            self.ledger.fail(request, failure)
+        elif request.measure is not Measure.TELL:
+            self.ledger.done(request, at)
+
+    def hear(self, event: Mapping[str, Any], at: float) -> None:
+        """Take in an event of the farm's feed."""
+        label, data = event["account"], event["data"]
+        match event["kind"]:
+            case Kind.STATE_CHANGED:
+                if data["from"] == Phase.CONNECTING:
+                    self._roster_times[label] = event["time"]
+                self._on_state(label, data["to"], data["reason"], event["character"], at)
+            # A character that came with the roster was there already.
+            case Kind.ROSTER_CHANGED if data["added"] and event["time"] != self._roster_times.get(label):
+                self._accounts[label].on_created(at)
+            case Kind.TELL if request := self._tells.pop((label, data["text"]), None):
+                self.ledger.done(request, at)
+            case Kind.FELLOWSHIP_STATE_CHANGED:
+                name = event["fellowship"]
+                obstacle = data["reason"] or next((seat["reason"] for seat in data["missing"]), None)
+                whole = all(self._accounts[member].in_world for member in self.scenario.fellowships[name])
+                self._fellowships[name].on_state(FellowshipPhase(data["to"]), obstacle, at, whole=whole)
+
+    def close(self, now: float, closing: Closing) -> None:
+        """End the run, whether or not it is over."""
+        self.now = max(0.0, now)
+        self.ledger.close(now)
+        self.strain.read(self.now, self.ledger.online, self._cpu())
+        self.closed = closing
+
+    def _all_turned_away(self) -> bool:
+        return len(self._arrived) == self.scenario.count and not self.ledger.waiting
+
+    def _follow(self, policy: Policy) -> None:
+        if (due := next(policy, None)) and due.at <= self.scenario.end:
+            heapq.heappush(self._timetable, (due.at, next(self._numbers), due, policy))
+
+    def _begin(self, due: Due) -> None:
+        match due.step:
+            case Step.FORM:
+                self._fellowships[due.who].form(due.at)
+            case Step.DISBAND:
+                self._fellowships[due.who].disband()
+            case Step.LOG_IN:
+                self._log_in(due)
+            case Step.LOG_OFF if self._accounts[due.who].in_world:
+                self._accounts[due.who].away = True
+                self._asks.append(Ask("down", {"target": due.who}))
+            case Step.PING if not self._accounts[due.who].away:
+                self._act(due, Measure.ACTION, "ping")
+            case Step.SAY:
+                self._act(due, Measure.SAY, "say", text=self._line())
+            case Step.TELL:
+                self._tell(due)
+
+    def _log_in(self, due: Due) -> None:
+        account = self._accounts[due.who]
+        if account.in_world and not account.away:
+            # It was not there for its logoff, so it has missed this round.
+            return
+        if account.away and not account.under_way:
+            self._unsent_logins[due.who] = due.at
+            self._asks.append(Ask("up", {"target": due.who}))
+        self._arrived.add(due.who)
+        account.begin(due.at)
+
+    def _act(self, due: Due, measure: Measure, command: str, **arguments: str) -> Request:
+        request = self.ledger.open(measure, due.at)
+        if self._accounts[due.who].in_world:
+            self._asks.append(Ask(command, {"target": due.who, **arguments}, request))
+        else:
+            self.ledger.fail(request, "the account had lost its place in the world")
+        return request
+
+    def _tell(self, due: Due) -> None:
+        """To anybody who has come to stay. The first to arrive has nobody to tell."""
+        if others := [label for label in self._listeners if label != due.who]:
+            partner, text = others[int(self._partners[due.who].random() * len(others))], self._line()
+            request = self._act(due, Measure.TELL, "tell", name=self._accounts[partner].name or "", text=text)
+            self._tells[partner, text] = request
+
+    def _line(self) -> str:
+        return f"This is line {next(self._numbers)} of a load test."
+
+    def _on_state(self, label: str, state: str, reason: str | None, character: str | None, at: float) -> None:
+        account = self._accounts[label]
+        first = account.name is None
+        if account.in_world and not account.away and state in {Phase.LOGGING_OFF, Phase.SELECTING}:
+            self.logged_off_by_server += 1
+        account.on_state(state, reason, character, at)
+        if state in {Phase.CONNECTING, Waiting.BACKOFF} or (state == Waiting.QUEUED and reason):
+            due = self._unsent_logins.pop(label, None)
+            if due is not None and state == Phase.CONNECTING:
+                self.strain.login_waits.append(max(0.0, at - due))
+        if first and account.in_world:
+            self.entered += 1
+            if self.scenario.roles[label] is not Role.RELOG:
+                self._listeners.append(label)
+            for policy in policies.habits(self.scenario, label, max(at, self.now)):
+                self._follow(policy)
+
+    def _steer_fellowships(self) -> None:
+        for name, members in list(self._ungathered.items()):
+            # A member that failed to enter is not waited for: its fellowship fails too.
+            if members[-1] in self._arrived and not any(self._accounts[each].under_way for each in members):
+                del self._ungathered[name]
+                self._follow(policies.reforming(self.scenario, name, self.now))
+        for name, formations in self._fellowships.items():
+            if formations.review():
+                command = "fellowship.form" if formations.wanted else "fellowship.disband"
+                self._asks.append(Ask(command, {"name": name}))

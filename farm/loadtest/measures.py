@@ -1,0 +1,37 @@
+"""What a load test times."""
+
+from enum import StrEnum
+
+
+class Measure(StrEnum):
+    """A kind of request."""
+
+    HANDSHAKE = "handshake"
+    CREATE = "create"
+    ENTER_WORLD = "enter_world"
+    ACTION = "action"
+    TELL = "tell"
+    SAY = "say"
+    FELLOWSHIP = "fellowship"
+
+
+COVERS = {
+    Measure.HANDSHAKE: (
+        "From when a login was due until the roster arrived, retries included. The farm repeats its "
+        "ConnectResponse every 0.33 s until the password has been checked, so this rises in such steps."
+    ),
+    Measure.CREATE: "From an empty roster until the server had made the character.",
+    Measure.ENTER_WORLD: (
+        "From a roster with a character until it stood in the world, out of portal space. "
+        "A login that never reached the roster fails here too."
+    ),
+    Measure.ACTION: "The round trip of a ping, which the server queues like any other game action.",
+    Measure.TELL: "From when a tell was due until the other bot had it.",
+    Measure.SAY: "From when a line of local chat was due until the speaker heard it.",
+    Measure.FELLOWSHIP: (
+        "From when a fellowship was due until every member was in it. That takes several round trips, "
+        "and the farm's planner adds up to 20 ms to each."
+    ),
+}
+
+PERCENTILES = {"p50": 50, "p90": 90, "p95": 95, "p99": 99, "max": 100}

@@ -1,0 +1,118 @@
+"""A load test's report, as its JSON has it. docs/load.md describes the fields. Times are in seconds."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from farm.loadtest.measures import Measure
+from farm.loadtest.mix import Role
+
+VERSION: Literal[1] = 1
+
+Count = Annotated[int, Field(ge=0, lt=2**63)]
+Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(frozen=True, hide_input_in_errors=True)
+
+
+class Spread(_Part):
+    """A failure ranks as slower than any answer. A percentile on a failure, or of nothing, is None."""
+
+    count: Count
+    failures: Count
+    p50: Seconds | None
+    p90: Seconds | None
+    p95: Seconds | None
+    p99: Seconds | None
+    max: Seconds | None
+
+    def percentile(self, name: str) -> float | None:
+        value: float | None = getattr(self, name)
+        return value
+
+
+class Slice(Spread):
+    """The requests that were due in one stretch of time, or at about one number of sessions."""
+
+    at: float
+    """The mean time, or the mean number."""
+
+
+class Timings(Spread):
+    """One measure."""
+
+    reasons: dict[str, Count]
+    by_online: list[Slice]
+    by_time: list[Slice]
+
+
+class Plan(_Part):
+    """What was run. Two reports are comparable if theirs are equal."""
+
+    count: Count
+    ramp: Seconds
+    hold: Seconds
+    accounts: dict[Role, Count]
+    seed: int
+    timeout: Seconds
+
+
+class Moment(_Part):
+    """The farm during one stretch of time, which ends `at`."""
+
+    at: Seconds
+    online: Count
+    cpu: float
+    lateness: Seconds
+
+
+class OwnFigures(_Part):
+    """The farm itself. CPU is in cores."""
+
+    lateness: Spread
+    login_wait: Spread
+    late_ticks: float
+    """The share of the accounts' timers that fired over 50 ms late."""
+    cpu_mean: float
+    cpu_peak: float
+    bottleneck: bool
+
+
+class Verdict(_Part):
+    """On one `--fail-if`."""
+
+    condition: str
+    met: bool
+    found: str
+
+
+class Report(_Part):
+    """The whole."""
+
+    version: Literal[1]
+    server: str
+    address: str
+    started: str
+    seconds: Seconds
+    plan: Plan
+    cut_short: str | None
+    entered: Count
+    measures: dict[Measure, Timings]
+    resends: dict[str, Count]
+    disconnects: dict[str, Count]
+    farm: OwnFigures
+    timeline: list[Moment]
+    thresholds: list[Verdict] = []
+    passed: bool = False
+    warnings: list[str]
+    notes: list[str]
+
+    @property
+    def requests(self) -> int:
+        return sum(timings.count for timings in self.measures.values())
+
+    @property
+    def failures(self) -> int:
+        return sum(timings.failures for timings in self.measures.values())

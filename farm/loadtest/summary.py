@@ -1,0 +1,162 @@
+"""From a run that has ended to its report."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from itertools import pairwise
+from math import ceil
+
+from farm.config.model import ServerConfig
+from farm.loadtest.director import Closing, Director
+from farm.loadtest.figures import duration
+from farm.loadtest.ledger import Samples
+from farm.loadtest.measures import Measure
+from farm.loadtest.percentiles import slices_of, spread_of
+from farm.loadtest.report import VERSION, Moment, OwnFigures, Plan, Report, Spread, Timings
+from farm.loadtest.scenario import Scenario
+from farm.loadtest.strain import Reading
+from farm.loadtest.thresholds import Threshold
+from farm.runtime.refusals import LEFT
+
+TIME_SLICES = 60
+ONLINE_SLICES = 20
+# Beyond any of these, the farm was the bottleneck.
+LATE = 0.05
+LATE_SHARE = 0.01
+FROZEN = 1.0
+BUSY = 0.85
+PEAK_READINGS = 5
+
+NOTES = (
+    (
+        "The bots stand still. They do not fight, cast or walk, so this says nothing about monsters, "
+        "physics or a busy landscape."
+    ),
+    (
+        "Every request is timed from when it was due, not from when it was sent, so the times include the "
+        "farm's own lateness. A failed request ranks as slower than any answer."
+    ),
+)
+
+
+def summarise(
+    director: Director, server: ServerConfig, thresholds: Iterable[Threshold], started: datetime
+) -> Report:
+    """`started` is when the first login was due."""
+    scenario, closing, seconds = director.scenario, director.closed or Closing(), max(0.0, director.now)
+    own, strains = _own_figures(director, closing)
+    disconnects = {
+        **_counted(closing, "disconnects"),
+        LEFT.cause: 0,
+        "logged_off_by_server": director.logged_off_by_server,
+    }
+    report = Report(
+        version=VERSION,
+        server=server.name,
+        address=f"{server.host}:{server.port}",
+        started=started.isoformat(timespec="seconds"),
+        seconds=round(seconds, 2),
+        plan=plan_of(scenario),
+        cut_short=director.cut_short,
+        entered=director.entered,
+        measures={
+            measure: _timings(samples, scenario.count, seconds)
+            for measure, samples in director.ledger.samples.items()
+            if samples or measure in scenario.measures - {Measure.CREATE}
+        },
+        resends=_counted(closing, "resends"),
+        disconnects={reason: count for reason, count in disconnects.items() if count},
+        farm=own,
+        timeline=_timeline(director.strain.readings),
+        warnings=list(_warnings(director, strains)),
+        notes=list(NOTES),
+    )
+    verdicts = [threshold.judge(report) for threshold in thresholds]
+    passed = not report.cut_short and all(verdict.met for verdict in verdicts)
+    return report.model_copy(update={"thresholds": verdicts, "passed": passed})
+
+
+def plan_of(scenario: Scenario) -> Plan:
+    """The scenario as a report states it."""
+    return Plan(
+        count=scenario.count,
+        ramp=round(scenario.ramp, 2),
+        hold=scenario.hold,
+        accounts=scenario.shares,
+        seed=scenario.seed,
+        timeout=scenario.timeout,
+    )
+
+
+def _counted(closing: Closing, counter: str) -> dict[str, int]:
+    return {label: count for (name, label), count in sorted(closing.totals.items()) if name == counter}
+
+
+def _timings(samples: Samples, accounts: int, seconds: float) -> Timings:
+    return Timings(
+        **dict(spread_of(sample.seconds for sample in samples)),
+        reasons=dict(samples.reasons.most_common()),
+        by_online=slices_of(samples, lambda sample: sample.online, ceil(accounts / ONLINE_SLICES)),
+        by_time=slices_of(samples, lambda sample: sample.due, max(1.0, seconds / TIME_SLICES)),
+    )
+
+
+def _cpu(first: Reading, last: Reading) -> float:
+    # Over less than a second, a reading is mostly the clock's own grain.
+    return round((last.cpu_seconds - first.cpu_seconds) / max(1.0, last.at - first.at), 3)
+
+
+def _timeline(readings: Sequence[Reading]) -> list[Moment]:
+    step = ceil(len(readings) / (2 * TIME_SLICES)) or 1
+    ends = [*range(0, len(readings) - 1, step), len(readings) - 1]
+    return [
+        Moment(
+            at=round(readings[last].at, 2),
+            online=readings[last].online,
+            cpu=_cpu(readings[first], readings[last]),
+            lateness=round(max(each.lateness for each in readings[first + 1 : last + 1]), 4),
+        )
+        for first, last in pairwise(ends)
+    ]
+
+
+def _own_figures(director: Director, closing: Closing) -> tuple[OwnFigures, list[str]]:
+    """And each sign that the farm was the bottleneck."""
+    readings, lateness = director.strain.readings, spread_of(director.strain.lateness)
+    ticks = max((count for _, count in closing.tick_lateness), default=0)
+    punctual = max((count for bound, count in closing.tick_lateness if float(bound) <= LATE), default=0)
+    late_ticks = (ticks - punctual) / ticks if ticks else 0.0
+    mean = _cpu(readings[0], readings[-1]) if readings else 0.0
+    peak = max([mean, *map(_cpu, readings, readings[PEAK_READINGS:])])
+    strains = list(_strains(lateness, late_ticks, peak, closing.events_dropped))
+    own = OwnFigures(
+        lateness=lateness,
+        login_wait=spread_of(director.strain.login_waits),
+        late_ticks=round(late_ticks, 4),
+        cpu_mean=mean,
+        cpu_peak=peak,
+        bottleneck=bool(strains),
+    )
+    return own, strains
+
+
+def _strains(lateness: Spread, late_ticks: float, cpu_peak: float, events_dropped: int) -> Iterator[str]:
+    if (lateness.p99 or 0) > LATE or (lateness.max or 0) > FROZEN:
+        yield f"it began requests up to {duration(lateness.max or 0)} late"
+    if late_ticks > LATE_SHARE:
+        yield f"{late_ticks:.1%} of its ticks were over {duration(LATE)} late"
+    if cpu_peak > BUSY:
+        yield f"it used {cpu_peak:.0%} of the one core that it can use"
+    if events_dropped:
+        yield f"it dropped {events_dropped} events"
+
+
+def _warnings(director: Director, strains: Sequence[str]) -> Iterator[str]:
+    if director.cut_short:
+        yield f"The run was cut short: {director.cut_short}."
+    if strains:
+        yield (
+            f"The farm was the bottleneck: {'; '.join(strains)}. These times overstate the server's. "
+            "Use fewer accounts, or a machine with a core to spare."
+        )
+    if not director.cut_short and (absent := director.scenario.count - director.entered):
+        yield f"{absent} of the accounts never entered the world, so the load was lighter than planned."

@@ -1,0 +1,90 @@
+"""`--fail-if`: conditions on a report, any of which fails the run."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from farm.config.durations import parse_duration
+from farm.config.problems import quoted, suggestion
+from farm.loadtest import figures
+from farm.loadtest.measures import PERCENTILES, Measure
+from farm.loadtest.report import Report, Verdict
+
+_CONDITION = re.compile(r"(?P<subject>[\w.]+)\s*(?P<sign>>=?)\s*(?P<limit>\S.*)")
+_COUNT = re.compile(r"[0-9]{1,12}")
+_SHARE = re.compile(r"([0-9]{1,2}(?:\.[0-9]{1,9})?)\s*%")
+_FAILURES = "failures"
+_SUBJECTS = (
+    *(f"{measure}.{figure}" for measure in Measure for figure in (*PERCENTILES, _FAILURES)),
+    _FAILURES,
+    "disconnects",
+    "resends",
+)
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """It is met only by evidence: not by a measure without requests, nor by a percentile that failed."""
+
+    written: str
+    measure: Measure | None
+    figure: str
+    limit: float
+    inclusive: bool
+    in_percent: bool = False
+
+    def judge(self, report: Report) -> Verdict:
+        value, found = self._read(report)
+        met = value is not None and (value < self.limit if self.inclusive else value <= self.limit)
+        return Verdict(condition=self.written, met=met, found=found)
+
+    def _read(self, report: Report) -> tuple[float | None, str]:
+        requests, failures = report.requests, report.failures
+        if self.measure:
+            timings = report.measures.get(self.measure)
+            requests, failures = (timings.count, timings.failures) if timings else (0, 0)
+        if not requests:
+            return None, "no samples"
+        failed = f"{failures} of {requests} requests failed"
+        if self.figure == _FAILURES:
+            return 100 * failures / requests if self.in_percent else failures, failed
+        if self.measure:
+            seconds = report.measures[self.measure].percentile(self.figure)
+            return seconds, failed if seconds is None else figures.duration(seconds)
+        total = sum(getattr(report, self.figure).values())
+        return total, str(total)
+
+
+def parse_thresholds(written: Collection[str], possible: Collection[Measure]) -> list[Threshold]:
+    """Each text holds one condition, or several with commas. Raises `ValueError`."""
+    thresholds = [_parse(part.strip()) for text in written for part in text.split(",")]
+    for each in thresholds:
+        if each.measure and each.measure not in possible:
+            raise ValueError(f"{quoted(each.written)} can never be met: nobody in this --mix does that")
+    return thresholds
+
+
+def _parse(written: str) -> Threshold:
+    if not (found := _CONDITION.fullmatch(written.lower())):
+        raise ValueError(
+            f"{quoted(written)} is not a condition; write 'enter_world.p95>5s' or 'failures>1%', "
+            "in quotes, or the shell takes the >"
+        )
+    subject, limit, inclusive = found["subject"], found["limit"], found["sign"] == ">="
+    if subject not in _SUBJECTS:
+        raise ValueError(
+            f"unknown figure {quoted(subject)}"
+            + (suggestion(subject, _SUBJECTS) or "; `farm load --help` lists the figures")
+        )
+    name, _, figure = subject.rpartition(".")
+    measure = Measure(name) if name else None
+    if figure in PERCENTILES:
+        if not limit[-1].isalpha():
+            raise ValueError(f"{quoted(written)} needs a time with a unit, such as 5s or 200ms")
+        return Threshold(written, measure, figure, parse_duration(limit), inclusive)
+    if figure == _FAILURES and (share := _SHARE.fullmatch(limit)):
+        return Threshold(written, measure, figure, float(share[1]), inclusive, in_percent=True)
+    if not _COUNT.fullmatch(limit):
+        share_too = ", or a share under 100%" if figure == _FAILURES else ""
+        raise ValueError(f"{quoted(written)} needs a whole number{share_too}")
+    return Threshold(written, measure, figure, int(limit), inclusive)

@@ -1,0 +1,56 @@
+from math import inf
+
+import pytest
+
+from farm.loadtest.measures import Measure
+from farm.loadtest.percentiles import spread_of
+from farm.loadtest.report import Report
+from farm.loadtest.thresholds import parse_thresholds
+from tests.loads import scenario
+
+
+def test_percentiles_are_by_nearest_rank():
+    spread = spread_of(range(200, 0, -1))
+    assert (spread.p50, spread.p95, spread.p99, spread.max) == (100, 190, 198, 200)
+
+
+def test_a_failure_ranks_as_slower_than_any_answer():
+    spread = spread_of([inf] * 6 + [1] * 94)
+    assert (spread.failures, spread.p90, spread.p95) == (6, 1, None)
+
+
+def test_shares_add_up_to_the_count():
+    assert list(scenario("idle=60, Chat=20%,fellowship=15,relog=5", count=17).shares.values()) == [
+        10,
+        3,
+        3,
+        1,
+    ]
+
+
+def test_fellowships_are_of_even_size():
+    assert [len(each) for each in scenario("fellowship=1", count=19).fellowships.values()] == [6, 6, 7]
+
+
+@pytest.mark.parametrize(
+    ("condition", "met"),
+    [
+        ("tell.p50>200ms", True),
+        ("tell.p50 >= 0.2s", False),
+        ("tell.max>1h", False),
+        ("tell.failures>1", True),
+        ("failures>24.9%", False),
+        ("failures>25%", True),
+        ("resends>2", False),
+        ("disconnects>0", True),
+        ("say.failures>0", False),
+    ],
+)
+def test_a_threshold_is_met_only_by_evidence(condition, met):
+    report = Report.model_construct(
+        measures={Measure.TELL: spread_of([0.1, 0.2, 0.3, inf])},
+        resends={"nak": 2, "timeout": 1},
+        disconnects={},
+    )
+    (threshold,) = parse_thresholds([condition], set(Measure))
+    assert threshold.judge(report).met is met

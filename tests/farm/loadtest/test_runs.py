@@ -1,0 +1,151 @@
+"""Whole load tests against a practice server whose delays are known."""
+
+from itertools import pairwise
+
+import pytest
+
+from farm.loadtest.compare import caveats, differences
+from farm.loadtest.page import render_page
+from farm.sim.link import Faults
+from farm.sim.settings import Settings
+from tests.loads import LoadRun, scenario
+
+EVERYTHING = "idle=1,chat=2,fellowship=2,relog=1"
+
+
+def about(seconds):
+    """The server flushes every 5 ms, and events are stamped to the millisecond."""
+    return pytest.approx(seconds + 0.002, abs=0.0035)
+
+
+def test_an_added_delay_shows_in_every_measure(new_rig):
+    planned = scenario(EVERYTHING, count=6, hold=40)
+    quick, slow = (LoadRun(new_rig(faults=Faults(delay=d)), planned).report() for d in (0.01, 0.11))
+    for measure in ("action", "tell", "say"):
+        assert (quick.measures[measure].p50, slow.measures[measure].p50) == (about(0.02), about(0.22))
+    for measure in ("create", "enter_world", "fellowship"):
+        assert slow.measures[measure].p50 >= quick.measures[measure].p50 + 0.19
+    assert slow.measures["handshake"].p50 >= 2 * 0.22
+    assert [slow.measures[each].count for each in ("handshake", "create", "enter_world")] == [7, 6, 7]
+    assert slow.measures["fellowship"].count >= 2
+    assert (slow.failures, slow.disconnects, slow.warnings, slow.passed) == (0, {}, [], True)
+    changes = {each.figure: each.change for each in differences(quick, slow)}
+    assert (changes["action.p50"], changes["action.failures"]) == (pytest.approx(10, abs=1), 0)
+    assert not any("differ" in caveat for caveat in caveats(quick, slow))
+
+
+def test_a_stall_shows_in_full_and_in_every_request_that_was_due_during_it(new_rig):
+    planned = scenario(count=10, hold=38)
+    calm = LoadRun(new_rig(), planned).report()
+    run = LoadRun(new_rig(), planned).at(10).stall(10)
+    report = run.report("action.p90>1s", "action.p50>1s")
+    samples = list(run.director.ledger.samples["action"])
+    stalled = [each for each in samples if 10 < each.due < 20]
+    assert len(samples) == calm.measures["action"].count
+    assert [each.due + each.seconds for each in stalled] == [about(20)] * len(stalled)
+    assert report.measures["action"].max > 9
+    assert ([each.met for each in report.thresholds], report.passed) == ([False, True], False)
+    assert not report.farm.bottleneck
+
+
+def test_a_login_and_a_formation_that_a_stall_holds_up_are_timed_from_when_they_were_due(rig):
+    run = LoadRun(rig, scenario("fellowship=1,idle=1", ramp=8, hold=40)).at(5).stall(2.5).at(20).stall(14)
+    report = run.report()
+    assert 7.5 - 6 <= report.measures["handshake"].max < 2
+    (stalled,) = [each for each in run.director.ledger.samples["fellowship"] if 20 < each.due < 34]
+    assert 34 < stalled.due + stalled.seconds < 34.3
+    assert report.failures == 0
+
+
+def test_requests_to_a_server_that_has_died_fail_and_cannot_pass_a_threshold(rig):
+    run = LoadRun(rig, scenario("chat=1", hold=100, timeout=10)).at(10)
+    rig.stop_server()
+    report = run.report("action.p50>1h", "tell.failures>10%", "disconnects>0")
+    assert [each.met for each in report.thresholds] == [False] * 3
+    assert report.measures["action"].p50 is None
+    assert set(report.measures["action"].reasons) >= {
+        "not done within 10 s",
+        "the account had lost its place in the world",
+    }
+    assert sum(report.disconnects.values()) >= 4
+    assert 'class="failure"' in render_page(report)
+
+
+def test_a_login_that_is_turned_away_fails_both_measures_with_the_reason(new_rig):
+    report = LoadRun(new_rig(settings=Settings(max_sessions=3)), scenario(timeout=5)).report(
+        "enter_world.max>1m"
+    )
+    assert (report.measures["handshake"].failures, report.measures["enter_world"].failures) == (1, 1)
+    assert "full" in next(iter(report.measures["handshake"].reasons))
+    assert (report.entered, report.passed) == (3, False)
+    assert "1 of the accounts never entered" in report.warnings[0]
+
+
+@pytest.mark.parametrize("settings", [None, Settings(auto_create=False)])
+def test_a_run_that_nobody_can_enter_ends_early_and_fails(new_rig, settings):
+    rig = new_rig(settings=settings or Settings())
+    if settings is None:
+        rig.stop_server()
+    report = LoadRun(rig, scenario(hold=500)).report("action.p95>1s")
+    assert (report.cut_short, report.passed) == ("no account could enter the world", False)
+    assert report.seconds < 61
+    assert report.thresholds[0].found == "no samples"
+    assert "None was due" in render_page(report)
+
+
+def test_the_farms_own_pacing_is_not_charged_to_the_server(rig):
+    planned = scenario("relog=1", count=4, ramp=0, hold=70)
+    report = LoadRun(rig, planned, "login_interval = 2\nmax_sessions = 4").report()
+    logins = [entry.time for entry in rig.history("state_changed") if entry.data["to"] == "connecting"]
+    assert min(later - earlier for earlier, later in pairwise(logins)) >= 2
+    assert report.measures["handshake"].count == len(logins) > 6
+    assert report.measures["handshake"].max < 0.4
+    assert report.farm.login_wait.max <= 0.021
+    assert (report.failures, report.disconnects) == (0, {})
+
+
+def test_a_farm_that_was_held_up_says_so(rig):
+    run = LoadRun(rig, scenario()).at(5)
+    rig.clock.time += 8
+    report = run.report()
+    assert report.farm.lateness.max > 3
+    assert "The farm was the bottleneck: it began requests up to" in report.warnings[0]
+
+
+def test_a_farm_that_fills_its_core_says_so(rig):
+    report = LoadRun(rig, scenario(), cpu=lambda: 0.95 * min(rig.now, 1010)).report()
+    assert (report.farm.cpu_peak, report.farm.bottleneck) == (0.95, True)
+    assert report.farm.cpu_mean < 0.5
+
+
+def test_a_run_that_is_cut_short_in_a_stall_counts_what_was_waiting(rig):
+    run = LoadRun(rig, scenario(hold=500)).at(10)
+    rig.server = None
+    run.at(20).actor.stop(block=False)
+    report = run.report()
+    assert (report.cut_short, report.passed, report.seconds) == ("interrupted", False, 20)
+    assert list(report.measures["action"].reasons) == ["still waiting when the run was cut short"]
+
+
+def test_each_sample_has_the_sessions_that_were_online(rig):
+    report = LoadRun(rig, scenario(count=5, ramp=10)).report()
+    assert [each.at for each in report.measures["handshake"].by_online] == [0, 1, 2, 3, 4]
+    assert report.measures["action"].by_online[-1].at == report.timeline[-1].online == 5
+
+
+def test_the_seed_decides_the_run(new_rig):
+    def dues(seed):
+        run = LoadRun(new_rig(), scenario("idle=1,chat=1", hold=10, seed=seed))
+        run.report()
+        return [each.due for samples in run.director.ledger.samples.values() for each in samples]
+
+    assert dues(7) == dues(7) != dues(8)
+
+
+def test_the_servers_words_stay_text_on_the_page(rig):
+    report = LoadRun(rig, scenario(count=1, hold=5)).report()
+    timings = report.measures["action"].model_copy(update={"reasons": {"<script>alert(1)</script>": 1}})
+    page = render_page(report.model_copy(update={"measures": {"action": timings}, "server": "<img src=x>"}))
+    assert "&lt;script&gt;" in page
+    assert not any(word in page for word in ("<script", "<img", "http:", "https:", "url("))
+    assert "monsters" in page

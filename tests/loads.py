@@ -1,0 +1,53 @@
+"""Load tests on the virtual clock."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from farm.loadtest.accounts import Identity, generate
+from farm.loadtest.director import Director
+from farm.loadtest.mix import parse_mix
+from farm.loadtest.scenario import Scenario
+from farm.loadtest.summary import summarise
+from farm.loadtest.thresholds import parse_thresholds
+from tests.virtual import PASSWORD, config_from
+
+STARTED = datetime(2026, 3, 3, 12, tzinfo=UTC)
+
+
+def scenario(mix="idle=1", *, count=4, ramp=2, hold=20, **more):
+    return Scenario(count=count, asked_ramp=ramp, hold=hold, mix=parse_mix(mix), **more)
+
+
+class LoadRun:
+    """It begins at once, and `at` moves it on."""
+
+    def __init__(self, rig, planned, server="", cpu=lambda: 0.0):
+        own = config_from("[accounts.orla]", server)
+        self.rig, self.server, self.began = rig, own.servers["home"], rig.now
+        planned = replace(planned, login_interval=self.server.login_interval)
+        self.director = Director(planned, cpu)
+        config = generate(own, self.server, planned, Identity("0badcafe", PASSWORD))
+        self.actor = rig.launch_load(config, self.director)
+
+    def at(self, seconds):
+        self.rig.run_for(self.began + seconds - self.rig.now)
+        return self
+
+    def stall(self, seconds):
+        """As SIGSTOP: what is sent meanwhile waits for the server."""
+        rig, up = self.rig, self.rig.network.up
+        server, rig.server, waiting = rig.server, None, []
+        take = up.take
+        up.take = lambda now: waiting.extend(take(now)) or []
+        rig.run_for(seconds)
+        del up.take
+        rig.server = server
+        for data, source, port in waiting:
+            server.receive(data, source, port, rig.now)
+        return self
+
+    def report(self, *conditions):
+        self.rig.run_until(lambda: self.director.closed, within=600)
+        assert self.rig.failures == []
+        thresholds = parse_thresholds(conditions, self.director.scenario.measures)
+        return summarise(self.director, self.server, thresholds, STARTED)
