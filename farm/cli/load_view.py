@@ -40,7 +40,7 @@ def render_report(report: Report) -> RenderableType:
         *(cell(f"warning: {warning}", "yellow") for warning in report.warnings),
         *(
             cell(
-                f"{'met' if each.met else 'missed'}: {each.condition} ({each.found})",
+                f"{'ok' if each.met else 'missed'}: {each.condition} ({each.found})",
                 "green" if each.met else "red",
             )
             for each in report.thresholds

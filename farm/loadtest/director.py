@@ -168,8 +168,9 @@ class Director:
             # It was not there for its logoff, so it has missed this round.
             return
         if account.away and not account.under_way:
-            self._unsent_logins[due.who] = due.at
             self._asks.append(Ask("up", {"target": due.who}))
+        if account.state == Phase.OFFLINE:
+            self._unsent_logins[due.who] = due.at
         self._arrived.add(due.who)
         account.begin(due.at)
 

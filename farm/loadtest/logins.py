@@ -12,6 +12,7 @@ class Logins:
     def __init__(self, ledger: Ledger) -> None:
         self.name: str | None = None
         """The character's, once it has been in the world."""
+        self.state: str = Phase.OFFLINE
         self.in_world = False
         self.away = True
         """By its timetable, and not by mishap."""
@@ -31,7 +32,7 @@ class Logins:
             self._give_up(self._given_up)
 
     def on_state(self, state: str, reason: str | None, character: str | None, at: float) -> None:
-        was_in_world = self.in_world
+        self.state, was_in_world = state, self.in_world
         self.in_world = state == Phase.IN_WORLD or (was_in_world and state == Phase.PORTAL)
         self._ledger.online += self.in_world - was_in_world
         for request in self._requests:

@@ -36,7 +36,7 @@ th, td { text-align: left; font-weight: normal; padding: .3rem 1.5rem .3rem 0;
 svg { width: 100% } svg text { font-size: 12px; fill: var(--soft) }
 svg .failure { fill: var(--bad); font-size: 18px; font-weight: bold }
 .grid { stroke: var(--rule) }
-polyline { fill: none; stroke: currentColor; stroke-width: 1.6; stroke-linejoin: round }
+.line { fill: none; stroke: currentColor; stroke-width: 1.6; stroke-linejoin: round }
 circle { fill: currentColor }
 .p50 { color: var(--p50) } .p95 { color: var(--p95) } .max { color: var(--max) }
 .key span { margin-right: 1rem; font-size: 13px; white-space: nowrap }
@@ -85,7 +85,7 @@ def _table(headings: Sequence[str], rows: Iterable[Sequence[str]], style: str = 
 
 
 def _cell(text: str) -> str:
-    style = {"met": ' class="good"', "missed": ' class="bad"', "failed": ' class="bad"'}.get(text, "")
+    style = {"ok": ' class="good"', "missed": ' class="bad"', "failed": ' class="bad"'}.get(text, "")
     return f"<td{style}>{escape(text)}</td>"
 
 
@@ -95,7 +95,7 @@ def _overview(report: Report) -> Iterator[str]:
     yield from (_paragraph(warning, "warning") for warning in report.warnings)
     if report.thresholds:
         verdicts = [
-            (each.condition, each.found, "met" if each.met else "missed") for each in report.thresholds
+            (each.condition, each.found, "ok" if each.met else "missed") for each in report.thresholds
         ]
         yield _table(("fail if", "found", "threshold"), verdicts)
     yield _table(figures.HEADINGS, figures.rows(report), "numbers")

@@ -3,14 +3,15 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
-from itertools import groupby
-from math import ceil, floor, log10
+from math import ceil, floor, inf, log10
 
 WIDTH, HEIGHT = 520, 230
 LEFT, RIGHT, TOP, BOTTOM = 62, 504, 22, 188
 # Beyond this ratio of highest to lowest, a stall would press everything else flat.
 LOGARITHMIC_FROM = 30
 SMALLEST = 0.001
+# A line across more of the width than this would claim what was never measured.
+LONGEST_STEP = 0.12
 
 _ROUND_STEPS = (1, 2, 5, 10)
 _CLOCK_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600)
@@ -112,12 +113,14 @@ def _frame(x: Axis, y: Axis) -> Iterator[str]:
 
 def _line(x: Axis, y: Axis, line: Line) -> Iterator[str]:
     yield f'<g class="{line.style}">'
-    for _, run in groupby(line.points, key=lambda point: point[1] is None):
-        if points := [(at, value) for at, value in run if value is not None]:
-            path = " ".join(f"{_across(x, at)},{_down(y, value)}" for at, value in points)
-            yield f'<polyline points="{path}"/>'
-            for at, value in points:
-                tip = escape(f"{line.name}: {y.label(value)} at {x.label(at)}")
-                place = f'cx="{_across(x, at)}" cy="{_down(y, value)}"'
-                yield f'<circle {place} r="2"><title>{tip}</title></circle>'
-    yield "</g>"
+    path, previous = [], -inf
+    for at, value in line.points:
+        if value is None:
+            previous = -inf
+            continue
+        across, down = _across(x, at), _down(y, value)
+        path.append(f"{'L' if x.share(at) - previous <= LONGEST_STEP else 'M'}{across} {down}")
+        previous = x.share(at)
+        tip = escape(f"{line.name}: {y.label(value)} at {x.label(at)}")
+        yield f'<circle cx="{across}" cy="{down}" r="2.4"><title>{tip}</title></circle>'
+    yield f'<path class="line" d="{"".join(path)}"/></g>'
