@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from farm.loadtest.accounts import Identity, generate
+from farm.loadtest.accounts import Identity, earlier_sessions_end, generate, is_leftover
 from farm.loadtest.director import Director
 from farm.loadtest.mix import parse_mix
 from farm.loadtest.scenario import Scenario
@@ -19,7 +19,7 @@ def scenario(mix="idle=1", *, count=4, ramp=2, hold=20, **more):
 
 
 class LoadRun:
-    """It begins at once, and `at` moves it on."""
+    """It takes up an earlier run's facts as `Farm` does. `at` moves it on."""
 
     def __init__(self, rig, planned, server="", cpu=lambda: 0.0):
         own = config_from("[accounts.orla]", server)
@@ -27,7 +27,10 @@ class LoadRun:
         planned = replace(planned, login_interval=self.server.login_interval)
         self.director = Director(planned, cpu)
         config = generate(own, self.server, planned, Identity("0badcafe", PASSWORD))
-        self.actor = rig.launch_load(config, self.director)
+        facts = rig.journal.facts = {
+            key: fact for key, fact in rig.journal.facts.items() if not is_leftover(fact)
+        }
+        self.actor = rig.launch_load(config, self.director, earlier_sessions_end(facts.values()))
 
     def at(self, seconds):
         self.rig.run_for(self.began + seconds - self.rig.now)

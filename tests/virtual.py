@@ -227,7 +227,7 @@ class Rig:
             self.feed,
         )
 
-    def launch_load(self, config, director):
+    def launch_load(self, config, director, not_before=0.0):
         """Start a farm that takes its orders from a load test. Returns that actor."""
         self.launch(config)
         return Load.start(
@@ -237,6 +237,7 @@ class Rig:
             feed=self.feed,
             board=self.board,
             on_failure=self.failures.append,
+            not_before=not_before,
         )
 
     def stop(self):

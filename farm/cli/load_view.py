@@ -1,6 +1,7 @@
 """A load test on the terminal."""
 
 from collections.abc import Iterable
+from math import inf
 
 from rich.console import Group, RenderableType
 from rich.table import Table
@@ -15,8 +16,10 @@ from farm.loadtest.report import Report
 def progress_line(director: Director) -> str:
     """It reads only plain numbers, since the dispatcher's thread is writing them."""
     scenario, ledger, now = director.scenario, director.ledger, director.now
+    if now == -inf:
+        return "starting"
     if now < 0:
-        return "waiting until the server has dropped the sessions of the previous run"
+        return f"the server may still hold sessions of the previous run; starting in {figures.clock(-now)}"
     stage = "ramp" if now < scenario.ramp else "hold" if now < scenario.end else "last answers"
     return (
         f"{stage} {figures.clock(now)} of {figures.clock(scenario.end)}: "

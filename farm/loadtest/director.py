@@ -8,7 +8,7 @@ from math import inf
 from typing import Any
 
 from farm.history.entry import Kind
-from farm.loadtest import policies
+from farm.loadtest import policies, strain
 from farm.loadtest.formations import Formations
 from farm.loadtest.ledger import Ledger, Request
 from farm.loadtest.logins import Logins
@@ -82,7 +82,7 @@ class Director:
             self._timetable[0][0] if self._timetable else inf,
             self.scenario.end if self.now < self.scenario.end else inf,
             self.ledger.deadline,
-            self.strain.deadline,
+            self.strain.deadline if self.now >= 0 else self.now + strain.INTERVAL,
         )
 
     def poll(self, now: float) -> list[Ask]:

@@ -104,6 +104,16 @@ def test_the_farms_own_pacing_is_not_charged_to_the_server(rig):
     assert (report.failures, report.disconnects) == (0, {})
 
 
+def test_a_run_waits_out_the_sessions_that_a_killed_one_has_left(rig):
+    planned = scenario("fellowship=1", count=2, hold=5)
+    LoadRun(rig, planned).at(5)
+    rig.crash()
+    report = LoadRun(rig, planned).report()
+    assert (report.failures, report.disconnects, report.seconds) == (0, {}, 7)
+    assert report.measures["handshake"].max < 0.4
+    assert ("create" in report.measures, report.measures["fellowship"].count) == (False, 1)
+
+
 def test_a_farm_that_was_held_up_says_so(rig):
     run = LoadRun(rig, scenario()).at(5)
     rig.clock.time += 8
