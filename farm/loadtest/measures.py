@@ -27,7 +27,10 @@ COVERS = {
     ),
     Measure.ACTION: "The round trip of a ping, which the server queues like any other game action.",
     Measure.TELL: "From when a tell was due until the other bot had it.",
-    Measure.SAY: "From when a line of local chat was due until the speaker heard it.",
+    Measure.SAY: (
+        "From when a line of local chat was due until the speaker heard it. Every bot nearby hears it at "
+        "the same moment, and the farm may read their copies first."
+    ),
     Measure.FELLOWSHIP: (
         "From when a fellowship was due until every member was in it. That takes several round trips, "
         "and the farm's planner adds up to 20 ms to each."
