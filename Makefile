@@ -3,13 +3,16 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test soak fuzz lint format dashboards
+.PHONY: demo test bench soak fuzz lint format dashboards
 
 demo: $(VENV)/.product
 	$(BIN)/farm demo $(ARGS)
 
 test: $(VENV)/.tools
 	$(BIN)/python -m pytest --numprocesses 4 --dist worksteal $(ARGS)
+
+bench: $(VENV)/.product
+	$(BIN)/python -m benchmarks.sessions $(ARGS)
 
 soak: $(VENV)/.tools
 	$(BIN)/python -m tests.simulation $(ARGS)

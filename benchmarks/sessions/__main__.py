@@ -1,0 +1,105 @@
+"""Prints each target beside what was reached: `make bench`. It takes about half an hour."""
+
+import argparse
+import platform
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from benchmarks.sessions.runs import Run, run_baselines, run_farm, run_with_relogs
+
+Row = tuple[str, str, str, bool]
+"""What was measured, its target, the figure, and whether that meets it."""
+
+_MOST_GROWTH = 12
+_LEVEL = 1.02
+
+
+@cache
+def _busy(accounts: int) -> Run:
+    return run_farm(accounts, busy=True)
+
+
+def _at_most(what: str, figure: float, limit: float, form: str, detail: str = "") -> Row:
+    return what, f"at most {form.format(limit)}", f"{form.format(figure)}{detail}", figure <= limit
+
+
+def thousand() -> Iterator[Row]:
+    """Whether one core holds a thousand busy sessions."""
+    run = _busy(1000)
+    figure = (
+        f"{run.window.cores:.0%} of a core at {run.packets_per_second:,.0f} packets/s; "
+        f"{run.sessions_ended} sessions ended, {run.packets_lost:.0f} packets lost"
+    )
+    met = run.window.cores <= 1 and not run.sessions_ended and not run.packets_lost
+    yield "1,000 busy sessions", "one core, no timeout, no loss", figure, met
+
+
+def overhead() -> Iterator[Row]:
+    """What the actors, history and metrics add, and how promptly they work."""
+    (plain, bare), run = run_baselines(500), run_farm(500, busy=True, commands=True)
+    cores = run.window.cores
+    for name, baseline, limit in (("plain", plain, 1.25), ("bare", bare, 3)):
+        detail = f" ({cores:.0%} of a core against {baseline:.0%})"
+        yield _at_most(
+            f"CPU at 500 busy, against the {name} loop", cores / baseline, limit, "{:.2f} times", detail
+        )
+    yield _at_most("Tick lateness p99 at 500 busy", 1000 * run.lateness_p99, 30, "{:.0f} ms", " or less")
+    yield _at_most("Command round trip p99 at 500 busy", 1000 * (run.command_p99 or 0), 20, "{:.0f} ms")
+
+
+def idle() -> Iterator[Row]:
+    """What keepalives cost."""
+    yield _at_most("CPU at 2,000 idle", run_farm(2000, busy=False).window.cores, 0.15, "{:.1%} of a core")
+    run = run_farm(36, busy=False)
+    yield _at_most("CPU at 36 idle", run.window.cores, 0.02, "{:.1%} of a core")
+    yield _at_most("Memory at 36 idle", run.ended.megabytes, 110, "{:.0f} MB")
+
+
+def growth() -> Iterator[Row]:
+    """From 100 to 1,000 busy accounts."""
+    small, large = _busy(100), _busy(1000)
+    further = (large.ended.megabytes - small.ended.megabytes) * 1000 / 900
+    yield _at_most("Memory for each further session", further, 300, "{:.0f} KB")
+    figures: dict[str, tuple[Callable[[Run], float], str]] = {
+        "CPU": (lambda run: run.window.cores, "{:.0%}"),
+        "memory": (lambda run: run.ended.megabytes, "{:.0f} MB"),
+        "a whole pass of the planner": (lambda run: 1000 * run.seconds_per_plan, "{:.0f} ms"),
+        "time to ready": (lambda run: run.seconds_to_ready, "{:.0f} s"),
+        "CPU time to ready": (lambda run: run.started["process_cpu_seconds_total"], "{:.1f} s"),
+    }
+    for name, (read, form) in figures.items():
+        detail = f" ({form.format(read(small))} to {form.format(read(large))})"
+        what = f"From 100 to 1,000 accounts: {name}"
+        yield _at_most(what, read(large) / read(small), _MOST_GROWTH, "{:.1f} times", detail)
+
+
+def relogs() -> Iterator[Row]:
+    """Whether memory stays level."""
+    megabytes, logins = run_with_relogs(100, minutes=20)
+    figure = ", ".join(f"{megabytes[minute - 1]:.1f}" for minute in (1, 5, 10, 15, 20))
+    yield (
+        "Memory of 100 busy sessions over 20 minutes",
+        "level: within 2% from minute 5",
+        f"{figure} MB at minutes 1, 5, 10, 15 and 20, with {logins:,.0f} relogs",
+        max(megabytes[4:]) <= _LEVEL * megabytes[4],
+    )
+
+
+def main() -> None:
+    """Print a Markdown table."""
+    parts = {part.__name__: part for part in (thousand, overhead, idle, growth, relogs)}
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.sessions", description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}; default: all")
+    chosen = parser.parse_args().parts or list(parts)
+    if unknown := set(chosen) - parts.keys():
+        parser.error(f"there is no part {min(unknown)!r}; there are {', '.join(parts)}")
+    if platform.system() != "Linux":
+        parser.error("a farm reports its CPU time and memory only on Linux")
+    print("| | Target | Measured | Met |\n|---|---|---|---|")
+    for name in chosen:
+        for *cells, met in parts[name]():
+            print("|", " | ".join(map(str, cells)), "| yes |" if met else "| **no** |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

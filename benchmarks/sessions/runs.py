@@ -1,0 +1,102 @@
+"""The runs of the benchmark. Each starts a server and a farm of its own."""
+
+import time
+from collections import deque
+from dataclasses import dataclass
+from itertools import cycle
+from statistics import quantiles
+
+from benchmarks.sessions.baselines import Loops
+from benchmarks.sessions.subject import SCRAPE_INTERVAL, Scrape, running_farm
+from benchmarks.sessions.traffic import login_of, traffic
+from farm.cli.garbage import collect_seldom
+
+SCRAPES = 2
+_WARM_UP = 5.0
+_COMMAND_SECONDS, _COMMANDS_PER_SECOND = 30.0, 50
+_OFFLINE_AT_ONCE = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    """What one farm did."""
+
+    seconds_to_ready: float
+    started: Scrape
+    window: Scrape
+    """The change over `SCRAPES` intervals."""
+    ended: Scrape
+    packets_per_second: float
+    """That the crowd sent."""
+    sessions_ended: int
+    command_p99: float | None
+
+    @property
+    def packets_lost(self) -> float:
+        return self.ended["farm_session_resend_requests_total"]
+
+    @property
+    def lateness_p99(self) -> float:
+        return self.window.bound("farm_tick_lateness_seconds", 0.99)
+
+    @property
+    def seconds_per_plan(self) -> float:
+        return self.window["farm_plan_duration_seconds_sum"] / self.window["farm_plan_duration_seconds_count"]
+
+
+def run_farm(accounts: int, *, busy: bool, commands: bool = False) -> Run:
+    """The commands come after the window, so that they do not count as the sessions' cost."""
+    with traffic(accounts, objects=busy) as server, running_farm(server.port, accounts) as farm:
+        if busy:
+            server.ask("be_busy")
+        time.sleep(_WARM_UP)
+        sent, since = server.ask("packets_sent"), time.monotonic()
+        window = farm.watch(SCRAPES)
+        rate = (server.ask("packets_sent") - sent) / (time.monotonic() - since)
+        times = farm.round_trips(accounts, _COMMAND_SECONDS, _COMMANDS_PER_SECOND) if commands else None
+        return Run(
+            seconds_to_ready=farm.seconds_to_ready,
+            started=farm.started,
+            window=window,
+            ended=farm.scrape(),
+            packets_per_second=rate,
+            sessions_ended=server.ask("sessions_ended"),
+            command_p99=quantiles(times, n=100)[98] if times else None,
+        )
+
+
+def run_baselines(accounts: int) -> tuple[float, float]:
+    """The cores that the plain loop and the bare loop take."""
+    collect_seldom()
+    with traffic(accounts, objects=True) as server:
+        loops = Loops(server.port, accounts)
+        server.ask("be_busy")
+        loops.plain(_WARM_UP)
+        cores = []
+        for loop in (loops.plain, loops.bare):
+            # The bare loop has to catch up with the keys first.
+            loop(1.0)
+            started = time.process_time()
+            if faults := loop(SCRAPES * SCRAPE_INTERVAL):
+                raise RuntimeError(f"the {loop.__name__} loop had {faults} faults")
+            cores.append((time.process_time() - started) / (SCRAPES * SCRAPE_INTERVAL))
+        return cores[0], cores[1]
+
+
+def run_with_relogs(accounts: int, minutes: int) -> tuple[list[float], float]:
+    """A busy farm in which an account logs off every second. Its megabytes at each minute, and its logins."""
+    with traffic(accounts, objects=True) as server, running_farm(server.port, accounts) as farm:
+        server.ask("be_busy")
+        labels, offline = cycle(map(login_of, range(1, accounts + 1))), deque[str]()
+        megabytes, started = [], time.monotonic()
+        with farm.client() as client:
+            for second in range(1, 60 * minutes + 1):
+                time.sleep(max(0.0, started + second - time.monotonic()))
+                offline.append(next(labels))
+                client.request("down", {"target": offline[-1]})
+                if len(offline) > _OFFLINE_AT_ONCE:
+                    client.request("up", {"target": offline.popleft()})
+                if second % SCRAPE_INTERVAL == 0:
+                    scrape = farm.scrape()
+                    megabytes += [scrape.megabytes] * (second % 60 == 0)
+        return megabytes, scrape["farm_session_logins_total"] - accounts

@@ -1,0 +1,143 @@
+"""A real `farm run`, seen from outside: through its metrics and its control socket."""
+
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+from urllib.request import urlopen
+
+from benchmarks.sessions.traffic import PASSWORD, login_of
+from farm.control.client import Client
+from farm.wire.fellowship import MAX_FELLOWS
+
+SCRAPE_INTERVAL = 15.0
+_START_PATIENCE = 600.0
+_SAMPLE = re.compile(r'^(\w+)(?:\{(?:le="(.*?)")?.*\})? (\S+)$', re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Scrape:
+    """Each series, summed over its labels. A histogram's bucket is `name:bound`."""
+
+    at: float
+    values: dict[str, float]
+
+    def __getitem__(self, name: str) -> float:
+        return self.values.get(name, 0.0)
+
+    def __sub__(self, earlier: "Scrape") -> "Scrape":
+        return Scrape(self.at - earlier.at, {name: self[name] - earlier[name] for name in self.values})
+
+    @property
+    def cores(self) -> float:
+        """For the difference of two."""
+        return self["process_cpu_seconds_total"] / self.at
+
+    @property
+    def megabytes(self) -> float:
+        return self["process_resident_memory_bytes"] / 1e6
+
+    def bound(self, histogram: str, share: float) -> float:
+        """The lowest bucket's bound that holds this share of the observations."""
+        prefix, wanted = f"{histogram}_bucket:", share * self[f"{histogram}_count"]
+        buckets = ((name, count) for name, count in self.values.items() if name.startswith(prefix))
+        return min(float(name.removeprefix(prefix)) for name, count in buckets if count >= wanted)
+
+
+class RunningFarm:
+    """It is ready once it is made. `started` is a scrape at that moment."""
+
+    def __init__(self, folder: Path, process: subprocess.Popen[bytes], launched_at: float) -> None:
+        self.pid = process.pid
+        self._folder = folder
+        self._url = ""
+        while not self._is_ready():
+            if process.poll() is not None or time.monotonic() > launched_at + _START_PATIENCE:
+                raise RuntimeError(f"the farm did not become ready:\n{self._log()[-2000:]}")
+            time.sleep(0.1)
+        self.seconds_to_ready = time.monotonic() - launched_at
+        self.started = self.scrape()
+
+    def scrape(self) -> Scrape:
+        with urlopen(self._url) as response:  # noqa: S310
+            at, text = time.monotonic(), response.read().decode()
+        values: Counter[str] = Counter()
+        for name, bound, value in _SAMPLE.findall(text):
+            values[f"{name}:{bound}" if bound else name] += float(value)  # type: ignore[assignment]
+        return Scrape(at, dict(values))
+
+    def watch(self, scrapes: int) -> Scrape:
+        """What changed over this many intervals."""
+        first = last = self.scrape()
+        for number in range(1, scrapes + 1):
+            time.sleep(max(0.0, first.at + number * SCRAPE_INTERVAL - time.monotonic()))
+            last = self.scrape()
+        return last - first
+
+    def client(self) -> Client:
+        return Client(self._folder / "farm.state")
+
+    def round_trips(self, accounts: int, seconds: float, per_second: int) -> list[float]:
+        """Of commands that an account itself answers, each timed from when it was due."""
+        random, started, times = Random(0), time.monotonic(), []
+        with self.client() as client, ThreadPoolExecutor(1) as scraper:
+            scraper.submit(self.watch, int(seconds / SCRAPE_INTERVAL))
+            for number in range(int(seconds * per_second)):
+                due = started + number / per_second
+                time.sleep(max(0.0, due - time.monotonic()))
+                client.request("look", {"target": login_of(random.randint(1, accounts))})
+                times.append(time.monotonic() - due)
+        return times
+
+    def _log(self) -> str:
+        return (self._folder / "log").read_text(encoding="utf-8")
+
+    def _is_ready(self) -> bool:
+        if not self._url and (found := re.search(r"http://\S+/metrics", self._log())):
+            self._url = found[0]
+        try:
+            return bool(self._url) and urlopen(self._url.replace("/metrics", "/readyz")).close() is None  # noqa: S310
+        except OSError:
+            return False
+
+
+@contextmanager
+def running_farm(port: int, accounts: int) -> Iterator[RunningFarm]:
+    """With every account in a fellowship, and all else as it is by default."""
+    with tempfile.TemporaryDirectory() as name, Path(name, "log").open("wb") as log:
+        config = Path(name, "farm.toml")
+        config.write_text(_config(port, accounts), encoding="utf-8")
+        launched_at = time.monotonic()
+        with subprocess.Popen([sys.executable, "-m", "farm", "run", "-c", config], stderr=log) as process:  # noqa: S603
+            try:
+                yield RunningFarm(Path(name), process, launched_at)
+            finally:
+                process.kill()
+
+
+def _config(port: int, accounts: int) -> str:
+    text = f"""
+        [farm]
+        metrics = "127.0.0.1:0"
+        [servers.bench]
+        host = "127.0.0.1"
+        port = {port}
+        [accounts."b{{0001..{accounts:04}}}"]
+        password = "{PASSWORD}"
+    """
+    for first in range(1, accounts + 1, MAX_FELLOWS):
+        last = min(accounts, first + MAX_FELLOWS - 1)
+        text += f"""
+            [fellowships.f{first}]
+            leader = "{login_of(first)}"
+            members = ["{login_of(first)}..{login_of(last)}"]
+        """
+    return text
