@@ -4,7 +4,7 @@ import contextlib
 import logging
 from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from math import inf
 from types import TracebackType
@@ -22,6 +22,7 @@ from actors.staff import Staff
 from farm.history.entry import Entry, Kind
 from farm.metrics.board import Board
 from farm.planning.agenda import Order
+from farm.planning.cadence import Cadence
 from farm.planning.facts import Change
 from farm.planning.planner import Planner
 from farm.planning.status import Waiting
@@ -31,7 +32,6 @@ from farm.runtime.signals import CommandRefused, Fault, Finished
 from farm.steering.desk import Desk
 from farm.steering.holds import Reload
 
-PLAN_INTERVAL = 0.02
 COMMIT_PATIENCE = 1.0
 STOP_PATIENCE = 45.0
 SLOW_STOP = 15.0
@@ -94,13 +94,12 @@ class Coordinator(SharedActor):
         self._board = board
         board.coordinator_inbox = self.inbox
         self._report_failure = on_failure
-        self._staff = Staff(dispatcher, board, self.actor_ref)
+        self._staff = Staff(dispatcher, board, self.actor_ref, self._feed)
         self._desk = Desk(
             planner, self._staff.send_errand, lambda error: log.error("a command failed", exc_info=error)
         )
         self._held_logins: deque[_HeldLogin] = deque()
-        self._planned_at = -inf
-        self._plan_at = -inf
+        self._cadence = Cadence(planner)
         self._stop_by = self._complain_at = inf
 
     def __str__(self) -> str:
@@ -120,6 +119,7 @@ class Coordinator(SharedActor):
                 self._desk.submit(verb, respond, deadline)
                 if isinstance(verb, Reload):
                     # The next command must not meet the new config with the old one's lineups.
+                    self._cadence.unsettle()
                     self._plan(self.dispatcher.clock.now())
             case _Committed(version):
                 self._planner.memory.committed = version
@@ -128,22 +128,23 @@ class Coordinator(SharedActor):
                 self._stop_by = self.dispatcher.clock.now() + STOP_PATIENCE
                 self._complain_at = self.dispatcher.clock.now() + SLOW_STOP
                 self._staff.retire_all()
-                self._plan_soon()
+                self._cadence.unsettle()
 
     def on_tick(self) -> None:
         now = self.dispatcher.clock.now()
-        if now >= self._plan_at:
+        self._heed_desk()
+        if now >= self._cadence.deadline:
             self._plan(now)
         self._release_logins(now)
         self._set_desk_clock()
         self._desk.poll()
-        if self._desk.wants_plan:
-            self._desk.wants_plan = False
-            self._plan_soon()
+        self._heed_desk()
         if self._planner.stopping:
             self._finish_stopping(now)
         held_until = self._held_logins[0].give_up_at if self._held_logins else inf
-        self.deadline = min(self._plan_at, self._stop_by, self._complain_at, held_until, self._desk.deadline)
+        self.deadline = min(
+            self._cadence.deadline, self._stop_by, self._complain_at, held_until, self._desk.deadline
+        )
 
     def on_failure(
         self,
@@ -155,6 +156,11 @@ class Coordinator(SharedActor):
         self._report_failure(
             f"the coordinator failed with {exception_type.__name__ if exception_type else 'an error'}"
         )
+
+    def _heed_desk(self) -> None:
+        if self._desk.wants_plan:
+            self._desk.wants_plan = False
+            self._cadence.unsettle()
 
     def _set_desk_clock(self) -> None:
         self._desk.now, self._desk.unix_time = self.dispatcher.clock.now(), self.dispatcher.clock.unix_time()
@@ -186,22 +192,18 @@ class Coordinator(SharedActor):
             if self._feed.has_listeners:
                 self._planner.chronicle.overhear(bot, stamped, time)
         if report.steers or self._planner.has_news:
-            self._plan_soon()
+            self._cadence.note(bot)
         if not self._planner.chronicle.has_entries:
             # Chat needs no plan. It waits for one only to keep its place behind an entry.
             self._publish()
 
-    def _plan_soon(self) -> None:
-        """Changes come in bursts, and one pass serves them all."""
-        self._plan_at = min(self._plan_at, self._planned_at + PLAN_INTERVAL)
-
     def _plan(self, now: float) -> None:
-        planner = self._planner
-        agenda = planner.plan(now, self.dispatcher.clock.unix_time())
-        self._planned_at, self._plan_at = now, agenda.wake_at
-        self._staff.match(planner.bots)
-        tags = {label: bot.config.tags for label, bot in planner.bots.items()}
-        self._board.post_status(replace(planner.status, tags=tags), now)
+        planner, clock, whole = self._planner, self.dispatcher.clock, self._cadence.is_whole(now)
+        agenda = self._cadence.run(now, clock.unix_time())
+        if whole:
+            self._staff.match(planner.bots)
+            self._board.plan_duration.observe(clock.now() - now)
+        self._board.post_status(planner.status, now)
         self._publish()
 
         memory = planner.memory
@@ -244,6 +246,7 @@ class Coordinator(SharedActor):
             self._stop_by = inf
             self._staff.stop_all()
         if not staying:
+            self._cadence.unsettle()
             self._plan(now)
             self.stop()
 

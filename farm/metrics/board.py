@@ -72,6 +72,7 @@ class Board:
         self.fellowships: Mapping[str, FellowshipFigures] = {}
         self.tick_duration = Histogram(0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.5)
         self.tick_lateness = Histogram(0.001, 0.0025, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1, 0.25, 1.0)
+        self.plan_duration = Histogram(0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0)
         self.login_duration = Histogram(*_LOGIN_BOUNDS)
         self.actor_restarts = 0
         self.events_dropped = 0

@@ -111,6 +111,9 @@ FARM: tuple[Series[Farm], ...] = (
     Durations(
         "tick_lateness_seconds", "How long after its deadline a turn begins.", lambda f: f.board.tick_lateness
     ),
+    Durations(
+        "plan_duration_seconds", "How long a pass over the whole farm takes.", lambda f: f.board.plan_duration
+    ),
     Count("actor_restarts", "Account actors that failed.", lambda f: f.board.actor_restarts),
     Gauge("queue_depth", "What waits in a queue.", lambda f: f.queue_depths, "queue"),
     Count("queue_dropped", "What a full queue refused.", lambda f: f.queue_drops, "queue"),

@@ -1,5 +1,6 @@
 """Who logs in to one server, and when. Every retry has its home here."""
 
+from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import inf
@@ -43,6 +44,8 @@ class Admission:
         self._attempts: dict[Bot, Attempts] = {}
         self._outage: _Outage | None = None
         self._next_login_at = 0.0
+        self._line: deque[Attempts] = deque()
+        """Those whom only the pace holds back."""
 
     def room(self, bots: Iterable[Bot]) -> float:
         """How many accounts can be admitted. A person who has taken one over needs its place."""
@@ -51,6 +54,11 @@ class Admission:
     @property
     def has_outage(self) -> bool:
         return self._outage is not None
+
+    @property
+    def next_login_at(self) -> float:
+        """When `carry_on` has something to do."""
+        return self._next_login_at if self._line else inf
 
     @property
     def _cap(self) -> float:
@@ -101,6 +109,7 @@ class Admission:
         free = self._cap - sum(attempts.places(agenda) for attempts in self._attempts.values())
         frees_at = min((attempts.frees_at for attempts in self._attempts.values()), default=inf)
         probing = any(attempts.connected and not attempts.established for attempts in self._attempts.values())
+        self._line.clear()
         for bot in bots:
             attempts = self._attempts[bot]
             if attempts.connected:
@@ -108,11 +117,27 @@ class Admission:
             bot.waiting, bot.reason = self._obstacle(
                 attempts, agenda, free_at=agenda.now if free > 0 else frees_at, probing=probing
             )
-            if bot.waiting is Waiting.QUEUED and bot.reason is None and agenda.reached(self._next_login_at):
-                attempts.begin(agenda)
-                agenda.order(bot, Connect())
-                self._next_login_at = agenda.now + self.server.login_interval
+            if bot.waiting is not Waiting.QUEUED or bot.reason is not None:
+                continue
+            if agenda.now >= self._next_login_at:
+                self._log_in(attempts, agenda)
                 free, probing = free - 1, True
+            elif len(self._line) < (1 if self._outage else free):
+                self._line.append(attempts)
+
+    def carry_on(self, agenda: Agenda) -> list[Bot]:
+        """Between two `plan`s, while no connection has ended: log in whoever is next. Returns them."""
+        begun = []
+        while agenda.now >= self.next_login_at:
+            attempts = self._line.popleft()
+            self._log_in(attempts, agenda)
+            begun.append(attempts.bot)
+        return begun
+
+    def _log_in(self, attempts: Attempts, agenda: Agenda) -> None:
+        attempts.begin(agenda)
+        agenda.order(attempts.bot, Connect())
+        self._next_login_at = agenda.now + self.server.login_interval
 
     def _obstacle(
         self, attempts: Attempts, agenda: Agenda, *, free_at: float, probing: bool

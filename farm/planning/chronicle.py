@@ -1,6 +1,6 @@
 """What is worth keeping in history, and in which words. docs/history.md lists each kind's data."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TypedDict, Unpack
@@ -87,15 +87,21 @@ class Chronicle:
         """Log something about a fellowship as a whole."""
         self._entries.append(Entry(time=time, kind=kind, fellowship=name, data=data))
 
-    def review(self, bots: Collection[Bot], fellowships: Iterable[FellowshipStatus], time: float) -> None:
-        """Log what a pass of the planner has found."""
+    def review(
+        self,
+        bots: Iterable[Bot],
+        suspects: Mapping[str, Iterable[Bot]],
+        fellowships: Iterable[FellowshipStatus],
+        time: float,
+    ) -> None:
+        """Log what a pass has found. `suspects` has, for each name that it covered, all who may be in it."""
         for bot in bots:
             reason = bot.reason.text if bot.reason else None
             self._log(bot, time, Kind.STATE_CHANGED, self._state_change(bot, bot.state, reason))
             known = self._memory.get(KnownCharacter, bot.label, bot.guid)
             if known and bot.level not in {None, known.level}:
                 self._memory.remember(replace(known, level=bot.level))
-        for witness, name, data in self._fellowships.changes(bots):
+        for witness, name, data in self._fellowships.changes(suspects):
             self._log(witness, time, Kind.FELLOWSHIP_CHANGED, data, fellowship=name)
         for status in fellowships:
             self._progress(status, time)

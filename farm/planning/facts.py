@@ -1,6 +1,6 @@
 """What the farm must still know after a restart. Each kind of fact is a small table in the database."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import ClassVar
 
 
@@ -12,7 +12,7 @@ class Fact:
 
     @property
     def key(self) -> tuple[object, ...]:
-        return tuple(getattr(self, field.name) for field in fields(self)[: self.key_size])
+        return tuple(vars(self).values())[: self.key_size]
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Every member sees each change of a fellowship, some later than others. History gets it once."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from farm.planning.bot import Bot
@@ -20,24 +20,28 @@ class FellowshipLog:
     """Follows each fellowship through one member for as long as it can, so that time never runs backwards."""
 
     def __init__(self) -> None:
-        self._logged: dict[tuple[str, str], _Sighting] = {}
+        self._logged: dict[str, dict[str, _Sighting]] = {}
+        """By name, and then by server."""
 
-    def changes(self, bots: Iterable[Bot]) -> Iterator[tuple[Bot, str, dict[str, object]]]:
-        """For each fellowship that has changed: who saw it, its name, and the data to log."""
-        sightings: dict[tuple[str, str], list[_Sighting]] = defaultdict(list)
-        for bot in bots:
-            if view := bot.fellowship:
-                sightings[bot.config.server, view.name].append(_Sighting(bot, bot.guid, view))
-        for key in [key for key in self._logged if key not in sightings]:
-            last = self._logged.pop(key)
-            yield last.witness, last.view.name, _difference(last.view, None)
-        for key, found in sightings.items():
-            logged = self._logged.get(key)
-            if latest := _next_sighting(logged, found):
-                self._logged[key] = latest
-                if logged is None or logged.view.outline != latest.view.outline:
-                    before = logged.view if logged else None
-                    yield latest.witness, latest.view.name, _difference(before, latest.view)
+    def changes(self, suspects: Mapping[str, Iterable[Bot]]) -> Iterator[tuple[Bot, str, dict[str, object]]]:
+        """For each fellowship of these names that has changed: who saw it, its name, and the data to log."""
+        for name, bots in suspects.items():
+            sightings: dict[str, list[_Sighting]] = defaultdict(list)
+            for bot in bots:
+                if (view := bot.fellowship) and view.name == name:
+                    sightings[bot.config.server].append(_Sighting(bot, bot.guid, view))
+            before = self._logged.pop(name, {})
+            for server, last in before.items():
+                if server not in sightings:
+                    yield last.witness, name, _difference(last.view, None)
+            for server, found in sightings.items():
+                logged = before.get(server)
+                latest = _next_sighting(logged, found) or before[server]
+                self._logged.setdefault(name, {})[server] = latest
+                if logged is None or (
+                    logged.view is not latest.view and logged.view.outline != latest.view.outline
+                ):
+                    yield latest.witness, name, _difference(logged.view if logged else None, latest.view)
 
 
 def _next_sighting(logged: _Sighting | None, found: list[_Sighting]) -> _Sighting | None:

@@ -4,8 +4,9 @@ It keeps no "step 3 of 5". The same pass forms a fellowship, repairs it, and res
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from math import inf
 from random import Random
 
 from farm.config.model import Config
@@ -27,7 +28,7 @@ from farm.planning.oaths import OATH_TICKET, Oaths
 from farm.planning.originals import note_changes
 from farm.planning.overrides import Overrides
 from farm.planning.ranking import rank
-from farm.planning.status import FarmStatus, FellowshipStatus
+from farm.planning.status import AccountStatus, AllegianceStatus, FarmStatus, FellowshipStatus
 from farm.planning.wishes import Wishes
 from farm.runtime.chat import TellReceived
 from farm.runtime.names import same_name
@@ -38,7 +39,7 @@ from farm.runtime.signals import Finished, Stamped
 
 
 class Planner:
-    """After each `plan`, take the entries from `chronicle` and the changes from `memory`."""
+    """After each `plan` or `follow_up`, take the entries from `chronicle` and the changes from `memory`."""
 
     def __init__(self, config: Config, facts: Iterable[Fact], rng: Random, *, idle: bool = False) -> None:
         self.config = config
@@ -61,6 +62,13 @@ class Planner:
         self._oaths = Oaths(self.bots, self.memory)
         self._admissions: dict[str, Admission] = {}
         self._notes: dict[str, Notes] = defaultdict(Notes)
+        self._hosting: list[Lineup] = []
+        """Those that keep seats for guests."""
+        self._seen_in: dict[str, dict[Bot, None]] = {}
+        """For each name, the bots that have been in a fellowship of that name since the last `plan` began."""
+        self._last_seen_in: dict[Bot, str] = {}
+        self._accounts: dict[str, AccountStatus] = {}
+        self._fellowships: dict[str, FellowshipStatus] = {}
 
     def reconfigure(self, config: Config, unix_time: float) -> Changes:
         """Take another config. The next pass acts on the difference."""
@@ -108,13 +116,44 @@ class Planner:
             if bot.state is Phase.OFFLINE:
                 bot.reason = self.wishes.why_offline(bot)
             self._casting.plan(bot, agenda)
-        fellowships = self._form(agenda)
+        self._line_up()
+        self._fellowships = {name: self._form(name, agenda) for name in self.lineups}
         allegiances = self._oaths.plan(self.config.allegiances, agenda)
         agenda.close()
-        accounts = tuple(bot.status() for bot in self.bots.values())
-        self.status = FarmStatus(accounts, fellowships, allegiances, self.stopping)
-        self.chronicle.review(self.bots.values(), fellowships, unix_time)
+        self._accounts = {label: bot.status() for label, bot in self.bots.items()}
+        self._post_status(allegiances, {label: bot.config.tags for label, bot in self.bots.items()})
+        self.chronicle.review(self.bots.values(), self._seen_in, self._fellowships.values(), unix_time)
         return agenda
+
+    def follow_up(self, changed: Iterable[Bot], now: float, unix_time: float) -> Agenda:
+        """A pass over these bots and their fellowships alone, and the logins that are next in line.
+
+        It takes what is wanted, and who has a place, from the last `plan`. So it does not do after a
+        user's command, or for a connection that has ended; and a `plan` has to follow before long.
+        """
+        agenda = Agenda(now, unix_time - now)
+        begun = [bot for admission in self._admissions.values() for bot in admission.carry_on(agenda)]
+        bots = dict.fromkeys([*changed, *begun])
+        names: dict[str | None, None] = {}
+        for bot in bots:
+            if bot.phase is not Phase.OFFLINE:
+                bot.reason = None
+                self._casting.plan(bot, agenda)
+            before = self._last_seen_in.get(bot)
+            names |= dict.fromkeys([before, self._locate(bot), bot.wish.fellowship if bot.wish else None])
+        formed = {name: self._form(name, agenda) for name in names if name and name in self.lineups}
+        agenda.close()
+        self._fellowships |= formed
+        self._accounts |= {bot.label: bot.status() for bot in bots}
+        self._post_status(self.status.allegiances, self.status.tags)
+        seen_in = {name: self._seen_in[name] for name in names if name and name in self._seen_in}
+        self.chronicle.review(bots, seen_in, formed.values(), unix_time)
+        return agenda
+
+    @property
+    def next_login_at(self) -> float:
+        """Unlike an agenda's `wake_at`, it needs only a `follow_up`."""
+        return min((admission.next_login_at for admission in self._admissions.values()), default=inf)
 
     @property
     def has_news(self) -> bool:
@@ -132,7 +171,7 @@ class Planner:
         """Returns the fellowships that keep a seat for the person."""
         hosts = [
             lineup
-            for lineup in self.lineups.values()
+            for lineup in self._hosting
             if lineup.server == bot.server.name
             and any(same_name(name, person.name) for name in lineup.guests)
         ]
@@ -151,22 +190,38 @@ class Planner:
             admission.server = self.config.servers.get(name, admission.server)
             admission.plan(rank(bots, self.wishes.lineups.values(), admission.room(bots)), agenda)
 
-    def _form(self, agenda: Agenda) -> tuple[FellowshipStatus, ...]:
-        found: dict[str, list[Bot]] = defaultdict(list)
+    def _line_up(self) -> None:
+        # A name that nobody has any more stays for one pass, so that history hears of its end.
+        self._seen_in = {name: {} for name in self._last_seen_in.values()}
+        self._last_seen_in = {}
         for bot in self.bots.values():
-            if view := bot.fellowship:
-                found[view.name].append(bot)
+            self._locate(bot)
         gone = {
             name: replace(lineup, active=False, members=(), guests=(), overrides=(), undecided=None)
             for name, lineup in self.lineups.items()
-            if name not in self.wishes.lineups and any(bot.label in lineup.declared for bot in found[name])
+            if name not in self.wishes.lineups
+            and any(bot.label in lineup.declared for bot in self._seen_in.get(name, ()))
         }
         self.lineups = self.wishes.lineups | gone
+        self._hosting = [lineup for lineup in self.lineups.values() if lineup.guests]
         self._notes = defaultdict(Notes, {name: self._notes[name] for name in self.lineups})
         for name, notes in self._notes.items():
             if notes.borrowed:
                 self.lineups[name] = replace(self.lineups[name], borrowed=frozenset(notes.borrowed))
-        return tuple(
-            Formation(Gathering(lineup, self.bots, found[name]), self._notes[name], agenda).plan()
-            for name, lineup in self.lineups.items()
-        )
+
+    def _locate(self, bot: Bot) -> str | None:
+        if (view := bot.fellowship) is None:
+            return None
+        self._last_seen_in[bot] = view.name
+        self._seen_in.setdefault(view.name, {})[bot] = None
+        return view.name
+
+    def _form(self, name: str, agenda: Agenda) -> FellowshipStatus:
+        gathering = Gathering(self.lineups[name], self.bots, self._seen_in.get(name, ()))
+        return Formation(gathering, self._notes[name], agenda).plan()
+
+    def _post_status(
+        self, allegiances: tuple[AllegianceStatus, ...], tags: Mapping[str, frozenset[str]]
+    ) -> None:
+        accounts, fellowships = tuple(self._accounts.values()), tuple(self._fellowships.values())
+        self.status = FarmStatus(accounts, fellowships, allegiances, self.stopping, tags)

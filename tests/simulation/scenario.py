@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from random import Random
 from zoneinfo import ZoneInfo
 
+from farm.planning.cadence import LONGEST_SPACING, SPACING_PER_ACCOUNT
 from farm.sim.settings import Settings
 
 ZONE = ZoneInfo("Europe/Stockholm")
@@ -103,6 +104,8 @@ class Scenario:
             database_seconds=random.choice([0.01, 0.01, 0.3]),
             password_check_seconds=random.choice([0.02, 0.02, 0.4]),
         )
+        self.plan_spacing = random.choice([SPACING_PER_ACCOUNT, LONGEST_SPACING])
+        """Half of the farms make whole passes as seldom as one of a thousand accounts does."""
 
     @property
     def config(self):
