@@ -10,14 +10,17 @@ from typing import Any
 import pykka
 
 from actors.dispatcher import Dispatcher
-from actors.environment import Socket
+from actors.environment import Address, Socket
+from actors.feed import Feed
 from actors.inbox import Urgent
 from actors.messages import Obey, Report, Retire
 from actors.shared import SharedActor
 from farm.config.model import AccountConfig, ServerConfig
 from farm.metrics.board import Board
+from farm.runtime.chat import ChatHeard, ServerSaid
 from farm.runtime.context import TOO_LATE
 from farm.runtime.lifecycle import Ending, Leftover
+from farm.runtime.nearby import PlayerSeen
 from farm.runtime.phase import Phase
 from farm.runtime.refusals import LEFT, Refusal, Retry
 from farm.runtime.session import Session, offline_snapshot
@@ -28,6 +31,10 @@ from farm.transport.stream import HANDSHAKE_PORT, MAIN_PORT, Outgoing
 DATAGRAMS_PER_TICK = 256
 QUIET_REPORT_INTERVAL = 2.0
 
+# A crowd brings many of these, and none of them changes the snapshot.
+_FOR_LISTENERS = (ChatHeard, ServerSaid)
+_OF_OTHERS = (*_FOR_LISTENERS, PlayerSeen)
+
 
 @dataclass(frozen=True)
 class Assignment:
@@ -37,6 +44,7 @@ class Assignment:
     server: ServerConfig
     generation: int
     coordinator: pykka.ActorRef[Any]
+    feed: Feed
 
 
 @dataclass(frozen=True)
@@ -54,6 +62,7 @@ class Account(SharedActor):
         self._label = account.label
         self._server = assignment.server
         self._coordinator = assignment.coordinator
+        self._feed = assignment.feed
         self._board = board
         figures = board.accounts[account.label]
         figures.inbox = self.inbox
@@ -63,8 +72,10 @@ class Account(SharedActor):
         )
         self._socket: Socket | None = None
         self._address = ""
+        self._sources: set[Address] = set()
         self._resolving_for: int | None = None
         self._obeyed = 0
+        self._snapshot = self._session.snapshot()
         self._reported = (self._session.revision, self._obeyed)
         self._reported_quiet = self._session.quiet_revision
         self._reported_at = -inf
@@ -90,28 +101,35 @@ class Account(SharedActor):
 
     def on_tick(self) -> None:
         clock, session = self.dispatcher.clock, self._session
-        started = clock.now()
+        started, context = clock.now(), session.context
         if started >= self.deadline:
             self._board.tick_lateness.observe(started - self.deadline)
-        session.context.unix_offset = clock.unix_time() - started
+        context.unix_offset = clock.unix_time() - started
         self._read_socket(started)
-        self._send(session.poll(started))
+        if datagrams := session.poll(started):
+            self._send(datagrams)
+        if context.connection is None:
+            self._without_connection()
+        self.deadline = max(session.deadline, started)
+        self._report(started)
+        took, counters = clock.now() - started, self._counters
+        counters.ticks += 1
+        counters.tick_seconds += took
+        self._board.tick_duration.observe(took)
+
+    def _without_connection(self) -> None:
+        session = self._session
+        self._close_socket()
         if session.wants_socket and self._resolving_for != session.context.generation:
             # For every attempt, so that a server that has moved is found.
             self._resolving_for = session.context.generation
             self.dispatcher.network.resolve(self._server.host, partial(self._resolved, self._resolving_for))
-        self.deadline = max(session.deadline, started)
-        self._report()
-        took = clock.now() - started
-        self._counters.ticks += 1
-        self._counters.tick_seconds += took
-        self._board.tick_duration.observe(took)
-        if session.retired and session.context.phase is Phase.OFFLINE:
+        elif session.retired and session.context.phase is Phase.OFFLINE:
             self.stop()
 
     def on_stop(self) -> None:
         self._hang_up(LEFT)
-        self._report()
+        self._report(self.dispatcher.clock.now())
 
     def on_failure(
         self,
@@ -150,6 +168,7 @@ class Account(SharedActor):
             self._session.abandon(Refusal("no_socket", Retry.LATER, text), now)
             return
         self._address = address
+        self._sources = {(address, self._server.port + port) for port in (MAIN_PORT, HANDSHAKE_PORT)}
         self._session.socket_opened(now)
 
     def _read_socket(self, now: float) -> None:
@@ -159,21 +178,19 @@ class Account(SharedActor):
             received = self._socket.receive()
             if received is None:
                 return
-            data, (host, port) = received
-            if host == self._address and port - self._server.port in {MAIN_PORT, HANDSHAKE_PORT}:
-                self._session.receive(data, now)
+            if received[1] in self._sources:
+                self._session.receive(received[0], now)
 
     def _send(self, datagrams: list[Outgoing]) -> None:
         if self._socket is not None:
             for data, port in datagrams:
                 self._socket.send(data, (self._address, self._server.port + port))
-        if self._session.context.phase is Phase.OFFLINE:
-            self._close_socket()
 
     def _hang_up(self, because: Refusal) -> None:
         now = self.dispatcher.clock.now()
         self._session.abandon(because, now)
         self._send(self._session.poll(now))
+        self._close_socket()
         self.deadline = inf
 
     def _close_socket(self) -> None:
@@ -181,18 +198,23 @@ class Account(SharedActor):
             self._socket.close()
             self._socket = None
 
-    def _report(self) -> None:
+    def _report(self, now: float) -> None:
         session = self._session
         events, mark = session.take_events(), (session.revision, self._obeyed)
-        steers, now = mark != self._reported, self.dispatcher.clock.now()
+        if events and not self._feed.has_listeners:
+            events = [each for each in events if not isinstance(each.event, _FOR_LISTENERS)]
+        steers = mark != self._reported
         # What changes with every packet can wait for a later tick: a connection has one every 2 s.
         stale = (
-            session.quiet_revision != self._reported_quiet
-            and now >= self._reported_at + QUIET_REPORT_INTERVAL
+            now >= self._reported_at + QUIET_REPORT_INTERVAL
+            and session.quiet_revision != self._reported_quiet
         )
-        if events or steers or stale:
+        if not (events or steers or stale):
+            return
+        if steers or stale or not all(isinstance(each.event, _OF_OTHERS) for each in events):
             self._reported, self._reported_quiet, self._reported_at = mark, session.quiet_revision, now
-            self._tell(Report(self._label, session.snapshot(), self._obeyed, tuple(events), steers=steers))
+            self._snapshot = session.snapshot()
+        self._tell(Report(self._label, self._snapshot, self._obeyed, tuple(events), steers=steers))
 
     def _tell(self, report: Report) -> None:
         with contextlib.suppress(pykka.ActorDeadError):

@@ -70,10 +70,19 @@ class Dispatcher:
         self._schedule_due()
         with self._lock:
             ready, self._ready = self._ready, {}
-        _thread.in_a_turn, self._stepping_since = True, self.clock.now()
+        now, armed = self.clock.now, self._armed
+        started = self._stepping_since = now()
+        _thread.in_a_turn = True
         try:
             for actor in ready:
-                self._turn(actor)
+                actor.take_turn()
+                if (took := (ended := now()) - started) >= SLOW_TURN:
+                    log.warning(
+                        "a slow handler held up every session", actor=str(actor), seconds=round(took, 3)
+                    )
+                started = ended
+                if actor.deadline < armed.get(actor, inf):
+                    self._arm(actor)
         finally:
             _thread.in_a_turn, self._stepping_since = False, inf
 
@@ -88,13 +97,6 @@ class Dispatcher:
             self.network.wait(None if timeout == inf else timeout)
             self._sleeping = False
             self.step()
-
-    def _turn(self, actor: Runnable) -> None:
-        started = self.clock.now()
-        actor.take_turn()
-        if (took := self.clock.now() - started) >= SLOW_TURN:
-            log.warning("a slow handler held up every session", actor=str(actor), seconds=round(took, 3))
-        self._arm(actor)
 
     def _arm(self, actor: Runnable) -> None:
         # Most turns move a deadline later. The earlier entry then stays, and is renewed when it comes up.

@@ -37,6 +37,9 @@ class Network(Protocol):
         """A socket on a new local port, for talking to that address. Raises `OSError`."""
 
     def wait(self, timeout: float | None) -> None:
-        """Sleep until a socket is readable, `wake` is called or the time is up, and call `on_readable`."""
+        """Sleep until a socket is readable, `wake` is called or the time is up, and call `on_readable`.
+
+        Under load it may sleep a few milliseconds longer, or shorter; but never past a `wake`.
+        """
 
     def wake(self) -> None: ...

@@ -7,7 +7,7 @@ and they are why pykka is pinned to a minor version.
 import sys
 import threading
 from math import inf
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import pykka
 from pykka._envelope import Envelope
@@ -110,6 +110,14 @@ class SharedActor(pykka.Actor):
         """The end of every turn."""
 
     def take_turn(self) -> None:
+        if not self.inbox and not self.actor_stopped.is_set():
+            # Most turns have no message, and pykka's loop would add a third to their cost.
+            try:
+                self.on_tick()
+            except BaseException as error:  # noqa: BLE001 - raised again inside that loop
+                self.inbox.put_urgent(Envelope(_Raise(error)))
+            else:
+                return
         self._mailbox.begin_turn(self.messages_per_turn)
         try:
             self._actor_loop_running()
@@ -142,6 +150,8 @@ class SharedActor(pykka.Actor):
                 self.on_tick()
             elif isinstance(message, _Start):
                 self.on_start()
+            elif isinstance(message, _Raise):
+                raise message.error  # noqa: TRY301
             else:
                 return super()._handle_receive(message)
         except Exception:
@@ -154,3 +164,7 @@ class SharedActor(pykka.Actor):
 
 class _Start(Urgent):
     pass
+
+
+class _Raise(NamedTuple):
+    error: BaseException

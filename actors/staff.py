@@ -8,6 +8,7 @@ import pykka
 
 from actors.account import Account, Assignment
 from actors.dispatcher import Dispatcher
+from actors.feed import Feed
 from actors.inbox import InboxFullError
 from actors.messages import Obey, Retire
 from farm.metrics.board import Board
@@ -29,15 +30,20 @@ class _Post(NamedTuple):
 class Staff:
     """An account with no actor gets one with its next order, so a restart waits out the login's backoff."""
 
-    def __init__(self, dispatcher: Dispatcher, board: Board, coordinator: pykka.ActorRef[Any]) -> None:
+    def __init__(
+        self, dispatcher: Dispatcher, board: Board, coordinator: pykka.ActorRef[Any], feed: Feed
+    ) -> None:
         self._dispatcher = dispatcher
         self._board = board
         self._coordinator = coordinator
+        self._feed = feed
         self._posts: dict[str, _Post] = {}
 
     def hire(self, bot: Bot) -> _Post:
         self._dismiss(bot.label)
-        assignment = Assignment(bot.config, bot.server, bot.snapshot.generation, self._coordinator)
+        assignment = Assignment(
+            bot.config, bot.server, bot.snapshot.generation, self._coordinator, self._feed
+        )
         actor = Account.start(self._dispatcher, assignment, self._board)
         self._posts[bot.label] = _Post(bot, bot.config.password, actor)
         return self._posts[bot.label]

@@ -14,6 +14,10 @@ from actors.environment import Address
 MAX_DATAGRAM = 2048
 # A whole flush leaves the server at once, and nothing slows it down.
 RECEIVE_BUFFER = 1 << 20
+WAKE_INTERVAL = 0.004
+"""Waking costs more than a packet does. Under load, packets and timers gather for this long."""
+PROMPT_WAKES = 100
+"""So many in a row are not delayed, which keeps a farm with little traffic as quick as it can be."""
 
 
 class SystemClock:
@@ -67,6 +71,9 @@ class SystemNetwork:
         for end in (self._alarm, self._bell):
             end.setblocking(False)  # noqa: FBT003
         self._selector.register(self._alarm, selectors.EVENT_READ, self._silence_alarm)
+        self._alarm_alone = selectors.DefaultSelector()
+        self._alarm_alone.register(self._alarm, selectors.EVENT_READ)
+        self._paid_until = 0.0
 
     def resolve(self, host: str, done: Callable[[str | OSError], None]) -> None:
         try:
@@ -82,6 +89,9 @@ class SystemNetwork:
         return UdpSocket(local, self._selector, on_readable)
 
     def wait(self, timeout: float | None) -> None:
+        if timeout != 0 and (pause := self._pause()) > 0:
+            self._alarm_alone.select(pause)
+            timeout = 0
         for key, _ in self._selector.select(timeout):
             key.data()
 
@@ -91,8 +101,14 @@ class SystemNetwork:
 
     def close(self) -> None:
         self._selector.close()
+        self._alarm_alone.close()
         self._alarm.close()
         self._bell.close()
+
+    def _pause(self) -> float:
+        now, allowance = SystemClock.now(), PROMPT_WAKES * WAKE_INTERVAL
+        self._paid_until = min(max(self._paid_until, now), now + allowance) + WAKE_INTERVAL
+        return self._paid_until - allowance - now
 
     def _silence_alarm(self) -> None:
         with contextlib.suppress(OSError):

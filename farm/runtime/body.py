@@ -17,6 +17,8 @@ from farm.wire.player import Attributes, Int64Property, IntProperty, PlayerDescr
 from farm.wire.position import Position
 from farm.wire.recalls import YouDied
 
+_NAMES = {vital: vital.name.lower() for vital in VitalKey}
+_BY_KEY_OF_CURRENT = {vital + 1: vital for vital in VitalKey}
 _HEALTH_BONUSES = (IntProperty.ENLIGHTENMENT, IntProperty.HEALTH_FROM_GEAR)
 
 
@@ -150,13 +152,13 @@ class Body(Owner[BodyState]):
 
     @handles(properties.PrivateCurrentVital)
     def _current_changed(self, update: properties.PrivateCurrentVital) -> None:
-        if update.key - 1 in list(VitalKey):
-            self._set_current(VitalKey(update.key - 1), update.value)
+        if vital := _BY_KEY_OF_CURRENT.get(update.key):
+            self._set_current(vital, update.value)
 
     def _set_current(self, vital: VitalKey, value: int) -> None:
         before, self._current[vital] = self._current.get(vital), value
-        name = vital.name.lower()
-        self.update(**{name: replace(getattr(self.state, name), current=value)})
+        name = _NAMES[vital]
+        self.update(**{name: Gauge(value, getattr(self.state, name).maximum)})
         if vital is VitalKey.HEALTH and (before == 0) != (value == 0):
             if value:
                 self._death.revived()
@@ -186,12 +188,12 @@ class Body(Owner[BodyState]):
 
     def _recompute(self) -> None:
         gauges = {key: Gauge(self._current.get(key, 0), self._constitution.maximum(key)) for key in VitalKey}
-        self.update(**{key.name.lower(): gauge for key, gauge in gauges.items()})
+        self.update(**{_NAMES[key]: gauge for key, gauge in gauges.items()})
 
-    @handles(CreateObject)
+    @handles(CreateObject, own=True)
     def _created(self, message: CreateObject) -> None:
         position, stamps = message.physics.position, message.physics.stamps
-        if message.guid == self.context.guid and position and is_finite(position):
+        if position and is_finite(position):
             self._obeyed_teleport = stamps.teleport
             self._restamp(
                 instance=stamps.instance,
@@ -205,17 +207,17 @@ class Body(Owner[BodyState]):
     def _teleported(self, message: PlayerTeleport) -> None:
         self._restamp(teleport=message.stamp)
 
-    @handles(UpdateMotion)
+    @handles(UpdateMotion, own=True)
     def _motion_changed(self, message: UpdateMotion) -> None:
-        if self._is_own(message):
+        if self._is_of_this_stay(message):
             self._restamp(
                 server_control=newest(self.state.stamps.server_control, message.server_control_stamp)
             )
 
-    @handles(UpdatePosition)
+    @handles(UpdatePosition, own=True)
     def _position_changed(self, message: UpdatePosition) -> None:
         stamps = self.state.stamps
-        if not self._is_own(message) or is_newer(stamps.teleport, than=message.teleport_stamp):
+        if not self._is_of_this_stay(message) or is_newer(stamps.teleport, than=message.teleport_stamp):
             return
         is_order = (
             is_newer(message.teleport_stamp, than=self._obeyed_teleport)
@@ -233,10 +235,8 @@ class Body(Owner[BodyState]):
     def _stepped(self, event: Stepped) -> None:
         self.update(position=event.position)
 
-    def _is_own(self, message: UpdatePosition | UpdateMotion) -> bool:
-        return message.guid == self.context.guid and not is_newer(
-            self.state.stamps.instance, message.instance
-        )
+    def _is_of_this_stay(self, message: UpdatePosition | UpdateMotion) -> bool:
+        return not is_newer(self.state.stamps.instance, message.instance)
 
     def _restamp(self, **stamps: int) -> None:
         self.update(stamps=replace(self.state.stamps, **stamps))

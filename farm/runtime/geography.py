@@ -29,7 +29,7 @@ def is_indoors(position: Position) -> bool:
 
 def is_finite(position: Position) -> bool:
     """The wire can carry NaN and infinity, which are no place."""
-    return all(map(math.isfinite, position.origin))
+    return math.isfinite(sum(position.origin))
 
 
 def are_neighbours(first: Landblock, second: Landblock) -> bool:

@@ -244,9 +244,9 @@ class Lifecycle(Part):
         if self.context.phase is Phase.PORTAL:
             self._complete_login_by = self.context.now + LOGIN_COMPLETE_GRACE
 
-    @handles(CreateObject, UpdatePosition)
-    def _placed(self, message: CreateObject | UpdatePosition) -> None:
-        if message.guid == self.context.guid and self._complete_login_by < inf:
+    @handles(CreateObject, UpdatePosition, own=True)
+    def _placed(self, _: CreateObject | UpdatePosition) -> None:
+        if self._complete_login_by < inf:
             self._complete_login()
 
     def _complete_login(self) -> None:
@@ -257,9 +257,9 @@ class Lifecycle(Part):
             self._move(Phase.PORTAL)
         self.context.publish(LoginCompleted())
 
-    @handles(SetState)
+    @handles(SetState, own=True)
     def _state_set(self, message: SetState) -> None:
-        arrived = message.guid == self.context.guid and not message.state & HIDDEN
+        arrived = not message.state & HIDDEN
         if arrived and self.context.phase is Phase.PORTAL and self._complete_login_by == inf:
             self._move(Phase.IN_WORLD)
 
@@ -273,10 +273,10 @@ class Lifecycle(Part):
         self.context.send(login.LogOffRequest(guid=self.context.guid))
         self._move(Phase.LOGGING_OFF)
 
-    @handles(UpdateMotion)
+    @handles(UpdateMotion, own=True)
     def _gesture_made(self, message: UpdateMotion) -> None:
         """The only sign, for six seconds, of a logoff that the server began."""
-        gestures = message.state.gestures if message.state and message.guid == self.context.guid else ()
+        gestures = message.state.gestures if message.state else ()
         if self.context.phase in PLAYING and any(each.command == LOG_OFF_GESTURE for each in gestures):
             self.context.publish(LeavingWorld())
             self.context.publish(LoggedOffUnasked())

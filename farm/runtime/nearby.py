@@ -94,7 +94,7 @@ class Nearby(Owner[NearbyState]):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._objects: OrderedDict[int, NearbyObject] = OrderedDict()
+        self._objects: dict[int, NearbyObject] = {}
         self._forget_at: OrderedDict[int, float] = OrderedDict()
         """Those out of range, soonest first."""
         self._centre: Landblock | None = None
@@ -102,7 +102,7 @@ class Nearby(Owner[NearbyState]):
 
     @property
     def deadline(self) -> float:
-        return next(iter(self._forget_at.values()), inf)
+        return next(iter(self._forget_at.values())) if self._forget_at else inf
 
     def on_deadline(self) -> None:
         while self.deadline <= self.context.now:
@@ -143,10 +143,16 @@ class Nearby(Owner[NearbyState]):
     @handles(UpdatePosition)
     def _moved(self, message: UpdatePosition) -> None:
         known = self._objects.get(message.guid)
-        if known and not known.outdates(message.instance, message.stamp):
-            position = message.position
-            if is_finite(position):
-                self._store(known._replace(position=position, instance=message.instance, stamp=message.stamp))
+        instance, stamp = message.instance, message.stamp
+        if known is None or known.outdates(instance, stamp) or not is_finite(position := message.position):
+            return
+        seen = NearbyObject._make((*known[:4], position, instance, stamp))
+        if stamp == known.stamp or position.cell >> 16 != known.position.cell >> 16:
+            self._store(seen)
+        else:
+            # The commonest message of all: a step within one landblock.
+            self._objects[seen.guid] = seen
+            self.changed(quietly=True)
 
     @handles(DeleteObject)
     def _deleted(self, message: DeleteObject) -> None:

@@ -1,7 +1,6 @@
 """The base of the owners: each is the only writer of one topic's state."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from math import inf
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
@@ -13,14 +12,20 @@ if TYPE_CHECKING:
 S = TypeVar("S", bound="DataclassInstance")
 F = TypeVar("F", bound=Callable[..., object])
 
-Handler = Callable[[Any], object]
+Handler = Callable[[Any, Any], object]
+"""A part's method, unbound."""
 
 
-def handles(*kinds: type) -> Callable[[F], F]:
-    """Mark a method as the handler of these server messages, commands or events."""
+def handles(*kinds: type, own: bool = False) -> Callable[[F], F]:
+    """Mark a method as the handler of these server messages, commands or events.
+
+    With `own`, it gets an `ObjectMessage` only if that is about the own character. One that no handler
+    wants is not even decoded.
+    """
 
     def mark(method: F) -> F:
         method.__dict__["handles"] = kinds
+        method.__dict__["own"] = own
         return method
 
     return mark
@@ -43,10 +48,12 @@ class Part:
     def on_deadline(self) -> None:
         """Called once `deadline` has come."""
 
-    def handlers(self) -> Iterator[tuple[type, Handler]]:
-        for name in dir(type(self)):
-            for kind in getattr(getattr(type(self), name), "handles", ()):
-                yield kind, getattr(self, name)
+    @classmethod
+    def handlers(cls) -> Iterator[tuple[type, Handler, bool]]:
+        """Each kind, the function that takes it, and whether only for the own character."""
+        for name in dir(cls):
+            for kind in getattr(function := getattr(cls, name), "handles", ()):
+                yield kind, function, function.own
 
 
 class Owner(Part, Generic[S]):
@@ -74,7 +81,10 @@ class Owner(Part, Generic[S]):
         return before != after
 
     def update(self, **changes: object) -> None:
-        self.become(replace(self.state, **changes))
+        state = object.__new__(type(self.state))
+        # As `dataclasses.replace`, in a fifth of the time.
+        state.__dict__.update(self.state.__dict__, **changes)
+        self.become(state)
 
     def become(self, state: S) -> None:
         if state != self.state:

@@ -1,6 +1,5 @@
 """One account's session. Give it commands, datagrams and the time; ask it for datagrams and events."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 from math import inf
@@ -20,10 +19,11 @@ from farm.runtime.lifecycle import Disconnect, Ending, Leftover, Lifecycle
 from farm.runtime.nearby import Nearby
 from farm.runtime.oaths import Oaths
 from farm.runtime.options import Options
-from farm.runtime.owner import Handler, Owner, Part
+from farm.runtime.owner import Owner, Part
 from farm.runtime.phase import Phase
 from farm.runtime.recalls import Recalls
 from farm.runtime.refusals import Refusal
+from farm.runtime.routes import Route, routes_of
 from farm.runtime.selection import Selection
 from farm.runtime.signals import Command, CommandRefused, Fault, RefusedError, Stamped
 from farm.runtime.snapshot import Snapshot
@@ -31,8 +31,8 @@ from farm.runtime.voice import Voice
 from farm.runtime.walking import Walker
 from farm.transport.handshake import Credentials
 from farm.transport.stream import Outgoing
-from farm.wire.buffer import Direction, MalformedError, UnencodableError
-from farm.wire.message import read_body, read_header
+from farm.wire.buffer import Direction, MalformedError, Reader, UnencodableError
+from farm.wire.message import identify
 
 # In the order in which they get a message, fire their timers and are reset. The barrier
 # is last, so that its ping follows everything that the others send in the same tick.
@@ -52,6 +52,8 @@ OWNERS: tuple[type[Owner[Any]], ...] = (
     Voice,
     Barrier,
 )
+# Looking up a member of an enum is slow enough to count for every packet.
+_TO_CLIENT, _CONNECTING = Direction.TO_CLIENT, Phase.CONNECTING
 
 
 def offline_snapshot(generation: int, ending: Ending | None = None) -> Snapshot:
@@ -83,10 +85,7 @@ class Session:
         self.owners = [owner(context) for owner in owners]
         self._lifecycle = Lifecycle(context, credentials, self._clear_owners)
         self._parts: list[Part] = [self._lifecycle, *self.owners]
-        self._handlers: dict[type, list[tuple[Part, Handler]]] = defaultdict(list)
-        for part in self._parts:
-            for kind, handler in part.handlers():
-                self._handlers[kind].append((part, handler))
+        self._routes, self._routes_of_others = routes_of(tuple(map(type, self._parts)))
         context.states = {type(owner.empty): owner.snapshot for owner in self.owners}
         self._events: list[Stamped] = []
         self.retired = False
@@ -98,8 +97,13 @@ class Session:
 
     @property
     def deadline(self) -> float:
-        connection, timers_at = self.context.connection, self._timers_at()
-        return min(connection.deadline, timers_at) if connection else timers_at
+        context = self.context
+        if context.timers_at == -inf:
+            # Asking every part costs more than a packet does, so the answer is kept.
+            context.timers_at = min(part.deadline for part in self._parts)
+        return (
+            min(context.connection.deadline, context.timers_at) if context.connection else context.timers_at
+        )
 
     @property
     def revision(self) -> tuple[object, ...]:
@@ -159,8 +163,8 @@ class Session:
         context.ticket, context.expires_at, context.timers_at = ticket, expires_at, -inf
         try:
             self._check(command, generation)
-            ((_, handler),) = self._handlers[type(command)]
-            handler(command)
+            ((place, handler),) = self._routes[type(command)]
+            handler(self._parts[place], command)
         except (RefusedError, UnencodableError) as refusal:
             context.publish(CommandRefused(command, str(refusal)))
             context.defer().fail(str(refusal))
@@ -203,7 +207,7 @@ class Session:
         context = self.context
         context.now = now
         if (connection := context.connection) is not None:
-            if context.phase is Phase.CONNECTING:
+            if context.phase is _CONNECTING:
                 # The server's answer can make it possible to leave.
                 context.timers_at = -inf
             for data in connection.receive(datagram, now):
@@ -214,28 +218,21 @@ class Session:
         """Fire the timers that are due, and return the datagrams to send."""
         context = self.context
         context.now = now
-        self._fire_timers()
+        if now >= context.timers_at:
+            self._fire_timers()
         outgoing = []
         if (connection := context.connection) is not None:
             outgoing = connection.poll(now)
             if connection.failure:
                 self._lifecycle.end(refusals.FAILURES[connection.failure], Leftover.SESSION)
                 self._deliver_events()
-        outgoing += self._lifecycle.farewell
-        self._lifecycle.farewell.clear()
+        if farewell := self._lifecycle.farewell:
+            outgoing += farewell
+            farewell.clear()
         return outgoing
-
-    def _timers_at(self) -> float:
-        """Asking every part costs more than a packet does, so the answer is kept."""
-        context = self.context
-        if context.timers_at == -inf:
-            context.timers_at = min(part.deadline for part in self._parts)
-        return context.timers_at
 
     def _fire_timers(self) -> None:
         context = self.context
-        if context.now < context.timers_at:
-            return
         for part in self._parts:
             if context.now >= part.deadline:
                 part.on_deadline()
@@ -243,18 +240,21 @@ class Session:
         context.timers_at = -inf
 
     def _dispatch(self, data: bytes) -> None:
-        counters = self.context.counters
+        context = self.context
         try:
-            header = read_header(data, Direction.TO_CLIENT)
-            if header.message_type not in self._handlers:
-                counters.unhandled_messages += 1
+            kind, offset = identify(data)
+            is_own = int.from_bytes(data[offset : offset + 4], "little") == context.guid
+            routes = self._routes if is_own or kind not in self._routes_of_others else self._routes_of_others
+            if kind is None or not (route := routes.get(kind)):
+                context.counters.unhandled_messages += 1
                 return
-            message = read_body(data, header)
+            message = kind.read(Reader(data, _TO_CLIENT, offset))
         except MalformedError:
-            counters.malformed_messages += 1
+            context.counters.malformed_messages += 1
             return
-        self._notify(message, self.context.generation)
-        self._deliver_events()
+        self._notify(route, message, context.generation)
+        if context.events or context.issued:
+            self._deliver_events()
 
     def _deliver_events(self) -> None:
         context = self.context
@@ -262,21 +262,23 @@ class Session:
             if context.events:
                 stamped = context.events.popleft()
                 self._events.append(stamped)
-                self._notify(stamped.event, stamped.generation)
+                self._notify(self._routes.get(type(stamped.event), []), stamped.event, stamped.generation)
             else:
                 command, generation = context.issued.popleft()
                 context.guarded(command, partial(self._carry_out, command, generation))
 
-    def _notify(self, subject: object, generation: int) -> None:
+    def _notify(self, route: Route, subject: object, generation: int) -> None:
         context = self.context
-        for part, handler in self._handlers.get(type(subject), ()):
+        for place, handler in route:
+            part = self._parts[place]
             # An earlier listener may have ended the generation, and nothing of it may reach the next.
             if generation == context.generation and (context.guid or not part.needs_character):
                 try:
-                    handler(subject)
+                    handler(part, subject)
                 except Exception as error:  # noqa: BLE001 - reported, and it must not harm the other owners
                     context.publish(Fault(type(part).__name__, error))
-                context.timers_at = min(context.timers_at, part.deadline)
+                if (deadline := part.deadline) < context.timers_at:
+                    context.timers_at = deadline
 
     def _clear_owners(self) -> bool:
         for ticket in sorted(self.context.deferred):

@@ -100,9 +100,9 @@ class Walker(Owner[WalkState]):
     def _wanted(self, event: WalkWanted) -> None:
         self._set_out(event.goal, event.radius)
 
-    @handles(UpdateMotion)
+    @handles(UpdateMotion, own=True)
     def _ordered(self, motion: UpdateMotion) -> None:
-        if motion.guid != self.context.guid or motion.walk is None:
+        if motion.walk is None:
             return
         stamps = self.context.state(BodyState).stamps
         if is_newer(stamps.instance, motion.instance) or stamps.server_control != motion.server_control_stamp:

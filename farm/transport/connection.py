@@ -49,19 +49,19 @@ class Connection:
     def receive(self, datagram: bytes, now: float) -> list[bytes]:
         """The messages that this datagram makes deliverable, in order."""
         self._counters.packets_in += 1
-        if self.failure:
-            return []
-        return self._accept(datagram, now)
+        return [] if self.failure else self._accept(datagram, now)
 
     def send(self, message: bytes, queue: int) -> None:
         if self._stream is None:
             raise RuntimeError("the server has not answered yet")
-        self._stream.sender.send_message(message, queue)
+        self._stream.send(message, queue)
 
     def poll(self, now: float) -> list[Outgoing]:
         """Fire what is due and return the datagrams to send. Look at `failure` afterwards."""
         if self._stream is None:
             self.failure = Failure.NO_ANSWER if now >= self._give_up_at else None
+        elif now < self._stream.quiet_until:
+            return []
         elif self.failure is None:
             self.failure = self._stream.failure(now)
             if self.failure is None:

@@ -18,6 +18,8 @@ FIRST_SEQUENCE = 2
 _HEADER = Struct("<IIIHHHH")
 _FRAGMENT_HEADER = Struct("<IIHHHH")
 _CHECKSUM_PLACEHOLDER = 0xBADD70DD
+# A named tuple's own constructor is written in Python, and takes three times as long.
+_new = tuple.__new__
 
 
 class Flag:
@@ -88,7 +90,7 @@ class Headers(Record):
 NO_HEADERS = Headers()
 
 
-@dataclass(slots=True, kw_only=True)
+@dataclass(slots=True)
 class Packet:
     """A packet. When encoding, the flags for its headers, fragments and key are added to `flags`."""
 
@@ -161,31 +163,18 @@ def parse_packet(datagram: bytes) -> Parsed:
         offset = reader.offset - _FLAGS.size
         body_hash = hash32(body[:offset])
 
-    fragments = []
+    fragments: tuple[Fragment, ...] = ()
     while flags & Flag.FRAGMENTS and offset < size:
-        fragment, end = _parse_fragment(body, offset)
-        fragments.append(fragment)
+        if (start := offset + FRAGMENT_HEADER_SIZE) > size:
+            raise MalformedError("a fragment header is cut short")
+        number, fragment_id, parts, length, part, queue = _FRAGMENT_HEADER.unpack_from(body, offset)
+        end = offset + length
+        if not start <= end <= size or length > MAX_BODY_SIZE:
+            raise MalformedError(f"a fragment claims {length} bytes")
+        fragments += (_new(Fragment, (number, part, parts, queue, body[start:end], fragment_id)),)
         body_hash += hash32(body[offset:end])
         offset = end
 
     header_hash = _header_hash(sequence, flags, packet_id, time, size, iteration)
-    packet = Packet(
-        sequence=sequence,
-        flags=flags,
-        id=packet_id,
-        time=time,
-        iteration=iteration,
-        headers=headers,
-        fragments=tuple(fragments),
-    )
-    return Parsed(packet, (checksum - header_hash ^ body_hash) & MASK)
-
-
-def _parse_fragment(body: bytes, offset: int) -> tuple[Fragment, int]:
-    if offset + FRAGMENT_HEADER_SIZE > len(body):
-        raise MalformedError("a fragment header is cut short")
-    sequence, fragment_id, parts, size, part, queue = _FRAGMENT_HEADER.unpack_from(body, offset)
-    end = offset + size
-    if not FRAGMENT_HEADER_SIZE <= size <= MAX_BODY_SIZE or end > len(body):
-        raise MalformedError(f"a fragment claims {size} bytes")
-    return Fragment(sequence, part, parts, queue, body[offset + FRAGMENT_HEADER_SIZE : end], fragment_id), end
+    packet = Packet(sequence, flags, packet_id, time, iteration, headers, fragments)
+    return _new(Parsed, (packet, (checksum - header_hash ^ body_hash) & MASK))

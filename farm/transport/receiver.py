@@ -48,6 +48,17 @@ class Receiver:
     def any_missing(self, sequences: Iterable[int]) -> bool:
         return any(sequence <= self._latest and self.lacks(sequence) for sequence in sequences)
 
+    def take_next(self, sequence: int, key: int) -> bool:
+        """The usual case, quickly: nothing is missing, and this is the next packet under the next key."""
+        if not sequence - 1 == self.contiguous == self._latest or self._key_pool:
+            return False
+        self._keys_drawn += 1
+        if (drawn := next(self._keys)) != key:
+            self._key_pool.append(drawn)
+            return False
+        self.contiguous = self._latest = sequence
+        return True
+
     def spend_key(self, sequence: int, key: int) -> bool:
         """Whether `key` is one that the server can have used by this packet.
 
@@ -92,6 +103,9 @@ class MessageOrder:
     def add(self, fragment: Fragment) -> list[bytes]:
         """The messages that this fragment makes deliverable. Raises `MalformedError`."""
         sequence = fragment.sequence
+        if sequence == self._next and fragment.parts == 1 and not fragment.part and not self._cost:
+            self._next += 1
+            return [fragment.data]
         if sequence < self._next or sequence in self._complete or self.overflowing:
             return []
         held = self._reassembler.held

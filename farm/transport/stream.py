@@ -23,6 +23,8 @@ LOSS_REMEMBERED = 20.0
 
 MAIN_PORT, HANDSHAKE_PORT = 0, 1
 
+_ONLY_MESSAGES = Flag.ENCRYPTED | Flag.FRAGMENTS
+
 
 class Outgoing(NamedTuple):
     """A datagram, and what to add to the server's configured port."""
@@ -59,9 +61,14 @@ class Stream:
         self._respond_at = now
         self._ack_at = now + ACK_INTERVAL
         self._nak_at = -inf
+        self.quiet_until = -inf
+        """Before this, `poll` and `failure` have nothing. Only a poll can move it later."""
 
     @property
     def deadline(self) -> float:
+        return self._next_timer() if self.quiet_until == -inf else self.quiet_until
+
+    def _next_timer(self) -> float:
         return min(
             self._silent_at,
             self._respond_at,
@@ -90,9 +97,21 @@ class Stream:
             return Failure.MESSAGES_LOST
         return Failure.OVERFLOW if self._messages.overflowing else None
 
+    def send(self, message: bytes, queue: int) -> None:
+        self.quiet_until = -inf
+        self.sender.send_message(message, queue)
+
     def receive(self, parsed: Parsed, now: float) -> list[bytes]:
         """Raises `MalformedError`, before changing any state, for a packet that fails its checksum."""
         packet, key = parsed
+        if (
+            packet.flags == _ONLY_MESSAGES
+            and self._established
+            and self._receiver.take_next(packet.sequence, key)
+        ):
+            self._heard_at = self._counters.heard_at = now
+            return self._put_in_order(packet)
+        self.quiet_until = -inf
         if packet.flags & (Flag.ENCRYPTED | Flag.REJECT):
             return self._receive_numbered(packet, key, now)
         if key or packet.fragments:
@@ -118,12 +137,18 @@ class Stream:
             self._respond_at = inf
             self._echo.deadline = now
         self._act_on(packet.headers, now)
+        return self._put_in_order(packet)
+
+    def _put_in_order(self, packet: Packet) -> list[bytes]:
         messages = []
         for fragment in packet.fragments:
             try:
                 messages += self._messages.add(fragment)
             except MalformedError:
                 self._counters.bad_packets += 1
+        if not messages:
+            # What is held back may have outgrown its limit.
+            self.quiet_until = -inf
         return messages
 
     def _act_on(self, headers: Headers, now: float) -> None:
@@ -158,6 +183,7 @@ class Stream:
         if now >= self._echo.deadline and self.sender.has_room:
             self.sender.send_headers(Headers.of(echo_request=self._echo.request(now)), now)
             outgoing += map(Outgoing, self.sender.poll(now))
+        self.quiet_until = self._next_timer()
         return outgoing
 
     def _cleartext(self, headers: Headers, sequence: int) -> bytes:

@@ -4,11 +4,14 @@ import struct
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Generic, TypeVar
+from itertools import repeat
+from typing import Annotated, Any, Generic, TypeVar, cast
 
 from farm.wire.buffer import Direction, MalformedError, Reader, UnencodableError, Writer
 
 T = TypeVar("T")
+
+_WORD = struct.Struct("<H")
 
 
 class Codec(ABC, Generic[T]):
@@ -58,9 +61,9 @@ class Packed(Codec[int]):
     _LONG = 0x8000
 
     def read(self, reader: Reader) -> int:
-        value: int = WORD.read(reader)
+        value: int = reader.unpack(_WORD)[0]
         if value & self._LONG:
-            value = (value ^ self._LONG) << 16 | WORD.read(reader)
+            value = (value ^ self._LONG) << 16 | reader.unpack(_WORD)[0]
         return value and value + self.base
 
     def write(self, writer: Writer, value: int) -> None:
@@ -85,7 +88,9 @@ def read_items(reader: Reader, item: Codec[T], count: int) -> tuple[T, ...]:
     """`count` values in a row. The count comes from the peer, so it is checked before any work."""
     if count > reader.remaining:
         raise MalformedError(f"{count} items announced, {reader.remaining} bytes left")
-    return tuple(item.read(reader) for _ in range(count))
+    if item is BYTE:
+        return cast("tuple[T, ...]", tuple(reader.take(count)))
+    return tuple(map(item.read, repeat(reader, count)))
 
 
 @dataclass(frozen=True)
@@ -110,7 +115,7 @@ class Row(Codec[tuple[Any, ...]]):
     items: Sequence[Codec[Any]]
 
     def read(self, reader: Reader) -> tuple[Any, ...]:
-        return tuple(item.read(reader) for item in self.items)
+        return tuple([item.read(reader) for item in self.items])
 
     def write(self, writer: Writer, value: Sequence[Any]) -> None:
         for item, part in zip(self.items, value, strict=True):

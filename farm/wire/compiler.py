@@ -18,7 +18,7 @@ from typing import Any
 
 from farm.wire.buffer import MalformedError, Reader, UnencodableError, Writer
 from farm.wire.codecs import Number, Row, read_items
-from farm.wire.layout import Field, If, Unless, Values, When
+from farm.wire.layout import Field, If, Nested, Unless, Values, When
 
 
 class _Function:
@@ -95,7 +95,8 @@ def _read_each(function: _Function, fields: Sequence[Field]) -> Iterator[str]:
         elif _format(field):
             lines = list(_read_numbers(function, [field]))
         else:
-            lines = [f"{_value(field.name)} = {function.refer_to(field.codec.read)}(reader)"]
+            read = field.codec.record.read if isinstance(field.codec, Nested) else field.codec.read
+            lines = [f"{_value(field.name)} = {function.refer_to(read)}(reader)"]
         lines += ["reader.align()"] * field.aligned
         yield from _if_present(function, field, "reader.remaining", lines)
 

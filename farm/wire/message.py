@@ -4,7 +4,7 @@ from enum import IntEnum
 from struct import Struct
 from typing import ClassVar, NamedTuple
 
-from farm.wire.buffer import Direction, Reader, Writer
+from farm.wire.buffer import Direction, MalformedError, Reader, Writer
 from farm.wire.record import Record
 
 GAME_EVENT = 0xF7B0
@@ -13,6 +13,7 @@ GAME_ACTION = 0xF7B1
 _OPCODE = Struct("<I")
 _EVENT_ENVELOPE = Struct("<III")
 _ACTION_ENVELOPE = Struct("<II")
+_GAME_EVENT_BYTES = _OPCODE.pack(GAME_EVENT)
 
 
 class Queue(IntEnum):
@@ -27,6 +28,8 @@ class Queue(IntEnum):
 
 
 _KNOWN: dict[tuple[Direction, int, int | None], type["Message"]] = {}
+_FROM_THE_SERVER: dict[bytes, type["Message"]] = {}
+"""By the bytes of the opcode and, for an event, of its type."""
 
 
 class Message(Record):
@@ -49,6 +52,8 @@ class Message(Record):
             key = (cls.direction, cls.envelope, code) if cls.envelope else (cls.direction, code, None)
             if _KNOWN.setdefault(key, cls) is not cls:
                 raise TypeError(f"{cls.__name__} has the code of {_KNOWN[key].__name__}")
+            if cls.direction is Direction.TO_CLIENT:
+                _FROM_THE_SERVER[b"".join(_OPCODE.pack(part) for part in key[1:] if part is not None)] = cls
 
 
 class ServerMessage(Message, queue=Queue.UI):
@@ -102,6 +107,18 @@ def read_header(data: bytes, direction: Direction) -> Header:
         sequence, code = reader.unpack(_ACTION_ENVELOPE)
         return Header(direction, opcode, reader.offset, code, sequence)
     return Header(direction, opcode, reader.offset)
+
+
+def identify(data: bytes) -> tuple[type[Message] | None, int]:
+    """The type of a server's message and the offset of its body, much quicker than by `read_header`."""
+    if data[:4] != _GAME_EVENT_BYTES:
+        key, offset = data[:4], _OPCODE.size
+    else:
+        offset = _OPCODE.size + _EVENT_ENVELOPE.size
+        key = data[:4] + data[offset - 4 : offset]
+    if len(data) < offset:
+        raise MalformedError("shorter than its envelope")
+    return _FROM_THE_SERVER.get(key), offset
 
 
 def read_body(data: bytes, header: Header) -> Message | None:

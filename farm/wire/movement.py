@@ -40,7 +40,7 @@ class UpdatePosition(ObjectMessage, code=0xF748):
 
     @property
     def position(self) -> Position:
-        return Position(cell=self.cell, origin=self.origin, facing=(self.w, self.x, self.y, self.z))
+        return Position.of(cell=self.cell, origin=self.origin, facing=(self.w, self.x, self.y, self.z))
 
 
 class UpdateVelocity(ObjectMessage, code=0xF74E):

@@ -53,7 +53,7 @@ class _String16(Codec[str]):
         if reader.direction is Direction.TO_SERVER:
             text = _read_as_ace_does(reader, length)
         else:
-            text = reader.take(length).decode("latin-1").translate(_CHARACTERS)
+            text, _ = codecs.charmap_decode(reader.take(length), "strict", _CHARACTERS)
         reader.skip_padding(-(2 + length) % 4)
         return text
 

@@ -157,7 +157,7 @@ def test_a_command_from_an_old_generation_is_refused_and_sends_nothing(kind):
 
 
 def test_every_command_of_an_owner_is_tested_and_has_no_second_handler():
-    handled = [kind for owner in Driver().session.owners for kind, _ in owner.handlers()]
+    handled = [kind for owner in Driver().session.owners for kind, *_ in owner.handlers()]
     commands = [kind for kind in handled if issubclass(kind, Command)]
     assert len(commands) == len(set(commands))
     assert set(commands) <= set(COMMANDS)

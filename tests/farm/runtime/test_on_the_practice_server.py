@@ -12,6 +12,7 @@ from tests.virtual import hands
 def heard(rig):
     """The events of two fellows, by label."""
     rig.start(hands(2, 1)).run_until_ready()
+    rig.feed.listen(lambda _event: None)
     events = {"h01": [], "h02": []}
     record = rig.planner.chronicle.event
 

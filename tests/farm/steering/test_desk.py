@@ -4,7 +4,6 @@ import pytest
 
 from actors.coordinator import Shutdown
 from farm.control.protocol import RequestError
-from farm.runtime.chat import ChatHeard
 from farm.steering.verbs import parse_verb
 from farm.wire.option_table import Option
 from tests.virtual import hands
@@ -19,14 +18,7 @@ def three(rig):
 def spoken(rig):
     """When each bot hears itself."""
     times = []
-    hear = rig.planner.hear
-
-    def note(bot, stamped, *times_):
-        if isinstance(stamped.event, ChatHeard) and stamped.event.own:
-            times.append(rig.now)
-        hear(bot, stamped, *times_)
-
-    rig.planner.hear = note
+    rig.feed.listen(lambda event: event["kind"] == "chat" and event["data"]["own"] and times.append(rig.now))
     return times
 
 

@@ -2,8 +2,6 @@
 
 import pytest
 
-from farm.runtime.chat import ServerSaid
-
 
 @pytest.fixture
 def pair(rig):
@@ -31,13 +29,13 @@ def test_a_refusal_comes_back_as_a_sentence(pair):
 
 
 def test_on_login_runs_once_for_each_stay_in_the_world(pair):
-    said, hear = [], pair.planner.hear
-    pair.planner.hear = lambda bot, stamped, *times: (said.append(stamped.event), hear(bot, stamped, *times))
+    said = []
+    pair.feed.listen(lambda event: event["kind"] == "server_text" and said.append(event["data"]["text"]))
     pair.run_for(60)
     said.clear()
     pair.cut_off("zoe")
     pair.run_for(300)
-    assert sum(isinstance(event, ServerSaid) and "population" in event.text for event in said) == 1
+    assert sum("population" in text for text in said) == 1
 
 
 def test_levels_and_deaths_are_logged_and_the_character_returns_from_portal_space(pair):
