@@ -39,7 +39,8 @@ class Network(Protocol):
     def wait(self, timeout: float | None) -> None:
         """Sleep until a socket is readable, `wake` is called or the time is up, and call `on_readable`.
 
-        Under load it may sleep a few milliseconds longer, or shorter; but never past a `wake`.
+        Under load it may sleep a few milliseconds more or less, though never past a `wake`, and may leave
+        some sockets for a later call.
         """
 
     def wake(self) -> None: ...

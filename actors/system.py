@@ -6,6 +6,7 @@ import selectors
 import socket
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 
 from actors.descriptors import raise_limit, refuse_if_spare
@@ -14,10 +15,13 @@ from actors.environment import Address
 MAX_DATAGRAM = 2048
 # A whole flush leaves the server at once, and nothing slows it down.
 RECEIVE_BUFFER = 1 << 20
-WAKE_INTERVAL = 0.004
-"""Waking costs more than a packet does. Under load, packets and timers gather for this long."""
-PROMPT_WAKES = 100
-"""So many in a row are not delayed, which keeps a farm with little traffic as quick as it can be."""
+
+WAKES_PER_SECOND = 250
+"""Waking costs more than a packet does. Beyond this rate, packets and timers gather between two wakes."""
+READS_PER_SECOND = 2500
+"""Most of a tick's cost is fetching the session from memory. Beyond this rate, sockets take turns."""
+_READS_AT_A_TIME = 8
+"""So that timers and commands get in between."""
 
 
 class SystemClock:
@@ -61,19 +65,41 @@ class UdpSocket:
         self._socket.close()
 
 
-class SystemNetwork:
-    """Real sockets under one selector."""
+class _Allowance:
+    """A steady rate, and a burst that is not held to it."""
 
-    def __init__(self) -> None:
+    def __init__(self, per_second: float, burst: int) -> None:
+        self._per_second = per_second
+        self._burst = self._left = float(burst)
+        self._at = SystemClock.now()
+
+    def has_some(self) -> bool:
+        now = SystemClock.now()
+        self._at, self._left = now, min(self._burst, self._left + (now - self._at) * self._per_second)
+        return self._left >= 1
+
+    def take(self, wanted: int) -> int:
+        granted = min(wanted, int(self._left)) if self.has_some() else 0
+        self._left -= granted
+        return granted
+
+
+class SystemNetwork:
+    """Real sockets under one selector. With `prompt`, it keeps to neither rate, and so delays nothing."""
+
+    def __init__(self, *, prompt: bool = False) -> None:
         raise_limit()
         self._selector = selectors.DefaultSelector()
         self._alarm, self._bell = socket.socketpair()
         for end in (self._alarm, self._bell):
             end.setblocking(False)  # noqa: FBT003
-        self._selector.register(self._alarm, selectors.EVENT_READ, self._silence_alarm)
+        self._selector.register(self._alarm, selectors.EVENT_READ)
         self._alarm_alone = selectors.DefaultSelector()
         self._alarm_alone.register(self._alarm, selectors.EVENT_READ)
-        self._paid_until = 0.0
+        self._prompt = prompt
+        self._wakes = _Allowance(WAKES_PER_SECOND, burst=100)
+        self._reads = _Allowance(READS_PER_SECOND, burst=64)
+        self._readable: deque[Callable[[], None]] = deque()
 
     def resolve(self, host: str, done: Callable[[str | OSError], None]) -> None:
         try:
@@ -89,11 +115,26 @@ class SystemNetwork:
         return UdpSocket(local, self._selector, on_readable)
 
     def wait(self, timeout: float | None) -> None:
-        if timeout != 0 and (pause := self._pause()) > 0:
-            self._alarm_alone.select(pause)
+        readable = self._readable
+        if (
+            timeout != 0
+            and not self._prompt
+            and not (self._reads.has_some() if readable else self._wakes.take(1))
+        ):
+            if self._alarm_alone.select(1 / WAKES_PER_SECOND):
+                self._silence_alarm()
+            # That was a wake too.
+            self._wakes.take(1)
             timeout = 0
-        for key, _ in self._selector.select(timeout):
-            key.data()
+        if not readable:
+            for key, _ in self._selector.select(timeout):
+                if key.data:
+                    readable.append(key.data)
+                else:
+                    self._silence_alarm()
+        turns = len(readable) if self._prompt else self._reads.take(min(len(readable), _READS_AT_A_TIME))
+        for _ in range(turns):
+            readable.popleft()()
 
     def wake(self) -> None:
         with contextlib.suppress(OSError):
@@ -104,11 +145,6 @@ class SystemNetwork:
         self._alarm_alone.close()
         self._alarm.close()
         self._bell.close()
-
-    def _pause(self) -> float:
-        now, allowance = SystemClock.now(), PROMPT_WAKES * WAKE_INTERVAL
-        self._paid_until = min(max(self._paid_until, now), now + allowance) + WAKE_INTERVAL
-        return self._paid_until - allowance - now
 
     def _silence_alarm(self) -> None:
         with contextlib.suppress(OSError):

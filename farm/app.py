@@ -190,7 +190,8 @@ class Farm:
         for entry in loose_ends:
             journal.log(entry)
 
-        network = SystemNetwork()
+        # A load test must not take its own delays for the server's.
+        network = SystemNetwork(prompt=self._director is not None)
         resources.callback(network.close)
         dispatcher = Dispatcher(self._clock, network)
         self._coordinator = Coordinator.start(

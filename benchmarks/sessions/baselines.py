@@ -18,12 +18,11 @@ from farm.sim.udp import HOST
 from farm.transport.checksum import MASK, hash32
 from farm.transport.handshake import Credentials
 from farm.transport.isaac import key_stream
-from farm.transport.packet import FIRST_SEQUENCE, HEADER_SIZE, Flag, parse_packet
+from farm.transport.packet import CHECKSUM_PLACEHOLDER, FIRST_SEQUENCE, HEADER_SIZE, Flag, parse_packet
 
 _LOGINS_AT_ONCE = 20
 _HEADER = Struct("<III")
 _FRAGMENT_SIZE = Struct("<10xH")
-_CHECKSUM_PLACEHOLDER = 0xBADD70DD
 
 
 class _Client:
@@ -119,5 +118,5 @@ def _verify(client: _Client, data: bytes) -> bool:
     while flags & Flag.FRAGMENTS and offset < len(data):
         end = offset + _FRAGMENT_SIZE.unpack_from(data, offset)[0]
         offset, body_hash = end, body_hash + hash32(data[offset:end])
-    header_hash = hash32(data[:HEADER_SIZE]) - checksum + _CHECKSUM_PLACEHOLDER
+    header_hash = hash32(data[:HEADER_SIZE]) - checksum + CHECKSUM_PLACEHOLDER
     return bool(header_hash + (body_hash ^ key) & MASK == checksum)

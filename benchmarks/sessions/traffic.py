@@ -1,24 +1,34 @@
 """The second process: the practice server, with a crowd round every character."""
 
+# ruff: noqa: SLF001 - the crowd's packets go past the server, but take their numbers and keys from it
+
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from multiprocessing import get_context
 from multiprocessing.connection import Connection
 from operator import methodcaller
 from string import ascii_lowercase
-from typing import Any
+from struct import Struct
+from typing import Any, NamedTuple
 
 from benchmarks.sessions.crowd import PACKETS_PER_SECOND, Crowd
+from farm.sim.outbound import SECOND_PORT, Outbound
 from farm.sim.server import Server
 from farm.sim.settings import Settings
 from farm.sim.udp import PracticeServer
 from farm.sim.world import Player
+from farm.transport.checksum import MASK, hash32
+from farm.transport.fragments import split
+from farm.transport.packet import CHECKSUM_PLACEHOLDER, HEADER_SIZE, Flag, Packet
 from farm.wire.message import Queue
 
 PASSWORD = "only-for-the-benchmark"  # noqa: S105
-_BEAT = 0.001
+_BEAT = 0.002
+_NUMBER, _HEADER = Struct("<I"), Struct("<IIIHHHH")
+_FLAGS = Flag.ENCRYPTED | Flag.FRAGMENTS
+_HEADER_HASH = hash32(_HEADER.pack(0, _FLAGS, CHECKSUM_PLACEHOLDER, 0, 0, 0, 0))
 
 
 def login_of(number: int) -> str:
@@ -26,8 +36,23 @@ def login_of(number: int) -> str:
     return f"b{number:04}"
 
 
+class _Prepared(NamedTuple):
+    """A fragment without its number, and its hash if that number were 0."""
+
+    rest: bytes
+    partial_hash: int
+
+    @classmethod
+    def of(cls, message: bytes, queue: Queue) -> "_Prepared":
+        (fragment,) = split(message, 0, queue)
+        data = Packet(fragments=(fragment,)).encode()[HEADER_SIZE:]
+        return cls(data[_NUMBER.size :], hash32(data))
+
+
 class CrowdedServer(Server):
     """Its sessions take turns, so that the packets are evenly spaced and none arrive together."""
+
+    send_to: Callable[[bytes, tuple[str, int]], object]
 
     def __init__(self, accounts: int, *, objects: bool) -> None:
         # Everyone is out of the others' sight, so that the crowd is all that is in view.
@@ -36,6 +61,9 @@ class CrowdedServer(Server):
             name = "Hand " + "".join(ascii_lowercase[int(digit)] for digit in f"{number:04}")
             self.world.add_character(self.world.add_account(login_of(number), PASSWORD), name)
         self._crowd = Crowd()
+        self._bundles = [
+            [_Prepared.of(each, queue) for each in messages] for queue, messages in self._crowd.bundles
+        ]
         self._objects = objects
         self._characters = list(self.world.characters.values())
         self._places: dict[Player, Iterator[int]] = {}
@@ -58,12 +86,20 @@ class CrowdedServer(Server):
                 self._greet(each)
             self._timers.after(0.1, self._beat)
             return
-        characters, bundles = self._characters, self._crowd.bundles
+        # What the server has numbered already must not be overtaken.
+        outbox = self._shard.outbox
+        for data, destination, port in outbox:
+            if port == SECOND_PORT:
+                self.send_to(data, destination)
+        outbox[:] = [each for each in outbox if each.port != SECOND_PORT]
+        characters, bundles = self._characters, self._bundles
         due = int((self.now - self._busy_since) * PACKETS_PER_SECOND * len(characters))
         for turn in range(self._turns, due):
             player = characters[turn % len(characters)].player
             if player and self._greet(player):
-                _send(player, *bundles[next(self._places[player]) % len(bundles)])
+                self._send_quickly(
+                    player.session.outbound, bundles[next(self._places[player]) % len(bundles)]
+                )
                 self._sent += 1
         self._turns = due
         self._timers.after(_BEAT, self._beat)
@@ -72,16 +108,25 @@ class CrowdedServer(Server):
         """Whether it has arrived. The first time, it is told of the objects."""
         if player.has_arrived and player not in self._places:
             self._places[player] = count(37 * player.guid)
-            _send(player, Queue.SMARTBOX, self._crowd.arrivals)
+            outbound = player.session.outbound
+            for message in self._crowd.arrivals:
+                outbound.enqueue(message, Queue.SMARTBOX)
+            while outbound.has_messages:
+                outbound.flush_one_queue()
         return player.has_arrived
 
-
-def _send(player: Player, queue: Queue, messages: list[bytes]) -> None:
-    outbound = player.session.outbound
-    for message in messages:
-        outbound.enqueue(message, queue)
-    while outbound.has_messages:
-        outbound.flush_one_queue()
+    def _send_quickly(self, outbound: Outbound, messages: list[_Prepared]) -> None:
+        """The server's own way takes as long as a farm does to read it. This packet cannot be resent."""
+        body, body_hash = b"", 0
+        for rest, partial_hash in messages:
+            number = next(outbound._message_numbers)
+            body, body_hash = body + _NUMBER.pack(number) + rest, body_hash + partial_hash + number
+        sequence = outbound._latest = outbound._latest + 1
+        header_hash = _HEADER_HASH + sequence + len(body)
+        checksum = header_hash + (body_hash & MASK ^ next(outbound._keys)) & MASK
+        self.send_to(
+            _HEADER.pack(sequence, _FLAGS, checksum, 0, 0, len(body), 0) + body, outbound.destination
+        )
 
 
 class Traffic:
@@ -112,7 +157,9 @@ def traffic(accounts: int, *, objects: bool) -> Iterator[Traffic]:
 
 
 def _serve(line: Connection, accounts: int, objects: bool) -> None:  # noqa: FBT001
-    with PracticeServer(CrowdedServer(accounts, objects=objects)) as server:
+    crowded = CrowdedServer(accounts, objects=objects)
+    with PracticeServer(crowded) as server:
+        crowded.send_to = server._sockets[SECOND_PORT].sendto
         line.send(server.port)
         while True:
             line.send(server.call(methodcaller(line.recv())))

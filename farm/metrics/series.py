@@ -7,6 +7,7 @@ from typing import ClassVar, Generic, TypeVar
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 
 from farm.metrics.histogram import Histogram
+from farm.metrics.pacing import PacedList, paced
 
 S = TypeVar("S")
 
@@ -31,13 +32,14 @@ class Series(Generic[S]):
         family = self.family(
             prefix + self.name, self.help, labels=[*keys, self.label] if self.label else keys
         )
-        for labels, subject in subjects:
+        for labels, subject in paced(subjects):
             reading = self.read(subject)
             if isinstance(reading, Mapping):
                 for label, value in reading.items():
                     _add(family, [*labels, label], value)
             elif reading is not None:
                 _add(family, labels, reading)
+        family.samples = PacedList(family.samples)
         return family
 
 

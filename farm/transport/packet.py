@@ -17,7 +17,7 @@ FIRST_SEQUENCE = 2
 
 _HEADER = Struct("<IIIHHHH")
 _FRAGMENT_HEADER = Struct("<IIHHHH")
-_CHECKSUM_PLACEHOLDER = 0xBADD70DD
+CHECKSUM_PLACEHOLDER = 0xBADD70DD
 # A named tuple's own constructor is written in Python, and takes three times as long.
 _new = tuple.__new__
 
@@ -130,9 +130,7 @@ def _encode_headers(headers: Headers) -> tuple[int, bytes]:
 
 def _header_hash(sequence: int, flags: int, packet_id: int, time: int, size: int, iteration: int) -> int:  # noqa: PLR0913, PLR0917
     """`hash32` of the header, with a placeholder for the checksum, worked out from its fields."""
-    return (
-        sequence + flags + _CHECKSUM_PLACEHOLDER + packet_id + size + (HEADER_SIZE + time + iteration << 16)
-    )
+    return sequence + flags + CHECKSUM_PLACEHOLDER + packet_id + size + (HEADER_SIZE + time + iteration << 16)
 
 
 class Parsed(NamedTuple):
