@@ -172,11 +172,8 @@ class Account(SharedActor):
         self._session.socket_opened(now)
 
     def _read_socket(self, now: float) -> None:
-        if self._socket is None:
-            return
         for _ in range(DATAGRAMS_PER_TICK):
-            received = self._socket.receive()
-            if received is None:
+            if not (received := self._socket and self._socket.receive()):
                 return
             if received[1] in self._sources:
                 self._session.receive(received[0], now)

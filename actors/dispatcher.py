@@ -12,6 +12,8 @@ from actors.environment import Clock, Network
 
 SLOW_TURN = 0.25
 STUCK_AFTER = 10.0
+STEPS_BETWEEN_WAITS = 4
+"""Enough for a command to reach its account and come back, without queueing behind sockets each time."""
 
 log = structlog.get_logger()
 _thread = threading.local()
@@ -96,7 +98,10 @@ class Dispatcher:
                 self._sleeping = timeout > 0
             self.network.wait(None if timeout == inf else timeout)
             self._sleeping = False
-            self.step()
+            for _ in range(STEPS_BETWEEN_WAITS):
+                self.step()
+                if not self._ready:
+                    break
 
     def _arm(self, actor: Runnable) -> None:
         # Most turns move a deadline later. The earlier entry then stays, and is renewed when it comes up.

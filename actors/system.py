@@ -20,7 +20,7 @@ WAKES_PER_SECOND = 250
 """Waking costs more than a packet does. Beyond this rate, packets and timers gather between two wakes."""
 READS_PER_SECOND = 2500
 """Most of a tick's cost is fetching the session from memory. Beyond this rate, sockets take turns."""
-_READS_AT_A_TIME = 8
+_READS_AT_A_TIME = 5
 """So that timers and commands get in between."""
 
 

@@ -5,7 +5,7 @@ import platform
 from collections.abc import Callable, Iterator
 from functools import cache
 
-from benchmarks.sessions.runs import Run, run_baselines, run_farm, run_with_relogs
+from benchmarks.sessions.runs import Run, run_beside_baselines, run_farm, run_with_relogs
 
 Row = tuple[str, str, str, bool]
 """What was measured, its target, the figure, and whether that meets it."""
@@ -35,14 +35,18 @@ def thousand() -> Iterator[Row]:
 
 
 def overhead() -> Iterator[Row]:
-    """What the actors, history and metrics add, and how promptly they work."""
-    (plain, bare), run = run_baselines(500), run_farm(500, busy=True, commands=True)
-    cores = run.window.cores
+    """What the actors, history and metrics add."""
+    cores, plain, bare = run_beside_baselines(500)
     for name, baseline, limit in (("plain", plain, 1.25), ("bare", bare, 3)):
         detail = f" ({cores:.0%} of a core against {baseline:.0%})"
         yield _at_most(
             f"CPU at 500 busy, against the {name} loop", cores / baseline, limit, "{:.2f} times", detail
         )
+
+
+def promptness() -> Iterator[Row]:
+    """How long timers and commands wait."""
+    run = run_farm(500, busy=True, commands=True)
     yield _at_most("Tick lateness p99 at 500 busy", 1000 * run.lateness_p99, 30, "{:.0f} ms", " or less")
     yield _at_most("Command round trip p99 at 500 busy", 1000 * (run.command_p99 or 0), 20, "{:.0f} ms")
 
@@ -87,7 +91,7 @@ def relogs() -> Iterator[Row]:
 
 def main() -> None:
     """Print a Markdown table."""
-    parts = {part.__name__: part for part in (thousand, overhead, idle, growth, relogs)}
+    parts = {part.__name__: part for part in (thousand, overhead, promptness, idle, growth, relogs)}
     parser = argparse.ArgumentParser(prog="python -m benchmarks.sessions", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}; default: all")
     chosen = parser.parse_args().parts or list(parts)

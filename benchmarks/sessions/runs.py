@@ -2,18 +2,22 @@
 
 import time
 from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import cycle
-from statistics import quantiles
+from statistics import median, quantiles
+from typing import NamedTuple
 
 from benchmarks.sessions.baselines import Loops
 from benchmarks.sessions.subject import SCRAPE_INTERVAL, Scrape, running_farm
-from benchmarks.sessions.traffic import login_of, traffic
+from benchmarks.sessions.traffic import Traffic, login_of, traffic
 from farm.cli.garbage import collect_seldom
 
 SCRAPES = 2
 _WARM_UP = 5.0
-_COMMAND_SECONDS, _COMMANDS_PER_SECOND = 30.0, 50
+_TURNS = 5
+_COMMAND_SECONDS, _COMMANDS_PER_SECOND = 60.0, 10
 _OFFLINE_AT_ONCE = 10
 
 
@@ -65,22 +69,53 @@ def run_farm(accounts: int, *, busy: bool, commands: bool = False) -> Run:
         )
 
 
-def run_baselines(accounts: int) -> tuple[float, float]:
-    """The cores that the plain loop and the bare loop take."""
+class Comparison(NamedTuple):
+    """The cores that each takes."""
+
+    farm: float
+    plain: float
+    bare: float
+
+
+def run_beside_baselines(accounts: int) -> Comparison:
+    """A machine's speed drifts, so they take turns to be busy. Each figure is the median of its turns."""
     collect_seldom()
-    with traffic(accounts, objects=True) as server:
-        loops = Loops(server.port, accounts)
-        server.ask("be_busy")
-        loops.plain(_WARM_UP)
-        cores = []
-        for loop in (loops.plain, loops.bare):
-            # The bare loop has to catch up with the keys first.
-            loop(1.0)
-            started = time.process_time()
-            if faults := loop(SCRAPES * SCRAPE_INTERVAL):
-                raise RuntimeError(f"the {loop.__name__} loop had {faults} faults")
-            cores.append((time.process_time() - started) / (SCRAPES * SCRAPE_INTERVAL))
-        return cores[0], cores[1]
+    with (
+        traffic(accounts, objects=True) as farms,
+        running_farm(farms.port, accounts) as farm,
+        traffic(accounts, objects=True) as ours,
+    ):
+        loops = Loops(ours.port, accounts)
+
+        def farms_turn() -> float:
+            with _busy(farms):
+                loops.plain(1.0)
+                before = farm.scrape()
+                loops.plain(SCRAPE_INTERVAL)
+                return (farm.scrape() - before).cores
+
+        def our_turn(loop: Callable[[float], int]) -> float:
+            with _busy(ours):
+                loop(1.0)
+                started = time.process_time()
+                if faults := loop(SCRAPE_INTERVAL):
+                    raise RuntimeError(f"the {loop.__name__} loop had {faults} faults")
+                return (time.process_time() - started) / SCRAPE_INTERVAL
+
+        farm_cores, plain_cores = zip(
+            *[(farms_turn(), our_turn(loops.plain)) for _ in range(_TURNS)], strict=True
+        )
+        # The server ends these sessions a minute after the bare loop has taken them over.
+        return Comparison(
+            median(farm_cores), median(plain_cores), median(our_turn(loops.bare) for _ in range(3))
+        )
+
+
+@contextmanager
+def _busy(server: Traffic) -> Iterator[None]:
+    server.ask("be_busy")
+    yield
+    server.ask("be_idle")
 
 
 def run_with_relogs(accounts: int, minutes: int) -> tuple[list[float], float]:

@@ -72,7 +72,10 @@ class CrowdedServer(Server):
         self._beat()
 
     def be_busy(self) -> None:
-        self._busy_since = self.now
+        self._busy_since, self._turns = self.now, 0
+
+    def be_idle(self) -> None:
+        self._busy_since = None
 
     def packets_sent(self) -> int:
         return self._sent

@@ -16,6 +16,8 @@ HANDSHAKE_SILENCE = 5.0
 SILENCE = 20.0
 STALL = 50.0
 ACK_INTERVAL = 2.0
+ACK_SLACK = 0.25
+"""How late the server's next ack may be, and still be answered in the tick that reads it."""
 NAK_INTERVAL = 0.6
 # The server acks every 2 s.
 OVERDUE = 3.0
@@ -60,7 +62,7 @@ class Stream:
         self._heard_at = counters.heard_at = now
         self._respond_at = now
         self._ack_at = now + ACK_INTERVAL
-        self._nak_at = -inf
+        self._nak_at = self._server_acked_at = self._in_step_until = -inf
         self.quiet_until = -inf
         """Before this, `poll` and `failure` have nothing. Only a poll can move it later."""
 
@@ -76,6 +78,7 @@ class Stream:
             self._nak_at if self._receiver.has_gap else inf,
             self._echo.deadline if self.sender.has_room else inf,
             self.sender.deadline,
+            self.sender.unacked_since + STALL,
         )
 
     @property
@@ -157,11 +160,21 @@ class Stream:
             self.sender.on_nak(headers.nak, now)
         if headers.ack is not None:
             self.sender.on_ack(headers.ack, now)
+            self._fall_into_step(now)
         if headers.echo_response is not None:
             self._echo.on_response(headers.echo_response[0], now)
         # A NAK that the network delayed draws a reject too, for packets that have come by then.
         if headers.reject is not None and self._receiver.any_missing(headers.reject):
             self._messages_lost = True
+
+    def _fall_into_step(self, now: float) -> None:
+        """Both sides ack every 2 s. With ours sent as theirs arrives, an idle session has half the ticks."""
+        since_last, self._server_acked_at = now - self._server_acked_at, now
+        if abs(since_last - ACK_INTERVAL) > ACK_SLACK:
+            return
+        self._ack_at, self._in_step_until = now, now + ACK_INTERVAL + ACK_SLACK
+        echo = self._echo
+        echo.deadline = now if echo.deadline < now + ACK_SLACK else max(echo.deadline, self._in_step_until)
 
     def poll(self, now: float) -> list[Outgoing]:
         outgoing = []
@@ -170,7 +183,7 @@ class Stream:
             self._respond_at = now + CONNECT_RESPONSE_INTERVAL
             outgoing.append(Outgoing(self._cleartext(Headers(cookie=self._cookie), 1), HANDSHAKE_PORT))
         if now >= self._ack_at:
-            self._ack_at = now + ACK_INTERVAL
+            self._ack_at = max(now + ACK_INTERVAL, self._in_step_until)
             ack = Headers.of(flags=Flag.ACK, ack=self._receiver.contiguous)
             # Sequence 0: under a borrowed number, ACE could hold the ack in a missing packet's place.
             outgoing.append(Outgoing(self._cleartext(ack, 0)))

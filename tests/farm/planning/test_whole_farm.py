@@ -1,6 +1,10 @@
+from itertools import pairwise
+
 import pytest
 
 from farm.sim.link import Faults
+from farm.sim.settings import Settings
+from farm.transport.packet import parse_packet
 from farm.wire.option_table import Option
 from tests.virtual import PASSWORD, hands, labels
 
@@ -101,3 +105,36 @@ def test_an_idle_farm_stays_in_the_world_and_logs_nothing(rig):
     assert rig.status["ready"]
     assert len(rig.journal.entries) == logged
     assert len(rig.world.players) == 3
+
+
+def test_an_idle_session_answers_the_servers_ack_in_the_tick_that_reads_it(rig):
+    rig.start(hands(1)).run_until_ready()
+    rig.run_for(20)
+    counters, acks = rig.board.counters["h01"], []
+    rig.network.drop_up = lambda data, _port: parse_packet(data).packet.headers.ack and acks.append(rig.now)
+    ticks, received = counters.ticks, counters.link.packets_in
+    rig.run_for(200)
+    assert counters.ticks - ticks == counters.link.packets_in - received
+    assert {round(later - earlier, 2) for earlier, later in pairwise(acks)} == {2}
+
+
+def test_a_larger_farm_starts_with_no_more_whole_passes_and_at_the_same_pace(new_rig):
+    passes = []
+    for count in (27, 90):
+        rig = new_rig(settings=Settings(group_size=1)).start(hands(count, count // 9))
+        assert rig.run_until_ready() < 0.05 * count + 1
+        passes.append(rig.board.plan_duration.buckets()[-1][1])
+    assert passes[1] <= passes[0]
+
+
+def test_chat_stays_in_its_account_while_nobody_listens(rig):
+    rig.start(hands(1)).run_until_ready()
+    rig.run_for(5)
+    heard = []
+    rig.planner.hear = lambda _bot, stamped, *_: heard.append(stamped.event.text)
+    rig.server.operator.announce("unheard")
+    rig.run_for(1)
+    rig.feed.listen(lambda _event: None)
+    rig.server.operator.announce("heard")
+    rig.run_for(1)
+    assert heard == ["heard"]
