@@ -6,9 +6,10 @@ There are no officers here, so only the monarch has any authority.
 from functools import partial
 
 from farm.sim import confirmations, lineage, motions, movement, rooms, sight
+from farm.sim.characters import Character
 from farm.sim.notices import Notice, line
 from farm.sim.shard import Shard
-from farm.sim.world import Character, Player, World
+from farm.sim.world import Player, World
 from farm.wire.allegiance import (
     MAX_VASSALS,
     AllegianceBoot,

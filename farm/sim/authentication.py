@@ -3,10 +3,10 @@
 from functools import partial
 
 from farm.sim import presence, roster
+from farm.sim.characters import Account
 from farm.sim.outbound import Address, Outbound, draw_handshake
 from farm.sim.session import Session, State
 from farm.sim.shard import Shard
-from farm.sim.world import Account
 from farm.wire.buffer import Direction, MalformedError, Reader
 from farm.wire.login import (
     CLIENT_VERSION,

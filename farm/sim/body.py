@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
+from farm.sim.characters import Character, Vitals
 from farm.sim.motions import Motion
-from farm.sim.world import CREATURE, Character, Player, Stamp, Thing, Visible, Vitals
+from farm.sim.world import CREATURE, Player, Stamp, Thing, Visible
 from farm.wire.movement import PEACE_STANCE
 from farm.wire.object_parts import HIDDEN, Description, Physics, Stamps, StoredMovement
 from farm.wire.objects import CreateObject, DeleteObject, SetState, UpdateAppearance

@@ -1,9 +1,10 @@
 """The legacy channels, which heed neither gags nor listen options. See docs/protocol/chat.md, section 3."""
 
 from farm.sim import fellowships, lineage
+from farm.sim.characters import Character
 from farm.sim.notices import Notice
 from farm.sim.shard import Shard
-from farm.sim.world import Character, Player
+from farm.sim.world import Player
 from farm.wire.chat import ChannelLine, ChannelSay, LegacyChannel
 
 _STAFF_CHANNELS = {0x1, 0x2, 0x4, 0x8, 0x10, 0x20, 0x200}

@@ -7,10 +7,10 @@ from functools import partial
 
 from farm.sim import roster
 from farm.sim.authentication import WRONG_VERSION
+from farm.sim.characters import Vitals
 from farm.sim.session import Session
 from farm.sim.shard import Shard
 from farm.sim.sheets import DEFAULT_BUILD, new_sheet
-from farm.sim.world import Vitals
 from farm.wire.buffer import Reader
 from farm.wire.creation import NO_HEADGEAR, SKILL_COUNT, CreateRequest, CreateResult, ResultCode
 from farm.wire.login import ErrorCode, ListedCharacter

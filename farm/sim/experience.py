@@ -1,9 +1,10 @@
 """Experience and levels. See docs/protocol/world.md, section 4."""
 
 from farm.sim import body, fellowships
+from farm.sim.characters import MAX_LEVEL, Character, xp_for_level
 from farm.sim.notices import line
 from farm.sim.shard import Shard
-from farm.sim.world import MAX_LEVEL, Character, Player, xp_for_level
+from farm.sim.world import Player
 from farm.wire.chat import ChatType
 from farm.wire.objects import PlayEffect
 

@@ -1,8 +1,9 @@
 """The friends list: adding to it, and hearing of a friend's coming and going."""
 
+from farm.sim.characters import Character
 from farm.sim.notices import line
 from farm.sim.shard import Shard
-from farm.sim.world import Character, Player
+from farm.sim.world import Player
 from farm.wire.chat import AddFriend, Friend, FriendsUpdate
 from farm.wire.option_table import Option
 

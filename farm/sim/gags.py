@@ -2,9 +2,10 @@
 
 from functools import partial
 
+from farm.sim.characters import Character
 from farm.sim.notices import line
 from farm.sim.shard import Shard
-from farm.sim.world import Character, Player
+from farm.sim.world import Player
 from farm.wire.chat import ChatType, TransientString
 
 GAG_SECONDS = 300.0

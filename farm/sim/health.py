@@ -4,8 +4,8 @@ import math
 from struct import pack, unpack
 
 from farm.sim import body, fellowships
+from farm.sim.characters import Character, Vitals
 from farm.sim.shard import Shard
-from farm.sim.world import Character, Vitals
 from farm.wire.player import Attribute, Attributes
 
 

@@ -1,8 +1,9 @@
 """An allegiance's tree: its members, their ranks and its profile. See docs/protocol/allegiance.md."""
 
 from farm.sim import body
+from farm.sim.characters import Character
 from farm.sim.sheets import GENDER, HERITAGE
-from farm.sim.world import Character, World
+from farm.sim.world import World
 from farm.wire.allegiance import (
     MAY_PASS_UP_XP,
     ONLINE,

@@ -13,10 +13,11 @@ from farm.sim import (
     sight,
     travel,
 )
+from farm.sim.characters import Vitals, xp_for_level
 from farm.sim.notices import line
 from farm.sim.settings import Settings
 from farm.sim.shard import Shard
-from farm.sim.world import CREATURE, Player, Thing, Vitals, xp_for_level
+from farm.sim.world import CREATURE, Player, Thing
 from farm.wire.chat import ChatType
 from farm.wire.confirmations import QuestionKind
 from farm.wire.login import AccountBoot, CharacterError, ErrorCode

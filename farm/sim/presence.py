@@ -3,10 +3,11 @@
 from functools import partial
 
 from farm.sim import allegiances, body, fellowships, friends, gags, motions, rooms, roster, sight
+from farm.sim.characters import Character
 from farm.sim.notices import line
 from farm.sim.session import Session, State
 from farm.sim.shard import Shard
-from farm.sim.world import Character, Player
+from farm.sim.world import Player
 from farm.wire.chat import PopupString
 from farm.wire.login import (
     AccountBoot,

@@ -3,9 +3,10 @@
 from functools import partial
 
 from farm.sim import confirmations, fellowships, motions
+from farm.sim.characters import Character
 from farm.sim.notices import Notice, line
 from farm.sim.shard import Shard
-from farm.sim.world import Character, Fellowship, Player
+from farm.sim.world import Fellowship, Player
 from farm.wire.chat import ChatType
 from farm.wire.confirmations import QuestionKind
 from farm.wire.fellowship import MAX_FELLOWS, FellowshipRecruit

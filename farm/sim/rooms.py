@@ -3,9 +3,10 @@
 from typing import NamedTuple
 
 from farm.sim import gags, lineage
+from farm.sim.characters import Character
 from farm.sim.notices import Notice, line
 from farm.sim.shard import Shard
-from farm.sim.world import Character, Player
+from farm.sim.world import Player
 from farm.wire.option_table import Option
 from farm.wire.turbine_chat import Blob, RoomKind, RoomLine, RoomMessage, RoomResponse, RoomSay, SetRooms
 

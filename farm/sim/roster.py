@@ -1,9 +1,9 @@
 """An account's characters: listing, deleting and restoring. See docs/protocol/login.md, sections 5 and 8."""
 
 from farm.sim import allegiances
+from farm.sim.characters import Account, Character
 from farm.sim.session import Session
 from farm.sim.shard import Shard
-from farm.sim.world import Account, Character
 from farm.wire.creation import CreateResult, ResultCode
 from farm.wire.login import (
     CharacterError,

@@ -4,12 +4,13 @@ import math
 from collections.abc import Callable
 from enum import Enum, auto
 
+from farm.sim.characters import Account, Character
 from farm.sim.inbound import KeyWindow, MessageOrder, PacketOrder
 from farm.sim.outbound import SECOND_PORT, Address, Outbound
 from farm.sim.settings import Settings
 from farm.sim.speed_check import SpeedCheck
 from farm.sim.timers import Timer, Timers
-from farm.sim.world import Account, Character, Player
+from farm.sim.world import Player
 from farm.transport.packet import Flag, Headers, Packet, Parsed
 from farm.wire.login import PingResponse
 from farm.wire.message import GameEvent, ServerMessage, encode

@@ -4,12 +4,13 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from random import Random
 
+from farm.sim.characters import Account
 from farm.sim.geography import Landblock
 from farm.sim.outbound import Outgoing
 from farm.sim.settings import Settings
 from farm.sim.slots import Slots
 from farm.sim.timers import Timers
-from farm.sim.world import Account, Player, Said, SpeechKind, Visible, World
+from farm.sim.world import Player, Said, SpeechKind, Visible, World
 
 
 @dataclass(kw_only=True, eq=False)

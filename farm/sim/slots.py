@@ -3,9 +3,9 @@
 import heapq
 from collections import Counter
 
+from farm.sim.characters import Account
 from farm.sim.outbound import Address
 from farm.sim.session import Session
-from farm.sim.world import Account
 
 
 class Slots:

@@ -5,11 +5,12 @@ from functools import partial
 from typing import NamedTuple
 
 from farm.sim import body, health, motions, presence, sight
+from farm.sim.characters import Character
 from farm.sim.geography import MARKETPLACE, distance
 from farm.sim.motions import Motion
 from farm.sim.notices import Notice, line
 from farm.sim.shard import Shard
-from farm.sim.world import Character, Player, Stamp
+from farm.sim.world import Player, Stamp
 from farm.wire import recalls
 from farm.wire.chat import ChatType
 from farm.wire.message import Message, ServerMessage

@@ -1,4 +1,4 @@
-"""The game's state, as plain objects that tests can prepare and read."""
+"""Who and what is in the world, as plain objects that tests can prepare and read."""
 
 import math
 from collections import Counter, deque
@@ -7,17 +7,15 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from farm.sim.characters import Account, Character, xp_for_level
 from farm.sim.geography import starting_place
 from farm.sim.settings import DEFAULT_SETTINGS
-from farm.sim.sheets import DEFAULT_BUILD, NEW_CHARACTER_WORDS, NEW_SHEET, PLAYED_SHEET, PLAYED_UI_LAYOUT
+from farm.sim.sheets import PLAYED_SHEET, PLAYED_UI_LAYOUT
 from farm.sim.timers import Timer
-from farm.wire.creation import CreateRequest
 from farm.wire.fellowship import FellowshipLock
 from farm.wire.message import ServerMessage
 from farm.wire.movement import AutonomousPosition, MoveToState
 from farm.wire.object_parts import Description
-from farm.wire.option_table import OptionWords
-from farm.wire.player import PlayerDescription
 from farm.wire.position import Position
 
 if TYPE_CHECKING:
@@ -25,17 +23,11 @@ if TYPE_CHECKING:
 
 FIRST_GUID = 0x50000001
 FIRST_OBJECT_GUID = 0x80001000
-MAX_LEVEL = 275
 LOG_LENGTH = 10_000
 CREATURE = 0x10
 """An item type."""
 
 SpeechKind = Literal["say", "emote", "tell", "channel", "room"]
-
-
-def xp_for_level(level: int) -> int:
-    """A stand-in for the table in the game's data files."""
-    return 1000 * (level - 1) ** 3
 
 
 class Said(NamedTuple):
@@ -55,112 +47,6 @@ class CommandRun(NamedTuple):
     sender: str
     name: str
     arguments: tuple[str, ...]
-
-
-class House(NamedTuple):
-    """A dwelling. Only a `mansion` that is `open` admits its owner's followers."""
-
-    position: Position
-    mansion: bool = False
-    open: bool = True
-
-
-class Vitals(NamedTuple):
-    """Health, stamina and mana."""
-
-    health: int
-    stamina: int
-    mana: int
-
-    @classmethod
-    def of(cls, build: CreateRequest) -> "Vitals":
-        """The maximums of a new character."""
-        _, endurance, _, _, _, willpower = build.attributes
-        return cls((endurance + 1) // 2, endurance, willpower)
-
-
-_DEFAULT_VITALS = Vitals.of(DEFAULT_BUILD)
-
-
-@dataclass(kw_only=True, eq=False)
-class Account:
-    """An account. Times are Unix times."""
-
-    login: str
-    password: str = field(repr=False)
-    staff: bool = False
-    """A sentinel or above: a closed world admits it, and its characters' names begin with `+`."""
-    characters: list["Character"] = field(default_factory=list)
-    """The one played last comes first."""
-    banned_until: float = 0.0
-    ban_reason: str = ""
-    connected: bool = False
-    """Whether a session holds the account. One that is terminating still does."""
-
-
-@dataclass(kw_only=True, eq=False)
-class Character:
-    """A character, online or not."""
-
-    account: Account = field(repr=False)
-    guid: int
-    name: str
-    level: int = 1
-    options: OptionWords = NEW_CHARACTER_WORDS
-    ui_layout: bytes | None = field(default=None, repr=False)
-    sheet: PlayerDescription = field(default=NEW_SHEET, repr=False)
-    vitals: Vitals = _DEFAULT_VITALS
-    max_vitals: Vitals = _DEFAULT_VITALS
-    xp: int = 0
-    deaths: int = 0
-    position: Position
-    lifestone: Position | None = None
-    house: House | None = None
-    recalls: bool = True
-    gag_seconds: float = 0.0
-    """What was left of a gag when it began, or when the character last left the world."""
-    friends: list["Character"] = field(default_factory=list, repr=False)
-    friend_of: list["Character"] = field(default_factory=list, repr=False)
-
-    patron: "Character | None" = field(default=None, repr=False)
-    vassals: list["Character"] = field(default_factory=list, repr=False)
-    monarch: "Character | None" = field(default=None, repr=False)
-    """A monarch is its own."""
-    rank: int = 0
-    followers: int = 0
-    passes_up_xp: bool = False
-    allegiance_room: int = 0
-    """That of the allegiance which it leads or once led, like `hometown`."""
-    hometown: Position | None = None
-
-    stuck_in_portal_space: bool = False
-    stuck_logging_off: bool = False
-    olthoi: bool = False
-    logins: int = 0
-    delete_at: float | None = None
-    """The Unix time until which a deleted character can be restored."""
-    player: "Player | None" = field(default=None, repr=False)
-
-    @property
-    def shown_name(self) -> str:
-        return "+" + self.name if self.account.staff else self.name
-
-    @property
-    def online(self) -> bool:
-        return self.player is not None
-
-    @property
-    def in_portal_space(self) -> bool:
-        return self.player is not None and self.player.in_portal_space
-
-    @property
-    def fellowship(self) -> "Fellowship | None":
-        return self.player.fellowship if self.player else None
-
-    def send(self, *messages: ServerMessage) -> None:
-        """If it is online."""
-        if self.player:
-            self.player.send(*messages)
 
 
 @dataclass(eq=False)

@@ -8,7 +8,8 @@ from pydantic_core import ErrorDetails
 from farm.config.decoding import UnreadableError
 from farm.config.files import parse_toml
 from farm.sim import allegiances
-from farm.sim.world import MAX_LEVEL, Account, World
+from farm.sim.characters import MAX_LEVEL, Account
+from farm.sim.world import World
 from farm.wire.login import MAX_ACCOUNT_LENGTH
 from farm.wire.position import Position
 from farm.wire.text import MAX_PASSWORD_LENGTH, unsupported_character

@@ -1,7 +1,7 @@
 import pytest
 
+from farm.sim.characters import House
 from farm.sim.server import Server
-from farm.sim.world import House
 from farm.wire.allegiance import (
     MAY_PASS_UP_XP,
     AllegianceBoot,

@@ -2,8 +2,8 @@
 
 import pytest
 
+from farm.sim.characters import Vitals
 from farm.sim.server import Server
-from farm.sim.world import Vitals
 from farm.wire.chat import ChannelLine, SystemChat, WeenieError, WeenieErrorWithString
 from farm.wire.confirmations import ConfirmationDone, ConfirmationRequest, ConfirmationResponse, QuestionKind
 from farm.wire.fellowship import (

@@ -1,7 +1,7 @@
 import pytest
 
+from farm.sim.characters import House, Vitals
 from farm.sim.geography import MARKETPLACE
-from farm.sim.world import House, Vitals
 from farm.wire.creation import CreateRequest
 from farm.wire.login import AccountBoot, LoggedOff, LoginComplete
 from farm.wire.magic import PurgeEnchantments, UpdateEnchantment
