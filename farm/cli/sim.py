@@ -10,6 +10,7 @@ import typer
 
 from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, LossFlag, chance, fail
 from farm.cli.terminal import print_line
+from farm.config.decoding import UnreadableError, read_text
 from farm.sim.link import Faults
 from farm.sim.server import Server
 from farm.sim.settings import DEFAULT_SETTINGS, Settings
@@ -77,10 +78,8 @@ def sim(
 
 def _read_world(path: Path) -> World:
     try:
-        return parse_world(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        fail(Exit.BAD_INPUT, f"{path}: cannot read the world file: {error.strerror}")
-    except UnicodeDecodeError:
-        fail(Exit.BAD_INPUT, f"{path}: not UTF-8 text; save the file as UTF-8")
+        return parse_world(read_text(path))
+    except UnreadableError as error:
+        fail(Exit.BAD_INPUT, f"{path}: {error}")
     except WorldFileError as error:
         fail(Exit.BAD_INPUT, *(f"{path}: {problem}" for problem in error.problems))

@@ -7,6 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 from farm.cli.main import app
+from farm.config.decoding import MAX_FILE_MEGABYTES
 from tests.farm.sim.loopback import fetch_roster, open_socket
 
 WORLD = '[[accounts]]\nlogin = "quillon01"\npassword = "turnip"\ncharacters = [{ name = "Orla Venn" }]\n'
@@ -34,8 +35,8 @@ def test_sim_says_where_it_listens_serves_its_world_and_ends_cleanly(tmp_path, e
 
 
 @pytest.mark.parametrize(("content", "cause"), [
-    (None, "cannot read the world file"),
-    (b"\xff\xfe", "not UTF-8 text"),
+    (None, "no such file"),
+    (bytes(8), "not a text file in a known encoding"),
     (WORLD.replace('"turnip"', '["turnip"]').encode(), "accounts[0].password: should be a valid string"),
 ])  # fmt: skip
 def test_a_bad_world_file_is_exit_2_with_the_place_and_the_cause(tmp_path, content, cause):
@@ -46,6 +47,15 @@ def test_a_bad_world_file_is_exit_2_with_the_place_and_the_cause(tmp_path, conte
     assert (result.exit_code, result.stdout) == (2, "")
     assert result.stderr.startswith(f"{path}: {cause}")
     assert "turnip" not in result.stderr
+
+
+def test_a_world_file_over_the_size_limit_is_refused(tmp_path):
+    path = tmp_path / "world.toml"
+    with path.open("wb") as file:
+        file.truncate(MAX_FILE_MEGABYTES * 1024 * 1024 + 1)
+    result = sim("--port", 0, "--world", path)
+    assert result.exit_code == 2
+    assert result.stderr.startswith(f"{path}: larger than the limit of {MAX_FILE_MEGABYTES} MB")
 
 
 @pytest.mark.parametrize(("flag", "value"), [
