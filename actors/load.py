@@ -26,6 +26,8 @@ from farm.metrics.board import Board
 from farm.steering.verbs import parse_verb
 
 ASK_AGAIN_AFTER = 0.005
+# Rounding must not leave the time a hair short of a deadline that has come.
+_ROUNDING_SLACK = 1e-9
 
 
 @dataclass(frozen=True)
@@ -113,8 +115,7 @@ class Load(SharedActor):
         self.on_stop()
 
     def _now(self) -> float:
-        # Rounding must not leave it a hair short of a deadline that has come.
-        return self.dispatcher.clock.now() - self._origin + 1e-9
+        return self.dispatcher.clock.now() - self._origin + _ROUNDING_SLACK
 
     def _ask(self, ask: Ask) -> None:
         respond = Responder(None, partial(self._reply, ask.request))

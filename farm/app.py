@@ -29,6 +29,7 @@ from farm.behaviours.loading import Recipes, load_behaviours
 from farm.config.load import load_config
 from farm.config.model import Config
 from farm.config.problems import ConfigError, Findings
+from farm.config.state import make_state_dir
 from farm.control.endpoint import LOCK_NAME
 from farm.control.protocol import BAD_REQUEST, FAILED, VERSION, RequestError, result_of
 from farm.control.requests import Request, Responder
@@ -50,6 +51,9 @@ from farm.steering.verbs import parse_verb
 
 RELOAD_PATIENCE = 60.0
 
+# `farm stop` takes the lock for a moment, to see whether the farm has gone.
+_LOCK_PATIENCE = 0.5
+_POLL_INTERVAL = 0.01
 _FIXED_AT_START = ("state_dir", "metrics", "metrics_detail", "keep_history")
 
 log = structlog.get_logger()
@@ -67,9 +71,8 @@ def lock_state(state_dir: Path) -> FileLock:
     """Take the state folder, making it if need be. Two farms on one folder would fight over its accounts."""
     lock = FileLock(state_dir / LOCK_NAME, thread_local=False)
     try:
-        state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # `farm stop` takes the lock for a moment, to see whether the farm has gone.
-        lock.acquire(timeout=0.5)
+        make_state_dir(state_dir)
+        lock.acquire(timeout=_LOCK_PATIENCE)
     except Timeout:
         raise StateInUseError(
             f"{state_dir}: a farm is already running there; `farm stop` ends it, unless it is `farm load`"
@@ -148,7 +151,7 @@ class Farm:
         if self._load:
             self._load.stop(block=False)
             while self._thread.is_alive() and not (self._director and self._director.closed):
-                self._thread.join(0.01)
+                self._thread.join(_POLL_INTERVAL)
 
     def reload(self) -> None:
         """Read the config again, on the caller's thread, and log how that went."""

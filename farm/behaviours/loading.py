@@ -24,6 +24,7 @@ _HOOKS = [name for name in vars(Behaviour) if name.startswith("on_")]
 _HIDDEN = "***"
 # Shorter values are no secrets, and hiding them would garble every message.
 _SHORTEST_SECRET = 4
+_LONGEST_CAUSE = 200
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ def describe(error: BaseException, config: BehaviourConfig, source: str | None =
     place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
     # Unlike `str`, this survives a faulty `__str__`.
     words = conceal(str(traceback.TracebackException.from_exception(error)), config.settings)
-    return ": ".join(filter(None, [type(error).__name__, " ".join(words.split())[:200]])) + place
+    return ": ".join(filter(None, [type(error).__name__, " ".join(words.split())[:_LONGEST_CAUSE]])) + place
 
 
 def _texts(value: object) -> list[str]:

@@ -73,7 +73,7 @@ def read_report(path: Path) -> Report:
     except (ValueError, RecursionError):
         raise FileError(f"{path}: not JSON; give the .json file that `farm load` wrote") from None
     if not isinstance(written, dict) or not {"version", "measures"} <= written.keys():
-        raise FileError(f"{path}: not a report of `farm load`")
+        raise FileError(f"{path}: not a report of `farm load`; give the .json file that it wrote")
     if written["version"] != VERSION:
         raise FileError(
             f"{path}: another version of acfarm wrote it; this one reads reports of version {VERSION}"

@@ -8,6 +8,7 @@ from farm.cli.conventions import Exit, fail
 from farm.cli.load_files import FileError, identity_in
 from farm.config.model import Config, ServerConfig
 from farm.config.problems import dotted, listed, quoted, suggestion
+from farm.config.state import make_state_dir
 from farm.loadtest.accounts import Identity, state_dir_for
 
 
@@ -59,7 +60,7 @@ def identity_or_exit(own: Config, server: ServerConfig) -> Identity:
     """That of this config's load tests, of which one runs at a time."""
     state_dir = state_dir_for(own)
     try:
-        own.state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_state_dir(own.state_dir)
         with ExitStack() as held:
             held.callback(lock_state(state_dir).release)
             identity = identity_in(state_dir)

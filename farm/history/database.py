@@ -11,6 +11,7 @@ import structlog
 from sqlalchemy import URL, Connection, Engine, NullPool, QueuePool, create_engine, event, inspect
 from sqlalchemy.exc import DBAPIError
 
+from farm.config.state import make_state_dir
 from farm.history.backup import back_up, backup_path
 from farm.history.tables import REVISION, metadata
 
@@ -53,7 +54,7 @@ def open_database(state_dir: Path) -> Engine:
     """The farm's database, made or upgraded as needed. One that raises `HistoryError` is left as it was."""
     path = state_dir / FILE_NAME
     try:
-        state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_state_dir(state_dir)
     except OSError as error:
         raise HistoryError(f"{state_dir}: cannot be used as the state folder: {error.strerror}") from error
     with explained(path):

@@ -22,6 +22,8 @@ STABLE_AFTER = 60.0
 QUICK_ATTEMPTS = 10
 LATER = 30.0
 LONGEST_WAIT = 300.0
+_MOST_DOUBLINGS = 16
+_JITTER = 0.25
 
 # For how long a connection that has ended takes up a place, and for how long it can be the one in the way.
 _LINGERS = {
@@ -44,7 +46,7 @@ class _Lingering(NamedTuple):
 
 def backoff(first: float, doublings: int, longest: float, rng: Random) -> float:
     """A growing wait, with jitter so that those who failed together do not return together."""
-    return min(first * 2.0 ** min(doublings, 16), longest) * rng.uniform(1.0, 1.25)
+    return min(first * 2.0 ** min(doublings, _MOST_DOUBLINGS), longest) * rng.uniform(1.0, 1.0 + _JITTER)
 
 
 class Attempts:
@@ -143,7 +145,7 @@ class Attempts:
         self.setback = "the account is in use, perhaps by an earlier session of the farm"
         self._in_use_errors += 1
         if self._in_use_errors > 1:
-            # The first try did not evict it, so this server waits for it to time out. So do we.
+            # The first try did not evict it, so this server keeps it until it times out.
             self.retry_at = max(self.retry_at, self._ours_until)
             self._lingering.append(_Lingering(self._ours_until))
 

@@ -8,6 +8,8 @@ from farm.planning.agenda import Agenda
 
 # Deadlines are on the steady clock, which does not see the wall clock being set.
 CHECK_THE_CLOCK_EVERY = 60.0
+# The two clocks are added and subtracted, so a deadline can fall a hair short of its boundary.
+_ROUNDING_SLACK = 0.001
 
 
 class Timekeeper:
@@ -35,8 +37,7 @@ class Timekeeper:
         schedule = fellowship.schedule
         if schedule is None:
             return True, inf
-        # The two clocks are added and subtracted, so a deadline can fall a hair short of its boundary.
-        unix_time += 0.001
+        unix_time += _ROUNDING_SLACK
         known = self._known.get(schedule)
         if known is None or not known[0] <= unix_time < known[2]:
             known = self._known[schedule] = (unix_time, *schedule.at(unix_time))

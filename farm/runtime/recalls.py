@@ -22,6 +22,12 @@ _NOT_ATTUNED = "Your spirit has not been attuned to a sanctuary location."
 # An Olthoi, a recent fight, recalls disabled, busy. Once the recall has begun they have another cause.
 _REFUSALS_AT_THE_START = {0x0593, 0x04CC, 0x055D, 0x001D}
 _MOVED_TOO_FAR = 0x0498
+_NO_ALLEGIANCE = 0x0414
+_NO_HOUSE = 0x047F
+_MONARCH_HAS_NO_HOUSE = 0x0480
+_NOT_A_MANSION = 0x0481
+_MANSION_CLOSED = 0x0482
+_NO_HOMETOWN = 0x054C
 
 
 class Place(StrEnum):
@@ -38,9 +44,12 @@ class Place(StrEnum):
 _RECALLS: dict[Place, tuple[GameAction, set[int]]] = {
     Place.LIFESTONE: (wire.RecallToLifestone(), set()),
     Place.MARKETPLACE: (wire.RecallToMarketplace(), set()),
-    Place.HOUSE: (wire.RecallToHouse(), {0x047F}),
-    Place.HOMETOWN: (wire.RecallToHometown(), {0x0414, 0x054C}),
-    Place.MANSION: (wire.RecallToMansion(), {0x0414, 0x0480, 0x0481, 0x0482}),
+    Place.HOUSE: (wire.RecallToHouse(), {_NO_HOUSE}),
+    Place.HOMETOWN: (wire.RecallToHometown(), {_NO_ALLEGIANCE, _NO_HOMETOWN}),
+    Place.MANSION: (
+        wire.RecallToMansion(),
+        {_NO_ALLEGIANCE, _MONARCH_HAS_NO_HOUSE, _NOT_A_MANSION, _MANSION_CLOSED},
+    ),
 }
 
 
