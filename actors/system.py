@@ -22,6 +22,10 @@ READS_PER_SECOND = 2500
 """Most of a tick's cost is fetching the session from memory. Beyond this rate, sockets take turns."""
 _READS_AT_A_TIME = 5
 """So that timers and commands get in between."""
+_BREATH = 0.00005
+"""A system call is too brief for a thread that waits for the interpreter to get it. A sleep is not."""
+_PROMPT_WAKES, _PROMPT_READS = 100, 64
+_ALARM_READ_BYTES = 4096
 
 
 class SystemClock:
@@ -97,8 +101,8 @@ class SystemNetwork:
         self._alarm_alone = selectors.DefaultSelector()
         self._alarm_alone.register(self._alarm, selectors.EVENT_READ)
         self._prompt = prompt
-        self._wakes = _Allowance(WAKES_PER_SECOND, burst=100)
-        self._reads = _Allowance(READS_PER_SECOND, burst=64)
+        self._wakes = _Allowance(WAKES_PER_SECOND, _PROMPT_WAKES)
+        self._reads = _Allowance(READS_PER_SECOND, _PROMPT_READS)
         self._readable: deque[Callable[[], None]] = deque()
 
     def resolve(self, host: str, done: Callable[[str | OSError], None]) -> None:
@@ -116,15 +120,7 @@ class SystemNetwork:
 
     def wait(self, timeout: float | None) -> None:
         readable = self._readable
-        if (
-            timeout != 0
-            and not self._prompt
-            and not (self._reads.has_some() if readable else self._wakes.take(1))
-        ):
-            if self._alarm_alone.select(1 / WAKES_PER_SECOND):
-                self._silence_alarm()
-            # That was a wake too.
-            self._wakes.take(1)
+        if not self._prompt and self._paused(timeout):
             timeout = 0
         if not readable:
             for key, _ in self._selector.select(timeout):
@@ -146,9 +142,20 @@ class SystemNetwork:
         self._alarm.close()
         self._bell.close()
 
+    def _paused(self, timeout: float | None) -> bool:
+        """Whether a rate had been reached, so that it has slept deaf to the sockets."""
+        if timeout == 0 or (self._reads.has_some() if self._readable else self._wakes.take(1)):
+            if self._readable:
+                time.sleep(_BREATH)
+            return False
+        if self._alarm_alone.select(1 / WAKES_PER_SECOND):
+            self._silence_alarm()
+        self._wakes.take(1)
+        return True
+
     def _silence_alarm(self) -> None:
         with contextlib.suppress(OSError):
-            self._alarm.recv(4096)
+            self._alarm.recv(_ALARM_READ_BYTES)
 
 
 def _look_up(host: str) -> str | OSError:

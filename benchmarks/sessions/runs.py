@@ -12,7 +12,7 @@ from typing import NamedTuple
 from benchmarks.sessions.baselines import Loops
 from benchmarks.sessions.subject import SCRAPE_INTERVAL, Scrape, running_farm
 from benchmarks.sessions.traffic import Traffic, login_of, traffic
-from farm.cli.garbage import collect_seldom
+from farm.cli.garbage import keep_collections_short
 
 SCRAPES = 2
 _WARM_UP = 5.0
@@ -79,7 +79,7 @@ class Comparison(NamedTuple):
 
 def run_beside_baselines(accounts: int) -> Comparison:
     """A machine's speed drifts, so they take turns to be busy. Each figure is the median of its turns."""
-    collect_seldom()
+    keep_collections_short()
     with (
         traffic(accounts, objects=True) as farms,
         running_farm(farms.port, accounts) as farm,

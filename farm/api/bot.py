@@ -57,12 +57,12 @@ class Bot(Verbs[Result]):
 
     @property
     def vitals(self) -> Vitals:
-        """Up to 2 s old. Raises `NotInWorldError`."""
+        """A few seconds old at most. Raises `NotInWorldError`."""
         return self._present(self.snapshot().vitals)
 
     @property
     def place(self) -> Place:
-        """Up to 2 s old. Raises `NotInWorldError`."""
+        """A few seconds old at most. Raises `NotInWorldError`."""
         return self._present(self.snapshot().place)
 
     @property

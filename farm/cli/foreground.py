@@ -12,7 +12,7 @@ import structlog
 
 from farm.app import Farm, StartError
 from farm.cli.conventions import Exit, fail
-from farm.cli.garbage import collect_seldom
+from farm.cli.garbage import keep_collections_short
 from farm.cli.terminal import print_error
 from farm.config.model import Config
 from farm.loadtest.director import Director
@@ -87,7 +87,7 @@ class Foreground:
             farm = Farm(config, os.environ, retry_failed=retry_failed, load=load)
         except StartError as error:
             fail(Exit.BAD_INPUT, str(error))
-        collect_seldom()
+        keep_collections_short()
         with farm:
             yield farm
             print_error(

@@ -11,13 +11,16 @@ T = TypeVar("T")
 
 _ITEMS_AT_A_TIME = 40
 _PAUSE = 0.002
+_MOST_PAUSES = 25
+"""For one series, so that the scrape of a very large farm still ends before Prometheus gives up."""
 
 
-def paced(items: Iterable[T]) -> Iterator[T]:
-    """The same items, with a pause for the dispatcher after about every millisecond of work on them."""
+def paced(items: Iterable[T], count: int) -> Iterator[T]:
+    """These `count` items, with a pause for the dispatcher after about each millisecond of work."""
+    at_a_time = max(_ITEMS_AT_A_TIME, count // _MOST_PAUSES)
     for number, item in enumerate(items, 1):
         yield item
-        if number % _ITEMS_AT_A_TIME == 0:
+        if number % at_a_time == 0:
             time.sleep(_PAUSE)
 
 
@@ -25,4 +28,4 @@ class PacedList(list[T]):
     """For a list that prometheus-client goes through."""
 
     def __iter__(self) -> Iterator[T]:
-        return paced(super().__iter__())
+        return paced(super().__iter__(), len(self))

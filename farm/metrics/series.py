@@ -1,6 +1,6 @@
 """A series as a row of a table: its name, its meaning, and how to read it from its subject."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Generic, TypeVar
 
@@ -26,13 +26,13 @@ class Series(Generic[S]):
     family: ClassVar[type[CounterMetricFamily | GaugeMetricFamily | HistogramMetricFamily]]
 
     def collect(
-        self, prefix: str, keys: Sequence[str], subjects: Iterable[tuple[Sequence[str], S]]
+        self, prefix: str, keys: Sequence[str], subjects: Sequence[tuple[Sequence[str], S]]
     ) -> Metric:
         """Each subject comes with its values for the labels in `keys`."""
         family = self.family(
             prefix + self.name, self.help, labels=[*keys, self.label] if self.label else keys
         )
-        for labels, subject in paced(subjects):
+        for labels, subject in paced(subjects, len(subjects)):
             reading = self.read(subject)
             if isinstance(reading, Mapping):
                 for label, value in reading.items():

@@ -24,6 +24,7 @@ FORGET_AFTER = 25.0
 MAX_OBJECTS = 4096
 """Beyond this, one that is out of range makes room, or else the one announced longest ago."""
 
+_LANDBLOCK_BITS = 0xFFFF0000
 # The first bit that matches names the kind, and behaviour goes before item type.
 _KIND_BY_BEHAVIOUR = {
     IS_PLAYER: "player",
@@ -147,7 +148,7 @@ class Nearby(Owner[NearbyState]):
         if known is None or known.outdates(instance, stamp) or not is_finite(position := message.position):
             return
         seen = NearbyObject._make((*known[:4], position, instance, stamp))
-        if stamp == known.stamp or position.cell >> 16 != known.position.cell >> 16:
+        if stamp == known.stamp or (position.cell ^ known.position.cell) & _LANDBLOCK_BITS:
             self._store(seen)
         else:
             # The commonest message of all: a step within one landblock.

@@ -3,7 +3,9 @@
 import socket
 import threading
 import time
-from contextlib import closing
+from collections import Counter
+from contextlib import ExitStack, closing
+from functools import partial
 from queue import Queue
 
 import pytest
@@ -133,3 +135,31 @@ def test_a_failed_look_up_is_handed_over_as_an_os_error(network, monkeypatch, er
 
 def test_the_clock_for_people_is_the_wall_clock():
     assert time.time() <= SystemClock().unix_time() <= time.time()
+
+
+def flooded(network, server, resources, turns):
+    """Thirty sockets that stay readable. Each notes its turns."""
+    for number in range(30):
+        client = resources.enter_context(closing(network.open(LOOPBACK, partial(turns.append, number))))
+        server.sendto(b"unread", address_of(client, server))
+
+
+def test_under_load_sockets_take_turns_a_few_at_a_time_and_none_is_left_out(network, server):
+    turns, most_at_once = [], 0
+    with ExitStack() as resources:
+        flooded(network, server, resources, turns)
+        while len(turns) < 300:
+            before = len(turns)
+            network.wait(PATIENCE)
+            most_at_once = max(most_at_once, len(turns) - before)
+    assert most_at_once < 10
+    assert Counter(turns[:300]) == dict.fromkeys(range(30), 10)
+
+
+def test_a_prompt_network_gives_every_readable_socket_its_turn_at_once(server):
+    turns = []
+    with closing(SystemNetwork(prompt=True)) as network, ExitStack() as resources:
+        flooded(network, server, resources, turns)
+        for _ in range(10):
+            network.wait(PATIENCE)
+    assert len(turns) == 300
