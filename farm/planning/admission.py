@@ -22,6 +22,8 @@ LONGEST_OUTAGE_WAIT = 60.0
 
 _LINGERING = "the server is still closing the previous session"
 _NO_PLACE = "earlier sessions may still fill the server's max_sessions"
+PRECAUTIONS = frozenset({_LINGERING, _NO_PLACE})
+"""The reasons for a wait that is the farm's own choice, and follows from no refusal."""
 
 
 @dataclass
@@ -65,7 +67,8 @@ class Admission:
         return inf if self.server.max_sessions is None else self.server.max_sessions - self.server.reserve
 
     def review(self, agenda: Agenda) -> None:
-        """Take in how connections have ended."""
+        """Take in how connections have ended. No `plan` follows for a server that has lost its accounts."""
+        self._line.clear()
         self._attempts = {
             bot: each for bot, each in self._attempts.items() if not bot.gone or each.places(agenda)
         }
@@ -109,7 +112,6 @@ class Admission:
         free = self._cap - sum(attempts.places(agenda) for attempts in self._attempts.values())
         frees_at = min((attempts.frees_at for attempts in self._attempts.values()), default=inf)
         probing = any(attempts.connected and not attempts.established for attempts in self._attempts.values())
-        self._line.clear()
         for bot in bots:
             attempts = self._attempts[bot]
             if attempts.connected:

@@ -125,3 +125,12 @@ def test_a_removed_fellowship_is_disbanded_even_when_a_borrowed_account_leads_it
     rig.reload(hands(3))
     rig.run_for(10)
     assert rig.seated() == {}
+
+
+def test_accounts_that_are_removed_while_they_queue_for_a_login_are_not_logged_in(rig):
+    away = '[servers.away]\nhost = "127.0.0.1"\nport = 9100\nlogin_interval = 10\n'
+    kept = '[accounts.keep]\nserver = "home"\ncreate = { prefix = "Hand" }\n'
+    rig.start(away + kept + '[accounts."g{1..3}"]\nserver = "away"\n').run_for(8)
+    assert rig.reload(kept)["removed"] == ["g1", "g2", "g3"]
+    rig.run_for(40)
+    assert (rig.failures, len(rig.world.players)) == ([], 1)
