@@ -172,9 +172,10 @@ class Stream:
         since_last, self._server_acked_at = now - self._server_acked_at, now
         if abs(since_last - ACK_INTERVAL) > ACK_SLACK:
             return
+        # An echo that was put off until this ack must not be put off again.
+        echo, is_due = self._echo, self._echo.deadline <= max(now + ACK_SLACK, self._in_step_until)
         self._ack_at, self._in_step_until = now, now + ACK_INTERVAL + ACK_SLACK
-        echo = self._echo
-        echo.deadline = now if echo.deadline < now + ACK_SLACK else max(echo.deadline, self._in_step_until)
+        echo.deadline = now if is_due else max(echo.deadline, self._in_step_until)
 
     def poll(self, now: float) -> list[Outgoing]:
         outgoing = []
