@@ -110,6 +110,8 @@ class Account(SharedActor):
             self._send(datagrams)
         if context.connection is None:
             self._without_connection()
+        elif self._socket:
+            self._socket.hurry(on=session.awaits_answer)
         self.deadline = max(session.deadline, started)
         self._report(started)
         took, counters = clock.now() - started, self._counters
@@ -198,7 +200,7 @@ class Account(SharedActor):
     def _report(self, now: float) -> None:
         session = self._session
         events, mark = session.take_events(), (session.revision, self._obeyed)
-        if events and not self._feed.has_listeners:
+        if events and not self._feed.wants_chat:
             events = [each for each in events if not isinstance(each.event, _FOR_LISTENERS)]
         steers = mark != self._reported
         # What changes with every packet can wait for a later tick: a connection has one every 2 s.

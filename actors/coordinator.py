@@ -189,7 +189,7 @@ class Coordinator(SharedActor):
                 case Finished(ticket, outcome):
                     self._desk.finished(ticket, outcome)
             self._planner.hear(bot, stamped, now, time)
-            if self._feed.has_listeners:
+            if self._feed.wants_chat:
                 self._planner.chronicle.overhear(bot, stamped, time)
         if report.steers or self._planner.has_news:
             self._cadence.note(bot)

@@ -24,6 +24,9 @@ class Socket(Protocol):
     def receive(self) -> tuple[bytes, Address] | None:
         """The next datagram and its source, or None."""
 
+    def hurry(self, *, on: bool) -> None:
+        """While this is on, the socket does not wait for its turn under load."""
+
     def close(self) -> None: ...
 
 

@@ -21,19 +21,24 @@ class Feed:
         # Replaced as a whole, so that publishing takes no lock.
         self._listeners: dict[object, Listener] = {}
         self._lock = threading.Lock()
+        self._for_chat: set[object] = set()
 
     @property
-    def has_listeners(self) -> bool:
-        return bool(self._listeners)
+    def wants_chat(self) -> bool:
+        """If not, chat and the server's messages need not leave their accounts."""
+        return bool(self._for_chat)
 
-    def listen(self, callback: Listener) -> Callable[[], None]:
+    def listen(self, callback: Listener, *, for_chat: bool = True) -> Callable[[], None]:
         """For any thread. Returns what ends it; an event that is being published may still arrive."""
         token = object()
         with self._lock:
+            if for_chat:
+                self._for_chat.add(token)
             self._listeners = {**self._listeners, token: callback}
 
         def stop_listening() -> None:
             with self._lock:
+                self._for_chat.discard(token)
                 self._listeners = {key: each for key, each in self._listeners.items() if key is not token}
 
         return stop_listening

@@ -68,7 +68,7 @@ class Load(SharedActor):
         self._not_before = not_before
         self._origin = dispatcher.clock.now()
         self._unsent: deque[Ask] = deque()
-        self._stop_listening = feed.listen(self._overhear)
+        self._stop_listening = feed.listen(self._overhear, for_chat=False)
 
     def __str__(self) -> str:
         return "load test"

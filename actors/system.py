@@ -7,7 +7,7 @@ import socket
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from actors.descriptors import raise_limit, refuse_if_spare
 from actors.environment import Address
@@ -37,10 +37,18 @@ class SystemClock:
 
 
 class UdpSocket:
-    """A real socket, watched by the network's selector for as long as it is open."""
+    """A real socket, watched by `selector` while it is open, and by `express` too while it is hurried."""
 
-    def __init__(self, local: str, selector: selectors.BaseSelector, on_readable: Callable[[], None]) -> None:
-        self._selector = selector
+    def __init__(
+        self,
+        local: str,
+        selector: selectors.BaseSelector,
+        express: selectors.BaseSelector,
+        on_readable: Callable[[], None],
+    ) -> None:
+        self._selector, self._express = selector, express
+        self._on_readable = on_readable
+        self._hurried = False
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         try:
             refuse_if_spare(self._socket.fileno())
@@ -64,7 +72,15 @@ class UdpSocket:
             # own timeouts judge those, and the selector reports the socket again if more is waiting.
             return None
 
+    def hurry(self, *, on: bool) -> None:
+        if on and not self._hurried:
+            self._express.register(self._socket, selectors.EVENT_READ, self._on_readable)
+        elif self._hurried and not on:
+            self._express.unregister(self._socket)
+        self._hurried = on
+
     def close(self) -> None:
+        self.hurry(on=False)
         self._selector.unregister(self._socket)
         self._socket.close()
 
@@ -98,8 +114,8 @@ class SystemNetwork:
         for end in (self._alarm, self._bell):
             end.setblocking(False)  # noqa: FBT003
         self._selector.register(self._alarm, selectors.EVENT_READ)
-        self._alarm_alone = selectors.DefaultSelector()
-        self._alarm_alone.register(self._alarm, selectors.EVENT_READ)
+        self._express = selectors.DefaultSelector()
+        self._express.register(self._alarm, selectors.EVENT_READ)
         self._prompt = prompt
         self._wakes = _Allowance(WAKES_PER_SECOND, _PROMPT_WAKES)
         self._reads = _Allowance(READS_PER_SECOND, _PROMPT_READS)
@@ -116,18 +132,14 @@ class SystemNetwork:
 
     def open(self, server: str, on_readable: Callable[[], None]) -> UdpSocket:
         local = "127.0.0.1" if ipaddress.IPv4Address(server).is_loopback else ""
-        return UdpSocket(local, self._selector, on_readable)
+        return UdpSocket(local, self._selector, self._express, on_readable)
 
     def wait(self, timeout: float | None) -> None:
         readable = self._readable
         if not self._prompt and self._paused(timeout):
             timeout = 0
         if not readable:
-            for key, _ in self._selector.select(timeout):
-                if key.data:
-                    readable.append(key.data)
-                else:
-                    self._silence_alarm()
+            readable += self._select(self._selector, timeout)
         turns = len(readable) if self._prompt else self._reads.take(min(len(readable), _READS_AT_A_TIME))
         for _ in range(turns):
             readable.popleft()()
@@ -138,24 +150,34 @@ class SystemNetwork:
 
     def close(self) -> None:
         self._selector.close()
-        self._alarm_alone.close()
+        self._express.close()
         self._alarm.close()
         self._bell.close()
 
     def _paused(self, timeout: float | None) -> bool:
-        """Whether a rate had been reached, so that it has slept deaf to the sockets."""
+        """Whether a rate had been reached, so that it has slept deaf to all but the hurried sockets."""
         if timeout == 0 or (self._reads.has_some() if self._readable else self._wakes.take(1)):
             if self._readable:
                 time.sleep(_BREATH)
+                self._serve_hurried(0)
             return False
-        if self._alarm_alone.select(1 / WAKES_PER_SECOND):
-            self._silence_alarm()
+        self._serve_hurried(1 / WAKES_PER_SECOND)
         self._wakes.take(1)
         return True
 
-    def _silence_alarm(self) -> None:
-        with contextlib.suppress(OSError):
-            self._alarm.recv(_ALARM_READ_BYTES)
+    def _serve_hurried(self, timeout: float) -> None:
+        for on_readable in self._select(self._express, timeout):
+            on_readable()
+
+    def _select(
+        self, selector: selectors.BaseSelector, timeout: float | None
+    ) -> Iterator[Callable[[], None]]:
+        for key, _ in selector.select(timeout):
+            if key.data:
+                yield key.data
+            else:
+                with contextlib.suppress(OSError):
+                    self._alarm.recv(_ALARM_READ_BYTES)
 
 
 def _look_up(host: str) -> str | OSError:

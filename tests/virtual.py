@@ -90,12 +90,16 @@ class MemorySocket:
     def __init__(self, network, port, on_readable):
         self.network, self.port, self.on_readable = network, port, on_readable
         self.waiting = deque()
+        self.hurried = False
 
     def send(self, data, address):
         self.network.carry_up(data, self.port, address)
 
     def receive(self):
         return self.waiting.popleft() if self.waiting else None
+
+    def hurry(self, *, on):
+        self.hurried = on
 
     def close(self):
         del self.network.sockets[self.port]

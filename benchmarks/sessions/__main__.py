@@ -5,6 +5,7 @@ import platform
 from collections.abc import Callable, Iterator
 from functools import cache
 
+from benchmarks.sessions.crowd import PACKETS_PER_SECOND
 from benchmarks.sessions.runs import Run, run_beside_baselines, run_farm, run_with_relogs
 
 Row = tuple[str, str, str, bool]
@@ -12,6 +13,7 @@ Row = tuple[str, str, str, bool]
 
 _MOST_GROWTH = 12
 _LEVEL = 1.02
+_KEEPING_UP = 0.99
 
 
 @cache
@@ -27,10 +29,13 @@ def thousand() -> Iterator[Row]:
     """Whether one core holds a thousand busy sessions."""
     run = _busy(1000)
     figure = (
-        f"{run.window.cores:.0%} of a core at {run.packets_per_second:,.0f} packets/s; "
+        f"{run.window.cores:.0%} of a core reading {run.packets_read_per_second:,.0f} packets/s; "
         f"{run.sessions_ended} sessions ended, {run.packets_lost:.0f} packets lost"
     )
-    met = run.window.cores <= 1 and not run.sessions_ended and not run.packets_lost
+    kept_up = (
+        min(run.packets_per_second, run.packets_read_per_second) >= _KEEPING_UP * 1000 * PACKETS_PER_SECOND
+    )
+    met = kept_up and run.window.cores <= 1 and not run.sessions_ended and not run.packets_lost
     yield "1,000 busy sessions", "one core, no timeout, no loss", figure, met
 
 
@@ -48,7 +53,8 @@ def promptness() -> Iterator[Row]:
     """How long timers and commands wait."""
     run = run_farm(500, busy=True, commands=True)
     yield _at_most("Tick lateness p99 at 500 busy", 1000 * run.lateness_p99, 30, "{:.0f} ms", " or less")
-    yield _at_most("Command round trip p99 at 500 busy", 1000 * (run.command_p99 or 0), 20, "{:.0f} ms")
+    for command, seconds in run.command_p99.items():
+        yield _at_most(f"Round trip of `{command}` p99 at 500 busy", 1000 * seconds, 20, "{:.0f} ms")
 
 
 def idle() -> Iterator[Row]:

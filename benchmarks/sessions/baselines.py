@@ -2,6 +2,7 @@
 
 import heapq
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from math import inf
@@ -50,8 +51,8 @@ class Loops:
         for start in range(0, accounts, _LOGINS_AT_ONCE):
             self._log_in(self._clients[start : start + _LOGINS_AT_ONCE])
 
-    def plain(self, seconds: float) -> int:
-        """The same sessions as a farm's, with no actors, history or metrics. Returns how many are lost."""
+    def plain(self, seconds: float) -> Counter[str]:
+        """The same sessions as a farm's, with no actors, history or metrics. Returns why any were lost."""
         now, timers = SystemClock.now(), self._timers
         end = now + seconds
         while now < end:
@@ -65,10 +66,11 @@ class Loops:
             for client in self._readable:
                 self._tick(client, now)
             self._readable.clear()
-        return sum(client.session.context.phase is not Phase.IN_WORLD for client in self._clients)
+        lost = (each.session for each in self._clients if each.session.context.phase is Phase.OFFLINE)
+        return Counter(ending.refusal.text for session in lost if (ending := session.snapshot().ending))
 
-    def bare(self, seconds: float) -> int:
-        """Only receives packets and verifies them, which ends the sessions. Returns how many fail."""
+    def bare(self, seconds: float) -> Counter[str]:
+        """Only receives packets and verifies them, which ends the sessions. Counts those that fail."""
         end, wrong = time.monotonic() + seconds, 0
         while (left := end - time.monotonic()) > 0:
             self._network.wait(left)
@@ -76,7 +78,7 @@ class Loops:
                 while received := client.socket.receive():
                     wrong += not _verify(client, received[0])
             self._readable.clear()
-        return wrong
+        return +Counter({"wrong checksum": wrong})
 
     def _tick(self, client: _Client, now: float) -> None:
         session, socket = client.session, client.socket

@@ -1,7 +1,7 @@
 """The runs of the benchmark. Each starts a server and a farm of its own."""
 
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from farm.cli.garbage import keep_collections_short
 SCRAPES = 2
 _WARM_UP = 5.0
 _TURNS = 5
-_COMMAND_SECONDS, _COMMANDS_PER_SECOND = 60.0, 10
+_COMMAND_SECONDS, _COMMANDS_PER_SECOND = 90.0, 10
 _OFFLINE_AT_ONCE = 10
 
 
@@ -33,11 +33,15 @@ class Run:
     packets_per_second: float
     """That the crowd sent."""
     sessions_ended: int
-    command_p99: float | None
+    command_p99: dict[str, float]
 
     @property
     def packets_lost(self) -> float:
         return self.ended["farm_session_resend_requests_total"]
+
+    @property
+    def packets_read_per_second(self) -> float:
+        return self.window["farm_packets_total:in"] / self.window.at
 
     @property
     def lateness_p99(self) -> float:
@@ -57,7 +61,7 @@ def run_farm(accounts: int, *, busy: bool, commands: bool = False) -> Run:
         sent, since = server.ask("packets_sent"), time.monotonic()
         window = farm.watch(SCRAPES)
         rate = (server.ask("packets_sent") - sent) / (time.monotonic() - since)
-        times = farm.round_trips(accounts, _COMMAND_SECONDS, _COMMANDS_PER_SECOND) if commands else None
+        times = farm.round_trips(accounts, _COMMAND_SECONDS, _COMMANDS_PER_SECOND) if commands else {}
         return Run(
             seconds_to_ready=farm.seconds_to_ready,
             started=farm.started,
@@ -65,7 +69,7 @@ def run_farm(accounts: int, *, busy: bool, commands: bool = False) -> Run:
             ended=farm.scrape(),
             packets_per_second=rate,
             sessions_ended=server.ask("sessions_ended"),
-            command_p99=quantiles(times, n=100)[98] if times else None,
+            command_p99={command: quantiles(each, n=100)[98] for command, each in times.items()},
         )
 
 
@@ -78,7 +82,7 @@ class Comparison(NamedTuple):
 
 
 def run_beside_baselines(accounts: int) -> Comparison:
-    """A machine's speed drifts, so they take turns to be busy. Each figure is the median of its turns."""
+    """Each figure is a median. A machine's speed drifts, so the farm and the plain loop take turns."""
     keep_collections_short()
     with (
         traffic(accounts, objects=True) as farms,
@@ -92,14 +96,17 @@ def run_beside_baselines(accounts: int) -> Comparison:
                 loops.plain(1.0)
                 before = farm.scrape()
                 loops.plain(SCRAPE_INTERVAL)
-                return (farm.scrape() - before).cores
+                cores = (farm.scrape() - before).cores
+                if ended := farms.ask("sessions_ended"):
+                    raise RuntimeError(f"the farm lost {ended} sessions")
+                return cores
 
-        def our_turn(loop: Callable[[float], int]) -> float:
+        def our_turn(loop: Callable[[float], Counter[str]]) -> float:
             with _busy(ours):
                 loop(1.0)
                 started = time.process_time()
                 if faults := loop(SCRAPE_INTERVAL):
-                    raise RuntimeError(f"the {loop.__name__} loop had {faults} faults")
+                    raise RuntimeError(f"the {loop.__name__} loop failed: {dict(faults)}")
                 return (time.process_time() - started) / SCRAPE_INTERVAL
 
         farm_cores, plain_cores = zip(

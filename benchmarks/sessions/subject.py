@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
+from typing import Any
 from urllib.request import urlopen
 
 from benchmarks.sessions.traffic import PASSWORD, login_of
@@ -19,22 +20,26 @@ from farm.control.client import Client
 from farm.wire.fellowship import MAX_FELLOWS
 
 SCRAPE_INTERVAL = 15.0
+COMMANDS = ("look", "ping")
+"""The account itself answers the first, and the server the second."""
 _START_PATIENCE = 600.0
-_SAMPLE = re.compile(r'^(\w+)(?:\{(?:le="(.*?)")?.*\})? (\S+)$', re.MULTILINE)
+_SAMPLE = re.compile(r'^(\w+)(?:\{(?:(?:le|direction)="(.*?)")?.*\})? (\S+)$', re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class Scrape:
-    """Each series, summed over its labels. A histogram's bucket is `name:bound`."""
+    """Each series, summed over its labels. A histogram's bucket is `name:bound`, and a direction likewise."""
 
     at: float
     values: dict[str, float]
 
     def __getitem__(self, name: str) -> float:
-        return self.values.get(name, 0.0)
+        return self.values[name]
 
     def __sub__(self, earlier: "Scrape") -> "Scrape":
-        return Scrape(self.at - earlier.at, {name: self[name] - earlier[name] for name in self.values})
+        return Scrape(
+            self.at - earlier.at, {name: self[name] - earlier.values.get(name, 0.0) for name in self.values}
+        )
 
     @property
     def cores(self) -> float:
@@ -85,16 +90,20 @@ class RunningFarm:
     def client(self) -> Client:
         return Client(self._folder / "farm.state")
 
-    def round_trips(self, accounts: int, seconds: float, per_second: int) -> list[float]:
-        """Of commands that an account itself answers, each timed from when it was due."""
-        random, started, times = Random(0), time.monotonic(), []
+    def round_trips(self, accounts: int, seconds: float, per_second: int) -> dict[str, list[float]]:
+        """For each of `COMMANDS`, which take turns. Each is timed from when it was due."""
+        random, started = Random(0), time.monotonic()
+        times: dict[str, list[float]] = {command: [] for command in COMMANDS}
         with self.client() as client, ThreadPoolExecutor(1) as scraper:
             scraper.submit(self.watch, int(seconds / SCRAPE_INTERVAL))
             for number in range(int(seconds * per_second)):
                 due = started + number / per_second
                 time.sleep(max(0.0, due - time.monotonic()))
-                client.request("look", {"target": login_of(random.randint(1, accounts))})
-                times.append(time.monotonic() - due)
+                command = COMMANDS[number % len(COMMANDS)]
+                answer: Any = client.request(command, {"target": login_of(random.randint(1, accounts))})
+                times[command].append(time.monotonic() - due)
+                if not answer["results"][0]["ok"]:
+                    raise RuntimeError(f"{command} failed: {answer}")
         return times
 
     def _log(self) -> str:

@@ -53,6 +53,8 @@ def caveats(before: Report, after: Report) -> Iterator[str]:
         yield f"The runs differ. Before: {figures.plan(before.plan)}. After: {figures.plan(after.plan)}."
     if before.address != after.address:
         yield f"The servers differ: {before.address} before, {after.address} after."
+    if (Measure.CREATE in before.measures) != (Measure.CREATE in after.measures):
+        yield "Only one of the runs made characters, and its enter_world includes that."
     for name, report in (("Before", before), ("After", after)):
         yield from (f"{name}: {warning}" for warning in report.warnings)
     thin = [

@@ -18,7 +18,7 @@ from farm.loadtest.policies import Due, Policy, Step
 from farm.loadtest.scenario import Scenario
 from farm.loadtest.strain import Strain
 from farm.metrics.totals import Totals
-from farm.planning.status import FellowshipPhase, Waiting
+from farm.planning.status import FellowshipPhase
 from farm.runtime.phase import Phase
 
 HEARD = frozenset({Kind.STATE_CHANGED, Kind.ROSTER_CHANGED, Kind.TELL, Kind.FELLOWSHIP_STATE_CHANGED})
@@ -61,10 +61,11 @@ class Director:
         self.entered = 0
         self.logged_off_by_server = 0
         self._cpu = cpu
-        self._accounts = {label: Logins(self.ledger) for label in scenario.roles}
+        self._accounts = {
+            label: Logins(self.ledger, self.strain.login_waits.append) for label in scenario.roles
+        }
         self._fellowships = {name: Formations(self.ledger) for name in scenario.fellowships}
         self._ungathered = dict(scenario.fellowships)
-        self._unsent_logins: dict[str, float] = {}
         self._roster_times: dict[str, str] = {}
         self._arrived: set[str] = set()
         self._listeners: list[str] = []
@@ -134,6 +135,8 @@ class Director:
         """End the run, whether or not it is over."""
         self.now = max(0.0, now)
         self.ledger.close(now)
+        for account in self._accounts.values():
+            account.end_wait(now)
         self.strain.read(self.now, self.ledger.online, self._cpu())
         self.closed = closing
 
@@ -152,7 +155,7 @@ class Director:
                 self._fellowships[due.who].disband()
             case Step.LOG_IN:
                 self._log_in(due)
-            case Step.LOG_OFF if self._accounts[due.who].in_world:
+            case Step.LOG_OFF if self._accounts[due.who].in_world and self.now < due.at + policies.AWAY:
                 self._accounts[due.who].away = True
                 self._asks.append(Ask("down", {"target": due.who}))
             case Step.PING if not self._accounts[due.who].away:
@@ -165,12 +168,10 @@ class Director:
     def _log_in(self, due: Due) -> None:
         account = self._accounts[due.who]
         if account.in_world and not account.away:
-            # It was not there for its logoff, so it has missed this round.
+            # It was not there for its logoff, or the farm was held up, so it has missed this round.
             return
         if account.away and not account.under_way:
             self._asks.append(Ask("up", {"target": due.who}))
-        if account.state == Phase.OFFLINE:
-            self._unsent_logins[due.who] = due.at
         self._arrived.add(due.who)
         account.begin(due.at)
 
@@ -198,10 +199,6 @@ class Director:
         if account.in_world and not account.away and state in {Phase.LOGGING_OFF, Phase.SELECTING}:
             self.logged_off_by_server += 1
         account.on_state(state, reason, character, at)
-        if state in {Phase.CONNECTING, Waiting.BACKOFF} or (state == Waiting.QUEUED and reason):
-            due = self._unsent_logins.pop(label, None)
-            if due is not None and state == Phase.CONNECTING:
-                self.strain.login_waits.append(max(0.0, at - due))
         if first and account.in_world:
             self.entered += 1
             if self.scenario.roles[label] is not Role.RELOG:

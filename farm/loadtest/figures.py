@@ -65,7 +65,7 @@ def facts(report: Report) -> dict[str, str]:
         ),
         "farm's share of a handshake": (
             f"p50 {percentile(own.login_wait, 'p50')}, max {percentile(own.login_wait, 'max')} "
-            "before the first packet"
+            "before a login is sent"
         ),
         "farm's CPU": f"{own.cpu_mean:.0%} of a core, {own.cpu_peak:.0%} at the peak",
     }

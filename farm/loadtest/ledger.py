@@ -89,12 +89,11 @@ class Ledger:
         if request not in self._open:
             return
         del self._open[request]
-        implied = [Measure.ENTER_WORLD] if request.measure is Measure.HANDSHAKE else []
-        for samples in (self.samples[measure] for measure in (request.measure, *implied)):
-            self.failures += 1
-            samples.add(Sample(request.due, request.online, inf))
-            has_room = reason in samples.reasons or len(samples.reasons) < MAX_REASONS
-            samples.reasons[reason if has_room else "other reasons"] += 1
+        self.failures += 1
+        samples = self.samples[request.measure]
+        samples.add(Sample(request.due, request.online, inf))
+        has_room = reason in samples.reasons or len(samples.reasons) < MAX_REASONS
+        samples.reasons[reason if has_room else "other reasons"] += 1
 
     def expire(self, now: float) -> list[Request]:
         """Fail those that have had their time, and return them."""

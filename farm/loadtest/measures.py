@@ -22,8 +22,8 @@ COVERS = {
     ),
     Measure.CREATE: "From an empty roster until the server had made the character.",
     Measure.ENTER_WORLD: (
-        "From a roster with a character until it stood in the world, out of portal space. "
-        "A login that never reached the roster fails here too."
+        "From when a login was due until the character stood in the world, out of portal space. "
+        "It includes the handshake, and on a first run the creation."
     ),
     Measure.ACTION: "The round trip of a ping, which the server queues like any other game action.",
     Measure.TELL: "From when a tell was due until the other bot had it.",

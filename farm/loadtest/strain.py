@@ -23,7 +23,7 @@ class Strain:
     def __init__(self) -> None:
         self.lateness = array("d")
         self.login_waits = array("d")
-        """From when a login was due until its first packet, unless the server was the reason."""
+        """How long the farm held a due login or its retry back, unless the server was the reason."""
         self.readings: list[Reading] = []
         self.deadline = 0.0
         self._cpu_at_start: float | None = None

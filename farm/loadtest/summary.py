@@ -23,6 +23,7 @@ ONLINE_SLICES = 20
 LATE = 0.05
 LATE_SHARE = 0.01
 FROZEN = 1.0
+HELD_BACK = 0.5
 BUSY = 0.85
 PEAK_READINGS = 5
 
@@ -127,10 +128,11 @@ def _own_figures(director: Director, closing: Closing) -> tuple[OwnFigures, list
     late_ticks = (ticks - punctual) / ticks if ticks else 0.0
     mean = _cpu(readings[0], readings[-1]) if readings else 0.0
     peak = max([mean, *map(_cpu, readings, readings[PEAK_READINGS:])])
-    strains = list(_strains(lateness, late_ticks, peak, closing.events_dropped))
+    login_wait = spread_of(director.strain.login_waits)
+    strains = list(_strains(lateness, login_wait, late_ticks, peak, closing.events_dropped))
     own = OwnFigures(
         lateness=lateness,
-        login_wait=spread_of(director.strain.login_waits),
+        login_wait=login_wait,
         late_ticks=round(late_ticks, 4),
         cpu_mean=mean,
         cpu_peak=peak,
@@ -139,9 +141,13 @@ def _own_figures(director: Director, closing: Closing) -> tuple[OwnFigures, list
     return own, strains
 
 
-def _strains(lateness: Spread, late_ticks: float, cpu_peak: float, events_dropped: int) -> Iterator[str]:
+def _strains(
+    lateness: Spread, login_wait: Spread, late_ticks: float, cpu_peak: float, events_dropped: int
+) -> Iterator[str]:
     if (lateness.p99 or 0) > LATE or (lateness.max or 0) > FROZEN:
         yield f"it began requests up to {duration(lateness.max or 0)} late"
+    if (longest := login_wait.max or 0) > HELD_BACK:
+        yield f"it held a login back for {duration(longest)}, for the server's limits or its own database"
     if late_ticks > LATE_SHARE:
         yield f"{late_ticks:.1%} of its ticks were over {duration(LATE)} late"
     if cpu_peak > BUSY:

@@ -61,8 +61,7 @@ class Barrier(Owner[BarrierState]):
     def on_deadline(self) -> None:
         context = self.context
         if context.awaiting_server and context.phase in PLAYING:
-            context.send(PingRequest())
-            self._pings.append(_Sent(context.now, context.awaiting_server))
+            self._send(context.awaiting_server)
             context.awaiting_server = []
             self.update(settled=False)
         else:
@@ -73,11 +72,11 @@ class Barrier(Owner[BarrierState]):
         self._pings.clear()
         self._notices.clear()
         self.context.awaiting_server = []
+        self.context.ping_under_way = False
 
     @handles(Ping)
     def _ping(self, _: Ping) -> None:
-        self.context.send(PingRequest())
-        self._pings.append(_Sent(self.context.now, [], self.context.defer()))
+        self._send([], self.context.defer())
 
     @handles(PingResponse)
     def _answered(self, _: PingResponse) -> None:
@@ -89,8 +88,14 @@ class Barrier(Owner[BarrierState]):
         if not self.state.settled and len(self._notices) < MAX_REPLIES:
             self._notices.append(notice)
 
+    def _send(self, waiting: list[Callable[[Replies], None]], reply: Reply | None = None) -> None:
+        self.context.send(PingRequest())
+        self._pings.append(_Sent(self.context.now, waiting, reply))
+        self.context.ping_under_way = True
+
     def _pass(self, *, answered: bool) -> None:
         _, waiting, reply = self._pings.popleft()
+        self.context.ping_under_way = bool(self._pings)
         if reply:
             if answered:
                 reply.done("answered")

@@ -38,6 +38,7 @@ class Context:
         self.issued: deque[tuple[Command, int]] = deque()
         """Commands from listeners, each with its generation."""
         self.awaiting_server: list[Callable[[Replies], None]] = []
+        self.ping_under_way = False
         self.ticket: int | None = None
         """That of the command being executed, until its handler defers it."""
         self.expires_at = inf

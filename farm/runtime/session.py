@@ -53,7 +53,7 @@ OWNERS: tuple[type[Owner[Any]], ...] = (
     Barrier,
 )
 # Looking up a member of an enum is slow enough to count for every packet.
-_TO_CLIENT, _CONNECTING = Direction.TO_CLIENT, Phase.CONNECTING
+_TO_CLIENT, _CONNECTING, _IN_WORLD = Direction.TO_CLIENT, Phase.CONNECTING, Phase.IN_WORLD
 
 
 def offline_snapshot(generation: int, ending: Ending | None = None) -> Snapshot:
@@ -94,6 +94,11 @@ class Session:
     def wants_socket(self) -> bool:
         """Whether a login attempt waits for `socket_opened`."""
         return self.context.phase is Phase.CONNECTING and self.context.connection is None
+
+    @property
+    def awaits_answer(self) -> bool:
+        """If not, the server sends only news of the world, which can wait."""
+        return self.context.ping_under_way or self.context.phase is not _IN_WORLD
 
     @property
     def deadline(self) -> float:

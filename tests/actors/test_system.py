@@ -163,3 +163,20 @@ def test_a_prompt_network_gives_every_readable_socket_its_turn_at_once(server):
         for _ in range(10):
             network.wait(PATIENCE)
     assert len(turns) == 300
+
+
+def test_a_hurried_socket_does_not_wait_for_its_turn(network, server):
+    turns, hurried = [], []
+    with ExitStack() as resources:
+        flooded(network, server, resources, turns)
+        client = resources.enter_context(closing(network.open(LOOPBACK, lambda: hurried.append(len(turns)))))
+        network.wait(PATIENCE)
+        server.sendto(b"answer", address_of(client, server))
+        network.wait(PATIENCE)
+        assert hurried == []
+        client.hurry(on=True)
+        network.wait(PATIENCE)
+        client.hurry(on=False)
+        network.wait(PATIENCE)
+        client.hurry(on=True)
+    assert (len(hurried), len(turns)) == (1, 20)

@@ -65,10 +65,10 @@ def test_each_subscriber_gets_its_own_kinds_and_others_do_not_count_as_missed(fa
 
 
 def test_the_feed_is_listened_to_only_while_somebody_subscribes(farm, tmp_path):
-    assert not farm.feed.has_listeners
+    assert not farm.feed.wants_chat
     with Subscriber(tmp_path):
-        assert farm.feed.has_listeners
-    eventually(lambda: not farm.feed.has_listeners)
+        assert farm.feed.wants_chat
+    eventually(lambda: not farm.feed.wants_chat)
 
 
 def test_a_stalled_subscriber_holds_nobody_up_and_is_told_how_many_it_missed(farm, tmp_path, monkeypatch):

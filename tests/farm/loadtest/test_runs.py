@@ -5,9 +5,11 @@ from itertools import pairwise
 import pytest
 
 from farm.loadtest.compare import caveats, differences
+from farm.loadtest.mix import Role
 from farm.loadtest.page import render_page
 from farm.sim.link import Faults
 from farm.sim.settings import Settings
+from farm.transport.packet import parse_packet
 from tests.loads import LoadRun, scenario
 
 EVERYTHING = "idle=1,chat=2,fellowship=2,relog=1"
@@ -159,3 +161,45 @@ def test_the_servers_words_stay_text_on_the_page(rig):
     assert "&lt;script&gt;" in page
     assert not any(word in page for word in ("<script", "<img", "http:", "https:", "url("))
     assert "monsters" in page
+
+
+def test_a_stall_during_the_handshakes_shows_in_entering_the_world(rig):
+    report = LoadRun(rig, scenario(count=10, ramp=20)).at(3).stall(15).report("enter_world.p95>5s")
+    assert report.measures["enter_world"].max > report.measures["handshake"].max > 13
+    assert not report.passed
+
+
+@pytest.mark.parametrize(("cap", "held_back"), [("max_sessions = 4", True), ("max_sessions = 5", False)])
+def test_a_login_that_the_farm_holds_back_for_want_of_a_place_draws_a_warning(rig, cap, held_back):
+    run, lost = LoadRun(rig, scenario("relog=1,idle=3", hold=60), cap).at(18), []
+    port = rig.actor(*run.director.scenario.playing(Role.RELOG))._socket.port  # noqa: SLF001
+    rig.network.drop_up = lambda data, source: (
+        source == port and parse_packet(data).packet.fragments and not lost and not lost.append(data)
+    )
+    report = run.report()
+    assert (report.measures["handshake"].max > 30, report.farm.login_wait.max > 30) == (held_back, held_back)
+    assert any("it held a login back" in warning for warning in report.warnings) == held_back
+
+
+def test_a_relog_that_a_frozen_farm_has_missed_is_no_failure_of_the_server(rig):
+    run = LoadRun(rig, scenario("relog=1", count=1, ramp=0, hold=60)).at(22)
+    rig.clock.time += 16
+    report = run.report()
+    assert (report.failures, report.farm.bottleneck) == (0, True)
+
+
+def test_the_copies_of_a_line_stay_in_their_accounts(rig):
+    published = []
+    rig.feed.listen(lambda event: published.append(event["kind"]), for_chat=False)
+    report = LoadRun(rig, scenario("chat=1", hold=40)).report()
+    assert report.measures["say"].count > report.measures["say"].failures == 0
+    assert ("tell" in published, "chat" in published) == (True, False)
+
+
+def test_a_comparison_warns_when_only_one_run_made_characters(rig):
+    report = LoadRun(rig, scenario(count=1, hold=5)).report()
+    measures = {name: each for name, each in report.measures.items() if name != "create"}
+    later = report.model_copy(update={"measures": measures})
+    assert [
+        any("made characters" in each for each in caveats(report, other)) for other in (later, report)
+    ] == [True, False]

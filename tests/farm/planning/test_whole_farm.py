@@ -138,3 +138,27 @@ def test_chat_stays_in_its_account_while_nobody_listens(rig):
     rig.server.operator.announce("heard")
     rig.run_for(1)
     assert heard == ["heard"]
+
+
+def test_echoes_that_wait_for_the_servers_ack_are_still_sent(new_rig):
+    rig, echoes = new_rig(faults=Faults(delay=0.01)), []
+    rig.start(hands(1)).run_until_ready()
+    rig.network.drop_up = lambda data, _: parse_packet(data).packet.headers.echo_request and echoes.append(1)
+    rig.run_for(200)
+    assert len(echoes) in {19, 20}
+
+
+def test_a_socket_is_hurried_while_an_answer_is_awaited(new_rig):
+    rig = new_rig(faults=Faults(delay=0.1)).start(hands(1))
+    rig.run_for(0.1)
+    (socket,) = rig.network.sockets.values()
+    assert socket.hurried
+    rig.run_until_ready()
+    rig.run_for(5)
+    assert not socket.hurried
+    hurried = []
+    rig.network.drop_down = lambda data, _: (
+        parse_packet(data).packet.fragments and hurried.append(socket.hurried)
+    )
+    rig.must("say", target="h01", text="hello")
+    assert (set(hurried), socket.hurried) == ({True}, False)
