@@ -1,6 +1,8 @@
 """Rules of the product, broken on purpose, each with the check that should notice."""
 
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from unittest.mock import patch
 
 from farm.planning.attempts import Attempts
@@ -8,6 +10,7 @@ from farm.planning.chronicle import Chronicle
 from farm.runtime.fellowship import Fellowships
 from farm.runtime.options import Options, OptionsFlushed
 from farm.runtime.owner import handles
+from farm.runtime.routes import routes_of
 from farm.runtime.voice import Voice
 from farm.transport.receiver import MessageOrder
 from farm.transport.sender import Sender
@@ -15,6 +18,17 @@ from farm.wire.fellowship import FellowshipCreate
 from farm.wire.option_table import INITIAL_WORDS
 
 SABOTAGES = {}
+
+
+@contextmanager
+def _replacing(owner, method, replacement):
+    # The table of handlers is made once for all sessions, and would outlive either change.
+    routes_of.cache_clear()
+    try:
+        with patch.object(owner, method, replacement):
+            yield
+    finally:
+        routes_of.cache_clear()
 
 
 def breaks(owner, method, rule):
@@ -27,7 +41,7 @@ def breaks(owner, method, rule):
             return function(original, *arguments)
 
         replacement = handles(*getattr(original, "handles", ()))(replacement)
-        SABOTAGES[function.__name__] = patch.object(owner, method, replacement), rule
+        SABOTAGES[function.__name__] = partial(_replacing, owner, method, replacement), rule
         return function
 
     return register

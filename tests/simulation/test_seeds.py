@@ -41,7 +41,7 @@ def test_a_seed_replays_exactly_in_another_process():
 @pytest.mark.parametrize("name", SABOTAGES)
 def test_a_rule_that_is_broken_on_purpose_is_caught(name):
     sabotage, rule = SABOTAGES[name]
-    with sabotage:
+    with sabotage():
         assert rule in map(rule_broken_in, SMALL[:100])
 
 

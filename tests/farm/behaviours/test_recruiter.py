@@ -37,6 +37,7 @@ def test_it_invites_once_for_each_request_and_starts_again_after_a_relog(practic
     bram.accept_invitation()
     assert (ada.invited, ada.unread_tells) == (False, [])
 
+    practice_farm.wait_until(lambda: "Bram" in bot.fellowship.members)
     practice_farm.log_off("Orla")
     practice_farm.wait_until(lambda: (fellowship := bot.fellowship) and fellowship.members == ("Orla",))
     assert bram.ask("Orla", "join") == "You are in another fellowship. Leave it, and ask again."
