@@ -91,13 +91,16 @@ class RunningFarm:
         return Client(self._folder / "farm.state")
 
     def round_trips(self, accounts: int, seconds: float, per_second: int) -> dict[str, list[float]]:
-        """For each of `COMMANDS`, which take turns. Each is timed from when it was due."""
+        """For each of `COMMANDS`, which take turns. Each is timed from when it was due.
+
+        The moments are random: a steady beat would meet the farm's own periodic work always, or never.
+        """
         random, started = Random(0), time.monotonic()
         times: dict[str, list[float]] = {command: [] for command in COMMANDS}
         with self.client() as client, ThreadPoolExecutor(1) as scraper:
             scraper.submit(self.watch, int(seconds / SCRAPE_INTERVAL))
-            for number in range(int(seconds * per_second)):
-                due = started + number / per_second
+            moments = sorted(started + random.uniform(0, seconds) for _ in range(int(seconds * per_second)))
+            for number, due in enumerate(moments):
                 time.sleep(max(0.0, due - time.monotonic()))
                 command = COMMANDS[number % len(COMMANDS)]
                 answer: Any = client.request(command, {"target": login_of(random.randint(1, accounts))})
