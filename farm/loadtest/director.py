@@ -66,7 +66,6 @@ class Director:
         }
         self._fellowships = {name: Formations(self.ledger) for name in scenario.fellowships}
         self._ungathered = dict(scenario.fellowships)
-        self._roster_times: dict[str, str] = {}
         self._arrived: set[str] = set()
         self._listeners: list[str] = []
         self._partners = {label: scenario.random(f"{label}/partner") for label in scenario.playing(Role.CHAT)}
@@ -117,12 +116,12 @@ class Director:
         label, data = event["account"], event["data"]
         match event["kind"]:
             case Kind.STATE_CHANGED:
-                if data["from"] == Phase.CONNECTING:
-                    self._roster_times[label] = event["time"]
                 self._on_state(label, data["to"], data["reason"], event["character"], at)
-            # A character that came with the roster was there already.
-            case Kind.ROSTER_CHANGED if data["added"] and event["time"] != self._roster_times.get(label):
-                self._accounts[label].on_created(at)
+            case Kind.ROSTER_CHANGED if data["added"]:
+                self._accounts[label].on_character(at)
+            # The server has lost the character, and the farm's reason will be a warning of that.
+            case Kind.ROSTER_CHANGED if not data["characters"]:
+                self._accounts[label].on_empty_roster(at)
             case Kind.TELL if request := self._tells.pop((label, data["text"]), None):
                 self.ledger.done(request, at)
             case Kind.FELLOWSHIP_STATE_CHANGED:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from farm.loadtest.measures import PERCENTILES
 from farm.loadtest.report import Plan, Report, Spread
+from farm.transport.stream import CONNECT_RESPONSE_INTERVAL
 
 HEADINGS = ("measure", "requests", "failed", *PERCENTILES)
 
@@ -63,9 +64,9 @@ def facts(report: Report) -> dict[str, str]:
             f"p99 {percentile(own.lateness, 'p99')}, max {percentile(own.lateness, 'max')}; "
             f"{own.late_ticks:.1%} of its ticks were over 50 ms late"
         ),
-        "farm's share of a handshake": (
-            f"p50 {percentile(own.login_wait, 'p50')}, max {percentile(own.login_wait, 'max')} "
-            "before a login is sent"
+        "farm's wait before a login": (
+            f"p50 {percentile(own.login_wait, 'p50')}, max {percentile(own.login_wait, 'max')}; "
+            f"it then repeats its part of the handshake every {CONNECT_RESPONSE_INTERVAL} s"
         ),
         "farm's CPU": f"{own.cpu_mean:.0%} of a core, {own.cpu_peak:.0%} at the peak",
     }

@@ -5,8 +5,15 @@ from collections.abc import Callable
 from farm.loadtest.ledger import Ledger, Request
 from farm.loadtest.measures import Measure
 from farm.planning.admission import PRECAUTIONS
+from farm.planning.casting import CREATING
 from farm.planning.status import Waiting
 from farm.runtime.phase import Phase
+
+# They replace the farm's own reasons, which can date from an earlier stage or name the character.
+_STAGES: dict[str, str] = {
+    Phase.ENTERING: "waiting for the server to let the character in",
+    Phase.PORTAL: "in portal space",
+}
 
 
 class Logins:
@@ -25,7 +32,8 @@ class Logins:
         self._on_wait = on_wait
         self._requests: list[Request] = []
         self._given_up: str | None = None
-        self._roster_at: float | None = None
+        self._roster_at = 0.0
+        self._creation: Request | None = None
         self._held = True
         self._waiting_since: float | None = None
 
@@ -53,9 +61,10 @@ class Logins:
             self.end_wait(at)
         elif self._waiting_since is None and self.under_way:
             self._waiting_since = at
-        for request in self._requests:
-            request.obstacle = reason or request.obstacle
-        if state == Phase.SELECTING:
+        self._blame(CREATING if self._creation and state == Phase.SELECTING else _STAGES.get(state, reason))
+        if reason == CREATING:
+            self.on_empty_roster(self._roster_at)
+        elif state == Phase.SELECTING:
             self._roster_at = at
             for request in self._requests:
                 if request.measure is Measure.HANDSHAKE:
@@ -68,15 +77,27 @@ class Logins:
         elif state in {Waiting.FAILED, Waiting.RELEASED}:
             self._give_up(reason or state)
 
-    def on_created(self, at: float) -> None:
-        """The time since the roster turns out to have been that of a creation."""
-        if self._roster_at is not None:
-            self._ledger.done(self._ledger.open(Measure.CREATE, self._roster_at), at)
+    def on_empty_roster(self, at: float) -> None:
+        """A creation that is tried again keeps its time."""
+        if self._creation is None:
+            self._creation = self._ledger.open(Measure.CREATE, at)
+            self._requests.append(self._creation)
+        self._blame(CREATING)
+
+    def on_character(self, at: float) -> None:
+        """The roster has gained one."""
+        if self._creation:
+            self._ledger.done(self._creation, at)
+            self._creation = None
 
     def end_wait(self, at: float) -> None:
         if self._waiting_since is not None:
             self._on_wait(max(0.0, at - self._waiting_since))
             self._waiting_since = None
+
+    def _blame(self, obstacle: str | None) -> None:
+        for request in self._requests:
+            request.obstacle = obstacle or request.obstacle
 
     def _give_up(self, reason: str) -> None:
         self._given_up = reason

@@ -145,7 +145,8 @@ def _strains(
     lateness: Spread, login_wait: Spread, late_ticks: float, cpu_peak: float, events_dropped: int
 ) -> Iterator[str]:
     if (lateness.p99 or 0) > LATE or (lateness.max or 0) > FROZEN:
-        yield f"it began requests up to {duration(lateness.max or 0)} late"
+        worst, p99 = duration(lateness.max or 0), duration(lateness.p99 or 0)
+        yield f"it began requests up to {worst} late (p99 {p99})"
     if (longest := login_wait.max or 0) > HELD_BACK:
         yield f"it held a login back for {duration(longest)}, for the server's limits or its own database"
     if late_ticks > LATE_SHARE:

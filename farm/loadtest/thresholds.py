@@ -60,7 +60,7 @@ def parse_thresholds(written: Collection[str], possible: Collection[Measure]) ->
     thresholds = [_parse(part.strip()) for text in written for part in text.split(",")]
     for each in thresholds:
         if each.measure and each.measure not in possible:
-            raise ValueError(f"{quoted(each.written)} can never be met: nobody in this --mix does that")
+            raise ValueError(f"{quoted(each.written)} cannot be judged: nobody in this --mix does that")
     return thresholds
 
 

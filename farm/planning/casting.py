@@ -32,6 +32,7 @@ LONGEST_ENTRY_WAIT = 30.0
 STUCK_AFTER = 30.0
 MAX_NAMES = 20
 NO_CHARACTER = "no_character"
+CREATING = "creating a character"
 
 _ASKING = "waiting for `farm characters select`"
 _ON_AN_ERRAND = "at the roster for a command"
@@ -90,7 +91,7 @@ class Casting:
             self._play(bot, wish, character, agenda)
 
     def _create(self, bot: Bot, creation: Creation, selection: SelectionState, agenda: Agenda) -> None:
-        bot.reason = _warning(bot, ()) or Reason("creating a character")
+        bot.reason = _warning(bot, ()) or Reason(CREATING)
         if selection.creating:
             return
         if setback := selection.creation_setback:

@@ -47,7 +47,7 @@ def user(tmp_path, monkeypatch, started):  # noqa: ARG001
         ("--fail-if enter.p95>5s", "unknown figure"),
         ("--fail-if action.p95>200", "needs a time with a unit"),
         ("--fail-if resends>1%", "needs a whole number"),
-        ("--mix idle=1 --fail-if tell.p95>1s", "can never be met"),
+        ("--mix idle=1 --fail-if tell.p95>1s", "cannot be judged"),
         ("--report farm.toml", "must end in .json"),
         ("--report nowhere/a.json", "cannot write the report there"),
     ],

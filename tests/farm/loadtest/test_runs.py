@@ -10,6 +10,8 @@ from farm.loadtest.page import render_page
 from farm.sim.link import Faults
 from farm.sim.settings import Settings
 from farm.transport.packet import parse_packet
+from farm.wire.creation import CreateRequest
+from farm.wire.login import EnterWorldRequest
 from tests.loads import LoadRun, scenario
 
 EVERYTHING = "idle=1,chat=2,fellowship=2,relog=1"
@@ -203,3 +205,32 @@ def test_a_comparison_warns_when_only_one_run_made_characters(rig):
     assert [
         any("made characters" in each for each in caveats(report, other)) for other in (later, report)
     ] == [True, False]
+
+
+def never_arrives(rig, message_type):
+    opcode = message_type.code.to_bytes(4, "little")
+    rig.network.drop_up = lambda data, _: any(
+        each.data.startswith(opcode) for each in parse_packet(data).packet.fragments
+    )
+
+
+@pytest.mark.parametrize("wiped", [False, True], ids=["a first run", "after the server was wiped"])
+@pytest.mark.parametrize(
+    ("lost", "creations_failed", "obstacle"),
+    [
+        (CreateRequest, 4, "creating a character"),
+        (EnterWorldRequest, 0, "waiting for the server to let the character in"),
+    ],
+)
+def test_a_login_that_hangs_names_its_stage(rig, wiped, lost, creations_failed, obstacle):
+    planned = scenario(ramp=1, timeout=5)
+    if wiped:
+        LoadRun(rig, planned).report()
+        rig.stop()
+        rig.run_for(5)
+        for account in rig.world.accounts.values():
+            account.characters.clear()
+    never_arrives(rig, lost)
+    measures = LoadRun(rig, planned).report().measures
+    assert (measures["create"].count, measures["create"].failures) == (4, creations_failed)
+    assert {reason.partition(": ")[2] for reason in measures["enter_world"].reasons} == {obstacle}
