@@ -1,4 +1,4 @@
-"""Prints each target beside what was reached: `make bench`. It takes about half an hour."""
+"""Prints each target beside what was reached: `make bench`. It takes about 35 minutes."""
 
 import argparse
 import platform
