@@ -22,8 +22,9 @@ from actors.staff import Staff
 from farm.history.entry import Entry, Kind
 from farm.metrics.board import Board
 from farm.planning.agenda import Order
+from farm.planning.attempts import last_heartbeat
 from farm.planning.cadence import Cadence
-from farm.planning.facts import Change
+from farm.planning.facts import Change, Remember
 from farm.planning.planner import Planner
 from farm.planning.status import Waiting
 from farm.runtime.lifecycle import Connect
@@ -153,6 +154,11 @@ class Coordinator(SharedActor):
         traceback: TracebackType | None,  # noqa: ARG002
     ) -> None:
         self._staff.retire_all()
+        unix_time = self.dispatcher.clock.unix_time()
+        leaving = (
+            bot for bot in self._planner.bots.values() if bot.phase is not Phase.OFFLINE or not bot.current
+        )
+        self._journal.store([Remember(last_heartbeat(bot, unix_time)) for bot in leaving])
         self._report_failure(
             f"the coordinator failed with {exception_type.__name__ if exception_type else 'an error'}"
         )

@@ -9,7 +9,7 @@ from farm.planning.bot import Bot, Hold
 from farm.planning.facts import OpenSession
 from farm.planning.memory import Memory
 from farm.planning.status import Waiting
-from farm.runtime.lifecycle import Ending, Leftover
+from farm.runtime.lifecycle import PATIENCE, Ending, Leftover
 from farm.runtime.phase import Phase
 from farm.runtime.refusals import Retry
 
@@ -24,6 +24,8 @@ LATER = 30.0
 LONGEST_WAIT = 300.0
 _MOST_DOUBLINGS = 16
 _JITTER = 0.25
+# A character that is on its way in has to arrive before it can log off.
+_LONGEST_DEPARTURE = PATIENCE[Phase.ENTERING][0] + PATIENCE[Phase.LOGGING_OFF][0]
 
 # For how long a connection that has ended takes up a place, and for how long it can be the one in the way.
 _LINGERS = {
@@ -47,6 +49,12 @@ class _Lingering(NamedTuple):
 def backoff(first: float, doublings: int, longest: float, rng: Random) -> float:
     """A growing wait, with jitter so that those who failed together do not return together."""
     return min(first * 2.0 ** min(doublings, _MOST_DOUBLINGS), longest) * rng.uniform(1.0, 1.0 + _JITTER)
+
+
+def last_heartbeat(bot: Bot, unix_time: float) -> OpenSession:
+    """For an account that has been told to leave, when nobody will be there to record its end."""
+    until = unix_time + _LONGEST_DEPARTURE + SESSION_TIMEOUT
+    return OpenSession(bot.label, until, until)
 
 
 class Attempts:
@@ -143,6 +151,10 @@ class Attempts:
             self._ours_until = 0.0
             return
         self.setback = "the account is in use, perhaps by an earlier session of the farm"
+        # The session in the way, which may be a half-open one, now takes as long to close as this login.
+        self._lingering = [
+            each._replace(until=max(each.until, ending.at + SPACING)) for each in self._lingering
+        ]
         self._in_use_errors += 1
         if self._in_use_errors > 1:
             # The first try did not evict it, so this server keeps it until it times out.

@@ -2,8 +2,9 @@ import pytest
 
 from actors.coordinator import STOP_PATIENCE, Shutdown
 from actors.messages import MAX_WAITING_EVENTS, Report
+from farm.planning.facts import OpenSession
 from farm.runtime.session import Session, offline_snapshot
-from farm.transport.packet import Flag, Packet
+from farm.transport.packet import Flag, Packet, parse_packet
 from tests.virtual import HOST, PORT, hands, labels
 
 
@@ -38,6 +39,17 @@ def test_if_the_coordinator_fails_everyone_logs_off(rig):
     rig.run_until(lambda: not rig.dispatcher.living, within=60)
     assert rig.failures == ["the coordinator failed with ZeroDivisionError"]
     assert rig.world.players == {}
+
+
+def test_a_session_that_outlives_a_failed_coordinator_is_on_record_for_as_long_as_the_server_has_it(rig):
+    rig.start(hands(1)).run_until_ready()
+    (player,) = rig.world.players.values()
+    rig.server.operator.stall_logoff(player.name)
+    rig.network.drop_up = lambda data, _: parse_packet(data).packet.flags == Flag.DISCONNECT
+    rig.planner.plan = explode
+    rig.run_until(lambda: not rig.dispatcher.living and not rig.world.live_sessions, within=200)
+    (record,) = [fact for fact in rig.journal.facts.values() if isinstance(fact, OpenSession)]
+    assert record.held_until >= rig.clock.unix_time()
 
 
 @pytest.mark.parametrize("after", [0, 0.001, 0.01, 0.03, 0.05, 0.07, 0.1, 0.12, 0.15, 0.2, 1])
