@@ -155,9 +155,7 @@ class Coordinator(SharedActor):
     ) -> None:
         self._staff.retire_all()
         unix_time = self.dispatcher.clock.unix_time()
-        leaving = (
-            bot for bot in self._planner.bots.values() if bot.phase is not Phase.OFFLINE or not bot.current
-        )
+        leaving = (bot for bot in self._planner.bots.values() if bot.connected)
         self._journal.store([Remember(last_heartbeat(bot, unix_time)) for bot in leaving])
         self._report_failure(
             f"the coordinator failed with {exception_type.__name__ if exception_type else 'an error'}"

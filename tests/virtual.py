@@ -31,6 +31,8 @@ from farm.sim.settings import DEFAULT_SETTINGS
 from farm.sim.timers import Timers
 from farm.steering.holds import Reload
 from farm.steering.verbs import parse_verb
+from farm.transport.packet import parse_packet
+from farm.wire.message import read_header
 
 HOST, PORT = "127.0.0.1", 9000
 PASSWORD = "hunter2-turnip"
@@ -72,6 +74,11 @@ def hands(count, fellowships=0):
 
 def labels(first, last):
     return {f"h{number:02}" for number in range(first, last + 1)}
+
+
+def carries(data, kind, direction):
+    starts = [each.data for each in parse_packet(data).packet.fragments if each.part == 0]
+    return any(read_header(start, direction).message_type is kind for start in starts)
 
 
 class VirtualClock:

@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+from farm.transport.stream import CONNECT_RESPONSE_INTERVAL
+
 
 class Measure(StrEnum):
     """A kind of request."""
@@ -18,7 +20,8 @@ class Measure(StrEnum):
 COVERS = {
     Measure.HANDSHAKE: (
         "From when a login was due until the roster arrived, retries included. The farm repeats its "
-        "ConnectResponse every 0.33 s until the password has been checked, so this rises in such steps."
+        f"ConnectResponse every {CONNECT_RESPONSE_INTERVAL} s until the password has been checked, "
+        "so this rises in such steps."
     ),
     Measure.CREATE: "From an empty roster until the server had made the character.",
     Measure.ENTER_WORLD: (

@@ -82,8 +82,7 @@ class Attempts:
 
     @property
     def connected(self) -> bool:
-        """Counting a login that has been ordered and not yet reported."""
-        return self.bot.phase is not Phase.OFFLINE or not self.bot.current
+        return self.bot.connected
 
     @property
     def established(self) -> bool:

@@ -137,6 +137,11 @@ class Bot:
         return self.obeyed >= self.ordered
 
     @property
+    def connected(self) -> bool:
+        """Counting a login that has been ordered and not yet reported."""
+        return self.phase is not Phase.OFFLINE or not self.current
+
+    @property
     def settled(self) -> bool:
         """Whether the server, too, has caught up with every order sent."""
         return self.current and self.snapshot[BarrierState].settled

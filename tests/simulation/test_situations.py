@@ -11,23 +11,16 @@ from farm.runtime.fellowship import QuitFellowship
 from farm.sim import dispatch
 from farm.sim.geography import starting_place
 from farm.sim.settings import Settings
-from farm.transport.packet import parse_packet
 from farm.wire.buffer import Direction
 from farm.wire.chat import Talk
 from farm.wire.confirmations import ConfirmationRequest
 from farm.wire.fellowship import FellowshipRecruit
-from farm.wire.message import read_header
-from tests.virtual import hands, labels
+from tests.virtual import carries, hands, labels
 
 
 def character_of(rig, login):
     (character,) = rig.world.accounts[login].characters
     return character
-
-
-def carries(data, kind, direction):
-    starts = [each.data for each in parse_packet(data).packet.fragments if each.part == 0]
-    return any(read_header(start, direction).message_type is kind for start in starts)
 
 
 def relogs(rig):

@@ -10,9 +10,11 @@ from farm.loadtest.page import render_page
 from farm.sim.link import Faults
 from farm.sim.settings import Settings
 from farm.transport.packet import parse_packet
+from farm.wire.buffer import Direction
 from farm.wire.creation import CreateRequest
 from farm.wire.login import EnterWorldRequest
 from tests.loads import LoadRun, scenario
+from tests.virtual import carries
 
 EVERYTHING = "idle=1,chat=2,fellowship=2,relog=1"
 
@@ -207,13 +209,6 @@ def test_a_comparison_warns_when_only_one_run_made_characters(rig):
     ] == [True, False]
 
 
-def never_arrives(rig, message_type):
-    opcode = message_type.code.to_bytes(4, "little")
-    rig.network.drop_up = lambda data, _: any(
-        each.data.startswith(opcode) for each in parse_packet(data).packet.fragments
-    )
-
-
 @pytest.mark.parametrize("wiped", [False, True], ids=["a first run", "after the server was wiped"])
 @pytest.mark.parametrize(
     ("lost", "creations_failed", "obstacle"),
@@ -230,7 +225,7 @@ def test_a_login_that_hangs_names_its_stage(rig, wiped, lost, creations_failed, 
         rig.run_for(5)
         for account in rig.world.accounts.values():
             account.characters.clear()
-    never_arrives(rig, lost)
+    rig.network.drop_up = lambda data, _: carries(data, lost, Direction.TO_SERVER)
     measures = LoadRun(rig, planned).report().measures
     assert (measures["create"].count, measures["create"].failures) == (4, creations_failed)
     assert {reason.partition(": ")[2] for reason in measures["enter_world"].reasons} == {obstacle}
