@@ -1,5 +1,5 @@
 # `docker compose up -d`, then open http://127.0.0.1:3000. This runs the demo until a file .env beside
-# this one names your folder and its owner, as docs/deploying.md describes:
+# this one names your folder and its owner, as docs/reference/deploying.md describes:
 #
 #   FARM_DIR=/home/me/my-farm
 #   FARM_USER=1000:1000

@@ -1,1 +1,1 @@
-"""Programs that print the figures of docs/performance.md."""
+"""Programs that print the figures of docs/internals/performance.md."""

@@ -1,4 +1,7 @@
-"""The recordings and vectors in tests/data, as plain values. docs/protocol/observed.md describes them."""
+"""The recordings and vectors in tests/data, as plain values.
+
+docs/internals/protocol/observed.md describes them.
+"""
 
 import json
 import zlib

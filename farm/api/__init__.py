@@ -1,4 +1,6 @@
-"""Script a farm: `connect` to a running one, or write a `Behaviour` that runs inside it. See docs/api.md.
+"""Script a farm: `connect` to a running one, or write a `Behaviour` that runs inside it.
+
+See docs/reference/api.md.
 
 Only the names in this module are public.
 """

@@ -32,7 +32,7 @@ class RecruiterSettings(BaseModel):
 
 
 class Recruiter(Behaviour):
-    """See docs/behaviours.md."""
+    """See docs/reference/behaviours.md."""
 
     Settings = RecruiterSettings
     settings: RecruiterSettings

@@ -53,7 +53,7 @@ class RelaySettings(BaseModel):
 
 
 class Relay(Behaviour):
-    """See docs/behaviours.md."""
+    """See docs/reference/behaviours.md."""
 
     Settings = RelaySettings
     settings: RelaySettings

@@ -31,7 +31,7 @@ class RemoteSettings(BaseModel):
 
 
 class Remote(Behaviour):
-    """See docs/behaviours.md."""
+    """See docs/reference/behaviours.md."""
 
     Settings = RemoteSettings
     settings: RemoteSettings

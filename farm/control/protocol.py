@@ -1,4 +1,7 @@
-"""What both ends of the control socket agree on. docs/control.md describes it for other languages."""
+"""What both ends of the control socket agree on.
+
+docs/reference/control.md describes it for other languages.
+"""
 
 import json
 from collections.abc import Mapping

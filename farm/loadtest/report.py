@@ -1,4 +1,7 @@
-"""A load test's report, as its JSON has it. docs/load.md describes the fields. Times are in seconds."""
+"""A load test's report, as its JSON has it.
+
+docs/reference/load.md describes the fields. Times are in seconds.
+"""
 
 from typing import Annotated, Literal
 

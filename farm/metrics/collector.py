@@ -1,4 +1,4 @@
-"""Turns the board into Prometheus's series, at each scrape. docs/metrics.md lists them."""
+"""Turns the board into Prometheus's series, at each scrape. docs/reference/metrics.md lists them."""
 
 from collections.abc import Iterator
 from importlib.metadata import version

@@ -1,4 +1,4 @@
-"""What is worth keeping in history, and in which words. docs/history.md lists each kind's data."""
+"""What is worth keeping in history, and in which words. docs/reference/history.md lists each kind's data."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""The allegiance that the character is in. See docs/protocol/allegiance.md, section 2."""
+"""The allegiance that the character is in. See docs/internals/protocol/allegiance.md, section 2."""
 
 from dataclasses import asdict, dataclass
 

@@ -1,4 +1,4 @@
-"""The slice of an allegiance that a profile holds. See docs/protocol/allegiance.md, section 2."""
+"""The slice of an allegiance that a profile holds. See docs/internals/protocol/allegiance.md, section 2."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""What changes often about the own character. See docs/protocol/world.md, sections 4, 5 and 7."""
+"""What changes often about the own character. See docs/internals/protocol/world.md, sections 4, 5 and 7."""
 
 from dataclasses import dataclass, field, replace
 

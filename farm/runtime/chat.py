@@ -1,4 +1,4 @@
-"""The commands, events and state of chat. Their owner is `Voice`. See docs/protocol/chat.md."""
+"""The commands, events and state of chat. Their owner is `Voice`. See docs/internals/protocol/chat.md."""
 
 from dataclasses import dataclass
 from enum import StrEnum

@@ -1,4 +1,4 @@
-"""The server's yes-or-no questions. See docs/protocol/fellowship.md, section 4."""
+"""The server's yes-or-no questions. See docs/internals/protocol/fellowship.md, section 4."""
 
 from dataclasses import dataclass
 

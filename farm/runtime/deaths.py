@@ -1,4 +1,4 @@
-"""Making one death of its several signs. See docs/protocol/world.md, section 6."""
+"""Making one death of its several signs. See docs/internals/protocol/world.md, section 6."""
 
 from collections.abc import Callable
 from enum import Enum, auto

@@ -1,4 +1,4 @@
-"""The fellowship that the character is in. See docs/protocol/fellowship.md, section 2."""
+"""The fellowship that the character is in. See docs/internals/protocol/fellowship.md, section 2."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace

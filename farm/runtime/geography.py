@@ -1,4 +1,4 @@
-"""Cells, distances and map coordinates. See docs/protocol/world.md, section 2."""
+"""Cells, distances and map coordinates. See docs/internals/protocol/world.md, section 2."""
 
 import math
 

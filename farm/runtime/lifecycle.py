@@ -1,4 +1,4 @@
-"""From a login attempt into the world and out again. See docs/protocol/login.md."""
+"""From a login attempt into the world and out again. See docs/internals/protocol/login.md."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

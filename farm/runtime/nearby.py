@@ -1,4 +1,4 @@
-"""The objects round the character. See docs/protocol/world.md, section 3."""
+"""The objects round the character. See docs/internals/protocol/world.md, section 3."""
 
 from collections import OrderedDict
 from collections.abc import Mapping

@@ -1,4 +1,7 @@
-"""The server's error codes as sentences. It sends only numbers. See docs/protocol/chat.md, section 4."""
+"""The server's error codes as sentences. It sends only numbers.
+
+See docs/internals/protocol/chat.md, section 4.
+"""
 
 from dataclasses import dataclass
 

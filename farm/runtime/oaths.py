@@ -1,4 +1,7 @@
-"""Swearing allegiance: the walk, the oath and the wait. See docs/protocol/allegiance.md, section 3."""
+"""Swearing allegiance: the walk, the oath and the wait.
+
+See docs/internals/protocol/allegiance.md, section 3.
+"""
 
 from dataclasses import dataclass
 from math import inf

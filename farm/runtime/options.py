@@ -1,4 +1,4 @@
-"""Character options. See docs/protocol/options.md, section 6."""
+"""Character options. See docs/internals/protocol/options.md, section 6."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The five recalls. See docs/protocol/world.md, section 6."""
+"""The five recalls. See docs/internals/protocol/world.md, section 6."""
 
 from dataclasses import dataclass
 from enum import StrEnum

@@ -1,4 +1,7 @@
-"""The roster, and getting from it into the world. See docs/protocol/login.md, sections 5, 6 and 8 to 10."""
+"""The roster, and getting from it into the world.
+
+See docs/internals/protocol/login.md, sections 5, 6 and 8 to 10.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace

@@ -1,4 +1,7 @@
-"""How levels decide a fellowship's sharing of XP. See docs/protocol/fellowship.md, sections 3 and 5."""
+"""How levels decide a fellowship's sharing of XP.
+
+See docs/internals/protocol/fellowship.md, sections 3 and 5.
+"""
 
 from collections.abc import Collection
 from enum import StrEnum

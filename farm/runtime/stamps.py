@@ -1,4 +1,7 @@
-"""The 16-bit counters that put an object's updates in order. See docs/protocol/world.md, section 3."""
+"""The 16-bit counters that put an object's updates in order.
+
+See docs/internals/protocol/world.md, section 3.
+"""
 
 _HALF_RANGE = 0x7FFF
 

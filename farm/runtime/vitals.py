@@ -1,4 +1,7 @@
-"""Maximum health, stamina and mana, which no message carries. See docs/protocol/world.md, section 5."""
+"""Maximum health, stamina and mana, which no message carries.
+
+See docs/internals/protocol/world.md, section 5.
+"""
 
 import math
 from collections.abc import Iterable

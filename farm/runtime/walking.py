@@ -1,4 +1,4 @@
-"""The short approach. See docs/protocol/world.md, section 7.
+"""The short approach. See docs/internals/protocol/world.md, section 7.
 
 Without the game's data files there are no walls and no ground, so this is a straight line, a few
 metres long, to where something stands. MoveToState is never sent: it would cancel the server's wait.

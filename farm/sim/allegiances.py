@@ -1,4 +1,4 @@
-"""Swearing, breaking and asking about allegiance. See docs/protocol/allegiance.md, section 3.
+"""Swearing, breaking and asking about allegiance. See docs/internals/protocol/allegiance.md, section 3.
 
 There are no officers here, so only the monarch has any authority.
 """

@@ -1,4 +1,7 @@
-"""From LoginRequest to the roster, with every refusal in ACE's order. See docs/protocol/login.md."""
+"""From LoginRequest to the roster, with every refusal in ACE's order.
+
+See docs/internals/protocol/login.md.
+"""
 
 from functools import partial
 

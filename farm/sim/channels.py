@@ -1,4 +1,7 @@
-"""The legacy channels, which heed neither gags nor listen options. See docs/protocol/chat.md, section 3."""
+"""The legacy channels, which heed neither gags nor listen options.
+
+See docs/internals/protocol/chat.md, section 3.
+"""
 
 from farm.sim import fellowships, lineage
 from farm.sim.characters import Character

@@ -1,4 +1,4 @@
-"""The `@` commands that are open to every player. See docs/protocol/chat.md, section 3."""
+"""The `@` commands that are open to every player. See docs/internals/protocol/chat.md, section 3."""
 
 import re
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Yes-or-no questions to a player. See docs/protocol/fellowship.md, section 4."""
+"""Yes-or-no questions to a player. See docs/internals/protocol/fellowship.md, section 4."""
 
 from collections.abc import Callable
 from functools import partial

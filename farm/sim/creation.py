@@ -1,4 +1,4 @@
-"""Creating a character, with ACE's checks in ACE's order. See docs/protocol/login.md, section 9.
+"""Creating a character, with ACE's checks in ACE's order. See docs/internals/protocol/login.md, section 9.
 
 ACE takes the choices and costs from the game's data files. The tables here are stand-ins.
 """

@@ -1,4 +1,7 @@
-"""The comparison of the client's data files with the server's. See docs/protocol/login.md, section 4."""
+"""The comparison of the client's data files with the server's.
+
+See docs/internals/protocol/login.md, section 4.
+"""
 
 from typing import NamedTuple
 

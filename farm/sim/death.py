@@ -1,4 +1,4 @@
-"""Death and suicide. See docs/protocol/world.md, section 6."""
+"""Death and suicide. See docs/internals/protocol/world.md, section 6."""
 
 from dataclasses import replace
 from functools import partial

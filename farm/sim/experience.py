@@ -1,4 +1,4 @@
-"""Experience and levels. See docs/protocol/world.md, section 4."""
+"""Experience and levels. See docs/internals/protocol/world.md, section 4."""
 
 from farm.sim import body, fellowships
 from farm.sim.characters import MAX_LEVEL, Character, xp_for_level

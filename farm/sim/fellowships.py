@@ -1,4 +1,4 @@
-"""A fellowship's life, from its creation to its end. See docs/protocol/fellowship.md, section 3.
+"""A fellowship's life, from its creation to its end. See docs/internals/protocol/fellowship.md, section 3.
 
 A seat and a player's own idea of its fellowship are separate, as on ACE, and can disagree: a ghost
 holds a seat in one fellowship while it belongs to another.

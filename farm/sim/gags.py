@@ -1,4 +1,4 @@
-"""Gags, which run down only while the character is online. See docs/protocol/chat.md, section 3."""
+"""Gags, which run down only while the character is online. See docs/internals/protocol/chat.md, section 3."""
 
 from functools import partial
 

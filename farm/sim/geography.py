@@ -1,4 +1,7 @@
-"""Landblocks, distances and the places that this server knows. See docs/protocol/world.md, section 2."""
+"""Landblocks, distances and the places that this server knows.
+
+See docs/internals/protocol/world.md, section 2.
+"""
 
 import math
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Current and maximum vitals. See docs/protocol/world.md, section 5."""
+"""Current and maximum vitals. See docs/internals/protocol/world.md, section 5."""
 
 import math
 from struct import pack, unpack

@@ -1,4 +1,7 @@
-"""What ACE does with a client's packets: parsing, keys and order. See docs/protocol/transport.md."""
+"""What ACE does with a client's packets: parsing, keys and order.
+
+See docs/internals/protocol/transport.md.
+"""
 
 from collections.abc import Iterator
 from itertools import islice

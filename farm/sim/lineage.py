@@ -1,4 +1,7 @@
-"""An allegiance's tree: its members, their ranks and its profile. See docs/protocol/allegiance.md."""
+"""An allegiance's tree: its members, their ranks and its profile.
+
+See docs/internals/protocol/allegiance.md.
+"""
 
 from farm.sim import body
 from farm.sim.characters import Character

@@ -1,4 +1,4 @@
-"""Position reports, approaching and using. See docs/protocol/world.md, section 7."""
+"""Position reports, approaching and using. See docs/internals/protocol/world.md, section 7."""
 
 import math
 from collections.abc import Callable

@@ -1,4 +1,7 @@
-"""Character options. Neither action has a reply of its own. See docs/protocol/options.md, section 7."""
+"""Character options. Neither action has a reply of its own.
+
+See docs/internals/protocol/options.md, section 7.
+"""
 
 from farm.sim import body, friends, rooms
 from farm.sim.shard import Shard

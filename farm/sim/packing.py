@@ -1,4 +1,4 @@
-"""How ACE fills packets with one queue's messages. See docs/protocol/transport.md, section 6."""
+"""How ACE fills packets with one queue's messages. See docs/internals/protocol/transport.md, section 6."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,7 @@
-"""Entering the world, portal space and logging off. See docs/protocol/login.md, sections 6 and 7."""
+"""Entering the world, portal space and logging off.
+
+See docs/internals/protocol/login.md, sections 6 and 7.
+"""
 
 from functools import partial
 

@@ -1,4 +1,7 @@
-"""Offers of fellowship: ACE's twelve rows, and what comes of an answer. See docs/protocol/fellowship.md."""
+"""Offers of fellowship: ACE's twelve rows, and what comes of an answer.
+
+See docs/internals/protocol/fellowship.md.
+"""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""The chat rooms: joining, leaving and speaking. See docs/protocol/chat.md, section 3."""
+"""The chat rooms: joining, leaving and speaking. See docs/internals/protocol/chat.md, section 3."""
 
 from typing import NamedTuple
 

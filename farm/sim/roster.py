@@ -1,4 +1,7 @@
-"""An account's characters: listing, deleting and restoring. See docs/protocol/login.md, sections 5 and 8."""
+"""An account's characters: listing, deleting and restoring.
+
+See docs/internals/protocol/login.md, sections 5 and 8.
+"""
 
 from farm.sim import allegiances
 from farm.sim.characters import Account, Character

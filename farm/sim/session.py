@@ -1,4 +1,4 @@
-"""One client's session: ACE's receive steps and its timers. See docs/protocol/transport.md."""
+"""One client's session: ACE's receive steps and its timers. See docs/internals/protocol/transport.md."""
 
 import math
 from collections.abc import Callable

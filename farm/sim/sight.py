@@ -1,4 +1,4 @@
-"""Who knows of which object. See docs/protocol/world.md, section 3.
+"""Who knows of which object. See docs/internals/protocol/world.md, section 3.
 
 Nothing tells a client that an object has left its view: the server only stops its updates, 25 s later.
 """

@@ -1,4 +1,7 @@
-"""Speech, emotes and tells. Nothing limits their rate or length. See docs/protocol/chat.md, section 3."""
+"""Speech, emotes and tells. Nothing limits their rate or length.
+
+See docs/internals/protocol/chat.md, section 3.
+"""
 
 from farm.sim import commands, gags, sight
 from farm.sim.notices import Notice, line

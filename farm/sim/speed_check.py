@@ -1,4 +1,4 @@
-"""ACE's test that a client's clock runs true. See docs/protocol/transport.md, section 9."""
+"""ACE's test that a client's clock runs true. See docs/internals/protocol/transport.md, section 9."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""Teleports and the five recalls. See docs/protocol/world.md, section 6."""
+"""Teleports and the five recalls. See docs/internals/protocol/world.md, section 6."""
 
 from collections.abc import Callable, Mapping
 from functools import partial

@@ -1,4 +1,4 @@
-"""The control commands that the coordinator carries out. docs/control.md describes them."""
+"""The control commands that the coordinator carries out. docs/reference/control.md describes them."""
 
 from collections.abc import Mapping
 

@@ -1,6 +1,6 @@
 """Test a behaviour against the practice server, with the pytest fixture `practice_farm`.
 
-Only the names in this module are public. See docs/behaviours.md.
+Only the names in this module are public. See docs/reference/behaviours.md.
 """
 
 from importlib import import_module

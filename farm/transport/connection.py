@@ -1,4 +1,4 @@
-"""One attempt to log in and the reliable connection that follows. See docs/protocol/transport.md.
+"""One attempt to log in and the reliable connection that follows. See docs/internals/protocol/transport.md.
 
 Give it datagrams and the time; ask it for datagrams and its next deadline.
 """

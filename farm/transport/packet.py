@@ -1,4 +1,4 @@
-"""One datagram: a header, optional headers and fragments. See docs/protocol/transport.md."""
+"""One datagram: a header, optional headers and fragments. See docs/internals/protocol/transport.md."""
 
 from dataclasses import dataclass, field
 from struct import Struct

@@ -1,4 +1,4 @@
-"""Allegiances. See docs/protocol/allegiance.md."""
+"""Allegiances. See docs/internals/protocol/allegiance.md."""
 
 from collections.abc import Mapping
 from dataclasses import field

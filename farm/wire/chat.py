@@ -1,4 +1,4 @@
-"""Speech, tells, channels and the server's notices. See docs/protocol/chat.md."""
+"""Speech, tells, channels and the server's notices. See docs/internals/protocol/chat.md."""
 
 from enum import IntEnum
 

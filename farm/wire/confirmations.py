@@ -1,4 +1,4 @@
-"""Yes-or-no questions from the server. See docs/protocol/fellowship.md, section 4."""
+"""Yes-or-no questions from the server. See docs/internals/protocol/fellowship.md, section 4."""
 
 from enum import IntEnum
 

@@ -1,4 +1,4 @@
-"""Fellowships. See docs/protocol/fellowship.md."""
+"""Fellowships. See docs/internals/protocol/fellowship.md."""
 
 from collections.abc import Mapping
 from dataclasses import field

@@ -1,4 +1,4 @@
-"""From LoginRequest to the roster, into the world and back. See docs/protocol/login.md."""
+"""From LoginRequest to the roster, into the world and back. See docs/internals/protocol/login.md."""
 
 from dataclasses import field
 from enum import IntEnum

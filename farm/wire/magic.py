@@ -1,4 +1,4 @@
-"""The spells that act on the own character. See docs/protocol/world.md, section 4."""
+"""The spells that act on the own character. See docs/internals/protocol/world.md, section 4."""
 
 from typing import Annotated
 

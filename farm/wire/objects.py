@@ -1,4 +1,4 @@
-"""Objects coming, changing and going. See docs/protocol/world.md, section 3."""
+"""Objects coming, changing and going. See docs/internals/protocol/world.md, section 3."""
 
 from farm.wire.codecs import F32, U8, U16, U32, Guid
 from farm.wire.message import GameAction, GameEvent, Queue, ServerMessage

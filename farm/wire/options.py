@@ -1,4 +1,4 @@
-"""Setting character options. Neither action has a reply. See docs/protocol/options.md."""
+"""Setting character options. Neither action has a reply. See docs/internals/protocol/options.md."""
 
 from collections.abc import Mapping
 from typing import Annotated

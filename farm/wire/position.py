@@ -1,4 +1,4 @@
-"""Places in the world. See docs/protocol/world.md, section 2."""
+"""Places in the world. See docs/internals/protocol/world.md, section 2."""
 
 from farm.wire.codecs import F32, U32, Vector
 from farm.wire.record import Record

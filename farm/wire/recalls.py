@@ -1,4 +1,4 @@
-"""Recalls and death, both of which end in a teleport. See docs/protocol/world.md, section 6."""
+"""Recalls and death, both of which end in a teleport. See docs/internals/protocol/world.md, section 6."""
 
 from farm.wire.codecs import Guid
 from farm.wire.message import GameAction, GameEvent, ServerMessage

@@ -72,7 +72,7 @@ def context():
 
 
 def plain_socket(context, endpoint, kind=zmq.DEALER):
-    """A socket set up as docs/control.md says, but not yet connected."""
+    """A socket set up as docs/reference/control.md says, but not yet connected."""
     socket = context.socket(kind)
     socket.rcvtimeo = PATIENCE * 1000
     socket.curve_serverkey = endpoint.server_key.encode()

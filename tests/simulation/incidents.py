@@ -166,7 +166,7 @@ def _poke(actor):
 
 @incident(2)
 def farm_restart(trial):
-    # What is stored about open sessions is in wall-clock time; see "Limits" in docs/reliability.md.
+    # What is stored about open sessions is in wall-clock time; see "Limits" in docs/reference/reliability.md.
     if not trial.farm_running or trial.now < trial.clock_advanced_at + HEARTBEAT + SESSION_TIMEOUT:
         return None
     way = trial.random.choice(["kill", "kill", "stop", "failure"])

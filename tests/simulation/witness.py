@@ -122,7 +122,7 @@ class Witness:
         before = player and player.fellowship
         dispatch(shard, session, data)
         if player and player.logging_off and player.fellowship and not before:
-            # See "Limits" in docs/reliability.md.
+            # See "Limits" in docs/reference/reliability.md.
             self._joined_too_late.add(player)
             self.figures["joined while being logged off"] += 1
         for fellowship in filter(None, [before, player and player.fellowship]):
@@ -164,7 +164,7 @@ class Witness:
             self.figures["unavoidably over the cap"] += 1
 
     def _is_avoidable(self, session):
-        """See "Limits" in docs/reliability.md."""
+        """See "Limits" in docs/reference/reliability.md."""
         prolonged = session.ended and session.account and session.account.login in self._borrowed
         return not prolonged and session.address[1] not in self._network.unheard
 

@@ -168,7 +168,7 @@ def test_two_servers_at_one_address_draw_a_warning(load):
 
 
 def test_the_example_in_the_manual_is_valid(tmp_path):
-    manual = (Path(__file__).parents[3] / "docs" / "configuration.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[3] / "docs/reference/configuration.md").read_text(encoding="utf-8")
     path = tmp_path / "farm.toml"
     path.write_text(manual.split("```toml\n")[1].split("```")[0], encoding="utf-8")
     config = load_config(path, {"ORLA_PASSWORD": "one", "HANDS_PASSWORD": "two"})

@@ -120,7 +120,7 @@ def test_promtool_accepts_a_scrape_with_every_series(every_series, program):
 def test_the_docs_list_exactly_the_series_that_are_served(every_series):
     documented, prefix = set(), None
     for row in re.findall(
-        r"^\| (`.*?) \| (\w+)", (ROOT / "docs/metrics.md").read_text("utf-8"), re.MULTILINE
+        r"^\| (`.*?) \| (\w+)", (ROOT / "docs/reference/metrics.md").read_text("utf-8"), re.MULTILINE
     ):
         names, kind = re.findall(r"`(\w+)", row[0]), row[1]
         if kind == "Type":

@@ -1,4 +1,4 @@
-"""The server rules of docs/protocol/fellowship.md, sections 3 and 4."""
+"""The server rules of docs/internals/protocol/fellowship.md, sections 3 and 4."""
 
 import pytest
 

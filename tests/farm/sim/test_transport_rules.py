@@ -1,4 +1,4 @@
-"""The numbered items of "What a faithful test server must enforce" in docs/protocol/transport.md."""
+"""The items of "What a faithful test server must enforce" in docs/internals/protocol/transport.md."""
 
 import struct
 from itertools import islice, pairwise

@@ -1,4 +1,4 @@
-"""Items 4 to 16 of "What a client must do" in docs/protocol/transport.md."""
+"""Items 4 to 16 of "What a client must do" in docs/internals/protocol/transport.md."""
 
 from itertools import islice
 

@@ -1,4 +1,4 @@
-"""Items 1 to 3 of "What a client must do" in docs/protocol/transport.md."""
+"""Items 1 to 3 of "What a client must do" in docs/internals/protocol/transport.md."""
 
 from dataclasses import replace
 from math import inf

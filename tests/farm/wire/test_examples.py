@@ -1,4 +1,4 @@
-"""The worked examples and the quirks of docs/protocol."""
+"""The worked examples and the quirks of docs/internals/protocol."""
 
 import pytest
 

@@ -6,7 +6,7 @@ import pytest
 from farm.wire.option_table import INITIAL_WORDS, OPTIONS_BY_ID, Option, OptionWords, option_named
 from tests.captures import vectors
 
-TABLE = Path(__file__).parents[3] / "docs" / "protocol" / "options.csv"
+TABLE = Path(__file__).parents[3] / "docs" / "internals" / "protocol" / "options.csv"
 ROWS = list(csv.DictReader(TABLE.read_text(encoding="utf-8").splitlines()))
 
 
