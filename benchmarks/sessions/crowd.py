@@ -3,7 +3,7 @@
 from dataclasses import replace
 from random import Random
 
-from farm.sim.geography import START
+from farm.sim.world.geography import START
 from farm.wire.chat import ChatType, HearSpeech
 from farm.wire.message import Queue, ServerMessage, encode
 from farm.wire.movement import PEACE_STANCE, MotionKind, MotionState, UpdateMotion, UpdatePosition

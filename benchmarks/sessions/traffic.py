@@ -14,11 +14,11 @@ from struct import Struct
 from typing import Any, NamedTuple
 
 from benchmarks.sessions.crowd import PACKETS_PER_SECOND, Crowd
-from farm.sim.outbound import SECOND_PORT, Outbound
+from farm.sim.net.outbound import SECOND_PORT, Outbound
 from farm.sim.server import Server
 from farm.sim.settings import Settings
 from farm.sim.udp import PracticeServer
-from farm.sim.world import Player
+from farm.sim.world.entities import Player
 from farm.transport.checksum import MASK, hash32
 from farm.transport.fragments import split
 from farm.transport.packet import CHECKSUM_PLACEHOLDER, HEADER_SIZE, Flag, Packet

@@ -15,7 +15,7 @@ from farm.sim.link import Faults
 from farm.sim.server import Server
 from farm.sim.settings import DEFAULT_SETTINGS, Settings
 from farm.sim.udp import HOST, MAX_PORT, PortError, PracticeServer
-from farm.sim.world import World
+from farm.sim.world.state import World
 from farm.sim.world_file import WorldFileError, parse_world
 
 _MOST_SESSIONS = 65534

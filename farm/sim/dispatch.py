@@ -4,29 +4,26 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
-from farm.sim import (
-    allegiances,
-    channels,
-    confirmations,
-    creation,
-    dat_check,
-    death,
-    fellowships,
-    friends,
-    movement,
-    options,
-    presence,
-    recruiting,
-    rooms,
-    roster,
-    speech,
-    travel,
-)
-from farm.sim.session import Session, State
-from farm.sim.shard import Shard
-from farm.sim.world import Player
-from farm.wire import allegiance, chat, fellowship, login
+from farm.sim.login import authentication, presence, roster
+from farm.sim.net.connection import State
+from farm.sim.play import death, travel
+from farm.sim.social import allegiances, chat, confirmations, fellowships, options, rooms
+from farm.sim.world import movement
+from farm.sim.world.entities import Player, Session
+from farm.sim.world.state import Shard
+from farm.wire import allegiance, fellowship, login
 from farm.wire.buffer import Direction, MalformedError, Reader
+from farm.wire.chat import (
+    AddFriend,
+    ChannelSay,
+    Emote,
+    SetAway,
+    SetAwayText,
+    SoulEmote,
+    Talk,
+    TellByGuid,
+    TellByName,
+)
 from farm.wire.confirmations import ConfirmationResponse
 from farm.wire.creation import CreateRequest
 from farm.wire.message import Message, read_header
@@ -37,8 +34,8 @@ from farm.wire.recalls import Suicide
 from farm.wire.turbine_chat import RoomSay
 
 AT_ROSTER: Mapping[type[Message], Callable[[Shard, Session, Any], None]] = {
-    login.DatInterrogationResponse: dat_check.check,
-    CreateRequest: creation.create,
+    login.DatInterrogationResponse: authentication.check_dat_files,
+    CreateRequest: roster.create,
     login.DeleteRequest: roster.delete,
     login.RestoreRequest: roster.restore,
     login.EnterWorldRequest: presence.request_entry,
@@ -51,7 +48,7 @@ IN_WORLD: Mapping[type[Message], Callable[[Shard, Player, Any], None]] = {
     SetSingleOption: options.set_one,
     SetCharacterOptions: options.set_all,
     fellowship.FellowshipCreate: fellowships.create,
-    fellowship.FellowshipRecruit: recruiting.recruit,
+    fellowship.FellowshipRecruit: fellowships.recruit,
     fellowship.FellowshipQuit: fellowships.quit_or_disband,
     fellowship.FellowshipDismiss: fellowships.dismiss,
     fellowship.FellowshipAssignLeader: fellowships.assign_leader,
@@ -63,15 +60,15 @@ IN_WORLD: Mapping[type[Message], Callable[[Shard, Player, Any], None]] = {
     allegiance.AllegianceBreak: allegiances.break_or_kick,
     allegiance.AllegianceInfoRequest: allegiances.request_info,
     allegiance.AllegianceBoot: allegiances.boot,
-    chat.Talk: speech.talk,
-    chat.Emote: speech.emote,
-    chat.SoulEmote: speech.emote,
-    chat.TellByName: speech.tell_by_name,
-    chat.TellByGuid: speech.tell_by_guid,
-    chat.SetAway: speech.set_away,
-    chat.SetAwayText: speech.set_away_text,
-    chat.ChannelSay: channels.say,
-    chat.AddFriend: friends.add,
+    Talk: chat.talk,
+    Emote: chat.emote,
+    SoulEmote: chat.emote,
+    TellByName: chat.tell_by_name,
+    TellByGuid: chat.tell_by_guid,
+    SetAway: chat.set_away,
+    SetAwayText: chat.set_away_text,
+    ChannelSay: chat.say_on_channel,
+    AddFriend: chat.add_friend,
     RoomSay: rooms.say,
     AutonomousPosition: movement.report,
     MoveToState: movement.change_keys,
@@ -81,7 +78,7 @@ IN_WORLD: Mapping[type[Message], Callable[[Shard, Player, Any], None]] = {
 }
 # ACE acts while it reads, so these have an effect even when the rest of them is malformed.
 CUT_SHORT: Mapping[type[Message], Callable[[Shard, Any, Reader], None]] = {
-    CreateRequest: creation.create_cut_short,
+    CreateRequest: roster.create_cut_short,
     SetCharacterOptions: options.set_all_cut_short,
 }
 

@@ -1,23 +1,14 @@
 """What the server's operator, a quest script or the game itself can do to the players."""
 
-from farm.sim import (
-    allegiances,
-    body,
-    confirmations,
-    death,
-    experience,
-    fellowships,
-    gags,
-    health,
-    presence,
-    sight,
-    travel,
-)
-from farm.sim.characters import Vitals, xp_for_level
-from farm.sim.notices import line
+from farm.sim.login import presence
+from farm.sim.play import death, stats, travel
 from farm.sim.settings import Settings
-from farm.sim.shard import Shard
-from farm.sim.world import CREATURE, Player, Thing
+from farm.sim.social import allegiances, chat, confirmations, fellowships
+from farm.sim.world import body, sight
+from farm.sim.world.entities import CREATURE, Player, Thing
+from farm.sim.world.notices import line
+from farm.sim.world.sheets import Vitals, xp_for_level
+from farm.sim.world.state import Shard
 from farm.wire.chat import ChatType
 from farm.wire.confirmations import QuestionKind
 from farm.wire.login import AccountBoot, CharacterError, ErrorCode
@@ -83,13 +74,13 @@ class Operator:
 
     def set_vitals(self, name: str, vitals: Vitals) -> None:
         """Wound or heal an online character. Nothing regenerates."""
-        health.change(self._shard, self._online(name).character, vitals)
+        stats.set_vitals(self._shard, self._online(name).character, vitals)
 
     def grant_xp(self, name: str, amount: int) -> None:
         """Online or not, with any level-up that it brings."""
         if amount < 0:
             raise ValueError("XP cannot be taken away")
-        experience.grant(self._shard, self._shard.world.character(name), amount)
+        stats.grant_xp(self._shard, self._shard.world.character(name), amount)
 
     def kill(self, name: str) -> None:
         """An online character dies, as from a fall."""
@@ -108,9 +99,9 @@ class Operator:
         world = self._shard.world
         allegiances.bind(world, world.character(vassal), world.character(patron))
 
-    def gag(self, name: str, seconds: float = gags.GAG_SECONDS) -> None:
+    def gag(self, name: str, seconds: float = chat.GAG_SECONDS) -> None:
         """For so many seconds online. 0 lifts an earlier gag."""
-        gags.gag(self._shard, self._shard.world.character(name), seconds)
+        chat.gag(self._shard, self._shard.world.character(name), seconds)
 
     def announce(self, text: str, *, to: str | None = None, chat_type: ChatType = ChatType.BROADCAST) -> None:
         """A system message, to one online character or to all."""

@@ -2,16 +2,15 @@
 
 from random import Random
 
-from farm.sim import authentication, presence
 from farm.sim.dispatch import dispatch
-from farm.sim.inbound import parse
+from farm.sim.login import authentication, presence
+from farm.sim.net.inbound import parse
+from farm.sim.net.outbound import SECOND_PORT, Address, Outgoing
 from farm.sim.operator import Operator
-from farm.sim.outbound import SECOND_PORT, Address, Outgoing
-from farm.sim.session import Session
 from farm.sim.settings import DEFAULT_SETTINGS, Settings
-from farm.sim.shard import Shard
 from farm.sim.timers import Timers
-from farm.sim.world import World
+from farm.sim.world.entities import Session
+from farm.sim.world.state import Shard, World
 from farm.transport.packet import Packet
 
 __all__ = ["Outgoing", "Server"]

@@ -9,7 +9,7 @@ from threading import RLock, Thread
 from typing import Self, TypeVar
 
 from farm.sim.link import NO_FAULTS, Faults, Link
-from farm.sim.outbound import Address, Outgoing
+from farm.sim.net.outbound import Address, Outgoing
 from farm.sim.server import Server
 from farm.sim.settings import DEFAULT_SETTINGS, Settings
 

@@ -7,9 +7,10 @@ from pydantic_core import ErrorDetails
 
 from farm.config.decoding import UnreadableError
 from farm.config.files import parse_toml
-from farm.sim import allegiances
-from farm.sim.characters import MAX_LEVEL, Account
-from farm.sim.world import World
+from farm.sim.social import allegiances
+from farm.sim.world.entities import Account
+from farm.sim.world.sheets import MAX_LEVEL
+from farm.sim.world.state import World
 from farm.wire.login import MAX_ACCOUNT_LENGTH
 from farm.wire.position import Position
 from farm.wire.text import MAX_PASSWORD_LENGTH, unsupported_character
@@ -50,7 +51,7 @@ class _Table(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid", hide_input_in_errors=True)
 
 
-class _Place(_Table):
+class _PlaceTable(_Table):
     cell: Annotated[int, Field(ge=1, le=0xFFFFFFFF)]
     x: _Metres
     y: _Metres
@@ -60,28 +61,28 @@ class _Place(_Table):
         return Position(cell=self.cell, origin=(self.x, self.y, self.z))
 
 
-class _Character(_Table):
+class _CharacterTable(_Table):
     name: Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH), AfterValidator(_carriable)]
     level: Annotated[int, Field(ge=1, le=MAX_LEVEL)] = 1
     played: bool = False
-    position: _Place | None = None
-    lifestone: _Place | None = None
+    position: _PlaceTable | None = None
+    lifestone: _PlaceTable | None = None
     recalls: bool = True
     patron: str | None = None
 
 
-class _Account(_Table):
+class _AccountTable(_Table):
     login: Annotated[str, Field(min_length=1, max_length=MAX_ACCOUNT_LENGTH), AfterValidator(_carriable)]
     password: Annotated[str, Field(min_length=1, max_length=MAX_PASSWORD_LENGTH), AfterValidator(_ascii)]
     staff: bool = False
-    characters: list[_Character] = []
+    characters: list[_CharacterTable] = []
 
 
 class _File(_Table):
-    accounts: list[_Account] = []
+    accounts: list[_AccountTable] = []
 
 
-_TABLE_AT_DEPTH: dict[int, type[_Table]] = {1: _File, 3: _Account, 5: _Character, 6: _Place}
+_TABLE_AT_DEPTH: dict[int, type[_Table]] = {1: _File, 3: _AccountTable, 5: _CharacterTable, 6: _PlaceTable}
 
 
 def parse_world(text: str) -> World:
@@ -114,7 +115,7 @@ def parse_world(text: str) -> World:
     return world
 
 
-def _add_character(world: World, account: Account, entry: _Character) -> None:
+def _add_character(world: World, account: Account, entry: _CharacterTable) -> None:
     character = world.add_character(account, entry.name, level=entry.level, played=entry.played)
     character.recalls = entry.recalls
     if entry.position:
@@ -122,7 +123,7 @@ def _add_character(world: World, account: Account, entry: _Character) -> None:
     character.lifestone = entry.lifestone.as_position() if entry.lifestone else character.position
 
 
-def _swear(world: World, entry: _Character) -> str | None:
+def _swear(world: World, entry: _CharacterTable) -> str | None:
     """Bind the character to its patron, if it names one, or say why that cannot be."""
     if entry.patron is None:
         return None

@@ -5,7 +5,7 @@ import pytest
 from farm.sim.server import Server
 from farm.sim.settings import Settings
 from farm.sim.udp import PracticeServer
-from farm.sim.world import World
+from farm.sim.world.state import World
 from tests.end_to_end.user import User
 from tests.processes import Folder, eventually
 from tests.virtual import PASSWORD

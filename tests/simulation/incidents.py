@@ -9,8 +9,8 @@ import pykka
 from actors.coordinator import Shutdown
 from farm.planning.attempts import HEARTBEAT, SESSION_TIMEOUT
 from farm.runtime.chat import Say
-from farm.sim.geography import starting_place
 from farm.sim.link import NO_FAULTS, Faults
+from farm.sim.world.geography import starting_place
 from farm.steering.desk import Errand
 from tests.simulation.network import DOWN, UP
 from tests.simulation.scenario import DAY, HOUR

@@ -9,8 +9,8 @@ import pytest
 from farm.planning.attempts import SPACING
 from farm.runtime.fellowship import QuitFellowship
 from farm.sim import dispatch
-from farm.sim.geography import starting_place
 from farm.sim.settings import Settings
+from farm.sim.world.geography import starting_place
 from farm.wire.buffer import Direction
 from farm.wire.chat import Talk
 from farm.wire.confirmations import ConfirmationRequest

@@ -6,10 +6,11 @@ from itertools import islice
 from unittest.mock import patch
 from weakref import WeakKeyDictionary
 
-from farm.sim import outbound, server
-from farm.sim.inbound import KeyWindow
-from farm.sim.session import State
-from farm.sim.slots import Slots
+from farm.sim import server
+from farm.sim.net import outbound
+from farm.sim.net.connection import State
+from farm.sim.net.inbound import KeyWindow
+from farm.sim.world.state import Slots
 from farm.transport.connection import Connection
 from farm.transport.isaac import key_stream
 from farm.wire.buffer import Direction

@@ -12,9 +12,9 @@ from farm.metrics.totals import DISCONNECT_REASONS
 from farm.planning.casting import NO_CHARACTER
 from farm.runtime.lifecycle import Disconnect
 from farm.runtime.selection import NAME_REFUSED
-from farm.sim.characters import Vitals
 from farm.sim.link import Faults
 from farm.sim.settings import Settings
+from farm.sim.world.sheets import Vitals
 from tests.virtual import PASSWORD, hands, labels
 
 ROOT = Path(__file__).parents[3]

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from farm.sim.geography import START
+from farm.sim.world.geography import START
 
 CONFIG = """
 [accounts.orla]

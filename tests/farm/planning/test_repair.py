@@ -2,8 +2,9 @@ import pytest
 
 from farm.runtime.fellowship import AssignLeader, Dismiss, QuitFellowship
 from farm.runtime.invitations import Recruit
-from farm.sim import dispatch, presence
+from farm.sim import dispatch
 from farm.sim.link import Faults
+from farm.sim.login import presence
 from farm.sim.settings import Settings
 from farm.transport.packet import Flag, parse_packet
 from farm.wire.fellowship import FellowshipDismiss

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import dpkt
 
-from farm.sim.characters import Vitals
 from farm.sim.server import Server
 from farm.sim.settings import Settings
-from farm.sim.world import World
+from farm.sim.world.sheets import Vitals
+from farm.sim.world.state import World
 from farm.transport.fragments import Reassembler
 from farm.transport.isaac import key_stream
 from farm.transport.packet import Flag, Packet, parse_packet

@@ -3,9 +3,9 @@
 from itertools import count
 from typing import NamedTuple
 
-from farm.sim.geography import LANDBLOCK_METRES, START
 from farm.sim.server import Server
 from farm.sim.settings import Settings
+from farm.sim.world.geography import LANDBLOCK_METRES, START
 from farm.transport.fragments import Reassembler, split
 from farm.transport.isaac import key_stream
 from farm.transport.packet import NO_HEADERS, Flag, Headers, Packet, parse_packet

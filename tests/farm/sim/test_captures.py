@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from farm.sim.packing import pack
+from farm.sim.net.outbound import pack
 from farm.transport.fragments import split
 from farm.wire.allegiance import AllegianceInfo, AllegianceUpdate
 from farm.wire.chat import SystemChat

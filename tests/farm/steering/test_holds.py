@@ -1,6 +1,6 @@
 import pytest
 
-from farm.sim.sheets import NEW_CHARACTER_WORDS
+from farm.sim.world.sheets import NEW_CHARACTER_WORDS
 from tests.virtual import PASSWORD, hands, labels
 
 

@@ -5,7 +5,7 @@ from farm.cli.main import app
 from farm.sim.server import Server
 from farm.sim.settings import Settings
 from farm.sim.udp import PracticeServer
-from farm.sim.world import World
+from farm.sim.world.state import World
 from farm.top.grid import Grid
 from tests.farm.top.console import account, drive
 from tests.processes import Folder

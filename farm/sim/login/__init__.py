@@ -1,0 +1,1 @@
+"""The rules from a login request to a logoff."""

@@ -1,0 +1,176 @@
+"""Entering the world, portal space and logging off.
+
+See docs/internals/protocol/login.md, sections 6 and 7.
+"""
+
+from functools import partial
+
+from farm.sim.login import roster
+from farm.sim.net.connection import State
+from farm.sim.social import allegiances, chat, fellowships, rooms
+from farm.sim.world import body, sight
+from farm.sim.world.entities import Character, Player, Session
+from farm.sim.world.notices import line
+from farm.sim.world.state import Shard
+from farm.wire.chat import PopupString
+from farm.wire.login import (
+    AccountBoot,
+    EnterWorld,
+    EnterWorldReady,
+    EnterWorldRequest,
+    ErrorCode,
+    LoggedOff,
+    LoginComplete,
+    LogOffRequest,
+    PingRequest,
+    PingResponse,
+)
+from farm.wire.objects import PlayerCreate
+from farm.wire.player import CharacterTitles
+
+CONFIRMATION_LAG = 1.0
+"""The seconds between a character's leaving the world and the confirmation of its logoff."""
+
+_FORCED_OUT = AccountBoot(reason=" because the character was forced to log off by system")
+_ADVENTURER = 1
+_FIRST_LOGIN = PopupString(
+    text="Welcome to Asheron's Call!\nTo begin your training, speak to the Society Greeter. Walk up to the"
+    " Society Greeter using the 'W' key, then double-click on her to initiate a conversation."
+)
+_WELCOME = line(
+    "Welcome to Asheron's Call\n  powered by ACEmulator\n\n"
+    "For more information on commands supported by this server, type @acehelp\n"
+)
+
+
+def request_entry(shard: Shard, session: Session, _: EnterWorldRequest) -> None:
+    """The first step. ACE keeps no record of it, and only this step looks at a closed world."""
+    if shard.shutting_down or not shard.is_open_to(roster.account_of(session)):
+        roster.refuse(session, ErrorCode.SERVER_FULL)
+    else:
+        session.send(EnterWorldReady())
+
+
+def enter(shard: Shard, session: Session, request: EnterWorld) -> None:
+    """The second step. Until the character has loaded, the session's actions are dropped."""
+    character = roster.find(session, request.guid)
+    if shard.shutting_down:
+        roster.refuse(session, ErrorCode.SERVER_FULL)
+    elif character is None or request.account != character.account.login or character.delete_at is not None:
+        roster.refuse(session, ErrorCode.CHARACTER_NOT_OWNED)
+    elif character.online:
+        roster.refuse(session, ErrorCode.CHARACTER_IN_WORLD)
+    elif character.olthoi and not shard.settings.olthoi_allowed:
+        roster.refuse(session, ErrorCode.CANNOT_PLACE_CHARACTER)
+    else:
+        session.move_to_world()
+        shard.timers.after(shard.settings.database_seconds, partial(_appear, shard, session, character))
+
+
+def enter_portal_space(shard: Shard, player: Player) -> None:
+    """At entry and with every teleport. The time limit starts again."""
+    player.in_portal_space = True
+    if player.portal_limit:
+        player.portal_limit.cancel()
+    player.portal_limit = shard.timers.after(
+        shard.settings.portal_seconds, partial(_end_portal_space, shard, player)
+    )
+
+
+def complete_login(_shard: Shard, player: Player, _: LoginComplete) -> None:
+    """Leave portal space. A surplus one repeats the state."""
+    player.has_arrived = True
+    if not (player.in_portal_space and player.character.stuck_in_portal_space):
+        player.in_portal_space = False
+        body.show_state(player)
+
+
+def ping(_shard: Shard, player: Player, _: PingRequest) -> None:
+    """Answer in order with everything else."""
+    player.send(PingResponse())
+
+
+def check_speed(shard: Shard, player: Player, client_time: float) -> None:
+    """Log off a character whose client's echoes keep drifting."""
+    if not player.logging_off and player.session.speed_check.fails(client_time, shard.timers.now):
+        player.send(line("TimeSync: client speed error"))
+        log_off(shard, player)
+
+
+def request_logoff(shard: Shard, player: Player, _: LogOffRequest) -> None:
+    """Whatever guid it names."""
+    log_off(shard, player)
+
+
+def log_off(shard: Shard, player: Player) -> None:
+    """Begin a logoff. The character leaves its fellowship at once, and the world only seconds later."""
+    if player.logging_off:
+        return
+    player.logging_off = True
+    fellowships.leave(shard, player)
+    rooms.leave_all(player)
+    body.show_state(player)
+    body.show_gesture(player, body.Motion.LOG_OFF)
+    if player.character.stuck_logging_off:
+        shard.timers.after(shard.settings.stuck_logoff_seconds, partial(_force_out, shard, player))
+        return
+    seconds = shard.settings.logoff_seconds
+    shard.timers.after(seconds - CONFIRMATION_LAG, partial(_vanish, shard, player))
+    shard.timers.after(seconds, partial(_confirm_logoff, shard, player.session))
+
+
+def _appear(shard: Shard, session: Session, character: Character) -> None:
+    if session.state is State.GONE:
+        return
+    player = Player(character, session, ground_height=character.position.origin[2])
+    session.player = character.player = shard.world.players[character.guid] = player
+    character.logins += 1
+    character.account.characters.sort(key=lambda other: other is not character)
+    player.send(
+        body.describe(character),
+        CharacterTitles(current=_ADVENTURER, titles=(_ADVENTURER,)),
+        chat.friends_list(character),
+        PlayerCreate(guid=player.guid),
+        body.create_object(player),
+    )
+    rooms.join_all(player)
+    if character.logins == 1:
+        player.send(_FIRST_LOGIN)
+    player.send(_WELCOME)
+    enter_portal_space(shard, player)
+    sight.add(shard, player)
+    chat.resume_gag(shard, player)
+    chat.announce_to_friends(character, seemed_online=False)
+    allegiances.announce_logon(character)
+
+
+def _end_portal_space(shard: Shard, player: Player) -> None:
+    if player.in_portal_space:
+        log_off(shard, player)
+
+
+def _vanish(shard: Shard, player: Player) -> None:
+    character = player.character
+    seemed_online = chat.seems_online(character)
+    character.player = None
+    del shard.world.players[player.guid]
+    sight.remove(shard, player)
+    chat.pause_gag(shard, player)
+    chat.announce_to_friends(character, seemed_online=seemed_online)
+    allegiances.announce_logon(character)
+
+
+def _force_out(shard: Shard, player: Player) -> None:
+    player.session.terminate(_FORCED_OUT)
+    player.session.player = None
+    _vanish(shard, player)
+
+
+def _confirm_logoff(shard: Shard, session: Session) -> None:
+    session.player = None
+    if session.ended:
+        return
+    session.move_to_roster()
+    if not shard.shutting_down:
+        session.send(LoggedOff())
+        roster.send_with_server_name(shard, session)

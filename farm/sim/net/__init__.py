@@ -1,0 +1,1 @@
+"""ACE's side of the transport: packets, keys, order and a connection's timers."""

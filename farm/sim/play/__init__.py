@@ -1,0 +1,1 @@
+"""The rules that change a character: its vitals, levels, travel and death."""

@@ -1,0 +1,136 @@
+"""Death and suicide. See docs/internals/protocol/world.md, section 6."""
+
+from dataclasses import replace
+from functools import partial
+
+from farm.sim.play import stats, travel
+from farm.sim.social import fellowships
+from farm.sim.world import body, sight
+from farm.sim.world.body import Motion
+from farm.sim.world.entities import Player
+from farm.sim.world.geography import START, is_indoors
+from farm.sim.world.notices import Notice, line
+from farm.sim.world.state import Shard
+from farm.wire.chat import HearSpeech
+from farm.wire.magic import Enchantment, Enchantments, PurgeEnchantments, UpdateEnchantment
+from farm.wire.object_parts import Description
+from farm.wire.player import Attributes, IntProperty
+from farm.wire.properties import PrivatePosition
+from farm.wire.recalls import PlayerKilled, Suicide, YouDied
+
+VITAE_PER_DEATH = 0.05
+LOWEST_VITAE = 0.60
+REVIVAL_SECONDS = 3.0
+REVIVED_SHARE = 0.75
+EMPTY_CORPSE_SECONDS = 15.0
+LAST_WORDS_INTERVAL = 3.0
+LAST_WORDS = (
+    "I feel faint...",
+    "My sight is growing dim...",
+    "My life is flashing before my eyes...",
+    "I see a light...",
+    "Oh cruel, cruel world!",
+)
+
+_COMBAT_MODE, _VITAE_POOL, _LEVEL_AT_DEATH = 40, 129, 139
+_PEACE = 1
+_LAST_OUTDOOR_DEATH = 14
+_NO_VITAE = Enchantment(
+    spell=666, category=204, power=116, degrade_limit=-666.0, modifier_type=0x2A06012, modifier_value=1.0
+)
+_CORPSE = Description(
+    name="",
+    class_id=21,
+    icon=0x0600104B,
+    item_type=0x200,
+    behaviour=0x2015,
+    item_capacity=120,
+    pack_capacity=10,
+    usability=0x30,
+    use_radius=2.0,
+)
+
+
+def kill(shard: Shard, player: Player) -> None:
+    """A death by the character's own fault, such as a fall."""
+    if player.dying:
+        return
+    player.send(YouDied(text="You died!"))
+    player.broadcast(PlayerKilled(text=f"{player.name} died!", victim=player.guid, killer=player.guid))
+    fellowships.announce_death(shard, player)
+    _die(shard, player)
+
+
+def commit_suicide(shard: Shard, player: Player, _: Suicide) -> None:
+    """Neither the victim nor its fellows get the notices of an ordinary death."""
+    if player.dying or player.in_portal_space:
+        player.send(Notice.TOO_BUSY.plain())
+    elif not player.suicidal:
+        player.suicidal = True
+        _speak_or_die(shard, player, player.character.deaths, LAST_WORDS)
+
+
+def _speak_or_die(shard: Shard, player: Player, deaths: int, words: tuple[str, ...]) -> None:
+    if not player.online or player.character.deaths != deaths:
+        return
+    if words:
+        sight.within_earshot(player, HearSpeech(text=words[0], sender=player.name, guid=player.guid))
+        shard.timers.after(LAST_WORDS_INTERVAL, partial(_speak_or_die, shard, player, deaths, words[1:]))
+    else:
+        _die(shard, player)
+
+
+def _die(shard: Shard, player: Player) -> None:
+    character = player.character
+    player.dying, player.suicidal = True, False
+    character.deaths += 1
+    stats.set_vitals(shard, character, character.vitals._replace(health=0))
+    body.show_pose(player, Motion.DEAD)
+    body.show_int(player, IntProperty.DEATHS, character.deaths)
+    player.send(Notice.KILLED_YOURSELF.plain())
+    _add_vitae_and_purge(player)
+    shard.timers.after(shard.settings.death_seconds, partial(_go_to_lifestone, shard, player))
+
+
+def _add_vitae_and_purge(player: Player) -> None:
+    character, sheet = player.character, player.character.sheet
+    before = sheet.enchantments or Enchantments()
+    factor = max(LOWEST_VITAE, round((before.vitae or _NO_VITAE).modifier_value - VITAE_PER_DEATH, 2))
+    vitae = replace(_NO_VITAE, caster=player.guid, modifier_value=factor)
+    ints = {_LEVEL_AT_DEATH: character.level, _VITAE_POOL: 0}
+    character.sheet = replace(
+        sheet,
+        ints={**(sheet.ints or {}), **ints},
+        enchantments=Enchantments(cooldowns=before.cooldowns, vitae=vitae),
+    )
+    character.max_vitals = stats.max_vitals(sheet.attributes or Attributes(), factor)
+    for key, value in ints.items():
+        body.show_int(player, key, value)
+    player.send(UpdateEnchantment(enchantment=vitae), PurgeEnchantments())
+
+
+def _go_to_lifestone(shard: Shard, player: Player) -> None:
+    character, place = player.character, player.position
+    corpse = sight.spawn(shard, replace(_CORPSE, name=f"Corpse of {player.name}"), place)
+    shard.timers.after(EMPTY_CORPSE_SECONDS, partial(sight.remove, shard, corpse))
+    shard.timers.after(REVIVAL_SECONDS, partial(_revive, shard, player))
+    if not is_indoors(place):
+        positions = {**(character.sheet.positions or {}), _LAST_OUTDOOR_DEATH: place}
+        character.sheet = replace(character.sheet, positions=positions)
+    destination = character.lifestone or START
+    # The character may have logged off since it fell, and even come back.
+    if (current := character.player) is None:
+        character.position = destination
+        return
+    if not is_indoors(place):
+        stamp = current.property_stamp(PrivatePosition, _LAST_OUTDOOR_DEATH)
+        current.send(PrivatePosition(stamp=stamp, key=_LAST_OUTDOOR_DEATH, value=place))
+    current.send(line("You have retained all your items. You do not need to recover your corpse!"))
+    travel.teleport(shard, current, destination)
+    body.show_int(current, _COMBAT_MODE, _PEACE)
+    body.show_pose(current, Motion.READY)
+
+
+def _revive(shard: Shard, player: Player) -> None:
+    player.dying = False
+    stats.set_vitals(shard, player.character, stats.scaled(player.character.max_vitals, REVIVED_SHARE))

@@ -1,0 +1,1 @@
+"""The rules between players: chat, fellowships, allegiances and options."""

@@ -1,0 +1,231 @@
+"""Speech, emotes and tells. Nothing limits their rate or length.
+
+See docs/internals/protocol/chat.md, section 3.
+"""
+
+from functools import partial
+
+from farm.sim.social import commands, fellowships, hierarchy
+from farm.sim.world import sight
+from farm.sim.world.entities import CREATURE, Character, Player
+from farm.sim.world.notices import Notice, line
+from farm.sim.world.state import Shard
+from farm.wire.chat import (
+    AddFriend,
+    ChannelLine,
+    ChannelSay,
+    ChatType,
+    Emote,
+    Friend,
+    FriendsUpdate,
+    HearEmote,
+    HearSoulEmote,
+    HearSpeech,
+    HearTell,
+    LegacyChannel,
+    SetAway,
+    SetAwayText,
+    SoulEmote,
+    Talk,
+    TellByGuid,
+    TellByName,
+    TransientString,
+)
+from farm.wire.option_table import Option
+
+DEFAULT_AWAY_TEXT = "I am currently away from the keyboard."
+
+_STAFF_CHANNELS = {0x1, 0x2, 0x4, 0x8, 0x10, 0x20, 0x200}
+_PLAYER_CHANNELS = set(LegacyChannel) - {LegacyChannel.FELLOWSHIP_NOTICE}
+
+GAG_SECONDS = 300.0
+
+_ADDED, _STATUS_CHANGED = 1, 4
+
+
+def talk(shard: Shard, player: Player, action: Talk) -> None:
+    """Only `@` begins a command; text that begins with `/` is spoken."""
+    if action.text.startswith("@"):
+        commands.run(shard, player, action.text[1:])
+    elif not is_silenced(player):
+        shard.log_speech(player, "say", action.text)
+        sight.within_earshot(player, HearSpeech(text=action.text, sender=player.name, guid=player.guid))
+
+
+def emote(shard: Shard, player: Player, action: Emote | SoulEmote) -> None:
+    """Both kinds carry as far as speech."""
+    if not is_silenced(player):
+        heard = HearSoulEmote if isinstance(action, SoulEmote) else HearEmote
+        shard.log_speech(player, "emote", action.text)
+        sight.within_earshot(player, heard(guid=player.guid, sender=player.name, text=action.text))
+
+
+def tell_by_name(shard: Shard, player: Player, action: TellByName) -> None:
+    """At any distance."""
+    if is_silenced(player):
+        return
+    character = shard.world.find(action.name.strip())
+    if character is None or (target := character.player) is None:
+        player.send(Notice.NOT_AVAILABLE.plain())
+        return
+    if target is not player:
+        _echo(player, target.name, action.text)
+    if target.away:
+        player.send(Notice.AWAY.about(f"{target.name} is away: {target.away_text or DEFAULT_AWAY_TEXT}"))
+    _deliver(shard, player, target, action.text)
+
+
+def tell_by_guid(shard: Shard, player: Player, action: TellByGuid) -> None:
+    """Only close by, with no away notice. The echo comes even to a sender who is gagged."""
+    target = sight.find(shard, player, action.guid)
+    if isinstance(target, Player):
+        _echo(player, target.name, action.text)
+        if not is_silenced(player):
+            _deliver(shard, player, target, action.text)
+    elif target is not None and target.description.item_type & CREATURE:
+        _echo(player, target.description.name, action.text)
+        shard.log_speech(player, "tell", action.text, to=target.description.name)
+    else:
+        player.send(Notice.NOT_AVAILABLE.plain())
+
+
+def set_away(_: Shard, player: Player, action: SetAway) -> None:
+    """Tells are still delivered."""
+    player.away = action.away
+
+
+def set_away_text(_: Shard, player: Player, action: SetAwayText) -> None:
+    """A blank text brings back the default."""
+    player.away_text = action.text if action.text.strip() else ""
+
+
+def say_on_channel(shard: Shard, player: Player, action: ChannelSay) -> None:
+    """The sender's own copy has no name, except in an allegiance broadcast."""
+    if action.channel in _STAFF_CHANNELS:
+        player.send(Notice.CANNOT_USE_CHANNEL.plain())
+    if action.channel not in _PLAYER_CHANNELS:
+        return
+    channel, sender = LegacyChannel(action.channel), player.character
+    audience = _audience(shard, player, channel)
+    if isinstance(audience, Notice):
+        player.send(audience.plain())
+        return
+    shard.log_speech(player, "channel", action.text, to=channel.name.lower())
+    for listener in audience:
+        # A monarch who speaks to the monarch is also the listener, and so gets both copies.
+        if listener is not sender or channel is LegacyChannel.MONARCH:
+            to_patron = channel is LegacyChannel.CO_VASSALS and listener is sender.patron
+            heard_on = LegacyChannel.PATRON if to_patron else channel
+            listener.send(ChannelLine(channel=heard_on, sender=player.name, text=action.text))
+    own_name = player.name if channel is LegacyChannel.ALLEGIANCE_BROADCAST else ""
+    player.send(ChannelLine(channel=channel, sender=own_name, text=action.text))
+
+
+def gag(shard: Shard, character: Character, seconds: float) -> None:
+    """Replace any earlier gag. 0 seconds lifts it."""
+    player = character.player
+    if player and player.gag:
+        player.gag.cancel()
+        if not seconds:
+            _lift_gag(player)
+    character.gag_seconds = seconds
+    if player:
+        resume_gag(shard, player)
+
+
+def resume_gag(shard: Shard, player: Player) -> None:
+    """At entry."""
+    if player.character.gag_seconds:
+        player.gag = shard.timers.after(player.character.gag_seconds, partial(_lift_gag, player))
+        _tell_of_gag(player, "Your chat privileges have been suspended.")
+
+
+def pause_gag(shard: Shard, player: Player) -> None:
+    """When the character leaves the world."""
+    if player.gag:
+        player.gag.cancel()
+        player.character.gag_seconds = player.gag.due - shard.timers.now
+
+
+def is_silenced(player: Player) -> bool:
+    """Whether the player is gagged. If so, it has been told."""
+    if player.gag:
+        _tell_of_gag(
+            player, "You are unable to talk locally, globally, or send tells because you have been gagged."
+        )
+    return player.gag is not None
+
+
+def add_friend(shard: Shard, player: Player, action: AddFriend) -> None:
+    """The friend is not asked, and need not be online."""
+    friend = shard.world.find(action.name)
+    if friend is player.character:
+        player.send(line("Sorry, but you can't be friends with yourself."))
+    elif friend is None:
+        player.send(line("That character does not exist"))
+    elif friend in player.character.friends:
+        player.send(line("That character is already in your friends list"))
+    else:
+        player.character.friends.append(friend)
+        friend.friend_of.append(player.character)
+        player.send(
+            FriendsUpdate(friends=(_friend_entry(friend),), kind=_ADDED),
+            line(f"{friend.shown_name} has been added to your friends list."),
+        )
+
+
+def friends_list(character: Character) -> FriendsUpdate:
+    """For the entry into the world."""
+    return FriendsUpdate(friends=tuple(map(_friend_entry, character.friends)))
+
+
+def seems_online(character: Character) -> bool:
+    """What its friends are told."""
+    return character.online and not character.options.has(Option.APPEAR_OFFLINE)
+
+
+def announce_to_friends(character: Character, *, seemed_online: bool) -> None:
+    """Tell those who list the character, if its status is no longer what it was."""
+    if seems_online(character) == seemed_online:
+        return
+    news = line(f"{character.shown_name} has {'gone offline' if seemed_online else 'come online'}.")
+    for other in character.friend_of:
+        other.send(FriendsUpdate(friends=(_friend_entry(character),), kind=_STATUS_CHANGED), news)
+
+
+def _echo(player: Player, name: str, text: str) -> None:
+    player.send(line(f'You tell {name}, "{text}"', ChatType.OUTGOING_TELL))
+
+
+def _deliver(shard: Shard, player: Player, target: Player, text: str) -> None:
+    shard.log_speech(player, "tell", text, to=target.character.name)
+    target.send(HearTell(text=text, sender=player.name, guid=player.guid, recipient=target.guid))
+
+
+def _audience(shard: Shard, player: Player, channel: LegacyChannel) -> list[Character] | Notice:
+    if channel is LegacyChannel.FELLOWSHIP:
+        return [each.character for each in fellowships.fellows(shard, player)] or Notice.NOT_IN_FELLOWSHIP
+    sender = player.character
+    patron, monarch = sender.patron, sender.monarch
+    if monarch is None:
+        return Notice.NOT_IN_ALLEGIANCE
+    if channel is LegacyChannel.ALLEGIANCE_BROADCAST:
+        return hierarchy.members(monarch) if sender is monarch else Notice.NO_AUTHORITY
+    audiences = {LegacyChannel.VASSALS: sender.vassals, LegacyChannel.MONARCH: [monarch]}
+    if patron is not None:
+        audiences[LegacyChannel.PATRON] = [patron]
+        audiences[LegacyChannel.CO_VASSALS] = [patron, *patron.vassals]
+    return audiences.get(channel) or Notice.CANNOT_USE_CHANNEL
+
+
+def _lift_gag(player: Player) -> None:
+    player.gag, player.character.gag_seconds = None, 0.0
+    _tell_of_gag(player, "Your chat privileges have been restored.")
+
+
+def _tell_of_gag(player: Player, text: str) -> None:
+    player.send(TransientString(text=text), line(text, ChatType.WORLD_BROADCAST))
+
+
+def _friend_entry(friend: Character) -> Friend:
+    return Friend(guid=friend.guid, online=seems_online(friend), name=friend.shown_name)

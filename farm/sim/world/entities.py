@@ -1,0 +1,282 @@
+"""Accounts and their characters: what the server keeps across a restart."""
+
+import math
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import NamedTuple
+
+from farm.sim.net.connection import ServerConnection
+from farm.sim.timers import Timer
+from farm.sim.world.sheets import (
+    DEFAULT_BUILD,
+    NEW_CHARACTER_WORDS,
+    NEW_SHEET,
+    Vitals,
+)
+from farm.wire.fellowship import FellowshipLock
+from farm.wire.message import ServerMessage
+from farm.wire.movement import AutonomousPosition, MoveToState
+from farm.wire.object_parts import Description
+from farm.wire.option_table import OptionWords
+from farm.wire.player import PlayerDescription
+from farm.wire.position import Position
+
+CREATURE = 0x10
+"""An item type."""
+
+_DEFAULT_VITALS = Vitals.of(DEFAULT_BUILD)
+
+
+class House(NamedTuple):
+    """A dwelling. Only a `mansion` that is `open` admits its owner's followers."""
+
+    position: Position
+    mansion: bool = False
+    open: bool = True
+
+
+@dataclass(kw_only=True, eq=False)
+class Account:
+    """An account. Times are Unix times."""
+
+    login: str
+    password: str = field(repr=False)
+    staff: bool = False
+    """A sentinel or above: a closed world admits it, and its characters' names begin with `+`."""
+    characters: list["Character"] = field(default_factory=list)
+    """The one played last comes first."""
+    banned_until: float = 0.0
+    ban_reason: str = ""
+    connected: bool = False
+    """Whether a session holds the account. One that is terminating still does."""
+
+
+@dataclass(kw_only=True, eq=False)
+class Character:
+    """A character, online or not."""
+
+    account: Account = field(repr=False)
+    guid: int
+    name: str
+    level: int = 1
+    options: OptionWords = NEW_CHARACTER_WORDS
+    ui_layout: bytes | None = field(default=None, repr=False)
+    sheet: PlayerDescription = field(default=NEW_SHEET, repr=False)
+    vitals: Vitals = _DEFAULT_VITALS
+    max_vitals: Vitals = _DEFAULT_VITALS
+    xp: int = 0
+    deaths: int = 0
+    position: Position
+    lifestone: Position | None = None
+    house: House | None = None
+    recalls: bool = True
+    gag_seconds: float = 0.0
+    """What was left of a gag when it began, or when the character last left the world."""
+    friends: list["Character"] = field(default_factory=list, repr=False)
+    friend_of: list["Character"] = field(default_factory=list, repr=False)
+
+    patron: "Character | None" = field(default=None, repr=False)
+    vassals: list["Character"] = field(default_factory=list, repr=False)
+    monarch: "Character | None" = field(default=None, repr=False)
+    """A monarch is its own."""
+    rank: int = 0
+    followers: int = 0
+    passes_up_xp: bool = False
+    allegiance_room: int = 0
+    """That of the allegiance which it leads or once led, like `hometown`."""
+    hometown: Position | None = None
+
+    stuck_in_portal_space: bool = False
+    stuck_logging_off: bool = False
+    olthoi: bool = False
+    logins: int = 0
+    delete_at: float | None = None
+    """The Unix time until which a deleted character can be restored."""
+    player: "Player | None" = field(default=None, repr=False)
+
+    @property
+    def shown_name(self) -> str:
+        return "+" + self.name if self.account.staff else self.name
+
+    @property
+    def online(self) -> bool:
+        return self.player is not None
+
+    @property
+    def in_portal_space(self) -> bool:
+        return self.player is not None and self.player.in_portal_space
+
+    @property
+    def fellowship(self) -> "Fellowship | None":
+        return self.player.fellowship if self.player else None
+
+    def send(self, *messages: ServerMessage) -> None:
+        """If it is online."""
+        if self.player:
+            self.player.send(*messages)
+
+
+class Session(ServerConnection):
+    """A connection, and what the game keeps for as long as it lasts."""
+
+    account: Account | None = None
+    roster: tuple[Character, ...] = ()
+    player: "Player | None" = None
+
+    @property
+    def recipient(self) -> int:
+        return self.player.guid if self.player else 0
+
+
+@dataclass(eq=False)
+class Thing:
+    """An object that is not a player. It neither moves nor acts."""
+
+    guid: int
+    description: Description
+    position: Position
+    watchers: list["Player"] = field(default_factory=list, repr=False)
+
+
+class StampKind(Enum):
+    """The 16-bit counters of a player's body."""
+
+    POSITION = auto()
+    MOVEMENT = auto()
+    STATE = auto()
+    TELEPORT = auto()
+    SERVER_CONTROL = auto()
+    FORCE_POSITION = auto()
+    APPEARANCE = auto()
+
+
+class Approach(NamedTuple):
+    """A walk that the server waits for."""
+
+    target: "Visible"
+    radius: float
+    ends_at: float
+    on_end: Callable[[bool], None]
+
+
+class Question(NamedTuple):
+    """An open confirmation. `on_answer` gets None if the time runs out."""
+
+    context: int
+    on_answer: Callable[[bool | None], None]
+
+
+@dataclass(eq=False)
+class Player:
+    """One stay of a character in the world. It can outlast its session."""
+
+    character: Character
+    session: Session = field(repr=False)
+    in_portal_space: bool = True
+    has_arrived: bool = False
+    """Whether it has sent LoginComplete at least once."""
+    portal_limit: Timer | None = field(default=None, repr=False)
+    logging_off: bool = False
+    recalling: bool = False
+    suicidal: bool = False
+    dying: bool = False
+
+    known: dict["Visible", Timer | None] = field(default_factory=dict, repr=False)
+    """The objects that it has been told of. One that is out of view has the timer that forgets it."""
+    watchers: list["Player"] = field(default_factory=list, repr=False)
+    """Those who know of it."""
+    blind_until: float = -math.inf
+    report: AutonomousPosition | MoveToState | None = field(default=None, repr=False)
+    """The one that the next tick takes."""
+    ground_height: float = 0.0
+    relayed_at: float = -math.inf
+    approach: Approach | None = field(default=None, repr=False)
+
+    away: bool = False
+    away_text: str = ""
+    gag: Timer | None = field(default=None, repr=False)
+    commands_free_at: dict[str, float] = field(default_factory=dict, repr=False)
+
+    fellowship: "Fellowship | None" = field(default=None, repr=False)
+    panel_open: bool = False
+    questions: dict[int, Question] = field(default_factory=dict)
+    _counters: Counter[object] = field(default_factory=Counter, repr=False)
+
+    @property
+    def guid(self) -> int:
+        return self.character.guid
+
+    @property
+    def name(self) -> str:
+        return self.character.shown_name
+
+    @property
+    def online(self) -> bool:
+        return self.character.player is self
+
+    @property
+    def busy(self) -> bool:
+        return self.logging_off or self.recalling or self.dying
+
+    @property
+    def position(self) -> Position:
+        return self.character.position
+
+    @property
+    def instance(self) -> int:
+        return self.character.logins & 0xFFFF
+
+    def send(self, *messages: ServerMessage) -> None:
+        self.session.send(*messages)
+
+    def broadcast(self, message: ServerMessage) -> None:
+        """Send to the player and to those who know of it, however far away."""
+        for each in (self, *self.watchers):
+            each.send(message)
+
+    def stamp(self, kind: StampKind) -> int:
+        return self._counters[kind] & 0xFFFF
+
+    def next_stamp(self, kind: StampKind) -> int:
+        return self.count(kind) & 0xFFFF
+
+    def property_stamp(self, kind: type[ServerMessage], key: int) -> int:
+        """The next one. These have 8 bits and begin at 0."""
+        return self.count((kind, key)) - 1 & 0xFF
+
+    def count(self, what: object) -> int:
+        """1, 2, 3 and so on, for each `what`: the stamps and contexts that start again with every stay."""
+        self._counters[what] += 1
+        return self._counters[what]
+
+
+Visible = Player | Thing
+
+
+@dataclass(kw_only=True, eq=False)
+class Fellowship:
+    """A fellowship. `share_xp` and `even_split` are as last computed, so they can be stale, as on ACE."""
+
+    name: str
+    leader: Character
+    seats: dict[int, Player] = field(repr=False)
+    wants_share_xp: bool
+    share_xp: bool
+    share_loot: bool
+    even_split: bool = False
+    open: bool = False
+    locked: bool = False
+    departed: dict[int, int] = field(default_factory=dict)
+    locks: dict[str, FellowshipLock] = field(default_factory=dict)
+
+    @property
+    def members(self) -> list[Character]:
+        """In order of joining, ghosts included."""
+        return [player.character for player in self.seats.values()]
+
+    @property
+    def ghosts(self) -> list[Character]:
+        """Those who hold a seat although they have gone to another fellowship, or to none."""
+        return [member for member in self.members if member.fellowship is not self]

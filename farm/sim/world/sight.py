@@ -1,0 +1,123 @@
+"""Who knows of which object. See docs/internals/protocol/world.md, section 3.
+
+Nothing tells a client that an object has left its view: the server only stops its updates, 25 s later.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+
+from farm.sim.world import body
+from farm.sim.world.entities import Player, Thing, Visible
+from farm.sim.world.geography import are_neighbours, around, distance, landblock
+from farm.sim.world.state import Shard
+from farm.wire.message import ServerMessage
+from farm.wire.object_parts import Description
+from farm.wire.position import Position
+
+VIEW_METRES = 112.5
+EARSHOT_METRES = 96.0
+MEMORY_SECONDS = 25.0
+BLIND_SECONDS = 1.0
+"""How long announcements wait after a teleport."""
+
+
+def add(shard: Shard, newcomer: Visible) -> None:
+    """Put an object into the world and announce it."""
+    shard.landblocks[landblock(newcomer.position)][newcomer.guid] = newcomer
+    _look_around(shard, newcomer)
+
+
+def spawn(shard: Shard, description: Description, position: Position) -> Thing:
+    """Add an object that is not a player."""
+    thing = Thing(shard.world.take_object_guid(), description, position)
+    shard.world.things[thing.guid] = thing
+    add(shard, thing)
+    return thing
+
+
+def remove(shard: Shard, leaver: Visible) -> None:
+    """Take an object out of the world, and tell those who know of it."""
+    if shard.landblocks[landblock(leaver.position)].pop(leaver.guid, None) is None:
+        return
+    for watcher in list(leaver.watchers):
+        watcher.send(body.delete_object(leaver))
+        _forget(watcher, leaver)
+    if isinstance(leaver, Player):
+        for other in list(leaver.known):
+            _forget(leaver, other)
+    else:
+        del shard.world.things[leaver.guid]
+
+
+def move(shard: Shard, player: Player, position: Position) -> None:
+    """Change a player's place, and with it who sees whom."""
+    before, player.character.position = player.position, position
+    if landblock(before) != landblock(position):
+        del shard.landblocks[landblock(before)][player.guid]
+        shard.landblocks[landblock(position)][player.guid] = player
+    for other in player.known:
+        _keep_or_fade(shard, player, other)
+    for watcher in player.watchers:
+        _keep_or_fade(shard, watcher, player)
+    _look_around(shard, player)
+
+
+def blind(shard: Shard, player: Player) -> None:
+    """Hold back the announcements to a player for a moment."""
+
+    def recover() -> None:
+        if player.online:
+            _look_around(shard, player)
+
+    player.blind_until = shard.timers.after(BLIND_SECONDS, recover).due
+
+
+def find(shard: Shard, player: Player, guid: int) -> Visible | None:
+    """The object with this guid, if it is in the player's landblock or a neighbouring one."""
+    found = shard.world.players.get(guid) or shard.world.things.get(guid)
+    return found if found and are_neighbours(player.position, found.position) else None
+
+
+def within_earshot(speaker: Player, message: ServerMessage) -> None:
+    """Send to the speaker, and to those close by who know of it."""
+    speaker.send(message)
+    here = speaker.position
+    for watcher in speaker.watchers:
+        if are_neighbours(here, watcher.position) and distance(here, watcher.position) <= EARSHOT_METRES:
+            watcher.send(message)
+
+
+def _look_around(shard: Shard, subject: Visible) -> None:
+    for other in _neighbours(shard, subject):
+        _notice(shard, subject, other)
+        _notice(shard, other, subject)
+
+
+def _neighbours(shard: Shard, subject: Visible) -> Iterator[Visible]:
+    for block in around(subject.position):
+        yield from (other for other in shard.landblocks.get(block, {}).values() if other is not subject)
+
+
+def _notice(shard: Shard, watcher: Visible, other: Visible) -> None:
+    if not isinstance(watcher, Player) or other in watcher.known or shard.timers.now < watcher.blind_until:
+        return
+    here, there = watcher.position, other.position
+    if are_neighbours(here, there) and distance(here, there) <= VIEW_METRES:
+        watcher.known[other] = None
+        other.watchers.append(watcher)
+        watcher.send(body.create_object(other))
+
+
+def _keep_or_fade(shard: Shard, watcher: Player, other: Visible) -> None:
+    fading = watcher.known[other]
+    if not are_neighbours(watcher.position, other.position):
+        watcher.known[other] = fading or shard.timers.after(MEMORY_SECONDS, partial(_forget, watcher, other))
+    elif fading:
+        fading.cancel()
+        watcher.known[other] = None
+
+
+def _forget(watcher: Player, other: Visible) -> None:
+    if fading := watcher.known.pop(other):
+        fading.cancel()
+    other.watchers.remove(watcher)

@@ -1,0 +1,211 @@
+"""Who and what is in the world, as plain objects that tests can prepare and read."""
+
+import heapq
+from collections import Counter, defaultdict, deque
+from dataclasses import dataclass, field
+from random import Random
+from typing import Literal, NamedTuple
+
+from farm.sim.net.outbound import Address, Outgoing
+from farm.sim.settings import DEFAULT_SETTINGS, Settings
+from farm.sim.timers import Timers
+from farm.sim.world.entities import Account, Character, Fellowship, Player, Session, Thing, Visible
+from farm.sim.world.geography import Landblock, starting_place
+from farm.sim.world.sheets import PLAYED_SHEET, PLAYED_UI_LAYOUT, xp_for_level
+
+FIRST_GUID = 0x50000001
+FIRST_OBJECT_GUID = 0x80001000
+LOG_LENGTH = 10_000
+
+SpeechKind = Literal["say", "emote", "tell", "channel", "room"]
+
+
+class Said(NamedTuple):
+    """A line that the server passed on. `to` names the recipient, the channel or the room."""
+
+    time: float
+    speaker: str
+    kind: SpeechKind
+    text: str
+    to: str
+
+
+class CommandRun(NamedTuple):
+    """An `@` command that arrived, whatever came of it. Those of `passwd` have no arguments here."""
+
+    time: float
+    sender: str
+    name: str
+    arguments: tuple[str, ...]
+
+
+class World:
+    """Accounts and characters, which survive a restart, and who is online now."""
+
+    def __init__(self) -> None:
+        self.accounts: dict[str, Account] = {}
+        """By login, in lower case."""
+        self.characters: dict[int, Character] = {}
+        self.players: dict[int, Player] = {}
+        """Who is online, by guid."""
+        self.live_sessions = 0
+        """The slots that are taken, by half-open, refused and terminating sessions too."""
+        self.login_attempts: Counter[str] = Counter()
+        """The LoginRequests that arrived, by login in lower case, whatever came of them."""
+        self.things: dict[int, Thing] = {}
+        self.chat_log: deque[Said] = deque(maxlen=LOG_LENGTH)
+        self.command_log: deque[CommandRun] = deque(maxlen=LOG_LENGTH)
+        self.group_size = DEFAULT_SETTINGS.group_size
+        """For the characters that are added from now on. A server sets it from its settings."""
+        self.next_guid = FIRST_GUID
+        self.next_object_guid = FIRST_OBJECT_GUID
+        self.characters_added = 0
+        """Decides where the next one stands."""
+        self._by_name: dict[str, list[Character]] = {}
+
+    @property
+    def fellowships(self) -> list[Fellowship]:
+        """Those that somebody online belongs to."""
+        return list(dict.fromkeys(each.fellowship for each in self.players.values() if each.fellowship))
+
+    def add_account(self, login: str, password: str, *, staff: bool = False) -> Account:
+        if login.lower() in self.accounts:
+            raise ValueError(f'there is already an account "{login}"')
+        account = self.accounts[login.lower()] = Account(login=login.lower(), password=password, staff=staff)
+        return account
+
+    def add_character(
+        self, account: Account, name: str, *, level: int = 1, played: bool = False, guid: int | None = None
+    ) -> Character:
+        """A `played` character has shortcuts, spell bars, components and a UI layout; a new one has none."""
+        if self.is_name_taken(name):
+            raise ValueError(f'there is already a character "{name}"')
+        guid = guid or self.next_guid
+        if guid in self.characters:
+            raise ValueError(f"there is already a character with guid 0x{guid:08X}")
+        self.next_guid = max(self.next_guid, guid + 1)
+        place = starting_place(self.characters_added, self.group_size)
+        self.characters_added += 1
+        character = self.characters[guid] = Character(
+            account=account,
+            guid=guid,
+            name=name,
+            level=level,
+            xp=xp_for_level(level),
+            position=place,
+            lifestone=place,
+        )
+        if played:
+            character.sheet, character.ui_layout, character.logins = PLAYED_SHEET, PLAYED_UI_LAYOUT, 1
+        account.characters.append(character)
+        self._by_name.setdefault(name.lower(), []).append(character)
+        return character
+
+    def remove_character(self, character: Character) -> None:
+        del self.characters[character.guid]
+        character.account.characters.remove(character)
+        self._by_name[character.name.lower()].remove(character)
+        for other in character.friend_of:
+            other.friends.remove(character)
+        for friend in character.friends:
+            friend.friend_of.remove(character)
+
+    def take_object_guid(self) -> int:
+        self.next_object_guid += 1
+        return self.next_object_guid - 1
+
+    def find(self, name: str) -> Character | None:
+        """The character that a player means by a name, which may have a staff member's `+`."""
+        spellings = (name, name.removeprefix("+"))
+        return next((self.character(each) for each in spellings if self.is_name_taken(each)), None)
+
+    def character(self, name: str) -> Character:
+        """The character with this name, in any case, that is not being deleted. Raises `KeyError`."""
+        for character in self._by_name.get(name.lower(), ()):
+            if character.delete_at is None:
+                return character
+        raise KeyError(name)
+
+    def is_name_taken(self, name: str) -> bool:
+        """A deleted character's name is free at once."""
+        return any(character.delete_at is None for character in self._by_name.get(name.lower(), ()))
+
+    def restart(self) -> None:
+        """Forget what a server keeps only in memory."""
+        for player in self.players.values():
+            player.character.player = None
+        for account in self.accounts.values():
+            account.connected = False
+        self.players.clear()
+        self.things.clear()
+        self.live_sessions = 0
+
+
+class Slots:
+    """Finds a session by any of its keys without a scan."""
+
+    def __init__(self) -> None:
+        self.by_id: dict[int, Session] = {}
+        self.by_address: dict[Address, Session] = {}
+        self.by_cookie: dict[int, Session] = {}
+        self.by_account: dict[Account, Session] = {}
+        self.per_host: Counter[str] = Counter()
+        self._freed: list[int] = []
+
+    def __len__(self) -> int:
+        return len(self.by_id)
+
+    def take_id(self) -> int:
+        """The lowest free id, for a session that is added next."""
+        return heapq.heappop(self._freed) if self._freed else len(self)
+
+    def add(self, session: Session) -> None:
+        handshake = session.outbound.handshake
+        self.by_id[handshake.client_id] = session
+        self.by_address[session.address] = session
+        self.by_cookie[handshake.cookie] = session
+        self.per_host[session.address[0]] += 1
+
+    def assign(self, session: Session, account: Account) -> None:
+        session.account = account
+        account.connected = True
+        self.by_account[account] = session
+
+    def remove(self, session: Session) -> None:
+        handshake = session.outbound.handshake
+        del (
+            self.by_id[handshake.client_id],
+            self.by_address[session.address],
+            self.by_cookie[handshake.cookie],
+        )
+        self.per_host[session.address[0]] -= 1
+        heapq.heappush(self._freed, handshake.client_id)
+        if session.account is not None:
+            session.account.connected = False
+            del self.by_account[session.account]
+
+
+@dataclass(kw_only=True, eq=False)
+class Shard:
+    """One run of the server. Only its `world` outlives it."""
+
+    settings: Settings
+    world: World
+    timers: Timers
+    random: Random
+    open: bool
+    shutdown_at: float = float("inf")
+    slots: Slots = field(default_factory=Slots)
+    outbox: list[Outgoing] = field(default_factory=list)
+    landblocks: defaultdict[Landblock, dict[int, Visible]] = field(default_factory=lambda: defaultdict(dict))
+    """The players and things in each, by guid."""
+
+    @property
+    def shutting_down(self) -> bool:
+        return self.timers.now >= self.shutdown_at
+
+    def is_open_to(self, account: Account) -> bool:
+        return self.open or account.staff
+
+    def log_speech(self, speaker: Player, kind: SpeechKind, text: str, to: str = "") -> None:
+        self.world.chat_log.append(Said(self.timers.now, speaker.character.name, kind, text, to))
