@@ -58,11 +58,15 @@ def sim(
     max_sessions: Annotated[
         int, typer.Option(min=1, max=_MOST_SESSIONS, metavar="N", help="Logins beyond this are refused.")
     ] = DEFAULT_SETTINGS.max_sessions,
+    one_spot: Annotated[
+        bool, typer.Option("--one-spot", help="Start new characters on exactly one spot, as ACE does.")
+    ] = False,
     _config: ConfigFlag = DEFAULT_CONFIG,
 ) -> None:
     """Run a practice server on 127.0.0.1, with ACE's protocol and rules, until Ctrl-C."""
-    prepared = None if world is None else _read_world(world)
-    server = Server(Settings(max_sessions=max_sessions), world=prepared, seed=seed, epoch=time.time())
+    settings = Settings(max_sessions=max_sessions, one_spot=one_spot)
+    prepared = None if world is None else _read_world(world, settings)
+    server = Server(settings, world=prepared, seed=seed, epoch=time.time())
     try:
         practice = PracticeServer(
             server, port=port, faults=Faults(loss, duplicate, reorder, delay), seed=seed
@@ -76,9 +80,9 @@ def sim(
     practice.serve_forever()
 
 
-def _read_world(path: Path) -> World:
+def _read_world(path: Path, settings: Settings) -> World:
     try:
-        return parse_world(read_text(path))
+        return parse_world(read_text(path), settings)
     except UnreadableError as error:
         fail(Exit.BAD_INPUT, f"{path}: {error}")
     except WorldFileError as error:

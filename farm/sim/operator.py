@@ -44,8 +44,7 @@ class Operator:
 
     def configure(self, settings: Settings) -> None:
         """Use other settings from now on, except for `world_open` and the timeouts of existing sessions."""
-        self._shard.settings = settings
-        self._shard.world.group_size = settings.group_size
+        self._shard.world.settings = settings
 
     def open_world(self) -> None:
         self._shard.open = True
@@ -87,7 +86,10 @@ class Operator:
         death.kill(self._shard, self._online(name))
 
     def teleport(self, name: str, position: Position) -> None:
-        """Through portal space. An offline character is simply there when it next enters."""
+        """Send a character through portal space, or place one that is offline.
+
+        A recall that is under way goes on, and fails at its end if the character is then too far away.
+        """
         character = self._shard.world.character(name)
         if character.player:
             travel.teleport(self._shard, character.player, position)
@@ -122,8 +124,14 @@ class Operator:
         self._shard.world.character(name).stuck_logging_off = stuck
 
     def hold_in_portal_space(self, name: str, *, stuck: bool = True) -> None:
-        """From now on no LoginComplete brings the character out of portal space."""
-        self._shard.world.character(name).stuck_in_portal_space = stuck
+        """Keep the character in portal space, as ACE does while the landblock at its end has not loaded.
+
+        With `stuck=False` it has loaded, and a LoginComplete that came meanwhile takes effect.
+        """
+        character = self._shard.world.character(name)
+        character.stuck_in_portal_space = stuck
+        if character.player and character.player.awaits_landblock:
+            presence.leave_portal_space(character.player)
 
     def lock_fellowship(self, member: str, quest: str = "Quest") -> None:
         """Lock the fellowship of the character with this name."""

@@ -36,13 +36,11 @@ class Server:
     ) -> None:
         self.world = world or World()
         self.world.restart()
-        self.world.group_size = settings.group_size
+        self.world.settings = settings
         self._timers = Timers(now, epoch)
         # With the time in the seed, a restarted server does not hand out the keys of its earlier run.
         random = Random(f"{seed} {now:f}")
-        self._shard = Shard(
-            settings=settings, world=self.world, timers=self._timers, random=random, open=settings.world_open
-        )
+        self._shard = Shard(world=self.world, timers=self._timers, random=random, open=settings.world_open)
         self.operator = Operator(self._shard)
 
     @property

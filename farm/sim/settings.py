@@ -27,6 +27,8 @@ class Settings:
     even_split_level: int = 50
     group_size: int = 9
     """New characters stand together in groups of this size, in order of creation, and see no other group."""
+    one_spot: bool = False
+    """Whether new characters all start on exactly one spot instead, as on ACE."""
     new_characters_recall: bool = False
     """Whether a created character can recall at once. On ACE it must leave the Training Academy first."""
     version: str = ""

@@ -7,6 +7,7 @@ from pydantic_core import ErrorDetails
 
 from farm.config.decoding import UnreadableError
 from farm.config.files import parse_toml
+from farm.sim.settings import DEFAULT_SETTINGS, Settings
 from farm.sim.social import allegiances
 from farm.sim.world.entities import Account
 from farm.sim.world.sheets import MAX_LEVEL
@@ -85,7 +86,7 @@ class _File(_Table):
 _TABLE_AT_DEPTH: dict[int, type[_Table]] = {1: _File, 3: _AccountTable, 5: _CharacterTable, 6: _PlaceTable}
 
 
-def parse_world(text: str) -> World:
+def parse_world(text: str, settings: Settings = DEFAULT_SETTINGS) -> World:
     """The world that a file describes. Raises `WorldFileError`."""
     try:
         file = _File.model_validate(parse_toml(text))
@@ -94,7 +95,7 @@ def parse_world(text: str) -> World:
     except ValidationError as error:
         raise WorldFileError([_explain(each) for each in error.errors()]) from None
 
-    world, problems, oaths = World(), [], []
+    world, problems, oaths = World(settings), [], []
     for index, entry in enumerate(file.accounts):
         try:
             account = world.add_account(entry.login, entry.password, staff=entry.staff)

@@ -3,6 +3,8 @@
 See docs/internals/protocol/login.md, sections 6 and 7.
 """
 
+import math
+from dataclasses import replace
 from functools import partial
 
 from farm.sim.login import roster
@@ -10,6 +12,7 @@ from farm.sim.net.connection import State
 from farm.sim.social import allegiances, chat, fellowships, rooms
 from farm.sim.world import body, sight
 from farm.sim.world.entities import Character, Player, Session
+from farm.sim.world.geography import has_sound_facing
 from farm.sim.world.notices import line
 from farm.sim.world.state import Shard
 from farm.wire.chat import PopupString
@@ -78,9 +81,15 @@ def enter_portal_space(shard: Shard, player: Player) -> None:
 
 
 def complete_login(_shard: Shard, player: Player, _: LoginComplete) -> None:
-    """Leave portal space. A surplus one repeats the state."""
+    """Take the client's word that it has arrived. A surplus LoginComplete repeats the state."""
     player.has_arrived = True
-    if not (player.in_portal_space and player.character.stuck_in_portal_space):
+    leave_portal_space(player)
+
+
+def leave_portal_space(player: Player) -> None:
+    """Let the player materialise, unless the operator holds it."""
+    player.awaits_landblock = player.in_portal_space and player.character.stuck_in_portal_space
+    if not player.awaits_landblock:
         player.in_portal_space = False
         body.show_state(player)
 
@@ -122,6 +131,7 @@ def log_off(shard: Shard, player: Player) -> None:
 def _appear(shard: Shard, session: Session, character: Character) -> None:
     if session.state is State.GONE:
         return
+    _check_facing(shard, character)
     player = Player(character, session, ground_height=character.position.origin[2])
     session.player = character.player = shard.world.players[character.guid] = player
     character.logins += 1
@@ -142,6 +152,14 @@ def _appear(shard: Shard, session: Session, character: Character) -> None:
     chat.resume_gag(shard, player)
     chat.announce_to_friends(character, seemed_online=False)
     allegiances.announce_logon(character)
+
+
+def _check_facing(shard: Shard, character: Character) -> None:
+    """Warn of a facing that is no rotation. ACE's physics turns NaN into zeros, which are none either."""
+    if not has_sound_facing(character.position):
+        shard.world.warnings.append(f"{character.name} has the bad facing {character.position.facing}")
+        if any(map(math.isnan, character.position.facing)):
+            character.position = replace(character.position, facing=(0.0, 0.0, 0.0, 0.0))
 
 
 def _end_portal_space(shard: Shard, player: Player) -> None:

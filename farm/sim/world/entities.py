@@ -69,6 +69,8 @@ class Character:
     xp: int = 0
     deaths: int = 0
     position: Position
+    spoiled_facings: int = 0
+    """How often it was turned towards something on its own spot. The count outlasts a mended facing."""
     lifestone: Position | None = None
     house: House | None = None
     recalls: bool = True
@@ -177,6 +179,8 @@ class Player:
     in_portal_space: bool = True
     has_arrived: bool = False
     """Whether it has sent LoginComplete at least once."""
+    awaits_landblock: bool = False
+    """Whether its LoginComplete came while the operator held it in portal space."""
     portal_limit: Timer | None = field(default=None, repr=False)
     logging_off: bool = False
     recalling: bool = False

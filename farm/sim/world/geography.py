@@ -4,6 +4,7 @@ See docs/internals/protocol/world.md, section 2.
 """
 
 import math
+from array import array
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
@@ -18,6 +19,7 @@ MARKETPLACE = Position(cell=0x016C01BC, origin=(49.206, -31.935, 0.005))
 Landblock = tuple[int, int]
 
 _FIRST_INDOOR_CELL = 0x0100
+_FACING_TOLERANCE = 0.0001
 _GROUPS_PER_ROW = 64
 _LANDBLOCKS_BETWEEN_GROUPS = 2
 _MEMBERS_PER_ROW = 3
@@ -55,10 +57,21 @@ def distance(one: Position, other: Position) -> float:
 
 
 def turned_towards(position: Position, target: Position) -> Position:
-    """The same place, facing the target."""
-    (x, y, _), (target_x, target_y, _) = _metres(position), _metres(target)
+    """The same place, facing the target.
+
+    If ACE's 32-bit floats cannot tell the two apart, it normalises a zero vector and the facing is NaN.
+    """
+    here, there = _metres(position), _metres(target)
+    if array("f", here) == array("f", there):
+        return replace(position, facing=(math.nan, math.nan, math.nan, math.nan))
+    (x, y, _), (target_x, target_y, _) = here, there
     angle = math.atan2(x - target_x, target_y - y)
     return replace(position, facing=(math.cos(angle / 2), 0.0, 0.0, math.sin(angle / 2)))
+
+
+def has_sound_facing(position: Position) -> bool:
+    """Whether the facing is a rotation by ACE's measure, which is a length of 1."""
+    return abs(math.hypot(*position.facing) - 1) <= _FACING_TOLERANCE
 
 
 def starting_place(number: int, group_size: int) -> Position:

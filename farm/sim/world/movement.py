@@ -6,7 +6,7 @@ from functools import partial
 
 from farm.sim.world import body, sight
 from farm.sim.world.entities import Approach, Player, StampKind, Thing, Visible
-from farm.sim.world.geography import distance, is_indoors, landblocks_apart, turned_towards
+from farm.sim.world.geography import distance, has_sound_facing, is_indoors, landblocks_apart, turned_towards
 from farm.sim.world.notices import Notice
 from farm.sim.world.state import Shard
 from farm.wire.movement import AutonomousPosition, MoveToState
@@ -62,6 +62,7 @@ def approach(
     if _has_arrived(player, pending):
         body.order_turn(player, target)
         player.character.position = turned_towards(player.position, target.position)
+        player.character.spoiled_facings += not has_sound_facing(player.position)
     else:
         body.order_walk(player, target, radius)
     shard.timers.after(TICK_SECONDS, partial(_look, shard, player, pending))

@@ -42,7 +42,7 @@ class CommandRun(NamedTuple):
 class World:
     """Accounts and characters, which survive a restart, and who is online now."""
 
-    def __init__(self) -> None:
+    def __init__(self, settings: Settings = DEFAULT_SETTINGS) -> None:
         self.accounts: dict[str, Account] = {}
         """By login, in lower case."""
         self.characters: dict[int, Character] = {}
@@ -55,8 +55,10 @@ class World:
         self.things: dict[int, Thing] = {}
         self.chat_log: deque[Said] = deque(maxlen=LOG_LENGTH)
         self.command_log: deque[CommandRun] = deque(maxlen=LOG_LENGTH)
-        self.group_size = DEFAULT_SETTINGS.group_size
-        """For the characters that are added from now on. A server sets it from its settings."""
+        self.warnings: deque[str] = deque(maxlen=LOG_LENGTH)
+        """What ACE would warn its operator of."""
+        self.settings = settings
+        """A server replaces these with its own."""
         self.next_guid = FIRST_GUID
         self.next_object_guid = FIRST_OBJECT_GUID
         self.characters_added = 0
@@ -84,7 +86,9 @@ class World:
         if guid in self.characters:
             raise ValueError(f"there is already a character with guid 0x{guid:08X}")
         self.next_guid = max(self.next_guid, guid + 1)
-        place = starting_place(self.characters_added, self.group_size)
+        place = starting_place(
+            0 if self.settings.one_spot else self.characters_added, self.settings.group_size
+        )
         self.characters_added += 1
         character = self.characters[guid] = Character(
             account=account,
@@ -189,7 +193,6 @@ class Slots:
 class Shard:
     """One run of the server. Only its `world` outlives it."""
 
-    settings: Settings
     world: World
     timers: Timers
     random: Random
@@ -199,6 +202,10 @@ class Shard:
     outbox: list[Outgoing] = field(default_factory=list)
     landblocks: defaultdict[Landblock, dict[int, Visible]] = field(default_factory=lambda: defaultdict(dict))
     """The players and things in each, by guid."""
+
+    @property
+    def settings(self) -> Settings:
+        return self.world.settings
 
     @property
     def shutting_down(self) -> bool:

@@ -6,7 +6,8 @@ from farm.sim.world.sheets import Vitals
 from farm.wire.creation import CreateRequest
 from farm.wire.login import AccountBoot, LoggedOff, LoginComplete
 from farm.wire.magic import PurgeEnchantments, UpdateEnchantment
-from farm.wire.objects import Use, UseDone
+from farm.wire.movement import PlayerTeleport
+from farm.wire.objects import SetState, Use, UseDone
 from farm.wire.player import Int64Property, IntProperty, PlayerDescription
 from farm.wire.recalls import (
     RecallToHometown,
@@ -93,6 +94,64 @@ def test_a_recalling_or_dying_player_is_busy(stage):
     assert only(UseDone, orla.ask(RecallToLifestone(), Use(guid=pell.guid))).error == 0x001D
     stage.operator.kill("Pell")
     assert codes(pell.ask(RecallToLifestone(), Suicide())) == [0x004A, 0x001D, 0x001D]
+
+
+@pytest.mark.parametrize("by", ["walking", "teleport"])
+@pytest.mark.parametrize(("metres", "spoiled"), [(8, False), (8.25, True)])
+def test_a_recall_fails_at_its_end_if_the_character_is_then_over_8_metres_away(stage, by, metres, spoiled):
+    (orla,) = stage.gathering(0)
+    orla.character.lifestone = HOME
+    orla.ask(RecallToLifestone())
+    if by == "walking":
+        orla.walk_to(east(metres))
+    else:
+        stage.operator.teleport("Orla", east(metres))
+    assert codes(orla.ask(LoginComplete())) == []
+    stage.wait(5)
+    assert (codes(orla.take()), orla.character.position) == (
+        ([0x0498], east(metres)) if spoiled else ([], HOME)
+    )
+
+
+def test_a_recall_survives_a_walk_that_comes_back_in_time(stage):
+    (orla,) = stage.gathering(0)
+    orla.character.lifestone = HOME
+    orla.ask(RecallToLifestone())
+    orla.walk_to(east(20))
+    orla.walk_to(east(0))
+    stage.wait(5)
+    assert orla.character.position == HOME
+
+
+@pytest.fixture
+def stuck(stage):
+    """Orla, whose recall has teleported her and whose LoginComplete has had no effect."""
+    orla = stage.player()
+    stage.operator.hold_in_portal_space("Orla")
+    orla.ask(RecallToLifestone())
+    stage.wait(5)
+    assert PlayerTeleport in kinds(orla.take())
+    assert (orla.ask(LoginComplete()), orla.character.in_portal_space) == ([], True)
+    return orla
+
+
+def test_a_recall_that_sticks_in_portal_space_ends_in_a_logoff_after_five_minutes(stage, stuck):
+    stage.wait(299)
+    assert stuck.take() == []
+    stage.wait(7)
+    assert LoggedOff() in stuck.take()
+
+
+def test_a_held_character_arrives_when_it_is_let_go_without_another_login_complete(stage, stuck):
+    stage.operator.hold_in_portal_space("Orla", stuck=False)
+    assert (kinds(stuck.ask()), stuck.character.in_portal_space) == ([SetState], False)
+
+
+def test_letting_go_does_not_stand_in_for_a_login_complete_that_never_came(stage):
+    orla = stage.player(arrive=False)
+    stage.operator.hold_in_portal_space("Orla")
+    stage.operator.hold_in_portal_space("Orla", stuck=False)
+    assert orla.character.in_portal_space
 
 
 def test_every_teleport_starts_the_five_minutes_of_portal_space_again(stage):
