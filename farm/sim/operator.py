@@ -126,12 +126,9 @@ class Operator:
     def hold_in_portal_space(self, name: str, *, stuck: bool = True) -> None:
         """Keep the character in portal space, as ACE does while the landblock at its end has not loaded.
 
-        With `stuck=False` it has loaded, and a LoginComplete that came meanwhile takes effect.
+        Its LoginComplete has no effect. After `stuck=False` the next one has; ACE would not need another.
         """
-        character = self._shard.world.character(name)
-        character.stuck_in_portal_space = stuck
-        if character.player and character.player.awaits_landblock:
-            presence.leave_portal_space(character.player)
+        self._shard.world.character(name).stuck_in_portal_space = stuck
 
     def lock_fellowship(self, member: str, quest: str = "Quest") -> None:
         """Lock the fellowship of the character with this name."""

@@ -83,13 +83,7 @@ def enter_portal_space(shard: Shard, player: Player) -> None:
 def complete_login(_shard: Shard, player: Player, _: LoginComplete) -> None:
     """Take the client's word that it has arrived. A surplus LoginComplete repeats the state."""
     player.has_arrived = True
-    leave_portal_space(player)
-
-
-def leave_portal_space(player: Player) -> None:
-    """Let the player materialise, unless the operator holds it."""
-    player.awaits_landblock = player.in_portal_space and player.character.stuck_in_portal_space
-    if not player.awaits_landblock:
+    if not (player.in_portal_space and player.character.stuck_in_portal_space):
         player.in_portal_space = False
         body.show_state(player)
 

@@ -179,8 +179,6 @@ class Player:
     in_portal_space: bool = True
     has_arrived: bool = False
     """Whether it has sent LoginComplete at least once."""
-    awaits_landblock: bool = False
-    """Whether its LoginComplete came while the operator held it in portal space."""
     portal_limit: Timer | None = field(default=None, repr=False)
     logging_off: bool = False
     recalling: bool = False

@@ -142,16 +142,10 @@ def test_a_recall_that_sticks_in_portal_space_ends_in_a_logoff_after_five_minute
     assert LoggedOff() in stuck.take()
 
 
-def test_a_held_character_arrives_when_it_is_let_go_without_another_login_complete(stage, stuck):
+def test_a_held_character_that_is_let_go_arrives_with_its_next_login_complete(stage, stuck):
     stage.operator.hold_in_portal_space("Orla", stuck=False)
-    assert (kinds(stuck.ask()), stuck.character.in_portal_space) == ([SetState], False)
-
-
-def test_letting_go_does_not_stand_in_for_a_login_complete_that_never_came(stage):
-    orla = stage.player(arrive=False)
-    stage.operator.hold_in_portal_space("Orla")
-    stage.operator.hold_in_portal_space("Orla", stuck=False)
-    assert orla.character.in_portal_space
+    assert stuck.ask() == []
+    assert (kinds(stuck.ask(LoginComplete())), stuck.character.in_portal_space) == ([SetState], False)
 
 
 def test_every_teleport_starts_the_five_minutes_of_portal_space_again(stage):
