@@ -16,15 +16,15 @@ from actors.inbox import Urgent
 from actors.messages import Obey, Report, Retire
 from actors.shared import SharedActor
 from farm.config.model import AccountConfig, ServerConfig
-from farm.metrics.board import Board
-from farm.runtime.chat import ChatHeard, ServerSaid
+from farm.metrics.live_state import LiveState
+from farm.model.events import ChatHeard, ServerSaid
+from farm.model.phase import Phase
+from farm.requests.runner import Errand
 from farm.runtime.context import TOO_LATE
-from farm.runtime.lifecycle import Ending, Leftover
-from farm.runtime.nearby import PlayerSeen
-from farm.runtime.phase import Phase
-from farm.runtime.refusals import LEFT, Refusal, Retry
+from farm.runtime.login.lifecycle import Ending, Leftover
+from farm.runtime.login.refusals import LEFT, Refusal, Retry
 from farm.runtime.session import Session, offline_snapshot
-from farm.steering.desk import Errand
+from farm.runtime.world.objects import PlayerSeen
 from farm.transport.handshake import Credentials
 from farm.transport.stream import HANDSHAKE_PORT, MAIN_PORT, Outgoing
 
@@ -56,15 +56,15 @@ class _Resolved(Urgent):
 class Account(SharedActor):
     """A tick reads the socket, fires what is due, sends, and reports any change to the coordinator."""
 
-    def __init__(self, dispatcher: Dispatcher, assignment: Assignment, board: Board) -> None:
+    def __init__(self, dispatcher: Dispatcher, assignment: Assignment, live: LiveState) -> None:
         super().__init__(dispatcher)
         account = assignment.account
         self._label = account.label
         self._server = assignment.server
         self._coordinator = assignment.coordinator
         self._feed = assignment.feed
-        self._board = board
-        figures = board.accounts[account.label]
+        self._live = live
+        figures = live.accounts[account.label]
         figures.inbox = self.inbox
         self._counters = figures.counters
         self._session = Session(
@@ -103,7 +103,7 @@ class Account(SharedActor):
         clock, session = self.dispatcher.clock, self._session
         started, context = clock.now(), session.context
         if started >= self.deadline:
-            self._board.tick_lateness.observe(started - self.deadline)
+            self._live.tick_lateness.observe(started - self.deadline)
         context.unix_offset = clock.unix_time() - started
         self._read_socket(started)
         if datagrams := session.poll(started):
@@ -117,7 +117,7 @@ class Account(SharedActor):
         took, counters = clock.now() - started, self._counters
         counters.ticks += 1
         counters.tick_seconds += took
-        self._board.tick_duration.observe(took)
+        self._live.tick_duration.observe(took)
 
     def _without_connection(self) -> None:
         session = self._session
@@ -202,18 +202,20 @@ class Account(SharedActor):
         events, mark = session.take_events(), (session.revision, self._obeyed)
         if events and not self._feed.wants_chat:
             events = [each for each in events if not isinstance(each.event, _FOR_LISTENERS)]
-        steers = mark != self._reported
+        wakes_planner = mark != self._reported
         # What changes with every packet can wait for a later tick: a connection has one every 2 s.
         stale = (
             now >= self._reported_at + QUIET_REPORT_INTERVAL
             and session.quiet_revision != self._reported_quiet
         )
-        if not (events or steers or stale):
+        if not (events or wakes_planner or stale):
             return
-        if steers or stale or not all(isinstance(each.event, _OF_OTHERS) for each in events):
+        if wakes_planner or stale or not all(isinstance(each.event, _OF_OTHERS) for each in events):
             self._reported, self._reported_quiet, self._reported_at = mark, session.quiet_revision, now
             self._snapshot = session.snapshot()
-        self._tell(Report(self._label, self._snapshot, self._obeyed, tuple(events), steers=steers))
+        self._tell(
+            Report(self._label, self._snapshot, self._obeyed, tuple(events), wakes_planner=wakes_planner)
+        )
 
     def _tell(self, report: Report) -> None:
         with contextlib.suppress(pykka.ActorDeadError):

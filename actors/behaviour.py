@@ -17,13 +17,13 @@ from actors.dispatcher import Dispatcher
 from actors.feed import Feed
 from actors.inbox import InboxFullError, Latest
 from actors.shared import SharedActor
-from farm.behaviours.health import State
 from farm.behaviours.hosted import Hosted
 from farm.behaviours.loading import Recipe, Recipes
 from farm.behaviours.mailbox import seconds_until
+from farm.behaviours.problems import State
 from farm.control.requests import Handler
-from farm.history.entry import Entry, Kind
-from farm.metrics.board import Board
+from farm.metrics.live_state import LiveState
+from farm.model.entry import Entry, Kind
 
 WATCH_INTERVAL = 0.5
 STOPPING_WATCH_INTERVAL = 0.02
@@ -119,7 +119,7 @@ class Surroundings:
     handle: Handler
     feed: Feed
     journal: Journal
-    board: Board
+    live: LiveState
     hosts: dict[str, Host]
     """The supervisor fills it, and the status reads it."""
     on_stopped: Callable[[], None]
@@ -200,7 +200,7 @@ class Supervisor(SharedActor):
 
     def _for_each_fellow(self, event: Mapping[str, Any]) -> list[dict[str, Any]]:
         """The farm logs a fellowship's change once, under the one member who saw it."""
-        accounts = self._farm.board.status.accounts
+        accounts = self._farm.live.status.accounts
         server = next((each.server for each in accounts if each.account == event["account"]), None)
         names = {*event["data"]["members"], *event["data"]["left"]}
         return [
@@ -226,8 +226,8 @@ def add_behaviours(status: dict[str, Any], hosts: Mapping[str, Host]) -> None:
     """Put each account's behaviours into a status. A problem is its reason, unless it has another."""
     for account in status["accounts"]:
         host = hosts.get(account["account"])
-        healths = [each.health for each in host.hosted if not each.retiring] if host else []
-        account["behaviours"] = [health.to_json() for health in healths]
-        lasting_first = sorted(healths, key=lambda health: health.state is State.RUNNING)
-        complaints = [health.complaint for health in lasting_first if health.complaint]
+        logs = [each.problems for each in host.hosted if not each.retiring] if host else []
+        account["behaviours"] = [problems.to_json() for problems in logs]
+        lasting_first = sorted(logs, key=lambda problems: problems.state is State.RUNNING)
+        complaints = [problems.complaint for problems in lasting_first if problems.complaint]
         account["reason"] = account["reason"] or next(iter(complaints), None)

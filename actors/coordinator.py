@@ -13,28 +13,28 @@ from typing import Protocol
 import pykka
 import structlog
 
+from actors.account_actors import AccountActors
 from actors.dispatcher import Dispatcher
 from actors.feed import Feed
 from actors.inbox import Latest, Urgent
 from actors.messages import Asked, Report
 from actors.shared import SharedActor
-from actors.staff import Staff
-from farm.history.entry import Entry, Kind
-from farm.metrics.board import Board
+from farm.metrics.live_state import LiveState
+from farm.model.entry import Entry, Kind
+from farm.model.facts import Change, Remember
+from farm.model.phase import Phase
+from farm.model.status import Waiting
 from farm.planning.agenda import Order
-from farm.planning.attempts import last_heartbeat
-from farm.planning.cadence import Cadence
-from farm.planning.facts import Change, Remember
+from farm.planning.logins.attempts import last_heartbeat
+from farm.planning.pacing import Pacing
 from farm.planning.planner import Planner
-from farm.planning.status import Waiting
-from farm.runtime.lifecycle import Connect
-from farm.runtime.phase import Phase
+from farm.requests.holds import Reload
+from farm.requests.runner import RequestRunner
+from farm.runtime.login.lifecycle import Connect
 from farm.runtime.signals import CommandRefused, Fault, Finished
-from farm.steering.desk import Desk
-from farm.steering.holds import Reload
 
-COMMIT_PATIENCE = 1.0
-STOP_PATIENCE = 45.0
+COMMIT_TIMEOUT = 1.0
+STOP_TIMEOUT = 45.0
 SLOW_STOP = 15.0
 
 _LEVELS: dict[str, int] = {
@@ -84,7 +84,7 @@ class Coordinator(SharedActor):
         dispatcher: Dispatcher,
         planner: Planner,
         journal: Journal,
-        board: Board,
+        live: LiveState,
         on_failure: Callable[[str], None],
         feed: Feed | None = None,
     ) -> None:
@@ -92,15 +92,15 @@ class Coordinator(SharedActor):
         self._planner = planner
         self._journal = journal
         self._feed = feed or Feed()
-        self._board = board
-        board.coordinator_inbox = self.inbox
+        self._live = live
+        live.coordinator_inbox = self.inbox
         self._report_failure = on_failure
-        self._staff = Staff(dispatcher, board, self.actor_ref, self._feed)
-        self._desk = Desk(
-            planner, self._staff.send_errand, lambda error: log.error("a command failed", exc_info=error)
+        self._accounts = AccountActors(dispatcher, live, self.actor_ref, self._feed)
+        self._runner = RequestRunner(
+            planner, self._accounts.send_errand, lambda error: log.error("a command failed", exc_info=error)
         )
         self._held_logins: deque[_HeldLogin] = deque()
-        self._cadence = Cadence(planner)
+        self._pacing = Pacing(planner)
         self._stop_by = self._complain_at = inf
 
     def __str__(self) -> str:
@@ -108,7 +108,7 @@ class Coordinator(SharedActor):
 
     def on_start(self) -> None:
         for bot in self._planner.bots.values():
-            self._staff.hire(bot)
+            self._accounts.start(bot)
         self._plan(self.dispatcher.clock.now())
 
     def on_receive(self, message: object) -> None:
@@ -116,35 +116,35 @@ class Coordinator(SharedActor):
             case Report():
                 self._take_report(message)
             case Asked(verb, respond, deadline):
-                self._set_desk_clock()
-                self._desk.submit(verb, respond, deadline)
+                self._set_runner_clock()
+                self._runner.submit(verb, respond, deadline)
                 if isinstance(verb, Reload):
                     # The next command must not meet the new config with the old one's lineups.
-                    self._cadence.unsettle()
+                    self._pacing.unsettle()
                     self._plan(self.dispatcher.clock.now())
             case _Committed(version):
-                self._planner.memory.committed = version
+                self._planner.facts.committed = version
             case Shutdown() if not self._planner.stopping:
                 self._planner.stopping = True
-                self._stop_by = self.dispatcher.clock.now() + STOP_PATIENCE
+                self._stop_by = self.dispatcher.clock.now() + STOP_TIMEOUT
                 self._complain_at = self.dispatcher.clock.now() + SLOW_STOP
-                self._staff.retire_all()
-                self._cadence.unsettle()
+                self._accounts.retire_all()
+                self._pacing.unsettle()
 
     def on_tick(self) -> None:
         now = self.dispatcher.clock.now()
-        self._heed_desk()
-        if now >= self._cadence.deadline:
+        self._heed_runner()
+        if now >= self._pacing.deadline:
             self._plan(now)
         self._release_logins(now)
-        self._set_desk_clock()
-        self._desk.poll()
-        self._heed_desk()
+        self._set_runner_clock()
+        self._runner.poll()
+        self._heed_runner()
         if self._planner.stopping:
             self._finish_stopping(now)
         held_until = self._held_logins[0].give_up_at if self._held_logins else inf
         self.deadline = min(
-            self._cadence.deadline, self._stop_by, self._complain_at, held_until, self._desk.deadline
+            self._pacing.deadline, self._stop_by, self._complain_at, held_until, self._runner.deadline
         )
 
     def on_failure(
@@ -153,7 +153,7 @@ class Coordinator(SharedActor):
         exception_value: BaseException | None,  # noqa: ARG002
         traceback: TracebackType | None,  # noqa: ARG002
     ) -> None:
-        self._staff.retire_all()
+        self._accounts.retire_all()
         unix_time = self.dispatcher.clock.unix_time()
         leaving = (bot for bot in self._planner.bots.values() if bot.connected)
         self._journal.store([Remember(last_heartbeat(bot, unix_time)) for bot in leaving])
@@ -161,13 +161,16 @@ class Coordinator(SharedActor):
             f"the coordinator failed with {exception_type.__name__ if exception_type else 'an error'}"
         )
 
-    def _heed_desk(self) -> None:
-        if self._desk.wants_plan:
-            self._desk.wants_plan = False
-            self._cadence.unsettle()
+    def _heed_runner(self) -> None:
+        if self._runner.wants_plan:
+            self._runner.wants_plan = False
+            self._pacing.unsettle()
 
-    def _set_desk_clock(self) -> None:
-        self._desk.now, self._desk.unix_time = self.dispatcher.clock.now(), self.dispatcher.clock.unix_time()
+    def _set_runner_clock(self) -> None:
+        self._runner.now, self._runner.unix_time = (
+            self.dispatcher.clock.now(),
+            self.dispatcher.clock.unix_time(),
+        )
 
     def _take_report(self, report: Report) -> None:
         bot = self._planner.bots.get(report.label)
@@ -176,12 +179,12 @@ class Coordinator(SharedActor):
         bot.snapshot, bot.obeyed = report.snapshot, max(bot.obeyed, report.obeyed)
         if report.failed:
             # Its next order starts a new actor, so a restart waits out the same backoff as any login.
-            self._staff.forget(report.label)
+            self._accounts.forget(report.label)
             bot.obeyed = bot.ordered
-            self._board.actor_restarts += 1
-        self._board.events_dropped += report.dropped
+            self._live.actor_restarts += 1
+        self._live.events_dropped += report.dropped
         now, time = self.dispatcher.clock.now(), self.dispatcher.clock.unix_time()
-        self._board.post_report(report.label, report.snapshot, report.events, now)
+        self._live.post_report(report.label, report.snapshot, report.events, now)
         for stamped in report.events:
             match stamped.event:
                 case Fault(where, error):
@@ -191,36 +194,36 @@ class Coordinator(SharedActor):
                         "command refused", account=bot.label, command=type(command).__name__, reason=reason
                     )
                 case Finished(ticket, outcome):
-                    self._desk.finished(ticket, outcome)
+                    self._runner.finished(ticket, outcome)
             self._planner.hear(bot, stamped, now, time)
             if self._feed.wants_chat:
-                self._planner.chronicle.overhear(bot, stamped, time)
-        if report.steers or self._planner.has_news:
-            self._cadence.note(bot)
-        if not self._planner.chronicle.has_entries:
+                self._planner.history_log.overhear(bot, stamped, time)
+        if report.wakes_planner or self._planner.has_news:
+            self._pacing.note(bot)
+        if not self._planner.history_log.has_entries:
             # Chat needs no plan. It waits for one only to keep its place behind an entry.
             self._publish()
 
     def _plan(self, now: float) -> None:
-        planner, clock, whole = self._planner, self.dispatcher.clock, self._cadence.is_whole(now)
-        agenda = self._cadence.run(now, clock.unix_time())
+        planner, clock, whole = self._planner, self.dispatcher.clock, self._pacing.is_whole(now)
+        agenda = self._pacing.run(now, clock.unix_time())
         if whole:
-            self._staff.match(planner.bots)
-            self._board.plan_duration.observe(clock.now() - now)
-        self._board.post_status(planner.status, now)
+            self._accounts.match(planner.bots)
+            self._live.plan_duration.observe(clock.now() - now)
+        self._live.post_status(planner.status, now)
         self._publish()
 
-        memory = planner.memory
-        if changes := memory.take_changes():
-            self._journal.store(changes, partial(self._committed, memory.version))
+        facts = planner.facts
+        if changes := facts.take_changes():
+            self._journal.store(changes, partial(self._committed, facts.version))
         for order in agenda.orders:
             if isinstance(order.command, Connect):
-                self._held_logins.append(_HeldLogin(order, memory.version, now + COMMIT_PATIENCE))
+                self._held_logins.append(_HeldLogin(order, facts.version, now + COMMIT_TIMEOUT))
             else:
                 self._send(order)
 
     def _publish(self) -> None:
-        for entry in self._planner.chronicle.take_entries():
+        for entry in self._planner.history_log.take_entries():
             _announce(entry)
             self._feed.publish(entry, self._journal.log(entry) if isinstance(entry.kind, Kind) else None)
 
@@ -234,12 +237,12 @@ class Coordinator(SharedActor):
         A locked database delays a login, but does not prevent it.
         """
         held = self._held_logins
-        while held and (held[0].version <= self._planner.memory.committed or now >= held[0].give_up_at):
+        while held and (held[0].version <= self._planner.facts.committed or now >= held[0].give_up_at):
             self._send(held.popleft().order)
 
     def _send(self, order: Order) -> None:
         if not self._planner.stopping:
-            self._staff.send(self._planner.bots[order.label], order)
+            self._accounts.send(self._planner.bots[order.label], order)
 
     def _finish_stopping(self, now: float) -> None:
         staying = [label for label, bot in self._planner.bots.items() if bot.phase is not Phase.OFFLINE]
@@ -248,9 +251,9 @@ class Coordinator(SharedActor):
             log.warning("still waiting for the server to confirm the logoff", accounts=staying)
         if now >= self._stop_by:
             self._stop_by = inf
-            self._staff.stop_all()
+            self._accounts.stop_all()
         if not staying:
-            self._cadence.unsettle()
+            self._pacing.unsettle()
             self._plan(now)
             self.stop()
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import structlog
 
-from farm.history.entry import Entry
 from farm.history.queries import iso_time
+from farm.model.entry import Entry
 
 Listener = Callable[[dict[str, Any]], None]
 

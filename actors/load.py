@@ -22,8 +22,8 @@ from farm.control.protocol import RequestError, result_of
 from farm.control.requests import Responder
 from farm.loadtest.director import HEARD, Ask, Closing, Director
 from farm.loadtest.ledger import Request
-from farm.metrics.board import Board
-from farm.steering.verbs import parse_verb
+from farm.metrics.live_state import LiveState
+from farm.requests.verbs import parse_verb
 
 ASK_AGAIN_AFTER = 0.005
 # Rounding must not leave the time a hair short of a deadline that has come.
@@ -56,14 +56,14 @@ class Load(SharedActor):
         *,
         coordinator: pykka.ActorRef[Any],
         feed: Feed,
-        board: Board,
+        live: LiveState,
         on_failure: Callable[[str], None],
         not_before: float = 0.0,
     ) -> None:
         super().__init__(dispatcher)
         self._director = director
         self._coordinator = coordinator
-        self._board = board
+        self._live = live
         self._report_failure = on_failure
         self._not_before = not_before
         self._origin = dispatcher.clock.now()
@@ -98,9 +98,9 @@ class Load(SharedActor):
 
     def on_stop(self) -> None:
         self._stop_listening()
-        board = self._board
+        live = self._live
         self._director.close(
-            self._now(), Closing(board.totals(), board.tick_lateness.buckets(), board.events_dropped)
+            self._now(), Closing(live.totals(), live.tick_lateness.buckets(), live.events_dropped)
         )
 
     def on_failure(

@@ -7,9 +7,9 @@ from typing import Self
 from actors.inbox import Latest, Urgent
 from farm.control.requests import Responder
 from farm.planning.agenda import Order
+from farm.requests.runner import Verb
 from farm.runtime.signals import Stamped
 from farm.runtime.snapshot import Snapshot
-from farm.steering.desk import Verb
 
 MAX_WAITING_EVENTS = 10_000
 
@@ -45,7 +45,7 @@ class Report(Latest):
     """The serial number of the last order that the snapshot reflects."""
     events: tuple[Stamped, ...] = ()
     dropped: int = 0
-    steers: bool = True
+    wakes_planner: bool = True
     """Whether anything in it can change the plan."""
     failed: bool = False
     """The actor has died, and this is its last word."""
@@ -58,5 +58,8 @@ class Report(Latest):
         events = older.events + self.events
         dropped = older.dropped + self.dropped + max(0, len(events) - MAX_WAITING_EVENTS)
         return replace(
-            self, events=events[:MAX_WAITING_EVENTS], dropped=dropped, steers=self.steers or older.steers
+            self,
+            events=events[:MAX_WAITING_EVENTS],
+            dropped=dropped,
+            wakes_planner=self.wakes_planner or older.wakes_planner,
         )

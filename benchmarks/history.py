@@ -10,11 +10,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from farm.history.database import open_database, reading
-from farm.history.entry import Entry, Kind
 from farm.history.queries import PAGE_SIZE, Filter, read_events, recorded_accounts, recorded_fellowships
 from farm.history.retention import prune_step
 from farm.history.story import account_story, fellowship_story
 from farm.history.writer import write_batch
+from farm.model.entry import Entry, Kind
 
 EVENTS = 1_000_000
 BUDGET_MS = 200

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from statistics import median
 
-from farm.planning.splitting import split_by_level
+from farm.planning.fellowships.splitting import split_by_level
 
 CHARACTERS = 500
 SEEDS = range(10)

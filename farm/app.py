@@ -40,19 +40,19 @@ from farm.history.loose_ends import closing_entries, last_words
 from farm.history.writer import last_event_id
 from farm.loadtest.accounts import earlier_sessions_end, is_leftover
 from farm.loadtest.director import Director
-from farm.metrics.board import Board
 from farm.metrics.collector import FarmCollector
+from farm.metrics.live_state import LiveState
 from farm.metrics.server import MetricsServer
-from farm.planning.facts import Fact, Forget, StoredHold
+from farm.model.facts import Fact, Forget, StoredHold
+from farm.model.status import Waiting
 from farm.planning.planner import Planner
-from farm.planning.status import Waiting
-from farm.steering.holds import Reload
-from farm.steering.verbs import parse_verb
+from farm.requests.holds import Reload
+from farm.requests.verbs import parse_verb
 
-RELOAD_PATIENCE = 60.0
+RELOAD_TIMEOUT = 60.0
 
 # `farm stop` takes the lock for a moment, to see whether the farm has gone.
-_LOCK_PATIENCE = 0.5
+_LOCK_TIMEOUT = 0.5
 _POLL_INTERVAL = 0.01
 _FIXED_AT_START = ("state_dir", "metrics", "metrics_detail", "keep_history")
 
@@ -72,7 +72,7 @@ def lock_state(state_dir: Path) -> FileLock:
     lock = FileLock(state_dir / LOCK_NAME, thread_local=False)
     try:
         make_state_dir(state_dir)
-        lock.acquire(timeout=_LOCK_PATIENCE)
+        lock.acquire(timeout=_LOCK_TIMEOUT)
     except Timeout:
         raise StateInUseError(
             f"{state_dir}: a farm is already running there; `farm stop` ends it, unless it is `farm load`"
@@ -109,7 +109,7 @@ class Farm:
         self._load: pykka.ActorRef[Load] | None = None
         self._reloading = threading.Lock()
         self._clock = SystemClock()
-        self._board = Board(config.accounts)
+        self._live = LiveState(config.accounts)
         self._hosts: dict[str, Host] = {}
         self._stop_asked = False
         self._running: Dispatcher | None = None
@@ -132,7 +132,7 @@ class Farm:
 
     def status(self) -> dict[str, Any]:
         """The object that `farm status --json` prints."""
-        status = read_status(self._board, self._clock.now())
+        status = read_status(self._live, self._clock.now())
         add_behaviours(status, self._hosts)
         return status | {"stopping": True, "ready": False} if self._stop_asked else status
 
@@ -159,7 +159,7 @@ class Farm:
             log.warning("a load test has no config to reload")
             return
         self._handle(
-            Request(version=VERSION, command="reload", deadline=time.time() + RELOAD_PATIENCE),
+            Request(version=VERSION, command="reload", deadline=time.time() + RELOAD_TIMEOUT),
             Responder(None, _log_reload),
         )
 
@@ -187,7 +187,7 @@ class Farm:
         )
         history = History.start(engine, self._fail, config.keep_history)
         resources.callback(history.stop)
-        journal = self._board.journal = journal_of(history)
+        journal = self._live.journal = journal_of(history)
         journal.number_after(last_event_id(engine))
         journal.store([Forget(fact) for fact in forgotten])
         for entry in loose_ends:
@@ -197,14 +197,12 @@ class Farm:
         network = SystemNetwork(prompt=self._director is not None)
         resources.callback(network.close)
         dispatcher = Dispatcher(self._clock, network)
-        self._coordinator = Coordinator.start(
-            dispatcher, planner, journal, self._board, self._fail, self.feed
-        )
+        self._coordinator = Coordinator.start(dispatcher, planner, journal, self._live, self._fail, self.feed)
         surroundings = Surroundings(
             handle=self._handle,
             feed=self.feed,
             journal=journal,
-            board=self._board,
+            live=self._live,
             hosts=self._hosts,
             on_stopped=self._log_off,
             on_failure=self._fail,
@@ -216,7 +214,7 @@ class Farm:
                 self._director,
                 coordinator=self._coordinator,
                 feed=self.feed,
-                board=self._board,
+                live=self._live,
                 on_failure=self._fail,
                 not_before=earlier_sessions_end(facts),
             )
@@ -230,7 +228,7 @@ class Farm:
         resources.callback(self.stop)
 
     def _serve_metrics(self, config: Config, address: tuple[str, int], resources: ExitStack) -> None:
-        collector = FarmCollector(self._board, config.metrics_detail, self._clock)
+        collector = FarmCollector(self._live, config.metrics_detail, self._clock)
         try:
             server = MetricsServer(
                 address, collector, {"/healthz": self._illness, "/readyz": self._unreadiness}
@@ -251,7 +249,7 @@ class Farm:
         return "the dispatcher is stuck" if dispatcher.stuck else None
 
     def _unreadiness(self) -> str | None:
-        return self._illness() or (None if self._board.status.ready else "not ready; `farm status` says why")
+        return self._illness() or (None if self._live.status.ready else "not ready; `farm status` says why")
 
     def _dispatch(self, dispatcher: Dispatcher) -> None:
         self._running = dispatcher

@@ -14,12 +14,13 @@ from itertools import count
 
 import pytest
 
+from farm.model.events import Event
+from farm.model.phase import Phase
 from farm.runtime.counters import SessionCounters
-from farm.runtime.lifecycle import Connect, LogOff
-from farm.runtime.phase import Phase
-from farm.runtime.selection import EnterWorld
+from farm.runtime.login.lifecycle import Connect, LogOff
+from farm.runtime.login.selection import EnterWorld
 from farm.runtime.session import OWNERS, Session
-from farm.runtime.signals import CommandRefused, Event, Fault, Finished
+from farm.runtime.signals import CommandRefused, Fault, Finished
 from farm.transport.fragments import Reassembler, split
 from farm.transport.handshake import Credentials
 from farm.transport.isaac import key_stream

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from farm.runtime.geography import global_metres, outdoors_at
+from farm.runtime.world.geography import global_metres, outdoors_at
 from farm.wire.allegiance import (
     HAS_LEVEL,
     ONLINE,

@@ -21,16 +21,16 @@ from actors.messages import Asked, Obey
 from farm.config.load import load_config
 from farm.control.protocol import result_of
 from farm.control.requests import Responder
-from farm.metrics.board import Board
+from farm.metrics.live_state import LiveState
+from farm.model.facts import Remember
 from farm.planning.agenda import Order
-from farm.planning.facts import Remember
 from farm.planning.planner import Planner
+from farm.requests.holds import Reload
+from farm.requests.verbs import parse_verb
 from farm.sim.link import NO_FAULTS, Link
 from farm.sim.server import DEFAULT_EPOCH, Server
 from farm.sim.settings import DEFAULT_SETTINGS
 from farm.sim.timers import Timers
-from farm.steering.holds import Reload
-from farm.steering.verbs import parse_verb
 from farm.transport.packet import parse_packet
 from farm.wire.message import read_header
 
@@ -227,13 +227,13 @@ class Rig:
 
     def launch(self, config, journal=None):
         """Start a farm without giving it a turn, which a timer's action must not."""
-        self.board = Board(config.accounts)
+        self.live = LiveState(config.accounts)
         self.planner = Planner(config, self.journal.facts.values(), Random(self.seed))
         self.coordinator = Coordinator.start(
             self.dispatcher,
             self.planner,
             journal or self.journal,
-            self.board,
+            self.live,
             self.failures.append,
             self.feed,
         )
@@ -246,7 +246,7 @@ class Rig:
             director,
             coordinator=self.coordinator,
             feed=self.feed,
-            board=self.board,
+            live=self.live,
             on_failure=self.failures.append,
             not_before=not_before,
         )
@@ -292,7 +292,7 @@ class Rig:
 
     @property
     def status(self):
-        return self.board.status.to_json(self.now)
+        return self.live.status.to_json(self.now)
 
     def account(self, label):
         return next(account for account in self.status["accounts"] if account["account"] == label)
@@ -373,13 +373,13 @@ class Rig:
         return self.now - started
 
     def run_until_ready(self, within=30):
-        return self.run_until(lambda: self.board.status.ready, within)
+        return self.run_until(lambda: self.live.status.ready, within)
 
     def run_until_state(self, label, state, within=30):
         return self.run_until(partial(self._is_in, label, state), within)
 
     def _is_in(self, label, state):
-        return any(each.account == label and each.state == state for each in self.board.status.accounts)
+        return any(each.account == label and each.state == state for each in self.live.status.accounts)
 
     def _run(self, condition, end):
         clock, network, steps = self.clock, self.network, 0

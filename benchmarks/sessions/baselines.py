@@ -10,10 +10,10 @@ from struct import Struct
 
 from actors.system import SystemClock, SystemNetwork
 from benchmarks.sessions.traffic import PASSWORD, login_of
+from farm.model.phase import Phase
 from farm.runtime.counters import SessionCounters
-from farm.runtime.lifecycle import Connect
-from farm.runtime.phase import Phase
-from farm.runtime.selection import EnterWorld, SelectionState
+from farm.runtime.login.lifecycle import Connect
+from farm.runtime.login.selection import EnterWorld, SelectionState
 from farm.runtime.session import Session
 from farm.sim.udp import HOST
 from farm.transport.checksum import MASK, hash32

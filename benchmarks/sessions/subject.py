@@ -22,7 +22,7 @@ from farm.wire.fellowship import MAX_FELLOWS
 SCRAPE_INTERVAL = 15.0
 COMMANDS = ("look", "ping")
 """The account itself answers the first, and the server the second."""
-_START_PATIENCE = 600.0
+_START_TIMEOUT = 600.0
 _SAMPLE = re.compile(r'^(\w+)(?:\{(?:(?:le|direction)="(.*?)")?.*\})? (\S+)$', re.MULTILINE)
 
 
@@ -65,7 +65,7 @@ class RunningFarm:
         self._folder = folder
         self._url = ""
         while not self._is_ready():
-            if process.poll() is not None or time.monotonic() > launched_at + _START_PATIENCE:
+            if process.poll() is not None or time.monotonic() > launched_at + _START_TIMEOUT:
                 raise RuntimeError(f"the farm did not become ready:\n{self._log()[-2000:]}")
             time.sleep(0.1)
         self.seconds_to_ready = time.monotonic() - launched_at

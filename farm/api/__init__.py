@@ -33,7 +33,7 @@ from farm.api.snapshots import (
     Snapshot,
     Vitals,
 )
-from farm.runtime.names import same_name
+from farm.model.names import same_name
 
 __all__ = [
     "Allegiance",

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from farm.api.errors import UsageError
-from farm.history.entry import Kind
+from farm.model.entry import Kind
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
-from farm.runtime.names import name_key
+from farm.model.names import name_key
 
 
 class Limit(NamedTuple):

@@ -14,11 +14,11 @@ import structlog
 
 from farm.api import Behaviour, Bot, Event, StateChanged, Timer
 from farm.api.behaviour import instantiate
-from farm.behaviours.health import Health, Problem, Record, State
 from farm.behaviours.loading import Recipe, conceal, describe
 from farm.behaviours.mailbox import Interrupted, Mailbox
+from farm.behaviours.problems import Problem, ProblemLog, Record, State
 from farm.control.requests import Handler
-from farm.runtime.phase import Phase
+from farm.model.phase import Phase
 
 HANG_AFTER = 30.0
 STOP_GRACE = 2.0
@@ -54,12 +54,12 @@ class Hosted:
     ) -> None:
         self.recipe = recipe
         self._log = structlog.get_logger().bind(account=label, behaviour=recipe.config.use)
-        self.health = Health(recipe.config.use, self._log, record)
+        self.problems = ProblemLog(recipe.config.use, self._log, record)
         self.stop_by = inf
         self.done = False
         """It has stopped as it was asked to, or its time for that is up."""
         self._bell = bell
-        self._mailbox = Mailbox(bell, handle, self.health)
+        self._mailbox = Mailbox(bell, handle, self.problems)
         self._bot = Bot(self._mailbox, label)
         self._behaviour: Behaviour | None = None
         self._timers: set[_Timer] = set()
@@ -107,15 +107,15 @@ class Hosted:
                 self.done = self._mailbox.interrupted = True
                 self._bell.notify_all()
             detail = f"it did not stop within {STOP_GRACE:g} s" + (f", being in {hook}" if hook else "")
-            self.health.report(Problem.HUNG, detail, hook="stop")
+            self.problems.report(Problem.HUNG, detail, hook="stop")
             return True
         with self._bell:
             since = max(since if self._call else inf, self._mailbox.waited_until)
-            hangs = self.health.state is State.RUNNING and now >= since + HANG_AFTER
+            hangs = self.problems.state is State.RUNNING and now >= since + HANG_AFTER
             if hangs:
-                self.health.state = State.HUNG
+                self.problems.state = State.HUNG
         if hangs:
-            self.health.report(Problem.HUNG, f"{hook} has not returned for {HANG_AFTER:g} s", hook=hook)
+            self.problems.report(Problem.HUNG, f"{hook} has not returned for {HANG_AFTER:g} s", hook=hook)
         return hangs
 
     def step(self) -> None:
@@ -132,7 +132,7 @@ class Hosted:
 
     @property
     def _ended(self) -> bool:
-        return self.health.state in {State.FAILED, State.EXITED}
+        return self.problems.state in {State.FAILED, State.EXITED}
 
     def _start(self) -> None:
         self._behaviour = instantiate(self.recipe.cls, self.recipe.settings, self._log, self._schedule)
@@ -198,11 +198,11 @@ class Hosted:
         with self._bell:
             self._call = None
             if isinstance(error, SystemExit):
-                self.health.state = State.EXITED
+                self.problems.state = State.EXITED
             elif error and fatal:
-                self.health.state = State.FAILED
+                self.problems.state = State.FAILED
             elif not self._ended:
-                self.health.state = State.RUNNING
+                self.problems.state = State.RUNNING
             self.done |= self._ended and self.retiring
         if error:
             self._report(hook, error)
@@ -210,8 +210,8 @@ class Hosted:
     def _report(self, hook: str, error: BaseException) -> None:
         config = self.recipe.config
         source = getattr(sys.modules.get(self.recipe.cls.__module__), "__file__", None)
-        self.health.errors += 1
-        self.health.report(
+        self.problems.errors += 1
+        self.problems.report(
             Problem.EXITED if isinstance(error, SystemExit) else Problem.RAISED,
             f"{hook} raised {describe(error, config, source)}",
             hook=hook,

@@ -14,7 +14,7 @@ from farm.api import Chat, Event, FarmError, Tell
 from farm.api.events import event_from
 from farm.api.link import deadline_after, public_errors
 from farm.behaviours.breaker import QUIET, Breaker, Verdict
-from farm.behaviours.health import Health, Problem
+from farm.behaviours.problems import Problem, ProblemLog
 from farm.control.protocol import encode_request, result_of
 from farm.control.requests import Handler, Responder, parse_request
 
@@ -42,14 +42,14 @@ class _Letter:
 class Mailbox:
     """`bell` guards it, and is rung at each change. No code of the user's runs while that is held."""
 
-    def __init__(self, bell: threading.Condition, handle: Handler, health: Health) -> None:
+    def __init__(self, bell: threading.Condition, handle: Handler, problems: ProblemLog) -> None:
         self.interrupted = False
         """While it is set, every request and every wait raises `Interrupted`."""
         self.waited_until = -inf
         """When the behaviour last waited here; infinity while it does. Such waiting is no hang."""
         self._bell = bell
         self._handle = handle
-        self._health = health
+        self._problems = problems
         self._letters: deque[_Letter] = deque(maxlen=MAX_QUEUED_EVENTS)
         self._breaker = Breaker()
 
@@ -68,8 +68,10 @@ class Mailbox:
             self._letters.append(_Letter(time.monotonic(), published))
             self._bell.notify_all()
         if overflows:
-            self._health.dropped += 1
-            self._health.report(Problem.OVERFLOW, "it is too slow for its events, and the oldest are dropped")
+            self._problems.dropped += 1
+            self._problems.report(
+                Problem.OVERFLOW, "it is too slow for its events, and the oldest are dropped"
+            )
 
     def next_event(self) -> Event | None:
         """None if there is none, or if the next is part of a loop."""
@@ -136,7 +138,7 @@ class Mailbox:
             return True
         verdict = self._breaker.judge(event.sender, letter.arrived_at)
         if verdict is Verdict.BREAK:
-            self._health.report(
+            self._problems.report(
                 Problem.LOOP,
                 f"it and {event.sender} keep answering each other; "
                 f"it will not hear them until they have been silent for {QUIET:g} s",

@@ -6,7 +6,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from farm.cli.terminal import print_error
+from farm.cli.output import print_error
 
 DEFAULT_CONFIG = Path("farm.toml")
 

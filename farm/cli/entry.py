@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, cast
 
-_PATIENCE = 0.3
+_TIMEOUT = 0.3
 
 
 def main() -> None:
@@ -41,16 +41,16 @@ def quick_status(words: Sequence[str]) -> bool:
 
 
 def _print_status(config: Path, *, as_json: bool) -> bool:
-    from farm.cli.status_view import render_status
-    from farm.cli.terminal import print_json, show
+    from farm.cli.output import print_json, show
+    from farm.cli.views.status import render_status
     from farm.config.problems import ConfigError
     from farm.config.state import state_dir_of
     from farm.control.client import Client, NoFarmError
     from farm.control.protocol import RequestError
 
     try:
-        with Client(state_dir_of(config), _PATIENCE) as client:
-            status = cast("dict[str, Any]", client.request("status", timeout=_PATIENCE))
+        with Client(state_dir_of(config), _TIMEOUT) as client:
+            status = cast("dict[str, Any]", client.request("status", timeout=_TIMEOUT))
     except (ConfigError, NoFarmError, RequestError):
         return False
     try:

@@ -1,4 +1,4 @@
-"""Running a farm in this process: its log, its signals and how it ends."""
+"""Runs a farm in this process, with its log and its signals."""
 
 import logging
 import os
@@ -13,7 +13,7 @@ import structlog
 from farm.app import Farm, StartError
 from farm.cli.conventions import Exit, fail
 from farm.cli.garbage import keep_collections_short
-from farm.cli.terminal import print_error
+from farm.cli.output import print_error
 from farm.config.model import Config
 from farm.loadtest.director import Director
 

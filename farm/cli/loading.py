@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from farm.cli.conventions import Exit, fail
-from farm.cli.terminal import print_error
+from farm.cli.output import print_error
 from farm.config.problems import ConfigError
 from farm.config.state import state_dir_of
 

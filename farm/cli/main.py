@@ -10,36 +10,36 @@ from typer.core import TyperGroup
 
 # Each command, in the order of `--help`, and the module whose `app` holds it or, for a group, is it.
 COMMANDS = {
-    "demo": "farm.cli.demo",
-    "sim": "farm.cli.sim",
-    "init": "farm.cli.init",
-    "import": "farm.cli.importing",
-    "check": "farm.cli.check",
-    "run": "farm.cli.run",
-    "status": "farm.cli.status",
-    "top": "farm.cli.top",
-    "events": "farm.cli.events",
-    "wait": "farm.cli.status",
-    "up": "farm.cli.steer",
-    "down": "farm.cli.steer",
-    "release": "farm.cli.steer",
-    "resume": "farm.cli.steer",
-    "reload": "farm.cli.steer",
-    "stop": "farm.cli.steer",
-    "say": "farm.cli.act",
-    "tell": "farm.cli.act",
-    "cmd": "farm.cli.act",
-    "recall": "farm.cli.act",
-    "look": "farm.cli.act",
-    "options": "farm.cli.options",
-    "characters": "farm.cli.characters",
-    "fellowship": "farm.cli.fellowship",
-    "allegiance": "farm.cli.allegiance",
-    "history": "farm.cli.history",
-    "why": "farm.cli.why",
-    "load": "farm.cli.load",
-    "monitoring": "farm.cli.monitoring",
-    "decode": "farm.cli.decode",
+    "demo": "farm.cli.commands.demo",
+    "sim": "farm.cli.commands.sim",
+    "init": "farm.cli.commands.init",
+    "import": "farm.cli.commands.importing",
+    "check": "farm.cli.commands.check",
+    "run": "farm.cli.commands.run",
+    "status": "farm.cli.commands.status",
+    "top": "farm.cli.commands.top",
+    "events": "farm.cli.commands.events",
+    "wait": "farm.cli.commands.status",
+    "up": "farm.cli.commands.accounts",
+    "down": "farm.cli.commands.accounts",
+    "release": "farm.cli.commands.accounts",
+    "resume": "farm.cli.commands.accounts",
+    "reload": "farm.cli.commands.accounts",
+    "stop": "farm.cli.commands.accounts",
+    "say": "farm.cli.commands.act",
+    "tell": "farm.cli.commands.act",
+    "cmd": "farm.cli.commands.act",
+    "recall": "farm.cli.commands.act",
+    "look": "farm.cli.commands.act",
+    "options": "farm.cli.commands.options",
+    "characters": "farm.cli.commands.characters",
+    "fellowship": "farm.cli.commands.fellowship",
+    "allegiance": "farm.cli.commands.allegiance",
+    "history": "farm.cli.commands.history",
+    "why": "farm.cli.commands.why",
+    "load": "farm.cli.commands.load",
+    "monitoring": "farm.cli.commands.monitoring",
+    "decode": "farm.cli.commands.decode",
 }
 
 _WORDS = "farm.words"
@@ -51,7 +51,7 @@ _DISCREET_ERROR = (
 
 def _after_password_command(words: Sequence[str]) -> list[str]:
     # Importing any part of `farm.wire` imports all of it, which only a line that is in doubt should pay for.
-    from farm.wire.passwords import password_arguments  # noqa: PLC0415
+    from farm.model.passwords import password_arguments  # noqa: PLC0415
 
     return password_arguments(" ".join(words)).split()
 

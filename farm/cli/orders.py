@@ -10,9 +10,9 @@ from rich.console import RenderableType
 
 from farm.cli.conventions import Exit, fail
 from farm.cli.loading import state_dir_or_exit
+from farm.cli.output import print_error, print_json, print_line, show
 from farm.cli.progress import progress
 from farm.cli.remote import exit_on_refusal, timeout_or_exit
-from farm.cli.terminal import print_error, print_json, print_line, show
 from farm.control.client import Client
 
 ORDER_TIMEOUT = 180.0

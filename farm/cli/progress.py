@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from farm.cli.terminal import cell, console
+from farm.cli.output import cell, console
 
 QUIET_AT_FIRST = 0.7
 _REDRAW_INTERVAL = 0.25

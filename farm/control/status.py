@@ -2,23 +2,23 @@
 
 from typing import Any
 
-from farm.metrics.board import AccountFigures, Board
-from farm.runtime.body import BodyState
-from farm.runtime.geography import describe_place
-from farm.runtime.phase import Phase
+from farm.metrics.live_state import AccountFigures, LiveState
+from farm.model.phase import Phase
+from farm.runtime.world.geography import describe_place
+from farm.runtime.world.position import BodyState
 
 _NOBODY = BodyState()
 
 
-def read_status(board: Board, now: float) -> dict[str, Any]:
+def read_status(live: LiveState, now: float) -> dict[str, Any]:
     """For any thread. It waits for no actor."""
-    status, accounts = board.status, board.accounts
+    status, accounts = live.status, live.accounts
     answer: dict[str, Any] = status.to_json(now)
     for account in answer["accounts"]:
         label = account["account"]
-        # A reload takes an account off the board a moment before it takes it out of the status.
+        # A reload takes an account out of the live state a moment before it takes it out of the status.
         account.update(_readings(accounts.get(label) or AccountFigures()), tags=sorted(status.tags[label]))
-    journal = board.journal
+    journal = live.journal
     answer["history"] = {"problem": journal.obstacle, "queued": journal.queued, "dropped": journal.dropped}
     return answer
 

@@ -6,8 +6,8 @@ from sqlalchemy import Engine, select
 
 from farm.history.database import DAMAGED, HistoryError, explained
 from farm.history.tables import FACT_TABLES
-from farm.planning.facts import Fact, StoredHold
-from farm.planning.status import Waiting
+from farm.model.facts import Fact, StoredHold
+from farm.model.status import Waiting
 
 
 def load_facts(engine: Engine) -> list[Fact]:

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
-from farm.history.entry import Entry
-from farm.planning.facts import Change, Fact
+from farm.model.entry import Entry
+from farm.model.facts import Change, Fact
 
 MAX_QUEUED_EVENTS = 50_000
 MAX_CALLBACKS = 1000

@@ -6,11 +6,11 @@ from pathlib import Path
 from sqlalchemy import Engine, func, select
 
 from farm.history.database import explained
-from farm.history.entry import Entry, Kind
 from farm.history.queries import Event
 from farm.history.tables import events
-from farm.planning.status import FellowshipPhase, Waiting
-from farm.runtime.phase import Phase
+from farm.model.entry import Entry, Kind
+from farm.model.phase import Phase
+from farm.model.status import FellowshipPhase, Waiting
 
 CUT_SHORT = "the farm's last run was cut short"
 

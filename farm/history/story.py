@@ -6,11 +6,11 @@ from itertools import islice
 
 from sqlalchemy import Engine
 
-from farm.history.entry import Kind
 from farm.history.queries import Event, Filter, read_events_backwards
 from farm.history.summaries import summarize
-from farm.planning.status import Waiting
-from farm.runtime.phase import Phase
+from farm.model.entry import Kind
+from farm.model.phase import Phase
+from farm.model.status import Waiting
 
 MOST_EVENTS_PER_CHANGE = 500
 """On average. This bounds the reading for an account that has done nothing but retry for weeks."""

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from typing import Any
 
-from farm.history.entry import Kind
 from farm.history.queries import Event
+from farm.model.entry import Kind
 
 
 def summarize(event: Event) -> str:

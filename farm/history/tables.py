@@ -2,7 +2,7 @@
 
 from sqlalchemy import JSON, Boolean, Column, Float, Index, Integer, MetaData, Table, Text
 
-from farm.planning.facts import (
+from farm.model.facts import (
     AssignedSelector,
     BrokenOath,
     ChosenCharacter,

@@ -12,9 +12,9 @@ from typing import Any
 from sqlalchemy import Connection, Engine, Select, Table, delete, func, insert, select, text, tuple_
 
 from farm.history.database import explained
-from farm.history.entry import Entry
 from farm.history.tables import FACT_TABLES, events
-from farm.planning.facts import Change, Forget, Remember
+from farm.model.entry import Entry
+from farm.model.facts import Change, Forget, Remember
 
 MAX_ROWS_PER_STATEMENT = 2000
 """Encoding holds the GIL, so a backlog is written in pieces that take a few milliseconds each."""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from farm.config.model import AccountConfig, Config, Creation, FellowshipConfig, Member, Online, ServerConfig
 from farm.loadtest.scenario import Scenario
-from farm.planning.facts import Fact, OpenSession, Override, StoredHold, Switch
+from farm.model.facts import Fact, OpenSession, Override, StoredHold, Switch
 
 _KEEP_HISTORY = 86_400.0
 

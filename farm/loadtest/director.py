@@ -7,7 +7,6 @@ from itertools import count
 from math import inf
 from typing import Any
 
-from farm.history.entry import Kind
 from farm.loadtest import policies, strain
 from farm.loadtest.formations import Formations
 from farm.loadtest.ledger import Ledger, Request
@@ -18,8 +17,9 @@ from farm.loadtest.policies import Due, Policy, Step
 from farm.loadtest.scenario import Scenario
 from farm.loadtest.strain import Strain
 from farm.metrics.totals import Totals
-from farm.planning.status import FellowshipPhase
-from farm.runtime.phase import Phase
+from farm.model.entry import Kind
+from farm.model.phase import Phase
+from farm.model.status import FellowshipPhase
 
 HEARD = frozenset({Kind.STATE_CHANGED, Kind.ROSTER_CHANGED, Kind.TELL, Kind.FELLOWSHIP_STATE_CHANGED})
 """The kinds of event that `Director.hear` takes."""

@@ -2,7 +2,7 @@
 
 from farm.loadtest.ledger import Ledger, Request
 from farm.loadtest.measures import Measure
-from farm.planning.status import FellowshipPhase
+from farm.model.status import FellowshipPhase
 
 
 class Formations:

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 from farm.loadtest.ledger import Ledger, Request
 from farm.loadtest.measures import Measure
-from farm.planning.admission import PRECAUTIONS
-from farm.planning.casting import CREATING
-from farm.planning.status import Waiting
-from farm.runtime.phase import Phase
+from farm.model.phase import Phase
+from farm.model.status import Waiting
+from farm.planning.logins.admission import PRECAUTIONS
+from farm.planning.logins.characters import CREATING
 
 # They replace the farm's own reasons, which can date from an earlier stage or name the character.
 _STAGES: dict[str, str] = {

@@ -15,7 +15,7 @@ from farm.loadtest.report import VERSION, Moment, OwnFigures, Plan, Report, Spre
 from farm.loadtest.scenario import Scenario
 from farm.loadtest.strain import Reading
 from farm.loadtest.thresholds import Threshold
-from farm.runtime.refusals import LEFT
+from farm.runtime.login.refusals import LEFT
 
 TIME_SLICES = 60
 ONLINE_SLICES = 20

@@ -1,4 +1,4 @@
-"""Turns the board into Prometheus's series, at each scrape. docs/reference/metrics.md lists them."""
+"""Turns the live state into Prometheus's series, at each scrape. docs/reference/metrics.md lists them."""
 
 from collections.abc import Iterator
 from importlib.metadata import version
@@ -8,13 +8,13 @@ from typing import Protocol
 from prometheus_client.core import InfoMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from farm.metrics.board import Board
 from farm.metrics.farm_series import FARM, FELLOWSHIP, Farm, Fellowship
+from farm.metrics.live_state import LiveState
 from farm.metrics.session_series import BASIC, FULL, Account
 
 
 class Clock(Protocol):
-    """The actors' clock, from which the board's times come."""
+    """The actors' clock, from which the live state's times come."""
 
     def now(self) -> float: ...
 
@@ -24,25 +24,25 @@ class Clock(Protocol):
 class FarmCollector(Collector):
     """Rendering competes with the sessions for the interpreter, hence the choice of less detail."""
 
-    def __init__(self, board: Board, detail: str, clock: Clock) -> None:
-        self._board = board
+    def __init__(self, live: LiveState, detail: str, clock: Clock) -> None:
+        self._live = live
         self._clock = clock
         self._session_series = FULL if detail == "full" else BASIC
         self._build = {"version": version("acfarm"), "python": python_version()}
 
     def collect(self) -> Iterator[Metric]:
-        board, status, now = self._board, self._board.status, self._clock.now()
+        live, status, now = self._live, self._live.status, self._clock.now()
         accounts = [
             ([each.account], Account(each, figures.counters, figures.snapshot, now))
             for each in status.accounts
-            if (figures := board.accounts.get(each.account))
+            if (figures := live.accounts.get(each.account))
         ]
         fellowships = [
             ([each.name], Fellowship(each, found))
             for each in status.fellowships
-            if (found := board.fellowships.get(each.name))
+            if (found := live.fellowships.get(each.name))
         ]
-        farm = Farm(board, status, board.totals(), self._clock.unix_time())
+        farm = Farm(live, status, live.totals(), self._clock.unix_time())
         yield from (series.collect("farm_session_", ["account"], accounts) for series in self._session_series)
         yield from (series.collect("farm_fellowship_", ["fellowship"], fellowships) for series in FELLOWSHIP)
         yield from (series.collect("farm_", [], [([], farm)]) for series in FARM)

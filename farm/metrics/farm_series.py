@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from farm.metrics.board import Board, FellowshipFigures
+from farm.metrics.live_state import FellowshipFigures, LiveState
 from farm.metrics.series import Count, Durations, Gauge, Series
 from farm.metrics.totals import DISCONNECT_REASONS, Totals
-from farm.planning.status import FarmStatus, FellowshipStatus, Waiting
-from farm.runtime.phase import PLAYING, Phase
+from farm.model.phase import PLAYING, Phase
+from farm.model.status import FarmStatus, FellowshipStatus, Waiting
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Fellowship:
 class Farm:
     """The farm at the moment of a scrape."""
 
-    board: Board
+    live: LiveState
     status: FarmStatus
     totals: Totals
     unix_time: float
@@ -41,23 +41,23 @@ class Farm:
     @property
     def queue_depths(self) -> Mapping[str, int]:
         return {
-            "coordinator": len(self.board.coordinator_inbox or ()),
-            "accounts": sum(len(figures.inbox or ()) for figures in self.board.accounts.values()),
-            "history": self.board.journal.queued,
+            "coordinator": len(self.live.coordinator_inbox or ()),
+            "accounts": sum(len(figures.inbox or ()) for figures in self.live.accounts.values()),
+            "history": self.live.journal.queued,
         }
 
     @property
     def queue_drops(self) -> Mapping[str, int]:
-        inbox = self.board.coordinator_inbox
+        inbox = self.live.coordinator_inbox
         return {
             "coordinator": 0 if inbox is None else inbox.refused,
-            "accounts": self.board.errands_refused,
-            "history": self.board.journal.dropped,
+            "accounts": self.live.errands_refused,
+            "history": self.live.journal.dropped,
         }
 
     @property
     def history_lag(self) -> float:
-        waiting = self.board.journal.pending(most_events=1).entries
+        waiting = self.live.journal.pending(most_events=1).entries
         return max(0.0, self.unix_time - waiting[0].time) if waiting else 0.0
 
 
@@ -105,19 +105,19 @@ FARM: tuple[Series[Farm], ...] = (
     Durations(
         "login_duration_seconds",
         "From the start of a connection until its character is in the world.",
-        lambda f: f.board.login_duration,
+        lambda f: f.live.login_duration,
     ),
-    Durations("tick_duration_seconds", "How long an account's turn takes.", lambda f: f.board.tick_duration),
+    Durations("tick_duration_seconds", "How long an account's turn takes.", lambda f: f.live.tick_duration),
     Durations(
-        "tick_lateness_seconds", "How long after its deadline a turn begins.", lambda f: f.board.tick_lateness
+        "tick_lateness_seconds", "How long after its deadline a turn begins.", lambda f: f.live.tick_lateness
     ),
     Durations(
-        "plan_duration_seconds", "How long a pass over the whole farm takes.", lambda f: f.board.plan_duration
+        "plan_duration_seconds", "How long a pass over the whole farm takes.", lambda f: f.live.plan_duration
     ),
-    Count("actor_restarts", "Account actors that failed.", lambda f: f.board.actor_restarts),
+    Count("actor_restarts", "Account actors that failed.", lambda f: f.live.actor_restarts),
     Gauge("queue_depth", "What waits in a queue.", lambda f: f.queue_depths, "queue"),
     Count("queue_dropped", "What a full queue refused.", lambda f: f.queue_drops, "queue"),
-    Count("events_dropped", "Events that a report had no room for.", lambda f: f.board.events_dropped),
-    Count("history_events_written", "Events committed to the database.", lambda f: f.board.journal.written),
+    Count("events_dropped", "Events that a report had no room for.", lambda f: f.live.events_dropped),
+    Count("history_events_written", "Events committed to the database.", lambda f: f.live.journal.written),
     Gauge("history_lag_seconds", "The age of the oldest event not yet committed.", lambda f: f.history_lag),
 )

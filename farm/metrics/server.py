@@ -13,7 +13,7 @@ from prometheus_client import CollectorRegistry, ProcessCollector, make_wsgi_app
 from prometheus_client.exposition import ThreadingWSGIServer
 from prometheus_client.registry import Collector
 
-CLIENT_PATIENCE = 10.0
+CLIENT_TIMEOUT = 10.0
 _STOP_POLL_INTERVAL = 0.1
 
 Probe = Callable[[], str | None]
@@ -23,7 +23,7 @@ log = structlog.get_logger()
 
 
 class _Handler(WSGIRequestHandler):
-    timeout = CLIENT_PATIENCE
+    timeout = CLIENT_TIMEOUT
 
     def log_message(self, *_: object, **__: object) -> None:
         """A line for every scrape would drown the farm's log."""

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from farm.metrics.series import Count, Gauge, Series
 from farm.metrics.totals import disconnects, packets, resends
-from farm.planning.status import AccountStatus
-from farm.runtime import body
-from farm.runtime.character import CharacterState
+from farm.model.phase import PLAYING
+from farm.model.status import AccountStatus
 from farm.runtime.counters import SessionCounters
-from farm.runtime.options import FlushTrigger
-from farm.runtime.phase import PLAYING
 from farm.runtime.snapshot import Snapshot
+from farm.runtime.social.options import FlushTrigger
+from farm.runtime.world import position as body
+from farm.runtime.world.character import CharacterState
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from math import inf
 
-from farm.planning.bot import Bot
-from farm.runtime.signals import Command
+from farm.model.commands.verb import Command
+from farm.planning.account import PlannedAccount
 
 # Success is what the server later reports, so a command that achieves nothing would be derived for ever.
 REPEAT_AFTER = 3.0
@@ -30,7 +30,7 @@ class Agenda:
     """What to add to a time on the farm's steady clock to get Unix time."""
     orders: list[Order] = field(default_factory=list)
     wake_at: float = inf
-    _departures: list[tuple[Bot, Command]] = field(default_factory=list)
+    _departures: list[tuple[PlannedAccount, Command]] = field(default_factory=list)
 
     @property
     def unix_time(self) -> float:
@@ -42,7 +42,7 @@ class Agenda:
             self.wake_at = min(self.wake_at, moment)
         return moment <= self.now
 
-    def order(self, bot: Bot, command: Command, ticket: int | None = None) -> None:
+    def order(self, bot: PlannedAccount, command: Command, ticket: int | None = None) -> None:
         """Send `command`, unless the very same has only just been sent."""
         generation = bot.snapshot.generation
         bot.recent = [
@@ -53,7 +53,7 @@ class Agenda:
             bot.ordered += 1
             self.orders.append(Order(bot.label, bot.ordered, generation, command, ticket))
 
-    def depart(self, bot: Bot, command: Command) -> None:
+    def depart(self, bot: PlannedAccount, command: Command) -> None:
         """Order a logoff or a disconnect, behind whatever else this pass has for the bot to do first."""
         self._departures.append((bot, command))
 

@@ -10,63 +10,62 @@ from math import inf
 from random import Random
 
 from farm.config.model import Config
-from farm.planning.acquaintances import Acquaintances, Person
-from farm.planning.admission import Admission
+from farm.model.events import TellReceived
+from farm.model.facts import Fact
+from farm.model.names import same_name
+from farm.model.phase import Phase
+from farm.model.status import AccountStatus, AllegianceStatus, FarmStatus, FellowshipStatus
+from farm.planning.account import PlannedAccount
 from farm.planning.agenda import Agenda
-from farm.planning.bot import Bot
-from farm.planning.casting import Casting
-from farm.planning.chronicle import Chronicle
-from farm.planning.crew import Changes, Crew
-from farm.planning.facts import Fact
-from farm.planning.formation import Formation, Notes
-from farm.planning.gathering import Gathering
-from farm.planning.guests import is_request
-from farm.planning.holds import Holds
-from farm.planning.lineup import Lineup
-from farm.planning.memory import Memory
-from farm.planning.oaths import OATH_TICKET, Oaths
-from farm.planning.originals import note_changes
-from farm.planning.overrides import Overrides
-from farm.planning.ranking import rank
-from farm.planning.status import AccountStatus, AllegianceStatus, FarmStatus, FellowshipStatus
-from farm.planning.wishes import Wishes
-from farm.runtime.chat import TellReceived
-from farm.runtime.names import same_name
-from farm.runtime.nearby import PlayerSeen
-from farm.runtime.options import OptionSet, OptionsFlushed
-from farm.runtime.phase import Phase
+from farm.planning.allegiances import OATH_TICKET, AllegiancePlanner
+from farm.planning.desired import DesiredFarm
+from farm.planning.fact_cache import FactCache
+from farm.planning.fellowships.formation import Formation, Notes
+from farm.planning.fellowships.guests import Acquaintances, Person, is_request
+from farm.planning.fellowships.lineup import Lineup
+from farm.planning.fellowships.observed import ObservedFellowship
+from farm.planning.fellowships.overrides import Overrides
+from farm.planning.history_log import HistoryLog
+from farm.planning.logins.admission import Admission
+from farm.planning.logins.characters import CharacterPlanner
+from farm.planning.logins.holds import Holds
+from farm.planning.logins.original_options import note_changes
+from farm.planning.logins.ranking import rank
+from farm.planning.logins.reload import Changes, Reloader
 from farm.runtime.signals import Finished, Stamped
+from farm.runtime.social.options import OptionSet, OptionsFlushed
+from farm.runtime.world.objects import PlayerSeen
 
 
 class Planner:
-    """After each `plan` or `follow_up`, take the entries from `chronicle` and the changes from `memory`."""
+    """After each `plan` or `follow_up`, take the entries from `history_log` and the changes from `facts`."""
 
     def __init__(self, config: Config, facts: Iterable[Fact], rng: Random, *, idle: bool = False) -> None:
         self.config = config
         self.idle = idle
         """It then wants nobody in the world, and logs in only for commands at the roster."""
-        self.memory = Memory(facts)
-        self.chronicle = Chronicle(self.memory)
-        self.overrides = Overrides(self.memory, self.chronicle)
-        self.holds = Holds(self.memory)
-        self.acquaintances = Acquaintances(self.memory)
-        self._crew = Crew(config, self.memory, self.holds)
-        self.bots = self._crew.bots
-        self.wishes = Wishes(self.bots, self.memory, self.overrides, self.holds)
+        self.facts = FactCache(facts)
+        self.history_log = HistoryLog(self.facts)
+        self.overrides = Overrides(self.facts, self.history_log)
+        self.holds = Holds(self.facts)
+        self.acquaintances = Acquaintances(self.facts)
+        self._reloader = Reloader(config, self.facts, self.holds)
+        self.bots = self._reloader.bots
+        self.desired = DesiredFarm(self.bots, self.facts, self.overrides, self.holds)
         self.lineups: dict[str, Lineup] = {}
         """Those that are declared, and any that are gone from the config but not yet disbanded."""
         self.status = FarmStatus()
         self.stopping = False
         self._rng = rng
-        self._casting = Casting(self.memory, self.chronicle, rng)
-        self._oaths = Oaths(self.bots, self.memory)
+        self._characters = CharacterPlanner(self.facts, self.history_log, rng)
+        self._allegiances = AllegiancePlanner(self.bots, self.facts)
         self._admissions: dict[str, Admission] = {}
         self._notes: dict[str, Notes] = defaultdict(Notes)
         self._hosting: list[Lineup] = []
         """Those that keep seats for guests."""
-        self._seen_in: dict[str, dict[Bot, None]] = {}
+        self._seen_in: dict[str, dict[PlannedAccount, None]] = {}
         """For each name, the bots that have been in a fellowship of that name since the last `plan` began."""
-        self._last_seen_in: dict[Bot, str] = {}
+        self._last_seen_in: dict[PlannedAccount, str] = {}
         self._accounts: dict[str, AccountStatus] = {}
         self._fellowships: dict[str, FellowshipStatus] = {}
 
@@ -75,22 +74,22 @@ class Planner:
         for name in self.lineups:
             self.overrides.drop_orphans(name, self.config.accounts.keys() - config.accounts.keys(), unix_time)
         self.config = config
-        return self._crew.reconfigure(config)
+        return self._reloader.reconfigure(config)
 
-    def hear(self, bot: Bot, stamped: Stamped, now: float, unix_time: float) -> None:
+    def hear(self, bot: PlannedAccount, stamped: Stamped, now: float, unix_time: float) -> None:
         """Take in one of an account's events."""
-        self.chronicle.event(bot, stamped, unix_time)
+        self.history_log.event(bot, stamped, unix_time)
         match stamped.event:
             case PlayerSeen(guid, name):
                 self._meet(bot, Person(name, guid))
             case TellReceived(name, guid, text, from_player=True):
                 for lineup in self._meet(bot, Person(name, guid)):
-                    if is_request(text) and bot.wish and bot.wish.fellowship == lineup.name:
+                    if is_request(text) and bot.desired and bot.desired.fellowship == lineup.name:
                         self._notes[lineup.name].guests.asked(Person(name, guid), now)
             case OptionSet(option, on):
-                note_changes(self.memory, bot.label, stamped.character or "", {option: on})
+                note_changes(self.facts, bot.label, stamped.character or "", {option: on})
             case OptionsFlushed(_, changed):
-                note_changes(self.memory, bot.label, stamped.character or "", changed)
+                note_changes(self.facts, bot.label, stamped.character or "", changed)
             case Finished(ticket, outcome) if ticket == OATH_TICKET:
                 bot.oath_failure = None if outcome.ok else (now, outcome.detail)
 
@@ -98,34 +97,34 @@ class Planner:
         agenda = Agenda(now, unix_time - now)
         for admission in self._admissions.values():
             admission.review(agenda)
-        self._crew.let_go()
+        self._reloader.let_go()
         for bot in self.bots.values():
             self.holds.review(bot, agenda)
         if self.idle:
-            self.wishes.want_nothing()
+            self.desired.want_nothing()
         else:
-            self.wishes.plan(self.config, agenda)
+            self.desired.plan(self.config, agenda)
         for bot in self.bots.values():
             if self.stopping:
                 # The accounts leave of their own accord now, and no order is delivered.
-                bot.wish, bot.obeyed = None, bot.ordered
+                bot.desired, bot.obeyed = None, bot.ordered
             if bot.phase is not Phase.OFFLINE:
                 bot.reason = None
         self._admit(agenda)
         for bot in self.bots.values():
             if bot.state is Phase.OFFLINE:
-                bot.reason = self.wishes.why_offline(bot)
-            self._casting.plan(bot, agenda)
+                bot.reason = self.desired.why_offline(bot)
+            self._characters.plan(bot, agenda)
         self._line_up()
         self._fellowships = {name: self._form(name, agenda) for name in self.lineups}
-        allegiances = self._oaths.plan(self.config.allegiances, agenda)
+        allegiances = self._allegiances.plan(self.config.allegiances, agenda)
         agenda.close()
         self._accounts = {label: bot.status() for label, bot in self.bots.items()}
         self._post_status(allegiances, {label: bot.config.tags for label, bot in self.bots.items()})
-        self.chronicle.review(self.bots.values(), self._seen_in, self._fellowships.values(), unix_time)
+        self.history_log.review(self.bots.values(), self._seen_in, self._fellowships.values(), unix_time)
         return agenda
 
-    def follow_up(self, changed: Iterable[Bot], now: float, unix_time: float) -> Agenda:
+    def follow_up(self, changed: Iterable[PlannedAccount], now: float, unix_time: float) -> Agenda:
         """A pass over these bots and their fellowships alone, and the logins that are next in line.
 
         It takes what is wanted, and who has a place, from the last `plan`. So it does not do after a
@@ -138,16 +137,18 @@ class Planner:
         for bot in bots:
             if bot.phase is not Phase.OFFLINE:
                 bot.reason = None
-                self._casting.plan(bot, agenda)
+                self._characters.plan(bot, agenda)
             before = self._last_seen_in.get(bot)
-            names |= dict.fromkeys([before, self._locate(bot), bot.wish.fellowship if bot.wish else None])
+            names |= dict.fromkeys(
+                [before, self._locate(bot), bot.desired.fellowship if bot.desired else None]
+            )
         formed = {name: self._form(name, agenda) for name in names if name and name in self.lineups}
         agenda.close()
         self._fellowships |= formed
         self._accounts |= {bot.label: bot.status() for bot in bots}
         self._post_status(self.status.allegiances, self.status.tags)
         seen_in = {name: self._seen_in[name] for name in names if name and name in self._seen_in}
-        self.chronicle.review(bots, seen_in, formed.values(), unix_time)
+        self.history_log.review(bots, seen_in, formed.values(), unix_time)
         return agenda
 
     @property
@@ -158,16 +159,16 @@ class Planner:
     @property
     def has_news(self) -> bool:
         """Whether events have left something to log or to store."""
-        return self.chronicle.has_entries or self.memory.has_changes
+        return self.history_log.has_entries or self.facts.has_changes
 
     def has_outage(self, server: str) -> bool:
         """Whether the server was full or down at the last attempt."""
         return server in self._admissions and self._admissions[server].has_outage
 
-    def gathering(self, fellowship: str) -> Gathering:
-        return Gathering(self.lineups[fellowship], self.bots, self.bots.values())
+    def observe(self, fellowship: str) -> ObservedFellowship:
+        return ObservedFellowship(self.lineups[fellowship], self.bots, self.bots.values())
 
-    def _meet(self, bot: Bot, person: Person) -> list[Lineup]:
+    def _meet(self, bot: PlannedAccount, person: Person) -> list[Lineup]:
         """Returns the fellowships that keep a seat for the person."""
         hosts = [
             lineup
@@ -179,16 +180,16 @@ class Planner:
         return hosts
 
     def _admit(self, agenda: Agenda) -> None:
-        by_server: dict[str, list[Bot]] = defaultdict(list)
+        by_server: dict[str, list[PlannedAccount]] = defaultdict(list)
         for bot in self.bots.values():
             if not bot.succeeding:
                 by_server[bot.server.name].append(bot)
         for name, bots in by_server.items():
             if name not in self._admissions:
-                self._admissions[name] = Admission(bots[0].server, self.memory, self._rng)
+                self._admissions[name] = Admission(bots[0].server, self.facts, self._rng)
             admission = self._admissions[name]
             admission.server = self.config.servers.get(name, admission.server)
-            admission.plan(rank(bots, self.wishes.lineups.values(), admission.room(bots)), agenda)
+            admission.plan(rank(bots, self.desired.lineups.values(), admission.room(bots)), agenda)
 
     def _line_up(self) -> None:
         # A name that nobody has any more stays for one pass, so that history hears of its end.
@@ -199,17 +200,17 @@ class Planner:
         gone = {
             name: replace(lineup, active=False, members=(), guests=(), overrides=(), undecided=None)
             for name, lineup in self.lineups.items()
-            if name not in self.wishes.lineups
+            if name not in self.desired.lineups
             and any(bot.label in lineup.declared for bot in self._seen_in.get(name, ()))
         }
-        self.lineups = self.wishes.lineups | gone
+        self.lineups = self.desired.lineups | gone
         self._hosting = [lineup for lineup in self.lineups.values() if lineup.guests]
         self._notes = defaultdict(Notes, {name: self._notes[name] for name in self.lineups})
         for name, notes in self._notes.items():
             if notes.borrowed:
                 self.lineups[name] = replace(self.lineups[name], borrowed=frozenset(notes.borrowed))
 
-    def _locate(self, bot: Bot) -> str | None:
+    def _locate(self, bot: PlannedAccount) -> str | None:
         if (view := bot.fellowship) is None:
             return None
         self._last_seen_in[bot] = view.name
@@ -217,8 +218,8 @@ class Planner:
         return view.name
 
     def _form(self, name: str, agenda: Agenda) -> FellowshipStatus:
-        gathering = Gathering(self.lineups[name], self.bots, self._seen_in.get(name, ()))
-        return Formation(gathering, self._notes[name], agenda).plan()
+        observed = ObservedFellowship(self.lineups[name], self.bots, self._seen_in.get(name, ()))
+        return Formation(observed, self._notes[name], agenda).plan()
 
     def _post_status(
         self, allegiances: tuple[AllegianceStatus, ...], tags: Mapping[str, frozenset[str]]

@@ -11,11 +11,11 @@ from functools import partial
 from math import inf
 from typing import NamedTuple, get_args
 
+from farm.model.commands.verb import Command
+from farm.model.phase import PLAYING
 from farm.runtime.context import Context, Reply
 from farm.runtime.notices import Notice, Replies
 from farm.runtime.owner import Owner, handles
-from farm.runtime.phase import PLAYING
-from farm.runtime.signals import Command
 from farm.wire.login import PingRequest, PingResponse
 
 # Longer than a connection survives a stall, so only a server that ignores pings gets this far.

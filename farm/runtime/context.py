@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from math import inf
 from typing import Any, TypeVar
 
+from farm.model.commands.verb import Command
+from farm.model.events import Event
+from farm.model.phase import Phase
 from farm.runtime.counters import SessionCounters
 from farm.runtime.notices import Replies
-from farm.runtime.phase import Phase
-from farm.runtime.signals import Command, Event, Fault, Finished, Outcome, Stamped
+from farm.runtime.signals import Fault, Finished, Outcome, Stamped
 from farm.transport.connection import Connection
 from farm.wire.buffer import UnencodableError
 from farm.wire.message import ClientMessage, GameAction, encode
@@ -45,7 +47,7 @@ class Context:
         """After this, the command being executed must not be begun. For an owner that queues it."""
         self.deferred: set[int] = set()
         self.states: dict[type, Callable[[], Any]] = {}
-        self.steering_revision = 0
+        self.planner_revision = 0
         self.quiet_revision = 0
         """The owners' changes that the planner must see at once, and their others."""
         self.timers_at = inf

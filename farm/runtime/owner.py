@@ -60,7 +60,7 @@ class Owner(Part, Generic[S]):
     """Holds its whole state in one frozen dataclass, which is therefore also its snapshot."""
 
     empty: S
-    steers: ClassVar[bool] = True
+    wakes_planner: ClassVar[bool] = True
     """Whether the planner must see a change at once. If not, it gets one within a few seconds."""
 
     def __init__(self, context: Context) -> None:
@@ -76,8 +76,8 @@ class Owner(Part, Generic[S]):
         """Forget everything. Called whenever the generation rises; it can be repeated."""
         self.become(self.empty)
 
-    def steered(self, before: S, after: S) -> bool:
-        """Override this where only some changes steer."""
+    def matters_to_planner(self, before: S, after: S) -> bool:
+        """Override this where only some changes should wake the planner."""
         return before != after
 
     def update(self, **changes: object) -> None:
@@ -89,7 +89,7 @@ class Owner(Part, Generic[S]):
     def become(self, state: S) -> None:
         if state != self.state:
             before, self.state = self.state, state
-            self.changed(quietly=not (self.steers and self.steered(before, state)))
+            self.changed(quietly=not (self.wakes_planner and self.matters_to_planner(before, state)))
 
     def changed(self, *, quietly: bool = False) -> None:
         """For an owner that keeps something outside `state`."""
@@ -97,5 +97,5 @@ class Owner(Part, Generic[S]):
         if quietly:
             self.context.quiet_revision += 1
         else:
-            self.context.steering_revision += 1
+            self.context.planner_revision += 1
             self.context.timers_at = -inf

@@ -5,30 +5,31 @@ from functools import partial
 from math import inf
 from typing import Any
 
-from farm.runtime import refusals
-from farm.runtime.allegiance import Allegiances
+from farm.model.commands.verb import Command
+from farm.model.phase import Phase
+from farm.runtime.actions.move import Walker
+from farm.runtime.actions.recall import Recalls
+from farm.runtime.actions.swear import Oaths
 from farm.runtime.barrier import Barrier
-from farm.runtime.body import Body
-from farm.runtime.character import OwnCharacter
-from farm.runtime.confirmations import Confirmations
 from farm.runtime.context import Context, Reply
 from farm.runtime.counters import SessionCounters
-from farm.runtime.fellowship import Fellowships
-from farm.runtime.invitations import Invitations
-from farm.runtime.lifecycle import Disconnect, Ending, Leftover, Lifecycle
-from farm.runtime.nearby import Nearby
-from farm.runtime.oaths import Oaths
-from farm.runtime.options import Options
+from farm.runtime.login import refusals
+from farm.runtime.login.lifecycle import Disconnect, Ending, Leftover, Lifecycle
+from farm.runtime.login.refusals import Refusal
+from farm.runtime.login.selection import Selection
 from farm.runtime.owner import Owner, Part
-from farm.runtime.phase import Phase
-from farm.runtime.recalls import Recalls
-from farm.runtime.refusals import Refusal
 from farm.runtime.routes import Route, routes_of
-from farm.runtime.selection import Selection
-from farm.runtime.signals import Command, CommandRefused, Fault, RefusedError, Stamped
+from farm.runtime.signals import CommandRefused, Fault, RefusedError, Stamped
 from farm.runtime.snapshot import Snapshot
-from farm.runtime.voice import Voice
-from farm.runtime.walking import Walker
+from farm.runtime.social.allegiance import Allegiances
+from farm.runtime.social.chat import Chat
+from farm.runtime.social.confirmations import Confirmations
+from farm.runtime.social.fellowship import Fellowships
+from farm.runtime.social.invitations import Invitations
+from farm.runtime.social.options import Options
+from farm.runtime.world.character import OwnCharacter
+from farm.runtime.world.objects import Nearby
+from farm.runtime.world.position import Body
 from farm.transport.handshake import Credentials
 from farm.transport.stream import Outgoing
 from farm.wire.buffer import Direction, MalformedError, Reader, UnencodableError
@@ -49,7 +50,7 @@ OWNERS: tuple[type[Owner[Any]], ...] = (
     Fellowships,
     Invitations,
     Confirmations,
-    Voice,
+    Chat,
     Barrier,
 )
 # Looking up a member of an enum is slow enough to count for every packet.
@@ -112,14 +113,14 @@ class Session:
 
     @property
     def revision(self) -> tuple[object, ...]:
-        """Differs whenever `snapshot` would in anything that steers the planner."""
+        """Differs whenever `snapshot` would in anything that wakes the planner."""
         context = self.context
         return (
             context.generation,
             context.phase,
             self._lifecycle.since,
             context.guid,
-            context.steering_revision,
+            context.planner_revision,
         )
 
     @property

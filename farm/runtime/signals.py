@@ -2,25 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import ClassVar
 
-from farm.runtime.phase import PLAYING, Phase
-
-
-@dataclass(frozen=True)
-class Command:
-    """Something for a session to do. Outside `phases` it is refused."""
-
-    phases: ClassVar[frozenset[Phase]] = PLAYING
+from farm.model.commands.verb import Command
+from farm.model.events import Event
 
 
 class RefusedError(Exception):
     """Raised by a command's handler, before it has sent anything, with the reason in plain words."""
-
-
-@dataclass(frozen=True)
-class Event:
-    """Something that happened in a session. Owners may listen, and the coordinator gets every one."""
 
 
 @dataclass(frozen=True)

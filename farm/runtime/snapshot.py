@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from farm.runtime.lifecycle import Ending
-from farm.runtime.phase import Phase
+from farm.model.phase import Phase
+from farm.runtime.login.lifecycle import Ending
 
 S = TypeVar("S")
 

@@ -7,9 +7,11 @@ from contextlib import suppress
 from itertools import count
 from threading import Lock, Thread
 
+from farm.model.commands.verb import Command
+from farm.model.events import Event
 from farm.runtime.counters import SessionCounters
 from farm.runtime.session import Session
-from farm.runtime.signals import Command, Event, Finished, Outcome
+from farm.runtime.signals import Finished, Outcome
 from farm.runtime.snapshot import Snapshot
 from farm.sim.udp import HOST
 from farm.transport.handshake import Credentials

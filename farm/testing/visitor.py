@@ -5,13 +5,14 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import NamedTuple
 
-from farm.runtime.chat import Channel, ChatHeard, Say, Tell, TellReceived
-from farm.runtime.confirmations import Answer, ConfirmationsState
-from farm.runtime.fellowship import FellowshipState, QuitFellowship
-from farm.runtime.lifecycle import Connect, Disconnect
-from farm.runtime.phase import Phase
-from farm.runtime.selection import EnterWorld, SelectionState
-from farm.runtime.signals import Command, Event
+from farm.model.commands.chat import Channel, Say, Tell
+from farm.model.commands.verb import Command
+from farm.model.events import ChatHeard, Event, TellReceived
+from farm.model.phase import Phase
+from farm.runtime.login.lifecycle import Connect, Disconnect
+from farm.runtime.login.selection import EnterWorld, SelectionState
+from farm.runtime.social.confirmations import Answer, ConfirmationsState
+from farm.runtime.social.fellowship import FellowshipState, QuitFellowship
 from farm.testing.seat import Seat
 from farm.testing.waiting import TIMEOUT, wait_until
 from farm.transport.handshake import Credentials

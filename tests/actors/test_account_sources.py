@@ -20,7 +20,7 @@ from tests.virtual import HOST, PORT, hands
 def test_a_boot_with_the_right_key_counts_only_from_the_servers_address(rig, source, heard):
     rig.start(hands(1)).run_until_ready()
     rig.run_for(1)
-    counters, diverted = rig.board.accounts["h01"].counters, []
+    counters, diverted = rig.live.accounts["h01"].counters, []
     before = counters.link.packets_in
     rig.network.drop_down = lambda data, port: diverted.append((data, port)) or True
     (session,) = rig.server._shard.slots.by_id.values()  # noqa: SLF001

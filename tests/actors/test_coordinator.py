@@ -1,8 +1,8 @@
 import pytest
 
-from actors.coordinator import STOP_PATIENCE, Shutdown
+from actors.coordinator import STOP_TIMEOUT, Shutdown
 from actors.messages import MAX_WAITING_EVENTS, Report
-from farm.planning.facts import OpenSession
+from farm.model.facts import OpenSession
 from farm.runtime.session import Session, offline_snapshot
 from farm.transport.packet import Flag, Packet, parse_packet
 from tests.virtual import HOST, PORT, hands, labels
@@ -14,15 +14,15 @@ def explode(*_):
 
 def test_a_failed_account_is_restarted_with_the_next_generation_and_its_old_counters(rig):
     rig.start(hands(3, 1)).run_until_ready()
-    ticks, first = rig.board.counters["h02"].ticks, rig.actor("h02")
+    ticks, first = rig.live.counters["h02"].ticks, rig.actor("h02")
     first.on_tick = explode
     rig.run_until_state("h02", "backoff")
     assert "ZeroDivisionError" in rig.account("h02")["reason"]
     rig.run_until_ready(within=60)
     assert rig.actor("h02") is not first
     assert [account["generation"] for account in rig.status["accounts"]] == [1, 2, 1]
-    assert rig.board.counters["h02"].ticks > ticks
-    assert rig.board.actor_restarts == 1
+    assert rig.live.counters["h02"].ticks > ticks
+    assert rig.live.actor_restarts == 1
     assert rig.seated() == {"f1": ("h01", labels(1, 3))}
     assert len(rig.network.sockets) == 3
 
@@ -30,7 +30,7 @@ def test_a_failed_account_is_restarted_with_the_next_generation_and_its_old_coun
 def test_an_account_that_always_fails_is_restarted_ever_more_slowly(rig, monkeypatch):
     monkeypatch.setattr(Session, "poll", explode)
     rig.start(hands(1)).run_for(600)
-    assert 10 < rig.board.actor_restarts < 30
+    assert 10 < rig.live.actor_restarts < 30
 
 
 def test_if_the_coordinator_fails_everyone_logs_off(rig):
@@ -67,14 +67,14 @@ def test_a_stop_ends_in_time_although_the_server_confirms_nothing(rig):
     rig.start(hands(2)).run_until_ready()
     rig.network.drop_up = lambda *_: True
     rig.coordinator.tell(Shutdown())
-    assert rig.run_until(lambda: not rig.dispatcher.living, within=60) <= STOP_PATIENCE + 1
+    assert rig.run_until(lambda: not rig.dispatcher.living, within=60) <= STOP_TIMEOUT + 1
     assert rig.states("h01")[-1] == "offline"
 
 
 def test_datagrams_from_any_other_address_are_ignored(rig):
     rig.start(hands(1)).run_until_ready()
     (port,) = rig.network.sockets
-    link = rig.board.counters["h01"].link
+    link = rig.live.counters["h01"].link
     junk = Packet(sequence=99, flags=Flag.ENCRYPTED).encode(1)
     for source, bad_packets in ((("127.0.0.2", PORT), 0), ((HOST, PORT + 2), 0), ((HOST, PORT + 1), 1)):
         rig.network.deliver(junk, port, source)
@@ -85,9 +85,9 @@ def test_datagrams_from_any_other_address_are_ignored(rig):
 
 def test_an_account_with_no_connection_does_not_tick(rig):
     rig.start(hands(1) + '[accounts.spare]\nonline = "on-demand"').run_for(1)
-    ticks = rig.board.counters["spare"].ticks
+    ticks = rig.live.counters["spare"].ticks
     rig.run_for(600)
-    assert rig.board.counters["spare"].ticks == ticks
+    assert rig.live.counters["spare"].ticks == ticks
 
 
 def test_a_waiting_report_takes_the_latest_snapshot_and_counts_the_events_that_do_not_fit():

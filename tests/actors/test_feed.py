@@ -5,9 +5,9 @@ from unittest.mock import Mock
 import pytest
 
 from actors.feed import Feed
-from farm.history.entry import Entry, Kind
 from farm.history.queries import Event
-from farm.runtime.chat import Say, Tell
+from farm.model.commands.chat import Say, Tell
+from farm.model.entry import Entry, Kind
 from tests.virtual import hands
 
 DEATH = Entry(time=0.5, kind=Kind.DEATH, account="orla", data={"text": ""})

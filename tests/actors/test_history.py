@@ -9,13 +9,13 @@ from structlog.testing import capture_logs
 
 from actors.history import EVENTS_PER_RETRY, History, journal_of
 from farm.history.database import open_database
-from farm.history.entry import Entry, Kind
 from farm.history.facts import load_facts
 from farm.history.journal import MAX_QUEUED_EVENTS
 from farm.history.queries import Filter, read_events
 from farm.history.retention import EVENTS_PER_STEP
 from farm.history.writer import write_batch
-from farm.planning.facts import OpenSession, Remember
+from farm.model.entry import Entry, Kind
+from farm.model.facts import OpenSession, Remember
 
 PATIENCE = 10
 ENTRY = Entry(time=1.0, kind=Kind.OPTION_SET, data={"filler": "x" * 200})

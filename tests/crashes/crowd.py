@@ -40,21 +40,23 @@ class Crowd:
             text += 'online = "manual"\n' if label in CHOOSING else ""
         return text
 
-    def change(self, label, wish):
+    def change(self, label, desired):
         """The order that changes an account's stored wish, its arguments, and the wish after it."""
         if label in CHOOSING:
-            name = next(name for name in self.characters(label) if name != wish)
+            name = next(name for name in self.characters(label) if name != desired)
             return "characters.select", {"account": label, "name": name}, name
         if label in LENT:
-            return ("resume", {"target": label}, None) if wish else ("release", {"target": label}, "release")
-        order = "up" if wish == "down" else "down"
+            return (
+                ("resume", {"target": label}, None) if desired else ("release", {"target": label}, "release")
+            )
+        order = "up" if desired == "down" else "down"
         return order, {"target": label}, order
 
     @staticmethod
-    def states(wishes):
+    def states(desired):
         """The state that each account has in a farm that is ready."""
         resting = {"down": "offline", "release": "released"}
         return {
-            label: "offline" if label in CHOOSING else resting.get(wishes.get(label), "in_world")
+            label: "offline" if label in CHOOSING else resting.get(desired.get(label), "in_world")
             for label in LABELS
         }

@@ -20,7 +20,7 @@ class Remains:
     revision: str | None = None
     events: dict = field(default_factory=dict)
     """By id, in the form that `farm events --json` gives."""
-    wishes: dict = field(default_factory=dict)
+    desired: dict = field(default_factory=dict)
     """By account: `up`, `down`, `release`, or the name of the chosen character."""
 
 
@@ -41,12 +41,12 @@ def _read(database):
     (revision,) = database.execute("SELECT max(version_num) FROM alembic_version").fetchone()
     rows = database.execute(f"SELECT {', '.join(_EVENT_FIELDS)} FROM events")  # noqa: S608
     events = {row[0]: _event(dict(zip(_EVENT_FIELDS, row, strict=True))) for row in rows}
-    wishes = database.execute(
+    desired = database.execute(
         "SELECT account, iif(up, 'up', 'down') FROM switches UNION ALL "
         "SELECT account, name FROM chosen_characters UNION ALL "
         "SELECT account, iif(cause = 'requested', 'release', reason) FROM holds"
     )
-    return Remains(integrity, schema, revision, events, dict(wishes))
+    return Remains(integrity, schema, revision, events, dict(desired))
 
 
 def _event(row):

@@ -24,7 +24,7 @@ from tests.processes import ENVIRONMENT, FARM
 
 RIGGED = [sys.executable, "-m", "tests.crashes.rigged"]
 ROOT = Path(__file__).parents[2]
-READY_PATIENCE = 180
+READY_TIMEOUT = 180
 
 
 class Moment(StrEnum):
@@ -109,7 +109,7 @@ class Trial:
             self._start()
             self._await(self._listening)
             rng = Random(f"{self._seed}/{len(self.outcome.kills)}")
-            witness = Witness(self._state, self.crowd, self._before.wishes, rng)
+            witness = Witness(self._state, self.crowd, self._before.desired, rng)
             try:
                 kill.place = self._kill_at_work(moment, witness)
             finally:
@@ -148,7 +148,7 @@ class Trial:
             time.sleep(delay)
         else:
             with Client(self._state, PATIENCE) as client:
-                self._await(lambda: _formed(client.request("status")), within=READY_PATIENCE)
+                self._await(lambda: _formed(client.request("status")), within=READY_TIMEOUT)
             time.sleep(0.5 + 2 * delay)
         if moment is Moment.STOPPING:
             self._process.terminate()
@@ -165,10 +165,10 @@ class Trial:
         started = time.monotonic()
         self._start()
         self._await(self._listening)
-        wanted = self.crowd.states(self._before.wishes)
+        wanted = self.crowd.states(self._before.desired)
         with Client(self._state, PATIENCE) as client:
             with suppress(TimeoutError):
-                self._await(lambda: client.request("status")["ready"], within=READY_PATIENCE, pause=0.2)
+                self._await(lambda: client.request("status")["ready"], within=READY_TIMEOUT, pause=0.2)
             status = client.request("status")
         states = {account["account"]: account["state"] for account in status["accounts"]}
         # An account that was wrongly given up is not wanted, so `ready` alone would not show it.
@@ -197,9 +197,9 @@ class Trial:
             self._expect(examine(backup) == self._original, "the backup is not the file as it was")
 
     def _judge_wishes(self, remains, witness):
-        told, unanswered = (witness.wishes, witness.unanswered) if witness else (self._before.wishes, {})
+        told, unanswered = (witness.desired, witness.unanswered) if witness else (self._before.desired, {})
         for label in LABELS:
-            stored, acknowledged = remains.wishes.get(label), told.get(label)
+            stored, acknowledged = remains.desired.get(label), told.get(label)
             self._expect(
                 stored in {acknowledged, unanswered.get(label, acknowledged)},
                 f"{label}: {acknowledged!r} was acknowledged, but {stored!r} is stored",

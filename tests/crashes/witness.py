@@ -19,9 +19,9 @@ LONGEST_PAUSE = 0.3
 class Witness:
     """Follows the events, causes a steady stream of them, and gives orders that have to be stored."""
 
-    def __init__(self, state, crowd, wishes, rng):
+    def __init__(self, state, crowd, desired, rng):
         self.events = []
-        self.wishes = dict(wishes)
+        self.desired = dict(desired)
         """As last acknowledged."""
         self.unanswered = {}
         """Wishes that were asked for and not acknowledged, so that either outcome is right."""
@@ -64,7 +64,7 @@ class Witness:
     def _steer(self, client):
         while not self._over.is_set():
             label = self._rng.choice(SWITCHED + LENT + CHOOSING)
-            order, arguments, self.unanswered[label] = self._crowd.change(label, self.wishes.get(label))
+            order, arguments, self.unanswered[label] = self._crowd.change(label, self.desired.get(label))
             try:
                 (result,) = client.request(order, arguments, PATIENCE)["results"]
             except RequestError as error:
@@ -72,7 +72,7 @@ class Witness:
             if not result["ok"]:
                 assert result["detail"] == "the farm is stopping", f"{order} {label}: {result['detail']}"
                 return
-            self.wishes[label] = self.unanswered.pop(label)
+            self.desired[label] = self.unanswered.pop(label)
             self.acknowledged += 1
             self.after_acknowledgement()
             time.sleep(self._rng.uniform(0, LONGEST_PAUSE))

@@ -78,10 +78,10 @@ def queries_without_data(prometheus, name):
                 yield name, panel["title"], target["expr"]
 
 
-def variable_choices(prometheus, board):
+def variable_choices(prometheus, live):
     """Each way to set the variables, taking "All" where it is offered."""
     choices = [GRAFANA_VARIABLES]
-    for variable in board["templating"]["list"]:
+    for variable in live["templating"]["list"]:
         if variable["type"] == "query":
             query = Template(variable["query"]).substitute(choices[0])
             values = prometheus.label_values(*re.fullmatch(r"label_values\((.+), (\w+)\)", query).groups())

@@ -1,6 +1,6 @@
 import json
 
-from farm.cli.demo_files import foreign_file, write_config
+from farm.cli.commands.demo import foreign_file, write_config
 from farm.config.load import load_config
 from tests.end_to_end.user import User
 from tests.processes import ENVIRONMENT, eventually

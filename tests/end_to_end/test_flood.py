@@ -5,7 +5,7 @@ import time
 import pytest
 import zmq
 
-from actors.coordinator import STOP_PATIENCE
+from actors.coordinator import STOP_TIMEOUT
 from farm.control.endpoint import read_endpoint
 from farm.control.protocol import encode_request
 from tests.processes import eventually
@@ -41,7 +41,7 @@ def test_sigterm_behind_10000_queued_commands_logs_everyone_off_and_writes_histo
         for _ in range(QUEUED):
             send("say", target="h02", text="never mind")
         farm.send_signal(signal.SIGTERM)
-        assert farm.wait(STOP_PATIENCE) == 0, folder.log
+        assert farm.wait(STOP_TIMEOUT) == 0, folder.log
 
     assert server.call(lambda running: len(running.world.players)) == 0
     eventually(lambda: server.call(lambda running: running.world.live_sessions) == 0, within=30)

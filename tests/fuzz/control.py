@@ -7,8 +7,8 @@ from structlog.testing import capture_logs
 
 from farm.control.protocol import RequestError, encode_error, encode_request
 from farm.control.requests import parse_request
-from farm.steering.verbs import VERBS as KNOWN_VERBS
-from farm.steering.verbs import parse_verb
+from farm.requests.verbs import VERBS as KNOWN_VERBS
+from farm.requests.verbs import parse_verb
 from farm.wire.buffer import Direction
 from farm.wire.message import Queue
 from tests.fuzz.formats import sample_messages
@@ -98,7 +98,7 @@ def _farm(data):
         for view in _VIEWS:
             rig.submit(view, target="all")
         rig.submit("fellowship.status")
-    return rig.board.status.ready
+    return rig.live.status.ready
 
 
 def _farm_seeds():

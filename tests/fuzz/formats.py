@@ -4,14 +4,14 @@ import io
 import json
 import struct
 
-from farm.capture.decoder import CapturedMessage, Decoder
-from farm.capture.frames import NotACaptureError
-from farm.capture.report import as_line, report
+from farm.tools.capture.decoder import CapturedMessage, Decoder
+from farm.tools.capture.frames import NotACaptureError
+from farm.tools.capture.report import as_line, report
 from farm.transport.packet import parse_packet
 from farm.wire.buffer import Direction, MalformedError
 from farm.wire.message import GameAction, GameEvent, decode, known_messages
 from tests import captures
-from tests.farm.capture import files
+from tests.farm.tools.capture import files
 from tests.fuzz.targets import Target, refusing
 
 _FRAMES_PER_SEED = 14

@@ -11,12 +11,12 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
 from openpyxl import Workbook
 
-from farm.importing import openac, openac_sessions, server_list, spreadsheet, thwarg
-from farm.importing.destination import Destination, RefusedError
-from farm.importing.drafting import draft
-from farm.importing.merge import plan_accounts, plan_server
-from farm.importing.model import SourceError
-from farm.importing.placement import Answers
+from farm.tools.importing import openac, openac_sessions, server_list, spreadsheet, thwarg
+from farm.tools.importing.destination import Destination, RefusedError
+from farm.tools.importing.drafting import draft
+from farm.tools.importing.merge import plan_accounts, plan_server
+from farm.tools.importing.model import SourceError
+from farm.tools.importing.placement import Answers
 from tests.captures import DATA
 from tests.fuzz.targets import Target, refusing
 

@@ -4,15 +4,15 @@ An input is a script. Its first step picks where the connection starts. Of the o
 act, a step that begins with `PACKET` is sent with its checksum put right, and any other is a message.
 """
 
-from farm.runtime.allegiance import Swear
-from farm.runtime.chat import Say
-from farm.runtime.fellowship import ReadFellows
-from farm.runtime.invitations import Recruit
-from farm.runtime.lifecycle import LogOff
-from farm.runtime.options import SetOptions
-from farm.runtime.phase import Phase
-from farm.runtime.recalls import Place, Recall
-from farm.runtime.selection import EnterWorld
+from farm.model.commands.chat import Say
+from farm.model.phase import Phase
+from farm.runtime.actions.recall import Place, Recall
+from farm.runtime.login.lifecycle import LogOff
+from farm.runtime.login.selection import EnterWorld
+from farm.runtime.social.allegiance import Swear
+from farm.runtime.social.fellowship import ReadFellows
+from farm.runtime.social.invitations import Recruit
+from farm.runtime.social.options import SetOptions
 from farm.transport.checksum import MASK, hash32
 from farm.transport.packet import HEADER_SIZE, Flag, Headers, Packet, parse_packet
 from farm.wire.buffer import Direction, MalformedError

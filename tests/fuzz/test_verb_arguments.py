@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 
 from farm.control.protocol import RequestError
-from farm.steering.verbs import VERBS
+from farm.requests.verbs import VERBS
 from tests.fuzz.control import ARGUMENTS, running_farm
 from tests.fuzz.mutations import VALUES
 

@@ -7,11 +7,11 @@ from functools import partial
 import pykka
 
 from actors.coordinator import Shutdown
-from farm.planning.attempts import HEARTBEAT, SESSION_TIMEOUT
-from farm.runtime.chat import Say
+from farm.model.commands.chat import Say
+from farm.planning.logins.attempts import HEARTBEAT, SESSION_TIMEOUT
+from farm.requests.runner import Errand
 from farm.sim.link import NO_FAULTS, Faults
 from farm.sim.world.geography import starting_place
-from farm.steering.desk import Errand
 from tests.simulation.network import DOWN, UP
 from tests.simulation.scenario import DAY, HOUR
 from tests.virtual import config_from

@@ -5,13 +5,13 @@ from dataclasses import replace
 from functools import partial
 from unittest.mock import patch
 
-from farm.planning.attempts import Attempts
-from farm.planning.chronicle import Chronicle
-from farm.runtime.fellowship import Fellowships
-from farm.runtime.options import Options, OptionsFlushed
+from farm.planning.history_log import HistoryLog
+from farm.planning.logins.attempts import Attempts
 from farm.runtime.owner import handles
 from farm.runtime.routes import routes_of
-from farm.runtime.voice import Voice
+from farm.runtime.social.chat import Chat
+from farm.runtime.social.fellowship import Fellowships
+from farm.runtime.social.options import Options, OptionsFlushed
 from farm.transport.receiver import MessageOrder
 from farm.transport.sender import Sender
 from farm.wire.fellowship import FellowshipCreate
@@ -59,7 +59,7 @@ def messages_are_delivered_as_they_come(add, order, fragment):
     return [fragment.data] if fragment.parts == 1 else in_order[:1]
 
 
-@breaks(Voice, "reset", "nothing for an old generation")
+@breaks(Chat, "reset", "nothing for an old generation")
 def the_owner_of_chat_is_not_reset(_reset, _voice):
     pass
 
@@ -85,10 +85,10 @@ def a_bot_leaves_a_fellowship_by_creating_another(_quit, fellowships, _command):
     fellowships.context.send(FellowshipCreate(name="elsewhere", share_xp=True))
 
 
-@breaks(Chronicle, "event", "history agrees")
-def flushes_are_not_logged(event, chronicle, bot, stamped, time):
+@breaks(HistoryLog, "event", "history agrees")
+def flushes_are_not_logged(event, history_log, bot, stamped, time):
     if not isinstance(stamped.event, OptionsFlushed):
-        event(chronicle, bot, stamped, time)
+        event(history_log, bot, stamped, time)
 
 
 @breaks(Attempts, "review", "queues stay bounded")

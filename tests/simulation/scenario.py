@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from random import Random
 from zoneinfo import ZoneInfo
 
-from farm.planning.cadence import LONGEST_SPACING, SPACING_PER_ACCOUNT
+from farm.planning.pacing import LONGEST_SPACING, SPACING_PER_ACCOUNT
 from farm.sim.settings import Settings
 
 ZONE = ZoneInfo("Europe/Stockholm")

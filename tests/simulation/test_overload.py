@@ -15,7 +15,7 @@ from farm.behaviours.loading import load_behaviours
 from farm.config.problems import Findings
 from farm.history.database import open_database
 from farm.history.queries import Filter, read_events
-from farm.runtime.chat import Channel, Say, Tell
+from farm.model.commands.chat import Channel, Say, Tell
 from tests.processes import eventually
 from tests.virtual import config_from, hands
 
@@ -50,7 +50,7 @@ def test_100_accounts_under_heavy_chat_with_a_locked_database_and_a_slow_behavio
             handle=lambda _request, respond: respond.result({}),
             feed=rig.feed,
             journal=journal,
-            board=rig.board,
+            live=rig.live,
             hosts={},
             on_stopped=lambda: None,
             on_failure=rig.failures.append,
@@ -71,7 +71,7 @@ def test_100_accounts_under_heavy_chat_with_a_locked_database_and_a_slow_behavio
             rig.run_for(5)
         eventually(lambda: len(probe.busy) == len(bots))
         assert (rig.status["ready"], journal.written) == (True, 0)
-        assert not any(counters.disconnects for counters in rig.board.counters.values())
+        assert not any(counters.disconnects for counters in rig.live.counters.values())
         assert set(rig.world.login_attempts.values()) == {1}
 
         other_program.rollback()

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 import pytest
 
-from farm.planning.attempts import SPACING
-from farm.runtime.fellowship import QuitFellowship
+from farm.planning.logins.attempts import SPACING
+from farm.runtime.social.fellowship import QuitFellowship
 from farm.sim import dispatch
 from farm.sim.settings import Settings
 from farm.sim.world.geography import starting_place
@@ -156,7 +156,7 @@ def test_a_refusal_followed_by_silence_starts_one_series_of_retries(rig, refusal
     rig.crash()
     if refusal != "in use":
         rig.run_for(90)
-    rig.start(hands(1)).run_until(lambda: rig.board.counters["h01"].disconnects)
+    rig.start(hands(1)).run_until(lambda: rig.live.counters["h01"].disconnects)
     rig.stop_server()
     logins = []
     rig.network.drop_up = lambda _data, _port: logins.append(rig.now)
@@ -165,4 +165,4 @@ def test_a_refusal_followed_by_silence_starts_one_series_of_retries(rig, refusal
     waits = [later - earlier for earlier, later in pairwise(logins)]
     assert min(waits) >= SPACING
     assert min(waits[-5:]) >= 60
-    assert rig.board.counters["h01"].disconnects["no_answer"] in {len(logins) - 1, len(logins)}
+    assert rig.live.counters["h01"].disconnects["no_answer"] in {len(logins) - 1, len(logins)}

@@ -13,7 +13,7 @@ from unittest.mock import patch
 from structlog.testing import capture_logs
 
 from farm.history.loose_ends import closing_entries
-from farm.planning import cadence
+from farm.planning import pacing as cadence
 from farm.transport.receiver import MAX_AHEAD
 from tests.simulation import record, wanted
 from tests.simulation.disk import Disk
@@ -209,7 +209,7 @@ class Trial(Rig):
         return [*orphans, *wanted.differences(self.scenario, self.world, self.clock.unix_time())]
 
     def _attend(self):
-        for account in self.board.status.accounts:
+        for account in self.live.status.accounts:
             label = account.account
             if account.state == "failed" and label in self.booted:
                 self.submit("up", target=label)

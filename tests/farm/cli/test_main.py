@@ -7,7 +7,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from farm.cli import progress, terminal
+from farm.cli import output, progress
 from farm.cli.entry import quick_status
 from farm.cli.main import app
 from tests.processes import eventually
@@ -58,7 +58,7 @@ def test_output_is_plain_without_a_terminal_or_with_no_color(
     monkeypatch.setattr(sys.stdout, "isatty", lambda: on_terminal)
     monkeypatch.setenv("NO_COLOR", no_color)
     monkeypatch.setenv("TERM", "xterm")
-    terminal.show(terminal.table(["Name"], [[terminal.cell("[red]Orla\x1b]0;title\x07", "green")]]))
+    output.show(output.table(["Name"], [[output.cell("[red]Orla\x1b]0;title\x07", "green")]]))
     out = capsys.readouterr().out
     assert ("\x1b" not in out) is plain
     assert r"[red]Orla\x1b]0;title\x07" in out

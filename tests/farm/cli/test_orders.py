@@ -9,10 +9,10 @@ import pytest
 from typer.testing import CliRunner
 
 from actors.control import Control
-from farm.cli import act
+from farm.cli.commands import act
 from farm.cli.main import app
-from farm.runtime.chat import Channel
-from farm.runtime.recalls import Place
+from farm.model.commands.chat import Channel
+from farm.runtime.actions.recall import Place
 from tests.statuses import account, status
 
 
@@ -195,10 +195,10 @@ def test_delete_needs_the_name_typed_back(farm, typed, code):
 
 def test_orders_start_without_the_heavy_libraries():
     modules = ", ".join(
-        f"farm.cli.{name}"
-        for name in ("main", "act", "steer", "options", "characters", "fellowship", "allegiance")
+        f"farm.cli.commands.{name}"
+        for name in ("act", "accounts", "options", "characters", "fellowship", "allegiance")
     )
-    script = f"import sys, {modules}; print(*sys.modules)"
+    script = f"import sys, farm.cli.main, {modules}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert {"pydantic", "sqlalchemy", "farm.wire"}.isdisjoint(loaded.split())
 

@@ -5,7 +5,7 @@ from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 from rich.console import Console
 
-from farm.cli.status_view import render_status
+from farm.cli.views.status import render_status
 from farm.metrics.collector import FarmCollector
 from tests.virtual import PASSWORD
 
@@ -23,7 +23,7 @@ def test_unusual_names_survive_from_the_config_to_all_that_is_shown(rig):
     rig.start(text).run_until_ready()
 
     registry = CollectorRegistry()
-    registry.register(FarmCollector(rig.board, "full", rig.clock))
+    registry.register(FarmCollector(rig.live, "full", rig.clock))
     families = text_string_to_metric_families(generate_latest(registry).decode())
     in_metrics = {sample.labels.get("fellowship") for family in families for sample in family.samples}
     console = Console(file=io.StringIO(), width=200, color_system=None)

@@ -55,6 +55,6 @@ def test_a_port_that_accepts_but_stays_silent_means_no_farm(tmp_path, endpoint, 
 
 
 def test_farm_status_imports_nothing_heavy():
-    program = "import sys, farm.cli.status; print(*sys.modules)"
+    program = "import sys, farm.cli.commands.status; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
     assert {"pydantic", "sqlalchemy", "pykka", "structlog"}.isdisjoint(loaded.stdout.split())

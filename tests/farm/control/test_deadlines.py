@@ -1,7 +1,7 @@
 """A request that timed out never runs later, wherever it was waiting."""
 
 from farm.runtime.context import TOO_LATE
-from farm.runtime.outbox import BURST
+from farm.runtime.social.chat import BURST
 from tests.virtual import hands
 
 

@@ -6,14 +6,14 @@ READINGS = ("tags", "vitals", "place", "xp", "rtt", "resends")
 
 
 def readings(rig, label):
-    (account,) = (each for each in read_status(rig.board, rig.now)["accounts"] if each["account"] == label)
+    (account,) = (each for each in read_status(rig.live, rig.now)["accounts"] if each["account"] == label)
     return {key: account[key] for key in READINGS}
 
 
 def test_an_account_in_the_world_shows_what_look_shows_and_its_link(rig):
     rig.start(CONFIG).run_until_ready()
     rig.run_for(10)
-    look, link = rig.one("look", target="h01"), rig.board.counters["h01"].link
+    look, link = rig.one("look", target="h01"), rig.live.counters["h01"].link
     link.nak_resends, link.timeout_resends, link.round_trip = 2, 3, 0.25
     seen = {key: look[key] for key in ("vitals", "place", "xp")}
     assert readings(rig, "h01") == {"tags": [], **seen, "rtt": 0.25, "resends": 5}

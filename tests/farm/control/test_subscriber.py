@@ -12,7 +12,7 @@ from actors.feed import Feed
 from farm.control.client import Client, NoFarmError
 from farm.control.endpoint import read_endpoint
 from farm.control.subscriber import Subscriber
-from farm.history.entry import Entry, Kind
+from farm.model.entry import Entry, Kind
 from tests.processes import eventually
 
 PATIENCE = 10

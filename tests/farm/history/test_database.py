@@ -11,12 +11,12 @@ from alembic.script import ScriptDirectory
 from sqlalchemy.exc import OperationalError
 
 from farm.history.database import HistoryError, NoHistoryError, open_database, reading
-from farm.history.entry import Entry, Kind
 from farm.history.facts import load_facts
 from farm.history.migrate import alembic_config
 from farm.history.tables import FACT_TABLES, REVISION, metadata
 from farm.history.writer import write_batch
-from farm.planning.facts import AssignedSelector, Fact, Remember
+from farm.model.entry import Entry, Kind
+from farm.model.facts import AssignedSelector, Fact, Remember
 
 
 def run_sql(folder, statement):

@@ -1,8 +1,8 @@
 from unittest.mock import Mock
 
-from farm.history.entry import Entry, Kind
 from farm.history.journal import MAX_CALLBACKS, Journal
-from farm.planning.facts import AssignedSelector, Forget, OpenSession, Remember
+from farm.model.entry import Entry, Kind
+from farm.model.facts import AssignedSelector, Forget, OpenSession, Remember
 
 
 def entry(number):

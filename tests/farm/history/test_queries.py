@@ -1,8 +1,8 @@
 import pytest
 
-from farm.history.entry import Entry, Kind
 from farm.history.queries import PAGE_SIZE, Filter, read_events, read_events_backwards
 from farm.history.writer import write_batch
+from farm.model.entry import Entry, Kind
 
 
 @pytest.mark.parametrize(

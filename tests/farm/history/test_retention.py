@@ -1,9 +1,9 @@
-from farm.history.entry import Entry, Kind
 from farm.history.facts import load_facts
 from farm.history.queries import Filter, read_events
 from farm.history.retention import EVENTS_PER_STEP, Round, plan_round, prune_step
 from farm.history.writer import write_batch
-from farm.planning.facts import OpenSession, Remember
+from farm.model.entry import Entry, Kind
+from farm.model.facts import OpenSession, Remember
 
 DAY = 86_400
 

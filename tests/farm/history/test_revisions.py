@@ -11,11 +11,11 @@ from alembic.migration import MigrationContext
 
 from farm.history import database
 from farm.history.database import HistoryError, open_database
-from farm.history.entry import Kind
 from farm.history.facts import load_facts
 from farm.history.queries import Filter, read_events
 from farm.history.tables import FACT_TABLES, REVISION, metadata
 from farm.history.writer import last_event_id
+from farm.model.entry import Kind
 from tests.crashes.remains import examine
 from tests.crashes.upgrading import LATER, add_later_revision
 from tests.farm.history.specimen import SPECIMENS
@@ -62,7 +62,7 @@ def test_the_database_of_each_revision_opens_whole_and_then_matches_the_models(t
         assert last_event_id(engine) == len(events)
         facts = load_facts(engine)
     assert events == before.events
-    assert examine(path).wishes == {"pell": "Pell Mell", "cole": "down", "bryn": "release"}
+    assert examine(path).desired == {"pell": "Pell Mell", "cole": "down", "bryn": "release"}
     assert copies(tmp_path) == ([] if revision == REVISION else [f"history.db.{revision}.bak"])
     if revision == REVISION:
         assert {type(fact) for fact in facts} == FACT_TABLES.keys()
@@ -75,7 +75,7 @@ def test_an_upgrade_first_copies_the_file_with_what_is_still_in_its_wal(old, tmp
         before = examine(old)
         open_database(tmp_path).dispose()
     after = examine(old)
-    assert (after.revision, after.events, after.wishes["orla"]) == (LATER, before.events, "down")
+    assert (after.revision, after.events, after.desired["orla"]) == (LATER, before.events, "down")
     assert examine(tmp_path / BACKUP) == before
     assert copies(tmp_path) == [BACKUP]
 

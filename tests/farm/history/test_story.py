@@ -1,6 +1,6 @@
-from farm.history.entry import Kind
 from farm.history.queries import Event
 from farm.history.story import MOST_EVENTS_PER_CHANGE, fold
+from farm.model.entry import Kind
 
 
 def state(to, reason=None):

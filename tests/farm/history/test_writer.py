@@ -5,13 +5,13 @@ import pytest
 from sqlalchemy import event
 from sqlalchemy.exc import IntegrityError
 
-from farm.history.entry import Entry, Kind
 from farm.history.facts import load_facts
 from farm.history.journal import Journal
 from farm.history.queries import Event, Filter, read_events
 from farm.history.retention import prune_step
 from farm.history.writer import MAX_ROWS_PER_STATEMENT, last_event_id, write_batch
-from farm.planning.facts import AssignedSelector, Forget, KnownCharacter, OpenSession, Remember
+from farm.model.entry import Entry, Kind
+from farm.model.facts import AssignedSelector, Forget, KnownCharacter, OpenSession, Remember
 
 
 def stored(engine):

@@ -6,12 +6,12 @@ import pytest
 from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 
-from farm.history.entry import Entry, Kind
 from farm.metrics.collector import FarmCollector
 from farm.metrics.totals import DISCONNECT_REASONS
-from farm.planning.casting import NO_CHARACTER
-from farm.runtime.lifecycle import Disconnect
-from farm.runtime.selection import NAME_REFUSED
+from farm.model.entry import Entry, Kind
+from farm.planning.logins.characters import NO_CHARACTER
+from farm.runtime.login.lifecycle import Disconnect
+from farm.runtime.login.selection import NAME_REFUSED
 from farm.sim.link import Faults
 from farm.sim.settings import Settings
 from farm.sim.world.sheets import Vitals
@@ -22,7 +22,7 @@ ROOT = Path(__file__).parents[3]
 
 def exposition(rig, detail="full"):
     registry = CollectorRegistry()
-    registry.register(FarmCollector(rig.board, detail, rig.clock))
+    registry.register(FarmCollector(rig.live, detail, rig.clock))
     return generate_latest(registry).decode()
 
 
@@ -42,10 +42,10 @@ def name_of(rig, label):
 
 
 def relog(rig, label):
-    counters = rig.board.counters[label]
+    counters = rig.live.counters[label]
     before = counters.logins
     rig.command(label, Disconnect())
-    rig.run_until(lambda: counters.logins > before and rig.board.status.ready, within=120)
+    rig.run_until(lambda: counters.logins > before and rig.live.status.ready, within=120)
 
 
 @pytest.fixture
@@ -281,7 +281,7 @@ def test_no_label_holds_a_password_or_text_from_the_server(rig):
 
 
 def test_history_lag_is_the_age_of_the_oldest_event_that_waits(rig):
-    journal = rig.start(hands(1)).board.journal
+    journal = rig.start(hands(1)).live.journal
     for age in (7, 2):
         journal.log(Entry(time=rig.clock.unix_time() - age, kind=Kind.DEATH, data={}))
 

@@ -28,7 +28,7 @@ def test_a_bad_link_only_slows_the_farm_down(new_rig, faults, seed):
     assert rig.seated() == FOUR_OF_NINE
     assert len(rig.world.characters) == 36
     assert not any(fellowship.ghosts for fellowship in rig.world.fellowships)
-    links = [counters.link for counters in rig.board.counters.values()]
+    links = [counters.link for counters in rig.live.counters.values()]
     assert sum(link.timeout_resends for link in links) > 0
     assert sum(link.resend_requests for link in links) > 0
 
@@ -110,7 +110,7 @@ def test_an_idle_farm_stays_in_the_world_and_logs_nothing(rig):
 def test_an_idle_session_answers_the_servers_ack_in_the_tick_that_reads_it(rig):
     rig.start(hands(1)).run_until_ready()
     rig.run_for(20)
-    counters, acks = rig.board.counters["h01"], []
+    counters, acks = rig.live.counters["h01"], []
     rig.network.drop_up = lambda data, _port: parse_packet(data).packet.headers.ack and acks.append(rig.now)
     ticks, received = counters.ticks, counters.link.packets_in
     rig.run_for(200)
@@ -123,7 +123,7 @@ def test_a_larger_farm_starts_with_no_more_whole_passes_and_at_the_same_pace(new
     for count in (27, 90):
         rig = new_rig(settings=Settings(group_size=1)).start(hands(count, count // 9))
         assert rig.run_until_ready() < 0.05 * count + 1
-        passes.append(rig.board.plan_duration.buckets()[-1][1])
+        passes.append(rig.live.plan_duration.buckets()[-1][1])
     assert passes[1] <= passes[0]
 
 

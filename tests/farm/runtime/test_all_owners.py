@@ -5,18 +5,20 @@ from types import MethodType
 
 import pytest
 
-from farm.runtime.allegiance import Swear
-from farm.runtime.body import BodyState
-from farm.runtime.chat import RunOnLogin, Say, ServerSaid, TellReceived
-from farm.runtime.fellowship import ReadFellows, WatchVitals
-from farm.runtime.invitations import Recruit
-from farm.runtime.lifecycle import Connect
-from farm.runtime.options import SetOptions
+from farm.model.commands.chat import RunOnLogin, Say
+from farm.model.commands.verb import Command
+from farm.model.events import ServerSaid, TellReceived
+from farm.model.phase import Phase
+from farm.runtime.actions.recall import Place, Recall
+from farm.runtime.login.lifecycle import Connect
 from farm.runtime.owner import Owner, handles
-from farm.runtime.phase import Phase
-from farm.runtime.recalls import Place, Recall
 from farm.runtime.session import OWNERS, offline_snapshot
-from farm.runtime.signals import Command, CommandRefused, Fault, Finished
+from farm.runtime.signals import CommandRefused, Fault, Finished
+from farm.runtime.social.allegiance import Swear
+from farm.runtime.social.fellowship import ReadFellows, WatchVitals
+from farm.runtime.social.invitations import Recruit
+from farm.runtime.social.options import SetOptions
+from farm.runtime.world.position import BodyState
 from farm.wire import login
 from farm.wire.buffer import Direction
 from farm.wire.chat import HearTell, SystemChat, Talk
@@ -31,7 +33,7 @@ from tests.sessions import ALT, ME, ORLA, PELL, Driver, at_roster, fellowship, i
 TELL = HearTell(text="hi", sender="Orla", guid=ORLA, recipient=ME)
 BOOKKEEPING = {"context", "_context", "revision", "_copied_at"}
 COMMANDS = sorted(
-    (kind for kind in Command.__subclasses__() if kind.__module__.startswith("farm.runtime.")),
+    (kind for kind in Command.__subclasses__() if kind.__module__.startswith("farm.")),
     key=lambda kind: kind.__name__,
 )
 ENDINGS = pytest.mark.parametrize("end", [login.LoggedOff(), login.AccountBoot()], ids=["logoff", "boot"])

@@ -1,5 +1,5 @@
+from farm.model.phase import Phase
 from farm.runtime.barrier import BarrierState, Ping
-from farm.runtime.phase import Phase
 from farm.wire.chat import WeenieError
 from farm.wire.login import LoginComplete, PingRequest, PingResponse
 from farm.wire.objects import PlayerCreate

@@ -2,8 +2,9 @@
 
 import pytest
 
-from farm.runtime.chat import Channel, ChatHeard, Say, ServerCommand, ServerSaid, Tell, TellReceived
-from farm.runtime.options import SaveOptions, SetOptions
+from farm.model.commands.chat import Channel, Say, ServerCommand, Tell
+from farm.model.events import ChatHeard, ServerSaid, TellReceived
+from farm.runtime.social.options import SaveOptions, SetOptions
 from farm.wire.option_table import Option
 from tests.virtual import hands
 
@@ -14,13 +15,13 @@ def heard(rig):
     rig.start(hands(2, 1)).run_until_ready()
     rig.feed.listen(lambda _event: None)
     events = {"h01": [], "h02": []}
-    record = rig.planner.chronicle.event
+    record = rig.planner.history_log.event
 
     def keep(bot, stamped, time):
         events[bot.label].append(stamped.event)
         record(bot, stamped, time)
 
-    rig.planner.chronicle.event = keep
+    rig.planner.history_log.event = keep
     return events
 
 

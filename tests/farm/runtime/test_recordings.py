@@ -7,17 +7,17 @@ from collections import deque
 
 import pytest
 
-from farm.runtime.character import CharacterState
-from farm.runtime.confirmations import Answer, ConfirmationsState
+from farm.model.phase import Phase
 from farm.runtime.counters import SessionCounters
-from farm.runtime.fellowship import FellowshipState
-from farm.runtime.lifecycle import Connect, LogOff
-from farm.runtime.options import OptionsState
-from farm.runtime.phase import Phase
-from farm.runtime.refusals import for_boot, for_error
-from farm.runtime.selection import CreateCharacter, EnterWorld, SelectionState
+from farm.runtime.login.lifecycle import Connect, LogOff
+from farm.runtime.login.refusals import for_boot, for_error
+from farm.runtime.login.selection import CreateCharacter, EnterWorld, SelectionState
 from farm.runtime.session import Session
 from farm.runtime.signals import CommandRefused, Fault
+from farm.runtime.social.confirmations import Answer, ConfirmationsState
+from farm.runtime.social.fellowship import FellowshipState
+from farm.runtime.social.options import OptionsState
+from farm.runtime.world.character import CharacterState
 from farm.transport.handshake import Credentials
 from farm.wire.buffer import Direction
 from farm.wire.login import AccountBoot

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import pytest
 
-from farm.runtime.character import CharacterState, OwnCharacter
-from farm.runtime.fellowship import CreateFellowship, FellowshipState
-from farm.runtime.lifecycle import Connect, LogOff
+from farm.model.phase import PLAYING, Phase
+from farm.runtime.login.lifecycle import Connect, LogOff
 from farm.runtime.owner import Owner, handles
-from farm.runtime.phase import PLAYING, Phase
 from farm.runtime.session import OWNERS, offline_snapshot
 from farm.runtime.signals import Fault
+from farm.runtime.social.fellowship import CreateFellowship, FellowshipState
+from farm.runtime.world.character import CharacterState, OwnCharacter
 from farm.wire import login
 from farm.wire.message import encode
 from farm.wire.player import IntProperty

@@ -1,0 +1,140 @@
+"""Commands that change what a running farm wants: `up`, `down`, `release`, `resume`, `reload` and `stop`."""
+
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from filelock import FileLock, Timeout
+
+from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail
+from farm.cli.loading import state_dir_or_exit
+from farm.cli.orders import Target, ask, lifetime_or_exit, report
+from farm.cli.output import print_error, print_json, print_line
+from farm.cli.progress import progress
+from farm.cli.remote import exit_on_refusal, timeout_or_exit
+from farm.control.client import Client
+from farm.control.endpoint import LOCK_NAME, Endpoint, read_endpoint
+
+POLL_INTERVAL = 0.05
+DEFAULT_WAIT = "2m"
+
+_WaitFlag = Annotated[
+    bool, typer.Option("--wait", help="Return once the account is as asked, not once the order is stored.")
+]
+_TimeoutFlag = Annotated[
+    str | None,
+    typer.Option(
+        metavar="S", help=f"How long --wait waits. The order stays in force. Default: {DEFAULT_WAIT}."
+    ),
+]
+
+app = typer.Typer()
+
+
+@app.command(epilog="Example: farm up orla --wait")
+def up(
+    target: Target,
+    wait: _WaitFlag = False,
+    timeout: _TimeoutFlag = None,
+    config: ConfigFlag = DEFAULT_CONFIG,
+    as_json: JsonFlag = False,
+) -> None:
+    """Keep accounts online until `down` or `resume`, and retry any that has failed."""
+    report(ask(config, "up", target=target, wait=_wait_seconds(timeout, wait=wait)), as_json=as_json)
+
+
+@app.command(epilog="Example: farm down tag:hands")
+def down(
+    target: Target,
+    wait: _WaitFlag = False,
+    timeout: _TimeoutFlag = None,
+    config: ConfigFlag = DEFAULT_CONFIG,
+    as_json: JsonFlag = False,
+) -> None:
+    """Keep accounts offline until `up` or `resume`."""
+    report(ask(config, "down", target=target, wait=_wait_seconds(timeout, wait=wait)), as_json=as_json)
+
+
+@app.command(epilog="Example: farm release orla --for 2h --wait")
+def release(
+    target: Target,
+    duration: Annotated[
+        str | None,
+        typer.Option("--for", metavar="D", help="Resume after this long, such as 2h. Default: on resume."),
+    ] = None,
+    wait: _WaitFlag = False,
+    timeout: _TimeoutFlag = None,
+    config: ConfigFlag = DEFAULT_CONFIG,
+    as_json: JsonFlag = False,
+) -> None:
+    """Hand accounts over to a person: put their options back, log off and keep their seats."""
+    seconds, waited = lifetime_or_exit(duration), _wait_seconds(timeout, wait=wait)
+    report(ask(config, "release", target=target, duration=seconds, wait=waited), as_json=as_json)
+
+
+@app.command(epilog="Example: farm resume orla")
+def resume(
+    target: Target,
+    wait: _WaitFlag = False,
+    timeout: _TimeoutFlag = None,
+    config: ConfigFlag = DEFAULT_CONFIG,
+    as_json: JsonFlag = False,
+) -> None:
+    """End a release or, if there is none, an `up` or a `down`."""
+    report(ask(config, "resume", target=target, wait=_wait_seconds(timeout, wait=wait)), as_json=as_json)
+
+
+@app.command(epilog="Example: farm check && farm reload")
+def reload(config: ConfigFlag = DEFAULT_CONFIG, as_json: JsonFlag = False) -> None:
+    """Have the running farm read its config again. A bad file changes nothing."""
+    answer = ask(config, "reload")
+    if as_json:
+        print_json(answer)
+        return
+    for warning in answer["warnings"]:
+        print_error(warning)
+    changes = [f"{how}: {', '.join(answer[how])}" for how in ("added", "changed", "removed") if answer[how]]
+    print_line("; ".join(["reloaded", *(changes or ["no account changed"])]))
+
+
+@app.command(epilog="Example: farm stop -c farm-demo/farm.toml")
+def stop(
+    config: ConfigFlag = DEFAULT_CONFIG,
+    timeout: Annotated[
+        str, typer.Option(metavar="S", help="How long to wait for it. The farm goes on stopping afterwards.")
+    ] = "2m",
+) -> None:
+    """Log everyone off and end the running farm. Returns when it has exited."""
+    seconds = timeout_or_exit(timeout)
+    state_dir = state_dir_or_exit(config)
+    with exit_on_refusal(), Client(state_dir) as client:
+        client.request("stop")
+    give_up_at = time.monotonic() + seconds
+    with progress("logging off"):
+        while not (gone := _has_exited(state_dir, client.endpoint)) and time.monotonic() < give_up_at:
+            time.sleep(POLL_INTERVAL)
+    if not gone:
+        fail(
+            Exit.FAILED,
+            f"the farm (pid {client.endpoint.pid}) is still stopping after {seconds:g} s; "
+            "`farm status` shows who is left",
+        )
+    print_line("stopped")
+
+
+def _wait_seconds(timeout: str | None, *, wait: bool) -> float | None:
+    if timeout is not None and not wait:
+        fail(Exit.BAD_INPUT, "--timeout: needs --wait")
+    return timeout_or_exit(DEFAULT_WAIT if timeout is None else timeout) if wait else None
+
+
+def _has_exited(state_dir: Path, farm: Endpoint) -> bool:
+    # A supervisor may have started the next farm, and that one holds the lock now.
+    if read_endpoint(state_dir) not in {farm, None}:
+        return True
+    try:
+        with FileLock(state_dir / LOCK_NAME, blocking=False):
+            return True
+    except Timeout:
+        return False

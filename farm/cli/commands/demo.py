@@ -1,0 +1,262 @@
+"""`farm demo`: a practice server and a farm on it, with one dropped leader to show the repair."""
+
+import logging
+import shlex
+import shutil
+import socket
+import subprocess
+import sys
+import time
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from enum import Enum, auto
+from functools import partial
+from itertools import count
+from math import inf
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.live import Live
+
+from farm.app import Farm, StartError, lock_state
+from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, LossFlag, fail
+from farm.cli.foreground import Foreground, start_logging
+from farm.cli.loading import config_or_exit
+from farm.cli.output import console, print_error, print_json, show
+from farm.cli.remote import timeout_or_exit
+from farm.cli.views.status import Status, render_overview, render_status, summary, unmet
+from farm.sim.link import Faults
+from farm.sim.settings import Settings
+from farm.sim.udp import PracticeServer
+from farm.wire.fellowship import MAX_FELLOWS
+
+CONFIG_NAME = "farm.toml"
+STATE_NAME = "demo.state"
+
+_HEADING = (
+    "# Written by `farm demo`, which replaces it on each run unless it has been edited. Checksum {:08x}\n"
+)
+_COLOURS = ("red", "green", "blue", "gold")
+
+_FARM = """
+[farm]
+state_dir = "{state}"
+metrics = "{metrics}"
+
+[servers.practice]
+host = "127.0.0.1"
+port = {port}
+owned = true
+
+[accounts."hand{{{first}..{last}}}"]
+password = "only-for-practice"
+create = {{ prefix = "Farmhand" }}
+options = {{ AllowGive = false }}  # a batched option, so each account logs a flush
+"""
+_FELLOWSHIP = """
+[fellowships.{name}]
+leader = "hand{first}"
+members = ["hand{first}..hand{last}"]
+"""
+
+
+def foreign_file(folder: Path) -> Path | None:
+    """Anything in the demo's way that it did not write itself."""
+    config, state = folder / CONFIG_NAME, folder / STATE_NAME
+    if not config.exists():
+        return state if (state / "history.db").exists() else None
+    heading, newline, body = config.read_text(encoding="utf-8", errors="replace").partition("\n")
+    return None if heading + newline == _HEADING.format(zlib.crc32(body.encode())) else config
+
+
+def write_config(folder: Path, *, accounts: int, port: int, metrics: str) -> Path:
+    """One range of accounts, in fellowships of nine."""
+    digits = max(2, len(str(accounts)))
+    numbers = [f"{number:0{digits}}" for number in range(1, accounts + 1)]
+    body = _FARM.format(state=STATE_NAME, metrics=metrics, port=port, first=numbers[0], last=numbers[-1])
+    names = (colour if lap == 1 else f"{colour}-{lap}" for lap in count(1) for colour in _COLOURS)
+    for start in range(0, accounts, MAX_FELLOWS):
+        members = numbers[start : start + MAX_FELLOWS]
+        body += _FELLOWSHIP.format(name=next(names), first=members[0], last=members[-1])
+    path = folder / CONFIG_NAME
+    path.write_text(_HEADING.format(zlib.crc32(body.encode())) + body, encoding="utf-8")
+    path.chmod(0o600)
+    return path
+
+
+DROP_AFTER = 4.0
+"""The seconds for which the user first sees the farm ready."""
+
+
+class _Stage(Enum):
+    CALM = auto()
+    DROPPED = auto()
+    REPAIRING = auto()
+    OVER = auto()
+
+
+class LeaderDrop:
+    """Follows the farm's status, and calls `log_off` once, with a leader's name."""
+
+    def __init__(self, log_off: Callable[[str], None]) -> None:
+        self.note = ""
+        """What is going on, in one line."""
+        self._log_off = log_off
+        self._stage = _Stage.CALM
+        self._drop_at = inf
+
+    def follow(self, status: Status, now: float) -> None:
+        match self._stage, status["ready"]:
+            case _Stage.CALM, True:
+                self._drop_at = min(self._drop_at, now + DROP_AFTER)
+                if now >= self._drop_at:
+                    self._drop(status, now)
+            case _Stage.DROPPED, False:
+                self._stage = _Stage.REPAIRING
+            case _Stage.REPAIRING, True:
+                self._stage = _Stage.OVER
+                self.note = f"Repaired, {now - self._drop_at:.0f} s after the server dropped a leader."
+
+    def _drop(self, status: Status, now: float) -> None:
+        if led := next((each for each in status["fellowships"] if each["leader"]), None):
+            self._log_off(led["leader"])
+            self._stage, self._drop_at = _Stage.DROPPED, now
+            self.note = f"The server drops {led['leader']}, who leads {led['name']}. Watch the repair."
+
+
+MAX_ACCOUNTS = 2000
+METRICS_PORT = 9464
+
+app = typer.Typer()
+
+
+@app.command(epilog="Example: farm demo --accounts 18 --duration 1m")
+def demo(
+    _config: ConfigFlag = DEFAULT_CONFIG,
+    accounts: Annotated[int, typer.Option(min=1, max=MAX_ACCOUNTS, help="How many accounts to run.")] = 36,
+    duration: Annotated[
+        str | None,
+        typer.Option(metavar="S", help="Stop after this long, such as 20 or 5m. Default: at Ctrl-C."),
+    ] = None,
+    folder: Annotated[
+        Path, typer.Option("--dir", metavar="DIR", help="Where the demo keeps its config and its history.")
+    ] = Path("farm-demo"),
+    loss: LossFlag = 0.0,
+    as_json: JsonFlag = False,
+) -> None:
+    """Run a farm against a practice server, both in this process. Needs no config.
+
+    Unless --json is given, the server drops a leader once, to show the repair.
+    """
+    seconds = timeout_or_exit(duration, "--duration")
+    start_logging(logging.WARNING)
+    foreground = Foreground()
+    settings = Settings(max_sessions=max(Settings.max_sessions, 2 * accounts))
+    with PracticeServer(settings, faults=Faults(loss=loss)) as server:
+        path = _prepare(folder, accounts, server.port)
+        with foreground.running(config_or_exit(path)) as farm:
+            for line in _advice(path, farm):
+                print_error(line)
+            drop = None if as_json else LeaderDrop(partial(_log_off, server))
+            frames = _frames(foreground, farm, seconds, drop)
+            live = sys.stdout.isatty() and not as_json
+            last = (_show_live(frames) if live else _show_plain(frames)) or farm.status()
+            if as_json:
+                print_json(last)
+            elif not live:
+                show(render_status(last))
+    if as_json and not last["ready"]:
+        fail(Exit.FAILED, "the farm was not ready", *unmet(last))
+
+
+def _prepare(folder: Path, accounts: int, port: int) -> Path:
+    try:
+        if foreign := foreign_file(folder):
+            fail(
+                Exit.BAD_INPUT,
+                f"{foreign}: the demo did not write this; move it away, or choose another --dir",
+            )
+        lock = lock_state(folder / STATE_NAME)
+        try:
+            return write_config(folder, accounts=accounts, port=port, metrics=f"127.0.0.1:{_metrics_port()}")
+        finally:
+            lock.release()
+    except StartError as error:
+        fail(Exit.BAD_INPUT, str(error))
+    except OSError as error:
+        fail(Exit.BAD_INPUT, f"{error.filename or folder}: {error.strerror}")
+
+
+def _metrics_port() -> int:
+    """The usual one, or any other if it is taken."""
+    try:
+        socket.create_server(("127.0.0.1", METRICS_PORT)).close()
+    except OSError:
+        return 0
+    return METRICS_PORT
+
+
+def _advice(config: Path, farm: Farm) -> list[str]:
+    """Commands that work when pasted, even if this one was started from a virtual environment."""
+    quote = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    script = Path(sys.argv[0])
+    program = (
+        [_shortest(script)] if script.stem == "farm" else [_shortest(Path(sys.executable)), "-m", "farm"]
+    )
+    if shutil.which("farm") == str(script):
+        program = ["farm"]
+    commands = (
+        ["status"],
+        ["history", "--kind", "option_flush"],
+        ["history", "--account", "fellowship:red"],
+        ["stop"],
+    )
+    lines = [f"  {quote([*program, *command, '-c', str(config)])}" for command in commands]
+    scrape = [f"  curl {farm.metrics_url}"] if farm.metrics_url else []
+    return ["Try these in a second terminal, in this folder:", *scrape, *lines]
+
+
+def _shortest(path: Path) -> str:
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def _log_off(server: PracticeServer, name: str) -> None:
+    # A command from a second terminal may have just taken it offline.
+    with suppress(LookupError):
+        server.call(lambda running: running.operator.log_off(name))
+
+
+def _frames(
+    foreground: Foreground, farm: Farm, seconds: float, drop: LeaderDrop | None
+) -> Iterator[tuple[Status, str]]:
+    """Each status, with the note to show beside it."""
+    for _ in foreground.beats(farm, seconds):
+        status = farm.status()
+        if status["accounts"] and not status["stopping"]:
+            if drop:
+                drop.follow(status, time.monotonic())
+            yield status, drop.note if drop else ""
+
+
+def _show_live(frames: Iterator[tuple[Status, str]]) -> Status | None:
+    screen, last, shown = console(), None, None
+    with Live(console=screen, auto_refresh=False) as live:
+        for last, note in frames:
+            if (last, note, screen.size) != shown:
+                shown = last, note, screen.size
+                live.update(render_overview(last, note), refresh=True)
+    return last
+
+
+def _show_plain(frames: Iterator[tuple[Status, str]]) -> Status | None:
+    """Without a terminal, a line on standard error for each note and each change of readiness."""
+    last, last_note = None, ""
+    for status, note in frames:
+        if last is None or status["ready"] != last["ready"]:
+            print_error(summary(status).plain)
+        if note != last_note:
+            print_error(note)
+        last, last_note = status, note
+    return last

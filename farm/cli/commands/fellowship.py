@@ -1,0 +1,124 @@
+"""`farm fellowship`."""
+
+from typing import Annotated
+
+import typer
+
+from farm.cli.commands import plan
+from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, JsonFlag
+from farm.cli.orders import Target, Who, ask, lifetime_or_exit, report
+from farm.cli.output import print_error, print_json, show
+from farm.cli.views.results import render_fellowships
+
+_Name = Annotated[str, typer.Argument(metavar="NAME", help="A fellowship of the config.")]
+_ForFlag = Annotated[
+    str | None,
+    typer.Option(
+        "--for",
+        metavar="D",
+        help="End the override after this long. Default: at the schedule's next boundary.",
+    ),
+]
+
+app = typer.Typer(
+    name="fellowship",
+    help="Show fellowships, and override what the config wants of them.",
+    epilog="Example: farm fellowship recruit red 'My Main' --for 2h",
+    no_args_is_help=True,
+)
+
+
+@app.command(epilog="Example: farm fellowship status red")
+def status(
+    name: Annotated[str | None, typer.Argument(metavar="NAME", help="Only this fellowship.")] = None,
+    config: ConfigFlag = DEFAULT_CONFIG,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show fellowships with their members, guests, empty seats and overrides."""
+    answer = ask(config, "fellowship.status", name=name)
+    if as_json:
+        print_json(answer)
+    elif answer["fellowships"]:
+        show(render_fellowships(answer["fellowships"]))
+    else:
+        print_error("the farm has no fellowships; add a [fellowships.NAME] table to its config")
+
+
+app.command(epilog=plan.EXAMPLE)(plan.plan)
+
+
+@app.command(epilog="Example: farm fellowship form red")
+def form(
+    name: _Name, duration: _ForFlag = None, config: ConfigFlag = DEFAULT_CONFIG, as_json: JsonFlag = False
+) -> None:
+    """Form a fellowship and keep it formed."""
+    report(ask(config, "fellowship.form", name=name, duration=lifetime_or_exit(duration)), as_json=as_json)
+
+
+@app.command(epilog="Example: farm fellowship disband red --for 30m")
+def disband(
+    name: _Name, duration: _ForFlag = None, config: ConfigFlag = DEFAULT_CONFIG, as_json: JsonFlag = False
+) -> None:
+    """Disband a fellowship and keep it apart."""
+    report(ask(config, "fellowship.disband", name=name, duration=lifetime_or_exit(duration)), as_json=as_json)
+
+
+@app.command(epilog="Example: farm fellowship auto red")
+def auto(name: _Name, config: ConfigFlag = DEFAULT_CONFIG, as_json: JsonFlag = False) -> None:
+    """End a fellowship's overrides, so that it follows the config again."""
+    report(ask(config, "fellowship.auto", name=name), as_json=as_json)
+
+
+@app.command(epilog="Example: farm fellowship recruit red 'My Main'")
+def recruit(
+    name: _Name,
+    who: Who,
+    duration: _ForFlag = None,
+    config: ConfigFlag = DEFAULT_CONFIG,
+    as_json: JsonFlag = False,
+) -> None:
+    """Bring someone into a fellowship."""
+    report(
+        ask(config, "fellowship.recruit", name=name, who=who, duration=lifetime_or_exit(duration)),
+        as_json=as_json,
+    )
+
+
+@app.command(epilog="Example: farm fellowship dismiss red hand03 --for 1h")
+def dismiss(
+    name: _Name,
+    who: Who,
+    duration: _ForFlag = None,
+    config: ConfigFlag = DEFAULT_CONFIG,
+    as_json: JsonFlag = False,
+) -> None:
+    """Put someone out of a fellowship."""
+    report(
+        ask(config, "fellowship.dismiss", name=name, who=who, duration=lifetime_or_exit(duration)),
+        as_json=as_json,
+    )
+
+
+@app.command(epilog="Example: farm fellowship leader red pell")
+def leader(
+    name: _Name,
+    who: Who,
+    duration: _ForFlag = None,
+    config: ConfigFlag = DEFAULT_CONFIG,
+    as_json: JsonFlag = False,
+) -> None:
+    """Hand the lead to a member."""
+    report(
+        ask(config, "fellowship.leader", name=name, who=who, duration=lifetime_or_exit(duration)),
+        as_json=as_json,
+    )
+
+
+@app.command("quit", epilog="Example: farm fellowship quit hand01..hand03")
+def quit_fellowship(
+    target: Target, duration: _ForFlag = None, config: ConfigFlag = DEFAULT_CONFIG, as_json: JsonFlag = False
+) -> None:
+    """Have accounts leave their fellowships and stay out."""
+    report(
+        ask(config, "fellowship.quit", target=target, duration=lifetime_or_exit(duration)), as_json=as_json
+    )

@@ -1,0 +1,372 @@
+"""`farm load`, its files, and what it makes sure of before it sends anything."""
+
+import json
+import logging
+import math
+import re
+import secrets
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from pydantic import ValidationError
+
+from farm.app import Farm, StartError, StateInUseError, lock_state
+from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail
+from farm.cli.foreground import Foreground, start_logging
+from farm.cli.output import print_error, print_json, show
+from farm.cli.progress import progress
+from farm.cli.remote import timeout_or_exit
+from farm.cli.views.load import progress_line, render_differences, render_report
+from farm.config.load import load_without_passwords
+from farm.config.model import Config, ServerConfig
+from farm.config.problems import ConfigError, dotted, listed, quoted, suggestion
+from farm.config.state import make_state_dir
+from farm.loadtest import figures
+from farm.loadtest.accounts import Identity, generate, state_dir_for
+from farm.loadtest.compare import caveats, differences
+from farm.loadtest.director import Director
+from farm.loadtest.measures import PERCENTILES, Measure
+from farm.loadtest.mix import parse_mix
+from farm.loadtest.page import SIGNATURE, render_page
+from farm.loadtest.report import VERSION, Report
+from farm.loadtest.scenario import Scenario
+from farm.loadtest.summary import plan_of, summarise
+from farm.loadtest.thresholds import Threshold, parse_thresholds
+
+IDENTITY_NAME = "accounts.secret"
+MAX_REPORT_BYTES = 10_000_000
+
+_IDENTITY = re.compile(rb"([0-9a-f]{8}) ([!-~]{1,255})\s*")
+
+
+class FileError(Exception):
+    """A file that cannot be used. The message names it."""
+
+
+def identity_in(state_dir: Path) -> Identity:
+    """The one of earlier runs, or else a new one. The caller holds the folder's lock."""
+    path = state_dir / IDENTITY_NAME
+    try:
+        if not path.exists():
+            _replace(path, f"{secrets.token_hex(4)} {secrets.token_hex(12)}\n", private=True)
+        found = _IDENTITY.fullmatch(path.read_bytes())
+    except OSError as error:
+        raise FileError(f"{path}: cannot keep the accounts' password there: {error.strerror}") from None
+    if not found:
+        raise FileError(f"{path}: damaged; restore it, or delete it to have new accounts made")
+    return Identity(found[1].decode(), found[2].decode())
+
+
+def page_beside(report: Path) -> Path:
+    """Where the HTML goes."""
+    return report.with_suffix(".html")
+
+
+def check_writable(report: Path) -> None:
+    """Find out before the run, and not after it. Only an earlier report may be replaced."""
+    if report.suffix.lower() != ".json":
+        raise FileError(f"{report}: a report's name must end in .json; its page is written beside it")
+    try:
+        tempfile.TemporaryFile(dir=report.parent).close()
+        for path, is_ours in ((report, _is_report), (page_beside(report), _is_page)):
+            if path.exists() and not (path.is_file() and is_ours(path)):
+                raise FileError(f"{path}: exists and is no load report; choose another name")
+    except OSError as error:
+        raise FileError(f"{report}: cannot write the report there: {error.strerror}") from None
+
+
+def write_report(path: Path, report: Report) -> None:
+    """The JSON, and the page beside it."""
+    try:
+        _replace(path, report.model_dump_json(indent=1) + "\n")
+        _replace(page_beside(path), render_page(report))
+    except OSError as error:
+        raise FileError(f"{path}: cannot write the report: {error.strerror}") from None
+
+
+def read_report(path: Path) -> Report:
+    """One that `write_report` wrote."""
+    try:
+        with path.open("rb") as file:
+            written = json.loads(file.read(MAX_REPORT_BYTES))
+    except OSError as error:
+        raise FileError(f"{path}: cannot read it: {error.strerror}") from None
+    except (ValueError, RecursionError):
+        raise FileError(f"{path}: not JSON; give the .json file that `farm load` wrote") from None
+    if not isinstance(written, dict) or not {"version", "measures"} <= written.keys():
+        raise FileError(f"{path}: not a report of `farm load`; give the .json file that it wrote")
+    if written["version"] != VERSION:
+        raise FileError(
+            f"{path}: another version of acfarm wrote it; this one reads reports of version {VERSION}"
+        )
+    try:
+        return Report.model_validate(written)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise FileError(f"{path}: damaged: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+
+
+def _is_report(path: Path) -> bool:
+    try:
+        read_report(path)
+    except FileError:
+        return not path.stat().st_size
+    return True
+
+
+def _is_page(path: Path) -> bool:
+    with path.open(encoding="utf-8", errors="replace") as file:
+        return file.read(len(SIGNATURE)) in {SIGNATURE, ""}
+
+
+def _replace(path: Path, text: str, *, private: bool = False) -> None:
+    """Nobody sees half of it, and a full disk leaves the old one."""
+    draft = path.with_name(f".{secrets.token_hex(4)}.draft")
+    try:
+        draft.touch(0o600 if private else 0o666, exist_ok=False)
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def owned_server(own: Config, name: str | None) -> ServerConfig:
+    """The one named, or the only one."""
+    choices = f"; the servers are {listed(list(own.servers))}"
+    if name is None and len(own.servers) > 1:
+        fail(Exit.BAD_INPUT, f"--server: say which to test{choices}")
+    if name is not None and name not in own.servers:
+        fail(
+            Exit.BAD_INPUT,
+            f"--server: unknown server {quoted(name)}{suggestion(name, own.servers) or choices}",
+        )
+    server = own.servers[name or next(iter(own.servers))]
+    if not server.owned:
+        fail(
+            Exit.BAD_INPUT,
+            f"{own.path}: {dotted('servers', server.name, 'owned')}: a load test makes accounts and strains "
+            "the server, so it runs only against your own; if you run this one, set owned = true",
+        )
+    return server
+
+
+@contextmanager
+def room_for(count: int, own: Config, server: ServerConfig) -> Iterator[None]:
+    """If the config's own accounts would not fit beside the test's, their farm is kept from running."""
+    cap = dotted("servers", server.name, "max_sessions")
+    if server.room is not None and count > server.room:
+        reserve = f", less a reserve of {server.reserve}," if server.reserve else ""
+        fail(Exit.BAD_INPUT, f"--count: {cap}{reserve} allows {server.room} sessions, and not {count}")
+    others = len(_logins_on(own, server))
+    with ExitStack() as held:
+        if server.room is not None and count + others > server.room:
+            try:
+                held.callback(lock_state(own.state_dir).release)
+            except StateInUseError:
+                fail(
+                    Exit.BAD_INPUT,
+                    f"--count: this config's farm is running, and its {others} accounts leave "
+                    f"{max(0, server.room - others)} of the sessions that {cap} allows; "
+                    "ask for fewer, or end it with `farm stop`",
+                )
+            except StartError as error:
+                fail(Exit.BAD_INPUT, str(error))
+        yield
+
+
+def identity_or_exit(own: Config, server: ServerConfig) -> Identity:
+    """That of this config's load tests, of which one runs at a time."""
+    state_dir = state_dir_for(own)
+    try:
+        make_state_dir(own.state_dir)
+        with ExitStack() as held:
+            held.callback(lock_state(state_dir).release)
+            identity = identity_in(state_dir)
+    except OSError as error:
+        fail(Exit.BAD_INPUT, f"{own.state_dir}: cannot use it as the state folder: {error.strerror}")
+    except StateInUseError:
+        fail(Exit.BAD_INPUT, f"{own.path}: a load test of this config is running already")
+    except (StartError, FileError) as error:
+        fail(Exit.BAD_INPUT, str(error))
+    if taken := [login for login in _logins_on(own, server) if login.endswith(identity.login(""))]:
+        fail(
+            Exit.BAD_INPUT, f"{own.path}: the login {taken[0]} belongs to the load test; remove that account"
+        )
+    return identity
+
+
+def _logins_on(own: Config, server: ServerConfig) -> list[str]:
+    return [
+        account.login.lower()
+        for account in own.accounts.values()
+        if own.servers[account.server].address == server.address
+    ]
+
+
+MAX_COUNT = 9999
+DEFAULT_MIX = "idle=60,chat=20,fellowship=15,relog=5"
+PLAIN_PROGRESS_INTERVAL = 10.0
+
+_FAIL_IF = (
+    f"Exit 1 if this holds; may be repeated. MEASURE.STAT>TIME, with {', '.join(Measure)} and "
+    f"{', '.join(PERCENTILES)}; or MEASURE.failures, failures, disconnects or resends >N. "
+    "Failures also take N%."
+)
+
+app = typer.Typer(name="load", subcommand_metavar="[compare BEFORE AFTER]")
+
+
+@app.callback(
+    invoke_without_command=True,
+    epilog="Example: farm load --server home --count 100 --ramp 2m --hold 10m --seed 7 "
+    "--fail-if 'enter_world.p95>5s' --report after.json",
+)
+def load(
+    ctx: typer.Context,
+    config: ConfigFlag = DEFAULT_CONFIG,
+    server: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A server with owned = true. Default: the only one.")
+    ] = None,
+    count: Annotated[int, typer.Option(min=1, max=MAX_COUNT, metavar="N", help="How many accounts.")] = 20,
+    ramp: Annotated[str, typer.Option(metavar="S", help="They log in evenly over this long.")] = "30s",
+    hold: Annotated[str, typer.Option(metavar="S", help="And then stay for this long.")] = "1m",
+    mix: Annotated[str, typer.Option(metavar="SHARES", help="What they do, by weight.")] = DEFAULT_MIX,
+    seed: Annotated[int, typer.Option(metavar="N", help="Decides who does what, and when.")] = 0,
+    timeout: Annotated[str, typer.Option(metavar="S", help="A request fails after this long.")] = "60s",
+    fail_if: Annotated[list[str] | None, typer.Option(metavar="CONDITION", help=_FAIL_IF)] = None,
+    report: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="The JSON report; the HTML goes beside it. Default: load-TIME.json."
+        ),
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Put a server of your own under load, and report how quickly it answers.
+
+    It makes its own accounts and characters, and uses them again on the next run. Ctrl-C logs them off and
+    still writes the report.
+    """
+    if ctx.invoked_subcommand:
+        return
+    own = _own_config(config)
+    target = owned_server(own, server)
+    with _judging("--mix"):
+        scenario = Scenario(
+            count=count,
+            asked_ramp=timeout_or_exit(ramp, "--ramp"),
+            hold=timeout_or_exit(hold, "--hold"),
+            mix=parse_mix(mix),
+            seed=seed,
+            timeout=timeout_or_exit(timeout),
+            login_interval=target.login_interval,
+        )
+        scenario.check()
+    if not scenario.timeout:
+        fail(Exit.BAD_INPUT, "--timeout: must be more than 0")
+    with _judging("--fail-if"):
+        thresholds = parse_thresholds(fail_if or (), scenario.measures)
+    path = report or Path(time.strftime("load-%Y%m%d-%H%M%S.json"))
+    with _judging("--report"):
+        check_writable(path)
+    with room_for(count, own, target):
+        generated = generate(own, target, scenario, identity_or_exit(own, target))
+        _run(generated, scenario, thresholds, path, as_json=as_json)
+
+
+@app.command(epilog="Example: farm load compare before.json after.json")
+def compare(
+    before: Annotated[Path, typer.Argument(metavar="BEFORE", help="A JSON report.")],
+    after: Annotated[Path, typer.Argument(metavar="AFTER", help="Another.")],
+    _config: ConfigFlag = DEFAULT_CONFIG,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show two reports side by side, and warn of what makes them hard to compare."""
+    try:
+        reports = read_report(before), read_report(after)
+    except FileError as error:
+        fail(Exit.BAD_INPUT, str(error))
+    warnings = list(caveats(*reports))
+    if as_json:
+        print_json({"figures": [each.to_json() for each in differences(*reports)], "warnings": warnings})
+        return
+    show(render_differences(differences(*reports)))
+    for warning in warnings:
+        print_error(f"warning: {warning}")
+
+
+@contextmanager
+def _judging(flag: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, FileError) as error:
+        fail(Exit.BAD_INPUT, f"{flag}: {error}")
+
+
+def _own_config(path: Path) -> Config:
+    try:
+        return load_without_passwords(path, needs_accounts=False)
+    except ConfigError as error:
+        fail(Exit.BAD_INPUT, *error.lines)
+
+
+def _run(
+    config: Config, scenario: Scenario, thresholds: Sequence[Threshold], path: Path, *, as_json: bool
+) -> None:
+    (server,) = config.servers.values()
+
+    start_logging(logging.WARNING)
+    director, foreground = Director(scenario, time.process_time), Foreground()
+    with foreground.running(config, load=director) as farm:
+        print_error(f"{server.name}: {figures.plan(plan_of(scenario))}")
+        if scenario.ramp > scenario.asked_ramp:
+            print_error(
+                f"the ramp is longer than asked, to keep to login_interval ({server.login_interval:g} s)"
+            )
+        _watch(foreground, farm, director)
+        farm.end_load()
+        director.cut_short = director.cut_short and (farm.failure or director.cut_short)
+        started = datetime.now().astimezone() - timedelta(seconds=max(0.0, director.now))
+        report = summarise(director, server, thresholds, started)
+        # Before the logoff, which a second Ctrl-C does not wait for.
+        written = _deliver(report, path, as_json=as_json)
+    if not (written and report.passed):
+        missed = [f"missed: {each.condition} ({each.found})" for each in report.thresholds if not each.met]
+        cut = [f"cut short: {report.cut_short}"] if report.cut_short else []
+        fail(Exit.FAILED, *cut, *(missed if as_json else ()))
+
+
+def _watch(foreground: Foreground, farm: Farm, director: Director) -> None:
+    print_at = math.inf if sys.stderr.isatty() else time.monotonic() + PLAIN_PROGRESS_INTERVAL
+    with progress("starting") as update:
+        for _ in foreground.beats(farm, math.inf):
+            if director.closed:
+                return
+            update(line := progress_line(director))
+            if time.monotonic() >= print_at:
+                print_at = time.monotonic() + PLAIN_PROGRESS_INTERVAL
+                print_error(line)
+
+
+def _deliver(report: Report, path: Path, *, as_json: bool) -> bool:
+    """The files come first, in case nobody reads the output. Returns whether they were written."""
+    try:
+        write_report(path, report)
+    except FileError as error:
+        written, news = False, str(error)
+    else:
+        written, news = True, f"wrote {path} and {page_beside(path)}"
+    if as_json:
+        print_json(report.model_dump(mode="json"))
+    else:
+        show(render_report(report))
+    sys.stdout.flush()
+    print_error(news)
+    return written

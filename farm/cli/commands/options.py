@@ -1,0 +1,60 @@
+"""`farm options`."""
+
+from collections.abc import Iterable
+from typing import Annotated
+
+import typer
+
+from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail
+from farm.cli.orders import Target, ask, report
+from farm.cli.views.results import render_options
+from farm.config.problems import quoted
+
+_SWITCHES = dict.fromkeys(("on", "true", "yes", "1"), True) | dict.fromkeys(
+    ("off", "false", "no", "0"), False
+)
+
+app = typer.Typer(
+    name="options",
+    help="Show, set and save character options.",
+    epilog="Example: farm options set all AllowGive=off",
+    no_args_is_help=True,
+)
+
+
+@app.command(epilog="Example: farm options get 'hand*'")
+def get(target: Target, config: ConfigFlag = DEFAULT_CONFIG, as_json: JsonFlag = False) -> None:
+    """Show every option, the accounts that differ, and what is not saved yet."""
+    report(ask(config, "options.get", target=target), as_json=as_json, view=render_options)
+
+
+@app.command("set", epilog="Example: farm options set tag:mages AllowGive=off ShowHelm=on")
+def set_options(
+    target: Target,
+    settings: Annotated[
+        list[str], typer.Argument(metavar="NAME=on|off", help="Also true, false, yes, no, 1 and 0.")
+    ],
+    config: ConfigFlag = DEFAULT_CONFIG,
+    as_json: JsonFlag = False,
+) -> None:
+    """Turn options on or off."""
+    report(ask(config, "options.set", target=target, options=_options_in(settings)), as_json=as_json)
+
+
+@app.command(epilog="Example: farm options save all")
+def save(target: Target, config: ConfigFlag = DEFAULT_CONFIG, as_json: JsonFlag = False) -> None:
+    """Send the unsaved options to the server now."""
+    report(ask(config, "options.save", target=target), as_json=as_json)
+
+
+def _options_in(settings: Iterable[str]) -> dict[str, bool]:
+    options: dict[str, bool] = {}
+    spellings: dict[str, str] = {}
+    for setting in settings:
+        name, _, switch = (part.strip() for part in setting.partition("="))
+        on = _SWITCHES.get(switch.lower())
+        if not name or on is None:
+            fail(Exit.BAD_INPUT, f"{quoted(setting)}: write NAME=on or NAME=off, as in AllowGive=off")
+        if options.setdefault(spellings.setdefault(name.casefold(), name), on) != on:
+            fail(Exit.BAD_INPUT, f"{quoted(name)} is set both on and off; keep one")
+    return options

@@ -1,0 +1,64 @@
+"""`farm run`."""
+
+import logging
+from typing import Annotated
+
+import structlog
+import typer
+
+from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail
+from farm.cli.foreground import Foreground, start_logging
+from farm.cli.loading import config_or_exit
+from farm.cli.output import print_json, show
+from farm.cli.remote import timeout_or_exit
+from farm.cli.views.status import Status, failures, render_status, unmet
+
+app = typer.Typer()
+log = structlog.get_logger()
+
+
+@app.command(epilog="Example: farm run --until-ready --timeout 2m")
+def run(
+    config: ConfigFlag = DEFAULT_CONFIG,
+    until_ready: Annotated[
+        bool, typer.Option("--until-ready", help="Print the status once the farm is ready, log off and exit.")
+    ] = False,
+    timeout: Annotated[
+        str | None,
+        typer.Option(
+            metavar="S", help="Stop after this long, such as 90 or 2m, and exit 1 if not ready by then."
+        ),
+    ] = None,
+    retry_failed: Annotated[
+        bool,
+        typer.Option(
+            "--retry-failed", help="Try again the accounts that a wrong password, a ban or a boot stopped."
+        ),
+    ] = False,
+    as_json: JsonFlag = False,
+    verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Log every change of state.")] = False,
+) -> None:
+    """Run the farm in the foreground. Ctrl-C logs everyone off, and SIGHUP reloads the config."""
+    seconds = timeout_or_exit(timeout)
+    loaded = config_or_exit(config)
+    start_logging(logging.DEBUG if verbose else logging.INFO)
+    foreground = Foreground()
+    with foreground.running(loaded, retry_failed=retry_failed) as farm:
+        log.info(
+            "started", accounts=len(loaded.accounts), state=str(loaded.state_dir), metrics=farm.metrics_url
+        )
+        for _ in foreground.beats(farm, seconds):
+            if until_ready and _is_decided(farm.status()):
+                break
+        judged = until_ready or (timeout is not None and not foreground.cut_short(farm))
+        status = farm.status()
+        if as_json:
+            print_json(status)
+        elif judged:
+            show(render_status(status))
+    if judged and not status["ready"]:
+        fail(Exit.FAILED, *(failures(status) or ["the farm did not become ready", *unmet(status)]))
+
+
+def _is_decided(status: Status) -> bool:
+    return bool(status["ready"] or failures(status))

@@ -1,0 +1,138 @@
+"""The accounts table: its columns, its filter and its order."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from operator import itemgetter
+from typing import Any, NamedTuple, Self
+
+from farm.cli.top.grid import Cell, Row
+from farm.cli.views.status import place_name, state_style
+
+Account = Mapping[str, Any]
+
+_VITAL_STYLES = ((0.25, "bold red"), (0.5, "yellow"))
+"""The style of a vital that is below this share of its maximum."""
+
+
+class Column(NamedTuple):
+    """`value` is what the column sorts by, or None where it is blank."""
+
+    title: str
+    value: Callable[[Account], Any]
+    cell: Callable[[Account], Cell]
+    flush_right: bool = False
+
+
+def state_cell(state: str) -> Cell:
+    """An account's or a fellowship's state, in its colour."""
+    return Cell(state, state_style(state))
+
+
+def _words(title: str, value: Callable[[Account], str | None]) -> Column:
+    return Column(
+        title, lambda each: (value(each) or "").casefold() or None, lambda each: Cell(value(each) or "")
+    )
+
+
+def _number(title: str, value: Callable[[Account], float | None], form: str = "{}") -> Column:
+    return Column(
+        title, value, lambda each: Cell(form.format(value(each)), flush_right=True), flush_right=True
+    )
+
+
+def _vital(name: str) -> Column:
+    def share(account: Account) -> float | None:
+        vital = (account["vitals"] or {}).get(name)
+        return vital["current"] / max(1, vital["maximum"]) if vital else None
+
+    def cell(account: Account) -> Cell:
+        style = next((style for limit, style in _VITAL_STYLES if (share(account) or 0) < limit), "")
+        return Cell("{current}/{maximum}".format_map(account["vitals"][name]), style, flush_right=True)
+
+    return Column(name.title(), share, cell, flush_right=True)
+
+
+def _character(key: str) -> Callable[[Account], Any]:
+    return lambda account: (account["character"] or {}).get(key)
+
+
+def _place(account: Account) -> str | None:
+    return place_name(account["place"])
+
+
+def _milliseconds(account: Account) -> float | None:
+    return None if account["rtt"] is None else account["rtt"] * 1000
+
+
+COLUMNS = (
+    _words("Account", itemgetter("account")),
+    Column("State", itemgetter("state"), lambda each: state_cell(each["state"])),
+    _words("Character", _character("name")),
+    _number("Level", _character("level")),
+    _words("Fellowship", itemgetter("fellowship")),
+    *map(_vital, ("health", "stamina", "mana")),
+    _words("Place", _place),
+    _number("RTT", _milliseconds, "{:.0f} ms"),
+    _number("Resends", itemgetter("resends")),
+    _words("Reason", itemgetter("reason")),
+)
+
+
+@dataclass(frozen=True)
+class View:
+    """Which accounts are shown, and in what order."""
+
+    filter: str = ""
+    sort: int = 0
+    descending: bool = False
+
+    def by_next_column(self) -> Self:
+        return replace(self, sort=(self.sort + 1) % len(COLUMNS))
+
+    def heading(self) -> Row:
+        arrow = "▼" if self.descending else "▲"
+        return tuple(
+            Cell(column.title + (arrow if index == self.sort else ""), flush_right=column.flush_right)
+            for index, column in enumerate(COLUMNS)
+        )
+
+    def rows(self, accounts: Iterable[Account]) -> dict[str, Row]:
+        """By label. Those with a blank in the sorted column come last, either way."""
+        words, value = self.filter.casefold().split(), COLUMNS[self.sort].value
+        shown = [each for each in accounts if all(word in _searchable(each) for word in words)]
+        known = sorted(
+            (each for each in shown if value(each) is not None), key=value, reverse=self.descending
+        )
+        blank = [each for each in shown if value(each) is None]
+        return {each["account"]: _row(each) for each in (*known, *blank)}
+
+
+def particulars(account: Account) -> str:
+    """What a narrow screen cuts off the row, the reason first, and what has no column."""
+    rtt, xp = _milliseconds(account), account["xp"]
+    clauses = (
+        account["reason"],
+        _place(account),
+        None if rtt is None else f"{rtt:.0f} ms",
+        account["resends"] and f"{account['resends']} resent",
+        None if xp is None else f"{xp:,} XP",
+        " ".join(f"tag:{tag}" for tag in account["tags"]),
+    )
+    return f"{account['account']}: {' · '.join(filter(None, clauses)) or account['state']}"
+
+
+def _row(account: Account) -> Row:
+    return tuple(Cell() if column.value(account) is None else column.cell(account) for column in COLUMNS)
+
+
+def _searchable(account: Account) -> str:
+    fields = (
+        account["account"],
+        account["state"],
+        _character("name")(account),
+        account["fellowship"] and f"fellowship:{account['fellowship']}",
+        _place(account),
+        account["reason"],
+        *(f"tag:{tag}" for tag in account["tags"]),
+    )
+    return " ".join(filter(None, fields)).casefold()

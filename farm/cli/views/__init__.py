@@ -1,0 +1,1 @@
+"""Puts the farm's answers into words and tables."""

@@ -1,0 +1,63 @@
+"""A load test on the terminal."""
+
+from collections.abc import Iterable
+from math import inf
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+
+from farm.cli.output import cell, table
+from farm.loadtest import figures
+from farm.loadtest.compare import Difference
+from farm.loadtest.director import Director
+from farm.loadtest.report import Report
+
+
+def progress_line(director: Director) -> str:
+    """It reads only plain numbers, since the dispatcher's thread is writing them."""
+    scenario, ledger, now = director.scenario, director.ledger, director.now
+    if now == -inf:
+        return "starting"
+    if now < 0:
+        return f"the server may still hold sessions of the previous run; starting in {figures.clock(-now)}"
+    stage = "ramp" if now < scenario.ramp else "hold" if now < scenario.end else "last answers"
+    return (
+        f"{stage} {figures.clock(now)} of {figures.clock(scenario.end)}: "
+        f"{ledger.online} of {scenario.count} online; {sum(map(len, ledger.samples.values()))} requests, "
+        f"{ledger.failures} failed, {ledger.waiting} waiting"
+    )
+
+
+def render_report(report: Report) -> RenderableType:
+    """The percentiles, why requests failed, the other figures, and the verdicts."""
+    return Group(
+        _numbers(table(figures.HEADINGS, figures.rows(report))),
+        cell(""),
+        *(
+            cell(f"{measure}: {count} failed: {why}", "red")
+            for measure, timings in report.measures.items()
+            for why, count in timings.reasons.items()
+        ),
+        *(cell(f"{name}: {text}") for name, text in figures.facts(report).items()),
+        *(cell(note, "dim") for note in report.notes),
+        *(cell(f"warning: {warning}", "yellow") for warning in report.warnings),
+        *(
+            cell(
+                f"{'ok' if each.met else 'missed'}: {each.condition} ({each.found})",
+                "green" if each.met else "red",
+            )
+            for each in report.thresholds
+        ),
+    )
+
+
+def render_differences(differences: Iterable[Difference]) -> RenderableType:
+    """A row for each figure."""
+    rows = ((each.figure, *each.shown, f"{each.change:+.0%}" if each.change else "") for each in differences)
+    return _numbers(table(("figure", "before", "after", "change"), rows))
+
+
+def _numbers(result: Table) -> Table:
+    for column in result.columns[1:]:
+        column.justify = "right"
+    return result

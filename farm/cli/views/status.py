@@ -1,0 +1,220 @@
+"""A farm's status object, put into words and tables."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from typing import Any
+
+from rich.columns import Columns
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from farm.cli.output import cell, table
+from farm.model.phase import Phase
+
+Status = Mapping[str, Any]
+_Account = Mapping[str, Any]
+_Fellowship = Mapping[str, Any]
+
+_GOOD, _BUSY, _BAD, _RESTING = "green", "yellow", "bold red", "dim"
+_STATE_STYLES = {
+    "in_world": _GOOD,
+    "formed": _GOOD,
+    "failed": _BAD,
+    "offline": _RESTING,
+    "released": _RESTING,
+    "idle": _RESTING,
+}
+# How the reasons begin for the failures that a restart does not clear.
+_LASTING_FAILURES = ("wrong password", "banned", "booted")
+
+
+def render_status(status: Status) -> RenderableType:
+    """The summary, the accounts, the fellowships with their empty seats, and the allegiances."""
+    parts: list[RenderableType] = [summary(status), *_history_notes(status)]
+    if accounts := status["accounts"]:
+        headings = ("Account", "State", "Character", "Level", "Fellowship", "Reason")
+        parts += ["", table(headings, map(_account_row, accounts))]
+    if fellowships := status["fellowships"]:
+        parts += ["", fellowship_table(fellowships)]
+    if allegiances := status["allegiances"]:
+        parts += ["", table(("Allegiance", "Monarch", "Sworn", "Reason"), map(_allegiance_row, allegiances))]
+    return Group(*parts)
+
+
+def fellowship_table(fellowships: Iterable[_Fellowship]) -> RenderableType:
+    """A row for each fellowship, with its empty seats, its guests and its overrides."""
+    headings = ("Fellowship", "State", "Seats", "Leader", "Sharing", "Reason")
+    return table(headings, map(_fellowship_row, fellowships))
+
+
+def render_overview(status: Status, note: str = "") -> RenderableType:
+    """The same in a small and steady height, for a screen that is redrawn."""
+    width = max(map(len, Phase))
+    accounts = [
+        Text.assemble(cell(each["account"]), " ", _state(each["state"].ljust(width)))
+        for each in status["accounts"]
+    ]
+    lines = [
+        Text("  ", no_wrap=True, overflow="ellipsis").join(
+            [
+                cell(f"{each['name']:<8}"),
+                _state(f"{each['state']:<7}"),
+                cell(seats_filled(each)),
+                cell(next(iter(_obstacles(each)), f"led by {each['leader']}" if each["leader"] else "")),
+            ]
+        )
+        for each in status["fellowships"]
+    ]
+    caption = cell(note, "bold cyan")
+    caption.no_wrap, caption.overflow = True, "ellipsis"
+    return Group("", summary(status), caption, Columns(accounts, equal=True), "", *lines)
+
+
+def summary(status: Status) -> Text:
+    """One line, such as `Ready: 36 of 36 in the world, 4 of 4 fellowships formed`."""
+    accounts = Counter(account["state"] for account in status["accounts"] if account["wanted"])
+    fellowships = Counter(each["state"] for each in status["fellowships"] if each["state"] != "idle")
+    counts = [f"{accounts['in_world']} of {accounts.total()} in the world"]
+    if accounts["failed"]:
+        counts.append(f"{accounts['failed']} failed")
+    if released := sum(account["state"] == "released" for account in status["accounts"]):
+        counts.append(f"{released} released")
+    if not_wanted := len(status["accounts"]) - accounts.total() - released:
+        counts.append(f"{not_wanted} not wanted now")
+    if fellowships:
+        counts.append(f"{fellowships['formed']} of {fellowships.total()} fellowships formed")
+    return Text.assemble(_verdict(status), ": ", ", ".join(counts))
+
+
+def failures(status: Status) -> list[str]:
+    """A line for each wanted account that has failed, with its reason, and the way out if that lasts."""
+    failed = [each for each in status["accounts"] if each["wanted"] and each["state"] == "failed"]
+    lines = list(map(_describe, failed))
+    if any((each["reason"] or "").startswith(_LASTING_FAILURES) for each in failed):
+        lines.append(
+            "that is not tried again unasked, even after a restart: once it is mended, "
+            "use `farm run --retry-failed`, or `farm up TARGET` on a running farm"
+        )
+    return lines
+
+
+def unmet(status: Status) -> list[str]:
+    """A line for each thing that keeps the farm from being ready."""
+    if status["stopping"]:
+        return ["the farm is stopping"]
+    if status["ready"]:
+        return []
+    lines = [
+        _describe(account)
+        for account in status["accounts"]
+        if account["wanted"] and (account["state"] != "in_world" or account["reason"])
+    ]
+    for fellowship in status["fellowships"]:
+        if fellowship["state"] not in {"idle", "formed"}:
+            progress = (
+                f"fellowship {fellowship['name']}: {fellowship['state']}, {seats_filled(fellowship)} seats"
+            )
+            lines.append("; ".join([progress, *_obstacles(fellowship)]))
+    return lines
+
+
+def _history_notes(status: Status) -> list[Text]:
+    # A farm that was started before an upgrade of acfarm may not report this.
+    history, notes = status.get("history", {}), []
+    if problem := history.get("problem"):
+        notes.append(f"History is not being written: {problem} (events waiting: {history['queued']})")
+    if dropped := history.get("dropped"):
+        notes.append(f"Events lost from history since the farm started: {dropped}")
+    return [cell(note, _BAD) for note in notes]
+
+
+def _verdict(status: Status) -> Text:
+    if status["stopping"]:
+        return cell("Stopping", _BUSY)
+    if status["ready"]:
+        return cell("Ready", _GOOD)
+    return cell("Not ready", _BAD if failures(status) else _BUSY)
+
+
+def _describe(account: _Account) -> str:
+    return ": ".join(filter(None, (account["account"], account["state"], account["reason"])))
+
+
+def state_style(state: str) -> str:
+    """The colour of an account's or a fellowship's state."""
+    return _STATE_STYLES.get(state.strip(), _BUSY)
+
+
+def place_name(place: Mapping[str, Any] | None) -> str | None:
+    """A dungeon has no map coordinates."""
+    return None if place is None else place["coordinates"] or f"cell 0x{place['cell']:08X}"
+
+
+def _state(state: str) -> Text:
+    return cell(state, state_style(state))
+
+
+def _account_row(account: _Account) -> tuple[object, ...]:
+    character = account["character"] or {}
+    return (
+        account["account"],
+        _state(account["state"]),
+        character.get("name"),
+        character.get("level"),
+        account["fellowship"],
+        account["reason"],
+    )
+
+
+def _fellowship_row(fellowship: _Fellowship) -> tuple[object, ...]:
+    sharing = [f"sharing: {fellowship['sharing_reason']}"] if fellowship["sharing_reason"] else []
+    guests = map(guest_note, fellowship["guests"])
+    overrides = map(_override, fellowship.get("overrides", ()))
+    return (
+        fellowship["name"],
+        _state(fellowship["state"]),
+        seats_filled(fellowship),
+        fellowship["leader"],
+        fellowship["sharing"],
+        Text("\n").join(map(cell, [*_obstacles(fellowship), *sharing, *guests, *overrides])),
+    )
+
+
+def guest_note(guest: Mapping[str, Any]) -> str:
+    """A guest, and whether it is there."""
+    return f"guest {guest['name']}: {'present' if guest['present'] else guest['reason'] or 'seat kept'}"
+
+
+def _allegiance_row(allegiance: Mapping[str, Any]) -> tuple[object, ...]:
+    return (
+        allegiance["name"],
+        allegiance["monarch"],
+        f"{allegiance['sworn']}/{allegiance['wanted']}",
+        Text("\n").join(map(cell, _by_reason(allegiance["missing"]))),
+    )
+
+
+def _override(override: Mapping[str, Any]) -> str:
+    until = override["until"]
+    end = f"{datetime.fromisoformat(until).astimezone():%Y-%m-%d %H:%M:%S}" if until else "`fellowship auto`"
+    return f"override: {override['what']}, until {end}"
+
+
+def seats_filled(fellowship: _Fellowship) -> str:
+    """Filled out of wanted. Guests, and members that nobody declared, are in neither number."""
+    return f"{fellowship['wanted'] - len(fellowship['missing'])}/{fellowship['wanted']}"
+
+
+def _obstacles(fellowship: _Fellowship) -> list[str]:
+    """Its own reason, then its empty seats."""
+    seats = _by_reason(fellowship["missing"])
+    return [fellowship["reason"], *seats] if fellowship["reason"] else seats
+
+
+def _by_reason(missing: Iterable[Mapping[str, str]]) -> list[str]:
+    """Those who are missing for the same reason are named together."""
+    by_reason: dict[str, list[str]] = {}
+    for seat in missing:
+        by_reason.setdefault(seat["reason"], []).append(seat["who"])
+    return [f"{', '.join(who)}: {reason}" for reason, who in by_reason.items()]

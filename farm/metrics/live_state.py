@@ -1,0 +1,135 @@
+"""The figures of a running farm. Actors write plain attributes, so reading them never waits for one."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+from farm.history.journal import Journal
+from farm.metrics.histogram import Histogram
+from farm.metrics.totals import Totals, totals_of
+from farm.model.phase import Phase
+from farm.model.status import FarmStatus, FellowshipPhase
+from farm.runtime.counters import SessionCounters
+from farm.runtime.login.lifecycle import PhaseChanged
+from farm.runtime.signals import Stamped
+from farm.runtime.snapshot import Snapshot
+from farm.runtime.social.fellowship import FellowshipState
+
+_LOGIN_BOUNDS = (0.25, 0.5, 1, 2, 3, 5, 10, 20, 30, 60, 120)
+_FORMATION_BOUNDS = (0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300, 900)
+
+
+class Queue(Protocol):
+    """An actor's inbox."""
+
+    refused: int
+
+    def __len__(self) -> int: ...
+
+
+@dataclass
+class AccountFigures:
+    """One account's, for as long as it is in the config."""
+
+    counters: SessionCounters = field(default_factory=SessionCounters)
+    snapshot: Snapshot | None = None
+    inbox: Queue | None = None
+    connecting_since: float | None = None
+    xp_reported: int = 0
+    """`counters.xp_earned` when `snapshot` came."""
+
+
+class FellowshipFigures:
+    """One fellowship's, for as long as the planner has it."""
+
+    def __init__(self) -> None:
+        self.xp_earned = 0
+        self.durations = {kind: Histogram(*_FORMATION_BOUNDS) for kind in ("form", "repair")}
+        self._state = FellowshipPhase.IDLE
+        self._kind, self._since = "form", 0.0
+
+    def follow(self, state: FellowshipPhase, now: float) -> None:
+        before, self._state = self._state, state
+        if state is FellowshipPhase.FORMING and before is not state:
+            self._kind, self._since = "repair" if before is FellowshipPhase.FORMED else "form", now
+        elif state is FellowshipPhase.FORMED and before is FellowshipPhase.FORMING:
+            self.durations[self._kind].observe(now - self._since)
+
+
+class _Roll(NamedTuple):
+    """Replaced as a whole, so that a scrape counts a removed account exactly once."""
+
+    accounts: Mapping[str, AccountFigures]
+    of_the_removed: Totals
+
+
+class LiveState:
+    """Only the dispatcher's thread writes to it."""
+
+    def __init__(self, labels: Iterable[str]) -> None:
+        self.status = FarmStatus()
+        self.fellowships: Mapping[str, FellowshipFigures] = {}
+        self.tick_duration = Histogram(0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.5)
+        self.tick_lateness = Histogram(0.001, 0.0025, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1, 0.25, 1.0)
+        self.plan_duration = Histogram(0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0)
+        self.login_duration = Histogram(*_LOGIN_BOUNDS)
+        self.actor_restarts = 0
+        self.events_dropped = 0
+        self.errands_refused = 0
+        self.coordinator_inbox: Queue | None = None
+        self.journal = Journal(wake=lambda: None)
+        """An empty one, until history has started."""
+        self._roll = _Roll({label: AccountFigures() for label in labels}, Counter())
+
+    @property
+    def accounts(self) -> Mapping[str, AccountFigures]:
+        return self._roll.accounts
+
+    @property
+    def counters(self) -> dict[str, SessionCounters]:
+        return {label: figures.counters for label, figures in self.accounts.items()}
+
+    def totals(self) -> Totals:
+        """Of every account that the farm has had."""
+        accounts, of_the_removed = self._roll
+        return of_the_removed + totals_of(figures.counters for figures in accounts.values())
+
+    def keep_accounts(self, labels: Collection[str]) -> None:
+        """Follow a change of the config."""
+        accounts, of_the_removed = self._roll
+        if accounts.keys() != labels:
+            removed = totals_of(
+                figures.counters for label, figures in accounts.items() if label not in labels
+            )
+            kept = {label: accounts.get(label) or AccountFigures() for label in labels}
+            self._roll = _Roll(kept, of_the_removed + removed)
+
+    def post_status(self, status: FarmStatus, now: float) -> None:
+        known = self.fellowships
+        self.fellowships = {
+            each.name: known.get(each.name) or FellowshipFigures() for each in status.fellowships
+        }
+        for each in status.fellowships:
+            self.fellowships[each.name].follow(each.state, now)
+        self.status = status
+
+    def post_report(self, label: str, snapshot: Snapshot, events: Iterable[Stamped], now: float) -> None:
+        figures = self.accounts[label]
+        self._credit_fellowship(figures)
+        figures.snapshot = snapshot
+        for stamped in events:
+            match stamped.event:
+                case PhaseChanged(Phase.CONNECTING):
+                    figures.connecting_since = now
+                case PhaseChanged(Phase.IN_WORLD) if figures.connecting_since is not None:
+                    self.login_duration.observe(now - figures.connecting_since)
+                    figures.connecting_since = None
+
+    def _credit_fellowship(self, figures: AccountFigures) -> None:
+        """Joining and leaving are reported at once, so XP since the last report was earned in that one's."""
+        gained = figures.counters.xp_earned - figures.xp_reported
+        figures.xp_reported += gained
+        view = figures.snapshot[FellowshipState].current if figures.snapshot else None
+        if view and view.name in self.fellowships:
+            self.fellowships[view.name].xp_earned += gained

@@ -1,0 +1,1 @@
+"""Plain data that crosses layers. It imports only the standard library."""

@@ -1,0 +1,1 @@
+"""The commands that a character can be given, by topic."""

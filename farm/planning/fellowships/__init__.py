@@ -1,0 +1,1 @@
+"""Forms fellowships, repairs them and ends them."""

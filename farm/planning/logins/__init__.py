@@ -1,0 +1,1 @@
+"""Decides who logs in, when, and with which character."""

@@ -1,0 +1,47 @@
+"""What keeps an account offline, or online, against its config. Most of it survives a restart."""
+
+from farm.model.facts import AssignedSelector, KnownCharacter, StoredHold, Switch
+from farm.model.status import Waiting
+from farm.planning.account import Hold, PlannedAccount
+from farm.planning.agenda import Agenda
+from farm.planning.fact_cache import FactCache
+
+BY_REQUEST = "requested"
+
+# Trying these again could lock the account, or defy the server's staff. Other failures get a new chance
+# at each start, as the config or the roster may have been mended.
+LASTING_FAILURES = {"wrong_password", "banned", "booted"}
+
+
+class Holds:
+    """`PlannedAccount.hold` may be set by anyone. Each pass brings the stored holds in line with it."""
+
+    def __init__(self, facts: FactCache) -> None:
+        self._facts = facts
+
+    def restore(self, bot: PlannedAccount) -> None:
+        stored = self._facts.get(StoredHold, bot.label)
+        if stored and stored.source == bot.identity:
+            bot.hold = Hold(Waiting(stored.state), stored.reason, stored.cause, stored.until)
+
+    def review(self, bot: PlannedAccount, agenda: Agenda) -> None:
+        hold = bot.hold
+        if hold and hold.until is not None and agenda.reached(hold.until - agenda.unix_offset):
+            hold = bot.hold = None
+        if hold and (bot.released or hold.cause in LASTING_FAILURES):
+            stored = StoredHold(bot.label, bot.identity, hold.state, hold.reason, hold.cause, hold.until)
+            self._facts.remember(stored)
+        else:
+            self._facts.forget(self._facts.get(StoredHold, bot.label))
+
+    def switch(self, bot: PlannedAccount) -> bool | None:
+        """True after `farm up`, False after `farm down`, and otherwise None."""
+        stored = self._facts.get(Switch, bot.label)
+        return stored.up if stored else None
+
+    def last_character(self, bot: PlannedAccount) -> str | None:
+        """The name of the character that the farm played last."""
+        stored = self._facts.get(AssignedSelector, bot.label)
+        guid = bot.assigned[1] if bot.assigned else stored.guid if stored else 0
+        known = self._facts.get(KnownCharacter, bot.label, guid)
+        return known.name if known else None

@@ -1,0 +1,196 @@
+"""The roster: listing it, choosing from it and changing it."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import ClassVar
+
+from farm.config.model import Selector
+from farm.config.values import NewName
+from farm.model.commands.verb import Command
+from farm.model.facts import ChosenCharacter, KnownCharacter
+from farm.model.names import same_name
+from farm.model.phase import Phase
+from farm.planning.account import PlannedAccount
+from farm.planning.logins.characters import NO_CHARACTER, SelectorError, resolve
+from farm.requests.arguments import Words
+from farm.requests.runner import RequestRunner, Task, Tasks, Until, Verb, done, failed, predicament
+from farm.runtime.login.selection import (
+    NAME_REFUSED,
+    Availability,
+    Character,
+    CreateCharacter,
+    DeleteCharacter,
+    RestoreCharacter,
+    SelectionState,
+    available,
+    display_order,
+)
+from farm.runtime.signals import Outcome
+
+# A logoff, or a login on a bad link.
+ROSTER_TIMEOUT = 90.0
+
+_MENDED_AT_THE_ROSTER = {NO_CHARACTER, NAME_REFUSED, "entry_refused", "creation_refused"}
+
+
+def _roster(runner: RequestRunner, bot: PlannedAccount) -> Sequence[Character]:
+    """The live roster, or else the one last seen, whose slots mean nothing."""
+    live = bot.snapshot[SelectionState].characters
+    if live is not None:
+        return live
+    known = runner.planner.facts.all(KnownCharacter, bot.label)
+    return [Character(each.guid, each.name, slot, each.deleting) for slot, each in enumerate(known)]
+
+
+def _enabled(character: Character) -> list[str]:
+    return [action for action, offer in vars(available(character)).items() if offer is Availability.ENABLED]
+
+
+def _give_another_chance(bot: PlannedAccount) -> None:
+    if bot.hold and bot.hold.cause in _MENDED_AT_THE_ROSTER:
+        bot.hold = None
+
+
+class List(Verb):
+    """`characters.list`."""
+
+    target: str = "all"
+
+    def tasks(self, runner: RequestRunner) -> Tasks:
+        return {bot.label: self._list(runner, bot) for bot in runner.bots(self.target)}
+
+    @staticmethod
+    def _list(runner: RequestRunner, bot: PlannedAccount) -> Outcome:
+        selection = bot.snapshot[SelectionState]
+        live = selection.characters is not None
+        levels = {each.guid: each.level for each in runner.planner.facts.all(KnownCharacter, bot.label)}
+        characters = [
+            {
+                "name": character.name,
+                "guid": character.guid,
+                "slot": character.slot if live else None,
+                "level": levels.get(character.guid),
+                "deleting": character.deleting,
+                "playing": character.guid == bot.guid,
+                "selected": character == selection.selected,
+                "actions": _enabled(character),
+            }
+            for character in display_order(_roster(runner, bot))
+        ]
+        detail = f"{len(characters)} of {selection.slots} slots" if live else "not connected; as last seen"
+        return done(detail, characters=characters)
+
+
+class Select(Verb):
+    """`characters.select`."""
+
+    account: str
+    name: Words
+
+    def tasks(self, runner: RequestRunner) -> Tasks:
+        bot = runner.bot(self.account)
+        return {bot.label: self._select(runner, bot)}
+
+    def _select(self, runner: RequestRunner, bot: PlannedAccount) -> Task:
+        name = self.name
+        if (roster := _roster(runner, bot)) or bot.snapshot[SelectionState].characters is not None:
+            try:
+                name = resolve(Selector("name", name), roster).name
+            except SelectorError as error:
+                return failed(str(error))
+        runner.planner.facts.remember(ChosenCharacter(bot.label, bot.source, name))
+        _give_another_chance(bot)
+        if failure := (yield from runner.commit()):
+            return failure
+        if bot.desired is None or not bot.admitted:
+            return done(f"{name} plays at the next login ({predicament(bot)})")
+        if not same_name(str(bot.desired.selector.value), name):
+            return done(
+                f"stored, but {bot.desired.selector.value} plays while {bot.desired.fellowship} wants it"
+            )
+
+        def arrived() -> bool:
+            return bot.playing and bot.phase is Phase.IN_WORLD
+
+        yield Until(lambda: arrived() or not bot.admitted, ROSTER_TIMEOUT)
+        return done(f"{name} is in the world") if arrived() else failed(f"stored, but {predicament(bot)}")
+
+
+class _AtTheRoster(Verb):
+    """Takes the account to the roster for as long as the command takes, from wherever it is."""
+
+    account: str
+    name: Words
+
+    @abstractmethod
+    def command(self) -> Command: ...
+
+    def tasks(self, runner: RequestRunner) -> Tasks:
+        bot = runner.bot(self.account)
+        return {bot.label: self.run(runner, bot)}
+
+    def run(self, runner: RequestRunner, bot: PlannedAccount) -> Task:
+        def there() -> bool:
+            selecting = bot.phase is Phase.SELECTING and bot.snapshot[SelectionState].characters is not None
+            return selecting and bot.current
+
+        _give_another_chance(bot)
+        bot.roster_requests += 1
+        runner.wants_plan = True
+        try:
+            yield Until(lambda: there() or bot.hold, min(ROSTER_TIMEOUT, runner.time_left))
+            if not there():
+                return failed(f"the account did not reach the roster ({predicament(bot)})")
+            return (yield from runner.do(bot, self.command()))
+        finally:
+            bot.roster_requests -= 1
+            runner.wants_plan = True
+
+
+class Create(_AtTheRoster):
+    """`characters.create`."""
+
+    name: NewName
+
+    def command(self) -> Command:
+        return CreateCharacter(self.name)
+
+
+class _OnAListedCharacter(_AtTheRoster):
+    """A mistake is caught before anybody is logged off for it."""
+
+    action: ClassVar[str]
+
+    def run(self, runner: RequestRunner, bot: PlannedAccount) -> Task:
+        if roster := bot.snapshot[SelectionState].characters:
+            named = [character for character in roster if same_name(character.name, self.name)]
+            if not named:
+                return failed(f"no such character; the roster is {', '.join(each.name for each in roster)}")
+            if not any(self.action in _enabled(character) for character in named):
+                return failed(f"{named[0].name} is {'already' if named[0].deleting else 'not'} being deleted")
+        return (yield from super().run(runner, bot))
+
+
+class Delete(_OnAListedCharacter):
+    """`characters.delete`. Asking the user whether they mean it is the client's duty."""
+
+    action = "delete"
+
+    def command(self) -> Command:
+        return DeleteCharacter(self.name)
+
+    def run(self, runner: RequestRunner, bot: PlannedAccount) -> Task:
+        outcome = yield from super().run(runner, bot)
+        chosen = runner.planner.facts.get(ChosenCharacter, bot.label)
+        if outcome.ok and chosen and same_name(chosen.name, self.name):
+            runner.planner.facts.forget(chosen)
+        return outcome
+
+
+class Restore(_OnAListedCharacter):
+    """`characters.restore`."""
+
+    action = "restore"
+
+    def command(self) -> Command:
+        return RestoreCharacter(self.name)

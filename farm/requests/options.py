@@ -1,0 +1,73 @@
+"""Reading, setting and saving character options."""
+
+from dataclasses import replace
+
+from pydantic import field_validator
+
+from farm.config.values import OptionsByTitle
+from farm.model.commands.verb import Command
+from farm.planning.account import PlannedAccount
+from farm.requests.acts import Act
+from farm.requests.runner import RequestRunner, Task, Tasks, Verb, done, failed, predicament
+from farm.runtime.signals import Outcome
+from farm.runtime.social.options import OptionsState, SaveOptions, SetOptions
+from farm.wire.option_table import Option
+
+_EXCLUSIVE = (Option.IGNORE_FELLOWSHIP_REQUESTS.title, Option.FELLOWSHIP_AUTO_ACCEPT_REQUESTS.title)
+
+
+class Get(Verb):
+    """`options.get`."""
+
+    target: str
+
+    def tasks(self, runner: RequestRunner) -> Tasks:
+        return {bot.label: _options_of(bot) for bot in runner.bots(self.target)}
+
+
+def _options_of(bot: PlannedAccount) -> Outcome:
+    state = bot.snapshot[OptionsState]
+    if state.module is None:
+        return failed(f"not in the world ({predicament(bot)})")
+    return done(
+        bot.name,
+        options={option.title: state.words.has(option) for option in Option},
+        unsaved=[option.title for option in Option if state.words.has(option) != state.sent.has(option)],
+        **state.words._asdict(),
+    )
+
+
+class Set(Verb):
+    """`options.set`."""
+
+    target: str
+    options: OptionsByTitle
+
+    @field_validator("options")
+    @classmethod
+    def _possible(cls, options: dict[str, bool]) -> dict[str, bool]:
+        if not options:
+            raise ValueError("name at least one option")
+        if all(options.get(title) for title in _EXCLUSIVE):
+            raise ValueError(f"{' and '.join(_EXCLUSIVE)} cannot both be on")
+        return options
+
+    def tasks(self, runner: RequestRunner) -> Tasks:
+        return {bot.label: self._set(runner, bot) for bot in runner.bots(self.target)}
+
+    def _set(self, runner: RequestRunner, bot: PlannedAccount) -> Task:
+        options = {option: self.options[option.title] for option in Option if option.title in self.options}
+        outcome = yield from runner.do(bot, SetOptions(options))
+        configured = bot.desired.options if bot.desired else {}
+        contrary = [option.title for option, on in options.items() if configured.get(option, on) != on]
+        if outcome.ok and contrary:
+            note = f"the farm sets {', '.join(contrary)}, so this lasts until the next login"
+            return replace(outcome, detail=f"{outcome.detail}; {note}")
+        return outcome
+
+
+class Save(Act):
+    """`options.save`."""
+
+    def command(self) -> Command:
+        return SaveOptions()

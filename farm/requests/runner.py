@@ -1,0 +1,255 @@
+"""Carries out requests, many at a time, without ever blocking.
+
+A request becomes one task for each account concerned. A task is a generator that reads like a script,
+and yields wherever it has to wait.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Generator, Mapping
+from dataclasses import dataclass, field
+from itertools import count
+from math import inf
+
+from pydantic import BaseModel, ConfigDict
+
+from farm.config.load import directory_of
+from farm.config.targets import Directory, TargetError
+from farm.control.protocol import BAD_REQUEST, FAILED, RequestError
+from farm.control.requests import Responder
+from farm.model.commands.verb import Command
+from farm.model.phase import Phase
+from farm.planning.account import PlannedAccount
+from farm.planning.planner import Planner
+from farm.runtime.signals import Outcome
+
+MAX_TASKS = 20_000
+# An owner ends each command sooner than this, so it matters only if the account's actor has died.
+COMMAND_TIMEOUT = 120.0
+COMMIT_TIMEOUT = 10.0
+
+_BUG = "the farm could not run this command; its log says why"
+
+
+@dataclass(frozen=True)
+class Until:
+    """What a task waits for. It is resumed with whether that came to pass."""
+
+    condition: Callable[[], object]
+    timeout: float
+
+
+Task = Generator[Until, bool, Outcome]
+Tasks = Mapping[str | None, Task | Outcome]
+"""By account, or under None for a fellowship as a whole."""
+
+
+@dataclass(frozen=True)
+class Errand:
+    """A user's command for one account. It is not begun after `deadline`, a Unix time."""
+
+    label: str
+    generation: int
+    command: Command
+    ticket: int
+    deadline: float
+
+
+def done(detail: str, **data: object) -> Outcome:
+    """A success."""
+    return Outcome(ok=True, detail=detail, data=data)
+
+
+def failed(detail: str) -> Outcome:
+    """A failure."""
+    return Outcome(ok=False, detail=detail)
+
+
+def predicament(bot: PlannedAccount) -> str:
+    """The account's state and its reason, for saying why something cannot be done."""
+    return f"{bot.state}: {bot.reason.text}" if bot.reason else bot.state
+
+
+@dataclass(eq=False)
+class _Job:
+    respond: Responder
+    deadline: float
+    summarise: Callable[[Mapping[str | None, Outcome]], object]
+    order: list[str | None]
+    outcomes: dict[str | None, Outcome] = field(default_factory=dict)
+
+
+@dataclass(eq=False)
+class _Running:
+    job: _Job
+    key: str | None
+    task: Task
+    condition: Callable[[], object] = bool
+    give_up_at: float = inf
+
+
+class RequestRunner:
+    """`send` hands an errand to its account, or returns why it cannot. `on_fault` is told of a bug."""
+
+    def __init__(
+        self, planner: Planner, send: Callable[[Errand], str | None], on_fault: Callable[[Exception], None]
+    ) -> None:
+        self.planner = planner
+        self.now = 0.0
+        self.unix_time = 0.0
+        self.wants_plan = False
+        """Set by a task that has changed what is wanted. The coordinator clears it."""
+        self._send = send
+        self._on_fault = on_fault
+        self._running: dict[_Running, None] = {}
+        self._job_deadline = inf
+        self._tickets = count(1)
+        self._outcomes: dict[int, Outcome | None] = {}
+
+    @property
+    def deadline(self) -> float:
+        return min((running.give_up_at for running in self._running), default=inf)
+
+    # For the coordinator.
+
+    def submit(self, verb: "Verb", respond: Responder, deadline: float) -> None:
+        try:
+            self._check_room(deadline)
+            tasks = verb.tasks(self)
+        except RequestError as error:
+            respond.error(error.code, str(error))
+            return
+        except Exception as error:  # noqa: BLE001 - one command's bug must not log the whole farm off
+            self._on_fault(error)
+            respond.error(FAILED, _BUG)
+            return
+        job = _Job(respond, deadline, lambda outcomes: verb.result(self, outcomes), list(tasks))
+        if not tasks:
+            self._answer(job)
+        for key, task in tasks.items():
+            self._advance(_Running(job, key, _at_once(task) if isinstance(task, Outcome) else task), None)
+
+    def finished(self, ticket: int, outcome: Outcome) -> None:
+        if ticket in self._outcomes:
+            self._outcomes[ticket] = outcome
+
+    def poll(self) -> None:
+        for running in list(self._running):
+            if self.planner.stopping:
+                running.task.close()
+                self._finish(running, failed("the farm is stopping"))
+            elif (met := bool(running.condition())) or self.now >= running.give_up_at:
+                self._advance(running, met)
+
+    # For tasks.
+
+    @property
+    def time_left(self) -> float:
+        """Until the deadline of the request whose task is running."""
+        return self._job_deadline - self.unix_time
+
+    def bots(self, target: str) -> list[PlannedAccount]:
+        if target in self.planner.config.accounts:
+            # A directory takes a pass over every account.
+            return [self.planner.bots[target]]
+        directory = directory_of(self.planner.config)
+        lineups = {name: lineup.labels for name, lineup in self.planner.desired.lineups.items()}
+        try:
+            labels = Directory(directory.tags, {**directory.fellowships, **lineups}).resolve(target)
+        except TargetError as error:
+            raise RequestError(BAD_REQUEST, str(error)) from None
+        return [self.planner.bots[label] for label in labels]
+
+    def bot(self, label: str) -> PlannedAccount:
+        bot, *others = self.bots(label)
+        if others:
+            raise RequestError(BAD_REQUEST, f"this command is for one account, and {label!r} picks several")
+        return bot
+
+    def do(self, bot: PlannedAccount, command: Command) -> Task:
+        """Have the account carry out a command, in the generation that it last reported."""
+        if bot.phase is Phase.OFFLINE:
+            return failed(f"not connected ({predicament(bot)})")
+        ticket = next(self._tickets)
+        if refusal := self._send(
+            Errand(bot.label, bot.snapshot.generation, command, ticket, self._job_deadline)
+        ):
+            return failed(refusal)
+        self._outcomes[ticket] = None
+        try:
+            yield Until(lambda: self._outcomes[ticket], COMMAND_TIMEOUT)
+            return self._outcomes[ticket] or failed("the account did not report back")
+        finally:
+            del self._outcomes[ticket]
+
+    def commit(self) -> Generator[Until, bool, Outcome | None]:
+        """Wait until the planner has acted on what was stored and the database has it. None, if so."""
+        facts, status = self.planner.facts, self.planner.status
+        self.wants_plan = True
+        # Holds become facts only in the next pass, so the version to wait for is known only after it.
+        planned = yield Until(lambda: self.planner.status is not status, COMMIT_TIMEOUT)
+        version = facts.version
+        if planned and (yield Until(lambda: facts.committed >= version, COMMIT_TIMEOUT)):
+            return None
+        return failed(
+            "it is in force, but the database has not stored it yet, so a restart could lose it; "
+            "`farm status` says why"
+        )
+
+    def _check_room(self, deadline: float) -> None:
+        if self.planner.stopping:
+            raise RequestError(FAILED, "the farm is stopping")
+        if self.unix_time > deadline:
+            raise RequestError(FAILED, "the request waited past its deadline and was not run")
+        if len(self._running) >= MAX_TASKS:
+            raise RequestError(FAILED, "the farm has too many commands under way; try again later")
+
+    def _advance(self, running: _Running, met: bool | None) -> None:  # noqa: FBT001
+        self._job_deadline = running.job.deadline
+        try:
+            wait = next(running.task) if met is None else running.task.send(met)
+            while wait.condition():
+                wait = running.task.send(True)  # noqa: FBT003
+        except StopIteration as stop:
+            self._finish(running, stop.value)
+        except Exception as error:  # noqa: BLE001 - one command's bug must not log the whole farm off
+            self._on_fault(error)
+            self._finish(running, failed(_BUG))
+        else:
+            running.condition, running.give_up_at = wait.condition, self.now + wait.timeout
+            self._running[running] = None
+
+    def _finish(self, running: _Running, outcome: Outcome) -> None:
+        self._running.pop(running, None)
+        running.job.outcomes[running.key] = outcome
+        self._answer(running.job)
+
+    @staticmethod
+    def _answer(job: _Job) -> None:
+        if len(job.outcomes) == len(job.order):
+            try:
+                job.respond.result(job.summarise({key: job.outcomes[key] for key in job.order}))
+            except RequestError as error:
+                job.respond.error(error.code, str(error))
+
+
+def _at_once(outcome: Outcome) -> Task:
+    yield from ()
+    return outcome
+
+
+class Verb(BaseModel, ABC):
+    """A control command's arguments, checked on Control's thread, and how to carry it out."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
+
+    @abstractmethod
+    def tasks(self, runner: RequestRunner) -> Tasks:
+        """Raises `RequestError`, having changed nothing."""
+
+    def result(self, runner: RequestRunner, outcomes: Mapping[str | None, Outcome]) -> object:  # noqa: ARG002
+        return {
+            "results": [
+                {"account": account, "ok": outcome.ok, "detail": outcome.detail, **outcome.data}
+                for account, outcome in outcomes.items()
+            ]
+        }

@@ -1,0 +1,158 @@
+"""Looking at every account's roster, without entering the world or making anything."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from farm.config.model import Selector
+from farm.planning.account import PlannedAccount
+from farm.planning.logins.characters import SelectorError, emptiness, pick
+from farm.planning.logins.holds import LASTING_FAILURES
+from farm.planning.planner import Planner
+from farm.requests.characters import ROSTER_TIMEOUT
+from farm.requests.runner import RequestRunner, Task, Tasks, Until, Verb, predicament
+from farm.runtime.login.selection import Character, SelectionState, display_order
+from farm.runtime.signals import Outcome
+
+# Enough for a few probes, so that one lost datagram does not condemn a server.
+OUTAGE_TIMEOUT = 20.0
+
+_NO_PLACE = "the server's max_sessions leaves no place for it"
+
+
+class Verdict(StrEnum):
+    """How an account came out of the check."""
+
+    PASSED = "passed"
+    FAILED = "failed"
+    SKIPPED = "skipped"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What was learnt about one account. `characters` is None if its roster was not seen."""
+
+    verdict: Verdict
+    detail: str
+    characters: Sequence[Character] | None = None
+    picks: Sequence[str] = ()
+    warning: str | None = None
+
+    def outcome(self) -> Outcome:
+        data = {key: value for key, value in vars(self).items() if key != "detail"}
+        if self.characters is not None:
+            data["characters"] = [dict(vars(each)) for each in display_order(self.characters)]
+        return Outcome(ok=self.verdict is not Verdict.FAILED, detail=self.detail, data=data)
+
+
+@dataclass
+class _Round:
+    """What the tasks of one check share, by server."""
+
+    began_at: float
+    taken: Counter[str]
+    """The places that the farm, or people, will go on needing."""
+    answered_at: dict[str, float] = field(default_factory=dict)
+
+    def has_place(self, bot: PlannedAccount) -> bool:
+        if bot.desired and not bot.desired.visit:
+            return bot.admitted
+        return bot.server.room is None or self.taken[bot.server.name] < bot.server.room
+
+    def is_hopeless(self, runner: RequestRunner, bot: PlannedAccount) -> bool:
+        """A queue may be long, so what counts is the time since it last moved."""
+        server = bot.server
+        waited = runner.now - self.answered_at.get(server.name, self.began_at) - server.login_interval
+        return waited >= (OUTAGE_TIMEOUT if runner.planner.has_outage(server.name) else ROSTER_TIMEOUT)
+
+
+class Check(Verb):
+    """`characters.check`. The planner does the logging in, and so keeps to the cap and the pace."""
+
+    target: str = "all"
+
+    def tasks(self, runner: RequestRunner) -> Tasks:
+        taken = Counter(
+            bot.server.name
+            for bot in runner.planner.bots.values()
+            if bot.released or (bot.admitted and bot.desired and not bot.desired.visit)
+        )
+        this_round = _Round(runner.now, taken)
+        return {bot.label: _check(runner, bot, this_round) for bot in runner.bots(self.target)}
+
+
+def _check(runner: RequestRunner, bot: PlannedAccount, this_round: _Round) -> Task:
+    planner = runner.planner
+    if finding := _without_a_login(planner, bot, this_round):
+        return finding.outcome()
+    bot.roster_requests += 1
+    runner.wants_plan = True
+    try:
+        while not (yield Until(lambda: _roster(bot) is not None or bot.hold, OUTAGE_TIMEOUT / 4)):
+            if this_round.is_hopeless(runner, bot):
+                cause = bot.reason.text if bot.reason else bot.state
+                return Finding(Verdict.FAILED, f"did not reach the roster: {cause}").outcome()
+    finally:
+        bot.roster_requests -= 1
+        runner.wants_plan = True
+    this_round.answered_at[bot.server.name] = runner.now
+    roster = _roster(bot)
+    finding = Finding(Verdict.FAILED, _held(planner, bot)) if roster is None else _judge(planner, bot, roster)
+    return finding.outcome()
+
+
+def _roster(bot: PlannedAccount) -> Sequence[Character] | None:
+    return bot.snapshot[SelectionState].characters
+
+
+def _without_a_login(planner: Planner, bot: PlannedAccount, this_round: _Round) -> Finding | None:
+    if bot.hold:
+        for_good = bot.released or bot.hold.cause in LASTING_FAILURES
+        return Finding(Verdict.SKIPPED if for_good else Verdict.FAILED, _held(planner, bot))
+    if planner.holds.switch(bot) is False:
+        return Finding(Verdict.SKIPPED, "down; `farm resume` lifts that")
+    if (roster := _roster(bot)) is not None:
+        seen = _judge(planner, bot, roster)
+        detail = f"the running farm has it online; {seen.detail}"
+        return Finding(Verdict.SKIPPED, detail, roster, seen.picks, seen.warning)
+    return None if this_round.has_place(bot) else Finding(Verdict.SKIPPED, _NO_PLACE)
+
+
+def _held(planner: Planner, bot: PlannedAccount) -> str:
+    if bot.hold is None:
+        return predicament(bot)
+    if bot.released:
+        return f"released: {bot.hold.reason}; `farm resume` takes it back"
+    if bot.hold.cause in LASTING_FAILURES:
+        return f"{bot.hold.reason}; {'--retry-failed' if planner.idle else '`farm up`'} tries again"
+    return bot.hold.reason
+
+
+def _judge(planner: Planner, bot: PlannedAccount, roster: Sequence[Character]) -> Finding:
+    if not roster and bot.config.create:
+        warning = emptiness(bot.vanished) if bot.vanished else None
+        return Finding(Verdict.PASSED, "a character will be created", roster, warning=warning)
+    if not roster:
+        return Finding(Verdict.FAILED, "nobody to play", roster, warning=emptiness(bot.vanished))
+    try:
+        picks = [pick(planner.facts, bot, selector, roster).name for selector in _selectors(planner, bot)]
+    except SelectorError as error:
+        return Finding(Verdict.FAILED, str(error), roster)
+    picks = list(dict.fromkeys(picks))
+    detail = f"plays {' or '.join(picks)}" if picks else "waits for `farm characters select`"
+    return Finding(Verdict.PASSED, detail, roster, picks)
+
+
+def _selectors(planner: Planner, bot: PlannedAccount) -> list[Selector]:
+    """Those of its seats, and its own unless some fellowship always has it."""
+    seats = [
+        (fellowship, member)
+        for fellowship in planner.config.fellowships.values()
+        for member in fellowship.members
+        if member.label == bot.label
+    ]
+    selectors = [planner.desired.selector(bot, member) for _, member in seats]
+    if all(fellowship.schedule for fellowship, _ in seats):
+        selectors.append(planner.desired.selector(bot, None))
+    return [selector for selector in selectors if selector.kind != "ask"]

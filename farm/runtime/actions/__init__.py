@@ -1,0 +1,1 @@
+"""Runs what occupies the character, one action at a time."""

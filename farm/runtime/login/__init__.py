@@ -1,0 +1,1 @@
+"""Gets a session from its login to the roster, into the world and out again."""

@@ -1,0 +1,1 @@
+"""Follows and changes a character's chat, fellowship, allegiance and options."""

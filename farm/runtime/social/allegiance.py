@@ -1,0 +1,235 @@
+"""The allegiance that the character is in. See docs/internals/protocol/allegiance.md, section 2."""
+
+from dataclasses import asdict, dataclass
+
+from farm.model.commands.verb import Command
+from farm.model.events import Event
+from farm.model.names import same_name
+from farm.model.phase import Phase
+from farm.runtime.context import Context
+from farm.runtime.notices import Replies
+from farm.runtime.owner import Owner, handles
+from farm.runtime.signals import RefusedError
+from farm.wire import allegiance as wire
+from farm.wire.allegiance import HAS_LEVEL, MAY_PASS_UP_XP, ONLINE, AllegianceMember, AllegianceProfile
+from farm.wire.buffer import MalformedError
+from farm.wire.player import PlayerDescription
+
+
+@dataclass(frozen=True)
+class Member:
+    """`online` is as old as the profile."""
+
+    guid: int
+    name: str
+    level: int | None
+    rank: int
+    online: bool
+    passes_up_xp: bool = False
+
+
+@dataclass(frozen=True)
+class Kin:
+    """A profile as seen from its subject. Only the subject's own links are true ones."""
+
+    subject: Member | None = None
+    monarch: Member | None = None
+    patron: Member | None = None
+    vassals: tuple[Member, ...] = ()
+    members: tuple[Member, ...] = ()
+    """Every record, in wire order."""
+
+
+def kin_of(subject: int, profile: AllegianceProfile) -> Kin:
+    """Raises `MalformedError` if the records are no tree."""
+    if profile.monarch is None:
+        return Kin()
+    members: dict[int, Member] = {}
+    parents: dict[int, int] = {}
+    for parent, record in [(None, profile.monarch), *((link.parent, link.member) for link in profile.links)]:
+        if not record.guid or record.guid in members:
+            raise MalformedError(f"allegiance member 0x{record.guid:08X} is nobody, or is listed twice")
+        if parent is not None:
+            if parent not in members:
+                raise MalformedError(f"allegiance member 0x{record.guid:08X} comes before its patron")
+            parents[record.guid] = parent
+        members[record.guid] = _member(record, is_monarch=parent is None)
+    return Kin(
+        subject=members.get(subject),
+        monarch=members[profile.monarch.guid],
+        patron=members[parents[subject]] if subject in parents else None,
+        vassals=tuple(members[guid] for guid in reversed(parents) if parents[guid] == subject),
+        members=tuple(members.values()),
+    )
+
+
+def _member(record: AllegianceMember, *, is_monarch: bool) -> Member:
+    may_pass_up = bool(record.flags & MAY_PASS_UP_XP) or not record.flags & HAS_LEVEL
+    online = bool(record.flags & ONLINE)
+    return Member(record.guid, record.name, record.level, record.rank, online, may_pass_up and not is_monarch)
+
+
+@dataclass(frozen=True)
+class AllegianceState:
+    """`seeded` tells "no allegiance" from "not heard yet". A monarch is its own `monarch`."""
+
+    seeded: bool = False
+    rank: int = 0
+    name: str = ""
+    room: int = 0
+    monarch: Member | None = None
+    patron: Member | None = None
+    vassals: tuple[Member, ...] = ()
+    total_members: int = 0
+
+    @property
+    def ties(self) -> tuple[Member, ...]:
+        """The patron and the vassals."""
+        return (self.patron, *self.vassals) if self.patron else self.vassals
+
+    @property
+    def outline(self) -> tuple[object, ...]:
+        """What history cares about: not levels, nor who is online."""
+        above = [member.guid if member else None for member in (self.monarch, self.patron)]
+        return self.rank, *above, frozenset(vassal.guid for vassal in self.vassals)
+
+
+def describe(state: AllegianceState) -> dict[str, object]:
+    """As plain JSON."""
+    return {
+        "seeded": state.seeded,
+        "name": state.name,
+        "rank": state.rank,
+        "total_members": state.total_members,
+        **_describe_links(state),
+    }
+
+
+def _describe_links(links: AllegianceState | Kin) -> dict[str, object]:
+    return {
+        "monarch": asdict(links.monarch) if links.monarch else None,
+        "patron": asdict(links.patron) if links.patron else None,
+        "vassals": [asdict(vassal) for vassal in links.vassals],
+    }
+
+
+@dataclass(frozen=True)
+class Swear(Command):
+    """Walk up to a player in view and swear to it. oaths.py carries this out."""
+
+    phases = frozenset({Phase.IN_WORLD})
+    name: str
+
+
+@dataclass(frozen=True)
+class BreakOath(Command):
+    """With the own patron or an own vassal, who may be anywhere or offline."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class RequestInfo(Command):
+    """Ask about a member. The server answers seneschals and above."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class AllegianceChanged(Event):
+    """Patron, monarch, vassals or rank changed. The first profile after entry is no change."""
+
+    before: AllegianceState
+    after: AllegianceState
+
+
+@dataclass(frozen=True)
+class MemberLogon(Event):
+    """The monarch, the patron or a vassal logged on or off."""
+
+    guid: int
+    name: str
+    online: bool
+
+
+class Allegiances(Owner[AllegianceState]):
+    """Only `AllegianceUpdate` writes the state."""
+
+    empty = AllegianceState()
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.reset()
+
+    def reset(self) -> None:
+        super().reset()
+        self._members: tuple[Member, ...] = ()
+        self._info: Kin | None = None
+
+    @handles(PlayerDescription)
+    def _described(self, _: PlayerDescription) -> None:
+        self.context.send(wire.AllegianceUpdateRequest())
+
+    @handles(wire.AllegianceUpdate)
+    def _replace(self, update: wire.AllegianceUpdate) -> None:
+        before, profile = self.state, update.profile
+        if (kin := self._read(self.context.guid, profile)) is None:
+            return
+        self._members = kin.members
+        self.update(
+            seeded=True,
+            rank=update.rank,
+            name=profile.name,
+            room=profile.room,
+            monarch=kin.monarch,
+            patron=kin.patron,
+            vassals=kin.vassals,
+            total_members=profile.total_members,
+        )
+        if before.seeded and before.outline != self.state.outline:
+            self.context.publish(AllegianceChanged(before, self.state))
+
+    @handles(wire.AllegianceLogon)
+    def _logon(self, logon: wire.AllegianceLogon) -> None:
+        for member in self._members:
+            if member.guid == logon.guid:
+                self.changed(quietly=not self.wakes_planner)
+                self.context.publish(MemberLogon(member.guid, member.name, logon.online))
+
+    @handles(BreakOath)
+    def _break(self, command: BreakOath) -> None:
+        if not self.state.seeded:
+            raise RefusedError("the server has not described the allegiance yet")
+        other = next((each for each in self.state.ties if same_name(each.name, command.name)), None)
+        if other is None:
+            raise RefusedError(f"{command.name} is neither the patron nor a vassal")
+        guid = other.guid
+        self.context.send(wire.AllegianceBreak(guid=guid))
+        self.context.confirm(
+            f"broke with {other.name}", lambda: all(each.guid != guid for each in self.state.ties)
+        )
+
+    @handles(RequestInfo)
+    def _request_info(self, command: RequestInfo) -> None:
+        self.context.send(wire.AllegianceInfoRequest(name=command.name))
+        reply = self.context.defer()
+
+        def answer(replies: Replies) -> None:
+            kin, self._info = self._info, None
+            if kin and kin.subject and same_name(kin.subject.name, command.name):
+                reply.done(f"found {kin.subject.name}", subject=asdict(kin.subject), **_describe_links(kin))
+            else:
+                reply.fail(replies.explanation)
+
+        self.context.settle(answer)
+
+    @handles(wire.AllegianceInfo)
+    def _informed(self, info: wire.AllegianceInfo) -> None:
+        self._info = self._read(info.guid, info.profile)
+
+    def _read(self, subject: int, profile: wire.AllegianceProfile) -> Kin | None:
+        try:
+            return kin_of(subject, profile)
+        except MalformedError:
+            self.context.counters.malformed_messages += 1
+            return None

@@ -1,0 +1,1 @@
+"""Holds what is known of the character and its surroundings. Nothing here sends a message."""

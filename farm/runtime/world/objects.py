@@ -1,0 +1,229 @@
+"""The objects round the character. See docs/internals/protocol/world.md, section 3."""
+
+from collections import OrderedDict
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from math import inf
+from types import MappingProxyType
+from typing import NamedTuple
+
+from farm.model.commands.verb import Command
+from farm.model.events import Event
+from farm.model.names import same_name
+from farm.runtime.context import Context
+from farm.runtime.owner import Owner, handles
+from farm.runtime.world.character import CharacterState
+from farm.runtime.world.geography import (
+    Landblock,
+    are_neighbours,
+    describe_place,
+    distance,
+    is_finite,
+    landblock,
+)
+from farm.runtime.world.position import BodyState, Displaced, Stepped, is_newer
+from farm.wire.movement import UpdatePosition
+from farm.wire.object_parts import IS_PLAYER
+from farm.wire.objects import CreateObject, DeleteObject, HoldObject, PickUpObject, UpdateObject
+from farm.wire.position import Position
+
+FORGET_AFTER = 25.0
+MAX_OBJECTS = 4096
+"""Beyond this, one that is out of range makes room, or else the one announced longest ago."""
+
+_LANDBLOCK_BITS = 0xFFFF0000
+# The first bit that matches names the kind, and behaviour goes before item type.
+_KIND_BY_BEHAVIOUR = {
+    IS_PLAYER: "player",
+    0x200: "vendor",
+    0x1000: "door",
+    0x2000: "corpse",
+    0x4000: "lifestone",
+    0x40000: "portal",
+}
+_KIND_BY_ITEM_TYPE = {0x10: "creature", 0x200: "container", 0x10000: "portal", 0x10000000: "lifestone"}
+
+
+class NearbyObject(NamedTuple):
+    """Something that has a place in the world. `stamp` is that of its position."""
+
+    guid: int
+    name: str
+    item_type: int
+    behaviour: int
+    position: Position
+    instance: int = 0
+    stamp: int = 0
+
+    @property
+    def is_player(self) -> bool:
+        return bool(self.behaviour & IS_PLAYER)
+
+    @property
+    def kind(self) -> str:
+        kinds = [kind for bit, kind in _KIND_BY_BEHAVIOUR.items() if self.behaviour & bit]
+        kinds += [kind for bit, kind in _KIND_BY_ITEM_TYPE.items() if self.item_type & bit]
+        return kinds[0] if kinds else "item"
+
+    def outdates(self, instance: int, stamp: int) -> bool:
+        """Whether an update with these stamps is to be dropped."""
+        return is_newer(self.stamp, stamp) if instance == self.instance else is_newer(self.instance, instance)
+
+
+@dataclass(frozen=True)
+class NearbyState:
+    """By guid. Neither the own character nor anyone's possessions are among them."""
+
+    objects: Mapping[int, NearbyObject] = field(default_factory=lambda: MappingProxyType({}))
+
+    def player(self, name: str) -> NearbyObject | None:
+        players = (each for each in self.objects.values() if each.is_player)
+        return next((player for player in players if same_name(player.name, name)), None)
+
+
+@dataclass(frozen=True)
+class Look(Command):
+    """Report the character's condition and surroundings. It sends nothing."""
+
+
+@dataclass(frozen=True)
+class PlayerSeen(Event):
+    """Another player has come into view."""
+
+    guid: int
+    name: str
+
+
+class Nearby(Owner[NearbyState]):
+    """Keeps a mutable table, since a crowd changes it many times for each time that it is read."""
+
+    empty = NearbyState()
+    wakes_planner = False
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._objects: dict[int, NearbyObject] = {}
+        self._forget_at: OrderedDict[int, float] = OrderedDict()
+        """Those out of range, soonest first."""
+        self._centre: Landblock | None = None
+        self._copied_at = self.revision
+
+    @property
+    def deadline(self) -> float:
+        return next(iter(self._forget_at.values())) if self._forget_at else inf
+
+    def on_deadline(self) -> None:
+        while self.deadline <= self.context.now:
+            self._forget(next(iter(self._forget_at)))
+
+    def snapshot(self) -> NearbyState:
+        if self._copied_at != self.revision:
+            self.state, self._copied_at = NearbyState(MappingProxyType(dict(self._objects))), self.revision
+        return self.state
+
+    def reset(self) -> None:
+        if self._objects:
+            self.changed(quietly=True)
+        self._objects.clear()
+        self._forget_at.clear()
+        self._centre = None
+        self.state = self.empty
+
+    @handles(CreateObject, UpdateObject)
+    def _announced(self, message: CreateObject) -> None:
+        guid, what = message.guid, message.description
+        position, stamps = message.physics.position, message.physics.stamps
+        known = self._objects.get(guid)
+        if guid == self.context.guid or (known and is_newer(known.instance, than=stamps.instance)):
+            return
+        if what.container or what.wielder or position is None or not is_finite(position):
+            self._forget(guid)
+            return
+        if known is None and len(self._objects) >= MAX_OBJECTS:
+            self._forget(next(iter(self._forget_at or self._objects)))
+        seen = NearbyObject(
+            guid, what.name, what.item_type, what.behaviour, position, stamps.instance, stamps.position
+        )
+        self._store(seen)
+        if seen.is_player and (known is None or known.instance != seen.instance):
+            self.context.publish(PlayerSeen(guid, seen.name))
+
+    @handles(UpdatePosition)
+    def _moved(self, message: UpdatePosition) -> None:
+        known = self._objects.get(message.guid)
+        instance, stamp = message.instance, message.stamp
+        if known is None or known.outdates(instance, stamp) or not is_finite(position := message.position):
+            return
+        seen = NearbyObject._make((*known[:4], position, instance, stamp))
+        if stamp == known.stamp or (position.cell ^ known.position.cell) & _LANDBLOCK_BITS:
+            self._store(seen)
+        else:
+            # The commonest message of all: a step within one landblock.
+            self._objects[seen.guid] = seen
+            self.changed(quietly=True)
+
+    @handles(DeleteObject)
+    def _deleted(self, message: DeleteObject) -> None:
+        known = self._objects.get(message.guid)
+        if known and not is_newer(known.instance, than=message.instance):
+            self._forget(message.guid)
+
+    @handles(PickUpObject)
+    def _picked_up(self, message: PickUpObject) -> None:
+        known = self._objects.get(message.guid)
+        if known and not known.outdates(message.instance, message.stamp):
+            self._forget(message.guid)
+
+    @handles(HoldObject)
+    def _held(self, message: HoldObject) -> None:
+        known = self._objects.get(message.item)
+        if known and not is_newer(known.stamp, than=message.item_position_stamp):
+            self._forget(message.item)
+
+    @handles(Displaced, Stepped)
+    def _recentre(self, _: Displaced | Stepped) -> None:
+        position = self.context.state(BodyState).position
+        if position and landblock(position) != self._centre:
+            self._centre = landblock(position)
+            for each in self._objects.values():
+                self._check_range(each)
+
+    def _store(self, seen: NearbyObject) -> None:
+        if self._objects.get(seen.guid) != seen:
+            self._objects[seen.guid] = seen
+            self.changed(quietly=True)
+            self._check_range(seen)
+
+    def _check_range(self, seen: NearbyObject) -> None:
+        if self._centre is None or are_neighbours(self._centre, landblock(seen.position)):
+            self._forget_at.pop(seen.guid, None)
+        else:
+            self._forget_at.setdefault(seen.guid, self.context.now + FORGET_AFTER)
+
+    def _forget(self, guid: int) -> None:
+        self._forget_at.pop(guid, None)
+        if self._objects.pop(guid, None):
+            self.changed(quietly=True)
+
+    @handles(Look)
+    def _look(self, _: Look) -> None:
+        body = self.context.state(BodyState)
+        here = body.position
+        ranged = sorted((distance(here, each.position), each) for each in self._objects.values() if here)
+        nearby = [
+            {"guid": each.guid, "name": each.name, "kind": each.kind, "distance": round(metres, 1)}
+            for metres, each in ranged
+        ]
+        self.context.defer().done(
+            f"{len(nearby)} nearby",
+            level=self.context.state(CharacterState).level,
+            xp=body.total_xp,
+            deaths=body.deaths,
+            vitals={
+                "health": asdict(body.health),
+                "stamina": asdict(body.stamina),
+                "mana": asdict(body.mana),
+            },
+            place=describe_place(here),
+            nearby=nearby,
+        )

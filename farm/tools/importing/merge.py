@@ -1,0 +1,177 @@
+"""What an import would add. An account that the config has, under any label, stays as the user wrote it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from farm.config.labels import MAX_ACCOUNTS
+from farm.config.layers import PASSWORD_KEYS
+from farm.config.problems import listed
+from farm.config.values import composed
+from farm.tools.importing.destination import Destination, RefusedError
+from farm.tools.importing.model import Found, FoundAccount, Skipped
+from farm.tools.importing.naming import names_for
+from farm.tools.importing.placement import Answers, NewServer, Placement
+from farm.tools.importing.tables import Entry, as_written, entry_for
+
+
+@dataclass(frozen=True)
+class NewAccount:
+    """An `[accounts.*]` table to add."""
+
+    label: str
+    server: str
+    entry: Entry
+
+
+@dataclass
+class Plan:
+    """All that an import adds, and all that it has to say."""
+
+    servers: list[NewServer] = field(default_factory=list)
+    accounts: list[NewAccount] = field(default_factory=list)
+    passwords: dict[str, str] = field(default_factory=dict, repr=False)
+    """The lines to add to the secrets file."""
+    kept: list[str] = field(default_factory=list)
+    """The labels of the accounts that the config has already."""
+    skipped: list[Skipped] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def changes(self) -> bool:
+        return bool(self.servers or self.accounts or self.passwords)
+
+
+def plan_server(found: Found, destination: Destination, answers: Answers) -> Plan:
+    """Add the one server of a list that the user picks. Raises `RefusedError`."""
+    placement = Placement(destination.servers, found.servers, answers)
+    placement.chosen("servers are imported one at a time, as each has its own rules")
+    return Plan(placement.added, skipped=list(found.skipped), notes=[*found.notes, *placement.notes])
+
+
+def plan_accounts(found: Found, destination: Destination, answers: Answers) -> Plan:
+    """Add every new account, and the servers that those are on. Raises `RefusedError`."""
+    merge = _Merge(destination, Plan(skipped=list(found.skipped), notes=list(found.notes)))
+    usable = list(merge.usable(found.accounts))
+    placement = Placement(destination.servers, found.servers, answers)
+    mentioned = list(dict.fromkeys(each.server for each, _ in usable if each.server))
+    servers = placement.named(mentioned, bare_hosts=found.bare_hosts)
+    homes = (
+        {} if answers.server else {_folded(each.login): each.server for each in destination.accounts.values()}
+    )
+    homeless = [each.login for each, _ in usable if not each.server and _folded(each.login) not in homes]
+    rest = placement.for_the_rest(listed(homeless)) if homeless else ""
+    for account, entry in usable:
+        server = servers[account.server] if account.server else homes.get(_folded(account.login), rest)
+        merge.take(account, entry, server)
+    plan = merge.plan
+    if len(destination.accounts) + len(plan.accounts) > MAX_ACCOUNTS:
+        raise RefusedError(f"{destination.path}: would pass the limit of {MAX_ACCOUNTS:,} accounts")
+    plan.servers = placement.added
+    plan.notes = list(dict.fromkeys((*plan.notes, *placement.notes)))
+    return plan
+
+
+def _folded(login: str) -> str:
+    return composed(login.strip()).lower()
+
+
+class _Merge:
+    def __init__(self, destination: Destination, plan: Plan) -> None:
+        self.plan = plan
+        self._destination = destination
+        self._configured: Mapping[tuple[str, str], str] = {
+            (each.server, _folded(each.login)): label for label, each in destination.accounts.items()
+        }
+        self._labels = set(destination.accounts)
+        self._candidates: dict[str, Iterator[str]] = {}
+        self._seen: dict[tuple[str, str], FoundAccount] = {}
+
+    def usable(self, accounts: Sequence[FoundAccount]) -> Iterator[tuple[FoundAccount, Entry]]:
+        for account in accounts:
+            try:
+                yield account, entry_for(account)
+            except ValueError as error:
+                self._skip(account, str(error))
+
+    def take(self, account: FoundAccount, entry: Entry, server: str) -> None:
+        identity = server, _folded(account.login)
+        if (first := self._seen.setdefault(identity, account)) is not account:
+            earlier = f"line {first.line}" if first.line else "an earlier entry"
+            other = ", with another password" if first.password != account.password else ""
+            self._skip(account, f"the same login on the same server as {earlier}{other}; the first counts")
+        elif label := self._configured.get(identity):
+            self._keep(label, account, entry)
+        else:
+            self._add(account, entry, server)
+
+    def _skip(self, account: FoundAccount, reason: str) -> None:
+        self.plan.skipped.append(Skipped(account.file, account.line, reason))
+
+    def _add(self, account: FoundAccount, entry: Entry, server: str) -> None:
+        label = self._label_for(account)
+        self.plan.accounts.append(NewAccount(label, server, entry))
+        self.plan.notes += [f"{label}: {reason}" for reason in entry.dropped]
+        if entry.comments:
+            self.plan.notes.append(f"{label}: commands kept only as comments: {len(entry.comments)}")
+        if account.password_env:
+            self.plan.notes.append(
+                f"{label}: the password must be in the environment, as its password_env says"
+            )
+            return
+        if key := next((key for key in PASSWORD_KEYS if key in self._destination.file.defaults), None):
+            raise RefusedError(
+                f"{self._destination.path}: defaults.{key}: would take the place of the imported passwords; "
+                f"{self._way_out_of_default(key)}, then import again"
+            )
+        self._store(label, account)
+
+    def _way_out_of_default(self, key: str) -> str:
+        users = [
+            label
+            for label in self._destination.accounts
+            if self._destination.password_key(label) == f"defaults.{key}"
+        ]
+        if not users:
+            return f"no account uses it, so delete the {key} line from [defaults]"
+        tables = f"the [accounts.*] table of each of {listed(users)} (once for a range)"
+        return f"move the {key} line from [defaults] into {tables}"
+
+    def _label_for(self, account: FoundAccount) -> str:
+        """A free label. One that has a line in the secrets file is free only for that same password."""
+        desired = account.label or account.login
+        label = next(
+            label
+            for label in self._candidates.setdefault(
+                next(names_for(desired, "account")), names_for(desired, "account")
+            )
+            if label not in self._labels
+            and self._destination.secrets.get(label, account.password) == account.password
+        )
+        self._labels.add(label)
+        return label
+
+    def _store(self, label: str, account: FoundAccount) -> None:
+        if account.password and label not in self._destination.secrets:
+            self.plan.passwords[label] = account.password
+            if account.password != account.password.strip():
+                self.plan.notes.append(f"{label}: the password begins or ends with a space, which is kept")
+
+    def _keep(self, label: str, account: FoundAccount, entry: Entry) -> None:
+        self.plan.kept.append(label)
+        present = self._destination.accounts[label]
+        wanted = entry.keys.get("character")
+        tags = {tag.casefold() for tag in present.tags}
+        agrees = {
+            "character": wanted is None or wanted == as_written(present.character),
+            "tags": all(tag.casefold() in tags for tag in entry.items("tags")),
+            "options": account.options.items() <= present.options.items() or "options" not in entry.keys,
+            "on_login": set(entry.items("on_login")) <= set(present.on_login),
+        }
+        if key := self._destination.password_key(label):
+            if account.password and not account.password_env:
+                self.plan.notes.append(f"{label}: keeps the password of {key}; the source's is not stored")
+        elif account.password:
+            self._store(label, account)
+            agrees["password"] = self._destination.secrets.get(label, account.password) == account.password
+        if differing := [key for key, same in agrees.items() if not same]:
+            self.plan.notes.append(f"{label}: the source differs in {', '.join(differing)}; yours is kept")

@@ -1,0 +1,105 @@
+"""What a reader finds in another program's files. A reader only reads: the merge checks and writes."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+
+from farm.config.labels import MAX_ACCOUNTS
+from farm.config.model import Selector
+from farm.wire.option_table import Option
+
+DEFAULT_PORT = 9000
+
+
+class SourceError(Exception):
+    """A source that cannot be used at all. The text names the file, the cause and the way out."""
+
+
+@dataclass(frozen=True)
+class FoundServer:
+    """A server with its address. It reaches the config only if an account is on it, or the user picks it."""
+
+    name: str
+    host: str
+    port: int = DEFAULT_PORT
+    description: str = ""
+    emulator: str = "ACE"
+
+
+@dataclass(frozen=True, kw_only=True)
+class FoundAccount:
+    """One login on one server."""
+
+    login: str
+    password: str | None = field(default=None, repr=False)
+    """Byte for byte. An account with no usable password and no `password_env` is skipped and reported."""
+    password_env: str | None = None
+    """The variable that holds the password, where the source names one instead."""
+    server: str | None = None
+    """The name of a found or configured server, or `HOST:PORT`. With None, the user says which."""
+    label: str | None = None
+    """What to make the label from, if not the login. It need be neither valid nor unique."""
+    character: Selector = field(default_factory=Selector)
+    tags: tuple[str, ...] = ()
+    options: Mapping[Option, bool] = field(default_factory=dict)
+    on_login: tuple[str, ...] = field(default=(), repr=False)
+    """Commands to run. Any that is no server command, or takes a password, becomes a comment."""
+    comments: tuple[str, ...] = field(default=(), repr=False)
+    """Commands to keep as comments only. The merge hides passwords and line breaks in them."""
+    file: str = ""
+    line: int | None = None
+    """With `file`, where the account stands, in case that the merge has to skip it."""
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """Something that was left out. `reason` never quotes it, as it may hold a password."""
+
+    file: str
+    line: int | None
+    reason: str
+
+    def __str__(self) -> str:
+        place = self.file if self.line is None else f"{self.file}, line {self.line}"
+        return f"{place}: {self.reason}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Found:
+    """All that a source holds."""
+
+    servers: tuple[FoundServer, ...] = ()
+    accounts: tuple[FoundAccount, ...] = ()
+    skipped: tuple[Skipped, ...] = ()
+    notes: tuple[str, ...] = ()
+    """Sentences for the report, such as which other characters an account has."""
+    bare_hosts: bool = False
+    """Whether an account's server may be a host alone. A launcher holds only names, with dots or without."""
+
+
+def check_count(path: Path, accounts: int) -> None:
+    """Raise `SourceError` if a source holds more accounts than a farm can."""
+    if accounts > MAX_ACCOUNTS:
+        raise SourceError(f"{path}: holds more than the limit of {MAX_ACCOUNTS:,} accounts; split it")
+
+
+Reader = Callable[[Path], Found]
+
+
+def _reader(module: str) -> Reader:
+    """The `read` of a module that is imported only when it is needed."""
+
+    def read(path: Path) -> Found:
+        found: Found = import_module(module).read(path)
+        return found
+
+    return read
+
+
+READERS: Mapping[str, Reader] = {
+    "thwarg": _reader("farm.tools.importing.thwarg"),
+    "openac": _reader("farm.tools.importing.openac"),
+    "servers": _reader("farm.tools.importing.server_list"),
+    "csv": _reader("farm.tools.importing.spreadsheet"),
+}

@@ -1,0 +1,88 @@
+"""The community's `Servers.xml`, and ThwargLauncher's own list of the same shape."""
+
+from collections.abc import Mapping
+from io import StringIO
+from pathlib import Path
+from xml.sax import ContentHandler, SAXParseException
+
+from defusedxml import DefusedXmlException
+from defusedxml.expatreader import DefusedExpatParser
+
+from farm.config.decoding import UnreadableError, read_text
+from farm.tools.importing.addresses import parse_address
+from farm.tools.importing.model import Found, FoundServer, Skipped, SourceError
+
+_ROOT, _ITEM = "arrayofserveritem", "serveritem"
+_MAX_DEPTH = 16
+_MAX_SERVERS = 10_000
+_EMULATOR_IF_ABSENT = "GDLE"
+
+
+def read(path: Path) -> Found:
+    """Every server of the list at `path`. Raises `SourceError`."""
+    servers, skipped = [], []
+    for line, fields in _items(path):
+        try:
+            servers.append(_server(fields))
+        except ValueError as error:
+            skipped.append(Skipped(str(path), line, str(error)))
+    return Found(servers=tuple(servers), skipped=tuple(skipped))
+
+
+def _server(fields: Mapping[str, str]) -> FoundServer:
+    if not fields.get("name"):
+        raise ValueError("the server has no <name>")
+    host, port = parse_address(
+        fields.get("connect_string") or f"{fields.get('server_host', '')}:{fields.get('server_port', '')}"
+    )
+    emulator = fields.get("emu", "").upper() or _EMULATOR_IF_ABSENT
+    return FoundServer(fields["name"], host, port, fields.get("description", ""), emulator)
+
+
+def _items(path: Path) -> list[tuple[int | None, dict[str, str]]]:
+    parser = DefusedExpatParser(forbid_dtd=True)
+    handler = _Items(parser)
+    parser.setContentHandler(handler)
+    try:
+        parser.parse(StringIO(read_text(path)))
+    except DefusedXmlException:
+        raise SourceError(f"{path}: XML entities are not read; remove the <!DOCTYPE ...>") from None
+    except SAXParseException as error:
+        raise SourceError(
+            f"{path}, line {error.getLineNumber()}: not valid XML: {error.getMessage()}"
+        ) from None
+    except UnreadableError as error:
+        raise SourceError(f"{path}: {error}") from None
+    return handler.items
+
+
+class _Items(ContentHandler):
+    """Collects each `ServerItem` with its line, and stops at the first element that passes a limit."""
+
+    def __init__(self, parser: DefusedExpatParser) -> None:
+        super().__init__()
+        self.items: list[tuple[int | None, dict[str, str]]] = []
+        self._parser = parser
+        self._open: list[str] = []
+        self._text: list[str] = []
+
+    def startElement(self, name: str, attrs: object) -> None:  # noqa: ARG002, N802
+        self._open.append(name.rpartition(":")[2].lower())
+        self._text.clear()
+        if self._open[0] != _ROOT:
+            raise UnreadableError("not a server list, whose root is <ArrayOfServerItem>")
+        if len(self._open) > _MAX_DEPTH:
+            raise UnreadableError(f"elements are nested more than {_MAX_DEPTH} deep")
+        if self._open == [_ROOT, _ITEM]:
+            self.items.append((self._parser.getLineNumber(), {}))
+        if len(self.items) > _MAX_SERVERS:
+            raise UnreadableError(f"holds more than the limit of {_MAX_SERVERS:,} servers")
+
+    def characters(self, content: str) -> None:
+        self._text.append(content)
+
+    def endElement(self, name: str) -> None:  # noqa: ARG002, N802
+        closed = self._open.pop()
+        if self._open == [_ROOT, _ITEM]:
+            # The launcher writes <emu> twice, and goes by the first.
+            self.items[-1][1].setdefault(closed, " ".join("".join(self._text).split()))

@@ -1,0 +1,58 @@
+"""What the monitoring folder holds."""
+
+import json
+from ipaddress import IPv4Address
+from pathlib import Path
+
+COMPOSE_FILE = "docker-compose.yml"
+PROMETHEUS_CONFIG = "prometheus/prometheus.yml"
+
+_HERE = Path(__file__).resolve().parent
+_PACKAGE = _HERE.parents[1]
+_SHIPPED = (
+    PROMETHEUS_CONFIG,
+    "prometheus/alerts.yml",
+    "grafana/provisioning/*/*.yml",
+    "grafana/dashboards/*.json",
+)
+
+
+def stack_files(name: str, metrics: tuple[str, int], *, desktop: bool) -> dict[str, str]:
+    """Each file's path and text, to watch the farm `name` from Docker Desktop or from Docker Engine."""
+    packaged = _PACKAGE / "dashboards"
+    shipped = packaged if packaged.is_dir() else _PACKAGE.parent / "dashboards"
+    files = {
+        path.relative_to(shipped).as_posix(): path.read_text(encoding="utf-8")
+        for pattern in _SHIPPED
+        for path in sorted(shipped.glob(pattern))
+    }
+    compose = _HERE / ("compose-desktop.yml" if desktop else "compose-engine.yml")
+    files[COMPOSE_FILE] = compose.read_text(encoding="utf-8")
+
+    host, port = metrics
+    from_host, from_desktop = _names_of(host)
+    files["prometheus/targets.yml"] = _targets(name, from_host, port)
+    if desktop:
+        files["desktop-targets.yml"] = _targets(name, from_desktop, port)
+    return files
+
+
+def _names_of(host: str) -> tuple[str, str]:
+    """How the host itself, and a container of Docker Desktop, reach a farm that listens on `host`."""
+    try:
+        address = IPv4Address(host)
+    except ValueError:
+        local = host.lower().removesuffix(".") == "localhost"
+    else:
+        local = address.is_loopback or address.is_unspecified
+        host = "127.0.0.1" if address.is_unspecified else host
+    return host, "host.docker.internal" if local else host
+
+
+def _targets(name: str, host: str, port: int) -> str:
+    label = json.dumps(name, ensure_ascii=False)
+    return (
+        "# One entry for each farm. The dashboards tell farms apart by the label.\n"
+        f'- targets: ["{host}:{port}"]\n'
+        f"  labels:\n    farm: {label}\n"
+    )

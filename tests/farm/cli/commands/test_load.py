@@ -1,0 +1,112 @@
+"""What `farm load` refuses, before it has started a farm."""
+
+import json
+from contextlib import ExitStack
+
+import pytest
+
+from farm.app import StateInUseError, lock_state
+from farm.cli.commands import load
+from farm.cli.commands.load import write_report
+from tests.end_to_end.user import User
+from tests.loads import LoadRun, scenario
+
+SERVER = '[servers.home]\nhost = "127.0.0.1"\nmax_sessions = 30\nreserve = 2\n'
+
+
+@pytest.fixture
+def started(monkeypatch):
+    """The config of each farm that would have been started."""
+    configs = []
+    monkeypatch.setattr(load, "_run", lambda config, *_, **__: configs.append(config))
+    return configs
+
+
+@pytest.fixture
+def user(tmp_path, monkeypatch, started):  # noqa: ARG001
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "farm.toml").write_text(SERVER + 'owned = true\n[accounts."h{01..06}"]\n')
+    return User(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ("--server hom", 'unknown server "hom"; did you mean "home"?'),
+        ("--count 29", "less a reserve of 2, allows 28 sessions"),
+        ("--ramp soon", '--ramp: "soon" is not a duration'),
+        ("--timeout 0", "must be more than 0"),
+        ("--mix idle", "not a name and a whole number"),
+        ("--mix chatt=1", 'did you mean "chat"?'),
+        ("--mix idle=1,idle=2", "given twice"),
+        ("--mix idle=0", "every share is 0"),
+        ("--count 5", "relog gets none of the 5 accounts"),
+        ("--mix fellowship=1,idle=19", "nobody to recruit"),
+        ("--mix chat=1,relog=19", "chat needs a second account"),
+        ("--fail-if enter_world.p95", "or the shell takes the >"),
+        ("--fail-if enter.p95>5s", "unknown figure"),
+        ("--fail-if action.p95>200", "needs a time with a unit"),
+        ("--fail-if resends>1%", "needs a whole number"),
+        ("--mix idle=1 --fail-if tell.p95>1s", "cannot be judged"),
+        ("--report farm.toml", "must end in .json"),
+        ("--report nowhere/a.json", "cannot write the report there"),
+    ],
+)
+def test_bad_input_is_exit_2_and_changes_nothing(user, tmp_path, started, flags, words):
+    assert words in user(f"load {flags}", 2)
+    assert (started, [path.name for path in tmp_path.iterdir()]) == ([], ["farm.toml"])
+
+
+def test_a_server_must_be_marked_as_owned_and_a_config_needs_no_account(user, tmp_path, started):
+    (tmp_path / "farm.toml").write_text(SERVER)
+    assert "set owned = true" in user("load", 2)
+    (tmp_path / "farm.toml").write_text(SERVER + "owned = true")
+    user("load")
+    assert len(started) == 1
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.html"])
+def test_only_a_report_is_replaced(user, tmp_path, name):
+    (tmp_path / name).write_text("{}")
+    assert f"{name}: exists and is no load report" in user("load --report a.json", 2)
+
+
+def test_a_running_farm_keeps_its_part_of_the_cap(user, tmp_path):
+    with ExitStack() as held:
+        held.callback(lock_state(tmp_path / "farm.state").release)
+        assert "its 6 accounts leave 22 of the sessions" in user("load --count 23", 2)
+        user("load --count 22")
+
+
+def test_a_farm_that_would_not_fit_cannot_start_during_the_test(user, tmp_path, monkeypatch):
+    monkeypatch.setattr(load, "_run", lambda *_, **__: lock_state(tmp_path / "farm.state"))
+    with pytest.raises(StateInUseError):
+        user("load --count 23")
+
+
+def test_the_accounts_stay_the_same_until_their_file_is_gone(user, tmp_path, started):
+    secret = tmp_path / "farm.state/load/accounts.secret"
+    user("load")
+    user("load")
+    secret.write_text("")
+    assert "damaged" in user("load", 2)
+    secret.unlink()
+    user("load")
+    first, again, new = (config.accounts["load0001"] for config in started)
+    assert (first.login, first.password) == (again.login, again.password)
+    assert (first.login != new.login, first.password != new.password) == (True, True)
+
+
+def test_compare_says_when_the_runs_differ_and_refuses_what_is_no_report(user, tmp_path, new_rig):
+    for name, count in (("a", 1), ("b", 2)):
+        write_report(tmp_path / f"{name}.json", LoadRun(new_rig(), scenario(count=count, hold=5)).report())
+    assert "warning: The runs differ" in user("load compare a.json b.json")
+    sound = json.loads((tmp_path / "a.json").read_text())
+    for text, words in (
+        ("<html>", "not JSON"),
+        ("[]", "not a report"),
+        (json.dumps(sound | {"version": 2}), "another version"),
+        (json.dumps(sound | {"entered": "x"}), "damaged: entered"),
+    ):
+        (tmp_path / "b.json").write_text(text)
+        assert words in user("load compare a.json b.json", 2)

@@ -1,0 +1,63 @@
+import pytest
+
+from farm.cli.top import fellowships
+from farm.cli.top.accounts import COLUMNS, View
+from tests.farm.cli.top.console import account
+from tests.statuses import fellowship
+
+TITLES = [column.title for column in COLUMNS]
+ORLA = account(
+    "orla",
+    fellowship="red",
+    tags=["mages"],
+    vitals={name: {"current": 20, "maximum": 100} for name in ("health", "stamina", "mana")},
+    place={"cell": 0x016C01BC, "coordinates": None},
+    rtt=0.1,
+    resends=3,
+)
+ACCOUNTS = [account("ash", "backoff", reason="server full"), ORLA, account("pell", rtt=0.02)]
+
+
+def texts(row):
+    return [cell.text for cell in row]
+
+
+def test_a_row_has_vitals_place_round_trip_and_resends():
+    row = View().rows([ORLA])["orla"]
+    assert "|".join(texts(row)) == "orla|in_world|Orla|50|red|20/100|20/100|20/100|cell 0x016C01BC|100 ms|3|"
+    assert row[TITLES.index("Health")].style == "bold red"
+
+
+@pytest.mark.parametrize(
+    ("words", "labels"),
+    [("tag:mages", ["orla"]), ("fellowship:red", ["orla"]), ("FULL", ["ash"]), ("in_world pe", ["pell"])],
+)
+def test_a_filter_keeps_the_accounts_that_have_all_its_words(words, labels):
+    assert list(View(filter=words).rows(ACCOUNTS)) == labels
+
+
+def test_numbers_sort_as_numbers_and_blanks_come_last_either_way():
+    rtt = TITLES.index("RTT")
+    assert list(View(sort=rtt).rows(ACCOUNTS)) == ["pell", "orla", "ash"]
+    assert list(View(sort=rtt, descending=True).rows(ACCOUNTS)) == ["orla", "pell", "ash"]
+
+
+def test_every_column_can_be_sorted_by_in_turn():
+    view = View()
+    for title in [*TITLES, TITLES[0]]:
+        assert f"{title}▲" in texts(view.heading())
+        assert len(view.rows(ACCOUNTS)) == len(ACCOUNTS)
+        view = view.by_next_column()
+
+
+def test_a_fellowship_with_empty_seats_comes_first_with_each_reason():
+    missing = [*({"who": who, "reason": "server full"} for who in "abc"), {"who": "d", "reason": "busy"}]
+    guests = [{"name": "My Main", "present": False, "reason": "declined"}]
+    blue = fellowship("blue", "forming", wanted=5, missing=missing, guests=guests)
+    assert list(map(texts, fellowships.rows([fellowship("red"), blue]).values())) == [
+        ["blue", "forming", "1/5", "a, b +1: server full"],
+        ["", "", "", "d: busy"],
+        ["", "", "", "led by Orla, sharing even"],
+        ["", "", "", "guest My Main: declined"],
+        ["red", "formed", "1/1", "led by Orla, sharing even"],
+    ]

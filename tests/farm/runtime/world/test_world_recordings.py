@@ -1,0 +1,68 @@
+"""What the owners of the world and the allegiance make of ACE's recorded messages."""
+
+import pytest
+
+from farm.runtime.social.allegiance import AllegianceState
+from farm.runtime.world.objects import NearbyState
+from farm.runtime.world.position import BodyState, Died
+from farm.wire.buffer import Direction
+from farm.wire.login import CharacterList, ListedCharacter
+from tests import captures
+from tests.sessions import ACCOUNT, at_roster
+
+ALLEGIANCE, RECALL, APPROACH, DEATH = 10, 17, 18, 21
+
+
+def replay(capture):
+    """After each message of each client's first stay in the world: its driver, name and fields."""
+    for client in captures.index_entry(capture)["clients"]:
+        who = client["characters"][0]
+        listed = ListedCharacter(guid=who["guid"], name=who["name"], greyed_seconds=0)
+        bot = at_roster(CharacterList(characters=(listed,), slots=11, account=ACCOUNT)).choose(who["guid"])
+        own = [
+            each
+            for each in captures.messages(capture)
+            if each.direction is Direction.TO_CLIENT and each.line["client_port"] == client["client_port"]
+        ]
+        own.sort(key=lambda each: each.line["frag_seq"])
+        start = [each.line["name"] for each in own].index("PlayerDescription")
+        for each in own[start:]:
+            if each.line["name"] == "CharacterLogOff":
+                break
+            yield bot.feed(each.data), each.line["name"], each.line["fields"]
+
+
+@pytest.mark.parametrize("capture", [ALLEGIANCE, APPROACH])
+def test_the_allegiance_is_that_of_the_latest_update(capture):
+    patrons = set()
+    for bot, name, fields in replay(capture):
+        if name == "AllegianceUpdate":
+            state, me = bot[AllegianceState], bot.snapshot.guid
+            parents = {record["guid"]: record.get("parent") for record in fields["records"]}
+            assert (state.rank, state.room) == (fields["rank"], fields["chat_room"])
+            assert (state.patron and state.patron.guid) == parents.get(me)
+            assert {each.guid for each in state.vassals} == {guid for guid in parents if parents[guid] == me}
+            patrons.add(state.patron)
+    assert len(patrons) > 1
+
+
+@pytest.mark.parametrize("capture", [RECALL, DEATH])
+def test_teleports_move_the_character_and_those_in_view(capture):
+    compared = set()
+    for bot, name, fields in replay(capture):
+        if name == "UpdatePosition":
+            recorded = fields["cell"], tuple(fields["xyz"])
+            if seen := bot[NearbyState].objects.get(fields["guid"]):
+                assert (seen.position.cell, seen.position.origin) == recorded
+                compared.add("another")
+            elif fields["guid"] == bot.snapshot.guid and bot.phase == "portal":
+                assert (bot[BodyState].position.cell, bot[BodyState].position.origin) == recorded
+                compared.add("own")
+    assert compared == {"own", "another"}
+
+
+def test_the_recorded_death_and_suicide_are_one_event_each():
+    assert sorted(event.text for bot, _, _ in replay(DEATH) for event in bot.events(Died)) == [
+        "",
+        "You died!",
+    ]
