@@ -12,18 +12,8 @@ from farm.sim.world import movement
 from farm.sim.world.entities import Player, Session
 from farm.sim.world.state import Shard
 from farm.wire import allegiance, fellowship, login
+from farm.wire import chat as wire_chat
 from farm.wire.buffer import Direction, MalformedError, Reader
-from farm.wire.chat import (
-    AddFriend,
-    ChannelSay,
-    Emote,
-    SetAway,
-    SetAwayText,
-    SoulEmote,
-    Talk,
-    TellByGuid,
-    TellByName,
-)
 from farm.wire.confirmations import ConfirmationResponse
 from farm.wire.creation import CreateRequest
 from farm.wire.message import Message, read_header
@@ -60,15 +50,15 @@ IN_WORLD: Mapping[type[Message], Callable[[Shard, Player, Any], None]] = {
     allegiance.AllegianceBreak: allegiances.break_or_kick,
     allegiance.AllegianceInfoRequest: allegiances.request_info,
     allegiance.AllegianceBoot: allegiances.boot,
-    Talk: chat.talk,
-    Emote: chat.emote,
-    SoulEmote: chat.emote,
-    TellByName: chat.tell_by_name,
-    TellByGuid: chat.tell_by_guid,
-    SetAway: chat.set_away,
-    SetAwayText: chat.set_away_text,
-    ChannelSay: chat.say_on_channel,
-    AddFriend: chat.add_friend,
+    wire_chat.Talk: chat.talk,
+    wire_chat.Emote: chat.emote,
+    wire_chat.SoulEmote: chat.emote,
+    wire_chat.TellByName: chat.tell_by_name,
+    wire_chat.TellByGuid: chat.tell_by_guid,
+    wire_chat.SetAway: chat.set_away,
+    wire_chat.SetAwayText: chat.set_away_text,
+    wire_chat.ChannelSay: chat.say_on_channel,
+    wire_chat.AddFriend: chat.add_friend,
     RoomSay: rooms.say,
     AutonomousPosition: movement.report,
     MoveToState: movement.change_keys,

@@ -34,7 +34,7 @@ NO_FAULTS = Faults()
 
 
 class Link(Generic[T]):
-    """Carries any items. `faults` may be replaced at any time; what is under way is not affected."""
+    """Carries any items through the faults. Replacing `faults` does not affect what is under way."""
 
     def __init__(self, faults: Faults = NO_FAULTS, seed: int = 0) -> None:
         self.faults = faults

@@ -13,11 +13,12 @@ from farm.wire.chat import ChatType
 from farm.wire.confirmations import QuestionKind
 from farm.wire.login import AccountBoot, CharacterError, ErrorCode
 from farm.wire.object_parts import Description
+from farm.wire.player import IntProperty
 from farm.wire.position import Position
 
 
 class Operator:
-    """Acts at the server's latest time, that of its last `receive` or `poll`.
+    """Changes the world from outside, at the time of the server's last `receive` or `poll`.
 
     An unknown login or name, or a character that would have to be online, raises `LookupError`.
     """
@@ -62,12 +63,12 @@ class Operator:
         self._shard.shutdown_at = self._shard.timers.after(after, self._begin_shutdown).due
 
     def set_level(self, name: str, level: int) -> None:
-        """Online or not. In a fellowship, a gain has the effects of a level-up."""
+        """Set a character's level, online or not. In a fellowship, a gain has the effects of a level-up."""
         character = self._shard.world.character(name)
         before, character.level, character.xp = character.level, level, xp_for_level(level)
         if player := character.player:
             body.show_xp(player)
-            body.show_level(player)
+            body.show_int(player, IntProperty.LEVEL, level)
             if level > before:
                 fellowships.announce_level(self._shard, player)
 
@@ -76,13 +77,13 @@ class Operator:
         stats.set_vitals(self._shard, self._online(name).character, vitals)
 
     def grant_xp(self, name: str, amount: int) -> None:
-        """Online or not, with any level-up that it brings."""
+        """Give a character XP, online or not, with any level-up that it brings."""
         if amount < 0:
             raise ValueError("XP cannot be taken away")
         stats.grant_xp(self._shard, self._shard.world.character(name), amount)
 
     def kill(self, name: str) -> None:
-        """An online character dies, as from a fall."""
+        """Kill an online character, as a fall does."""
         death.kill(self._shard, self._online(name))
 
     def teleport(self, name: str, position: Position) -> None:
@@ -97,16 +98,16 @@ class Operator:
             character.position = position
 
     def swear(self, vassal: str, patron: str) -> None:
-        """Online or not, at any distance, and nobody is asked. An impossible oath raises `ValueError`."""
+        """Make an oath hold, online or not, without asking. An impossible one raises `ValueError`."""
         world = self._shard.world
         allegiances.bind(world, world.character(vassal), world.character(patron))
 
     def gag(self, name: str, seconds: float = chat.GAG_SECONDS) -> None:
-        """For so many seconds online. 0 lifts an earlier gag."""
+        """Gag a character for so many seconds online. 0 lifts an earlier gag."""
         chat.gag(self._shard, self._shard.world.character(name), seconds)
 
     def announce(self, text: str, *, to: str | None = None, chat_type: ChatType = ChatType.BROADCAST) -> None:
-        """A system message, to one online character or to all."""
+        """Send a system message to one online character, or to all."""
         for player in self._shard.world.players.values() if to is None else [self._online(to)]:
             player.send(line(text, chat_type))
 
@@ -120,7 +121,7 @@ class Operator:
         sight.remove(self._shard, self._shard.world.things[guid])
 
     def stall_logoff(self, name: str, *, stuck: bool = True) -> None:
-        """A logoff that begins from now on is never confirmed, and the character lingers for 15 minutes."""
+        """Leave the character's next logoffs unconfirmed, so that it lingers for 15 minutes."""
         self._shard.world.character(name).stuck_logging_off = stuck
 
     def hold_in_portal_space(self, name: str, *, stuck: bool = True) -> None:

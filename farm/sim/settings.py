@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """ACE's defaults. The delays stand in for its password hashing, its database and its animations."""
+    """A server's settings, with ACE's defaults. Delays stand in for hashing, queries and animations."""
 
     name: str = "Practice"
     max_sessions: int = 128

@@ -32,7 +32,7 @@ class PortError(OSError):
 
 
 class PracticeServer:
-    """Listens on `port` and the one above it from the moment that it is made; port 0 finds a free pair.
+    """Runs a server on `port` and the one above it, which it takes at once; port 0 finds a free pair.
 
     As a context manager it serves on a thread of its own. `faults` apply to both directions.
     """
@@ -75,6 +75,11 @@ class PracticeServer:
                 return function(self._server)
             finally:
                 self._ring()
+
+    def set_faults(self, faults: Faults) -> None:
+        """Use other faults from now on, from any thread. Datagrams that are under way keep their fate."""
+        with self._lock:
+            self._inbound.faults = self._outbound.faults = faults
 
     def serve_forever(self) -> None:
         """Serve until `stop`, then close the sockets. Like a crash, that tells no client."""

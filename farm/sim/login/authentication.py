@@ -1,4 +1,4 @@
-"""From LoginRequest to the roster, with every refusal in ACE's order.
+"""From LoginRequest to the roster and the check of data files, with every refusal in ACE's order.
 
 See docs/internals/protocol/login.md.
 """
@@ -49,7 +49,7 @@ _CELL_AND_LANGUAGE_BY_ID = {2: _Dat(982, may_be_absent=True), 3: _Dat(994, may_b
 
 
 def admit(shard: Shard, source: Address, body: bytes) -> Session | None:
-    """The session that is to take a LoginRequest. ACE decides this before it looks at the checksum."""
+    """Find or open the session for a LoginRequest. ACE does this before it looks at the checksum."""
     if request := _read(body):
         shard.world.login_attempts[request.account.lower()] += 1
     if error := _refusal_at_the_door(shard, source):
@@ -113,7 +113,7 @@ def connect(shard: Shard, source: Address, cookie: int) -> None:
 
 
 def check_dat_files(_: Shard, session: Session, response: DatInterrogationResponse) -> None:
-    """Compare only the files that the client lists, so an empty list passes. Patching is off."""
+    """Compare the client's data files with the server's. An empty list passes, and nothing is patched."""
     leads = [_lead(file) for file in response.files]
     if any(lead > 0 for lead in leads):
         session.terminate(AccountBoot(reason=" because your DAT files are newer than the server's"))

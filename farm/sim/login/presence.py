@@ -47,7 +47,7 @@ _WELCOME = line(
 
 
 def request_entry(shard: Shard, session: Session, _: EnterWorldRequest) -> None:
-    """The first step. ACE keeps no record of it, and only this step looks at a closed world."""
+    """Take the first step into the world. ACE keeps no record of it; only it heeds a closed world."""
     if shard.shutting_down or not shard.is_open_to(roster.account_of(session)):
         roster.refuse(session, ErrorCode.SERVER_FULL)
     else:
@@ -55,7 +55,7 @@ def request_entry(shard: Shard, session: Session, _: EnterWorldRequest) -> None:
 
 
 def enter(shard: Shard, session: Session, request: EnterWorld) -> None:
-    """The second step. Until the character has loaded, the session's actions are dropped."""
+    """Take the second step into the world. Until the character has loaded, actions are dropped."""
     character = roster.find(session, request.guid)
     if shard.shutting_down:
         roster.refuse(session, ErrorCode.SERVER_FULL)
@@ -71,7 +71,7 @@ def enter(shard: Shard, session: Session, request: EnterWorld) -> None:
 
 
 def enter_portal_space(shard: Shard, player: Player) -> None:
-    """At entry and with every teleport. The time limit starts again."""
+    """Put the player into portal space, at entry or for a teleport. The time limit starts again."""
     player.in_portal_space = True
     if player.portal_limit:
         player.portal_limit.cancel()
@@ -89,7 +89,7 @@ def complete_login(_shard: Shard, player: Player, _: LoginComplete) -> None:
 
 
 def ping(_shard: Shard, player: Player, _: PingRequest) -> None:
-    """Answer in order with everything else."""
+    """Answer a ping, in order with everything else."""
     player.send(PingResponse())
 
 
@@ -101,7 +101,7 @@ def check_speed(shard: Shard, player: Player, client_time: float) -> None:
 
 
 def request_logoff(shard: Shard, player: Player, _: LogOffRequest) -> None:
-    """Whatever guid it names."""
+    """Log the player off, whatever guid the request names."""
     log_off(shard, player)
 
 

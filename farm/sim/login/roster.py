@@ -1,6 +1,7 @@
-"""An account's characters: listing, deleting and restoring.
+"""Listing, creating, deleting and restoring an account's characters, with ACE's checks in ACE's order.
 
-See docs/internals/protocol/login.md, sections 5 and 8.
+ACE takes a new character's choices and costs from the game's data files; the tables here are stand-ins.
+See docs/internals/protocol/login.md, sections 5, 8 and 9.
 """
 
 from functools import partial
@@ -69,7 +70,7 @@ def refuse(session: Session, error: ErrorCode) -> None:
 
 
 def send_with_server_name(shard: Shard, session: Session) -> None:
-    """At connection and after a logoff. Only then do deletions take effect, which shifts the slots."""
+    """Send the roster and the server's name. Only now do deletions take effect, which shifts the slots."""
     for character in session.roster:
         if character.delete_at is not None and shard.timers.unix_time > character.delete_at:
             session.roster = tuple(other for other in session.roster if other is not character)
@@ -115,7 +116,7 @@ def restore(shard: Shard, session: Session, request: RestoreRequest) -> None:
 
 
 def create(shard: Shard, session: Session, request: CreateRequest) -> None:
-    """Neither the name's letters nor the slot limit is checked, and several refusals are silent."""
+    """Create a character, whatever its name's letters or the slot limit. Some refusals are silent."""
     if not _may_create(shard, session, request.account):
         return
     settings, name = shard.settings, request.name.lower()
@@ -134,7 +135,7 @@ def create(shard: Shard, session: Session, request: CreateRequest) -> None:
 
 
 def create_cut_short(shard: Shard, session: Session, body: Reader) -> None:
-    """ACE looks at the account and the world before it finds that the request is incomplete."""
+    """Take an incomplete request to create. ACE looks at the account and the world before it notices."""
     _may_create(shard, session, STRING16.read(body))
 
 

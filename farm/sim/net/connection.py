@@ -1,4 +1,4 @@
-"""One client's session: ACE's receive steps and its timers. See docs/internals/protocol/transport.md."""
+"""One client's connection: ACE's receive steps and timers. See docs/internals/protocol/transport.md."""
 
 import math
 from collections.abc import Callable
@@ -48,7 +48,7 @@ class State(Enum):
 
 @dataclass
 class SpeedCheck:
-    """Compares each echo with the first. It lasts as long as the session, across logoffs."""
+    """Tests that a client's clock runs true, by comparing each echo with the first, across logoffs."""
 
     _client_start: float = 0.0
     _server_start: float = 0.0
@@ -71,7 +71,7 @@ class SpeedCheck:
 
 
 class ServerConnection:
-    """The transport towards one client."""
+    """Receives, orders, acknowledges and sends one client's packets, and times the client out."""
 
     def __init__(
         self,

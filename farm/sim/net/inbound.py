@@ -84,7 +84,7 @@ class PacketOrder:
         return 0 < packet.sequence <= self.last
 
     def hold(self, packet: Packet) -> None:
-        """An ack-only packet is held under the number that it borrows, and shadows the real one."""
+        """Keep a packet for later. An ack-only one shadows the real packet whose number it borrows."""
         if len(self._held) < MAX_HELD_PACKETS:
             self._held.setdefault(packet.sequence, packet)
 

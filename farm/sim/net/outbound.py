@@ -1,4 +1,4 @@
-"""What ACE sends to one client: queues, numbers, keys and the resend cache."""
+"""What ACE sends to one client: queues, packing, numbers, keys and the resend cache."""
 
 from collections import OrderedDict, deque
 from collections.abc import Iterable, Iterator
@@ -50,7 +50,7 @@ def draw_handshake(random: Random, client_id: int) -> ConnectRequest:
 
 
 class Outbound:
-    """Sends when told to. It never resends unasked."""
+    """Numbers, encrypts and caches one client's packets. It never resends unasked."""
 
     def __init__(
         self, handshake: ConnectRequest, destination: Address, timers: Timers, outbox: list[Outgoing]
@@ -87,7 +87,7 @@ class Outbound:
         self.send_numbered(Packet(headers=Headers(connect_request=request)), encrypted=False)
 
     def send_unnumbered(self, headers: Headers) -> None:
-        """An ack or a NAK, which repeats the latest number."""
+        """Send an ack or a NAK, which repeats the latest number."""
         self._emit(self._stamped(Packet(headers=headers)), None)
 
     def send_numbered(self, packet: Packet, *, encrypted: bool) -> None:

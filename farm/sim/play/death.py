@@ -35,24 +35,33 @@ LAST_WORDS = (
 _COMBAT_MODE, _VITAE_POOL, _LEVEL_AT_DEATH = 40, 129, 139
 _PEACE = 1
 _LAST_OUTDOOR_DEATH = 14
+_VITAE_SPELL, _VITAE_CATEGORY, _VITAE_POWER = 666, 204, 116
+_SCALES_ALL_VITALS_AND_SKILLS = 0x2A06012
+_CORPSE_CLASS, _CORPSE_ICON, _CONTAINER = 21, 0x0600104B, 0x200
+_OPENABLE, _IS_CORPSE, _USABLE_FROM_THE_GROUND = 0x1, 0x2000, 0x30
 _NO_VITAE = Enchantment(
-    spell=666, category=204, power=116, degrade_limit=-666.0, modifier_type=0x2A06012, modifier_value=1.0
+    spell=_VITAE_SPELL,
+    category=_VITAE_CATEGORY,
+    power=_VITAE_POWER,
+    degrade_limit=-666.0,
+    modifier_type=_SCALES_ALL_VITALS_AND_SKILLS,
+    modifier_value=1.0,
 )
 _CORPSE = Description(
     name="",
-    class_id=21,
-    icon=0x0600104B,
-    item_type=0x200,
-    behaviour=0x2015,
+    class_id=_CORPSE_CLASS,
+    icon=_CORPSE_ICON,
+    item_type=_CONTAINER,
+    behaviour=_OPENABLE | body.FIXED | body.ATTACKABLE | _IS_CORPSE,
     item_capacity=120,
     pack_capacity=10,
-    usability=0x30,
+    usability=_USABLE_FROM_THE_GROUND,
     use_radius=2.0,
 )
 
 
 def kill(shard: Shard, player: Player) -> None:
-    """A death by the character's own fault, such as a fall."""
+    """Kill the player by its own fault, as a fall does."""
     if player.dying:
         return
     player.send(YouDied(text="You died!"))
@@ -62,7 +71,7 @@ def kill(shard: Shard, player: Player) -> None:
 
 
 def commit_suicide(shard: Shard, player: Player, _: Suicide) -> None:
-    """Neither the victim nor its fellows get the notices of an ordinary death."""
+    """Begin a suicide. Neither the victim nor its fellows get the notices of an ordinary death."""
     if player.dying or player.in_portal_space:
         player.send(Notice.TOO_BUSY.plain())
     elif not player.suicidal:

@@ -1,7 +1,7 @@
-"""Current and maximum vitals. See docs/internals/protocol/world.md, section 5."""
+"""Vitals, experience and levels. See docs/internals/protocol/world.md, sections 4 and 5."""
 
 import math
-from struct import pack, unpack
+from array import array
 
 from farm.sim.social import fellowships
 from farm.sim.world import body
@@ -11,7 +11,7 @@ from farm.sim.world.sheets import MAX_LEVEL, Vitals, xp_for_level
 from farm.sim.world.state import Shard
 from farm.wire.chat import ChatType
 from farm.wire.objects import PlayEffect
-from farm.wire.player import Attribute, Attributes
+from farm.wire.player import Attribute, Attributes, IntProperty
 
 _SKILL_CREDITS = 24
 _LEVEL_UP_EFFECT = 0x8A
@@ -26,7 +26,7 @@ def set_vitals(shard: Shard, character: Character, vitals: Vitals) -> None:
 
 
 def max_vitals(attributes: Attributes, vitae: float) -> Vitals:
-    """With no enchantment but vitae."""
+    """The maximum vitals for these attributes, with no enchantment but vitae."""
     endurance = _level(attributes.endurance)
     base = Vitals(
         _level(attributes.health) + (endurance + 1) // 2,
@@ -37,12 +37,12 @@ def max_vitals(attributes: Attributes, vitae: float) -> Vitals:
 
 
 def scaled(vitals: Vitals, factor: float) -> Vitals:
-    """As ACE reckons: in 32-bit floats, with halves rounded up."""
+    """The vitals times a factor, as ACE reckons: in 32-bit floats, with halves rounded up."""
     return Vitals(*(math.floor(_single(value * _single(factor)) + 0.5) for value in vitals))
 
 
 def grant_xp(shard: Shard, character: Character, amount: int) -> None:
-    """Nothing is shared with fellows or passed up to a patron, and nothing counts beyond the last level."""
+    """Add XP and levels, up to the last level. Nothing is shared with fellows or passed up to a patron."""
     before = character.level
     character.xp = min(character.xp + amount, xp_for_level(MAX_LEVEL))
     while character.xp >= xp_for_level(character.level + 1):
@@ -60,7 +60,7 @@ def _level(attribute: Attribute | None) -> int:
 
 
 def _single(value: float) -> float:
-    return float(unpack("f", pack("f", value))[0])
+    return array("f", [value])[0]
 
 
 def _announce_level(shard: Shard, player: Player) -> None:
@@ -68,7 +68,7 @@ def _announce_level(shard: Shard, player: Player) -> None:
     level, unspent = character.level, (character.sheet.ints or {}).get(_SKILL_CREDITS, 0)
     news = f"have reached the maximum level of {level}" if level == MAX_LEVEL else f"are now level {level}"
     means = f"{character.xp:,} experience points" + (f" and {unspent} skill credits" if unspent else "")
-    body.show_level(player)
+    body.show_int(player, IntProperty.LEVEL, level)
     fellowships.announce_level(shard, player)
     body.show_vitals(player)
     player.broadcast(PlayEffect(guid=player.guid, effect=_LEVEL_UP_EFFECT))

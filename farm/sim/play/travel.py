@@ -67,7 +67,7 @@ RECALLS: Mapping[type[Message], _Recall] = {
 
 
 def teleport(shard: Shard, player: Player, destination: Position) -> None:
-    """The player is in portal space until it sends LoginComplete."""
+    """Move the player through portal space, where it stays until it sends LoginComplete."""
     presence.enter_portal_space(shard, player)
     sight.blind(shard, player)
     sight.move(shard, player, destination)

@@ -28,12 +28,12 @@ OATH_METRES = 2.0
 
 
 def request_update(_shard: Shard, player: Player, _: AllegianceUpdateRequest) -> None:
-    """There is no subscription, whatever the flag says."""
+    """Send the player its allegiance's profile. There is no subscription, whatever the flag says."""
     hierarchy.send_update(player.character)
 
 
 def swear(shard: Shard, player: Player, action: AllegianceSwear) -> None:
-    """An oath to someone who is offline, far away or never reached ends in silence."""
+    """Approach the patron and offer an oath. If it is offline, far away or never reached, nothing is said."""
     patron = shard.world.players.get(action.guid)
     if patron and _may_swear(player, patron) and sight.find(shard, player, patron.guid):
         movement.approach(shard, player, patron, OATH_METRES, partial(_ask_patron, shard, player, patron))
@@ -52,7 +52,7 @@ def bind(world: World, vassal: Character, patron: Character) -> None:
 
 
 def break_or_kick(shard: Shard, player: Player, action: AllegianceBreak) -> None:
-    """The other party may be offline or anywhere. Anyone but the patron or a direct vassal is ignored."""
+    """Break with the patron or a direct vassal, who may be offline or anywhere. Anyone else is ignored."""
     sender, target = player.character, shard.world.characters.get(action.guid)
     if target is None or not (sender.patron is target or target.patron is sender):
         return
@@ -66,7 +66,7 @@ def break_or_kick(shard: Shard, player: Player, action: AllegianceBreak) -> None
 
 
 def request_info(shard: Shard, player: Player, action: AllegianceInfoRequest) -> None:
-    """Offline members are found too."""
+    """Send the monarch the profile of a member, online or not."""
     if subject := _member_named(shard, player, action.name, "this allegiance"):
         player.send(AllegianceInfo(guid=subject.guid, profile=hierarchy.profile(subject)))
 
@@ -104,7 +104,7 @@ def announce_logon(character: Character) -> None:
 
 
 def _may_swear(player: Player, target: Player) -> bool:
-    """If not, the player has been told why."""
+    """Whether the player may swear to the target. If not, it has been told why."""
     vassal, patron = player.character, target.character
     refusal: list[ServerMessage]
     if vassal.olthoi:
@@ -171,13 +171,13 @@ def _member_named(shard: Shard, player: Player, name: str, where: str) -> Charac
 
 
 def _rebuild_sides(world: World, *sides: Character) -> None:
-    """A party that is left alone hears of it last."""
+    """Rebuild both sides of a break. A party that is left alone hears of it last."""
     for side in sorted(sides, key=lambda side: side.patron is None and not side.vassals):
         hierarchy.rebuild(world, side)
 
 
 def _change_room(root: Character) -> None:
-    """For the side that split off. A listener that is left alone gets nothing, and keeps a stale room."""
+    """Move the side that split off to its new room. A listener that is left alone keeps a stale one."""
     for player in filter(None, (member.player for member in hierarchy.members(root))):
         if rooms.listens(player.character, rooms.ALLEGIANCE):
             rooms.leave(player, rooms.ALLEGIANCE)

@@ -1,4 +1,4 @@
-"""Speech, emotes and tells. Nothing limits their rate or length.
+"""Speech, emotes, tells, legacy channels, gags and friends. Nothing limits a line's rate or length.
 
 See docs/internals/protocol/chat.md, section 3.
 """
@@ -34,17 +34,15 @@ from farm.wire.chat import (
 from farm.wire.option_table import Option
 
 DEFAULT_AWAY_TEXT = "I am currently away from the keyboard."
+GAG_SECONDS = 300.0
 
 _STAFF_CHANNELS = {0x1, 0x2, 0x4, 0x8, 0x10, 0x20, 0x200}
 _PLAYER_CHANNELS = set(LegacyChannel) - {LegacyChannel.FELLOWSHIP_NOTICE}
-
-GAG_SECONDS = 300.0
-
 _ADDED, _STATUS_CHANGED = 1, 4
 
 
 def talk(shard: Shard, player: Player, action: Talk) -> None:
-    """Only `@` begins a command; text that begins with `/` is spoken."""
+    """Speak to those nearby, or run a command. Only `@` begins one; text that begins with `/` is spoken."""
     if action.text.startswith("@"):
         commands.run(shard, player, action.text[1:])
     elif not is_silenced(player):
@@ -53,7 +51,7 @@ def talk(shard: Shard, player: Player, action: Talk) -> None:
 
 
 def emote(shard: Shard, player: Player, action: Emote | SoulEmote) -> None:
-    """Both kinds carry as far as speech."""
+    """Pass on an emote of either kind, as far as speech carries."""
     if not is_silenced(player):
         heard = HearSoulEmote if isinstance(action, SoulEmote) else HearEmote
         shard.log_speech(player, "emote", action.text)
@@ -61,7 +59,7 @@ def emote(shard: Shard, player: Player, action: Emote | SoulEmote) -> None:
 
 
 def tell_by_name(shard: Shard, player: Player, action: TellByName) -> None:
-    """At any distance."""
+    """Pass on a tell to a named character, at any distance."""
     if is_silenced(player):
         return
     character = shard.world.find(action.name.strip())
@@ -76,7 +74,7 @@ def tell_by_name(shard: Shard, player: Player, action: TellByName) -> None:
 
 
 def tell_by_guid(shard: Shard, player: Player, action: TellByGuid) -> None:
-    """Only close by, with no away notice. The echo comes even to a sender who is gagged."""
+    """Pass on a tell to someone close by, with no away notice. Even a gagged sender gets the echo."""
     target = sight.find(shard, player, action.guid)
     if isinstance(target, Player):
         _echo(player, target.name, action.text)
@@ -90,17 +88,20 @@ def tell_by_guid(shard: Shard, player: Player, action: TellByGuid) -> None:
 
 
 def set_away(_: Shard, player: Player, action: SetAway) -> None:
-    """Tells are still delivered."""
+    """Mark the player as away or back. Tells are still delivered."""
     player.away = action.away
 
 
 def set_away_text(_: Shard, player: Player, action: SetAwayText) -> None:
-    """A blank text brings back the default."""
+    """Set the answer to tells while away. A blank text brings back the default."""
     player.away_text = action.text if action.text.strip() else ""
 
 
 def say_on_channel(shard: Shard, player: Player, action: ChannelSay) -> None:
-    """The sender's own copy has no name, except in an allegiance broadcast."""
+    """Speak on a legacy channel, which heeds neither gags nor listen options.
+
+    The sender's own copy has no name, except in an allegiance broadcast.
+    """
     if action.channel in _STAFF_CHANNELS:
         player.send(Notice.CANNOT_USE_CHANNEL.plain())
     if action.channel not in _PLAYER_CHANNELS:
@@ -122,7 +123,7 @@ def say_on_channel(shard: Shard, player: Player, action: ChannelSay) -> None:
 
 
 def gag(shard: Shard, character: Character, seconds: float) -> None:
-    """Replace any earlier gag. 0 seconds lifts it."""
+    """Gag a character, in place of any earlier gag. 0 seconds lifts it."""
     player = character.player
     if player and player.gag:
         player.gag.cancel()
@@ -134,14 +135,14 @@ def gag(shard: Shard, character: Character, seconds: float) -> None:
 
 
 def resume_gag(shard: Shard, player: Player) -> None:
-    """At entry."""
+    """Let a gag run on when the character enters the world, since it runs down only online."""
     if player.character.gag_seconds:
         player.gag = shard.timers.after(player.character.gag_seconds, partial(_lift_gag, player))
         _tell_of_gag(player, "Your chat privileges have been suspended.")
 
 
 def pause_gag(shard: Shard, player: Player) -> None:
-    """When the character leaves the world."""
+    """Keep what is left of a gag when the character leaves the world."""
     if player.gag:
         player.gag.cancel()
         player.character.gag_seconds = player.gag.due - shard.timers.now
@@ -157,7 +158,7 @@ def is_silenced(player: Player) -> bool:
 
 
 def add_friend(shard: Shard, player: Player, action: AddFriend) -> None:
-    """The friend is not asked, and need not be online."""
+    """Add to the friends list. The friend is not asked, and need not be online."""
     friend = shard.world.find(action.name)
     if friend is player.character:
         player.send(line("Sorry, but you can't be friends with yourself."))
@@ -175,12 +176,12 @@ def add_friend(shard: Shard, player: Player, action: AddFriend) -> None:
 
 
 def friends_list(character: Character) -> FriendsUpdate:
-    """For the entry into the world."""
+    """The whole friends list, for the entry into the world."""
     return FriendsUpdate(friends=tuple(map(_friend_entry, character.friends)))
 
 
 def seems_online(character: Character) -> bool:
-    """What its friends are told."""
+    """Whether the character's friends are told that it is online."""
     return character.online and not character.options.has(Option.APPEAR_OFFLINE)
 
 

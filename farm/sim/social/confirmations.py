@@ -27,7 +27,7 @@ def ask(
 
 
 def answer(_: Shard, player: Player, response: ConfirmationResponse) -> None:
-    """An answer counts only if it repeats the open question's context."""
+    """Take an answer, which counts only if it repeats the open question's context."""
     question = player.questions.get(response.kind)
     if question is not None and question.context == response.context:
         del player.questions[response.kind]

@@ -1,4 +1,4 @@
-"""A fellowship's life, from its creation to its end. See docs/internals/protocol/fellowship.md, section 3.
+"""The rules of fellowships. See docs/internals/protocol/fellowship.md, sections 3 and 4.
 
 A seat and a player's own idea of its fellowship are separate, as on ACE, and can disagree: a ghost
 holds a seat in one fellowship while it belongs to another.
@@ -54,7 +54,7 @@ _OLTHOI_REFUSAL = "The Olthoi's hunger for destruction is too great to understan
 
 
 def create(shard: Shard, player: Player, action: FellowshipCreate) -> None:
-    """ACE does not look whether the creator is in a fellowship already."""
+    """Found a fellowship. ACE does not look whether the founder is in one already."""
     if player.character.olthoi:
         player.send(Notice.OLTHOI_CANNOT_JOIN.plain())
         return
@@ -71,7 +71,7 @@ def create(shard: Shard, player: Player, action: FellowshipCreate) -> None:
 
 
 def recruit(shard: Shard, recruiter: Player, action: FellowshipRecruit) -> None:
-    """Distance and level play no part."""
+    """Offer a player a seat, or refuse in ACE's order. Distance and level play no part."""
     target = shard.world.players.get(action.guid)
     if target is None:
         return
@@ -109,7 +109,7 @@ def _seat(shard: Shard, fellowship: Fellowship, newcomer: Player) -> None:
 
 
 def quit_or_disband(shard: Shard, player: Player, action: FellowshipQuit) -> None:
-    """A request to disband from anyone but the leader does nothing at all."""
+    """Leave the fellowship or end it. A request to disband from anyone but the leader does nothing."""
     if not action.disband:
         leave(shard, player)
     elif (fellowship := player.fellowship) and fellowship.leader is player.character:
@@ -121,7 +121,7 @@ def quit_or_disband(shard: Shard, player: Player, action: FellowshipQuit) -> Non
 
 
 def leave(shard: Shard, player: Player) -> None:
-    """Quit, asked for or by logging off. A full update follows only if the lead passes."""
+    """Take the player out, as it asked or as it logs off. A full update follows only if the lead passes."""
     fellowship = player.fellowship
     if fellowship is None:
         return
@@ -144,7 +144,7 @@ def leave(shard: Shard, player: Player) -> None:
 
 
 def dismiss(shard: Shard, player: Player, action: FellowshipDismiss) -> None:
-    """A dismissed member is not recorded as departed, so it cannot return to a locked fellowship."""
+    """Put a member out. It is not recorded as departed, so it cannot return to a locked fellowship."""
     fellowship = _led_by(player)
     if fellowship is None:
         return
@@ -162,7 +162,7 @@ def dismiss(shard: Shard, player: Player, action: FellowshipDismiss) -> None:
 
 
 def assign_leader(shard: Shard, player: Player, action: FellowshipAssignLeader) -> None:
-    """Sharing is not recomputed, although it depends on the leader's level."""
+    """Pass the lead. Sharing is not recomputed, although it depends on the leader's level."""
     fellowship, target = player.fellowship, shard.world.players.get(action.guid)
     if fellowship is None or fellowship.leader is not player.character or target is None or target is player:
         return
@@ -174,7 +174,7 @@ def assign_leader(shard: Shard, player: Player, action: FellowshipAssignLeader) 
 
 
 def set_open(shard: Shard, player: Player, action: FellowshipSetOpen) -> None:
-    """Everyone is told, even if nothing changes."""
+    """Let every member recruit, or only the leader. Everyone is told, even if nothing changes."""
     fellowship = _led_by(player)
     if fellowship is None:
         return
@@ -187,14 +187,14 @@ def set_open(shard: Shard, player: Player, action: FellowshipSetOpen) -> None:
 
 
 def set_panel(shard: Shard, player: Player, action: FellowshipPanel) -> None:
-    """The flag outlasts any one fellowship."""
+    """Note whether the player wants its fellows' vitals. The flag outlasts any one fellowship."""
     player.panel_open = action.open
     if action.open:
         _send_full_update(shard, player)
 
 
 def lock(shard: Shard, fellowship: Fellowship, quest: str) -> None:
-    """What a quest script does. Nothing unlocks."""
+    """Lock a fellowship, as a quest script does. Nothing unlocks it."""
     fellowship.locked, fellowship.open = True, False
     fellowship.departed.clear()
     earlier = fellowship.locks.get(quest)
@@ -204,7 +204,7 @@ def lock(shard: Shard, fellowship: Fellowship, quest: str) -> None:
 
 
 def announce_level(shard: Shard, player: Player) -> None:
-    """The others learn of it only as text; nothing sends the recomputed flags."""
+    """Tell the fellows of a new level, only as text. Nothing sends the recomputed flags."""
     if fellowship := player.fellowship:
         _recompute_sharing(shard, fellowship)
         for member in _members(shard, fellowship):
@@ -213,7 +213,7 @@ def announce_level(shard: Shard, player: Player) -> None:
 
 
 def announce_vitals(shard: Shard, player: Player) -> None:
-    """To each member whose panel is open, the player included."""
+    """Send the player's vitals to each member whose panel is open, the player included."""
     if fellowship := player.fellowship:
         for member in _members(shard, fellowship):
             if member.panel_open:
@@ -221,7 +221,7 @@ def announce_vitals(shard: Shard, player: Player) -> None:
 
 
 def announce_death(shard: Shard, player: Player) -> None:
-    """To the others."""
+    """Tell the other members that the player has died."""
     for member in fellows(shard, player):
         if member is not player:
             member.send(line(f"Your fellow {player.name} has died!"))
@@ -289,7 +289,7 @@ def _update_all(shard: Shard, fellowship: Fellowship, *first: ServerMessage) -> 
 
 
 def _send_full_update(shard: Shard, player: Player) -> None:
-    """Of the player's own fellowship, so a ghost gets its new one whichever has changed."""
+    """Describe the player's own fellowship, so a ghost gets its new one whichever has changed."""
     fellowship = player.fellowship
     if fellowship is None:
         return
@@ -357,7 +357,7 @@ def _take_answer(shard: Shard, asker: Character, target: Player, accepted: bool 
 
 
 def _join(shard: Shard, recruiter: Player, target: Player) -> None:
-    """Into the recruiter's fellowship of this moment. Only its size is checked again."""
+    """Seat the target in the recruiter's fellowship of this moment. Only its size is checked again."""
     fellowship = recruiter.fellowship
     if fellowship is None:
         return

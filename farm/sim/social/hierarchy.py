@@ -74,14 +74,14 @@ def rebuild(world: World, member: Character) -> None:
 
 
 def send_update(character: Character) -> None:
-    """The profile, member or not, if the character is online."""
+    """Send an online character its profile, whether or not it is in an allegiance."""
     if character.online:
         update = AllegianceUpdate(rank=character.rank, profile=profile(character))
         character.send(update, AllegianceUpdateDone())
 
 
 def profile(subject: Character) -> AllegianceProfile:
-    """The slice round the subject. Its patron is hung under the monarch, whatever the real depth."""
+    """The part of the tree round the subject. Its patron hangs under the monarch, whatever the real depth."""
     monarch, patron = subject.monarch, subject.patron
     if monarch is None:
         return AllegianceProfile()

@@ -18,7 +18,7 @@ _CHANGE_LOOKS = {Option.SHOW_HELM, Option.SHOW_CLOAK}
 
 
 def set_one(_: Shard, player: Player, action: SetSingleOption) -> None:
-    """It works before LoginComplete, excludes nothing, and has its effects even if nothing changes."""
+    """Set one option, even before LoginComplete. It clears no other, and has its effects even unchanged."""
     character = player.character
     if masks := _WHOLE_WORD_IDS.get(action.option):
         pairs = zip(character.options, masks, strict=True)
@@ -47,7 +47,7 @@ def set_all(_: Shard, player: Player, action: SetCharacterOptions) -> None:
 
 
 def set_all_cut_short(_: Shard, player: Player, module: Reader) -> None:
-    """ACE stores word 1 as soon as it has read it, and does not undo that when the rest fails."""
+    """Take incomplete options. ACE stores word 1 once it has read it, and keeps it when the rest fails."""
     if player.has_arrived:
         _flags, word1 = DWORD.read(module), DWORD.read(module)
         player.character.options = player.character.options._replace(word1=word1)

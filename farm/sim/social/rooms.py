@@ -39,13 +39,13 @@ def join(player: Player, room: Room) -> None:
 
 
 def leave(player: Player, room: Room) -> None:
-    """An Olthoi is never told that it has left."""
+    """Announce that the player has left a room. An Olthoi is never told."""
     if _exists_for(player.character, room) and not player.character.olthoi:
         player.send(Notice.LEFT_ROOM.about(room.name), numbers(player))
 
 
 def join_all(player: Player) -> None:
-    """At entry."""
+    """Announce the rooms that the player listens to, as it enters the world."""
     player.send(Notice.ROOMS_ENABLED.plain())
     for room in (OLTHOI, ALLEGIANCE, *GLOBAL):
         if listens(player.character, room):
@@ -53,7 +53,7 @@ def join_all(player: Player) -> None:
 
 
 def leave_all(player: Player) -> None:
-    """At logoff."""
+    """Take the player out of its rooms, as it logs off."""
     for room in (*GLOBAL, ALLEGIANCE):
         if listens(player.character, room):
             leave(player, room)
@@ -66,14 +66,14 @@ def numbers(player: Player) -> SetRooms:
 
 
 def listens(character: Character, room: Room) -> bool:
-    """An Olthoi hears its own room and no other."""
+    """Whether the character listens to the room. An Olthoi hears its own room and no other."""
     if room.option is None:
         return character.olthoi
     return not character.olthoi and character.options.has(room.option)
 
 
 def say(shard: Shard, player: Player, request: RoomSay) -> None:
-    """The room decides the kind, the sender hears itself only as a listener, and its guid is not checked."""
+    """Pass a line on to a room's listeners, the sender only if it is one. Its kind and guid are unchecked."""
     if request.blob != Blob.REQUEST or chat.is_silenced(player):
         return
     if request.room in _SOCIETIES:

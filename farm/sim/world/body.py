@@ -1,8 +1,9 @@
-"""The messages that describe a character, or any other object, and announce its changes."""
+"""The messages that describe an object and show its changes and motions to those who know of it."""
 
 from dataclasses import replace
 from enum import IntEnum
 from functools import partial
+from struct import pack
 
 from farm.sim.world.entities import CREATURE, Character, Player, StampKind, Thing, Visible
 from farm.sim.world.sheets import Vitals
@@ -18,7 +19,7 @@ from farm.wire.movement import (
     UpdatePosition,
     Walk,
 )
-from farm.wire.object_parts import HIDDEN, Description, Physics, Stamps, StoredMovement
+from farm.wire.object_parts import HIDDEN, IS_PLAYER, Description, Physics, Stamps, StoredMovement
 from farm.wire.objects import CreateObject, DeleteObject, SetState, UpdateAppearance
 from farm.wire.options import HAS_UI_LAYOUT
 from farm.wire.player import NAME, Attributes, Int64Property, IntProperty, PlayerDescription, Vital
@@ -28,13 +29,17 @@ _REPORTS_COLLISIONS, _IGNORES_COLLISIONS, _GRAVITY, _EDGE_SLIDE = 0x8, 0x10, 0x4
 IN_PORTAL_SPACE = _EDGE_SLIDE | _GRAVITY | _IGNORES_COLLISIONS | HIDDEN
 ARRIVED = _EDGE_SLIDE | _GRAVITY | _REPORTS_COLLISIONS
 
+FIXED, ATTACKABLE = 0x4, 0x10
+"""Bits of an object's behaviour."""
+_UNUSABLE, _ALWAYS_ON_RADAR = 0x1, 4
+_HUMAN_CLASS, _HUMAN_ICON = 1, 0x06001037
 _ETHEREAL = 0x4
 _AT_REST = _GRAVITY | _IGNORES_COLLISIONS | _REPORTS_COLLISIONS | _ETHEREAL
 _CURRENT_VITAL_KEYS = (2, 4, 6)
 _XP_KEYS = (Int64Property.TOTAL_XP, Int64Property.UNSPENT_XP)
 _PATRON = 25
 
-_ONE_GESTURE = 1 << 7
+_STANCE_AND_FORWARD, _ONE_GESTURE = 0x3, 1 << 7
 _ABSENT_FROM_FACING = (0x08, 0x10, 0x20, 0x40)
 _TURN_OPTIONS, _WALK_OPTIONS = 0x1EE0F, 0x1EE1F
 _NEVER_GIVE_UP = 3.4028234663852886e38
@@ -59,9 +64,10 @@ class Motion(IntEnum):
     HOMETOWN_RECALL = 0x0171
 
 
+_STANDING = pack("<BxHIHH", MotionKind.STATE, PEACE_STANCE, _STANCE_AND_FORWARD, PEACE_STANCE, Motion.READY)
 _HUMAN_PHYSICS = Physics(
     state=IN_PORTAL_SPACE,
-    movement=StoredMovement(data=(0, 0, PEACE_STANCE, 0, 3, 0, 0, 0, PEACE_STANCE, 0, Motion.READY, 0)),
+    movement=StoredMovement(data=tuple(_STANDING)),
     motion_table=0x09000001,
     sound_table=0x20000001,
     effect_table=0x34000004,
@@ -69,15 +75,15 @@ _HUMAN_PHYSICS = Physics(
 )
 _HUMAN = Description(
     name="",
-    class_id=1,
-    icon=0x06001037,
+    class_id=_HUMAN_CLASS,
+    icon=_HUMAN_ICON,
     item_type=CREATURE,
-    behaviour=0x1C,
+    behaviour=FIXED | IS_PLAYER | ATTACKABLE,
     item_capacity=102,
     pack_capacity=7,
-    usability=1,
+    usability=_UNUSABLE,
     use_radius=0.5,
-    radar_behaviour=4,
+    radar_behaviour=_ALWAYS_ON_RADAR,
 )
 
 
@@ -104,7 +110,7 @@ def describe(character: Character) -> PlayerDescription:
 
 
 def create_object(subject: Visible) -> CreateObject:
-    """The object as it is now."""
+    """The message that announces an object as it is now."""
     if isinstance(subject, Thing):
         physics = Physics(state=_AT_REST, position=subject.position)
         return CreateObject(guid=subject.guid, physics=physics, description=subject.description)
@@ -120,7 +126,7 @@ def create_object(subject: Visible) -> CreateObject:
 
 
 def delete_object(subject: Visible) -> DeleteObject:
-    """The object's end."""
+    """The message that announces an object's end."""
     return DeleteObject(guid=subject.guid, instance=subject.instance if isinstance(subject, Player) else 0)
 
 
@@ -141,11 +147,6 @@ def show_int(player: Player, key: int, value: int) -> None:
     player.send(PrivateInt(stamp=player.property_stamp(PrivateInt, key), key=key, value=value))
 
 
-def show_level(player: Player) -> None:
-    """Announce the character's new level."""
-    show_int(player, IntProperty.LEVEL, player.character.level)
-
-
 def show_xp(player: Player) -> None:
     """Announce the total and the unspent XP, which are equal since nothing here spends any."""
     for key in _XP_KEYS:
@@ -162,7 +163,7 @@ def show_vitals(player: Player, before: Vitals | None = None) -> None:
 
 
 def position_update(player: Player) -> UpdatePosition:
-    """The player's place, under the next position stamp."""
+    """The message that gives the player's place, under the next position stamp."""
     place = player.position
     w, x, y, z = place.facing
     absent = sum(flag for flag, part in zip(_ABSENT_FROM_FACING, place.facing, strict=True) if not part)

@@ -1,4 +1,4 @@
-"""Accounts and their characters: what the server keeps across a restart."""
+"""Accounts, characters, sessions, players, things and fellowships, which all refer to each other."""
 
 import math
 from collections import Counter
@@ -9,12 +9,7 @@ from typing import NamedTuple
 
 from farm.sim.net.connection import ServerConnection
 from farm.sim.timers import Timer
-from farm.sim.world.sheets import (
-    DEFAULT_BUILD,
-    NEW_CHARACTER_WORDS,
-    NEW_SHEET,
-    Vitals,
-)
+from farm.sim.world.sheets import DEFAULT_BUILD, NEW_CHARACTER_WORDS, NEW_SHEET, Vitals
 from farm.wire.fellowship import FellowshipLock
 from farm.wire.message import ServerMessage
 from farm.wire.movement import AutonomousPosition, MoveToState
@@ -25,7 +20,6 @@ from farm.wire.position import Position
 
 CREATURE = 0x10
 """An item type."""
-
 _DEFAULT_VITALS = Vitals.of(DEFAULT_BUILD)
 
 
@@ -115,7 +109,7 @@ class Character:
         return self.player.fellowship if self.player else None
 
     def send(self, *messages: ServerMessage) -> None:
-        """If it is online."""
+        """Send messages to the character, if it is online."""
         if self.player:
             self.player.send(*messages)
 
@@ -245,11 +239,11 @@ class Player:
         return self.count(kind) & 0xFFFF
 
     def property_stamp(self, kind: type[ServerMessage], key: int) -> int:
-        """The next one. These have 8 bits and begin at 0."""
+        """The next stamp of a property. These have 8 bits and begin at 0."""
         return self.count((kind, key)) - 1 & 0xFF
 
     def count(self, what: object) -> int:
-        """1, 2, 3 and so on, for each `what`: the stamps and contexts that start again with every stay."""
+        """The next number for `what`, from 1. Stamps and contexts start again with every stay."""
         self._counters[what] += 1
         return self._counters[what]
 
@@ -275,7 +269,7 @@ class Fellowship:
 
     @property
     def members(self) -> list[Character]:
-        """In order of joining, ghosts included."""
+        """The members in order of joining, ghosts included."""
         return [player.character for player in self.seats.values()]
 
     @property

@@ -26,7 +26,7 @@ _MEMBERS_PER_ROW = 3
 
 
 def landblock(position: Position) -> Landblock:
-    """Its numbers eastwards and northwards."""
+    """The numbers of the position's landblock, eastwards and northwards."""
     return position.cell >> 24, position.cell >> 16 & 0xFF
 
 
@@ -37,22 +37,22 @@ def around(position: Position) -> Iterator[Landblock]:
 
 
 def landblocks_apart(one: Position, other: Position) -> int:
-    """0 for the same landblock and 1 for neighbours."""
+    """How many landblocks apart two places are: 0 for the same one and 1 for neighbours."""
     return max(abs(a - b) for a, b in zip(landblock(one), landblock(other), strict=True))
 
 
 def is_indoors(position: Position) -> bool:
-    """Without the game's data, every indoor cell counts as a dungeon."""
+    """Whether the cell is indoors. Without the game's data, every such cell counts as a dungeon."""
     return position.cell & 0xFFFF >= _FIRST_INDOOR_CELL
 
 
 def are_neighbours(one: Position, other: Position) -> bool:
-    """In the same landblock or, outdoors, in adjacent ones."""
+    """Whether two places are in the same landblock or, outdoors, in adjacent ones."""
     return landblocks_apart(one, other) <= (0 if is_indoors(one) or is_indoors(other) else 1)
 
 
 def distance(one: Position, other: Position) -> float:
-    """In metres."""
+    """The distance between two places, in metres."""
     return math.dist(_metres(one), _metres(other))
 
 

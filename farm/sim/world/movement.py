@@ -26,7 +26,7 @@ _IN_CONTACT = 0x1
 
 
 def report(shard: Shard, player: Player, action: AutonomousPosition | MoveToState) -> None:
-    """Only the last report in a tick counts, and none of its stamps is checked."""
+    """Take a position report. Only the last in a tick counts, and none of its stamps is checked."""
     if player.in_portal_space:
         return
     if player.report is None:
@@ -35,14 +35,14 @@ def report(shard: Shard, player: Player, action: AutonomousPosition | MoveToStat
 
 
 def change_keys(shard: Shard, player: Player, action: MoveToState) -> None:
-    """Even with no command in it, this ends an approach."""
+    """Relay the keys that are held and take their position. Even with none held, this ends an approach."""
     _end_approach(player, arrived=False)
     body.relay(player, action)
     report(shard, player, action)
 
 
 def use(shard: Shard, player: Player, action: Use) -> None:
-    """No object does anything, and a failed approach is answered like a successful one."""
+    """Approach an object to use it. No object does anything, and failure is answered like success."""
     target = sight.find(shard, player, action.guid)
     if target is None:
         player.send(UseDone())

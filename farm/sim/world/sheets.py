@@ -1,4 +1,4 @@
-"""Character sheets: the parts of a PlayerDescription that a `Character` has no field for."""
+"""A character's numbers: vitals, levels, and the parts of a PlayerDescription that it has no field for."""
 
 from dataclasses import replace
 from struct import pack
@@ -40,7 +40,7 @@ class Vitals(NamedTuple):
 
 
 def xp_for_level(level: int) -> int:
-    """A stand-in for the table in the game's data files."""
+    """The total XP at which a level begins. The formula stands in for a table in the game's data files."""
     return 1000 * (level - 1) ** 3
 
 

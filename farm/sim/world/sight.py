@@ -3,7 +3,6 @@
 Nothing tells a client that an object has left its view: the server only stops its updates, 25 s later.
 """
 
-from collections.abc import Iterator
 from functools import partial
 
 from farm.sim.world import body
@@ -88,14 +87,11 @@ def within_earshot(speaker: Player, message: ServerMessage) -> None:
 
 
 def _look_around(shard: Shard, subject: Visible) -> None:
-    for other in _neighbours(shard, subject):
-        _notice(shard, subject, other)
-        _notice(shard, other, subject)
-
-
-def _neighbours(shard: Shard, subject: Visible) -> Iterator[Visible]:
     for block in around(subject.position):
-        yield from (other for other in shard.landblocks.get(block, {}).values() if other is not subject)
+        for other in shard.landblocks.get(block, {}).values():
+            if other is not subject:
+                _notice(shard, subject, other)
+                _notice(shard, other, subject)
 
 
 def _notice(shard: Shard, watcher: Visible, other: Visible) -> None:

@@ -1,4 +1,4 @@
-"""Who and what is in the world, as plain objects that tests can prepare and read."""
+"""The server's state: the world, which tests prepare and read, and the sessions of one run."""
 
 import heapq
 from collections import Counter, defaultdict, deque
@@ -67,7 +67,7 @@ class World:
 
     @property
     def fellowships(self) -> list[Fellowship]:
-        """Those that somebody online belongs to."""
+        """The fellowships that somebody online belongs to."""
         return list(dict.fromkeys(each.fellowship for each in self.players.values() if each.fellowship))
 
     def add_account(self, login: str, password: str, *, staff: bool = False) -> Account:
@@ -79,16 +79,15 @@ class World:
     def add_character(
         self, account: Account, name: str, *, level: int = 1, played: bool = False, guid: int | None = None
     ) -> Character:
-        """A `played` character has shortcuts, spell bars, components and a UI layout; a new one has none."""
+        """Add a character. Only a `played` one has shortcuts, spell bars, components and a UI layout."""
         if self.is_name_taken(name):
             raise ValueError(f'there is already a character "{name}"')
         guid = guid or self.next_guid
         if guid in self.characters:
             raise ValueError(f"there is already a character with guid 0x{guid:08X}")
         self.next_guid = max(self.next_guid, guid + 1)
-        place = starting_place(
-            0 if self.settings.one_spot else self.characters_added, self.settings.group_size
-        )
+        number = 0 if self.settings.one_spot else self.characters_added
+        place = starting_place(number, self.settings.group_size)
         self.characters_added += 1
         character = self.characters[guid] = Character(
             account=account,
@@ -131,7 +130,7 @@ class World:
         raise KeyError(name)
 
     def is_name_taken(self, name: str) -> bool:
-        """A deleted character's name is free at once."""
+        """Whether a character has this name. A deleted character's name is free at once."""
         return any(character.delete_at is None for character in self._by_name.get(name.lower(), ()))
 
     def restart(self) -> None:
@@ -146,7 +145,7 @@ class World:
 
 
 class Slots:
-    """Finds a session by any of its keys without a scan."""
+    """Finds a session by any of its keys. Half-open, refused and terminating sessions hold a slot too."""
 
     def __init__(self) -> None:
         self.by_id: dict[int, Session] = {}
@@ -177,11 +176,9 @@ class Slots:
 
     def remove(self, session: Session) -> None:
         handshake = session.outbound.handshake
-        del (
-            self.by_id[handshake.client_id],
-            self.by_address[session.address],
-            self.by_cookie[handshake.cookie],
-        )
+        del self.by_id[handshake.client_id]
+        del self.by_address[session.address]
+        del self.by_cookie[handshake.cookie]
         self.per_host[session.address[0]] -= 1
         heapq.heappush(self._freed, handshake.client_id)
         if session.account is not None:
@@ -191,7 +188,7 @@ class Slots:
 
 @dataclass(kw_only=True, eq=False)
 class Shard:
-    """One run of the server. Only its `world` outlives it."""
+    """What every rule works on: one run's state, time and chance. Only its `world` outlives it."""
 
     world: World
     timers: Timers
