@@ -27,7 +27,7 @@ T = TypeVar("T")
 Use = type[Behaviour] | str | Mapping[str, Any]
 
 _MOMENT = 0.05
-_QUICK = Settings(
+QUICK_SETTINGS = Settings(
     group_size=Settings.max_sessions,
     password_check_seconds=0,
     logoff_seconds=_MOMENT,
@@ -36,11 +36,18 @@ _QUICK = Settings(
     marketplace_seconds=_MOMENT,
     death_seconds=_MOMENT,
 )
+"""The settings that a `PracticeFarm` begins with: hardly any delays, and everyone in one group."""
 _PASSWORD = "only-for-practice"  # noqa: S105 - for accounts that end with the test
 
 
 class PracticeFarm:
-    """Runs inside its `with`, and keeps its state in `folder`. Behaviours' files are found in `files`."""
+    """Runs a practice server and a farm inside its `with`, with the farm's state in `folder`.
+
+    Behaviours' files are found in `files`.
+    """
+
+    server: PracticeServer
+    """The running server. Its `call` reaches the operator's controls and the world's state."""
 
     def __init__(self, folder: Path, *, files: Path = Path()) -> None:
         self.config = folder / "farm.toml"
@@ -54,8 +61,8 @@ class PracticeFarm:
 
     def __enter__(self) -> Self:
         self.config.parent.mkdir(parents=True, exist_ok=True)
-        server = Server(_QUICK, epoch=time.time())
-        self._practice = self._resources.enter_context(PracticeServer(server))
+        server = Server(QUICK_SETTINGS, epoch=time.time())
+        self.server = self._resources.enter_context(PracticeServer(server))
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -81,7 +88,7 @@ class PracticeFarm:
         self._accounts[label] = {"password": _PASSWORD, "behaviours": tables}
         if fellowship:
             self._fellowships.setdefault(fellowship, []).append(label)
-        connection = self._configure()
+        connection = self._write_config()
         bot = connection.bot(label)
         wait_until(lambda: bot.state == "in_world", f"{name} to enter the world", TIMEOUT, self.check)
         connection.wait_ready(TIMEOUT)
@@ -98,24 +105,28 @@ class PracticeFarm:
                 Option.FELLOWSHIP_AUTO_ACCEPT_REQUESTS, on=accepts_invitations
             )
 
-        self._practice.call(set_options)
-        return Visitor(name, Credentials(login, _PASSWORD), self._practice.port, self.check, self._resources)
+        self.server.call(set_options)
+        return Visitor(name, Credentials(login, _PASSWORD), self.server.port, self.check, self._resources)
 
     def wait_until(self, condition: Callable[[], T | None], *, timeout: float = TIMEOUT) -> T:
-        """The first true value of `condition()`."""
+        """Wait for the first true value of `condition()`, and return it."""
         __tracebackhide__ = True
         return wait_until(condition, "the condition", timeout, self.check)
 
+    def configure_server(self, settings: Settings) -> None:
+        """Replace the server's settings. `dataclasses.replace(QUICK_SETTINGS, ...)` keeps the test quick."""
+        self.server.call(lambda server: server.operator.configure(settings))
+
     def set_level(self, name: str, level: int) -> None:
-        self._practice.call(lambda server: server.operator.set_level(name, level))
+        self.server.call(lambda server: server.operator.set_level(name, level))
 
     def kill(self, name: str) -> None:
-        """The character dies, as from a fall."""
-        self._practice.call(lambda server: server.operator.kill(name))
+        """Kill a character, as a fall does."""
+        self.server.call(lambda server: server.operator.kill(name))
 
     def log_off(self, name: str) -> None:
-        """The server logs the character off. The farm brings a bot back."""
-        self._practice.call(lambda server: server.operator.log_off(name))
+        """Have the server log a character off. The farm brings a bot back."""
+        self.server.call(lambda server: server.operator.log_off(name))
 
     def check(self) -> None:
         """Raise `AssertionError` if a behaviour has raised since the last call."""
@@ -124,7 +135,7 @@ class PracticeFarm:
             raise AssertionError("\n".join([self._tracebacks.pop(0) for _ in range(len(self._tracebacks))]))
 
     def _add_character(self, name: str, level: int) -> str:
-        """Returns the login of its new account."""
+        """Add a character on a new account, and return the login."""
 
         def add(server: Server) -> str:
             world = server.world
@@ -132,7 +143,7 @@ class PracticeFarm:
             world.add_character(account, name, level=level)
             return account.login
 
-        return self._practice.call(add)
+        return self.server.call(add)
 
     def _table(self, behaviour: Use, settings: Mapping[str, Any] | None) -> dict[str, Any]:
         table: dict[str, Any] = dict(behaviour) if isinstance(behaviour, Mapping) else {"use": behaviour}
@@ -147,18 +158,18 @@ class PracticeFarm:
         return table
 
     def _importable(self, cls: type) -> str:
-        """A name for the config. A class within a test has none of its own."""
+        """Give a class a name that the config can import, since one within a test has none."""
         module = ModuleType(f"_practice_{uuid4().hex}")
         setattr(module, cls.__name__, cls)
         sys.modules[module.__name__] = module
         self._resources.callback(sys.modules.pop, module.__name__)
         return f"{module.__name__}:{cls.__name__}"
 
-    def _configure(self) -> Connection:
+    def _write_config(self) -> Connection:
         """Write the config, and start the farm or have it reload."""
         config = {
             "farm": {"metrics": False},
-            "servers": {"practice": {"host": HOST, "port": self._practice.port}},
+            "servers": {"practice": {"host": HOST, "port": self.server.port}},
             "accounts": self._accounts,
             "fellowships": {
                 name: {"leader": labels[0], "members": labels} for name, labels in self._fellowships.items()

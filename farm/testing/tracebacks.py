@@ -9,7 +9,7 @@ from structlog.typing import EventDict
 
 @contextmanager
 def collecting_tracebacks(found: list[str]) -> Iterator[None]:
-    """Adds to `found`, and leaves the log as it is."""
+    """Add each behaviour's traceback to `found`, and leave the log as it is."""
 
     def collect(_logger: object, _level: str, line: EventDict) -> EventDict:
         if line.get("event") == "behaviour problem" and "exception" in line:

@@ -13,7 +13,7 @@ from farm.runtime.login.lifecycle import Connect, Disconnect
 from farm.runtime.login.selection import EnterWorld, SelectionState
 from farm.runtime.social.confirmations import Answer, ConfirmationsState
 from farm.runtime.social.fellowship import FellowshipState, QuitFellowship
-from farm.testing.seat import Seat
+from farm.testing.client import Client
 from farm.testing.waiting import TIMEOUT, wait_until
 from farm.transport.handshake import Credentials
 from farm.wire.confirmations import ConfirmationRequest, QuestionKind
@@ -27,7 +27,7 @@ class Line(NamedTuple):
 
 
 class Visitor:
-    """Made by `PracticeFarm.visitor`. It is no part of the farm, so bots take it for a person.
+    """A character outside the farm, which bots take for a person. `PracticeFarm.visitor` makes one.
 
     Each method returns once the server has confirmed it. A refusal or a timeout fails the test.
     """
@@ -39,13 +39,13 @@ class Visitor:
         self._check = check
         self._tells: deque[Line] = deque()
         self._speech: deque[Line] = deque()
-        self._seat = Seat(credentials, port, self._hear)
-        resources.callback(self._seat.close)
+        self._client = Client(credentials, port, self._hear)
+        resources.callback(self._client.close)
         self._enter()
 
     @property
     def unread_tells(self) -> list[Line]:
-        """Those that `next_tell` has not returned yet."""
+        """The tells that `next_tell` has not returned yet."""
         return list(self._tells)
 
     @property
@@ -55,8 +55,8 @@ class Visitor:
 
     @property
     def fellowship(self) -> str | None:
-        """The name of the one that it is in."""
-        current = self._seat.snapshot()[FellowshipState].current
+        """The name of the fellowship that it is in."""
+        current = self._client.snapshot()[FellowshipState].current
         return current.name if current else None
 
     def tell(self, name: str, text: str) -> None:
@@ -91,37 +91,37 @@ class Visitor:
         self._do(QuitFellowship())
 
     def log_off(self) -> None:
-        """For the rest of the test."""
-        self._seat.begin(Disconnect())
+        """Log off for the rest of the test."""
+        self._client.begin(Disconnect())
         self._reach(Phase.OFFLINE)
 
     def _enter(self) -> None:
-        self._seat.begin(Connect())
+        self._client.begin(Connect())
         roster = wait_until(
-            lambda: self._seat.snapshot()[SelectionState].characters,
+            lambda: self._client.snapshot()[SelectionState].characters,
             f"{self.name} to log in",
             TIMEOUT,
             self._check,
         )
-        self._seat.begin(EnterWorld(roster[0].guid))
+        self._client.begin(EnterWorld(roster[0].guid))
         self._reach(Phase.IN_WORLD)
 
     def _reach(self, phase: Phase) -> None:
         wait_until(
-            lambda: self._seat.snapshot().phase is phase, f"{self.name} to be {phase}", TIMEOUT, self._check
+            lambda: self._client.snapshot().phase is phase, f"{self.name} to be {phase}", TIMEOUT, self._check
         )
 
     def _invitation(self) -> ConfirmationRequest | None:
-        return self._seat.snapshot()[ConfirmationsState].question(QuestionKind.FELLOWSHIP)
+        return self._client.snapshot()[ConfirmationsState].question(QuestionKind.FELLOWSHIP)
 
     def _answer(self, timeout: float, *, accept: bool) -> None:
         question = wait_until(self._invitation, f"an invitation to {self.name}", timeout, self._check)
         self._do(Answer(question, accept))
 
     def _do(self, command: Command) -> None:
-        ticket = self._seat.begin(command)
+        ticket = self._client.begin(command)
         outcome = wait_until(
-            lambda: self._seat.outcomes.get(ticket), f"the outcome of {command}", TIMEOUT, self._check
+            lambda: self._client.outcomes.get(ticket), f"the outcome of {command}", TIMEOUT, self._check
         )
         if not outcome.ok:
             raise AssertionError(f"{self.name}: {command} failed: {outcome.detail}")

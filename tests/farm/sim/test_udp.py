@@ -48,6 +48,13 @@ def test_faults_apply_in_both_directions():
         assert practice.call(lambda server: server.world.login_attempts["orla"]) == 2
 
 
+def test_faults_can_be_replaced_while_it_serves():
+    with PracticeServer(faults=Faults(loss=1)) as practice, open_socket() as client:
+        practice.set_faults(Faults(duplication=1))
+        client.sendto(login_datagram("orla"), (HOST, practice.port))
+        assert [parse_packet(client.recv(2048)).packet.sequence for _ in range(4)] == [0, 0, 2, 2]
+
+
 @pytest.mark.parametrize("taken", [0, 1])
 def test_either_port_being_taken_is_a_clear_error_and_leaves_the_other_free(taken):
     with PracticeServer() as earlier:

@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 from farm.cli.main import app
 from farm.config.decoding import MAX_FILE_MEGABYTES
+from farm.sim.udp import PracticeServer
 from tests.farm.sim.loopback import fetch_roster, open_socket
 
 WORLD = '[[accounts]]\nlogin = "quillon01"\npassword = "turnip"\ncharacters = [{ name = "Orla Venn" }]\n'
@@ -32,6 +33,24 @@ def test_sim_says_where_it_listens_serves_its_world_and_ends_cleanly(tmp_path, e
             process.kill()
     assert (roster.characters[0].name, source_port) == ("Orla Venn", int(ports[2]))
     assert (process.returncode, rest) == (0, ("", ""))
+
+
+@pytest.mark.parametrize(("flags", "places"), [([], 3), (["--one-spot"], 1)])
+def test_one_spot_applies_to_the_world_file_and_to_later_characters(tmp_path, monkeypatch, flags, places):
+    worlds, serve = [], PracticeServer.serve_forever
+
+    def look_and_stop(practice):
+        worlds.append(practice.call(lambda server: server.world))
+        practice.stop()
+        serve(practice)
+
+    monkeypatch.setattr(PracticeServer, "serve_forever", look_and_stop)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    (tmp_path / "world.toml").write_text(WORLD.replace("}]", '}, { name = "Pell" }]'))
+    assert sim("--port", 0, "--world", tmp_path / "world.toml", *flags).exit_code == 0
+    (world,) = worlds
+    world.add_character(world.accounts["quillon01"], "Ivo")
+    assert len({character.position.origin for character in world.characters.values()}) == places
 
 
 @pytest.mark.parametrize(("content", "cause"), [

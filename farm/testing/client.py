@@ -21,8 +21,8 @@ TICK_SECONDS = 0.02
 _LARGEST_DATAGRAM = 65535
 
 
-class Seat:
-    """Any thread may give it commands. `listener` gets every event, on the seat's thread."""
+class Client:
+    """Runs one session for any thread to command. `listener` gets every event, on the client's thread."""
 
     def __init__(self, credentials: Credentials, port: int, listener: Callable[[Event], None]) -> None:
         self.outcomes: dict[int, Outcome] = {}
@@ -36,7 +36,7 @@ class Seat:
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         self._socket.bind((HOST, 0))
         self._socket.settimeout(TICK_SECONDS)
-        self._thread = Thread(target=self._run, name=f"seat of {credentials.login}", daemon=True)
+        self._thread = Thread(target=self._run, name=f"client of {credentials.login}", daemon=True)
         self._thread.start()
 
     def snapshot(self) -> Snapshot:
@@ -52,7 +52,7 @@ class Seat:
         return ticket
 
     def close(self) -> None:
-        """Like a crash, this tells the server nothing."""
+        """End the session as a crash does, without telling the server."""
         self._closing = True
         self._thread.join()
         self._socket.close()
