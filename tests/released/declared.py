@@ -27,7 +27,17 @@ OTHER_NAMES = {
     "farm.behaviours.remote": ["Remote"],
     "farm.behaviours.recruiter": ["Recruiter"],
 }
-MADE_BY_THE_FARM = {"Bot", "Bots", "Connection", "Visitor", "Timer", "operator"}
+MADE_BY_THE_FARM = {
+    "Bot",
+    "Bots",
+    "Connection",
+    "Visitor",
+    "Timer",
+    "operator",
+    "Operator",
+    "ServerAccount",
+    "ServerCharacter",
+}
 """Their constructors are not public."""
 PROTOCOLS = {"__bool__", "__enter__", "__exit__", "__getitem__", "__iter__", "__len__"}
 
