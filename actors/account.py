@@ -13,13 +13,13 @@ from actors.dispatcher import Dispatcher
 from actors.environment import Address, Socket
 from actors.feed import Feed
 from actors.inbox import Urgent
-from actors.messages import Obey, Report, Retire
+from actors.messages import Report, Retire
 from actors.shared import SharedActor
 from farm.config.model import AccountConfig, ServerConfig
 from farm.metrics.live_state import LiveState
 from farm.model.events import ChatHeard, ServerSaid
 from farm.model.phase import Phase
-from farm.requests.runner import Errand
+from farm.planning.agenda import Order
 from farm.runtime.context import TOO_LATE
 from farm.runtime.login.lifecycle import Ending, Leftover
 from farm.runtime.login.refusals import LEFT, Refusal, Retry
@@ -86,13 +86,11 @@ class Account(SharedActor):
     def on_receive(self, message: object) -> None:
         session, now = self._session, self.dispatcher.clock.now()
         match message:
-            case Obey(order):
-                self._obeyed = order.serial
-                session.execute(order.command, order.generation, now, order.ticket)
-            case Errand(_, generation, command, ticket, deadline):
+            case Order(_, generation, command, ticket, serial, deadline):
+                self._obeyed = serial or self._obeyed
                 if (left := deadline - self.dispatcher.clock.unix_time()) >= 0:
                     session.execute(command, generation, now, ticket, expires_at=now + left)
-                else:
+                elif ticket is not None:
                     session.refuse(ticket, TOO_LATE)
             case Retire():
                 session.retire(now)

@@ -10,11 +10,10 @@ from actors.account import Account, Assignment
 from actors.dispatcher import Dispatcher
 from actors.feed import Feed
 from actors.inbox import InboxFullError
-from actors.messages import Obey, Retire
+from actors.messages import Retire
 from farm.metrics.live_state import LiveState
 from farm.planning.account import PlannedAccount
 from farm.planning.agenda import Order
-from farm.requests.runner import Errand
 from farm.runtime.login.lifecycle import Connect
 
 
@@ -66,14 +65,14 @@ class AccountActors:
             started = self.start(bot)
         # If it has just died, its last report is on the way.
         with contextlib.suppress(pykka.ActorDeadError):
-            started.actor.tell(Obey(order))
+            started.actor.tell(order)
 
-    def send_errand(self, errand: Errand) -> str | None:
-        """Returns why it cannot be delivered."""
+    def offer(self, order: Order) -> str | None:
+        """Pass on a user's order. Returns why it cannot be delivered."""
         try:
-            self._started[errand.label].actor.tell(errand)
+            self._started[order.label].actor.tell(order)
         except InboxFullError:
-            self._live.errands_refused += 1
+            self._live.orders_refused += 1
             return "the account has too many commands waiting"
         except (KeyError, pykka.ActorDeadError):
             return "the account's actor has failed"

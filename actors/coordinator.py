@@ -97,7 +97,7 @@ class Coordinator(SharedActor):
         self._report_failure = on_failure
         self._accounts = AccountActors(dispatcher, live, self.actor_ref, self._feed)
         self._runner = RequestRunner(
-            planner, self._accounts.send_errand, lambda error: log.error("a command failed", exc_info=error)
+            planner, self._accounts.offer, lambda error: log.error("a command failed", exc_info=error)
         )
         self._held_logins: deque[_HeldLogin] = deque()
         self._pacing = Pacing(planner)

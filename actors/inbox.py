@@ -4,14 +4,19 @@ import threading
 from collections import OrderedDict, deque
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import Generic, Self, TypeVar
+from typing import ClassVar, Generic, Self, TypeVar
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Urgent:
-    """A message that overtakes the queue and is never refused. Its sender must send few."""
+    """A message that overtakes the queue and is never refused. Its sender must send few.
+
+    A message of any other class takes the same lane if it has a true `urgent`.
+    """
+
+    urgent: ClassVar[bool] = True
 
 
 @dataclass(frozen=True)

@@ -6,19 +6,11 @@ from typing import Self
 
 from actors.inbox import Latest, Urgent
 from farm.control.requests import Responder
-from farm.planning.agenda import Order
 from farm.requests.runner import Verb
 from farm.runtime.signals import Stamped
 from farm.runtime.snapshot import Snapshot
 
 MAX_WAITING_EVENTS = 10_000
-
-
-@dataclass(frozen=True)
-class Obey(Urgent):
-    """One of the planner's orders. It waits for each to be reported before it sends more."""
-
-    order: Order
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,7 @@ class _Mailbox:
         if self._closed:
             raise pykka.ActorDeadError(f"{self._actor.actor_ref} has stopped")
         inbox, message = self._actor.inbox, envelope.message
-        if isinstance(message, Urgent | _ActorStop):
+        if getattr(message, "urgent", False) or isinstance(message, _ActorStop):
             inbox.put_urgent(envelope)
         elif isinstance(message, Latest) and envelope.reply_to is None:
             inbox.put_latest(message.key, envelope, _merge)

@@ -17,7 +17,7 @@ from actors.coordinator import Coordinator, Shutdown
 from actors.dispatcher import Dispatcher
 from actors.feed import Feed
 from actors.load import Load
-from actors.messages import Asked, Obey
+from actors.messages import Asked
 from farm.config.load import load_config
 from farm.control.protocol import result_of
 from farm.control.requests import Responder
@@ -319,7 +319,7 @@ class Rig:
     def command(self, label, command):
         """Give an account a command behind the planner's back."""
         bot = self.planner.bots[label]
-        self.actor(label).actor_ref.tell(Obey(Order(label, bot.ordered, bot.snapshot.generation, command)))
+        self.actor(label).actor_ref.tell(Order(label, bot.snapshot.generation, command, serial=bot.ordered))
 
     def submit(self, command, within=180, **arguments):
         """Send a control request. Returns a list that gets the reply."""

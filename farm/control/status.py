@@ -4,10 +4,13 @@ from typing import Any
 
 from farm.metrics.live_state import AccountFigures, LiveState
 from farm.model.phase import Phase
+from farm.runtime.session import offline_snapshot
+from farm.runtime.world.character import CharacterState
 from farm.runtime.world.geography import describe_place
-from farm.runtime.world.position import BodyState
+from farm.runtime.world.position import PositionState
+from farm.runtime.world.vitals import VitalsState
 
-_NOBODY = BodyState()
+_NOBODY = offline_snapshot(0)
 
 
 def read_status(live: LiveState, now: float) -> dict[str, Any]:
@@ -24,15 +27,15 @@ def read_status(live: LiveState, now: float) -> dict[str, Any]:
 
 
 def _readings(figures: AccountFigures) -> dict[str, object]:
-    snapshot, link = figures.snapshot, figures.counters.link
-    connected = snapshot is not None and snapshot.phase is not Phase.OFFLINE
-    body = snapshot[BodyState] if snapshot else _NOBODY
+    snapshot, link = figures.snapshot or _NOBODY, figures.counters.link
+    connected = snapshot.phase is not Phase.OFFLINE
+    body = snapshot[VitalsState]
     described = body.health.maximum > 0
     gauges = {"health": body.health, "stamina": body.stamina, "mana": body.mana}
     return {
         "vitals": {name: dict(vars(gauge)) for name, gauge in gauges.items()} if described else None,
-        "place": describe_place(body.position),
-        "xp": body.total_xp if described else None,
+        "place": describe_place(snapshot[PositionState].position),
+        "xp": snapshot[CharacterState].total_xp if described else None,
         "rtt": link.round_trip if connected else None,
         "resends": link.nak_resends + link.timeout_resends,
     }

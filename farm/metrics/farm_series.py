@@ -51,7 +51,7 @@ class Farm:
         inbox = self.live.coordinator_inbox
         return {
             "coordinator": 0 if inbox is None else inbox.refused,
-            "accounts": self.live.errands_refused,
+            "accounts": self.live.orders_refused,
             "history": self.live.journal.dropped,
         }
 

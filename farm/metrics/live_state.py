@@ -76,7 +76,7 @@ class LiveState:
         self.login_duration = Histogram(*_LOGIN_BOUNDS)
         self.actor_restarts = 0
         self.events_dropped = 0
-        self.errands_refused = 0
+        self.orders_refused = 0
         self.coordinator_inbox: Queue | None = None
         self.journal = Journal(wake=lambda: None)
         """An empty one, until history has started."""

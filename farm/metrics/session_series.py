@@ -10,8 +10,9 @@ from farm.model.status import AccountStatus
 from farm.runtime.counters import SessionCounters
 from farm.runtime.snapshot import Snapshot
 from farm.runtime.social.options import FlushTrigger
-from farm.runtime.world import position as body
+from farm.runtime.world import vitals
 from farm.runtime.world.character import CharacterState
+from farm.runtime.world.vitals import VitalsState
 
 
 @dataclass(frozen=True)
@@ -34,18 +35,18 @@ class Account:
 
     @property
     def xp(self) -> int | None:
-        return state.total_xp if (state := self._described) else None
+        return snapshot[CharacterState].total_xp if (snapshot := self._described) else None
 
     @property
-    def vitals(self) -> Mapping[str, body.Gauge]:
-        state = self._described
+    def vitals(self) -> Mapping[str, vitals.Gauge]:
+        state = self._described and self._described[VitalsState]
         return {"health": state.health, "stamina": state.stamina, "mana": state.mana} if state else {}
 
     @property
-    def _described(self) -> body.BodyState | None:
+    def _described(self) -> Snapshot | None:
         if self.snapshot is None or self.snapshot[CharacterState].entered_at is None:
             return None
-        return self.snapshot[body.BodyState]
+        return self.snapshot
 
 
 BASIC: tuple[Series[Account], ...] = (

@@ -12,13 +12,21 @@ REPEAT_AFTER = 3.0
 
 @dataclass(frozen=True)
 class Order:
-    """A command for one account, good for one generation."""
+    """A command for one account, from the planner or a user, good for one generation."""
 
     label: str
-    serial: int
     generation: int
     command: Command
     ticket: int | None = None
+    serial: int | None = None
+    """The planner numbers its own, and waits for each to be reported before it sends more."""
+    deadline: float = inf
+    """The Unix time after which it is not begun."""
+
+    @property
+    def urgent(self) -> bool:
+        """The planner's orders overtake the users' in an account's inbox, and are never refused."""
+        return self.serial is not None
 
 
 @dataclass
@@ -51,7 +59,7 @@ class Agenda:
         if all(self.reached(at + REPEAT_AFTER) for at, _, earlier in bot.recent if earlier == command):
             bot.recent.append((self.now, generation, command))
             bot.ordered += 1
-            self.orders.append(Order(bot.label, bot.ordered, generation, command, ticket))
+            self.orders.append(Order(bot.label, generation, command, ticket, serial=bot.ordered))
 
     def depart(self, bot: PlannedAccount, command: Command) -> None:
         """Order a logoff or a disconnect, behind whatever else this pass has for the bot to do first."""

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from farm.config.model import AllegianceConfig, Member
+from farm.model.commands.allegiance import Swear
 from farm.model.facts import BrokenOath
 from farm.model.names import name_key, same_name
 from farm.model.phase import Phase
@@ -12,11 +13,11 @@ from farm.planning.agenda import Agenda
 from farm.planning.fact_cache import FactCache
 from farm.runtime.actions.move import MAX_APPROACH, within_reach
 from farm.runtime.actions.swear import OathState
-from farm.runtime.social.allegiance import AllegianceState, Swear
+from farm.runtime.social.allegiance import AllegianceState
 from farm.runtime.social.confirmations import Answer, ConfirmationsState
 from farm.runtime.world.geography import distance
 from farm.runtime.world.objects import NearbyState
-from farm.runtime.world.position import BodyState
+from farm.runtime.world.position import PositionState
 from farm.wire.confirmations import QuestionKind
 
 # Positions do not wake the planner.
@@ -96,7 +97,7 @@ class AllegiancePlanner:
         if vassal.oath_failure and not agenda.reached(again := vassal.oath_failure[0] + SWEAR_AGAIN_AFTER):
             return Reason(vassal.oath_failure[1], again)
         agenda.reached(agenda.now + LOOK_AGAIN_AFTER)
-        here, there = vassal.snapshot[BodyState].position, patron.snapshot[BodyState].position
+        here, there = vassal.snapshot[PositionState].position, patron.snapshot[PositionState].position
         if here and there and not within_reach(here, there):
             apart = distance(here, there)
             return Reason(

@@ -21,7 +21,7 @@ from farm.runtime.social.allegiance import AllegianceChanged, AllegianceState
 from farm.runtime.social.fellowship import Fellowship
 from farm.runtime.social.options import OptionSet, OptionsFlushed
 from farm.runtime.world.character import LevelChanged
-from farm.runtime.world.position import Died
+from farm.runtime.world.vitals import Died
 
 _FLAGS = ("share_xp", "even_split", "open", "locked")
 

@@ -4,13 +4,12 @@ from abc import abstractmethod
 
 from pydantic import Field
 
-from farm.model.commands import chat
+from farm.model.commands import chat, travel
 from farm.model.commands.verb import Command
 from farm.planning.account import PlannedAccount
 from farm.requests.arguments import Seconds, Words
 from farm.requests.runner import RequestRunner, Task, Tasks, Until, Verb
 from farm.runtime import barrier
-from farm.runtime.actions import recall as recalls
 from farm.runtime.world import objects as nearby
 
 
@@ -67,10 +66,10 @@ class Cmd(Act):
 class Recall(Act):
     """`recall`."""
 
-    place: recalls.Place
+    place: travel.Place
 
     def command(self) -> Command:
-        return recalls.Recall(self.place)
+        return travel.Recall(self.place)
 
 
 class Look(Act):

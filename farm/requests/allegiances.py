@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 
+from farm.model.commands import allegiance as commands
 from farm.model.facts import BrokenOath
 from farm.model.names import name_key, same_name
 from farm.planning.account import PlannedAccount
@@ -45,7 +46,7 @@ class Info(_AboutSomebody):
     """`allegiance.info`."""
 
     def run(self, runner: RequestRunner, bot: PlannedAccount, name: str) -> Task:
-        return runner.do(bot, allegiance.RequestInfo(name))
+        return runner.do(bot, commands.RequestInfo(name))
 
 
 class Break(_AboutSomebody):
@@ -57,7 +58,7 @@ class Break(_AboutSomebody):
         new = [oath for oath in oaths if facts.get(BrokenOath, *oath.key) is None]
         for oath in new:
             facts.remember(oath)
-        outcome = yield from runner.do(bot, allegiance.BreakOath(name))
+        outcome = yield from runner.do(bot, commands.BreakOath(name))
         if not outcome.ok:
             for oath in new:
                 facts.forget(oath)
@@ -80,7 +81,7 @@ class Swear(_AboutSomebody):
         for patron in patrons:
             patron.expected_vassals.append(vassal)
         try:
-            outcome = yield from runner.do(bot, allegiance.Swear(name))
+            outcome = yield from runner.do(bot, commands.Swear(name))
         finally:
             for patron in patrons:
                 patron.expected_vassals.remove(vassal)

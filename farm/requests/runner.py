@@ -19,6 +19,7 @@ from farm.control.requests import Responder
 from farm.model.commands.verb import Command
 from farm.model.phase import Phase
 from farm.planning.account import PlannedAccount
+from farm.planning.agenda import Order
 from farm.planning.planner import Planner
 from farm.runtime.signals import Outcome
 
@@ -41,17 +42,6 @@ class Until:
 Task = Generator[Until, bool, Outcome]
 Tasks = Mapping[str | None, Task | Outcome]
 """By account, or under None for a fellowship as a whole."""
-
-
-@dataclass(frozen=True)
-class Errand:
-    """A user's command for one account. It is not begun after `deadline`, a Unix time."""
-
-    label: str
-    generation: int
-    command: Command
-    ticket: int
-    deadline: float
 
 
 def done(detail: str, **data: object) -> Outcome:
@@ -88,10 +78,10 @@ class _Running:
 
 
 class RequestRunner:
-    """`send` hands an errand to its account, or returns why it cannot. `on_fault` is told of a bug."""
+    """`send` hands an order to its account, or returns why it cannot. `on_fault` is told of a bug."""
 
     def __init__(
-        self, planner: Planner, send: Callable[[Errand], str | None], on_fault: Callable[[Exception], None]
+        self, planner: Planner, send: Callable[[Order], str | None], on_fault: Callable[[Exception], None]
     ) -> None:
         self.planner = planner
         self.now = 0.0
@@ -171,7 +161,7 @@ class RequestRunner:
             return failed(f"not connected ({predicament(bot)})")
         ticket = next(self._tickets)
         if refusal := self._send(
-            Errand(bot.label, bot.snapshot.generation, command, ticket, self._job_deadline)
+            Order(bot.label, bot.snapshot.generation, command, ticket, deadline=self._job_deadline)
         ):
             return failed(refusal)
         self._outcomes[ticket] = None

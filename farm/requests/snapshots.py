@@ -9,7 +9,8 @@ from farm.runtime.social.allegiance import AllegianceState
 from farm.runtime.social.fellowship import Fellowship
 from farm.runtime.social.options import OptionsState
 from farm.runtime.world.geography import describe_place
-from farm.runtime.world.position import BodyState
+from farm.runtime.world.position import PositionState
+from farm.runtime.world.vitals import VitalsState
 from farm.wire.option_table import Option
 
 
@@ -23,7 +24,7 @@ class Snapshot(Verb):
 
 
 def _snapshot(bot: PlannedAccount, now: float) -> Outcome:
-    body, options = bot.snapshot[BodyState], bot.snapshot[OptionsState]
+    body, options = bot.snapshot[VitalsState], bot.snapshot[OptionsState]
     described = bot.level is not None
     vitals = {"health": asdict(body.health), "stamina": asdict(body.stamina), "mana": asdict(body.mana)}
     return done(
@@ -34,7 +35,7 @@ def _snapshot(bot: PlannedAccount, now: float) -> Outcome:
         tags=sorted(bot.config.tags),
         character={"name": bot.name, "guid": bot.guid, "level": bot.level} if described else None,
         vitals=vitals if described else None,
-        place=describe_place(body.position),
+        place=describe_place(bot.snapshot[PositionState].position),
         fellowship=bot.fellowship and _fellowship(bot.fellowship),
         allegiance=_allegiance(bot.snapshot[AllegianceState]),
         options={each.title: options.words.has(each) for each in Option if options.module is not None},

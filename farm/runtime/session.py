@@ -28,8 +28,10 @@ from farm.runtime.social.fellowship import Fellowships
 from farm.runtime.social.invitations import Invitations
 from farm.runtime.social.options import Options
 from farm.runtime.world.character import OwnCharacter
+from farm.runtime.world.enchantments import Enchantments
 from farm.runtime.world.objects import Nearby
-from farm.runtime.world.position import Body
+from farm.runtime.world.position import OwnPosition
+from farm.runtime.world.vitals import OwnVitals
 from farm.transport.handshake import Credentials
 from farm.transport.stream import Outgoing
 from farm.wire.buffer import Direction, MalformedError, Reader, UnencodableError
@@ -40,7 +42,9 @@ from farm.wire.message import identify
 OWNERS: tuple[type[Owner[Any]], ...] = (
     Selection,
     OwnCharacter,
-    Body,
+    OwnPosition,
+    Enchantments,
+    OwnVitals,
     Nearby,
     Walker,
     Recalls,

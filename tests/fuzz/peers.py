@@ -4,12 +4,12 @@ An input is a script. Its first step picks where the connection starts. Of the o
 act, a step that begins with `PACKET` is sent with its checksum put right, and any other is a message.
 """
 
+from farm.model.commands.allegiance import Swear
 from farm.model.commands.chat import Say
+from farm.model.commands.travel import Place, Recall
 from farm.model.phase import Phase
-from farm.runtime.actions.recall import Place, Recall
 from farm.runtime.login.lifecycle import LogOff
 from farm.runtime.login.selection import EnterWorld
-from farm.runtime.social.allegiance import Swear
 from farm.runtime.social.fellowship import ReadFellows
 from farm.runtime.social.invitations import Recruit
 from farm.runtime.social.options import SetOptions

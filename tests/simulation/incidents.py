@@ -8,8 +8,8 @@ import pykka
 
 from actors.coordinator import Shutdown
 from farm.model.commands.chat import Say
+from farm.planning.agenda import Order
 from farm.planning.logins.attempts import HEARTBEAT, SESSION_TIMEOUT
-from farm.requests.runner import Errand
 from farm.sim.link import NO_FAULTS, Faults
 from farm.sim.world.geography import starting_place
 from tests.simulation.network import DOWN, UP
@@ -226,5 +226,5 @@ def chatter(trial):
     current = trial.planner.bots[label].snapshot.generation
     for generation in [current - 1, *[current] * trial.random.randint(1, 40)]:
         text = f"{trial.runs} {generation} " + "la " * trial.random.randrange(70) + "end"
-        actor.actor_ref.tell(Errand(label, generation, Say(text), trial.ticket(), float("inf")))
+        actor.actor_ref.tell(Order(label, generation, Say(text), trial.ticket()))
     return label

@@ -12,7 +12,8 @@ from farm.model.phase import Phase
 from farm.runtime.login.lifecycle import PhaseChanged
 from farm.runtime.owner import Owner, handles
 from farm.runtime.world import geography
-from farm.runtime.world.position import BodyState, Died, Displaced, Stepped, is_newer
+from farm.runtime.world.position import Displaced, PositionState, Stepped, is_newer
+from farm.runtime.world.vitals import Died
 from farm.wire.movement import AutonomousPosition, UpdateMotion
 from farm.wire.position import Position
 
@@ -83,7 +84,7 @@ class Walker(Owner[WalkState]):
 
     def on_deadline(self) -> None:
         context, goal, radius = self.context, self.state.goal, self.state.radius
-        body = context.state(BodyState)
+        body = context.state(PositionState)
         if goal is None or body.position is None:
             return
         metres = min(STEP_METRES, geography.distance(body.position, goal) - radius + _MARGIN)
@@ -103,7 +104,7 @@ class Walker(Owner[WalkState]):
     def _ordered(self, motion: UpdateMotion) -> None:
         if motion.walk is None:
             return
-        stamps = self.context.state(BodyState).stamps
+        stamps = self.context.state(PositionState).stamps
         if is_newer(stamps.instance, motion.instance) or stamps.server_control != motion.server_control_stamp:
             return
         self._set_out(
@@ -116,7 +117,7 @@ class Walker(Owner[WalkState]):
             self._stop(arrived=False)
 
     def _set_out(self, goal: Position, radius: float) -> None:
-        here, radius = self.context.state(BodyState).position, max(2 * _MARGIN, radius)
+        here, radius = self.context.state(PositionState).position, max(2 * _MARGIN, radius)
         if self.context.phase is not Phase.IN_WORLD or here is None or not within_reach(here, goal):
             self._stop(arrived=False)
         elif geography.distance(here, goal) <= radius:

@@ -1,10 +1,9 @@
 """The five recalls. See docs/internals/protocol/world.md, section 6."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 from math import inf
 
-from farm.model.commands.verb import Command
+from farm.model.commands.travel import Place, Recall
 from farm.model.phase import Phase
 from farm.runtime.context import Context, Reply
 from farm.runtime.login.lifecycle import PhaseChanged
@@ -12,7 +11,8 @@ from farm.runtime.notices import sentence
 from farm.runtime.owner import Owner, handles
 from farm.runtime.signals import RefusedError
 from farm.runtime.world.geography import describe_place
-from farm.runtime.world.position import BodyState, Died
+from farm.runtime.world.position import PositionState
+from farm.runtime.world.vitals import Died
 from farm.wire import recalls as wire
 from farm.wire.chat import ChatType, SystemChat, WeenieError
 from farm.wire.message import GameAction
@@ -29,16 +29,6 @@ _MONARCH_HAS_NO_HOUSE = 0x0480
 _NOT_A_MANSION = 0x0481
 _MANSION_CLOSED = 0x0482
 _NO_HOMETOWN = 0x054C
-
-
-class Place(StrEnum):
-    """Where a recall leads."""
-
-    LIFESTONE = "lifestone"
-    MARKETPLACE = "marketplace"
-    HOUSE = "house"
-    HOMETOWN = "hometown"
-    MANSION = "mansion"
 
 
 # Each place's action, and the error codes that say that the character has no such place.
@@ -62,14 +52,6 @@ class RecallState:
     begun: bool = False
     """Whether the server has announced it."""
     teleport_by: float = inf
-
-
-@dataclass(frozen=True)
-class Recall(Command):
-    """Ends on arrival. The outcome's `place` is where the character then stands."""
-
-    phases = frozenset({Phase.IN_WORLD})
-    place: Place
 
 
 class Recalls(Owner[RecallState]):
@@ -129,7 +111,7 @@ class Recalls(Owner[RecallState]):
             # From here on the lifecycle limits the wait.
             self.update(teleport_by=inf)
         elif event.phase is Phase.IN_WORLD:
-            place = describe_place(self.context.state(BodyState).position)
+            place = describe_place(self.context.state(PositionState).position)
             self._reply.done(f"arrived at the {self.state.place}", place=place)
             self.reset()
 

@@ -6,16 +6,17 @@ See docs/internals/protocol/allegiance.md, section 3.
 from dataclasses import dataclass
 from math import inf
 
+from farm.model.commands.allegiance import Swear
 from farm.model.names import same_name
 from farm.runtime.actions.move import MAX_APPROACH, WalkEnded, WalkWanted, within_reach
 from farm.runtime.context import Context, Reply
 from farm.runtime.notices import sentence
 from farm.runtime.owner import Owner, handles
 from farm.runtime.signals import RefusedError
-from farm.runtime.social.allegiance import AllegianceState, Swear
+from farm.runtime.social.allegiance import AllegianceState
 from farm.runtime.world.geography import distance
 from farm.runtime.world.objects import NearbyObject, NearbyState
-from farm.runtime.world.position import BodyState
+from farm.runtime.world.position import PositionState
 from farm.wire.allegiance import AllegianceSwear, AllegianceUpdate
 from farm.wire.chat import SystemChat, WeenieError
 
@@ -89,7 +90,10 @@ class Oaths(Owner[OathState]):
     def _find(self, name: str) -> NearbyObject:
         if same_name(name, self.context.name or ""):
             raise RefusedError("a character cannot swear to itself")
-        patron, here = self.context.state(NearbyState).player(name), self.context.state(BodyState).position
+        patron, here = (
+            self.context.state(NearbyState).player(name),
+            self.context.state(PositionState).position,
+        )
         if patron is None or not patron.guid or here is None:
             raise RefusedError(f"{name} is not in view; bring the two within {MAX_APPROACH:.0f} m")
         if not within_reach(here, patron.position):

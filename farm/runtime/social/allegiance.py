@@ -2,10 +2,9 @@
 
 from dataclasses import asdict, dataclass
 
-from farm.model.commands.verb import Command
+from farm.model.commands.allegiance import BreakOath, RequestInfo
 from farm.model.events import Event
 from farm.model.names import same_name
-from farm.model.phase import Phase
 from farm.runtime.context import Context
 from farm.runtime.notices import Replies
 from farm.runtime.owner import Owner, handles
@@ -111,28 +110,6 @@ def _describe_links(links: AllegianceState | Kin) -> dict[str, object]:
         "patron": asdict(links.patron) if links.patron else None,
         "vassals": [asdict(vassal) for vassal in links.vassals],
     }
-
-
-@dataclass(frozen=True)
-class Swear(Command):
-    """Walk up to a player in view and swear to it. oaths.py carries this out."""
-
-    phases = frozenset({Phase.IN_WORLD})
-    name: str
-
-
-@dataclass(frozen=True)
-class BreakOath(Command):
-    """With the own patron or an own vassal, who may be anywhere or offline."""
-
-    name: str
-
-
-@dataclass(frozen=True)
-class RequestInfo(Command):
-    """Ask about a member. The server answers seneschals and above."""
-
-    name: str
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,20 @@
-"""Follows what the planner needs of the own character: its level, and when it entered."""
+"""Follows the own character's level and XP, and when it entered the world."""
 
 from dataclasses import dataclass
 
 from farm.model.events import Event
 from farm.runtime.owner import Owner, handles
-from farm.wire.player import IntProperty, PlayerDescription
-from farm.wire.properties import PrivateInt, PublicInt
+from farm.wire.player import Int64Property, IntProperty, PlayerDescription
+from farm.wire.properties import PrivateInt, PrivateInt64, PublicInt
 
 
 @dataclass(frozen=True)
 class CharacterState:
-    """Everything is None until the server has described the character."""
+    """The level, the XP and the time of entry. All are None or 0 until the server has described it."""
 
     level: int | None = None
     entered_at: float | None = None
+    total_xp: int = 0
 
 
 @dataclass(frozen=True)
@@ -29,9 +30,21 @@ class OwnCharacter(Owner[CharacterState]):
 
     empty = CharacterState()
 
+    def matters_to_planner(self, before: CharacterState, after: CharacterState) -> bool:
+        return (before.level, before.entered_at) != (after.level, after.entered_at)
+
     @handles(PlayerDescription)
     def _described(self, description: PlayerDescription) -> None:
-        self.update(level=(description.ints or {}).get(IntProperty.LEVEL), entered_at=self.context.now)
+        level = (description.ints or {}).get(IntProperty.LEVEL)
+        total_xp = (description.int64s or {}).get(Int64Property.TOTAL_XP, 0)
+        self.update(level=level, entered_at=self.context.now, total_xp=total_xp)
+
+    @handles(PrivateInt64)
+    def _int64_changed(self, update: PrivateInt64) -> None:
+        if update.key == Int64Property.TOTAL_XP:
+            if self.state.entered_at is not None:
+                self.context.counters.xp_earned += max(0, update.value - self.state.total_xp)
+            self.update(total_xp=update.value)
 
     @handles(PrivateInt, PublicInt)
     def _int_changed(self, update: PrivateInt | PublicInt) -> None:

@@ -21,7 +21,8 @@ from farm.runtime.world.geography import (
     is_finite,
     landblock,
 )
-from farm.runtime.world.position import BodyState, Displaced, Stepped, is_newer
+from farm.runtime.world.position import Displaced, PositionState, Stepped, is_newer
+from farm.runtime.world.vitals import VitalsState
 from farm.wire.movement import UpdatePosition
 from farm.wire.object_parts import IS_PLAYER
 from farm.wire.objects import CreateObject, DeleteObject, HoldObject, PickUpObject, UpdateObject
@@ -182,7 +183,7 @@ class Nearby(Owner[NearbyState]):
 
     @handles(Displaced, Stepped)
     def _recentre(self, _: Displaced | Stepped) -> None:
-        position = self.context.state(BodyState).position
+        position = self.context.state(PositionState).position
         if position and landblock(position) != self._centre:
             self._centre = landblock(position)
             for each in self._objects.values():
@@ -207,8 +208,8 @@ class Nearby(Owner[NearbyState]):
 
     @handles(Look)
     def _look(self, _: Look) -> None:
-        body = self.context.state(BodyState)
-        here = body.position
+        character, body = self.context.state(CharacterState), self.context.state(VitalsState)
+        here = self.context.state(PositionState).position
         ranged = sorted((distance(here, each.position), each) for each in self._objects.values() if here)
         nearby = [
             {"guid": each.guid, "name": each.name, "kind": each.kind, "distance": round(metres, 1)}
@@ -216,8 +217,8 @@ class Nearby(Owner[NearbyState]):
         ]
         self.context.defer().done(
             f"{len(nearby)} nearby",
-            level=self.context.state(CharacterState).level,
-            xp=body.total_xp,
+            level=character.level,
+            xp=character.total_xp,
             deaths=body.deaths,
             vitals={
                 "health": asdict(body.health),

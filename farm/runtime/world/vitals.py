@@ -1,32 +1,29 @@
-"""Maximum health, stamina and mana, which no message carries.
+"""Follows the own character's vitals and deaths. See docs/internals/protocol/world.md, sections 5 and 6."""
 
-See docs/internals/protocol/world.md, section 5.
-"""
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, IntEnum, auto
+from math import inf
 
-import math
-from collections.abc import Iterable
-from ctypes import c_float
-from dataclasses import dataclass, field, replace
-from enum import IntEnum
+from farm.model.events import Event
+from farm.runtime.context import Context
+from farm.runtime.owner import Owner, handles
+from farm.runtime.world.enchantments import (
+    ATTRIBUTE,
+    VITAL,
+    EnchantmentsChanged,
+    EnchantmentsState,
+    round_half_up,
+)
+from farm.wire import properties
+from farm.wire.player import Attribute, Attributes, IntProperty, PlayerDescription
+from farm.wire.recalls import YouDied
 
-from farm.wire.magic import Enchantment, LayeredSpell
-from farm.wire.player import Attribute, IntProperty
-
-VITAE_SPELL = 666
-_NEVER_ENDS = -1.0
-_FIRST_COOLDOWN = 0x8000
 _ATTRIBUTE_FLOOR = 10
 _VITAL_FLOOR = 5
-_HEALTH_PER_ENLIGHTENMENT = 2
-
-# Bits of an enchantment's modifier type.
-ATTRIBUTE = 0x1
-VITAL = 0x2
-ONE_STAT = 0x1000
-ALL_STATS = 0x2000
-MULTIPLIES = 0x4000
-ADDS = 0x8000
-BENEFICIAL = 0x2000000
+_HEALTH_PER_BONUS = {IntProperty.ENLIGHTENMENT: 2, IntProperty.HEALTH_FROM_GEAR: 1}
+# A killing blow brings health 0 ahead of the text. The count follows both, so it ends this wait.
+TEXT_TIMEOUT = 1.0
 
 
 class AttributeKey(IntEnum):
@@ -50,84 +47,181 @@ _FORMULAS = {
     VitalKey.STAMINA: (AttributeKey.ENDURANCE, 1),
     VitalKey.MANA: (AttributeKey.SELF, 1),
 }
+_NAMES = {vital: vital.name.lower() for vital in VitalKey}
+_BY_KEY_OF_CURRENT = {vital + 1: vital for vital in VitalKey}
 
 
-@dataclass
-class Constitution:
-    """Everything that the maximums are computed from. Each mapping is by the server's key."""
+@dataclass(frozen=True)
+class Gauge:
+    """One vital."""
 
-    attributes: dict[int, Attribute] = field(default_factory=dict)
-    vitals: dict[int, Attribute] = field(default_factory=dict)
-    ints: dict[int, int] = field(default_factory=dict)
-    _enchantments: dict[tuple[int, int], Enchantment] = field(default_factory=dict)
+    current: int = 0
+    maximum: int = 0
 
-    def enchant(self, enchantments: Iterable[Enchantment], now: float) -> None:
-        """Add or replace. A start is relative to its message, so it is put on the session's clock."""
-        for each in enchantments:
-            self._enchantments[_identity(each)] = replace(each, start=now + each.start)
 
-    def remove(self, spells: Iterable[LayeredSpell]) -> None:
-        for each in spells:
-            self._enchantments.pop(_identity(each), None)
+@dataclass(frozen=True)
+class VitalsState:
+    """The three vitals and the count of deaths. All are zero until the server has described the character."""
 
-    def purge(self, *, harmful_only: bool) -> None:
-        self._enchantments = {
-            identity: each
-            for identity, each in self._enchantments.items()
-            if each.duration == _NEVER_ENDS
-            or each.spell >= _FIRST_COOLDOWN
-            or (harmful_only and each.modifier_type & BENEFICIAL)
-        }
+    deaths: int = 0
+    health: Gauge = Gauge()
+    stamina: Gauge = Gauge()
+    mana: Gauge = Gauge()
 
-    def maximum(self, vital: VitalKey) -> int:
-        attribute_key, divisor = _FORMULAS[vital]
-        attribute = _points(self.attributes.get(attribute_key))
-        attribute = self._enchanted(attribute, ATTRIBUTE, attribute_key, _ATTRIBUTE_FLOOR)
-        base = _points(self.vitals.get(vital)) + _round(attribute / divisor)
+
+@dataclass(frozen=True)
+class Died(Event):
+    """Once for each death. The text is empty if the server gave none, as for a suicide."""
+
+    text: str
+
+
+class Sign(Enum):
+    """Every death brings both, in either order. Not every death brings a text."""
+
+    NO_HEALTH = auto()
+    COUNTED = auto()
+
+
+class DeathWatch:
+    """Makes one death of its several signs, and gives `on_death` its text.
+
+    Its owner calls `announce` at `deadline`.
+    """
+
+    def __init__(self, context: Context, on_death: Callable[[str], None]) -> None:
+        self.deadline = inf
+        self._context = context
+        self._on_death = on_death
+        self._signs: set[Sign] = set()
+        self._text = ""
+
+    def entered_dead(self) -> None:
+        """That death belongs to an earlier stay in the world."""
+        self._signs = {Sign.NO_HEALTH}
+
+    def told(self, text: str) -> None:
+        self._text = text
+
+    def saw(self, sign: Sign) -> None:
+        if not self._signs or sign in self._signs:
+            self._signs.clear()
+            self.deadline = self._context.now + TEXT_TIMEOUT
+        self._signs.add(sign)
+        if self._text or sign is Sign.COUNTED:
+            self.announce()
+
+    def revived(self) -> None:
+        self.announce()
+        self._signs.clear()
+
+    def announce(self) -> None:
+        if self.deadline < inf:
+            self._on_death(self._text)
+        self.deadline, self._text = inf, ""
+
+
+class OwnVitals(Owner[VitalsState]):
+    """Follows the current vitals, and computes their maximums, which no message carries."""
+
+    empty = VitalsState()
+    wakes_planner = False
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.reset()
+
+    @property
+    def deadline(self) -> float:
+        return self._death.deadline
+
+    def on_deadline(self) -> None:
+        self._death.announce()
+
+    def reset(self) -> None:
+        super().reset()
+        # Each by the server's key.
+        self._attributes: dict[int, Attribute] = {}
+        self._vitals: dict[int, Attribute] = {}
+        self._bonuses: dict[int, int] = {}
+        self._current: dict[int, int] = {}
+        self._death = DeathWatch(self.context, self._died)
+
+    def _died(self, text: str) -> None:
+        self.context.counters.deaths += 1
+        self.context.publish(Died(text))
+
+    @handles(PlayerDescription)
+    def _described(self, description: PlayerDescription) -> None:
+        ints, given = description.ints or {}, description.attributes or Attributes()
+        attributes = {AttributeKey.ENDURANCE: given.endurance, AttributeKey.SELF: given.willpower}
+        vitals = {VitalKey.HEALTH: given.health, VitalKey.STAMINA: given.stamina, VitalKey.MANA: given.mana}
+        self._attributes = {key: each for key, each in attributes.items() if each}
+        self._vitals = {key: each for key, each in vitals.items() if each}
+        self._bonuses = {key: ints.get(key, 0) for key in _HEALTH_PER_BONUS}
+        self._current = {key: each.current for key, each in vitals.items() if each}
+        if self._current.get(VitalKey.HEALTH) == 0:
+            self._death.entered_dead()
+        self.update(deaths=ints.get(IntProperty.DEATHS, 0))
+        self._recompute()
+
+    @handles(properties.PrivateInt, properties.PublicInt)
+    def _int_changed(self, update: properties.PrivateInt | properties.PublicInt) -> None:
+        if isinstance(update, properties.PublicInt) and update.guid != self.context.guid:
+            return
+        if update.key == IntProperty.DEATHS:
+            if update.value > self.state.deaths:
+                self._death.saw(Sign.COUNTED)
+            self.update(deaths=update.value)
+        elif update.key in _HEALTH_PER_BONUS:
+            self._bonuses[update.key] = update.value
+            self._recompute()
+
+    @handles(YouDied)
+    def _told_of_death(self, message: YouDied) -> None:
+        self._death.told(message.text)
+
+    @handles(properties.PrivateAttribute)
+    def _attribute_changed(self, update: properties.PrivateAttribute) -> None:
+        if update.key in list(AttributeKey):
+            self._attributes[update.key] = update.value
+            self._recompute()
+
+    @handles(properties.PrivateVital)
+    def _vital_changed(self, update: properties.PrivateVital) -> None:
+        if update.key in list(VitalKey):
+            self._vitals[update.key] = update.value
+            self._set_current(VitalKey(update.key), update.value.current)
+            self._recompute()
+
+    @handles(properties.PrivateCurrentVital)
+    def _current_changed(self, update: properties.PrivateCurrentVital) -> None:
+        if vital := _BY_KEY_OF_CURRENT.get(update.key):
+            self._set_current(vital, update.value)
+
+    def _set_current(self, vital: VitalKey, value: int) -> None:
+        before, self._current[vital] = self._current.get(vital), value
+        name = _NAMES[vital]
+        self.update(**{name: Gauge(value, getattr(self.state, name).maximum)})
+        if vital is VitalKey.HEALTH and (before == 0) != (value == 0):
+            if value:
+                self._death.revived()
+            else:
+                self._death.saw(Sign.NO_HEALTH)
+
+    @handles(EnchantmentsChanged)
+    def _recompute(self, _: EnchantmentsChanged | None = None) -> None:
+        self.update(**{_NAMES[key]: Gauge(self._current.get(key, 0), self._maximum(key)) for key in VitalKey})
+
+    def _maximum(self, vital: VitalKey) -> int:
+        enchanted = self.context.state(EnchantmentsState).enchanted
+        key, divisor = _FORMULAS[vital]
+        attribute = enchanted(_points(self._attributes.get(key)), ATTRIBUTE, key, _ATTRIBUTE_FLOOR)
+        base = _points(self._vitals.get(vital)) + round_half_up(attribute / divisor)
         if vital is VitalKey.HEALTH:
-            base += _HEALTH_PER_ENLIGHTENMENT * self.ints.get(IntProperty.ENLIGHTENMENT, 0)
-            base += self.ints.get(IntProperty.HEALTH_FROM_GEAR, 0)
-        vitae = self._enchantments.get((VITAE_SPELL, 0))
-        return self._enchanted(base, VITAL, vital, _VITAL_FLOOR, vitae.modifier_value if vitae else 1.0)
-
-    def _enchanted(self, base: int, kind: int, key: int, floor: int, vitae: float = 1.0) -> int:
-        multiplier, addition = 1.0, 0.0
-        for value in self._modifiers(kind | MULTIPLIES, key):
-            multiplier = _f32(multiplier * value)
-        for value in self._modifiers(kind | ADDS, key):
-            addition = _f32(addition + value)
-        total = _f32(_f32(_f32(base * multiplier) * vitae) + addition)
-        return max(_round(total), floor if base >= floor else 1)
-
-    def _modifiers(self, bits: int, key: int) -> Iterable[float]:
-        """Of each category only the most powerful counts, and then the latest."""
-        applying = (each for each in self._enchantments.values() if _applies(each, bits, key))
-        weakest_first = sorted(applying, key=lambda each: (each.power, each.start))
-        return {each.category: each.modifier_value for each in weakest_first}.values()
-
-
-def _identity(spell: Enchantment | LayeredSpell) -> tuple[int, int]:
-    """There is only one vitae, whatever layer a message gives it."""
-    return spell.spell, 0 if spell.spell == VITAE_SPELL else spell.layer
-
-
-def _applies(enchantment: Enchantment, bits: int, key: int) -> bool:
-    wanted = bits | (ONE_STAT if enchantment.modifier_key else ALL_STATS)
-    return (
-        enchantment.spell != VITAE_SPELL
-        and enchantment.modifier_key in (key, 0)
-        and enchantment.modifier_type & wanted == wanted
-    )
+            base += sum(each * self._bonuses.get(bonus, 0) for bonus, each in _HEALTH_PER_BONUS.items())
+        return enchanted(base, VITAL, vital, _VITAL_FLOOR)
 
 
 def _points(attribute: Attribute | None) -> int:
     return attribute.start + attribute.ranks if attribute else 0
-
-
-def _f32(value: float) -> float:
-    return c_float(value).value
-
-
-def _round(value: float) -> int:
-    """Halves go up, unlike with `round`. What is negative or no number ends at a floor anyway."""
-    return math.floor(value + 0.5) if math.isfinite(value) else 0

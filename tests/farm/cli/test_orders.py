@@ -12,7 +12,7 @@ from actors.control import Control
 from farm.cli.commands import act
 from farm.cli.main import app
 from farm.model.commands.chat import Channel
-from farm.runtime.actions.recall import Place
+from farm.model.commands.travel import Place
 from tests.statuses import account, status
 
 

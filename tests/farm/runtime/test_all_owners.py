@@ -5,21 +5,21 @@ from types import MethodType
 
 import pytest
 
+from farm.model.commands.allegiance import Swear
 from farm.model.commands.chat import RunOnLogin, Say
+from farm.model.commands.travel import Place, Recall
 from farm.model.commands.verb import Command
 from farm.model.events import ServerSaid, TellReceived
 from farm.model.phase import Phase
-from farm.runtime.actions.recall import Place, Recall
 from farm.runtime.login.lifecycle import Connect
 from farm.runtime.owner import Owner, handles
 from farm.runtime.session import OWNERS, offline_snapshot
 from farm.runtime.signals import CommandRefused, Fault, Finished
-from farm.runtime.social.allegiance import Swear
 from farm.runtime.social.fellowship import ReadFellows, WatchVitals
 from farm.runtime.social.invitations import Recruit
 from farm.runtime.social.options import SetOptions
-from farm.runtime.world.position import BodyState
-from farm.wire import login
+from farm.runtime.world.position import PositionState
+from farm.wire import login, magic
 from farm.wire.buffer import Direction
 from farm.wire.chat import HearTell, SystemChat, Talk
 from farm.wire.confirmations import ConfirmationRequest
@@ -61,7 +61,8 @@ def busy():
     listed, guid, messages = recorded_stay()
     bot = at_roster(listed).choose(guid).feed(*messages)
     bot.feed(fellowship(guid), ConfirmationRequest(kind=1, context=1, text="Orla"))
-    here = bot[BodyState].position
+    bot.feed(magic.UpdateEnchantment(enchantment=magic.Enchantment(spell=2, duration=60)))
+    here = bot[PositionState].position
     there = replace(here, origin=(here.origin[0] + 10, *here.origin[1:]))
     pell = Description(name="Pell", class_id=1, item_type=0x10, behaviour=IS_PLAYER)
     bot.feed(CreateObject(guid=PELL, physics=Physics(state=0, position=there), description=pell))

@@ -6,7 +6,7 @@ import pytest
 
 from farm.runtime.actions.move import MAX_APPROACH
 from farm.runtime.world.geography import distance, facing
-from farm.runtime.world.position import BodyState
+from farm.runtime.world.position import PositionState
 from farm.wire.movement import AutonomousPosition, MotionKind, ReportStamps
 from farm.wire.position import Position
 from farm.wire.properties import PrivateInt
@@ -17,7 +17,7 @@ from tests.surroundings import HOME, at_home, east, go_to, moved, player, telepo
 @pytest.mark.parametrize("kind", [MotionKind.GO_TO_OBJECT, MotionKind.GO_TO_POSITION])
 def test_an_own_motion_of_type_6_or_7_is_an_order_to_walk(kind):
     bot = at_home().feed(go_to(east(8), kind=kind)).wait(15)
-    assert 1.5 < distance(bot[BodyState].position, east(8)) <= 2
+    assert 1.5 < distance(bot[PositionState].position, east(8)) <= 2
 
 
 def test_the_longest_walk_is_one_small_step_a_second_and_ends_before_the_server_gives_up():

@@ -2,7 +2,7 @@
 
 import pytest
 
-from farm.runtime.actions.recall import Place, Recall
+from farm.model.commands.travel import Place, Recall
 from farm.runtime.signals import Outcome
 from farm.runtime.world.geography import describe_place
 from farm.wire.chat import ChatType, SystemChat, WeenieError

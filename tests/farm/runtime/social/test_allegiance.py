@@ -5,17 +5,9 @@ from dataclasses import replace
 
 import pytest
 
+from farm.model.commands.allegiance import BreakOath, RequestInfo, Swear
 from farm.runtime.signals import Outcome
-from farm.runtime.social.allegiance import (
-    AllegianceChanged,
-    AllegianceState,
-    BreakOath,
-    MemberLogon,
-    RequestInfo,
-    Swear,
-    describe,
-    kin_of,
-)
+from farm.runtime.social.allegiance import AllegianceChanged, AllegianceState, MemberLogon, describe, kin_of
 from farm.wire import allegiance as wire
 from farm.wire.chat import SystemChat, WeenieError
 from farm.wire.login import PingResponse

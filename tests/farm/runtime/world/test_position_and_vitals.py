@@ -5,10 +5,18 @@ from math import nan
 
 import pytest
 
-from farm.runtime.world.character import LevelChanged
-from farm.runtime.world.deaths import TEXT_TIMEOUT
-from farm.runtime.world.position import BodyState, Died, Gauge
-from farm.runtime.world.vitals import ADDS, ALL_STATS, ATTRIBUTE, BENEFICIAL, MULTIPLIES, ONE_STAT, VITAL
+from farm.runtime.world.character import CharacterState, LevelChanged
+from farm.runtime.world.enchantments import (
+    ADDS,
+    ALL_STATS,
+    ATTRIBUTE,
+    BENEFICIAL,
+    MULTIPLIES,
+    ONE_STAT,
+    VITAL,
+)
+from farm.runtime.world.position import PositionState
+from farm.runtime.world.vitals import TEXT_TIMEOUT, Died, Gauge, VitalsState
 from farm.wire import magic
 from farm.wire.movement import ReportStamps
 from farm.wire.player import Attribute, Attributes, IntProperty, Vital
@@ -58,7 +66,7 @@ def hale(current=50, **fields):
 
 
 def maximums(bot):
-    body = bot[BodyState]
+    body = bot[VitalsState]
     return body.health.maximum, body.stamina.maximum, body.mana.maximum
 
 
@@ -70,8 +78,10 @@ def test_the_level_at_entry_is_no_change():
 
 def test_xp_arrives_as_a_new_total():
     bot = hale(int64s={1: 500})
-    assert bot[BodyState].total_xp == 500
-    assert bot.feed(PrivateInt64(key=1, value=700), PrivateInt64(key=2, value=5))[BodyState].total_xp == 700
+    assert bot[CharacterState].total_xp == 500
+    assert (
+        bot.feed(PrivateInt64(key=1, value=700), PrivateInt64(key=2, value=5))[CharacterState].total_xp == 700
+    )
 
 
 def test_ordinary_traffic_does_not_wake_the_planner():
@@ -95,7 +105,7 @@ def test_ranks_gear_and_enlightenment_count():
         PrivateVital(key=1, value=Vital(ranks=7, current=31)),
         PrivateInt(key=IntProperty.HEALTH_FROM_GEAR, value=3),
     )
-    assert bot[BodyState].health == Gauge(31, 55 + 7 + 4 + 3)
+    assert bot[VitalsState].health == Gauge(31, 55 + 7 + 4 + 3)
 
 
 def test_of_one_category_the_most_powerful_counts_and_then_the_latest():
@@ -154,22 +164,22 @@ def test_each_death_is_announced_once(signs, text):
 
 def test_entering_dead_is_no_death():
     bot = hale(current=0, ints={IntProperty.DEATHS: 4}).feed(health(0), deaths(4), health(38))
-    assert (bot.wait(TEXT_TIMEOUT).events(Died), bot[BodyState].deaths) == ([], 4)
+    assert (bot.wait(TEXT_TIMEOUT).events(Died), bot[VitalsState].deaths) == ([], 4)
 
 
 def test_an_echo_does_not_pull_the_character_back():
-    assert at_home().feed(moved(ME, east(5), stamp=9))[BodyState].position == HOME
+    assert at_home().feed(moved(ME, east(5), stamp=9))[PositionState].position == HOME
 
 
 @pytest.mark.parametrize("newer", ["teleport_stamp", "force_stamp"])
 def test_a_newer_teleport_or_force_stamp_is_an_order(newer):
     bot = at_home().feed(moved(ME, east(5), **{newer: 1}), moved(ME, east(9), **{newer: 1}))
-    assert bot[BodyState].position == east(5)
+    assert bot[PositionState].position == east(5)
 
 
 def test_a_teleport_moves_the_character_although_its_stamp_was_announced():
     bot = at_home().feed(*teleport(east(5000)), moved(ME, east(1)), state_set())
-    assert bot[BodyState].position == east(5000)
+    assert bot[PositionState].position == east(5000)
 
 
 def test_the_stamps_are_the_latest_from_the_server():
@@ -177,4 +187,6 @@ def test_the_stamps_are_the_latest_from_the_server():
     bot.feed(
         go_to(HOME, server_control_stamp=5), go_to(HOME, server_control_stamp=4), *teleport(HOME, stamp=6)
     )
-    assert bot[BodyState].stamps == ReportStamps(instance=1, server_control=5, teleport=6, force_position=4)
+    assert bot[PositionState].stamps == ReportStamps(
+        instance=1, server_control=5, teleport=6, force_position=4
+    )

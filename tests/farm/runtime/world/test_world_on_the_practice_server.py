@@ -2,8 +2,8 @@
 
 import pytest
 
-from farm.runtime.actions.recall import Place, Recall
-from farm.runtime.social.allegiance import BreakOath, Swear
+from farm.model.commands.allegiance import BreakOath, Swear
+from farm.model.commands.travel import Place, Recall
 from farm.runtime.world.geography import distance
 from tests.surroundings import HOME, east
 

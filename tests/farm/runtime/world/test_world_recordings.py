@@ -4,7 +4,8 @@ import pytest
 
 from farm.runtime.social.allegiance import AllegianceState
 from farm.runtime.world.objects import NearbyState
-from farm.runtime.world.position import BodyState, Died
+from farm.runtime.world.position import PositionState
+from farm.runtime.world.vitals import Died
 from farm.wire.buffer import Direction
 from farm.wire.login import CharacterList, ListedCharacter
 from tests import captures
@@ -56,7 +57,7 @@ def test_teleports_move_the_character_and_those_in_view(capture):
                 assert (seen.position.cell, seen.position.origin) == recorded
                 compared.add("another")
             elif fields["guid"] == bot.snapshot.guid and bot.phase == "portal":
-                assert (bot[BodyState].position.cell, bot[BodyState].position.origin) == recorded
+                assert (bot[PositionState].position.cell, bot[PositionState].position.origin) == recorded
                 compared.add("own")
     assert compared == {"own", "another"}
 
