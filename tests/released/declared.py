@@ -129,10 +129,10 @@ def _class(path, cls, public):
         path.rpartition(".")[2] in MADE_BY_THE_FARM or issubclass(cls, Exception) or path.endswith("Results")
     ):
         yield from _call(path, inspect.signature(cls).parameters.values())
-    if dataclasses.is_dataclass(cls) and cls.__dataclass_params__.eq:
-        yield f"{path}: compares by value"
-        if cls.__hash__:
-            yield f"{path}: has a hash"
+    if dataclasses.is_dataclass(cls):
+        yield f"{path}: is a dataclass"
+        if cls.__eq__ is not object.__eq__:
+            yield f"{path}: compares by value"
     yield from _members(path, cls)
 
 
@@ -168,7 +168,7 @@ def _call(path, parameters):
             yield f"{path}(): takes {each.name} by keyword"
         if each.default is each.empty:
             yield f"{path}(): requires {each.name}"
-        else:
+        elif repr(each.default) != "<factory>":
             yield f"{path}(): {each.name} defaults to {_literal(each.default)}"
 
 
