@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test bench soak fuzz lint format dashboards
+.PHONY: demo test bench soak fuzz lint format dashboards docs
 
 demo: $(VENV)/.product
 	$(BIN)/farm demo $(ARGS)
@@ -33,6 +33,9 @@ format: $(VENV)/.tools
 
 dashboards: $(VENV)/.tools
 	$(BIN)/python -m dashboards.generator
+
+docs: $(VENV)/.tools
+	$(BIN)/python -m docs.generator
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -1,0 +1,1 @@
+"""Writes the parts of the manual that follow from the code's declarations. `make docs` runs it."""
