@@ -61,7 +61,9 @@ def busy():
     listed, guid, messages = recorded_stay()
     bot = at_roster(listed).choose(guid).feed(*messages)
     bot.feed(fellowship(guid), ConfirmationRequest(kind=1, context=1, text="Orla"))
-    bot.feed(magic.UpdateEnchantment(enchantment=magic.Enchantment(spell=2, duration=60)))
+    bot.feed(
+        magic.UpdateEnchantment(enchantment=magic.Enchantment(spell=2, modifier_type=0, modifier_value=1))
+    )
     here = bot[PositionState].position
     there = replace(here, origin=(here.origin[0] + 10, *here.origin[1:]))
     pell = Description(name="Pell", class_id=1, item_type=0x10, behaviour=IS_PLAYER)
