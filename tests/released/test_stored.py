@@ -88,6 +88,8 @@ def change_the_world(server):
     """Leave the server so that only stored facts lead to what `check_effects` expects."""
     world = server.world
     world.add_character(world.accounts["cole"], "Cole Newer")
+    world.accounts["cole"].characters.reverse()
+    world.character("Cole Marr").position = world.character("Gil Stone").position  # out of every bot's view
     pell = world.character("Pell Packs")
     pell.options = pell.options.setting(Option.SHOW_HELM, on=False)
 
@@ -126,6 +128,9 @@ def check_effects(farm, home, small):
     assert sorted(each["what"] for each in red()["overrides"]) == ["leader pell", "quit bryn"]
     assert (red()["leader"], farm.bot("bryn").fellowship) == ("Pell Packs", None)
     eventually(lambda: "broken" in farm.status()["allegiances"][0]["missing"][0]["reason"])
+
+    farm.bot("cole").set_options({"FellowshipAutoAcceptRequests": True}).check()
+    assert farm.bot("pell").recruit("Cole Marr"), "a guest's guid is known"
 
     farm.bot("pell").release().check()
     eventually(
