@@ -26,10 +26,10 @@ from actors.load import Load
 from actors.messages import Asked
 from actors.system import SystemClock, SystemNetwork
 from farm.behaviours.loading import Recipes, load_behaviours
+from farm.config.files import make_state_dir
 from farm.config.load import load_config
 from farm.config.model import Config
 from farm.config.problems import ConfigError, Findings
-from farm.config.state import make_state_dir
 from farm.control.endpoint import LOCK_NAME
 from farm.control.protocol import BAD_REQUEST, FAILED, VERSION, RequestError, result_of
 from farm.control.requests import Request, Responder

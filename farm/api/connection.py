@@ -12,8 +12,8 @@ from farm.api.events import Event, Missed, kind_of
 from farm.api.link import ORDER_TIMEOUT, deadline_after, order, public_errors
 from farm.api.results import Result
 from farm.api.socket_link import SocketLink, next_event
+from farm.config.files import state_dir_of
 from farm.config.problems import ConfigError
-from farm.config.state import state_dir_of
 from farm.control.client import REQUEST_TIMEOUT
 from farm.control.subscriber import Subscriber
 

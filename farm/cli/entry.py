@@ -43,8 +43,8 @@ def quick_status(words: Sequence[str]) -> bool:
 def _print_status(config: Path, *, as_json: bool) -> bool:
     from farm.cli.output import print_json, show
     from farm.cli.views.status import render_status
+    from farm.config.files import state_dir_of
     from farm.config.problems import ConfigError
-    from farm.config.state import state_dir_of
     from farm.control.client import Client, NoFarmError
     from farm.control.protocol import RequestError
 

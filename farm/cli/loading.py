@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 from farm.cli.conventions import Exit, fail
 from farm.cli.output import print_error
+from farm.config.files import state_dir_of
 from farm.config.problems import ConfigError
-from farm.config.state import state_dir_of
 
 if TYPE_CHECKING:
     from farm.config.model import Config

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from farm.config.members import check_one_server, pick, pick_one
+from farm.config.fellowships import check_one_server, pick, pick_one
 from farm.config.model import AccountConfig, AllegianceConfig, Member
 from farm.config.problems import Findings, dotted, quoted
 from farm.config.schema import AllegianceTable
-from farm.config.sections import Section, read_section
+from farm.config.tables import Section, read_section
 from farm.config.targets import Directory
 
 MOST_VASSALS = 11

@@ -1,19 +1,17 @@
-"""`[fellowships.*]`: who sits in each, and the rules between them."""
+"""Reads `[fellowships.*]`: picks the members of each, and checks the rules between them."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from farm.config.layers import Layers
-from farm.config.members import check_one_server, pick, pick_one
+from farm.config.accounts import Layers
 from farm.config.model import AccountConfig, FellowshipConfig, Member
-from farm.config.problems import Findings, dotted, quoted
-from farm.config.schedule import Schedule
+from farm.config.problems import Findings, dotted, listed, quoted
+from farm.config.schedule import EXAMPLE, Schedule, WindowError, parse_window
 from farm.config.schema import FarmTable, FellowshipTable
-from farm.config.sections import Section, read_section
+from farm.config.tables import Section, read_section
 from farm.config.targets import Directory
+from farm.config.timeline import check_clashes
 from farm.config.values import MAX_NAME_LENGTH, composed, game_name
-from farm.config.week import check_clashes
-from farm.config.windows import EXAMPLE, WindowError, parse_window
 
 SEATS = 9
 
@@ -201,3 +199,47 @@ def _check_no_name_is_a_pools(fellowships: Mapping[str, FellowshipConfig], findi
                 f"{dotted('fellowships', pool)} is split into {pool}-1, {pool}-2 and so on, "
                 "so this name is taken; rename one",
             )
+
+
+def pick(targets: Iterable[str], key: str, directory: Directory, findings: Findings) -> list[Member]:
+    """Whom the good targets pick, in order and with repeats. The bad ones are reported."""
+    members = []
+    for target in targets:
+        try:
+            members += _members(target, directory)
+        except ValueError as error:
+            findings.error(key, str(error) if ";" in str(error) else f"{error}; correct it, or take it out")
+    return members
+
+
+def pick_one(target: str, key: str, directory: Directory, findings: Findings) -> Member | None:
+    """The one member that `target` must pick, or None once it has been reported."""
+    members = pick([target], key, directory, findings)
+    if len(members) > 1:
+        findings.error(key, f"must be one account, but matches {len(members)}; give a label")
+    return members[0] if len(members) == 1 else None
+
+
+def check_one_server(
+    members: Iterable[Member], accounts: Mapping[str, AccountConfig], key: str, findings: Findings
+) -> None:
+    """Refuse members who could never meet."""
+    on_server = {server: member.label for member in members if (server := accounts[member.label].server)}
+    if len(on_server) > 1:
+        examples = listed([f"{label} is on {server}" for server, label in on_server.items()])
+        findings.error(key, f"members must be on one server, but {examples}; make a table for each server")
+
+
+def _members(written: str, directory: Directory) -> list[Member]:
+    target, slash, character = written.partition("/")
+    labels = directory.resolve(target)
+    if not slash:
+        return [Member(label) for label in labels]
+    if len(labels) > 1 or "," in character:
+        raise ValueError(
+            f"{quoted(written)}: a character belongs to one account; list each as label/Character"
+        )
+    try:
+        return [Member(labels[0], game_name(character.strip()))]
+    except ValueError as error:
+        raise ValueError(f"the character of {quoted(written)}: {error}") from None

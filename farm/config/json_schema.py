@@ -8,6 +8,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_jso
 from pydantic_core import core_schema
 
 from farm.config.model import BehaviourConfig, Selector
+from farm.config.schedule import WINDOW_SCHEMA
 from farm.config.schema import (
     AccountTable,
     AllegianceTable,
@@ -18,7 +19,6 @@ from farm.config.schema import (
     ServerTable,
     Table,
 )
-from farm.config.windows import WINDOW_SCHEMA
 from farm.wire.option_table import Option
 
 _SINGLE_TABLES: dict[str, type[Table]] = {"farm": FarmTable, "defaults": AccountTable}

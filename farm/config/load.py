@@ -5,21 +5,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from farm.config.accounts import merge_accounts
+from farm.config.accounts import Layers, TooManyAccountsError, merge_accounts, read_layers
 from farm.config.allegiances import read_allegiances
 from farm.config.fellowships import read_fellowships, warn_of_overruled_options
-from farm.config.files import read_config
-from farm.config.layers import Layers, TooManyAccountsError, read_layers
+from farm.config.files import read_config, state_dir_from
 from farm.config.model import Config
 from farm.config.passwords import Passwords
 from farm.config.problems import ConfigError, Findings, Problem
 from farm.config.schema import FarmTable, FileTable
-from farm.config.sections import Section, by_trimmed_name, read_section
 from farm.config.servers import read_servers
-from farm.config.state import state_dir_from
+from farm.config.tables import Section, by_trimmed_name, read_section
 from farm.config.targets import Directory
+from farm.config.timeline import warn_of_crowding
 from farm.config.values import metrics_address
-from farm.config.week import warn_of_crowding
 
 _METRICS_VARIABLE = "FARM_METRICS"
 _NAMED_TABLES = ("servers", "accounts", "fellowships", "allegiances")

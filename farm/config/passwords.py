@@ -1,19 +1,18 @@
 """Finding each account's password. No message holds one, or any part of one."""
 
+import os
 import re
 import shlex
+import stat
 from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
-from farm.config.decoding import MissingFileError, UnreadableError, read_text
-from farm.config.files import beside, read_toml
-from farm.config.layers import PASSWORD_KEYS, Layer, Layers
-from farm.config.privacy import others_may_reach, others_may_read
+from farm.config.accounts import PASSWORD_KEYS, Layer, Layers
+from farm.config.files import MissingFileError, UnreadableError, beside, read_text, read_toml
 from farm.config.problems import Findings
 from farm.config.schema import FarmTable
-from farm.config.sections import Section
-from farm.config.system_keyring import KeyringError, SystemKeyring
+from farm.config.tables import Section
 from farm.config.values import UNQUOTED_PASSWORD, composed
 from farm.wire.text import MAX_PASSWORD_LENGTH, unsupported_character
 
@@ -163,3 +162,62 @@ def password_fault(password: str) -> str | None:
     if "\n" in password or "\r" in password:
         return "holds a line break; it must be one line"
     return None
+
+
+class KeyringError(Exception):
+    """The keyring gave no password. The text gives the cause and the way out."""
+
+
+class SystemKeyring:
+    """Once it has failed as a whole it is not asked again, as each try can open a prompt."""
+
+    def __init__(self) -> None:
+        self._failure = ""
+
+    def password(self, entry: str, label: str) -> str:
+        """The password at `SERVICE/USER`, or at `SERVICE` with `label` as the user. Raises `KeyringError`."""
+        service, user = map(str.strip, entry.rsplit("/", 1) if "/" in entry else (entry, label))
+        if not (service and user):
+            raise KeyringError('must be "SERVICE" or "SERVICE/USER", such as "acfarm"')
+        password = None if self._failure else self._ask(service, user)
+        if password is None:
+            command = shlex.join(("keyring", "set", service, user))
+            raise KeyringError(self._failure or f"the keyring has no such entry; add it with `{command}`")
+        return password
+
+    def _ask(self, service: str, user: str) -> str | None:
+        try:
+            import keyring.errors  # noqa: PLC0415 - an extra, and slow to import
+        except ImportError:
+            self._failure = "keyring support is not installed; install acfarm with its extra, acfarm[keyring]"
+            return None
+        try:
+            return keyring.get_password(service, user)
+        except keyring.errors.KeyringLocked:
+            self._failure = "the keyring is locked; unlock it and try again"
+        except keyring.errors.NoKeyringError:
+            self._failure = "this system has no keyring; use password_env, password_file or a secrets file"
+        except Exception as error:  # noqa: BLE001 - each backend has its own, whose text could hold anything
+            self._failure = f"the keyring failed with {type(error).__name__}; see `keyring diagnose`"
+        return None
+
+
+_OTHERS_READ = stat.S_IRGRP | stat.S_IROTH
+_OTHERS_ENTER = stat.S_IXGRP | stat.S_IXOTH
+
+
+def others_may_read(path: Path) -> bool:
+    """Whether the file's own mode lets its group or everybody read it."""
+    return _allows(path, _OTHERS_READ)
+
+
+def others_may_reach(path: Path) -> bool:
+    """Whether every folder above the file lets others in."""
+    return all(_allows(folder, _OTHERS_ENTER) for folder in path.resolve().parents)
+
+
+def _allows(path: Path, bits: int) -> bool:
+    try:
+        return os.name == "posix" and bool(path.stat().st_mode & bits)
+    except OSError:
+        return False

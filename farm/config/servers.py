@@ -6,7 +6,7 @@ from ipaddress import IPv4Address
 from farm.config.model import ServerConfig
 from farm.config.problems import Findings, dotted
 from farm.config.schema import ServerTable
-from farm.config.sections import Section, read_section
+from farm.config.tables import Section, read_section
 
 _LOGIN_INTERVAL = 1.0
 _LOOPBACK_LOGIN_INTERVAL = 0.05

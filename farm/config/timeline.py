@@ -1,11 +1,16 @@
-"""What the config wants over time: which fellowships are on, who sits in each, and how many are online."""
+"""Works out which fellowships are on when, and checks the week for clashes and for too many sessions.
 
-from collections import Counter
-from collections.abc import Collection, Mapping
+All schedules share one zone, so for the checks the week on the clock stands for every real week.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 from farm.config.model import Config, FellowshipConfig, Member, Online
+from farm.config.problems import Findings, dotted, listed
+from farm.config.schedule import DAYS, MINUTES_PER_DAY, MINUTES_PER_HOUR, MINUTES_PER_WEEK, Span
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,3 +71,80 @@ def _interval(config: Config, active: Collection[FellowshipConfig], start: float
     wanted = sessions_wanted(config, active)
     sessions = {server: wanted[server] for server in config.servers}
     return Interval(start=start, end=end, fellowships=kept, lost=lost, sessions=sessions)
+
+
+def check_clashes(fellowships: Iterable[FellowshipConfig], findings: Findings) -> None:
+    """Refuse two fellowships of one priority that want an account at the same time."""
+    rivals = defaultdict(list)
+    for fellowship in fellowships:
+        for member in fellowship.members:
+            rivals[member.label, fellowship.priority].append(fellowship)
+    # Pairs are looked at once for each set of rivals, which most accounts share with many others.
+    contested: dict[tuple[str, ...], tuple[list[FellowshipConfig], list[str]]] = {}
+    for (label, _), wanting in rivals.items():
+        contested.setdefault(tuple(each.name for each in wanting), (wanting, []))[1].append(label)
+    shared: dict[tuple[str, str, int, str], list[str]] = defaultdict(list)
+    for wanting, labels in contested.values():
+        for first, second in combinations(wanting, 2):
+            if when := _when_both_are_on(first, second):
+                shared[second.name, first.name, first.priority, when] += labels
+    for (name, other, priority, when), labels in shared.items():
+        findings.error(
+            dotted("fellowships", name, "members"),
+            f"clash with {dotted('fellowships', other)}: both want {listed(labels)} {when}, and both have "
+            f"priority {priority}; give one a higher priority, or schedules that do not overlap",
+        )
+
+
+def warn_of_crowding(config: Config, findings: Findings) -> None:
+    """Warn of each server that, at its busiest, cannot hold all the accounts that are wanted on it."""
+    fellowships = config.fellowships.values()
+    # The number wanted rises only when a window opens.
+    openings = {opens for each in fellowships for opens, _ in _week_of(each)}
+    wanted = {
+        minute: sessions_wanted(config, [each for each in fellowships if _is_on(each, minute)])
+        for minute in _in_order({0, *openings})
+    }
+    unscheduled = sessions_wanted(config, [each for each in fellowships if not each.schedule])
+    for name, server in config.servers.items():
+        counts = {minute: on_server[name] for minute, on_server in wanted.items()}
+        busiest = max(counts, key=counts.__getitem__)
+        if server.room is not None and 0 < server.room < counts[busiest]:
+            when = f" {_spoken(busiest)}" if counts[busiest] > unscheduled[name] else ""
+            findings.warn(
+                dotted("servers", name, "max_sessions"),
+                f"{counts[busiest]} accounts are wanted online{when}, but max_sessions less reserve leaves "
+                f'room for {server.room}; the rest will wait, unless fewer are online = "always" '
+                "or fewer fellowships are on at once",
+            )
+
+
+def _when_both_are_on(first: FellowshipConfig, second: FellowshipConfig) -> str | None:
+    if not (first.schedule or second.schedule):
+        return "at all times"
+    starts = _in_order(
+        max(opens, other_opens)
+        for opens, closes in _week_of(first)
+        for other_opens, other_closes in _week_of(second)
+        if opens < other_closes and other_opens < closes
+    )
+    return _spoken(starts[0]) if starts else None
+
+
+def _week_of(fellowship: FellowshipConfig) -> Sequence[Span]:
+    return fellowship.schedule.week if fellowship.schedule else [(0, MINUTES_PER_WEEK)]
+
+
+def _is_on(fellowship: FellowshipConfig, minute: float) -> bool:
+    return any(opens <= minute < closes for opens, closes in _week_of(fellowship))
+
+
+def _in_order(minutes: Iterable[float]) -> list[float]:
+    """Monday's midnight comes last, as it is often only the middle of a window that opened on Sunday."""
+    return sorted(minutes, key=lambda minute: minute or MINUTES_PER_WEEK)
+
+
+def _spoken(minute_of_week: float) -> str:
+    day, minutes = divmod(int(minute_of_week), MINUTES_PER_DAY)
+    hour, minute = divmod(minutes, MINUTES_PER_HOUR)
+    return f"on {DAYS[day]} at {hour:02}:{minute:02}"

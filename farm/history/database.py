@@ -11,7 +11,7 @@ import structlog
 from sqlalchemy import URL, Connection, Engine, NullPool, QueuePool, create_engine, event, inspect
 from sqlalchemy.exc import DBAPIError
 
-from farm.config.state import make_state_dir
+from farm.config.files import make_state_dir
 from farm.history.backup import back_up, backup_path
 from farm.history.tables import REVISION, metadata
 

@@ -5,8 +5,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
-from farm.config.decoding import UnreadableError
-from farm.config.files import parse_toml
+from farm.config.files import UnreadableError, parse_toml
 from farm.sim.settings import DEFAULT_SETTINGS, Settings
 from farm.sim.social import allegiances
 from farm.sim.world.entities import Account

@@ -13,10 +13,10 @@ from openpyxl import Workbook
 
 from farm.tools.importing import openac, openac_sessions, server_list, spreadsheet, thwarg
 from farm.tools.importing.destination import Destination, RefusedError
-from farm.tools.importing.drafting import draft
 from farm.tools.importing.merge import plan_accounts, plan_server
-from farm.tools.importing.model import SourceError
 from farm.tools.importing.placement import Answers
+from farm.tools.importing.saving import draft
+from farm.tools.importing.sources import SourceError
 from tests.captures import DATA
 from tests.fuzz.targets import Target, refusing
 

@@ -7,9 +7,8 @@ from tempfile import TemporaryDirectory
 from farm.config.durations import parse_duration
 from farm.config.load import load_without_passwords
 from farm.config.problems import ConfigError
-from farm.config.schedule import Schedule
+from farm.config.schedule import EXAMPLE, Schedule, WindowError, parse_window
 from farm.config.targets import Directory, TargetError
-from farm.config.windows import EXAMPLE, WindowError, parse_window
 from farm.sim.world_file import WorldFileError, parse_world
 from tests.captures import DATA
 from tests.fuzz.targets import Target, refusing

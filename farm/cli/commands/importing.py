@@ -12,11 +12,10 @@ from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fai
 from farm.cli.output import console, print_error, print_json, print_line, printable, show, table
 from farm.config.problems import quoted
 from farm.tools.importing.destination import Destination, RefusedError
-from farm.tools.importing.drafting import draft
 from farm.tools.importing.merge import NewAccount, Plan, plan_accounts, plan_server
-from farm.tools.importing.model import READERS, FoundServer, SourceError
 from farm.tools.importing.placement import Answers
-from farm.tools.importing.saving import save
+from farm.tools.importing.saving import draft, save
+from farm.tools.importing.sources import READERS, FoundServer, SourceError
 
 app = typer.Typer()
 

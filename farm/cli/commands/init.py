@@ -19,12 +19,12 @@ from pydantic import TypeAdapter, ValidationError
 from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, fail
 from farm.cli.output import print_error, print_line
 from farm.config.json_schema import config_schema
-from farm.config.labels import labels_of
 from farm.config.load import load_config
 from farm.config.model import Config
 from farm.config.problems import ConfigError
 from farm.config.schema import ServerTable
 from farm.config.servers import is_loopback
+from farm.config.targets import labels_of
 from farm.config.values import GameName, Host, NamePrefix, ServerPort
 from farm.wire.fellowship import MAX_FELLOWS
 

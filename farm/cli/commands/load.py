@@ -24,10 +24,10 @@ from farm.cli.output import print_error, print_json, show
 from farm.cli.progress import progress
 from farm.cli.remote import timeout_or_exit
 from farm.cli.views.load import progress_line, render_differences, render_report
+from farm.config.files import make_state_dir
 from farm.config.load import load_without_passwords
 from farm.config.model import Config, ServerConfig
 from farm.config.problems import ConfigError, dotted, listed, quoted, suggestion
-from farm.config.state import make_state_dir
 from farm.loadtest import figures
 from farm.loadtest.accounts import Identity, generate, state_dir_for
 from farm.loadtest.compare import caveats, differences

@@ -10,7 +10,7 @@ import typer
 
 from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, LossFlag, chance, fail
 from farm.cli.output import print_line
-from farm.config.decoding import UnreadableError, read_text
+from farm.config.files import UnreadableError, read_text
 from farm.sim.link import Faults
 from farm.sim.server import Server
 from farm.sim.settings import DEFAULT_SETTINGS, Settings

@@ -6,16 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from farm.config.accounts import merge_accounts
-from farm.config.decoding import UnreadableError, read_text
-from farm.config.files import beside, read_config, read_toml
-from farm.config.layers import PASSWORD_KEYS, Layers, read_layers
+from farm.config.accounts import PASSWORD_KEYS, Layers, merge_accounts, read_layers
+from farm.config.files import UnreadableError, beside, read_config, read_text, read_toml
 from farm.config.load import load_without_passwords
 from farm.config.model import AccountConfig, ServerConfig
 from farm.config.problems import ConfigError, Findings, Problem, Severity
 from farm.config.schema import FarmTable, FileTable
-from farm.config.sections import read_section
 from farm.config.servers import read_servers
+from farm.config.tables import read_section
 
 _NOTHING_YET = ("no server;", "no account;")
 

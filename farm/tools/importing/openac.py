@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from farm.tools.importing.model import Found, SourceError
 from farm.tools.importing.openac_json import MemberError, read_document
 from farm.tools.importing.openac_profiles import read_profiles
 from farm.tools.importing.openac_sessions import read_sessions
+from farm.tools.importing.sources import Found, SourceError
 
 # The launcher leaves its older files behind, where they go stale.
 _BEST_FIRST = ("launcher-profiles.v3.json", "launcher-profiles.v2.json", "launcher-profiles.json", "bot.json")

@@ -6,10 +6,10 @@ from collections import Counter
 from pathlib import Path
 from typing import TypeVar
 
-from farm.config.decoding import UnreadableError, read_text
+from farm.config.files import UnreadableError, read_text
 from farm.config.problems import quoted
 from farm.config.values import MAX_PORT
-from farm.tools.importing.model import Skipped, SourceError
+from farm.tools.importing.sources import Skipped, SourceError
 
 _MAX_DEPTH = 16
 _STRUCTURE = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|[\[\]{}\n]')

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from farm.config.model import Selector
 from farm.config.problems import listed, quoted
-from farm.tools.importing.model import Found, FoundAccount, FoundServer, Skipped, check_count
 from farm.tools.importing.openac_json import JsonObject, MemberError
+from farm.tools.importing.sources import Found, FoundAccount, FoundServer, Skipped, check_count
 
 _NO_PLUGIN = "none"
 _BY_HAND = "gui"

@@ -4,11 +4,11 @@ import os
 import re
 from pathlib import Path
 
-from farm.config.decoding import UnreadableError, read_text
+from farm.config.files import UnreadableError, read_text
 from farm.config.model import Selector
 from farm.config.problems import quoted, suggestion
-from farm.tools.importing.model import Found, FoundAccount, Skipped, check_count
 from farm.tools.importing.openac_json import JsonObject, MemberError
+from farm.tools.importing.sources import Found, FoundAccount, Skipped, check_count
 from farm.wire.option_table import Option, option_named
 
 _LEFT_OUT = {

@@ -1,16 +1,18 @@
-"""Which server each account is on, and the servers that the config needs for that."""
+"""Decides which server each account is on, and names the servers and accounts that are new."""
 
-from collections.abc import Mapping, Sequence
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import Protocol
 
 from farm.config.model import ServerConfig
 from farm.config.problems import quoted, suggestion
 from farm.config.servers import is_loopback
-from farm.tools.importing.addresses import parse_address, same_place, with_usual_port
+from farm.config.targets import EVERYONE, MAX_LABEL_LENGTH
 from farm.tools.importing.destination import RefusedError
-from farm.tools.importing.model import FoundServer
-from farm.tools.importing.naming import names_for, slug
+from farm.tools.importing.sources import FoundServer, parse_address, same_place, with_usual_port
 
 
 class Questions(Protocol):
@@ -129,3 +131,21 @@ class Placement:
         if server.description:
             self.notes.append(f"{server.name} says of itself: {server.description}")
         return name
+
+
+_ROOM_FOR_A_NUMBER = len("-99999")
+
+
+def slug(text: str) -> str:
+    """`Tarn's Reach` as `tarns-reach`, and `Zoë` as `zoe`. It can be empty."""
+    plain = unicodedata.normalize("NFKD", text.casefold()).encode("ascii", "ignore").decode()
+    return re.sub(r"[^a-z0-9_-]+", "-", plain.replace("'", "")).strip("-")[:MAX_LABEL_LENGTH]
+
+
+def names_for(text: str, fallback: str) -> Iterator[str]:
+    """Valid names for `text`, the best first and without end."""
+    base = slug(text) or fallback
+    if base != EVERYONE:
+        yield base
+    for number in count(2):
+        yield f"{base[: MAX_LABEL_LENGTH - _ROOM_FOR_A_NUMBER]}-{number}"

@@ -1,13 +1,116 @@
-"""Replacing the config and the secrets file together, so that no failure loses anything."""
+"""Drafts the config and the secrets file, proves them good, and replaces both so that nothing is lost."""
 
 import os
 import shutil
+import tomllib
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from tempfile import mkstemp
+from tempfile import TemporaryDirectory, mkstemp
 
-from farm.tools.importing.destination import Destination, RefusedError, text_at
-from farm.tools.importing.drafting import Draft
+import tomli_w
+import tomlkit
+
+from farm.tools.importing.destination import Destination, RefusedError, errors_in, text_at
+from farm.tools.importing.merge import NewAccount, Plan
+
+_SECRETS_HEADING = "# Passwords, by account label. Keep this file out of version control.\n"
+
+
+@dataclass(frozen=True, repr=False)
+class Draft:
+    """The whole text of each file."""
+
+    config: str
+    secrets: str
+
+
+def draft(plan: Plan, destination: Destination) -> Draft:
+    """Raises `RefusedError` if `farm check` would refuse the result."""
+    tables = [
+        *(_table("servers", server.name, asdict(server) | {"name": None}) for server in plan.servers),
+        *map(_account, plan.accounts),
+    ]
+    config = _extended(_with_settings(plan, destination), tables)
+    secrets = destination.secrets_text
+    if plan.passwords:
+        secrets = _extended(secrets or _SECRETS_HEADING, [tomli_w.dumps(plan.passwords)])
+        if not plan.passwords.items() <= tomllib.loads(secrets).items():
+            raise RefusedError(
+                f'{destination.secrets_path}: must hold only label = "password" lines, no table'
+            )
+    _check(config, destination.path)
+    return Draft(config, secrets)
+
+
+def _with_settings(plan: Plan, destination: Destination) -> str:
+    """The config with the keys that belong in tables which it may have already."""
+    settings = {}
+    needs_secrets = plan.passwords or any("password_env" not in each.entry.keys for each in plan.accounts)
+    if needs_secrets and not destination.secrets_named:
+        settings["farm", "secrets"] = destination.secrets_path.name
+    # Accounts may leave out the only server, and would be left without one by a second.
+    if plan.servers and any(
+        not layers.deciding("server").gives("server") for layers in destination.layers.values()
+    ):
+        settings["defaults", "server"] = next(iter(destination.servers))
+    text = destination.text
+    for (table, key), value in settings.items():
+        if table in destination.file.model_fields_set:
+            document = tomlkit.parse(text)
+            document[table][key] = value
+            text = _in_style_of(text, tomlkit.dumps(document))
+        else:
+            text = _extended(text, [f"[{table}]\n{key} = {_value(value)}\n"])
+    return text
+
+
+def _extended(text: str, blocks: Iterable[str]) -> str:
+    """New tables go at the end, so that all which the user wrote stays as it is."""
+    added = "".join(f"\n{block}" for block in blocks)
+    if not text or not added:
+        return text + added.lstrip("\n")
+    return text + _in_style_of(text, added if text.endswith("\n") else f"\n{added}")
+
+
+def _in_style_of(original: str, text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\n", "\r\n") if "\r\n" in original else text
+
+
+def _account(account: NewAccount) -> str:
+    table = _table("accounts", account.label, {"server": account.server, **account.entry.keys})
+    return table + "".join(f"# Not run: {_one_line(command)}\n" for command in account.entry.comments)
+
+
+def _table(kind: str, name: str, keys: Mapping[str, object]) -> str:
+    lines = (f"{key} = {_value(value)}\n" for key, value in keys.items() if value is not None)
+    return f"[{kind}.{name}]\n{''.join(lines)}"
+
+
+def _value(value: object) -> str:
+    if isinstance(value, dict):
+        pairs = (
+            f"{key} = {f'0x{item:08X}' if key == 'guid' else _value(item)}" for key, item in value.items()
+        )
+        return f"{{ {', '.join(pairs)} }}"
+    return tomlkit.item(value).as_string()
+
+
+def _one_line(text: str) -> str:
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def _check(config: str, path: Path) -> None:
+    with TemporaryDirectory() as folder:
+        trial = Path(folder, path.name)
+        trial.write_bytes(config.encode())
+        errors = errors_in(trial)
+    if errors:
+        raise RefusedError(
+            *(error.line(path) for error in errors),
+            "the import would leave the config with these errors, so nothing was written",
+        )
 
 
 def save(draft: Draft, destination: Destination) -> None:

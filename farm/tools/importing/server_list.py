@@ -8,9 +8,8 @@ from xml.sax import ContentHandler, SAXParseException
 from defusedxml import DefusedXmlException
 from defusedxml.expatreader import DefusedExpatParser
 
-from farm.config.decoding import UnreadableError, read_text
-from farm.tools.importing.addresses import parse_address
-from farm.tools.importing.model import Found, FoundServer, Skipped, SourceError
+from farm.config.files import UnreadableError, read_text
+from farm.tools.importing.sources import Found, FoundServer, Skipped, SourceError, parse_address
 
 _ROOT, _ITEM = "arrayofserveritem", "serveritem"
 _MAX_DEPTH = 16

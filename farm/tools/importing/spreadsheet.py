@@ -1,17 +1,95 @@
-"""A spreadsheet of accounts, as CSV, TSV or xlsx. No message quotes a cell: any may hold a password."""
+"""Reads a spreadsheet of accounts, as CSV, TSV or xlsx.
 
+No message quotes a cell: any may hold a password. No formula is worked out, and no value of a workbook is
+turned back into text.
+"""
+
+import csv
+import io
 import re
-from collections.abc import Mapping
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, redirect_stdout
+from dataclasses import dataclass, field, replace
+from io import BytesIO
+from itertools import islice
 from pathlib import Path
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
+from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils import get_column_letter
 
-from farm.config.decoding import UnreadableError, decode, read_bytes
+from farm.config.files import UnreadableError, decode, read_bytes
 from farm.config.model import Selector
-from farm.config.problems import listed
-from farm.tools.importing import spreadsheet_text, spreadsheet_workbook
-from farm.tools.importing.model import Found, FoundAccount, Skipped, SourceError, check_count
-from farm.tools.importing.spreadsheet_rows import Cell, NotText, Row, header_of, is_blank
+from farm.config.problems import listed, quoted
+from farm.config.targets import MAX_ACCOUNTS
+from farm.tools.importing.sources import Found, FoundAccount, Skipped, SourceError, check_count
+
+MAX_COLUMNS = 100
+HEADER_WITHIN = 50
+"""How many rows that hold something are searched for the header."""
+MOST_ROWS = HEADER_WITHIN + MAX_ACCOUNTS + 1
+"""Enough rows to tell that a file holds too many accounts."""
+
+_HEADINGS = {
+    "login": "login loginname logon account accountname accountlogin acct user username",
+    "password": "password accountpassword pass passwd passphrase pw pwd",
+    "character": "character charactername char charname toon toonname main",
+    "server": "server servername serveraddress world shard host hostname",
+    "port": "port serverport",
+    "tags": "tag group profile",
+    "name": "name",
+}
+_FIELDS = {heading: name for name, headings in _HEADINGS.items() for heading in headings.split()}
+_DECORATION = re.compile(r"\([^()]*\)|[\s_.:*#\ufeff\u200b-]")
+
+
+@dataclass(frozen=True)
+class NotText:
+    """A cell that a workbook holds as something else, so that what was typed is lost."""
+
+    kind: str
+    digits: str | None = field(default=None, repr=False)
+    """Set for a whole number."""
+
+
+Cell = str | NotText
+
+
+@dataclass(frozen=True)
+class Row:
+    """A row that holds something."""
+
+    line: int
+    cells: tuple[Cell, ...] = field(repr=False)
+    fault: str = ""
+    """Why its cells cannot be trusted, if they cannot."""
+
+    @property
+    def headings(self) -> list[str | None]:
+        """The field that each cell would name if this were the header."""
+        return [_field_named(cell) if isinstance(cell, str) else None for cell in self.cells]
+
+
+def is_blank(cell: Cell) -> bool:
+    """Whether a cell shows nothing."""
+    return isinstance(cell, str) and not cell.strip()
+
+
+def header_of(rows: Iterable[Row]) -> Row | None:
+    """The first row that names a login column and a password column."""
+    for row in islice(rows, HEADER_WITHIN):
+        headings = row.headings
+        if "password" in headings and ("login" in headings or "name" in headings):
+            return row
+    return None
+
+
+def _field_named(heading: str) -> str | None:
+    bare = _DECORATION.sub("", heading).casefold()
+    return _FIELDS.get(bare) or _FIELDS.get(bare.removesuffix("s"))
+
 
 _ZIP_MARK = b"PK\x03\x04"
 _OLD_OFFICE_MARK = b"\xd0\xcf\x11\xe0"
@@ -60,8 +138,8 @@ def _rows(path: Path) -> tuple[list[Row], list[Skipped]]:
         if data.startswith(_OLD_OFFICE_MARK):
             raise SourceError(f"{path}: an .xls or encrypted workbook cannot be read; save it as xlsx or CSV")
         if data.startswith(_ZIP_MARK):
-            return spreadsheet_workbook.read_rows(path, data)
-        return spreadsheet_text.read_rows(path, decode(data)), []
+            return _workbook_rows(path, data)
+        return _text_rows(path, decode(data)), []
     except UnreadableError as error:
         raise SourceError(f"{path}: {error}") from None
 
@@ -125,3 +203,160 @@ def _text(name: str, cell: Cell) -> str:
         f"the workbook holds the {name} as {cell.kind}, so what was typed is not known; "
         "format the cell as text and type it again"
     )
+
+
+_DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+_DECLARED = re.compile(r'"?sep=([^"\r\n])"?[,;\t ]*(?=[\r\n])', re.IGNORECASE)
+_UNCLEAR_QUOTES = re.compile(r'( +|=)".*" *')
+
+
+def _text_rows(path: Path, text: str) -> list[Row]:
+    """The rows that hold something, or none if no delimiter gives a header."""
+    delimiters = list(_DELIMITERS)
+    if declared := _DECLARED.match(text):
+        delimiters, text = [declared[1]], text[declared.end() :]
+    headers = {each: header for each in delimiters if (header := header_of(_delimited_rows(text, each)))}
+    if not headers:
+        return []
+    if len(headers) > 1:
+        names = " or ".join(_DELIMITERS[each] for each in headers)
+        raise SourceError(f"{path}: cells could be separated by {names}; say which in a first line, as sep=;")
+    [(delimiter, header)] = headers.items()
+    return _with_overflow_marked(list(islice(_delimited_rows(text, delimiter), MOST_ROWS)), header)
+
+
+def _delimited_rows(text: str, delimiter: str) -> Iterator[Row]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
+    while True:
+        line = reader.line_num + 1
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error:
+            extent = f", which spoils all up to line {reader.line_num}" if reader.line_num > line else ""
+            yield Row(line, (), f'a cell has unbalanced quotes{extent}; write a " as "" in a quoted cell')
+            continue
+        if any(cells[MAX_COLUMNS:]):
+            yield Row(line, (), f"the row has more than the limit of {MAX_COLUMNS} cells")
+        elif any(map(_UNCLEAR_QUOTES.fullmatch, cells)):
+            yield Row(line, tuple(cells), 'quotes follow a space or "=", so they may or may not be text')
+        elif not all(map(is_blank, cells)):
+            yield Row(line, tuple(cells))
+
+
+def _with_overflow_marked(rows: list[Row], header: Row) -> list[Row]:
+    """Mark the rows in which a delimiter without quotes may have pushed cells to the right."""
+    named = max(index for index, cell in enumerate(header.cells, 1) if not is_blank(cell))
+    widths = [len(row.cells) for row in rows if row.line > header.line]
+    # Some programs end every row but the header with a delimiter.
+    width = max(len(header.cells), min(widths) if len(widths) > 1 else 0)
+    fault = "the row has more cells than the header; put a cell that holds the delimiter in double quotes"
+    return [
+        replace(row, fault=fault)
+        if len(row.cells) > width or not all(map(is_blank, row.cells[named:]))
+        else row
+        for row in rows
+    ]
+
+
+_MEGABYTE = 1024 * 1024
+_MAX_UNPACKED_MEGABYTES = 20
+_MAX_SHEETS = 50
+_EXCEL_ROWS = 1_048_576
+_KINDS = {"n": "a number", "d": "a date or time", "b": "true or false", "f": "a formula", "e": "an error"}
+
+
+def _workbook_rows(path: Path, data: bytes) -> tuple[list[Row], list[Skipped]]:
+    """The rows of the one visible sheet that has a header, if any has, and a report of the other sheets."""
+    try:
+        # openpyxl prints one of its complaints.
+        with warnings.catch_warnings(action="ignore"), redirect_stdout(None):
+            reader = _WorkbookReader(path, _unpacked(path, data))
+            reader.read()
+            with closing(reader.wb) as workbook:
+                return _account_sheet(path, workbook.worksheets)
+    except SourceError:
+        raise
+    except Exception:  # noqa: BLE001 - openpyxl raises all kinds for a damaged file, and they quote cells
+        message = f"{path}: not an xlsx workbook, or damaged, or holds XML entities; save it as xlsx or CSV"
+    raise SourceError(message)
+
+
+def _unpacked(path: Path, data: bytes) -> BytesIO:
+    """The same archive without compression, and with no member longer than it claims to be.
+
+    openpyxl reads members whole, and zipfile then unpacks all that is there before it cuts it to size.
+    """
+    file = BytesIO()
+    with ZipFile(BytesIO(data)) as archive, ZipFile(file, "w") as plain:
+        members = archive.infolist()
+        if sum(member.file_size for member in members) > _MAX_UNPACKED_MEGABYTES * _MEGABYTE:
+            raise SourceError(
+                f"{path}: unpacks to more than the limit of {_MAX_UNPACKED_MEGABYTES} MB; "
+                "save the sheet of accounts as CSV"
+            )
+        if "content.xml" in archive.namelist():
+            raise SourceError(f"{path}: an OpenDocument (.ods) file cannot be read; save it as xlsx or CSV")
+        if sum(member.compress_size for member in members) > len(data):
+            raise BadZipFile("members overlap")
+        for member in members:
+            # A workbook has no other method, and zipfile bounds no other.
+            if member.compress_type not in {ZIP_STORED, ZIP_DEFLATED}:
+                raise BadZipFile("unknown compression")
+            with archive.open(member) as packed:
+                plain.writestr(member.filename, packed.read(member.file_size))
+    return file
+
+
+class _WorkbookReader(ExcelReader):
+    """Judges the list of sheets before any is parsed, and leaves charts alone."""
+
+    def __init__(self, path: Path, file: BytesIO) -> None:
+        super().__init__(file, read_only=True, keep_links=False)
+        self._path = path
+
+    def read_worksheets(self) -> None:
+        members = [relation.target for _, relation in self.parser.find_sheets()]
+        if len(members) > _MAX_SHEETS:
+            raise SourceError(
+                f"{self._path}: has more than the limit of {_MAX_SHEETS} sheets; save one as CSV"
+            )
+        if len(set(members)) < len(members):
+            raise BadZipFile("sheets share a member")
+        super().read_worksheets()
+
+    def read_chartsheet(self, sheet: object, rel: object) -> None:
+        pass
+
+
+def _account_sheet(path: Path, sheets: list[Any]) -> tuple[list[Row], list[Skipped]]:
+    usable = [sheet for sheet in sheets if sheet.sheet_state == "visible" and header_of(_sheet_rows(sheet))]
+    if len(usable) > 1:
+        titles = listed([quoted(sheet.title) for sheet in usable])
+        raise SourceError(f"{path}: several sheets hold accounts: {titles}; hide all but one")
+    skipped = [
+        Skipped(str(path), None, f"the sheet {quoted(sheet.title)} is hidden or has no header")
+        for sheet in sheets
+        if sheet not in usable and any(_sheet_rows(sheet))
+    ]
+    return list(islice(_sheet_rows(usable[0]), MOST_ROWS)) if usable else [], skipped
+
+
+def _sheet_rows(sheet: Any) -> Iterator[Row]:  # noqa: ANN401 - the class of a read-only sheet is private
+    sheet.reset_dimensions()  # some programs state too small a size
+    blank = None
+    for line, cells in enumerate(islice(sheet.iter_rows(max_col=MAX_COLUMNS), _EXCEL_ROWS), 1):
+        if cells is blank:  # one object stands for every row that the file leaves out
+            continue
+        values = tuple("" if cell.value is None else _cell(cell.value, cell.data_type) for cell in cells)
+        if all(map(is_blank, values)):
+            blank = cells
+        else:
+            yield Row(line, values)
+
+
+def _cell(value: object, data_type: str) -> Cell:
+    if data_type not in _KINDS:
+        return str(value)
+    return NotText(_KINDS[data_type], str(value) if type(value) is int else None)

@@ -1,17 +1,175 @@
-"""ThwargLauncher's folder, whose files join on the names of accounts and servers."""
+"""Reads ThwargLauncher's folder, whose files join on the names of accounts and servers."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeVar
 
-from farm.config.decoding import UnreadableError
+from pydantic import BaseModel, ConfigDict, RootModel, ValidationError
+from pydantic.alias_generators import to_pascal
+
+from farm.config.files import UnreadableError, read_text
 from farm.config.model import Selector
 from farm.tools.importing import server_list
-from farm.tools.importing.model import Found, FoundAccount, FoundServer, Skipped, SourceError, check_count
-from farm.tools.importing.thwarg_accounts import read_accounts
-from farm.tools.importing.thwarg_files import Character, read_commands, read_profile, read_rosters
+from farm.tools.importing.sources import Found, FoundAccount, FoundServer, Skipped, SourceError, check_count
+
+# Not str.splitlines, which also breaks at characters that a password can hold.
+LINE_BREAK = re.compile(r"\r\n|\r|\n")
+
+_HEADER = "Version=2"
+_COMMENT_MARKS = ("#", "'")
+_ESCAPES = {"^e": "=", "^c": ",", "^u": "^"}
+_ESCAPE = re.compile(r"\^[ecu]")
+
+
+def read_accounts(path: Path) -> Found:
+    """The logins and passwords at `path`, in order and as the launcher reads them. Raises `SourceError`."""
+    try:
+        lines = _filled_lines(read_text(path))
+    except UnreadableError as error:
+        raise SourceError(f"{path}: {error}") from None
+    legacy = path.name.lower().startswith("usernames")
+    if not legacy:
+        lines = ((number, line) for number, line in lines if not line.startswith(_COMMENT_MARKS))
+        number, header = next(lines, (0, _HEADER))
+        if not header.startswith(_HEADER):
+            raise SourceError(
+                f"{path}, line {number}: not a ThwargLauncher Accounts.txt, whose first line is {_HEADER}; "
+                "add that line, or use `farm import csv` for a spreadsheet"
+            )
+    accounts, skipped, notes = [], [], []
+    for count, (number, line) in enumerate(lines, start=1):
+        check_count(path, count)
+        fields = _legacy_fields(line) if legacy else _fields(line)
+        if "Name" not in fields or "Password" not in fields:
+            reason = "needs exactly one comma" if legacy else "needs both Name= and Password=, spelt just so"
+            skipped.append(Skipped(str(path), number, reason))
+            continue
+        accounts.append(
+            FoundAccount(
+                login=fields["Name"].strip(), password=fields["Password"], file=str(path), line=number
+            )
+        )
+        if not legacy and len(fields) < line.rstrip(",").count(",") + 1:
+            notes.append(
+                f"{path}, line {number}: a repeated key or a piece with no key is dropped, "
+                "as by the launcher; a comma in a password is written ^c"
+            )
+    return Found(accounts=tuple(accounts), skipped=tuple(skipped), notes=tuple(notes))
+
+
+def _filled_lines(text: str) -> Iterator[tuple[int, str]]:
+    return ((number, line) for number, line in enumerate(LINE_BREAK.split(text), start=1) if line.strip())
+
+
+def _fields(line: str) -> dict[str, str]:
+    pieces = (piece.partition("=") for piece in line.split(","))
+    return {_unescaped(key): _unescaped(value) for key, equals, value in pieces if key and equals}
+
+
+def _legacy_fields(line: str) -> dict[str, str]:
+    name, _, password = line.partition(",")
+    return {"Name": name, "Password": password} if line.count(",") == 1 else {}
+
+
+def _unescaped(text: str) -> str:
+    return _ESCAPE.sub(lambda escape: _ESCAPES[escape[0]], text)
+
+
+_DATE = re.compile(r"/Date\((-?[0-9]{1,18})([+-][0-9]{4})?\)/")
+_COMMAND = re.compile(r"\s*Command([0-9]{1,9})\s*:(.*)", re.IGNORECASE)
+_COMMAND_COUNT = re.compile(r"\s*CommandCount\s*:\s*([0-9]{1,9})\s*", re.IGNORECASE)
+
+_Model = TypeVar("_Model", bound=BaseModel)
+
+
+class _Json(BaseModel):
+    model_config = ConfigDict(alias_generator=to_pascal, str_strip_whitespace=True, frozen=True)
+
+
+class _AccountState(_Json):
+    account_name: str
+    active: bool
+
+
+class Setting(_Json):
+    """What a profile says of one account on one server."""
+
+    account_name: str
+    server_name: str
+    active: bool
+    chosen_character: str | None = None
+
+
+class Profile(_Json):
+    """Which accounts are launched together, and as whom."""
+
+    file_version: Literal["VER-3.0"]
+    last_activated_date: str | None = None
+    account_states: tuple[_AccountState, ...]
+    character_settings: tuple[Setting, ...]
+
+    @property
+    def activated(self) -> int:
+        """When it was last chosen, in milliseconds since 1970, or 0 for never."""
+        date = _DATE.fullmatch(self.last_activated_date or "")
+        return max(int(date[1]), 0) if date else 0
+
+
+class Character(_Json):
+    """One entry of a roster, as the launcher last saw it."""
+
+    name: str
+    delete_timeout: str = ""
+
+    @property
+    def being_deleted(self) -> bool:
+        return bool(self.delete_timeout.strip("0:."))
+
+
+class _Roster(_Json):
+    zone_id: str
+    character_list: tuple[Character, ...]
+
+
+class _Rosters(RootModel[dict[str, _Roster]]):
+    pass
+
+
+def read_profile(path: Path) -> Profile:
+    """One file of `Profiles`."""
+    return _parsed(Profile, path, "a profile of version VER-3.0")
+
+
+def read_rosters(path: Path) -> list[tuple[str, str, tuple[Character, ...]]]:
+    """One file of `characters`: each login, its server and its characters."""
+    # The key is `<server>-<account>`, and either name can hold a hyphen.
+    return [
+        (roster.zone_id, key.strip()[: -len(roster.zone_id) - 1], roster.character_list)
+        for key, roster in _parsed(_Rosters, path, "a character list").root.items()
+    ]
+
+
+def read_commands(path: Path) -> tuple[str, ...]:
+    """One file of `LoginCommands`, in the order in which the launcher runs it."""
+    lines = LINE_BREAK.split(read_text(path))
+    counts = [int(match[1]) for match in map(_COMMAND_COUNT.fullmatch, lines) if match]
+    if not counts:
+        raise UnreadableError("has no CommandCount line")
+    numbered = {int(match[1]): match[2].strip() for match in map(_COMMAND.fullmatch, lines) if match}
+    return tuple(command for number, command in sorted(numbered.items()) if command and number < counts[0])
+
+
+def _parsed(model: type[_Model], path: Path, what: str) -> _Model:
+    try:
+        return model.model_validate_json(read_text(path))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        cause = ": ".join(filter(None, (".".join(map(str, fault["loc"])), fault["msg"])))
+        raise UnreadableError(f"not {what}: {cause}") from None
+
 
 _NO_CHARACTER = "None"
 _NOT_IN_FILE_NAMES = str.maketrans("", "", "/\\:!'?")

@@ -1,6 +1,6 @@
 import pytest
 
-from farm.config.decoding import MissingFileError, UnreadableError, decode, read_text
+from farm.config.files import MissingFileError, UnreadableError, decode, read_text
 
 TEXT = "Zoë paid 5 €\r\nin Tarn's Reach\n"
 

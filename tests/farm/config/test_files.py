@@ -3,9 +3,9 @@ import sys
 
 import pytest
 
+from farm.config.files import state_dir_of
 from farm.config.load import load_config
 from farm.config.problems import ConfigError
-from farm.config.state import state_dir_of
 
 TEXT = '[servers.home]\r\nhost = "localhost"\r\n[accounts.zoe]\r\npassword = "x"\r\ncharacter = "Zoë"\r\n'
 

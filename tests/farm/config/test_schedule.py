@@ -4,8 +4,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from farm.config.schedule import Schedule
-from farm.config.windows import parse_window
+from farm.config.schedule import Schedule, parse_window
 
 STOCKHOLM = "Europe/Stockholm"
 ZONED = {"farm": f'timezone = "{STOCKHOLM}"'}

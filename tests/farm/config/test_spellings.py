@@ -3,7 +3,7 @@ from datetime import time
 import pytest
 
 from farm.config.load import load_config
-from farm.config.windows import WindowError, parse_window
+from farm.config.schedule import WindowError, parse_window
 
 CLEAN = """
 [farm]

@@ -7,7 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 from farm.cli.main import app
-from farm.config.decoding import MAX_FILE_MEGABYTES
+from farm.config.files import MAX_FILE_MEGABYTES
 from farm.sim.udp import PracticeServer
 from tests.farm.sim.loopback import fetch_roster, open_socket
 

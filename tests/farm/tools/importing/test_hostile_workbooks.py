@@ -5,7 +5,7 @@ from zipfile import ZIP_BZIP2, ZIP_DEFLATED
 
 import pytest
 
-from farm.tools.importing.model import SourceError
+from farm.tools.importing.sources import SourceError
 from farm.tools.importing.spreadsheet import read
 from tests.fuzz.importers import workbook_members, zipped
 

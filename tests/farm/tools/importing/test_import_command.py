@@ -10,7 +10,7 @@ from farm.cli.commands import importing
 from farm.cli.main import app
 from farm.config.load import load_config
 from farm.config.model import Online, Selector
-from farm.tools.importing.model import READERS, Found, FoundAccount
+from farm.tools.importing.sources import READERS, Found, FoundAccount
 
 SAMPLES = Path(__file__).parents[3] / "data" / "imports"
 THWARG = SAMPLES / "thwarg"

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from farm.config.model import Selector
-from farm.tools.importing.model import FoundServer, SourceError
 from farm.tools.importing.openac import read
+from farm.tools.importing.sources import FoundServer, SourceError
 from farm.wire.option_table import Option
 
 SAMPLES = Path(__file__).parents[3] / "data" / "imports" / "openac"

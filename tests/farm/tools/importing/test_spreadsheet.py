@@ -4,7 +4,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import pytest
 from openpyxl import Workbook
 
-from farm.tools.importing.model import SourceError
+from farm.tools.importing.sources import SourceError
 from farm.tools.importing.spreadsheet import read
 
 HEADER = "login,password,character,server,tags"

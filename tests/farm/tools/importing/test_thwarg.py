@@ -6,7 +6,7 @@ import pytest
 
 from farm.config.model import Selector
 from farm.tools.importing import server_list, thwarg
-from farm.tools.importing.model import SourceError
+from farm.tools.importing.sources import SourceError
 
 SAMPLES = Path(__file__).parents[3] / "data" / "imports"
 EXPECTED = json.loads((SAMPLES / "thwarg.expected.json").read_bytes())

@@ -1,12 +1,19 @@
-"""What a reader finds in another program's files. A reader only reads: the merge checks and writes."""
+"""Declares what a reader finds in another program's files, and parses a server's address.
 
+A reader only reads: the merge checks and writes.
+"""
+
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 
-from farm.config.labels import MAX_ACCOUNTS
 from farm.config.model import Selector
+from farm.config.problems import Findings
+from farm.config.schema import ServerTable
+from farm.config.tables import read_section
+from farm.config.targets import MAX_ACCOUNTS
 from farm.wire.option_table import Option
 
 DEFAULT_PORT = 9000
@@ -103,3 +110,30 @@ READERS: Mapping[str, Reader] = {
     "servers": _reader("farm.tools.importing.server_list"),
     "csv": _reader("farm.tools.importing.spreadsheet"),
 }
+
+_ADDRESS = re.compile(r"\s*(?P<host>[^:\s]+)\s*:\s*(?P<port>[0-9]{1,9})\s*")
+# One word without a dot is far more often a world's name than a computer's.
+_BARE_HOST = re.compile(r"localhost|[a-z0-9-]+(\.[a-z0-9-]+)+\.?", re.IGNORECASE)
+
+
+def parse_address(written: str) -> tuple[str, int]:
+    """The host and port in `HOST:PORT`, if a config would take them. Raises `ValueError`."""
+    if not (match := _ADDRESS.fullmatch(written)):
+        raise ValueError("the address must be a host and a port, such as 127.0.0.1:9000")
+    host, port = match["host"].lower(), int(match["port"])
+    findings = Findings()
+    read_section(ServerTable, {"host": host, "port": port}, (), findings)
+    if findings.problems:
+        raise ValueError("; ".join(f"{problem.key}: {problem.message}" for problem in findings.problems))
+    return host, port
+
+
+def with_usual_port(written: str) -> str:
+    """A host alone as `HOST:PORT`. A server's name, or a whole address, stays as it is."""
+    return f"{written.strip()}:{ServerTable().port}" if _BARE_HOST.fullmatch(written.strip()) else written
+
+
+def same_place(host: str, port: int) -> tuple[str, int]:
+    """A key that is equal for the spellings of one address."""
+    name = host.lower().removesuffix(".")
+    return "127.0.0.1" if name == "localhost" else name, port
