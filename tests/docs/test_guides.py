@@ -1,0 +1,208 @@
+"""Each guide's own config and commands bring the outcome that the guide promises."""
+
+import json
+import shlex
+import shutil
+import subprocess
+from contextlib import contextmanager
+from http import HTTPStatus
+from urllib.error import HTTPError
+from urllib.request import urlopen
+
+import pytest
+
+from farm.app import Farm
+from farm.config.load import load_config
+from farm.sim.settings import Settings
+from farm.sim.udp import PracticeServer
+from tests.docs.guides import GUIDES, ROOT, Guide
+from tests.end_to_end.user import User
+from tests.processes import Folder, eventually
+from tests.virtual import HOST, PASSWORD, PORT
+
+FIRST, EVENING, ALERTS, LOAD, BEHAVIOUR = (
+    Guide(f"{name}.md") for name in ("first-fellowship", "evening", "alerts", "load-test", "behaviour")
+)
+ENVIRONMENT = {"FARM_PASSWORD": PASSWORD, "FARM_METRICS": "127.0.0.1:0"}
+
+# The farm runs in this process, and its log must not mix with what the commands print.
+pytestmark = pytest.mark.usefixtures("logs")
+
+
+@pytest.fixture
+def server():
+    with PracticeServer(Settings(logoff_seconds=0.05, termination_seconds=0.05)) as server:
+        yield server
+
+
+@pytest.fixture
+def config(tmp_path, monkeypatch):
+    """The path of farm.toml, in the folder where the reader works."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path / "farm.toml"
+
+
+@pytest.fixture
+def user(config):
+    return User(config.parent)
+
+
+@contextmanager
+def farm_run(config):
+    with Farm(load_config(config, ENVIRONMENT), ENVIRONMENT) as farm:
+        yield farm
+
+
+def sizes(server):
+    """Returns the size of each fellowship, as the server has it."""
+    return server.call(lambda running: [len(each.members) for each in running.world.fellowships])
+
+
+def test_the_guides_stay_under_6000_words():
+    assert sum(len(page.read_text(encoding="utf-8").split()) for page in GUIDES.glob("*.md")) < 6000
+
+
+def test_a_first_fellowship_forms_and_takes_a_member_back(server, config, user):
+    config.write_text(FIRST.config(server.port))
+    FIRST.follow(user, "check")
+    with farm_run(config):
+        FIRST.follow(user, "wait --timeout 2m")
+        assert sizes(server) == [9]
+        for command in ("status", "say", "down"):
+            FIRST.follow(user, command)
+        assert sizes(server) == [8]
+        FIRST.follow(user, "resume")
+        FIRST.follow(user, "wait --timeout 1m")
+        assert sizes(server) == [9]
+
+
+def test_imported_accounts_stay_offline_until_they_are_asked_for(server, config, user):
+    def prepare(running):
+        for login in ("orla", "pell", "tarn"):
+            running.world.add_character(running.world.add_account(login, PASSWORD), login.title())
+
+    server.call(prepare)
+    rows = "".join(f"{login},{PASSWORD}\n" for login in ("orla", "pell", "tarn"))
+    config.with_name("accounts.csv").write_text(f"login,password\n{rows}")
+    arguments, _ = FIRST.command("import")
+    user(arguments.replace("play.example.org:9000", f"127.0.0.1:{server.port}"))
+    config.write_text(config.read_text() + FIRST.blocks("toml")[1])
+    with farm_run(config):
+        assert not any(account["wanted"] for account in user.json("status")["accounts"])
+        FIRST.follow(user, "up")
+        eventually(lambda: sizes(server) == [3])
+
+
+def test_an_evening_begins_on_time_seats_the_guest_and_ends(rig, config):
+    config.write_text(EVENING.config(PORT).replace("127.0.0.1", HOST))
+    rig.add("me", "My Main")
+    rig.set_wall_clock("2026-03-06T19:55:00+01:00")  # a Friday
+    rig.launch(load_config(config, ENVIRONMENT))
+
+    def online():
+        return sum(character.online for character in rig.world.characters.values())
+
+    rig.run_for(180)
+    assert online() == 0
+    rig.run_for(110)
+    assert (online(), rig.seated()) == (5, {})
+    rig.run_for(20)
+
+    me = rig.person("[accounts.me]\noptions = { FellowshipAutoAcceptRequests = true }")
+    me.run_until_ready()
+    me.must("tell", target="me", name="Orla Venn", text="xp")
+    rig.run_for(5)
+    assert rig.seated()["evening"] == ("orla", {"me", "orla", "hand01", "hand02", "hand03", "hand04"})
+
+    rig.set_wall_clock("2026-03-06T22:59:50+01:00")
+    rig.run_for(60)
+    assert (online(), rig.seated()) == (1, {})
+
+
+def test_an_evening_can_be_moved_and_its_leader_borrowed(server, config, user):
+    config.write_text(EVENING.config(server.port))
+    EVENING.follow(user, "fellowship plan")
+
+    def fellowship():
+        return user.json("status")["fellowships"][0]
+
+    with farm_run(config):
+        EVENING.follow(user, "fellowship form")
+        eventually(lambda: sizes(server) == [5])
+        assert "even" in EVENING.follow(user, "fellowship status")
+        EVENING.follow(user, "release")
+        assert sizes(server) == [4]
+        assert {guest["name"] for guest in fellowship()["guests"]} == {"My Main", "Orla Venn"}
+        EVENING.follow(user, "resume")
+        eventually(lambda: fellowship()["leader"] == "Orla Venn")
+        EVENING.follow(user, "fellowship auto")
+        assert fellowship()["overrides"] == []
+
+
+def test_a_boot_fails_both_checks_until_the_hold_is_lifted(server, config, user):
+    def readiness():
+        try:
+            with urlopen(farm.metrics_url.replace("/metrics", "/readyz")) as response:  # noqa: S310
+                return response.status
+        except HTTPError as error:
+            with error:
+                return error.code
+
+    config.write_text(ALERTS.config(server.port))
+    check, _ = ALERTS.command("wait")
+    with farm_run(config) as farm:
+        ALERTS.follow(user, check)
+        assert readiness() == HTTPStatus.OK
+        server.call(lambda running: running.operator.boot("hand02", "Please see an admin"))
+        user.logged("state_changed", "booted")
+        user(check, code=1)
+        assert readiness() == HTTPStatus.SERVICE_UNAVAILABLE
+        ALERTS.follow(user, "why")
+        ALERTS.follow(user, "up hand02")
+        ALERTS.follow(user, check)
+        assert "Please see an admin" in ALERTS.follow(user, "history")
+
+
+def test_prometheus_accepts_the_lines_for_alertmanager(program, config, user):
+    promtool = program("promtool")
+    config.write_text(ALERTS.config(9000))
+    ALERTS.follow(user, "monitoring init")
+    path = config.parent / "monitoring/prometheus/prometheus.yml"
+    path.write_text(path.read_text() + ALERTS.blocks("yaml")[0])
+    done = subprocess.run([promtool, "check", "config", path], capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_a_load_test_meets_its_thresholds_and_compares_with_the_one_before(server, config, user):
+    config.write_text(LOAD.config(server.port))
+    briefly = ["--count", "2", "--ramp", "0", "--hold", "0", "--mix", "idle=1"]
+    for name in ("before", "after"):
+        arguments, _ = LOAD.command(f"--report {name}.json")
+        done = Folder(config.parent).run(*shlex.split(arguments), *briefly)
+        assert done.returncode == 0, done.stdout + done.stderr
+        assert config.with_name(f"{name}.html").exists()
+    report = json.loads(config.with_name("after.json").read_text())
+    assert (report["entered"], [each["met"] for each in report["thresholds"]]) == (2, [True, True])
+    assert "enter_world.p95" in LOAD.follow(user, "load compare")
+
+
+def test_the_behaviour_guide_shows_every_example_as_it_is():
+    examples = {path.read_text(encoding="utf-8") for path in (ROOT / "examples").iterdir() if path.is_file()}
+    assert examples == {*BEHAVIOUR.blocks("python"), BEHAVIOUR.blocks("toml")[0]}
+
+
+def test_the_greeter_answers_and_a_reload_starts_the_crier_with_no_relog(server, config, user):
+    for name in ("greeter.py", "crier.py"):
+        shutil.copy(ROOT / "examples" / name, config.parent)
+    config.write_text(BEHAVIOUR.config(server.port))
+    with farm_run(config):
+        BEHAVIOUR.follow(user, "wait")
+        BEHAVIOUR.follow(user, "tell pell")
+        user.logged("tell", "level")
+        BEHAVIOUR.follow(user, "history")
+
+        line = BEHAVIOUR.blocks("toml")[1].replace("seconds = 10", "seconds = 0.05")
+        config.write_text(config.read_text().replace("[accounts.pell]\n", f"[accounts.pell]\n{line}"))
+        BEHAVIOUR.follow(user, "reload")
+        eventually(lambda: server.call(lambda running: running.world.chat_log[-1].text) == "Buffs here")
+        assert server.call(lambda running: running.world.login_attempts["pell"]) == 1
