@@ -33,6 +33,9 @@ from farm.api.snapshots import (
     Snapshot,
     Vitals,
 )
+from farm.model.commands.chat import Channel
+from farm.model.commands.options import OptionName
+from farm.model.commands.travel import RecallPlace
 from farm.model.names import same_name
 
 __all__ = [
@@ -41,6 +44,7 @@ __all__ = [
     "BehaviourProblem",
     "Bot",
     "Bots",
+    "Channel",
     "Character",
     "Chat",
     "Connection",
@@ -57,7 +61,9 @@ __all__ = [
     "NotInWorldError",
     "NotReadyError",
     "NotRunningError",
+    "OptionName",
     "Place",
+    "RecallPlace",
     "Result",
     "Results",
     "ServerText",

@@ -18,6 +18,7 @@ from farm.api.snapshots import (
     snapshot_from,
 )
 from farm.api.verbs import Verbs
+from farm.model.commands.verb import Command
 
 E = TypeVar("E", bound=Event)
 T = TypeVar("T")
@@ -153,9 +154,6 @@ class Bot(Verbs[Result]):
     def _order(self, command: str, extra_time: float | None = None, /, **arguments: object) -> Result:
         return order(self._link, command, {"target": self._label, **arguments}, extra_time or 0)[0]
 
-    def _act(self, command: str, /, **arguments: object) -> Result:
-        return self._order(command, **arguments)
-
     def _alone(self, command: str, /, **arguments: object) -> Result:
         return order(self._link, command, {"account": self._label, **arguments})[0]
 
@@ -192,6 +190,8 @@ class Bots(Verbs[Results]):
     def _order(self, command: str, extra_time: float | None = None, /, **arguments: object) -> Results:
         return order(self._link, command, {"target": self._target, **arguments}, extra_time or 0)
 
-    def _act(self, command: str, /, **arguments: object) -> Results:
-        turns = self._stagger and self._stagger * len(self)
-        return self._order(command, turns, stagger=self._stagger, **arguments)
+    def _do(self, command: Command) -> Results:
+        stagger = self._stagger if command.verb.staggered else 0
+        return self._order(
+            command.verb.name, stagger and stagger * len(self), stagger=stagger, **vars(command)
+        )

@@ -4,6 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Generic, TypeVar
 
+from farm.model.commands.chat import Channel, Say, SendTell, ServerCommand
+from farm.model.commands.options import OptionName, SaveOptions
+from farm.model.commands.travel import Recall, RecallPlace
+from farm.model.commands.verb import Command
+from farm.model.commands.world import Look
+
 R = TypeVar("R")
 
 
@@ -13,36 +19,35 @@ class Verbs(ABC, Generic[R]):
     @abstractmethod
     def _order(self, command: str, extra_time: float | None = None, /, **arguments: object) -> R: ...
 
-    @abstractmethod
-    def _act(self, command: str, /, **arguments: object) -> R:
-        """An order that a group can stagger."""
+    def _do(self, command: Command) -> R:
+        return self._order(command.verb.name, **vars(command))
 
-    def say(self, text: str, channel: str = "local") -> R:
+    def say(self, text: str, channel: Channel = "local") -> R:
         """Speak. Text that would run as an `@` command is refused."""
-        return self._act("say", text=text, channel=channel)
+        return self._do(Say(text, channel))
 
     def tell(self, name: str, text: str) -> R:
         """Send a tell to the character `name`. Text that would run as an `@` command is refused."""
-        return self._act("tell", name=name, text=text)
+        return self._do(SendTell(name, text))
 
     def cmd(self, text: str) -> R:
         """Run a server command, such as `@pop`. The answer is in `data["lines"]`."""
-        return self._act("cmd", text=text)
+        return self._do(ServerCommand(text))
 
-    def recall(self, place: str) -> R:
-        """Go to `lifestone`, `marketplace`, `house`, `hometown` or `mansion`, and wait for the arrival."""
-        return self._act("recall", place=place)
+    def recall(self, place: RecallPlace) -> R:
+        """Recall to a place, and wait for the arrival."""
+        return self._do(Recall(place))
 
     def look(self) -> R:
-        """`data` is that of `farm look --json`."""
-        return self._order("look")
+        """Look at the character and what is nearby. `data` is that of `farm look --json`."""
+        return self._do(Look())
 
     def up(self, *, wait: float | None = None) -> R:
-        """Want it online. With `wait`, also wait up to that long until it is."""
+        """Keep the account online. With `wait`, also wait up to that long until it is."""
         return self._order("up", wait, wait=wait)
 
     def down(self, *, wait: float | None = None) -> R:
-        """Want it offline."""
+        """Keep the account offline."""
         return self._order("down", wait, wait=wait)
 
     def release(self, *, duration: float | None = None, wait: float | None = None) -> R:
@@ -53,17 +58,20 @@ class Verbs(ABC, Generic[R]):
         """Take a released account back, or let any other follow the config again."""
         return self._order("resume", wait, wait=wait)
 
-    def set_options(self, options: Mapping[str, bool]) -> R:
-        """Set character options, such as `{"AllowGive": False}`."""
+    def set_options(self, options: Mapping[OptionName, bool]) -> R:
+        """Set character options, such as `{"AllowGive": False}`.
+
+        For a type checker, declare a variable of them as `dict[OptionName, bool]`.
+        """
         return self._order("options.set", options=dict(options))
 
     def save_options(self) -> R:
-        return self._order("options.save")
+        return self._do(SaveOptions())
 
     def list_characters(self) -> R:
-        """The roster is in `data["characters"]`."""
+        """List the roster, in `data["characters"]`."""
         return self._order("characters.list")
 
     def quit_fellowship(self, *, duration: float | None = None) -> R:
-        """Leave. For a configured fellowship this is an override, which `duration` limits."""
+        """Leave the fellowship. For a configured one this is an override, which `duration` limits."""
         return self._order("fellowship.quit", duration=duration)

@@ -1,13 +1,13 @@
 """`remote`: named owners steer a bot by tell."""
 
 import re
-from typing import Annotated
+from typing import Annotated, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from farm.api import Behaviour, Bot, NotInWorldError, Tell, same_name
+from farm.api import Behaviour, Bot, NotInWorldError, RecallPlace, Tell, same_name
 
-PLACES = ("lifestone", "marketplace", "house", "hometown", "mansion")
+PLACES: tuple[RecallPlace, ...] = get_args(RecallPlace)
 HELP = f"I know: status, where, recall [{'|'.join(PLACES)}], invite, help."
 
 _COMMAND = re.compile(r"status|where|invite|help|recall( .+)?")
@@ -71,7 +71,7 @@ def _status(bot: Bot) -> str:
     return f"Level {bot.character.level}, {figures}. Fellowship: {company}."
 
 
-def _recall(bot: Bot, place: str) -> str:
+def _recall(bot: Bot, place: RecallPlace) -> str:
     arrived = bot.recall(place)
     return f"Recalled to the {place}." if arrived else f"No recall: {arrived.detail}"
 

@@ -4,13 +4,11 @@ from abc import abstractmethod
 
 from pydantic import Field
 
-from farm.model.commands import chat, travel
+from farm.model.commands import chat, travel, world
 from farm.model.commands.verb import Command
 from farm.planning.account import PlannedAccount
 from farm.requests.arguments import Seconds, Words
 from farm.requests.runner import RequestRunner, Task, Tasks, Until, Verb
-from farm.runtime import barrier
-from farm.runtime.world import objects as nearby
 
 
 class Act(Verb):
@@ -38,7 +36,7 @@ class Say(Act):
     """`say`."""
 
     text: Words
-    channel: chat.Channel = chat.Channel.LOCAL
+    channel: chat.Channel = "local"
 
     def command(self) -> Command:
         return chat.Say(self.text, self.channel)
@@ -51,7 +49,7 @@ class Tell(Act):
     text: Words
 
     def command(self) -> Command:
-        return chat.Tell(self.name, self.text)
+        return chat.SendTell(self.name, self.text)
 
 
 class Cmd(Act):
@@ -66,7 +64,7 @@ class Cmd(Act):
 class Recall(Act):
     """`recall`."""
 
-    place: travel.Place
+    place: travel.RecallPlace
 
     def command(self) -> Command:
         return travel.Recall(self.place)
@@ -76,11 +74,11 @@ class Look(Act):
     """`look`."""
 
     def command(self) -> Command:
-        return nearby.Look()
+        return world.Look()
 
 
 class Ping(Act):
     """`ping`."""
 
     def command(self) -> Command:
-        return barrier.Ping()
+        return world.Ping()

@@ -5,12 +5,13 @@ from dataclasses import replace
 from pydantic import field_validator
 
 from farm.config.values import OptionsByTitle
+from farm.model.commands.options import SaveOptions
 from farm.model.commands.verb import Command
 from farm.planning.account import PlannedAccount
 from farm.requests.acts import Act
 from farm.requests.runner import RequestRunner, Task, Tasks, Verb, done, failed, predicament
 from farm.runtime.signals import Outcome
-from farm.runtime.social.options import OptionsState, SaveOptions, SetOptions
+from farm.runtime.social.options import OptionsState, SetOptions
 from farm.wire.option_table import Option
 
 _EXCLUSIVE = (Option.IGNORE_FELLOWSHIP_REQUESTS.title, Option.FELLOWSHIP_AUTO_ACCEPT_REQUESTS.title)

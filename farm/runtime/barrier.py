@@ -11,7 +11,7 @@ from functools import partial
 from math import inf
 from typing import NamedTuple, get_args
 
-from farm.model.commands.verb import Command
+from farm.model.commands.world import Ping
 from farm.model.phase import PLAYING
 from farm.runtime.context import Context, Reply
 from farm.runtime.notices import Notice, Replies
@@ -28,11 +28,6 @@ class BarrierState:
     """`settled` is false from `Context.settle` until the server has caught up."""
 
     settled: bool = True
-
-
-@dataclass(frozen=True)
-class Ping(Command):
-    """A game action that does nothing, done when the server answers it. It unsettles nothing."""
 
 
 class _Sent(NamedTuple):

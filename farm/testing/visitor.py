@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import NamedTuple
 
-from farm.model.commands.chat import Channel, Say, Tell
+from farm.model.commands.chat import Channel, Say, SendTell
 from farm.model.commands.verb import Command
 from farm.model.events import ChatHeard, Event, TellReceived
 from farm.model.phase import Phase
@@ -60,10 +60,10 @@ class Visitor:
         return current.name if current else None
 
     def tell(self, name: str, text: str) -> None:
-        self._do(Tell(name, text))
+        self._do(SendTell(name, text))
 
-    def say(self, text: str, channel: str = "local") -> None:
-        self._do(Say(text, Channel(channel)))
+    def say(self, text: str, channel: Channel = "local") -> None:
+        self._do(Say(text, channel))
 
     def ask(self, name: str, text: str, *, timeout: float = TIMEOUT) -> str:
         """Send a tell, and return the text of the next unread one."""

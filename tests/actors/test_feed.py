@@ -6,7 +6,7 @@ import pytest
 
 from actors.feed import Feed
 from farm.history.queries import Event
-from farm.model.commands.chat import Say, Tell
+from farm.model.commands.chat import Say, SendTell
 from farm.model.entry import Entry, Kind
 from tests.virtual import hands
 
@@ -57,7 +57,7 @@ def test_chat_is_published_but_neither_stored_nor_planned_for(rig, heard):
 
 
 def test_chat_keeps_its_place_behind_a_tell(rig, heard):
-    rig.command("h01", Tell(rig.account("h02")["character"]["name"], "psst"))
+    rig.command("h01", SendTell(rig.account("h02")["character"]["name"], "psst"))
     rig.command("h01", Say("hail"))
     rig.run_for(1)
     tell, chat = (event for event in heard if event["account"] == "h02")

@@ -6,7 +6,7 @@ act, a step that begins with `PACKET` is sent with its checksum put right, and a
 
 from farm.model.commands.allegiance import Swear
 from farm.model.commands.chat import Say
-from farm.model.commands.travel import Place, Recall
+from farm.model.commands.travel import Recall
 from farm.model.phase import Phase
 from farm.runtime.login.lifecycle import LogOff
 from farm.runtime.login.selection import EnterWorld
@@ -34,7 +34,7 @@ _CHECKSUM_PLACEHOLDER = bytes.fromhex("dd70ddba")
 _PHASES = (Phase.IN_WORLD, Phase.CONNECTING, Phase.SELECTING, Phase.ENTERING, Phase.PORTAL, Phase.LOGGING_OFF)
 _CLIENT_ACTS = (
     Swear("Orla"),
-    Recall(Place.MARKETPLACE),
+    Recall("marketplace"),
     Recruit(sessions.ORLA, "Orla"),
     SetOptions({Option.ALLOW_GIVE: False}),
     ReadFellows(),

@@ -15,7 +15,7 @@ from farm.behaviours.loading import load_behaviours
 from farm.config.problems import Findings
 from farm.history.database import open_database
 from farm.history.queries import Filter, read_events
-from farm.model.commands.chat import Channel, Say, Tell
+from farm.model.commands.chat import Say, SendTell
 from tests.processes import eventually
 from tests.virtual import config_from, hands
 
@@ -65,9 +65,9 @@ def test_100_accounts_under_heavy_chat_with_a_locked_database_and_a_slow_behavio
         # For longer than either side waits for the other.
         for turn in range(ROUNDS):
             for bot, neighbour in zip(bots, [*bots[1:], bots[0]], strict=True):
-                rig.command(bot.label, Tell(neighbour.name, f"round {turn}"))
+                rig.command(bot.label, SendTell(neighbour.name, f"round {turn}"))
             for bot in bots[turn::20]:
-                rig.command(bot.label, Say("heard by all", Channel.GENERAL))
+                rig.command(bot.label, Say("heard by all", "general"))
             rig.run_for(5)
         eventually(lambda: len(probe.busy) == len(bots))
         assert (rig.status["ready"], journal.written) == (True, 0)

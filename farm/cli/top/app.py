@@ -55,7 +55,7 @@ class Top(App[None]):
         self._link = link
         self._shown = link.latest
         self._view = View()
-        self._channel = Channel.LOCAL
+        self._channel: Channel = "local"
         self._summary = Static(id="summary", markup=False)
         self._accounts = Grid("accounts")
         self._particulars = Static(id="particulars", markup=False)

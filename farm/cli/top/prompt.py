@@ -12,9 +12,7 @@ from textual.widgets import Input, Static
 
 from farm.cli.output import cell
 from farm.cli.top.feed import Tell
-from farm.model.commands.chat import Channel
-
-_CHANNELS = tuple(Channel)
+from farm.model.commands.chat import CHANNELS, Channel
 
 
 @dataclass(frozen=True)
@@ -88,7 +86,7 @@ class Prompt(Horizontal):
 
     def action_turn(self, step: int) -> None:
         if isinstance(self.question, Speaking):
-            channel = _CHANNELS[(_CHANNELS.index(self.question.channel) + step) % len(_CHANNELS)]
+            channel = CHANNELS[(CHANNELS.index(self.question.channel) + step) % len(CHANNELS)]
             self._pose(replace(self.question, channel=channel))
 
     def action_cancel(self) -> None:

@@ -1,58 +1,56 @@
 """The commands that make a character speak."""
 
 from dataclasses import dataclass
-from enum import StrEnum
+from typing import Annotated, Literal, get_args
 
-from farm.model.commands.verb import Command
+from farm.model.commands.verb import Command, HelpTopic, verb
 from farm.model.passwords import without_password
 
+Channel = Literal[
+    "local",
+    "emote",
+    "fellowship",
+    "allegiance",
+    "patron",
+    "vassals",
+    "monarch",
+    "general",
+    "trade",
+    "lfg",
+    "roleplay",
+]
+CHANNELS: tuple[Channel, ...] = get_args(Channel)
 
-class Channel(StrEnum):
-    """Where a character can speak."""
-
-    LOCAL = "local"
-    EMOTE = "emote"
-    FELLOWSHIP = "fellowship"
-    ALLEGIANCE = "allegiance"
-    PATRON = "patron"
-    VASSALS = "vassals"
-    MONARCH = "monarch"
-    GENERAL = "general"
-    TRADE = "trade"
-    LFG = "lfg"
-    ROLEPLAY = "roleplay"
+_Text = Annotated[str, "In quotes. If it begins with a dash, put -- before it."]
 
 
-@dataclass(frozen=True)
+@verb("say", example="farm say tag:mages 'ready' --channel fellowship", topic=HelpTopic.CHAT)
 class Say(Command):
-    """Done when the server returns the line. The text can never run as a command."""
+    """Speak, aloud or on a channel.
 
-    text: str
-    channel: Channel = Channel.LOCAL
+    It is done when the server returns the line. The text can never run as a command.
+    """
 
-    def __repr__(self) -> str:
-        return f"Say({without_password(self.text)!r}, {self.channel!r})"
-
-
-@dataclass(frozen=True)
-class Tell(Command):
-    """By name, so at any distance."""
-
-    name: str
-    text: str
-
-    def __repr__(self) -> str:
-        return f"Tell({self.name!r}, {without_password(self.text)!r})"
+    text: _Text
+    channel: Annotated[Channel, "Where to say it."] = "local"
 
 
-@dataclass(frozen=True)
+@verb("tell", example="farm tell orla 'My Main' 'on my way'", topic=HelpTopic.CHAT)
+class SendTell(Command):
+    """Send a tell to a character, at any distance."""
+
+    name: Annotated[str, "The character who gets it."]
+    text: _Text
+
+
+@verb("cmd")
 class ServerCommand(Command):
-    """Text that begins with `@`. The outcome's `lines` are what the server said until it had caught up."""
+    """Send a server command, and collect the answer.
 
-    text: str
+    The outcome's `lines` are what the server said until it had caught up.
+    """
 
-    def __repr__(self) -> str:
-        return f"ServerCommand({without_password(self.text)!r})"
+    text: Annotated[str, "It begins with @."]
 
 
 @dataclass(frozen=True)

@@ -1,25 +1,20 @@
 """The commands that take a character somewhere."""
 
-from dataclasses import dataclass
-from enum import StrEnum
+from typing import Annotated, Literal, get_args
 
-from farm.model.commands.verb import Command
+from farm.model.commands.verb import Command, verb
 from farm.model.phase import Phase
 
-
-class Place(StrEnum):
-    """Where a recall leads."""
-
-    LIFESTONE = "lifestone"
-    MARKETPLACE = "marketplace"
-    HOUSE = "house"
-    HOMETOWN = "hometown"
-    MANSION = "mansion"
+RecallPlace = Literal["lifestone", "marketplace", "house", "hometown", "mansion"]
+RECALL_PLACES: tuple[RecallPlace, ...] = get_args(RecallPlace)
 
 
-@dataclass(frozen=True)
+@verb("recall", example="farm recall fellowship:red marketplace --stagger 2s")
 class Recall(Command):
-    """Ends on arrival. The outcome's `place` is where the character then stands."""
+    """Recall to a place, and wait for the arrival.
+
+    The outcome's `place` is where the character then stands.
+    """
 
     phases = frozenset({Phase.IN_WORLD})
-    place: Place
+    place: Annotated[RecallPlace, "Where to."]

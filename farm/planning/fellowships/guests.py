@@ -3,7 +3,7 @@
 from collections import OrderedDict
 from typing import NamedTuple
 
-from farm.model.commands.chat import Tell
+from farm.model.commands.chat import SendTell
 from farm.model.facts import KnownGuest
 from farm.model.names import name_key
 from farm.model.status import GuestStatus
@@ -99,7 +99,7 @@ class Guests:
         if head and offer and offer.ended_at >= asked_at:
             del self._requests[key]
             if offer.rebuff in _ADVICE:
-                agenda.order(head, Tell(person.name, _ADVICE[offer.rebuff]))
+                agenda.order(head, SendTell(person.name, _ADVICE[offer.rebuff]))
             return GuestStatus(name, reason=offer.rebuff)
         if head and recruiting and observed.head_is_current and make_room(observed, agenda):
             agenda.order(head, Recruit(person.guid, person.name))

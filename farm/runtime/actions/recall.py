@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from math import inf
 
-from farm.model.commands.travel import Place, Recall
+from farm.model.commands.travel import Recall, RecallPlace
 from farm.model.phase import Phase
 from farm.runtime.context import Context, Reply
 from farm.runtime.login.lifecycle import PhaseChanged
@@ -32,12 +32,12 @@ _NO_HOMETOWN = 0x054C
 
 
 # Each place's action, and the error codes that say that the character has no such place.
-_RECALLS: dict[Place, tuple[GameAction, set[int]]] = {
-    Place.LIFESTONE: (wire.RecallToLifestone(), set()),
-    Place.MARKETPLACE: (wire.RecallToMarketplace(), set()),
-    Place.HOUSE: (wire.RecallToHouse(), {_NO_HOUSE}),
-    Place.HOMETOWN: (wire.RecallToHometown(), {_NO_ALLEGIANCE, _NO_HOMETOWN}),
-    Place.MANSION: (
+_RECALLS: dict[RecallPlace, tuple[GameAction, set[int]]] = {
+    "lifestone": (wire.RecallToLifestone(), set()),
+    "marketplace": (wire.RecallToMarketplace(), set()),
+    "house": (wire.RecallToHouse(), {_NO_HOUSE}),
+    "hometown": (wire.RecallToHometown(), {_NO_ALLEGIANCE, _NO_HOMETOWN}),
+    "mansion": (
         wire.RecallToMansion(),
         {_NO_ALLEGIANCE, _MONARCH_HAS_NO_HOUSE, _NOT_A_MANSION, _MANSION_CLOSED},
     ),
@@ -48,7 +48,7 @@ _RECALLS: dict[Place, tuple[GameAction, set[int]]] = {
 class RecallState:
     """The recall under way, if any."""
 
-    place: Place | None = None
+    place: RecallPlace | None = None
     begun: bool = False
     """Whether the server has announced it."""
     teleport_by: float = inf
@@ -85,7 +85,7 @@ class Recalls(Owner[RecallState]):
 
     @handles(SystemChat)
     def _heard(self, line: SystemChat) -> None:
-        if self.state.place is Place.LIFESTONE and line.text == _NOT_ATTUNED:
+        if self.state.place == "lifestone" and line.text == _NOT_ATTUNED:
             self._fail(line.text)
         elif self.state.place and line.chat_type == ChatType.RECALL:
             own = line.text.removeprefix("+").startswith(f"{self.context.name} is ".removeprefix("+"))

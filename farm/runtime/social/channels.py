@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from farm.model.commands.chat import Channel
 from farm.model.events import ChatHeard, TellReceived
 from farm.model.names import same_name
 from farm.runtime.context import Context
@@ -30,17 +29,17 @@ class Room(NamedTuple):
 
 
 ROOMS = {
-    Channel.ALLEGIANCE: Room(RoomKind.ALLEGIANCE, Option.LISTEN_TO_ALLEGIANCE_CHAT),
-    Channel.GENERAL: Room(RoomKind.GENERAL, Option.LISTEN_TO_GENERAL_CHAT),
-    Channel.TRADE: Room(RoomKind.TRADE, Option.LISTEN_TO_TRADE_CHAT),
-    Channel.LFG: Room(RoomKind.LFG, Option.LISTEN_TO_LFG_CHAT),
-    Channel.ROLEPLAY: Room(RoomKind.ROLEPLAY, Option.LISTEN_TO_ROLEPLAY_CHAT),
+    "allegiance": Room(RoomKind.ALLEGIANCE, Option.LISTEN_TO_ALLEGIANCE_CHAT),
+    "general": Room(RoomKind.GENERAL, Option.LISTEN_TO_GENERAL_CHAT),
+    "trade": Room(RoomKind.TRADE, Option.LISTEN_TO_TRADE_CHAT),
+    "lfg": Room(RoomKind.LFG, Option.LISTEN_TO_LFG_CHAT),
+    "roleplay": Room(RoomKind.ROLEPLAY, Option.LISTEN_TO_ROLEPLAY_CHAT),
 }
 LEGACY_CHANNELS = {
-    Channel.FELLOWSHIP: LegacyChannel.FELLOWSHIP,
-    Channel.PATRON: LegacyChannel.PATRON,
-    Channel.VASSALS: LegacyChannel.VASSALS,
-    Channel.MONARCH: LegacyChannel.MONARCH,
+    "fellowship": LegacyChannel.FELLOWSHIP,
+    "patron": LegacyChannel.PATRON,
+    "vassals": LegacyChannel.VASSALS,
+    "monarch": LegacyChannel.MONARCH,
 }
 
 _ROOM_NAMES = {kind.value: kind.name.lower() for kind in RoomKind}
@@ -50,9 +49,9 @@ _LEGACY_NAMES = {channel.value: channel.name.lower() for channel in LegacyChanne
 def heard_nearby(message: HearSpeech | HearRangedSpeech | HearEmote, context: Context) -> ChatHeard:
     """The character knows its own speech by the guid."""
     if isinstance(message, HearEmote):
-        channel = Channel.EMOTE.value
+        channel = "emote"
     else:
-        channel = "spell_words" if message.chat_type == ChatType.SPELL_WORDS else Channel.LOCAL.value
+        channel = "spell_words" if message.chat_type == ChatType.SPELL_WORDS else "local"
     sender = message.sender.rstrip(_OLTHOI_MARKS)
     return ChatHeard(channel, sender, message.guid, message.text, own=message.guid == context.guid)
 

@@ -9,7 +9,7 @@ from functools import partial
 from math import inf
 from typing import get_args
 
-from farm.model.commands.chat import Channel, RunOnLogin, Say, ServerCommand, Tell
+from farm.model.commands.chat import CHANNELS, Channel, RunOnLogin, Say, SendTell, ServerCommand
 from farm.model.events import ChatHeard, ServerSaid
 from farm.model.names import same_name
 from farm.model.passwords import HIDDEN, PASSWORD_COMMAND, password_arguments, without_password
@@ -201,11 +201,11 @@ class Chat(Owner[ChatState]):
             self._room_requests += 1
             guid = self.context.guid
             return RoomSay(context=self._room_requests, room=room, text=text, guid=guid, room_kind=kind)
-        if channel == Channel.EMOTE:
+        if channel == "emote":
             return wire.Emote(text=text)
-        if channel == Channel.LOCAL:
+        if channel == "local":
             return wire.Talk(text=text)
-        raise RefusedError(f"there is no channel {channel!r}; there are {', '.join(Channel)}")
+        raise RefusedError(f"there is no channel {channel!r}; there are {', '.join(CHANNELS)}")
 
     def _room(self, channel: Channel) -> int:
         if not self.context.state(OptionsState).words.has(channels.ROOMS[channel].listening):
@@ -213,7 +213,7 @@ class Chat(Owner[ChatState]):
         rooms = self.state.rooms
         if rooms is None:
             raise RefusedError("the server has not offered any chat rooms")
-        if channel == Channel.ALLEGIANCE:
+        if channel == "allegiance":
             # The profile follows every oath and break. The list of rooms does not.
             room, lack = self.context.state(AllegianceState).room, "not in an allegiance"
         else:
@@ -222,8 +222,8 @@ class Chat(Owner[ChatState]):
             raise RefusedError(lack)
         return room
 
-    @handles(Tell)
-    def _tell(self, command: Tell) -> None:
+    @handles(SendTell)
+    def _tell(self, command: SendTell) -> None:
         check_name(command.name)
         check_speech(command.text)
         if same_name(command.name, self.context.name or ""):
@@ -327,7 +327,7 @@ def _unheard(reply: Reply, replies: Replies) -> None:
     reply.fail(replies.explanation)
 
 
-def _judge_tell(tell: Tell, reply: Reply, replies: Replies) -> None:
+def _judge_tell(tell: SendTell, reply: Reply, replies: Replies) -> None:
     ending = f', "{tell.text}"'
     confirmed = [text for text in replies.texts if text.startswith("You tell ") and text.endswith(ending)]
     if blocked := replies.with_code(_BLOCKED):

@@ -6,6 +6,7 @@ from enum import StrEnum
 from math import inf
 from typing import cast
 
+from farm.model.commands.options import SaveOptions
 from farm.model.commands.verb import Command
 from farm.model.events import Event
 from farm.model.phase import CONNECTED, PLAYING
@@ -80,11 +81,6 @@ class SetOptions(Command):
     """The outcome's `options` says of each whether it was sent, was already so, or waits for a flush."""
 
     options: Mapping[Option, bool]
-
-
-@dataclass(frozen=True)
-class SaveOptions(Command):
-    """Flush now, if anything waits."""
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from math import inf
 from types import MappingProxyType
 from typing import NamedTuple
 
-from farm.model.commands.verb import Command
+from farm.model.commands.world import Look
 from farm.model.events import Event
 from farm.model.names import same_name
 from farm.runtime.context import Context
@@ -80,11 +80,6 @@ class NearbyState:
     def player(self, name: str) -> NearbyObject | None:
         players = (each for each in self.objects.values() if each.is_player)
         return next((player for player in players if same_name(player.name, name)), None)
-
-
-@dataclass(frozen=True)
-class Look(Command):
-    """Report the character's condition and surroundings. It sends nothing."""
 
 
 @dataclass(frozen=True)

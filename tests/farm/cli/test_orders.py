@@ -3,16 +3,12 @@ import shlex
 import subprocess
 import sys
 import time
-from typing import get_args
 
 import pytest
 from typer.testing import CliRunner
 
 from actors.control import Control
-from farm.cli.commands import act
 from farm.cli.main import app
-from farm.model.commands.chat import Channel
-from farm.model.commands.travel import Place
 from tests.statuses import account, status
 
 
@@ -201,7 +197,3 @@ def test_orders_start_without_the_heavy_libraries():
     script = f"import sys, farm.cli.main, {modules}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert {"pydantic", "sqlalchemy", "farm.wire"}.isdisjoint(loaded.split())
-
-
-def test_the_command_line_offers_the_farms_channels_and_places():
-    assert (set(get_args(act.Channel)), set(get_args(act.Place))) == (set(Channel), set(Place))

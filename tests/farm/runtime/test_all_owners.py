@@ -7,7 +7,7 @@ import pytest
 
 from farm.model.commands.allegiance import Swear
 from farm.model.commands.chat import RunOnLogin, Say
-from farm.model.commands.travel import Place, Recall
+from farm.model.commands.travel import Recall
 from farm.model.commands.verb import Command
 from farm.model.events import ServerSaid, TellReceived
 from farm.model.phase import Phase
@@ -70,7 +70,7 @@ def busy():
     bot.feed(CreateObject(guid=PELL, physics=Physics(state=0, position=there), description=pell))
     for command in (
         Swear("Pell"),
-        Recall(Place.MARKETPLACE),
+        Recall("marketplace"),
         Recruit(ORLA, "Orla"),
         SetOptions({Option.ALLOW_GIVE: False}),
         WatchVitals("top", on=True),

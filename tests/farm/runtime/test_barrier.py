@@ -1,5 +1,6 @@
+from farm.model.commands.world import Ping
 from farm.model.phase import Phase
-from farm.runtime.barrier import BarrierState, Ping
+from farm.runtime.barrier import BarrierState
 from farm.wire.chat import WeenieError
 from farm.wire.login import LoginComplete, PingRequest, PingResponse
 from farm.wire.objects import PlayerCreate

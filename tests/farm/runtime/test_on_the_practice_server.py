@@ -2,9 +2,10 @@
 
 import pytest
 
-from farm.model.commands.chat import Channel, Say, ServerCommand, Tell
+from farm.model.commands.chat import Say, SendTell, ServerCommand
+from farm.model.commands.options import SaveOptions
 from farm.model.events import ChatHeard, ServerSaid, TellReceived
-from farm.runtime.social.options import SaveOptions, SetOptions
+from farm.runtime.social.options import SetOptions
 from farm.wire.option_table import Option
 from tests.virtual import hands
 
@@ -29,7 +30,7 @@ def character(rig, label):
     return rig.world.character(rig.account(label)["character"]["name"])
 
 
-@pytest.mark.parametrize("channel", [Channel.LOCAL, Channel.EMOTE, Channel.FELLOWSHIP, Channel.GENERAL])
+@pytest.mark.parametrize("channel", ["local", "emote", "fellowship", "general"])
 def test_an_accented_line_reaches_the_speaker_and_a_listener(rig, heard, channel):
     rig.command("h01", Say("déjà vu", channel))
     rig.run_for(2)
@@ -40,7 +41,7 @@ def test_an_accented_line_reaches_the_speaker_and_a_listener(rig, heard, channel
 
 def test_a_tell_arrives(rig, heard):
     sender = character(rig, "h01")
-    rig.command("h01", Tell(character(rig, "h02").name, "à bientôt"))
+    rig.command("h01", SendTell(character(rig, "h02").name, "à bientôt"))
     rig.run_until(lambda: TellReceived(sender.name, sender.guid, "à bientôt", True) in heard["h02"])
 
 

@@ -1,8 +1,10 @@
 import csv
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
+from farm.model.commands.options import OptionName
 from farm.wire.option_table import INITIAL_WORDS, OPTIONS_BY_ID, Option, OptionWords, option_named
 from tests.captures import vectors
 
@@ -45,3 +47,7 @@ def test_bits_that_belong_to_no_option_are_carried_unchanged():
     for option in Option:
         words = words.setting(option, on=False)
     assert words == (0x01004031, 0xFC000000)
+
+
+def test_the_type_of_an_options_name_lists_the_tables_titles():
+    assert get_args(OptionName) == tuple(option.title for option in Option)

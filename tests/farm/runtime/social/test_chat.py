@@ -1,6 +1,6 @@
 import pytest
 
-from farm.model.commands.chat import Channel, RunOnLogin, Say, ServerCommand, Tell
+from farm.model.commands.chat import CHANNELS, RunOnLogin, Say, SendTell, ServerCommand
 from farm.model.events import ChatHeard, ServerSaid, TellReceived
 from farm.runtime.login.lifecycle import LogOff
 from farm.runtime.signals import CommandRefused, Outcome
@@ -48,12 +48,12 @@ def legacy(channel, number):
 @pytest.mark.parametrize(
     ("channel", "action", "echo"),
     [
-        (Channel.LOCAL, Talk(text="hi"), wire.HearSpeech(text="hi", sender="Edric", guid=ME)),
-        (Channel.EMOTE, wire.Emote(text="hi"), wire.HearEmote(text="hi", sender="Edric", guid=ME)),
-        legacy(Channel.FELLOWSHIP, 0x800),
-        legacy(Channel.VASSALS, 0x1000),
-        legacy(Channel.PATRON, 0x2000),
-        legacy(Channel.MONARCH, 0x4000),
+        ("local", Talk(text="hi"), wire.HearSpeech(text="hi", sender="Edric", guid=ME)),
+        ("emote", wire.Emote(text="hi"), wire.HearEmote(text="hi", sender="Edric", guid=ME)),
+        legacy("fellowship", 0x800),
+        legacy("vassals", 0x1000),
+        legacy("patron", 0x2000),
+        legacy("monarch", 0x4000),
     ],
 )
 def test_nothing_is_echoed_locally_and_a_line_is_said_when_the_server_returns_it(bot, channel, action, echo):
@@ -74,34 +74,34 @@ def test_nothing_is_echoed_locally_and_a_line_is_said_when_the_server_returns_it
     ids=["gag", "error", "response alone", "somebody else's line"],
 )
 def test_a_line_that_does_not_come_back_fails_with_a_sentence(bot, answers, detail):
-    outcome = bot.ask(Say("hi", Channel.GENERAL))
+    outcome = bot.ask(Say("hi", "general"))
     bot.feed(*answers, CAUGHT_UP)
     assert outcome == [Outcome(False, detail)]
 
 
 def test_one_echo_confirms_one_line(bot):
-    first, second = bot.ask(Say("hi", Channel.GENERAL)), bot.ask(Say("hi", Channel.GENERAL))
+    first, second = bot.ask(Say("hi", "general")), bot.ask(Say("hi", "general"))
     bot.feed(room_line("Edric", ME), CAUGHT_UP, CAUGHT_UP)
     assert (first[0].ok, second[0].ok) == (True, False)
 
 
 def test_rooms_come_from_the_latest_list_and_are_forgotten_with_the_character(bot):
-    (say,) = bot.feed(SetRooms(trade=33)).execute(Say("hi", Channel.TRADE)).sent(RoomSay)
+    (say,) = bot.feed(SetRooms(trade=33)).execute(Say("hi", "trade")).sent(RoomSay)
     assert (say.room, say.room_kind, say.guid, say.dispatch) == (33, RoomKind.TRADE, ME, 2)
-    assert bot.feed(SetRooms(trade=0)).refusal(Say("hi", Channel.TRADE)) == "the server has no trade room"
+    assert bot.feed(SetRooms(trade=0)).refusal(Say("hi", "trade")) == "the server has no trade room"
     bot.log_off().enter(ALT)
-    assert bot.refusal(Say("hi", Channel.GENERAL)) == "the server has not offered any chat rooms"
+    assert bot.refusal(Say("hi", "general")) == "the server has not offered any chat rooms"
 
 
 def test_a_room_is_joined_by_its_option_and_refused_locally_while_that_is_off(bot):
-    say = Say("hi", Channel.ROLEPLAY)
+    say = Say("hi", "roleplay")
     assert bot.refusal(say) == "You are not listening to the roleplay channel."
     joined, said, _ = bot.execute(SetOptions({Option.LISTEN_TO_ROLEPLAY_CHAT: True}), say).sent()
     assert (joined, said.room) == (SetSingleOption(option=0x26, value=True), 5)
 
 
 def test_the_allegiance_room_comes_from_the_latest_profile(bot):
-    say = Say("hail", Channel.ALLEGIANCE)
+    say = Say("hail", "allegiance")
     assert bot.refusal(say) == "not in an allegiance"
     request = next(each.line for each in captures.messages(10) if each.line["name"] == "TurbineChat")
     profiles = [
@@ -132,7 +132,7 @@ def test_the_allegiance_room_comes_from_the_latest_profile(bot):
     ],
 )
 def test_text_that_could_become_a_command_is_refused_on_every_channel(bot, text):
-    for command in (Tell("Orla", text), *(Say(text, channel) for channel in Channel)):
+    for command in (SendTell("Orla", text), *(Say(text, channel) for channel in CHANNELS)):
         assert bot.refusal(command).startswith(
             ("text that begins with @", "the text has a line", "the text is")
         )
@@ -144,19 +144,19 @@ def test_an_at_sign_inside_the_text_and_a_leading_slash_are_just_speech(bot):
 
 def test_accented_names_and_text_arrive_intact(bot):
     name, text = "Zoë d'Arçon", "déjà vu \N{EN DASH} 5 €"
-    assert bot.execute(Tell(name, text)).sent(wire.TellByName) == [wire.TellByName(text=text, name=name)]
+    assert bot.execute(SendTell(name, text)).sent(wire.TellByName) == [wire.TellByName(text=text, name=name)]
     bot.feed(wire.HearTell(text=text, sender=name, guid=ORLA, recipient=ME))
     assert bot.events() == [TellReceived(name, ORLA, text, from_player=True)]
 
 
 def test_only_a_room_carries_text_beyond_windows_1252(bot):
     assert bot.refusal(Say("蕪")) == "the text has '蕪', which the game cannot carry"
-    assert bot.execute(Say("蕪", Channel.GENERAL)).sent(RoomSay)[0].text == "蕪"
+    assert bot.execute(Say("蕪", "general")).sent(RoomSay)[0].text == "蕪"
 
 
 def test_room_text_is_at_most_255_code_units_and_other_text_1000_characters(bot):
-    bot.execute(Say("x" * 255, Channel.GENERAL), Say("x" * 1000))
-    assert "at most 255" in bot.refusal(Say("\N{CARROT}" * 128, Channel.GENERAL))
+    bot.execute(Say("x" * 255, "general"), Say("x" * 1000))
+    assert "at most 255" in bot.refusal(Say("\N{CARROT}" * 128, "general"))
     assert bot.refusal(Say("x" * 1001)) == "the text is longer than 1000 characters"
 
 
@@ -175,7 +175,7 @@ def test_room_text_is_at_most_255_code_units_and_other_text_1000_characters(bot)
     ],
 )
 def test_a_tell_reports_what_the_server_confirmed(bot, answers, ok, detail):
-    outcome = bot.ask(Tell("orla", "hi"))
+    outcome = bot.ask(SendTell("orla", "hi"))
     bot.feed(*answers, CAUGHT_UP)
     assert [(each.ok, each.detail) for each in outcome] == [(ok, detail)]
 
@@ -202,7 +202,7 @@ def test_a_password_reaches_the_server_and_no_repr_event_or_outcome(bot, text):
         ServerCommand(text + "蕪"),
         Say(text),
         Say("/" + text[1:]),
-        Tell("Orla", text),
+        SendTell("Orla", text),
     ]
     for command in given:
         bot.ask(command)
@@ -224,7 +224,7 @@ def test_a_long_silence_saves_up_only_one_burst(bot):
 
 def test_a_full_queue_refuses_more(bot):
     bot.execute(*[Say("hi")] * (BURST + MAX_WAITING))
-    assert bot.refusal(Tell("Orla", "hi")) == "too much chat: 20 lines are waiting to be sent"
+    assert bot.refusal(SendTell("Orla", "hi")) == "too much chat: 20 lines are waiting to be sent"
 
 
 def test_a_waiting_line_is_sent_neither_behind_the_logoff_nor_by_the_next_character(bot):

@@ -2,14 +2,9 @@ import json
 
 import pytest
 
+from farm.model.commands.options import SaveOptions
 from farm.runtime.signals import Outcome
-from farm.runtime.social.options import (
-    ConfigureOptions,
-    OptionsFlushed,
-    OptionsState,
-    SaveOptions,
-    SetOptions,
-)
+from farm.runtime.social.options import ConfigureOptions, OptionsFlushed, OptionsState, SetOptions
 from farm.wire.buffer import Direction, UnencodableError
 from farm.wire.login import PingRequest, PingResponse
 from farm.wire.message import decode, encode

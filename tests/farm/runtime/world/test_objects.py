@@ -6,8 +6,9 @@ from math import nan
 
 import pytest
 
+from farm.model.commands.world import Look
 from farm.runtime.world import objects as nearby
-from farm.runtime.world.objects import Look, NearbyState, PlayerSeen
+from farm.runtime.world.objects import NearbyState, PlayerSeen
 from farm.wire.objects import DeleteObject, HoldObject, PickUpObject, UpdateObject
 from tests.sessions import ME, ORLA, PELL, state_set
 from tests.surroundings import HOME, at_home, east, moved, player, teleport, thing

@@ -3,7 +3,7 @@
 import pytest
 
 from farm.model.commands.allegiance import BreakOath, Swear
-from farm.model.commands.travel import Place, Recall
+from farm.model.commands.travel import Recall
 from farm.runtime.world.geography import distance
 from tests.surroundings import HOME, east
 
@@ -45,7 +45,7 @@ def test_a_recall_or_a_death_ends_in_the_world_at_the_lifestone(rig, edric, by_d
     if by_death:
         rig.server.operator.kill("Edric")
     else:
-        rig.command("edric", Recall(Place.LIFESTONE))
+        rig.command("edric", Recall("lifestone"))
     rig.run_for(30)
     assert (edric.online, edric.in_portal_space) == (True, False)
     assert distance(edric.position, LIFESTONE) < 1
