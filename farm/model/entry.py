@@ -6,7 +6,7 @@ from enum import StrEnum
 
 
 class Kind(StrEnum):
-    """What happened. docs/reference/history.md gives each kind's data."""
+    """What happened. docs/reference/events.md gives each kind's data."""
 
     STATE_CHANGED = "state_changed"
     SELECTOR_ASSIGNED = "selector_assigned"
@@ -24,7 +24,7 @@ class Kind(StrEnum):
 
 
 class LiveKind(StrEnum):
-    """What listeners hear and history does not keep. docs/reference/control.md gives each kind's data."""
+    """What listeners hear and history does not keep. docs/reference/events.md gives each kind's data."""
 
     CHAT = "chat"
     SERVER_TEXT = "server_text"
