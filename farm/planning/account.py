@@ -63,7 +63,6 @@ class PlannedAccount:
     gone: bool = False
     succeeding: bool = False
     """Its login still belongs to a retiring account, as after a change of label."""
-    oath_failure: tuple[float, str] | None = None
     names_tried: int = 0
     vanished: tuple[str, ...] = ()
     """The characters that it was known to have when its roster turned up empty."""

@@ -50,7 +50,7 @@ class Agenda:
             self.wake_at = min(self.wake_at, moment)
         return moment <= self.now
 
-    def order(self, bot: PlannedAccount, command: Command, ticket: int | None = None) -> None:
+    def order(self, bot: PlannedAccount, command: Command) -> None:
         """Send `command`, unless the very same has only just been sent."""
         generation = bot.snapshot.generation
         bot.recent = [
@@ -59,7 +59,7 @@ class Agenda:
         if all(self.reached(at + REPEAT_AFTER) for at, _, earlier in bot.recent if earlier == command):
             bot.recent.append((self.now, generation, command))
             bot.ordered += 1
-            self.orders.append(Order(bot.label, generation, command, ticket, serial=bot.ordered))
+            self.orders.append(Order(bot.label, generation, command, serial=bot.ordered))
 
     def depart(self, bot: PlannedAccount, command: Command) -> None:
         """Order a logoff or a disconnect, behind whatever else this pass has for the bot to do first."""

@@ -12,7 +12,7 @@ from farm.planning.account import PlannedAccount
 from farm.planning.agenda import Agenda
 from farm.planning.fact_cache import FactCache
 from farm.runtime.actions.move import MAX_APPROACH, within_reach
-from farm.runtime.actions.swear import OathState
+from farm.runtime.actions.slot import SlotState
 from farm.runtime.social.allegiance import AllegianceState
 from farm.runtime.social.confirmations import Answer, ConfirmationsState
 from farm.runtime.world.geography import distance
@@ -23,8 +23,6 @@ from farm.wire.confirmations import QuestionKind
 # Positions do not wake the planner.
 LOOK_AGAIN_AFTER = 5.0
 SWEAR_AGAIN_AFTER = 60.0
-OATH_TICKET = 0
-"""Users' commands have tickets from 1."""
 
 
 class AllegiancePlanner:
@@ -43,7 +41,7 @@ class AllegiancePlanner:
         self._swearing = {
             patron: vassal
             for patron, vassal in self._swearing.items()
-            if not vassal.current or vassal.snapshot[OathState].patron
+            if not vassal.current or _is_swearing(vassal)
         }
         statuses = tuple(self._allegiance(allegiance, agenda) for allegiance in allegiances.values())
         for bot in self._bots.values():
@@ -94,8 +92,13 @@ class AllegiancePlanner:
             return Reason(
                 "swearing" if self._swearing[patron] is vassal else f"{patron.label} is hearing another oath"
             )
-        if vassal.oath_failure and not agenda.reached(again := vassal.oath_failure[0] + SWEAR_AGAIN_AFTER):
-            return Reason(vassal.oath_failure[1], again)
+        oath, failure = Swear(patron.name), vassal.snapshot[SlotState].failure
+        if (
+            failure
+            and failure.command == oath
+            and not agenda.reached(again := failure.at + SWEAR_AGAIN_AFTER)
+        ):
+            return Reason(failure.reason, again)
         agenda.reached(agenda.now + LOOK_AGAIN_AFTER)
         here, there = vassal.snapshot[PositionState].position, patron.snapshot[PositionState].position
         if here and there and not within_reach(here, there):
@@ -105,10 +108,14 @@ class AllegiancePlanner:
             )
         if patron.guid not in vassal.snapshot[NearbyState].objects:
             return Reason(f"{patron.label} is not in view")
-        if vassal.current and not vassal.snapshot[OathState].patron:
+        if vassal.current and not _is_swearing(vassal):
             self._swearing[patron] = vassal
-            agenda.order(vassal, Swear(patron.name), ticket=OATH_TICKET)
+            agenda.order(vassal, oath)
         return Reason("swearing")
+
+
+def _is_swearing(bot: PlannedAccount) -> bool:
+    return any(isinstance(command, Swear) for command in bot.snapshot[SlotState].commands)
 
 
 def _absence(bot: PlannedAccount, member: Member) -> Reason | None:

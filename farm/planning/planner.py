@@ -17,7 +17,7 @@ from farm.model.phase import Phase
 from farm.model.status import AccountStatus, AllegianceStatus, FarmStatus, FellowshipStatus
 from farm.planning.account import PlannedAccount
 from farm.planning.agenda import Agenda
-from farm.planning.allegiances import OATH_TICKET, AllegiancePlanner
+from farm.planning.allegiances import AllegiancePlanner
 from farm.planning.desired import DesiredFarm
 from farm.planning.fact_cache import FactCache
 from farm.planning.fellowships.formation import Formation, Notes
@@ -32,7 +32,7 @@ from farm.planning.logins.holds import Holds
 from farm.planning.logins.original_options import note_changes
 from farm.planning.logins.ranking import rank
 from farm.planning.logins.reload import Changes, Reloader
-from farm.runtime.signals import Finished, Stamped
+from farm.runtime.signals import Stamped
 from farm.runtime.social.options import OptionSet, OptionsFlushed
 from farm.runtime.world.objects import PlayerSeen
 
@@ -90,8 +90,6 @@ class Planner:
                 note_changes(self.facts, bot.label, stamped.character or "", {option: on})
             case OptionsFlushed(_, changed):
                 note_changes(self.facts, bot.label, stamped.character or "", changed)
-            case Finished(ticket, outcome) if ticket == OATH_TICKET:
-                bot.oath_failure = None if outcome.ok else (now, outcome.detail)
 
     def plan(self, now: float, unix_time: float) -> Agenda:
         agenda = Agenda(now, unix_time - now)

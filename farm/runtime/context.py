@@ -41,6 +41,9 @@ class Context:
         """Commands from listeners, each with its generation."""
         self.awaiting_server: list[Callable[[Replies], None]] = []
         self.ping_under_way = False
+        self.action_under_way = False
+        self.provoked: set[int] = set()
+        """The error codes that an action is drawing on purpose, to learn something. They are no news."""
         self.ticket: int | None = None
         """That of the command being executed, until its handler defers it."""
         self.expires_at = inf
@@ -117,12 +120,12 @@ class Reply:
     _ticket: int | None
 
     def done(self, detail: str, **data: object) -> None:
-        self._finish(Outcome(ok=True, detail=detail, data=data))
+        self.finish(Outcome(ok=True, detail=detail, data=data))
 
     def fail(self, detail: str, **data: object) -> None:
-        self._finish(Outcome(ok=False, detail=detail, data=data))
+        self.finish(Outcome(ok=False, detail=detail, data=data))
 
-    def _finish(self, outcome: Outcome) -> None:
+    def finish(self, outcome: Outcome) -> None:
         if self._ticket is not None and self._ticket in self._context.deferred:
             self._context.deferred.remove(self._ticket)
             self._context.publish(Finished(self._ticket, outcome))

@@ -7,9 +7,7 @@ from typing import Any
 
 from farm.model.commands.verb import Command
 from farm.model.phase import Phase
-from farm.runtime.actions.move import Walker
-from farm.runtime.actions.recall import Recalls
-from farm.runtime.actions.swear import Oaths
+from farm.runtime.actions.slot import Slot
 from farm.runtime.barrier import Barrier
 from farm.runtime.context import Context, Reply
 from farm.runtime.counters import SessionCounters
@@ -46,10 +44,8 @@ OWNERS: tuple[type[Owner[Any]], ...] = (
     Enchantments,
     OwnVitals,
     Nearby,
-    Walker,
-    Recalls,
     Allegiances,
-    Oaths,
+    Slot,
     Options,
     Fellowships,
     Invitations,
@@ -103,7 +99,8 @@ class Session:
     @property
     def awaits_answer(self) -> bool:
         """If not, the server sends only news of the world, which can wait."""
-        return self.context.ping_under_way or self.context.phase is not _IN_WORLD
+        context = self.context
+        return context.ping_under_way or context.action_under_way or context.phase is not _IN_WORLD
 
     @property
     def deadline(self) -> float:

@@ -3,14 +3,12 @@
 from dataclasses import dataclass
 
 from farm.model.commands.verb import Command
-from farm.model.phase import Phase
 
 
 @dataclass(frozen=True)
 class Swear(Command):
     """Walk up to a player in view and swear to it."""
 
-    phases = frozenset({Phase.IN_WORLD})
     name: str
 
 

@@ -3,7 +3,6 @@
 from typing import Annotated, Literal, get_args
 
 from farm.model.commands.verb import Command, verb
-from farm.model.phase import Phase
 
 RecallPlace = Literal["lifestone", "marketplace", "house", "hometown", "mansion"]
 RECALL_PLACES: tuple[RecallPlace, ...] = get_args(RecallPlace)
@@ -16,5 +15,4 @@ class Recall(Command):
     The outcome's `place` is where the character then stands.
     """
 
-    phases = frozenset({Phase.IN_WORLD})
     place: Annotated[RecallPlace, "Where to."]

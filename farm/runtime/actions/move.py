@@ -1,20 +1,19 @@
-"""The short approach. See docs/internals/protocol/world.md, section 7.
+"""Walks the character a few metres. See docs/internals/protocol/world.md, section 7.
 
 Without the game's data files there are no walls and no ground, so this is a straight line, a few
 metres long, to where something stands. MoveToState is never sent: it would cancel the server's wait.
 """
 
-from dataclasses import dataclass, replace
-from math import inf
+from dataclasses import replace
+from functools import partial
 
-from farm.model.events import Event
 from farm.model.phase import Phase
-from farm.runtime.login.lifecycle import PhaseChanged
-from farm.runtime.owner import Owner, handles
+from farm.runtime.actions.action import Action
+from farm.runtime.context import Context
+from farm.runtime.owner import handles
 from farm.runtime.world import geography
-from farm.runtime.world.position import Displaced, PositionState, Stepped, is_newer
-from farm.runtime.world.vitals import Died
-from farm.wire.movement import AutonomousPosition, UpdateMotion
+from farm.runtime.world.position import Displaced, PositionState, Stepped
+from farm.wire.movement import AutonomousPosition
 from farm.wire.position import Position
 
 MAX_APPROACH = 20.0
@@ -23,30 +22,6 @@ STEP_METRES = 2.0
 STEP_INTERVAL = 1.0
 # A walk ends this far inside its radius, so that no rounding leaves it outside.
 _MARGIN = 0.1
-
-
-@dataclass(frozen=True)
-class WalkState:
-    """`goal` is None while the character stands still."""
-
-    goal: Position | None = None
-    radius: float = 0.0
-    step_at: float = inf
-
-
-@dataclass(frozen=True)
-class WalkWanted(Event):
-    """Another owner needs the character within `radius` of `goal`. `WalkEnded` follows."""
-
-    goal: Position
-    radius: float
-
-
-@dataclass(frozen=True)
-class WalkEnded(Event):
-    """The character stands still again."""
-
-    arrived: bool
 
 
 def within_reach(here: Position, goal: Position) -> bool:
@@ -72,59 +47,71 @@ def step_towards(here: Position, goal: Position, metres: float) -> Position:
     return replace(there, facing=geography.facing(east, north))
 
 
-class Walker(Owner[WalkState]):
-    """Walks when another owner asks or the server orders, and reports each step."""
+class Move(Action):
+    """Walks in a straight line, and reports each step. Actions that approach something extend it."""
 
-    empty = WalkState()
-    wakes_planner = False
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._walk: tuple[Position, float] | None = None
 
     @property
-    def deadline(self) -> float:
-        return self.state.step_at
+    def doing(self) -> str:
+        return "walking"
 
-    def on_deadline(self) -> None:
-        context, goal, radius = self.context, self.state.goal, self.state.radius
-        body = context.state(PositionState)
-        if goal is None or body.position is None:
-            return
-        metres = min(STEP_METRES, geography.distance(body.position, goal) - radius + _MARGIN)
-        there = step_towards(body.position, goal, metres)
-        context.send(AutonomousPosition(position=there, stamps=body.stamps))
-        context.publish(Stepped(there))
-        if geography.distance(there, goal) <= radius:
-            self._stop(arrived=True)
-        else:
-            self.update(step_at=context.now + STEP_INTERVAL)
+    @property
+    def interruptible(self) -> bool:
+        return True
 
-    @handles(WalkWanted)
-    def _wanted(self, event: WalkWanted) -> None:
-        self._set_out(event.goal, event.radius)
+    def start(self) -> None:
+        """A bare move is the server's, whose order follows."""
 
-    @handles(UpdateMotion, own=True)
-    def _ordered(self, motion: UpdateMotion) -> None:
-        if motion.walk is None:
-            return
-        stamps = self.context.state(PositionState).stamps
-        if is_newer(stamps.instance, motion.instance) or stamps.server_control != motion.server_control_stamp:
-            return
-        self._set_out(
-            Position(cell=motion.walk.cell, origin=motion.walk.origin), motion.walk.stopping_distance
-        )
+    def ordered_to(self, goal: Position, radius: float) -> None:
+        self.walk(goal, radius)
 
-    @handles(PhaseChanged, Displaced, Died)
-    def _interrupted(self, _: PhaseChanged | Displaced | Died) -> None:
-        if self.state.goal:
-            self._stop(arrived=False)
+    def disturbed(self, cause: str) -> None:  # noqa: ARG002
+        self._stop(arrived=False)
 
-    def _set_out(self, goal: Position, radius: float) -> None:
+    def walk(self, goal: Position, radius: float) -> None:
+        """Go to within `radius` of `goal`, in place of any earlier goal. `walk_ended` follows."""
         here, radius = self.context.state(PositionState).position, max(2 * _MARGIN, radius)
         if self.context.phase is not Phase.IN_WORLD or here is None or not within_reach(here, goal):
             self._stop(arrived=False)
         elif geography.distance(here, goal) <= radius:
             self._stop(arrived=True)
         else:
-            self.become(WalkState(goal, radius, min(self.state.step_at, self.context.now + STEP_INTERVAL)))
+            due = self.context.now + STEP_INTERVAL
+            self.call_at(min(due, self.deadline) if self._walk else due, self._walk_on)
+            self._walk = goal, radius
+
+    def walk_ended(self, *, arrived: bool) -> None:
+        if arrived:
+            self.done("arrived")
+        else:
+            self.fail("the walk was interrupted")
+
+    def step_to(self, there: Position) -> None:
+        self.context.send(AutonomousPosition(position=there, stamps=self.context.state(PositionState).stamps))
+        self.context.publish(Stepped(there))
+
+    def _walk_on(self) -> None:
+        here = self.context.state(PositionState).position
+        if self._walk is None or here is None:
+            return
+        goal, radius = self._walk
+        there = step_towards(here, goal, min(STEP_METRES, geography.distance(here, goal) - radius + _MARGIN))
+        self.step_to(there)
+        if geography.distance(there, goal) <= radius:
+            # By then the step is the character's position.
+            self.call_at(self.context.now, partial(self._stop, arrived=True))
+        else:
+            self.call_at(self.context.now + STEP_INTERVAL, self._walk_on)
+
+    @handles(Displaced)
+    def _displaced(self, _: Displaced) -> None:
+        if self._walk:
+            self._stop(arrived=False)
 
     def _stop(self, *, arrived: bool) -> None:
-        self.reset()
-        self.context.publish(WalkEnded(arrived))
+        self._walk = None
+        self.cancel_call()
+        self.walk_ended(arrived=arrived)

@@ -1,26 +1,33 @@
-"""Swearing allegiance: the walk, the oath and the wait.
+"""Swears allegiance: walks up, swears and waits.
 
 See docs/internals/protocol/allegiance.md, section 3.
 """
 
-from dataclasses import dataclass
-from math import inf
+import math
+from dataclasses import replace
 
 from farm.model.commands.allegiance import Swear
 from farm.model.names import same_name
-from farm.runtime.actions.move import MAX_APPROACH, WalkEnded, WalkWanted, within_reach
-from farm.runtime.context import Context, Reply
+from farm.runtime.actions.move import MAX_APPROACH, STEP_INTERVAL, Move, step_towards, within_reach
+from farm.runtime.context import Context
 from farm.runtime.notices import sentence
-from farm.runtime.owner import Owner, handles
+from farm.runtime.owner import handles
 from farm.runtime.signals import RefusedError
 from farm.runtime.social.allegiance import AllegianceState
-from farm.runtime.world.geography import distance
-from farm.runtime.world.objects import NearbyObject, NearbyState
+from farm.runtime.world.geography import distance, global_metres
+from farm.runtime.world.objects import NearbyState
 from farm.runtime.world.position import PositionState
 from farm.wire.allegiance import AllegianceSwear, AllegianceUpdate
 from farm.wire.chat import SystemChat, WeenieError
+from farm.wire.position import Position
 
 OATH_RADIUS = 2.0
+# ACE turns the vassal towards the patron. On the patron's very spot that gives a facing of NaN, with which
+# the character cannot be placed at its next login. New characters all start on one spot.
+CLOSEST = 0.3
+STEP_ASIDE = 0.7
+_GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
+APPROACH_TIMEOUT = 25.0
 # The server waits 15 s for an approach, which fails in silence, and 30 s for the patron's answer.
 OATH_TIMEOUT = 50.0
 
@@ -41,59 +48,29 @@ _REFUSAL_TEXTS = (
 _REFUSAL_CODES = {0x058C, 0x04E7}
 
 
-@dataclass(frozen=True)
-class OathState:
-    """The oath under way, if any."""
+class Swearing(Move):
+    """Walks up to the patron and swears. If the patron has moved on, the server orders the rest."""
 
-    patron: NearbyObject | None = None
-    answer_by: float = inf
-
-    @property
-    def sent(self) -> bool:
-        """If not, the character is still walking up."""
-        return self.answer_by < inf
-
-
-class Oaths(Owner[OathState]):
-    """Walks first, which has no time limit. If the patron has moved on, the server orders the rest."""
-
-    empty = OathState()
-
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, command: Swear) -> None:
         super().__init__(context)
-        self._reply = Reply(context, None)
+        self._name, self._guid = command.name, 0
+        self._sent = False
 
     @property
-    def deadline(self) -> float:
-        return self.state.answer_by
+    def doing(self) -> str:
+        return f"swearing to {self._name}"
 
-    def on_deadline(self) -> None:
-        self._fail(
-            f"no answer came within {OATH_TIMEOUT:.0f} s; the patron may have moved away or logged off"
-        )
+    @property
+    def interruptible(self) -> bool:
+        return not self._sent
 
-    def reset(self) -> None:
-        super().reset()
-        self._reply = Reply(self.context, None)
-
-    @handles(Swear)
-    def _swear(self, command: Swear) -> None:
-        if self.state.patron:
-            raise RefusedError(f"already swearing to {self.state.patron.name}")
-        if current := self.context.state(AllegianceState).patron:
+    def check(self) -> None:
+        context, name = self.context, self._name
+        if current := context.state(AllegianceState).patron:
             raise RefusedError(f"already sworn to {current.name}; break that oath first")
-        patron = self._find(command.name)
-        self.become(OathState(patron))
-        self.context.publish(WalkWanted(patron.position, OATH_RADIUS))
-        self._reply = self.context.defer()
-
-    def _find(self, name: str) -> NearbyObject:
-        if same_name(name, self.context.name or ""):
+        if same_name(name, context.name or ""):
             raise RefusedError("a character cannot swear to itself")
-        patron, here = (
-            self.context.state(NearbyState).player(name),
-            self.context.state(PositionState).position,
-        )
+        patron, here = context.state(NearbyState).player(name), context.state(PositionState).position
         if patron is None or not patron.guid or here is None:
             raise RefusedError(f"{name} is not in view; bring the two within {MAX_APPROACH:.0f} m")
         if not within_reach(here, patron.position):
@@ -101,43 +78,59 @@ class Oaths(Owner[OathState]):
                 f"{patron.name} is out of reach, {distance(here, patron.position):.1f} m away; "
                 f"bring the two within {MAX_APPROACH:.0f} m"
             )
-        return patron
+        self._name, self._guid = patron.name, patron.guid
 
-    @handles(WalkEnded)
-    def _walked(self, walk: WalkEnded) -> None:
-        patron = self.state.patron
-        if patron is None or self.state.sent:
+    def start(self) -> None:
+        self.fail_at(self.context.now + APPROACH_TIMEOUT, f"the walk to {self._name} took too long")
+        self.walk(self.context.state(NearbyState).objects[self._guid].position, OATH_RADIUS)
+
+    def walk_ended(self, *, arrived: bool) -> None:
+        # An oath that has been sent stands, wherever the character goes.
+        if self._sent:
             return
-        if not walk.arrived:
-            self._fail(f"the walk to {patron.name} was interrupted")
-        elif patron.guid not in self.context.state(NearbyState).objects:
-            self._fail(f"{patron.name} is no longer in view")
+        if arrived:
+            self._swear()
         else:
-            self.context.send(AllegianceSwear(guid=patron.guid))
-            self.update(answer_by=self.context.now + OATH_TIMEOUT)
+            self.fail(f"the walk to {self._name} was interrupted")
+
+    def _swear(self) -> None:
+        context = self.context
+        patron, here = (
+            context.state(NearbyState).objects.get(self._guid),
+            context.state(PositionState).position,
+        )
+        if patron is None or here is None:
+            self.fail(f"{self._name} is no longer in view")
+        elif math.dist(global_metres(here)[:2], global_metres(patron.position)[:2]) < CLOSEST:
+            self.step_to(_aside(here, context.guid))
+            # The server moves the character in its next physics tick, some time after it has read the step.
+            context.settle(lambda _: self.call_at(context.now + STEP_INTERVAL, self._swear))
+        else:
+            context.send(AllegianceSwear(guid=self._guid))
+            self._sent = True
+            self.fail_at(
+                context.now + OATH_TIMEOUT,
+                f"no answer came within {OATH_TIMEOUT:.0f} s; the patron may have moved away or logged off",
+            )
 
     @handles(AllegianceUpdate)
     def _profile_changed(self, _: AllegianceUpdate) -> None:
-        wanted, patron = self.state.patron, self.context.state(AllegianceState).patron
-        if wanted and patron and patron.guid == wanted.guid:
-            self._reply.done(f"sworn to {patron.name}")
-            self.reset()
+        patron = self.context.state(AllegianceState).patron
+        if patron and patron.guid == self._guid:
+            self.done(f"sworn to {patron.name}")
 
     @handles(SystemChat)
     def _heard(self, line: SystemChat) -> None:
-        patron = self.state.patron
-        if (
-            patron
-            and self.state.sent
-            and any(line.text == text.format(patron.name) for text in _REFUSAL_TEXTS)
-        ):
-            self._fail(line.text)
+        if self._sent and any(line.text == text.format(self._name) for text in _REFUSAL_TEXTS):
+            self.fail(line.text)
 
     @handles(WeenieError)
     def _refused(self, notice: WeenieError) -> None:
-        if self.state.sent and notice.error in _REFUSAL_CODES:
-            self._fail(sentence(notice))
+        if self._sent and notice.error in _REFUSAL_CODES:
+            self.fail(sentence(notice))
 
-    def _fail(self, reason: str) -> None:
-        self._reply.fail(reason)
-        self.reset()
+
+def _aside(here: Position, guid: int) -> Position:
+    """Each guid has its own direction, or a patron who steps aside too would land on its vassal again."""
+    (x, y, z), angle = here.origin, guid * _GOLDEN_ANGLE
+    return step_towards(here, replace(here, origin=(x + math.cos(angle), y + math.sin(angle), z)), STEP_ASIDE)

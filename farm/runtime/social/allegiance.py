@@ -80,6 +80,7 @@ class AllegianceState:
     patron: Member | None = None
     vassals: tuple[Member, ...] = ()
     total_members: int = 0
+    has_hometown: bool = False
 
     @property
     def ties(self) -> tuple[Member, ...]:
@@ -162,6 +163,7 @@ class Allegiances(Owner[AllegianceState]):
             patron=kin.patron,
             vassals=kin.vassals,
             total_members=profile.total_members,
+            has_hometown=bool(profile.hometown.cell),
         )
         if before.seeded and before.outline != self.state.outline:
             self.context.publish(AllegianceChanged(before, self.state))

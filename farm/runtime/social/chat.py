@@ -315,7 +315,8 @@ class Chat(Owner[ChatState]):
 
     @handles(*get_args(Notice))
     def _noticed(self, notice: Notice) -> None:
-        self.context.publish(ServerSaid(self._conceal(sentence(notice)), is_failure(notice)))
+        if not (isinstance(notice, wire.WeenieError) and notice.error in self.context.provoked):
+            self.context.publish(ServerSaid(self._conceal(sentence(notice)), is_failure(notice)))
 
     @handles(wire.PopupString)
     def _popup(self, popup: wire.PopupString) -> None:

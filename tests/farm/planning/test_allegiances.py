@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from farm.sim.world.geography import START
+from farm.sim.world.geography import MARKETPLACE, START
 
 CONFIG = """
 [accounts.orla]
@@ -77,3 +77,25 @@ def test_a_refused_oath_gives_the_servers_words(court):
     )
     court.run_for(30)
     assert missing(court)["zoe"].startswith("Your offer of allegiance was ignored.; next try in")
+
+
+def test_new_characters_on_one_spot_are_sworn_with_no_facing_spoilt(rig):
+    for name in ("Orla", "Pell", "Zoe", "Ivo"):
+        rig.add(name.lower(), name)
+        rig.server.operator.teleport(name, START)
+    rig.start(CONFIG).run_for(60)
+    assert patrons(rig) == {"Pell": "Orla", "Zoe": "Orla", "Ivo": "Pell"}
+    assert [each.name for each in rig.world.characters.values() if each.spoiled_facings] == []
+
+
+def test_a_declared_oath_does_not_walk_a_character_out_of_a_users_recall(court):
+    court.server.operator.teleport("Pell", east(60))
+    court.world.character("Pell").recalls = True
+    court.start(CONFIG).run_for(60)
+    replies = court.submit("recall", target="pell", place="marketplace")
+    court.server.operator.teleport("Orla", east(42))
+    court.run_for(10)
+    assert (missing(court)["pell"], court.world.character("Pell").position) == ("swearing", east(60))
+    court.run_until(lambda: replies)
+    assert replies[0]["result"]["results"][0]["detail"] == "arrived at the marketplace"
+    assert court.world.character("Pell").position == MARKETPLACE

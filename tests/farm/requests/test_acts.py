@@ -2,6 +2,8 @@
 
 import pytest
 
+from farm.sim.world.geography import starting_place
+
 
 @pytest.fixture
 def pair(rig):
@@ -71,3 +73,17 @@ def test_a_strangers_oath_is_declined(pair):
     pair.run_for(2)
     assert "declined" in stranger.one("allegiance.swear", account="stranger", who="Orla Venn")["detail"]
     assert pair.world.character("Stranger").patron is None
+
+
+def test_a_teleport_elsewhere_is_not_reported_as_a_recalls_arrival(pair):
+    pair.world.character("Zoë").recalls = True
+    pair.timers.at(pair.now + 3, lambda: pair.server.operator.teleport("Zoë", starting_place(40, 1)))
+    result = pair.one("recall", target="zoe", place="marketplace")
+    assert (result["ok"], "teleported somewhere else" in result["detail"]) == (False, True)
+    assert pair.world.character("Zoë").position == starting_place(40, 1)
+
+
+def test_a_recall_that_sticks_in_portal_space_says_so(pair):
+    pair.world.character("Zoë").recalls = True
+    pair.server.operator.hold_in_portal_space("Zoë")
+    assert pair.one("recall", target="zoe", place="marketplace")["detail"] == "stuck in portal space for 45 s"

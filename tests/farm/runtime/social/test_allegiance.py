@@ -5,25 +5,18 @@ from dataclasses import replace
 
 import pytest
 
-from farm.model.commands.allegiance import BreakOath, RequestInfo, Swear
+from farm.model.commands.allegiance import BreakOath, RequestInfo
 from farm.runtime.signals import Outcome
 from farm.runtime.social.allegiance import AllegianceChanged, AllegianceState, MemberLogon, describe, kin_of
 from farm.wire import allegiance as wire
-from farm.wire.chat import SystemChat, WeenieError
+from farm.wire.chat import WeenieError
 from farm.wire.login import PingResponse
-from farm.wire.movement import AutonomousPosition
-from farm.wire.objects import DeleteObject
 from tests.sessions import ALT, ME, ORLA, PELL, at_roster, description, in_world
 from tests.surroundings import (
     NO_ALLEGIANCE,
     allegiance,
-    at_home,
-    east,
-    go_to,
     member,
-    player,
     profile,
-    teleport,
 )
 
 UNDER_ORLA = allegiance(ORLA, (ORLA, ME))
@@ -127,78 +120,3 @@ def test_a_break_is_judged_by_the_next_profile(name, guid, cut):
 
 def test_a_break_with_a_stranger_is_refused():
     assert in_world().feed(UNDER_ORLA).refusal(BreakOath("Pell")) == "Pell is neither the patron nor a vassal"
-
-
-def swearing(metres):
-    bot = at_home(NO_ALLEGIANCE, player(ORLA, east(metres)))
-    return bot, bot.ask(Swear("orla"))
-
-
-def test_an_oath_follows_the_walk_and_ends_when_the_profile_shows_the_patron():
-    bot, outcome = swearing(7)
-    *steps, oath = bot.wait(10).feed(NO_ALLEGIANCE).sent()
-    assert ([type(step) for step in steps], oath) == (
-        [AutonomousPosition] * 3,
-        wire.AllegianceSwear(guid=ORLA),
-    )
-    assert outcome == []
-    bot.feed(UNDER_ORLA)
-    assert outcome == [Outcome(ok=True, detail="sworn to Orla")]
-
-
-def test_a_patron_who_moved_on_is_followed_without_a_second_oath():
-    bot, _ = swearing(1)
-    sent = bot.feed(go_to(east(5))).wait(10).sent()
-    assert [type(each) for each in sent] == [wire.AllegianceSwear, AutonomousPosition, AutonomousPosition]
-
-
-@pytest.mark.parametrize(
-    ("name", "reason"),
-    [
-        ("Orla", "Orla is out of reach, 35.0 m away; bring the two within 20 m"),
-        ("Pell", "Pell is not in view; bring the two within 20 m"),
-        ("Edric", "a character cannot swear to itself"),
-    ],
-)
-def test_an_oath_that_cannot_be_sworn_is_refused(name, reason):
-    assert at_home(player(ORLA, east(35))).refusal(Swear(name)) == reason
-
-
-def test_a_second_oath_is_refused():
-    bot, _ = swearing(1)
-    assert bot.refusal(Swear("Orla")) == "already swearing to Orla"
-    assert bot.feed(UNDER_ORLA).refusal(Swear("Orla")) == "already sworn to Orla; break that oath first"
-
-
-@pytest.mark.parametrize(
-    ("reply", "reason"),
-    [
-        (SystemChat(text="Orla is busy."), "Orla is busy."),
-        (WeenieError(error=0x058C), "An Olthoi cannot swear allegiance."),
-    ],
-)
-def test_an_oath_fails_with_its_own_refusal(reply, reason):
-    bot, outcome = swearing(1)
-    bot.feed(SystemChat(text="Pell is busy."), WeenieError(error=0x001D), reply)
-    assert outcome == [Outcome(ok=False, detail=reason)]
-
-
-def test_an_oath_outwaits_the_approach_and_the_question_and_then_gives_up():
-    bot, outcome = swearing(1)
-    bot.wait(15 + 30)
-    assert outcome == []
-    bot.wait(5)
-    assert outcome[0].detail.startswith("no answer came")
-
-
-@pytest.mark.parametrize(
-    ("mishap", "reason"),
-    [
-        (teleport(east(5000)), "the walk to Orla was interrupted"),
-        ([DeleteObject(guid=ORLA, instance=1)], "Orla is no longer in view"),
-    ],
-)
-def test_no_oath_is_sent_after_a_walk_in_vain(mishap, reason):
-    bot, outcome = swearing(8)
-    assert bot.feed(*mishap).wait(10).sent(wire.AllegianceSwear) == []
-    assert outcome == [Outcome(ok=False, detail=reason)]

@@ -1,0 +1,82 @@
+"""The base of the actions: small state machines, each with a deadline and exactly one result."""
+
+from collections.abc import Callable
+from math import inf
+
+from farm.runtime.context import Context
+from farm.runtime.owner import Part
+from farm.runtime.signals import Outcome
+from farm.wire.position import Position
+
+
+class Action(Part):
+    """Occupies the character from `start` until `done` or `fail`.
+
+    Its methods that are marked with `@handles` get their messages only during that time.
+    """
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.on_end: Callable[[Outcome], None] = lambda _: None
+        """The slot sets it."""
+        self._limit = inf, ""
+        self._timer: tuple[float, Callable[[], None]] | None = None
+
+    @property
+    def doing(self) -> str:
+        """The action in words that can follow "already", such as "recalling to the house"."""
+        raise NotImplementedError
+
+    @property
+    def interruptible(self) -> bool:
+        """Whether it can end now without leaving the server busy with it."""
+        return False
+
+    def check(self) -> None:
+        """Raise `RefusedError` if it cannot start now. This is called just before `start`."""
+
+    def start(self) -> None:
+        """Send the first message, or set the first timer."""
+        raise NotImplementedError
+
+    def disturbed(self, cause: str) -> None:
+        """The character has died, is logging off or was teleported. Most actions fail at that."""
+        self.fail(cause)
+
+    def teleported(self) -> None:
+        """The character has entered portal space."""
+        self.disturbed("the character was teleported")
+
+    def arrived(self) -> None:
+        """The character has left portal space."""
+
+    def ordered_to(self, goal: Position, radius: float) -> None:
+        """The server has ordered a walk. Only an action that may move the character obeys."""
+
+    def done(self, detail: str, **data: object) -> None:
+        self.on_end(Outcome(ok=True, detail=detail, data=data))
+
+    def fail(self, detail: str) -> None:
+        self.on_end(Outcome(ok=False, detail=detail))
+
+    def fail_at(self, moment: float, reason: str) -> None:
+        """Set the deadline, in place of any earlier one."""
+        self._limit = moment, reason
+
+    def call_at(self, moment: float, then: Callable[[], None]) -> None:
+        """Set the action's one timer, in place of any earlier one."""
+        self._timer = moment, then
+
+    def cancel_call(self) -> None:
+        self._timer = None
+
+    @property
+    def deadline(self) -> float:
+        return min(self._limit[0], self._timer[0] if self._timer else inf)
+
+    def on_deadline(self) -> None:
+        if self._timer and self._timer[0] <= self._limit[0]:
+            (_, then), self._timer = self._timer, None
+            then()
+        else:
+            self.fail(self._limit[1])

@@ -1,0 +1,219 @@
+"""Decides who may use the character: one action runs, and the others wait their turn.
+
+ACE has one busy flag for a character, and moving spoils an approach or a recall. So only the running action
+sends movement, magic, combat or item messages. Chat, options and fellowship commands bypass the slot.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from math import inf
+from typing import Any, NamedTuple
+
+from farm.model.commands.allegiance import Swear
+from farm.model.commands.travel import Recall
+from farm.model.commands.verb import Command
+from farm.model.phase import Phase
+from farm.runtime.actions.action import Action
+from farm.runtime.actions.move import Move
+from farm.runtime.actions.recall import Recalling
+from farm.runtime.actions.swear import Swearing
+from farm.runtime.context import TOO_LATE, Context, Reply
+from farm.runtime.login.lifecycle import PhaseChanged
+from farm.runtime.owner import Handler, Owner, handles
+from farm.runtime.signals import Outcome, RefusedError
+from farm.runtime.world.position import PositionState, is_newer
+from farm.runtime.world.vitals import Died
+from farm.wire.movement import UpdateMotion
+from farm.wire.position import Position
+
+ACTIONS: Mapping[type[Command], type[Action]] = {Recall: Recalling, Swear: Swearing}
+"""The action that carries out each command. It is made from the context and the command."""
+
+TURN_TIMEOUT = 40.0
+"""The seconds for which a command waits for the slot."""
+
+
+class Failure(NamedTuple):
+    """A command that has had its turn and failed."""
+
+    command: Command
+    at: float
+    reason: str
+
+
+@dataclass(frozen=True)
+class SlotState:
+    """The commands that run or wait, in order, and the latest one that failed."""
+
+    commands: tuple[Command, ...] = ()
+    failure: Failure | None = None
+
+
+@dataclass(eq=False)
+class _Turn:
+    action: Action
+    command: Command | None = None
+    """None for a walk that the server has ordered while nothing ran."""
+    reply: Reply | None = None
+    """Only a user waits for a result, and a user's command goes first."""
+    expires_at: float = inf
+    give_up_at: float = inf
+
+
+class Slot(Owner[SlotState]):
+    """Runs one action at a time, and tells it of a death, a teleport and a logoff."""
+
+    empty = SlotState()
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.reset()
+
+    def reset(self) -> None:
+        super().reset()
+        self._running: _Turn | None = None
+        self._waiting: list[_Turn] = []
+        self._dead = False
+        self.context.action_under_way, self.context.provoked = False, set()
+
+    @classmethod
+    def handlers(cls) -> Iterator[tuple[type, Handler, bool]]:
+        """Its own, and one for each kind of message or event that some action wants."""
+        yield from super().handlers()
+        wanted: dict[tuple[type, bool], dict[type, Handler]] = {}
+        actions: list[type[Action]] = [Move, *ACTIONS.values()]
+        for action in actions:
+            for kind, handler, own in action.handlers():
+                wanted.setdefault((kind, own), {})[action] = handler
+        for (kind, own), by_action in wanted.items():
+            yield kind, partial(cls._forward, handlers=by_action), own
+
+    def _forward(self, subject: object, handlers: Mapping[type, Handler]) -> None:
+        if self._running and (handler := handlers.get(type(self._running.action))):
+            handler(self._running.action, subject)
+
+    @property
+    def deadline(self) -> float:
+        if not self._waiting:
+            return self._running.action.deadline if self._running else inf
+        if self._obstacle is None:
+            return self.context.now
+        running = self._running.action.deadline if self._running else inf
+        return min(running, *(turn.give_up_at for turn in self._waiting))
+
+    def on_deadline(self) -> None:
+        now = self.context.now
+        if self._running and now >= self._running.action.deadline:
+            self._running.action.on_deadline()
+        while self._waiting and self._obstacle is None:
+            turn = self._waiting[0]
+            try:
+                if now > turn.expires_at:
+                    raise RefusedError(TOO_LATE)  # noqa: TRY301
+                turn.action.check()
+            except RefusedError as refusal:
+                turn.action.fail(str(refusal))
+            else:
+                self._start(turn)
+        for turn in [turn for turn in self._waiting if now >= turn.give_up_at]:
+            turn.action.fail(f"not begun: after {TURN_TIMEOUT:.0f} s the character is still {self._obstacle}")
+
+    @property
+    def _obstacle(self) -> str | None:
+        """What keeps the next action from starting."""
+        if self._running:
+            return self._running.action.doing
+        if self.context.phase is not Phase.IN_WORLD:
+            return "in portal space" if self.context.phase is Phase.PORTAL else "logging off"
+        return "dead" if self._dead else None
+
+    @property
+    def _turns(self) -> list[_Turn]:
+        return [self._running, *self._waiting] if self._running else self._waiting
+
+    @handles(*ACTIONS)
+    def _asked(self, command: Command) -> None:
+        context, running = self.context, self._running
+        # So the queue is no longer than there are kinds of action.
+        if same := next((turn for turn in self._turns if type(turn.command) is type(command)), None):
+            raise RefusedError(f"already {same.action.doing}")
+        make: Callable[..., Any] = ACTIONS[type(command)]
+        action: Action = make(context, command)
+        interrupts = (
+            running and running.action.interruptible and running.reply is None and context.ticket is not None
+        )
+        at_once = interrupts or not (self._obstacle or self._waiting)
+        if at_once:
+            action.check()
+        reply = None if context.ticket is None else context.defer()
+        turn = _Turn(action, command, reply, context.expires_at, context.now + TURN_TIMEOUT)
+        self._enqueue(turn)
+        if running and interrupts:
+            running.action.fail(f"interrupted by a command: {action.doing}")
+        if at_once:
+            self._start(turn)
+
+    @handles(UpdateMotion, own=True)
+    def _motion(self, motion: UpdateMotion) -> None:
+        """A walk that the server orders belongs to the running action."""
+        walk, stamps = motion.walk, self.context.state(PositionState).stamps
+        if not walk or is_newer(stamps.instance, motion.instance):
+            return
+        if stamps.server_control != motion.server_control_stamp:
+            return
+        if self._obstacle is None:
+            self._enqueue(turn := _Turn(Move(self.context)))
+            self._start(turn)
+        if self._running:
+            self._running.action.ordered_to(
+                Position(cell=walk.cell, origin=walk.origin), walk.stopping_distance
+            )
+
+    @handles(Died)
+    def _died(self, _: Died) -> None:
+        self._dead = True
+        if self._running:
+            self._running.action.disturbed("the character died")
+
+    @handles(PhaseChanged)
+    def _phase_changed(self, event: PhaseChanged) -> None:
+        # A death ends with the teleport to the lifestone.
+        self._dead &= event.phase is not Phase.IN_WORLD
+        if self._running is None:
+            return
+        if event.phase is Phase.PORTAL:
+            self._running.action.teleported()
+        elif event.phase is Phase.IN_WORLD:
+            self._running.action.arrived()
+        elif event.phase is Phase.LOGGING_OFF:
+            self._running.action.disturbed("the character is logging off")
+
+    def _enqueue(self, turn: _Turn) -> None:
+        turn.action.on_end = partial(self._ended, turn)
+        self._waiting = sorted([*self._waiting, turn], key=lambda each: each.reply is None)
+        self._show()
+
+    def _start(self, turn: _Turn) -> None:
+        self._waiting.remove(turn)
+        self._running = turn
+        self._show()
+        turn.action.start()
+
+    def _ended(self, turn: _Turn, outcome: Outcome) -> None:
+        """Only an action's first result counts, and none after a reset."""
+        if turn is self._running:
+            self._running = None
+        elif turn in self._waiting:
+            self._waiting.remove(turn)
+        else:
+            return
+        if turn.reply:
+            turn.reply.finish(outcome)
+        if turn.command and not outcome.ok:
+            self.update(failure=Failure(turn.command, self.context.now, outcome.detail))
+        self._show()
+
+    def _show(self) -> None:
+        self.context.action_under_way = self._running is not None
+        self.update(commands=tuple(turn.command for turn in self._turns if turn.command))
