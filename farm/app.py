@@ -311,7 +311,7 @@ class Farm:
 
     def _read_again(self) -> Reload:
         """Raises `ConfigError`."""
-        config = load_config(self._first_config.path, self._environ)
+        config = load_config(self._first_config.path, self._environ, load_behaviours)
         fixed = {key: getattr(self._first_config, key) for key in _FIXED_AT_START}
         too_late = [
             f"{config.path}: warning: farm.{key}: the change takes effect only after a restart"

@@ -20,10 +20,11 @@ if TYPE_CHECKING:
 
 def config_or_exit(path: Path) -> "Config":
     """The whole config, with its passwords. Its warnings go to standard error."""
+    from farm.behaviours.loading import load_behaviours  # noqa: PLC0415
     from farm.config.load import load_config  # noqa: PLC0415
 
     with _exit_on_bad_config():
-        config = load_config(path, os.environ)
+        config = load_config(path, os.environ, load_behaviours)
     for warning in config.warnings:
         print_error(warning)
     return config

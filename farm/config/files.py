@@ -7,7 +7,8 @@ import codecs
 import os
 import re
 import tomllib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -184,6 +185,7 @@ def _excess_in(value: object, depth: int = 0) -> str:
 
 
 _OWNER_ONLY = 0o700
+_LONGEST_DRAFT_STEM = 50  # so that the longest name that a system allows can have a draft
 
 
 def state_dir_of(path: Path) -> Path:
@@ -208,3 +210,30 @@ def state_dir_from(written: str | None, path: Path) -> Path:
 def make_state_dir(state_dir: Path) -> None:
     """Make it for its owner alone, unless it exists. Raises `OSError`."""
     state_dir.mkdir(mode=_OWNER_ONLY, parents=True, exist_ok=True)
+
+
+@contextmanager
+def replacing(target: Path, *, private: bool) -> Iterator[Path]:
+    """Give an empty draft to fill, which takes the place of `target` if the block ends well.
+
+    Nobody sees half a file, and a full disk leaves the old one. Only its owner can ever read a private one.
+    """
+    draft = target.with_name(_draft_prefix(target) + os.urandom(4).hex())
+    draft.touch(0o600 if private else 0o666, exist_ok=False)
+    try:
+        with draft.open("r+b") as written:  # opened first, as the block may take the right to write away
+            yield draft
+            os.fsync(written.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def discard_drafts(target: Path) -> None:
+    """Remove what a crash during `replacing` left beside `target`."""
+    for draft in target.parent.glob(f"{_draft_prefix(target)}*"):
+        draft.unlink(missing_ok=True)
+
+
+def _draft_prefix(target: Path) -> str:
+    return f".{target.name[:_LONGEST_DRAFT_STEM]}."

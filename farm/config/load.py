@@ -1,7 +1,7 @@
 """From a file to a `Config`. Every check runs, whatever the others found, so that one run reports it all."""
 
 import os.path
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -24,14 +24,20 @@ _NAMED_TABLES = ("servers", "accounts", "fellowships", "allegiances")
 _MOST_ACCOUNTS_IN_FULL_DETAIL = 200
 
 
-def load_config(path: Path, environ: Mapping[str, str]) -> Config:
-    """The config at `path`, with its passwords and with its behaviours tried. Raises `ConfigError`."""
-    config, _ = check_config(path, environ)
+Check = Callable[[Config, Findings], object]
+"""A check that only a higher layer can make, such as `load_behaviours`. Its config may have faults."""
+
+
+def load_config(path: Path, environ: Mapping[str, str], *checks: Check) -> Config:
+    """Read the config at `path`, with its passwords, and make the further `checks`. Raises `ConfigError`."""
+    config, _ = check_config(path, environ, *checks)
     return config
 
 
-def check_config(path: Path, environ: Mapping[str, str]) -> tuple[Config, tuple[Problem, ...]]:
-    """The same, and its warnings as data."""
+def check_config(
+    path: Path, environ: Mapping[str, str], *checks: Check
+) -> tuple[Config, tuple[Problem, ...]]:
+    """Do as `load_config` does, and also give the warnings as data."""
     findings = Findings()
     draft = _read_draft(path, findings)
     passwords = Passwords(path, draft.farm, environ, findings)
@@ -44,11 +50,8 @@ def check_config(path: Path, environ: Mapping[str, str]) -> tuple[Config, tuple[
     # Unlike Path.is_file, this never raises.
     if os.path.isfile(draft.config.state_dir):  # noqa: PTH113
         findings.error("farm.state_dir", f"{draft.config.state_dir} is a file; name a folder")
-    if any(account.behaviours for account in accounts.values()):
-        # The one import that points upwards: only its class can judge a behaviour's settings.
-        from farm.behaviours.loading import load_behaviours  # noqa: PLC0415
-
-        load_behaviours(draft.config, findings)
+    for check in checks:
+        check(draft.config, findings)
     findings.raise_errors(path)
     warnings = tuple(problem.line(path) for problem in findings.problems)
     return replace(draft.config, accounts=accounts, metrics=metrics, warnings=warnings), findings.problems

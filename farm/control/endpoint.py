@@ -1,18 +1,18 @@
 """`control.json`: where a running farm listens, and the keys that let a client in."""
 
 import json
-import os
 import re
-import tempfile
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
+
+from farm.config.files import discard_drafts, replacing
 
 FILE_NAME = "control.json"
 LOCK_NAME = "lock"
 """The file in the state folder that a farm keeps locked until it has exited."""
 HOST = "127.0.0.1"
 
-_DRAFT_PREFIX = f".{FILE_NAME}."
+
 _Z85_KEY = r"[0-9a-zA-Z.\-:+=^!/*?&<>()\[\]{}@%$#]{40}"
 _ADDRESS = rf"tcp://{re.escape(HOST)}:[0-9]{{1,5}}"
 _FORMATS = {
@@ -38,16 +38,9 @@ class Endpoint:
 
 def publish(state_dir: Path, endpoint: Endpoint) -> None:
     """Write the file so that only its owner can ever read it, and nobody sees half of it."""
-    for left_by_a_crash in state_dir.glob(f"{_DRAFT_PREFIX}*"):
-        left_by_a_crash.unlink(missing_ok=True)
-    descriptor, name = tempfile.mkstemp(dir=state_dir, prefix=_DRAFT_PREFIX)
-    draft = Path(name)
-    try:
-        with os.fdopen(descriptor, "w", encoding="utf-8") as file:
-            file.write(json.dumps(asdict(endpoint), indent=2) + "\n")
-        draft.replace(state_dir / FILE_NAME)
-    finally:
-        draft.unlink(missing_ok=True)
+    discard_drafts(state_dir / FILE_NAME)
+    with replacing(state_dir / FILE_NAME, private=True) as draft:
+        draft.write_text(json.dumps(asdict(endpoint), indent=2) + "\n", encoding="utf-8")
 
 
 def withdraw(state_dir: Path) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 
 from farm.history.queries import Event
 from farm.model.entry import Kind
+from farm.model.wording import counted
 
 
 def summarize(event: Event) -> str:
@@ -35,7 +36,7 @@ def _roster_changed(event: Event) -> str:
         _named("restored", event.data.get("restored", ())),
         _named("being deleted", [character["name"] for character in characters if character["deleting"]]),
     )
-    return _clauses(_count(len(characters), "character"), changes or "none being deleted")
+    return _clauses(counted(len(characters), "character"), changes or "none being deleted")
 
 
 def _fellowship_changed(event: Event) -> str:
@@ -43,7 +44,7 @@ def _fellowship_changed(event: Event) -> str:
     if not event.data["members"]:
         return f"{name}: the last bot has left it"
     return _clauses(
-        f"{name}: {_count(len(event.data['members']), 'member')}, led by {event.data['leader']}",
+        f"{name}: {counted(len(event.data['members']), 'member')}, led by {event.data['leader']}",
         ", ".join([f"sharing {_sharing(event.data)}", *filter(event.data.get, ("open", "locked"))]),
         _named("joined", event.data["joined"]),
         _named("left", event.data["left"]),
@@ -111,10 +112,6 @@ def _override_changed(event: Event) -> str:
 
 def _settings(options: Mapping[str, Any]) -> str:
     return ", ".join(f"{option}={'on' if value else 'off'}" for option, value in options.items())
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 
 
 def _named(what: str, names: Iterable[str]) -> str:

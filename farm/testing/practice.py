@@ -13,6 +13,7 @@ import tomli_w
 
 from farm.api import Behaviour, Bot, Connection, connect
 from farm.app import Farm
+from farm.behaviours.loading import load_behaviours
 from farm.config.load import load_config
 from farm.sim.server import Server
 from farm.sim.settings import Settings
@@ -180,6 +181,6 @@ class PracticeFarm:
             self._connection.reload()
         else:
             self._resources.enter_context(collecting_tracebacks(self._tracebacks))
-            self._resources.enter_context(Farm(load_config(self.config, {}), {}))
+            self._resources.enter_context(Farm(load_config(self.config, {}, load_behaviours), {}))
             self._connection = self._resources.enter_context(connect(self.config, timeout=TIMEOUT))
         return self._connection

@@ -2,18 +2,20 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence, Sized
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Annotated
 
 import typer
 
+from farm.behaviours.loading import load_behaviours
 from farm.cli.commands.online import Verdicts, failed_in, show_verdicts, survey
 from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail
 from farm.cli.output import print_error, print_json, print_line, show, table
 from farm.config.load import check_config
 from farm.config.model import AccountConfig, Config, Selector
 from farm.config.problems import ConfigError, Problem
+from farm.model.wording import counted
 
 app = typer.Typer()
 
@@ -47,7 +49,7 @@ def check(
     if retry_failed and not online:
         fail(Exit.BAD_INPUT, "--retry-failed has no effect without --online")
     try:
-        loaded, warnings = check_config(config, os.environ)
+        loaded, warnings = check_config(config, os.environ, load_behaviours)
     except ConfigError as error:
         if not as_json:
             fail(Exit.BAD_INPUT, *error.lines)
@@ -112,12 +114,8 @@ def _show_summary(config: Config) -> None:
     for warning in config.warnings:
         print_error(warning)
     counts = (
-        _count(config.servers, "server"),
-        _count(config.accounts, "account"),
-        _count(config.fellowships, "fellowship"),
+        counted(len(config.servers), "server"),
+        counted(len(config.accounts), "account"),
+        counted(len(config.fellowships), "fellowship"),
     )
     print_line(f"{config.path} is valid: {', '.join(counts)}")
-
-
-def _count(things: Sized, noun: str) -> str:
-    return f"{len(things)} {noun}{'' if len(things) == 1 else 's'}"

@@ -11,6 +11,7 @@ import typer
 from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail
 from farm.cli.output import console, print_error, print_json, print_line, printable, show, table
 from farm.config.problems import quoted
+from farm.model.wording import counted
 from farm.tools.importing.destination import Destination, RefusedError
 from farm.tools.importing.merge import NewAccount, Plan, plan_accounts, plan_server
 from farm.tools.importing.placement import Answers
@@ -141,21 +142,17 @@ def _show(plan: Plan, destination: Destination, *, dry_run: bool) -> None:
     for note in plan.notes:
         print_line(f"Note: {note}")
     if plan.kept:
-        print_line(f"Already in the config: {_count(len(plan.kept), 'account')}")
+        print_line(f"Already in the config: {counted(len(plan.kept), 'account')}")
     if not plan.changes:
         print_line(f"Nothing to add to {destination.path}")
         return
     verb = "Would add" if dry_run else "Added"
     added = {"server": len(plan.servers), "account": len(plan.accounts)}
-    if counts := [_count(number, noun) for noun, number in added.items() if number]:
+    if counts := [counted(number, noun) for noun, number in added.items() if number]:
         print_line(f"{verb} {' and '.join(counts)} to {destination.path}")
     if plan.passwords:
-        print_line(f"{verb} {_count(len(plan.passwords), 'password')} to {destination.secrets_path}")
+        print_line(f"{verb} {counted(len(plan.passwords), 'password')} to {destination.secrets_path}")
     if plan.accounts and not dry_run:
         print_line(
             'They are online = "manual": after `farm check` and `farm run`, `farm up LABEL` logs one in'
         )
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

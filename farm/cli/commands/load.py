@@ -24,7 +24,7 @@ from farm.cli.output import print_error, print_json, show
 from farm.cli.progress import progress
 from farm.cli.remote import timeout_or_exit
 from farm.cli.views.load import progress_line, render_differences, render_report
-from farm.config.files import make_state_dir
+from farm.config.files import make_state_dir, replacing
 from farm.config.load import load_without_passwords
 from farm.config.model import Config, ServerConfig
 from farm.config.problems import ConfigError, dotted, listed, quoted, suggestion
@@ -55,7 +55,8 @@ def identity_in(state_dir: Path) -> Identity:
     path = state_dir / IDENTITY_NAME
     try:
         if not path.exists():
-            _replace(path, f"{secrets.token_hex(4)} {secrets.token_hex(12)}\n", private=True)
+            with replacing(path, private=True) as draft:
+                draft.write_text(f"{secrets.token_hex(4)} {secrets.token_hex(12)}\n", encoding="utf-8")
         found = _IDENTITY.fullmatch(path.read_bytes())
     except OSError as error:
         raise FileError(f"{path}: cannot keep the accounts' password there: {error.strerror}") from None
@@ -85,8 +86,10 @@ def check_writable(report: Path) -> None:
 def write_report(path: Path, report: Report) -> None:
     """The JSON, and the page beside it."""
     try:
-        _replace(path, report.model_dump_json(indent=1) + "\n")
-        _replace(page_beside(path), render_page(report))
+        with replacing(path, private=False) as draft:
+            draft.write_text(report.model_dump_json(indent=1) + "\n", encoding="utf-8")
+        with replacing(page_beside(path), private=False) as draft:
+            draft.write_text(render_page(report), encoding="utf-8")
     except OSError as error:
         raise FileError(f"{path}: cannot write the report: {error.strerror}") from None
 
@@ -124,17 +127,6 @@ def _is_report(path: Path) -> bool:
 def _is_page(path: Path) -> bool:
     with path.open(encoding="utf-8", errors="replace") as file:
         return file.read(len(SIGNATURE)) in {SIGNATURE, ""}
-
-
-def _replace(path: Path, text: str, *, private: bool = False) -> None:
-    """Nobody sees half of it, and a full disk leaves the old one."""
-    draft = path.with_name(f".{secrets.token_hex(4)}.draft")
-    try:
-        draft.touch(0o600 if private else 0o666, exist_ok=False)
-        draft.write_text(text, encoding="utf-8")
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def owned_server(own: Config, name: str | None) -> ServerConfig:

@@ -1,17 +1,17 @@
 """Drafts the config and the secrets file, proves them good, and replaces both so that nothing is lost."""
 
-import os
 import shutil
 import tomllib
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkstemp
+from tempfile import TemporaryDirectory
 
 import tomli_w
 import tomlkit
 
+from farm.config.files import replacing
 from farm.tools.importing.destination import Destination, RefusedError, errors_in, text_at
 from farm.tools.importing.merge import NewAccount, Plan
 
@@ -119,29 +119,24 @@ def save(draft: Draft, destination: Destination) -> None:
     for path, text in ((config, destination.text), (secrets, destination.secrets_text)):
         if text_at(path) != text:
             raise RefusedError(f"{path}: changed during the import, so nothing was written; import again")
-    with ExitStack() as leftovers:
-        new_config = _staged(config, draft.config.encode(), leftovers)
-        if config.exists():
-            shutil.copymode(config, new_config)
-        # The secrets go first, and only gain lines: killed between the two, the old config still works,
-        # and the next import takes those lines up.
-        with ExitStack() as undo:
-            if draft.secrets != destination.secrets_text:
-                old_secrets = _staged(secrets, secrets.read_bytes(), leftovers) if secrets.exists() else None
-                _staged(secrets, draft.secrets.encode(), leftovers).replace(secrets)
-                undo.callback(lambda: old_secrets.replace(secrets) if old_secrets else secrets.unlink())
+    # The secrets go first, and only gain lines: killed between the two, the old config still works,
+    # and the next import takes those lines up.
+    with ExitStack() as undo:
+        with ExitStack() as last:
             if draft.config != destination.text:
-                new_config.replace(config)
-            undo.pop_all()
+                config.parent.mkdir(parents=True, exist_ok=True)
+                new_config = last.enter_context(replacing(config, private=True))
+                new_config.write_bytes(draft.config.encode())
+                if config.exists():
+                    shutil.copymode(config, new_config)
+            if draft.secrets != destination.secrets_text:
+                old = secrets.read_bytes() if secrets.exists() else None
+                _write_secrets(secrets, draft.secrets.encode())
+                undo.callback(lambda: secrets.unlink() if old is None else _write_secrets(secrets, old))
+        undo.pop_all()
 
 
-def _staged(target: Path, data: bytes, leftovers: ExitStack) -> Path:
-    """A complete file beside `target`, which only its owner could ever read."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    descriptor, name = mkstemp(dir=target.parent, prefix=f".{target.name}.")
-    leftovers.callback(Path(name).unlink, missing_ok=True)
-    with os.fdopen(descriptor, "wb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-    return Path(name)
+def _write_secrets(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path, private=True) as new:
+        new.write_bytes(data)

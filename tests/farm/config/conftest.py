@@ -1,5 +1,6 @@
 import pytest
 
+from farm.behaviours.loading import load_behaviours
 from farm.config.load import load_config
 from farm.config.problems import ConfigError
 
@@ -26,7 +27,7 @@ def write(tmp_path, monkeypatch):
 
 @pytest.fixture
 def load(write):
-    return lambda tables=None, **environ: load_config(write(tables), environ)
+    return lambda tables=None, **environ: load_config(write(tables), environ, load_behaviours)
 
 
 @pytest.fixture

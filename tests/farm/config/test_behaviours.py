@@ -1,8 +1,10 @@
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 from farm.behaviours.loading import load_behaviours
+from farm.cli.main import app
 from farm.config.load import load_without_passwords
 from farm.config.problems import Findings
 
@@ -104,3 +106,12 @@ def test_what_needs_no_passwords_runs_no_code_and_shows_no_settings(write):
     )
     assert not Path("ran").exists()
     assert URL not in repr(config)
+
+
+@pytest.mark.parametrize("command", ["check", "run"])
+def test_a_command_reports_a_bad_behaviour_along_with_the_other_problems(write, command):
+    path = write(scripted('"rely"') | {"servers.home": 'host = "127.0.0.1"\nport = 0'})
+    result = CliRunner().invoke(app, [command, "-c", str(path)])
+    assert result.exit_code == 2
+    keys = [line.split(": ")[1] for line in result.stderr.splitlines()]
+    assert keys == ["servers.home.port", "accounts.orla.behaviours"]

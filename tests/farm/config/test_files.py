@@ -1,9 +1,10 @@
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 
-from farm.config.files import state_dir_of
+from farm.config.files import replacing, state_dir_of
 from farm.config.load import load_config
 from farm.config.problems import ConfigError
 
@@ -90,3 +91,12 @@ def test_a_state_folder_that_is_no_path_is_refused(tmp_path, text):
 def test_finding_the_state_folder_imports_nothing_heavy():
     code = "import sys, farm.cli.loading; print({'pydantic', 'farm.wire'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_write_that_fails_leaves_the_old_file_and_no_draft(tmp_path):
+    target = tmp_path / ("long" * 60)
+    target.write_text("old")
+    with suppress(InterruptedError), replacing(target, private=True) as draft:
+        draft.write_text("half")
+        raise InterruptedError
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]

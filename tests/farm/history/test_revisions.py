@@ -42,7 +42,7 @@ def opened(folder):
 
 
 def copies(folder):
-    return [path.name for path in folder.glob("history.db.*")]
+    return [path.name for path in folder.glob("*history.db.*")]
 
 
 def test_every_revision_has_a_database_that_it_wrote():
