@@ -192,6 +192,5 @@ class Bots(Verbs[Results]):
 
     def _do(self, command: Command) -> Results:
         stagger = self._stagger if command.verb.staggered else 0
-        return self._order(
-            command.verb.name, stagger and stagger * len(self), stagger=stagger, **vars(command)
-        )
+        turns = stagger and stagger * len(self)
+        return self._order(command.verb.name, turns, stagger=stagger, **vars(command))

@@ -9,12 +9,12 @@ from typing import Any, Self
 from farm.api.bot import Bot, Bots
 from farm.api.errors import NotReadyError, NotRunningError, UsageError
 from farm.api.events import Event, Missed, kind_of
-from farm.api.link import ORDER_TIMEOUT, deadline_after, order, public_errors
+from farm.api.link import deadline_after, order, public_errors
 from farm.api.results import Result
 from farm.api.socket_link import SocketLink, next_event
 from farm.config.files import state_dir_of
 from farm.config.problems import ConfigError
-from farm.control.client import REQUEST_TIMEOUT
+from farm.control.client import ORDER_TIMEOUT, REQUEST_TIMEOUT
 from farm.control.subscriber import Subscriber
 
 POLL_INTERVAL = 0.1

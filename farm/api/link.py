@@ -9,10 +9,8 @@ from typing import Any, Protocol
 from farm.api.errors import FarmError, NotRunningError, UsageError
 from farm.api.events import Event
 from farm.api.results import Results, results_from
-from farm.control.client import NoFarmError
+from farm.control.client import ORDER_TIMEOUT, NoFarmError
 from farm.control.protocol import BAD_REQUEST, RequestError
-
-ORDER_TIMEOUT = 180.0
 
 
 class Link(Protocol):

@@ -8,40 +8,29 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-# Each command, in the order of `--help`, and the module whose `app` holds it or, for a group, is it.
-COMMANDS = {
-    "demo": "farm.cli.commands.demo",
-    "sim": "farm.cli.commands.sim",
-    "init": "farm.cli.commands.init",
-    "import": "farm.cli.commands.importing",
-    "check": "farm.cli.commands.check",
-    "run": "farm.cli.commands.run",
-    "status": "farm.cli.commands.status",
-    "top": "farm.cli.commands.top",
-    "events": "farm.cli.commands.events",
-    "wait": "farm.cli.commands.status",
-    "up": "farm.cli.commands.accounts",
-    "down": "farm.cli.commands.accounts",
-    "release": "farm.cli.commands.accounts",
-    "resume": "farm.cli.commands.accounts",
-    "reload": "farm.cli.commands.accounts",
-    "stop": "farm.cli.commands.accounts",
-    "say": "farm.cli.commands.act",
-    "tell": "farm.cli.commands.act",
-    "cmd": "farm.cli.commands.act",
-    "recall": "farm.cli.commands.act",
-    "look": "farm.cli.commands.act",
-    "options": "farm.cli.commands.options",
-    "characters": "farm.cli.commands.characters",
-    "fellowship": "farm.cli.commands.fellowship",
-    "allegiance": "farm.cli.commands.allegiance",
-    "history": "farm.cli.commands.history",
-    "why": "farm.cli.commands.why",
-    "load": "farm.cli.commands.load",
-    "monitoring": "farm.cli.commands.monitoring",
-    "decode": "farm.cli.commands.decode",
-}
+from farm.model.commands.verb import Declaration, HelpTopic, declared_verbs
+from farm.model.passwords import password_arguments
 
+# Each handwritten command, and the module in `commands` whose `app` holds it or, for a group, is it.
+_HANDWRITTEN = {
+    HelpTopic.START: {"demo": "demo", "init": "init", "import": "importing", "check": "check"},
+    HelpTopic.RUN: {"run": "run", "wait": "status", "reload": "accounts", "stop": "accounts"},
+    HelpTopic.WATCH: {
+        "status": "status",
+        "top": "top",
+        "events": "events",
+        "history": "history",
+        "why": "why",
+    },
+    HelpTopic.ACCOUNTS: dict.fromkeys(("up", "down", "release", "resume"), "accounts")
+    | {"characters": "characters", "options": "options"},
+    HelpTopic.CHAT: {"cmd": "act"},
+    HelpTopic.GROUPS: {"fellowship": "fellowship", "allegiance": "allegiance"},
+    HelpTopic.TOOLS: {"sim": "sim", "load": "load", "monitoring": "monitoring", "decode": "decode"},
+}
+_MODULES = {name: module for modules in _HANDWRITTEN.values() for name, module in modules.items()}
+
+_MARGINS = 4
 _WORDS = "farm.words"
 _DISCREET_ERROR = (
     "the arguments do not fit, and are not repeated because they may hold a password. "
@@ -49,16 +38,47 @@ _DISCREET_ERROR = (
 )
 
 
-def _after_password_command(words: Sequence[str]) -> list[str]:
-    # Importing any part of `farm.wire` imports all of it, which only a line that is in doubt should pay for.
-    from farm.model.passwords import password_arguments  # noqa: PLC0415
+def commands_by_topic() -> dict[HelpTopic, list[str]]:
+    """The names of all commands, in the order of `--help`."""
+    declared = {word: verbs[0].topic for word, verbs in _verbs_by_word().items() if word not in _MODULES}
+    return {
+        topic: [*(word for word in declared if declared[word] is topic), *_HANDWRITTEN.get(topic, ())]
+        for topic in HelpTopic
+    }
 
+
+def _verbs_by_word() -> dict[str, list[Declaration]]:
+    """The declared verbs that have a command, by its first word: `options.save` is under `options`."""
+    verbs: dict[str, list[Declaration]] = {}
+    for verb in declared_verbs().values():
+        if verb.example:
+            verbs.setdefault(verb.name.partition(".")[0], []).append(verb)
+    return verbs
+
+
+def _group(commands: typer.Typer) -> TyperGroup:
+    commands.rich_markup_mode = None
+    return typer.main.get_group(commands)
+
+
+def _declared(word: str, verbs: Sequence[Declaration]) -> TyperGroup:
+    """The commands of these verbs. If their names have a dot, they are the group `word`."""
+    from farm.cli.commands.act import VIEWS  # noqa: PLC0415
+    from farm.cli.orders import add_verb  # noqa: PLC0415
+
+    commands = typer.Typer(name=None if verbs[0].name == word else word, no_args_is_help=True)
+    for verb in verbs:
+        add_verb(commands, verb, VIEWS.get(verb.name))
+    return _group(commands)
+
+
+def _after_password_command(words: Sequence[str]) -> list[str]:
     return password_arguments(" ".join(words)).split()
 
 
 @contextmanager
 def _discreet_errors(ctx: typer.Context) -> Iterator[None]:
-    """A usage error quotes the words that it could not place, whole or in part, so all of it is replaced."""
+    """Replace a usage error that may hold a password: it quotes the words that it could not place."""
     try:
         yield
     except typer.TyperException as error:
@@ -68,7 +88,7 @@ def _discreet_errors(ctx: typer.Context) -> Iterator[None]:
 
 
 def _password_reads_as_config(words: Sequence[str]) -> bool:
-    """`-cSecret` is no usage error, but the name of a file, which the next error would repeat."""
+    """Whether a password is like `-cSecret`: no usage error, but a file that the next error would name."""
     joined = {word for word in words if word.startswith("-c") and word != "-c"}
     return bool(joined) and not joined.isdisjoint(_after_password_command(words))
 
@@ -86,15 +106,28 @@ class _LazyGroup(TyperGroup):
             return super().invoke(ctx)
 
     def list_commands(self, ctx: object) -> list[str]:  # noqa: ARG002
-        return list(COMMANDS)
+        return [name for names in commands_by_topic().values() for name in names]
 
     def get_command(self, ctx: object, cmd_name: str) -> Any:  # noqa: ANN401, ARG002
-        if cmd_name not in COMMANDS:
-            return None
-        commands = import_module(COMMANDS[cmd_name]).app
-        commands.rich_markup_mode = None
-        group = typer.main.get_group(commands)
-        return group if group.name == cmd_name else group.commands[cmd_name]
+        verbs = _verbs_by_word().get(cmd_name)
+        group = _declared(cmd_name, verbs) if verbs else None
+        if cmd_name in _MODULES:
+            written = _group(import_module(f"farm.cli.commands.{_MODULES[cmd_name]}").app)
+            written.commands.update(group.commands if group else {})
+            group = written
+        return group and (group if group.name == cmd_name else group.commands[cmd_name])
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:  # noqa: ANN401
+        width = max(map(len, self.list_commands(ctx)))
+        room = formatter.width - width - _MARGINS
+        for topic, names in commands_by_topic().items():
+            with formatter.section(topic):
+                formatter.write_dl(
+                    [
+                        (name.ljust(width), self.get_command(ctx, name).get_short_help_str(room))
+                        for name in names
+                    ]
+                )
 
 
 # Typer's own tracebacks can print local variables, and those can hold passwords.

@@ -1,24 +1,26 @@
-"""Giving the running farm an order, and reporting how it went for each account."""
+"""Makes the commands that give the running farm an order, and report how it went for each account."""
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any, cast
 
 import typer
 from rich.console import RenderableType
 
-from farm.cli.conventions import Exit, fail
+from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail
 from farm.cli.loading import state_dir_or_exit
 from farm.cli.output import print_error, print_json, print_line, show
 from farm.cli.progress import progress
 from farm.cli.remote import exit_on_refusal, timeout_or_exit
-from farm.control.client import Client
+from farm.control.client import ORDER_TIMEOUT, Client
+from farm.model.commands.verb import Argument, Declaration
 
-ORDER_TIMEOUT = 180.0
 _LONGEST_TIMEOUT = 7 * 86_400.0
 """ZeroMQ takes a timeout as milliseconds in 31 bits on some systems."""
 
+Arguments = Mapping[str, object]
 Result = Mapping[str, Any]
 View = Callable[[Sequence[Result]], RenderableType]
 """Renders the results that succeeded, of which there is at least one."""
@@ -31,22 +33,80 @@ Target = Annotated[
 ]
 Label = Annotated[str, typer.Argument(metavar="LABEL", help="One account.")]
 Who = Annotated[str, typer.Argument(metavar="WHO", help="An account's label or a character's name.")]
+StaggerFlag = Annotated[
+    str | None, typer.Option(metavar="D", help="The time between one account and the next, such as 2s.")
+]
+
+Prepare = Callable[..., Arguments | None]
 
 
-def duration_or_exit(written: str | None, flag: str) -> float | None:
-    """The seconds that the flag gives, if it was given."""
-    return None if written is None else timeout_or_exit(written, flag)
+def order(app: typer.Typer, name: str, example: str, view: View | None = None) -> Callable[[Prepare], None]:
+    """Add a command to `app` that sends the control command `name`, and takes `--config` and `--json`.
+
+    The function gives the help and the parameters. Those are sent as the arguments, unless it returns others.
+    `stagger` and `duration` are written as durations, and sent in seconds.
+    """
+
+    def add(prepare: Prepare) -> None:
+        def run(config: ConfigFlag = DEFAULT_CONFIG, as_json: JsonFlag = False, **given: object) -> None:
+            _report(ask(config, name, **_in_seconds(prepare(**given) or given)), view, as_json=as_json)
+
+        *shared, _given = signature(run).parameters.values()
+        _set_parameters(run, [*signature(prepare).parameters.values(), *shared])
+        app.command(name.rpartition(".")[2], help=prepare.__doc__, epilog=f"Example: {example}")(run)
+
+    return add
 
 
-def lifetime_or_exit(written: str | None) -> float | None:
-    """The seconds that `--for` gives, if it was given."""
-    seconds = duration_or_exit(written, "--for")
-    if seconds == 0:
+def add_verb(app: typer.Typer, verb: Declaration, view: View | None) -> None:
+    """Add a declared verb's command. Its required fields are arguments, and the others are flags."""
+
+    def prepare(text: str | None = None, **_others: object) -> None:
+        if text is not None and not text.strip():
+            fail(Exit.BAD_INPUT, "TEXT: is empty; give something to say")
+
+    parameters = [_parameter("target", Target), *map(_parameter_for, verb.arguments)]
+    if verb.staggered:
+        parameters.append(_parameter("stagger", StaggerFlag, None))
+    _set_parameters(prepare, parameters)
+    prepare.__doc__ = (verb.command.__doc__ or "").partition("\n")[0]
+    order(app, verb.name, str(verb.example), view)(prepare)
+
+
+def _parameter_for(field: Argument) -> Parameter:
+    spelling = field.name.replace("_", "-")
+    if field.required:
+        argument = typer.Argument(metavar=spelling.upper(), help=field.help, case_sensitive=False)
+        return _parameter(field.name, Annotated[field.type, argument])
+    flag = typer.Option(
+        f"--{spelling}/--no-{spelling}" if field.default is True else f"--{spelling}",
+        help=field.help,
+        case_sensitive=False,
+    )
+    return _parameter(field.name, Annotated[field.type, flag], field.default)
+
+
+def _parameter(name: str, annotation: object, default: object = Parameter.empty) -> Parameter:
+    return Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, annotation=annotation, default=default)
+
+
+def _set_parameters(function: Callable[..., object], parameters: Sequence[Parameter]) -> None:
+    """Have Typer see these parameters in place of the function's own."""
+    vars(function)["__signature__"] = Signature(parameters)
+
+
+def _in_seconds(arguments: Arguments) -> Arguments:
+    seconds = {
+        name: timeout_or_exit(str(written), flag)
+        for name, flag in {"stagger": "--stagger", "duration": "--for"}.items()
+        if (written := arguments.get(name)) is not None
+    }
+    if seconds.get("duration") == 0:
         fail(Exit.BAD_INPUT, "--for: must be longer than 0; leave it out to set no end")
-    return seconds
+    return {**arguments, **seconds}
 
 
-def ask(config: Path, command: str, **arguments: object) -> Mapping[str, Any]:
+def ask(config: Path, command: str, /, **arguments: object) -> Mapping[str, Any]:
     """The farm's answer to a command. Arguments that are None are left out."""
     given = {key: value for key, value in arguments.items() if value is not None}
     with (
@@ -59,7 +119,7 @@ def ask(config: Path, command: str, **arguments: object) -> Mapping[str, Any]:
         return cast("Mapping[str, Any]", client.request(command, given, timeout))
 
 
-def report(answer: Mapping[str, Any], *, as_json: bool, view: View | None = None) -> None:
+def _report(answer: Mapping[str, Any], view: View | None, *, as_json: bool) -> None:
     """Print an order's results, and end with exit code 1 if any failed.
 
     Without a `view`, each is a line. Failures go to standard error.
@@ -79,7 +139,7 @@ def report(answer: Mapping[str, Any], *, as_json: bool, view: View | None = None
 
 
 def _turns(client: Client, stagger: float) -> float:
-    """Long enough for every account's turn. Only the farm knows how many a target picks."""
+    """The seconds for every account's turn. Only the farm knows how many a target picks."""
     if not stagger:
         return 0
     status = cast("Mapping[str, Any]", client.request("status"))

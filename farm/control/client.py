@@ -17,6 +17,8 @@ from farm.control.protocol import FAILED, RequestError, check_size, encode_reque
 
 CONNECT_TIMEOUT = 2.0
 REQUEST_TIMEOUT = 10.0
+ORDER_TIMEOUT = 180.0
+"""For a request that waits for the game."""
 _LAST_REPLY_GRACE = 0.1
 """ZeroMQ can report a hang-up before it hands over the reply that came ahead of it."""
 

@@ -2,63 +2,66 @@
 
 from abc import abstractmethod
 
-from farm.model.commands import allegiance as commands
+from farm.model.commands.allegiance import BreakOath, RequestInfo, Swear
 from farm.model.facts import BrokenOath
 from farm.model.names import name_key, same_name
 from farm.planning.account import PlannedAccount
-from farm.requests.arguments import Words
-from farm.requests.runner import RequestRunner, Task, Tasks, Verb, done, failed, predicament
-from farm.requests.who import name_of
+from farm.requests.arguments import Words, name_of
+from farm.requests.runner import (
+    OneAccount,
+    PerAccount,
+    RequestRunner,
+    Task,
+    done,
+    failed,
+    predicament,
+    request,
+)
 from farm.runtime.signals import Outcome
 from farm.runtime.social import allegiance
 
 
-class Show(Verb):
-    """`allegiance.show`."""
+@request("allegiance.show")
+class ShowAllegiance(PerAccount):
+    """Report each character's rank, monarch, patron and vassals."""
 
-    target: str
-
-    def tasks(self, runner: RequestRunner) -> Tasks:
-        return {bot.label: _allegiance_of(bot) for bot in runner.bots(self.target)}
-
-
-def _allegiance_of(bot: PlannedAccount) -> Outcome:
-    state = bot.snapshot[allegiance.AllegianceState]
-    if not state.seeded:
-        return failed(f"the server has not said yet ({predicament(bot)})")
-    return done(bot.name, **allegiance.describe(state))
+    def run(self, runner: RequestRunner, bot: PlannedAccount) -> Outcome:
+        state = bot.snapshot[allegiance.AllegianceState]
+        if not state.seeded:
+            return failed(f"the server has not said yet ({predicament(bot)})")
+        return done(bot.name, **allegiance.describe(state))
 
 
-class _AboutSomebody(Verb):
-    account: str
+class _AboutSomebody(OneAccount):
     who: Words
 
     @abstractmethod
-    def run(self, runner: RequestRunner, bot: PlannedAccount, name: str) -> Task: ...
+    def about(self, runner: RequestRunner, bot: PlannedAccount, name: str) -> Task: ...
 
-    def tasks(self, runner: RequestRunner) -> Tasks:
-        bot = runner.bot(self.account)
-        name = name_of(runner, self.who)
-        return {bot.label: self.run(runner, bot, name) if name else failed(f"{self.who} has not played yet")}
-
-
-class Info(_AboutSomebody):
-    """`allegiance.info`."""
-
-    def run(self, runner: RequestRunner, bot: PlannedAccount, name: str) -> Task:
-        return runner.do(bot, commands.RequestInfo(name))
+    def run(self, runner: RequestRunner, bot: PlannedAccount) -> Task | Outcome:
+        name = name_of(runner.planner, self.who)
+        return self.about(runner, bot, name) if name else failed(f"{self.who} has not played yet")
 
 
-class Break(_AboutSomebody):
-    """`allegiance.break`."""
+@request("allegiance.info")
+class AskAboutMember(_AboutSomebody):
+    """Ask the server about another member of the allegiance."""
 
-    def run(self, runner: RequestRunner, bot: PlannedAccount, name: str) -> Task:
+    def about(self, runner: RequestRunner, bot: PlannedAccount, name: str) -> Task:
+        return runner.do(bot, RequestInfo(name))
+
+
+@request("allegiance.break")
+class BreakWith(_AboutSomebody):
+    """Break with the patron or with a vassal."""
+
+    def about(self, runner: RequestRunner, bot: PlannedAccount, name: str) -> Task:
         # Noted first, or the planner could swear it again before the outcome is in.
         facts, oaths = runner.planner.facts, _oaths_between(bot, name)
         new = [oath for oath in oaths if facts.get(BrokenOath, *oath.key) is None]
         for oath in new:
             facts.remember(oath)
-        outcome = yield from runner.do(bot, commands.BreakOath(name))
+        outcome = yield from runner.do(bot, BreakOath(name))
         if not outcome.ok:
             for oath in new:
                 facts.forget(oath)
@@ -70,10 +73,11 @@ def _oaths_between(bot: PlannedAccount, name: str) -> list[BrokenOath]:
     return [BrokenOath(bot.server.name, one, other), BrokenOath(bot.server.name, other, one)]
 
 
-class Swear(_AboutSomebody):
-    """`allegiance.swear`. A patron that is one of the farm's own accepts."""
+@request("allegiance.swear")
+class SwearTo(_AboutSomebody):
+    """Walk up to a patron in view, and swear. A patron that the farm plays accepts."""
 
-    def run(self, runner: RequestRunner, bot: PlannedAccount, name: str) -> Task:
+    def about(self, runner: RequestRunner, bot: PlannedAccount, name: str) -> Task:
         bots, vassal = runner.planner.bots.values(), bot.name
         patrons = [
             each for each in bots if each.config.server == bot.config.server and same_name(each.name, name)
@@ -81,7 +85,7 @@ class Swear(_AboutSomebody):
         for patron in patrons:
             patron.expected_vassals.append(vassal)
         try:
-            outcome = yield from runner.do(bot, commands.Swear(name))
+            outcome = yield from runner.do(bot, Swear(name))
         finally:
             for patron in patrons:
                 patron.expected_vassals.remove(vassal)

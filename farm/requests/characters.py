@@ -1,19 +1,27 @@
 """The roster: listing it, choosing from it and changing it."""
 
-from abc import abstractmethod
 from collections.abc import Sequence
 from typing import ClassVar
 
 from farm.config.model import Selector
 from farm.config.values import NewName
-from farm.model.commands.verb import Command
 from farm.model.facts import ChosenCharacter, KnownCharacter
 from farm.model.names import same_name
 from farm.model.phase import Phase
 from farm.planning.account import PlannedAccount
 from farm.planning.logins.characters import NO_CHARACTER, SelectorError, resolve
 from farm.requests.arguments import Words
-from farm.requests.runner import RequestRunner, Task, Tasks, Until, Verb, done, failed, predicament
+from farm.requests.runner import (
+    OneAccount,
+    PerAccount,
+    RequestRunner,
+    Task,
+    Until,
+    done,
+    failed,
+    predicament,
+    request,
+)
 from farm.runtime.login.selection import (
     NAME_REFUSED,
     Availability,
@@ -51,16 +59,13 @@ def _give_another_chance(bot: PlannedAccount) -> None:
         bot.hold = None
 
 
-class List(Verb):
-    """`characters.list`."""
+@request("characters.list")
+class ListCharacters(PerAccount):
+    """List each account's roster."""
 
     target: str = "all"
 
-    def tasks(self, runner: RequestRunner) -> Tasks:
-        return {bot.label: self._list(runner, bot) for bot in runner.bots(self.target)}
-
-    @staticmethod
-    def _list(runner: RequestRunner, bot: PlannedAccount) -> Outcome:
+    def run(self, runner: RequestRunner, bot: PlannedAccount) -> Outcome:
         selection = bot.snapshot[SelectionState]
         live = selection.characters is not None
         levels = {each.guid: each.level for each in runner.planner.facts.all(KnownCharacter, bot.label)}
@@ -81,17 +86,13 @@ class List(Verb):
         return done(detail, characters=characters)
 
 
-class Select(Verb):
-    """`characters.select`."""
+@request("characters.select")
+class Select(OneAccount):
+    """Choose the character that an account plays, and store the choice."""
 
-    account: str
     name: Words
 
-    def tasks(self, runner: RequestRunner) -> Tasks:
-        bot = runner.bot(self.account)
-        return {bot.label: self._select(runner, bot)}
-
-    def _select(self, runner: RequestRunner, bot: PlannedAccount) -> Task:
+    def run(self, runner: RequestRunner, bot: PlannedAccount) -> Task:
         name = self.name
         if (roster := _roster(runner, bot)) or bot.snapshot[SelectionState].characters is not None:
             try:
@@ -116,18 +117,11 @@ class Select(Verb):
         return done(f"{name} is in the world") if arrived() else failed(f"stored, but {predicament(bot)}")
 
 
-class _AtTheRoster(Verb):
+class _AtTheRoster(OneAccount):
     """Takes the account to the roster for as long as the command takes, from wherever it is."""
 
-    account: str
+    command: ClassVar[type[CreateCharacter | DeleteCharacter | RestoreCharacter]]
     name: Words
-
-    @abstractmethod
-    def command(self) -> Command: ...
-
-    def tasks(self, runner: RequestRunner) -> Tasks:
-        bot = runner.bot(self.account)
-        return {bot.label: self.run(runner, bot)}
 
     def run(self, runner: RequestRunner, bot: PlannedAccount) -> Task:
         def there() -> bool:
@@ -141,23 +135,22 @@ class _AtTheRoster(Verb):
             yield Until(lambda: there() or bot.hold, min(ROSTER_TIMEOUT, runner.time_left))
             if not there():
                 return failed(f"the account did not reach the roster ({predicament(bot)})")
-            return (yield from runner.do(bot, self.command()))
+            return (yield from runner.do(bot, self.command(self.name)))
         finally:
             bot.roster_requests -= 1
             runner.wants_plan = True
 
 
+@request("characters.create")
 class Create(_AtTheRoster):
-    """`characters.create`."""
+    """Make a character."""
 
+    command = CreateCharacter
     name: NewName
-
-    def command(self) -> Command:
-        return CreateCharacter(self.name)
 
 
 class _OnAListedCharacter(_AtTheRoster):
-    """A mistake is caught before anybody is logged off for it."""
+    """Looks the name up first, so that nobody is logged off for a mistake."""
 
     action: ClassVar[str]
 
@@ -171,13 +164,12 @@ class _OnAListedCharacter(_AtTheRoster):
         return (yield from super().run(runner, bot))
 
 
+@request("characters.delete")
 class Delete(_OnAListedCharacter):
-    """`characters.delete`. Asking the user whether they mean it is the client's duty."""
+    """Delete a character. It asks for no confirmation; the client should ask."""
 
     action = "delete"
-
-    def command(self) -> Command:
-        return DeleteCharacter(self.name)
+    command = DeleteCharacter
 
     def run(self, runner: RequestRunner, bot: PlannedAccount) -> Task:
         outcome = yield from super().run(runner, bot)
@@ -187,10 +179,9 @@ class Delete(_OnAListedCharacter):
         return outcome
 
 
+@request("characters.restore")
 class Restore(_OnAListedCharacter):
-    """`characters.restore`."""
+    """Bring back a character that is being deleted."""
 
     action = "restore"
-
-    def command(self) -> Command:
-        return RestoreCharacter(self.name)
+    command = RestoreCharacter

@@ -3,9 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from math import inf
-from typing import Annotated, ClassVar
-
-from pydantic import Field
+from typing import ClassVar
 
 from farm.config.problems import listed, quoted, suggestion
 from farm.control.protocol import BAD_REQUEST, RequestError
@@ -16,9 +14,18 @@ from farm.planning.account import PlannedAccount
 from farm.planning.fellowships.lineup import Lineup
 from farm.planning.fellowships.observed import ObservedFellowship
 from farm.planning.fellowships.overrides import DISBAND, DISMISS, FORM, QUIT, RECRUIT, Topic
-from farm.requests.arguments import Seconds, Words
-from farm.requests.runner import RequestRunner, Task, Tasks, Until, Verb, done, failed
-from farm.requests.who import label_of
+from farm.requests.arguments import Lifetime, Words, label_of
+from farm.requests.runner import (
+    PerAccount,
+    RequestRunner,
+    Task,
+    Tasks,
+    Until,
+    Verb,
+    done,
+    failed,
+    request,
+)
 from farm.runtime.signals import Outcome
 from farm.runtime.social import fellowship as owner
 from farm.runtime.social import invitations
@@ -61,8 +68,9 @@ def _status(runner: RequestRunner, name: str) -> FellowshipStatus:
     return next(status for status in runner.planner.status.fellowships if status.name == name)
 
 
+@request("fellowship.status")
 class Status(Verb):
-    """`fellowship.status`."""
+    """Report every configured fellowship, or one, with its fellows."""
 
     name: str | None = None
 
@@ -85,8 +93,9 @@ class Status(Verb):
         }
 
 
+@request("fellowship.auto")
 class Auto(Verb):
-    """`fellowship.auto`."""
+    """End a fellowship's overrides."""
 
     name: str
 
@@ -101,8 +110,10 @@ class Auto(Verb):
         return (yield from runner.commit()) or done(f"{name} follows the config")
 
 
-class _Manual(Verb):
-    duration: Annotated[Seconds, Field(gt=0)] | None = None
+class _Overriding(Verb):
+    """Stores an override, for `duration` or until the schedule's next boundary."""
+
+    duration: Lifetime | None = None
 
     def override(self, runner: RequestRunner, name: str, topic: Topic, who: str, value: str) -> None:
         planner = runner.planner
@@ -135,8 +146,9 @@ class _Manual(Verb):
         return failed("; ".join([verdict, *reasons]))
 
 
-class Form(_Manual):
-    """`fellowship.form`."""
+@request("fellowship.form")
+class Form(_Overriding):
+    """Form a fellowship and keep it formed."""
 
     name: str
     value: ClassVar[str] = FORM
@@ -156,21 +168,22 @@ class Form(_Manual):
         }
 
 
+@request("fellowship.disband")
 class Disband(Form):
-    """`fellowship.disband`."""
+    """Disband a fellowship and keep it apart."""
 
     value = DISBAND
     goal = FellowshipPhase.IDLE
     detail = "disbanded"
 
 
-class _AboutSomebody(_Manual):
+class _AboutSomebody(_Overriding):
     name: str
     who: Words
 
     @abstractmethod
     def run(self, runner: RequestRunner, observed: ObservedFellowship, who: str) -> Task | Outcome:
-        """`who` is a label wherever one of the farm's own is meant."""
+        """Make the change. `who` is a label wherever one of the farm's own is meant."""
 
     def tasks(self, runner: RequestRunner) -> Tasks:
         observed = runner.planner.observe(_known(runner, self.name, pools=False))
@@ -178,12 +191,13 @@ class _AboutSomebody(_Manual):
         if not lineup.active:
             return {None: failed(f"{lineup.name} is not wanted now; `farm fellowship form` changes that")}
         known = (name for name in (*lineup.guests, *lineup.barred) if same_name(name, self.who))
-        who = label_of(runner, observed.lineup.server, self.who) or next(known, self.who)
+        who = label_of(runner.planner, observed.lineup.server, self.who) or next(known, self.who)
         return {None: self.run(runner, observed, who)}
 
 
-class Recruit(_AboutSomebody):
-    """`fellowship.recruit`."""
+@request("fellowship.recruit")
+class GiveSeat(_AboutSomebody):
+    """Give somebody a seat in a fellowship."""
 
     def run(self, runner: RequestRunner, observed: ObservedFellowship, who: str) -> Task | Outcome:
         lineup = observed.lineup
@@ -217,8 +231,9 @@ class Recruit(_AboutSomebody):
         return (yield from runner.do(observed.head, invitations.Recruit(person.guid, person.name)))
 
 
-class Dismiss(_AboutSomebody):
-    """`fellowship.dismiss`."""
+@request("fellowship.dismiss")
+class WithdrawSeat(_AboutSomebody):
+    """Dismiss somebody from a fellowship, and keep them out."""
 
     def run(self, runner: RequestRunner, observed: ObservedFellowship, who: str) -> Task | Outcome:
         lineup = observed.lineup
@@ -230,8 +245,9 @@ class Dismiss(_AboutSomebody):
         )
 
 
+@request("fellowship.leader")
 class Leader(_AboutSomebody):
-    """`fellowship.leader`."""
+    """Hand the lead to a member."""
 
     def run(self, runner: RequestRunner, observed: ObservedFellowship, who: str) -> Task | Outcome:
         lineup = observed.lineup
@@ -244,15 +260,11 @@ class Leader(_AboutSomebody):
         )
 
 
-class Quit(_Manual):
-    """`fellowship.quit`."""
+@request("fellowship.quit")
+class Quit(PerAccount, _Overriding):
+    """Have accounts leave their fellowships and stay out."""
 
-    target: str
-
-    def tasks(self, runner: RequestRunner) -> Tasks:
-        return {bot.label: self._quit(runner, bot) for bot in runner.bots(self.target)}
-
-    def _quit(self, runner: RequestRunner, bot: PlannedAccount) -> Task:
+    def run(self, runner: RequestRunner, bot: PlannedAccount) -> Task:
         name = bot.desired.fellowship if bot.desired else None
         if name is None:
             return runner.do(bot, owner.QuitFellowship())

@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from typing import Annotated
 
 from pydantic import ConfigDict, Field, SkipValidation
 
@@ -14,25 +13,32 @@ from farm.model.status import Waiting
 from farm.planning.account import Hold, PlannedAccount
 from farm.planning.logins.attempts import SPACING
 from farm.planning.logins.holds import BY_REQUEST, LASTING_FAILURES
-from farm.requests.arguments import Seconds
-from farm.requests.runner import RequestRunner, Task, Tasks, Until, Verb, done, failed, predicament
+from farm.requests.arguments import Lifetime, Seconds
+from farm.requests.runner import (
+    PerAccount,
+    RequestRunner,
+    Task,
+    Tasks,
+    Until,
+    Verb,
+    done,
+    failed,
+    predicament,
+    request,
+)
 from farm.runtime.signals import Outcome
 
 
-class _Steer(Verb):
-    """Answered once the order is stored or, with `wait`, once it is met or that many seconds have passed."""
+class _Change(PerAccount):
+    """Changes what is wanted of accounts. It is answered once that is stored or, with `wait`, met."""
 
-    target: str
     wait: Seconds | None = None
 
     @abstractmethod
     def apply(self, runner: RequestRunner, bot: PlannedAccount) -> Outcome:
         """Change what is wanted, and say so."""
 
-    def tasks(self, runner: RequestRunner) -> Tasks:
-        return {bot.label: self._steer(runner, bot) for bot in runner.bots(self.target)}
-
-    def _steer(self, runner: RequestRunner, bot: PlannedAccount) -> Task:
+    def run(self, runner: RequestRunner, bot: PlannedAccount) -> Task:
         outcome = self.apply(runner, bot)
         if not outcome.ok:
             return outcome
@@ -48,7 +54,7 @@ class _Steer(Verb):
             yield Until(lambda: runner.now >= ending.at + SPACING, ending.at + SPACING - runner.now)
         return self.met(runner, bot)
 
-    def met(self, runner: RequestRunner, bot: PlannedAccount) -> Outcome:  # noqa: ARG002
+    def met(self, runner: RequestRunner, bot: PlannedAccount) -> Outcome:
         return done(predicament(bot))
 
 
@@ -58,8 +64,9 @@ def _is_met(bot: PlannedAccount) -> bool:
     return bot.phase is Phase.SELECTING if bot.desired.asks else bot.as_wanted
 
 
-class Up(_Steer):
-    """`up`."""
+@request("up")
+class Up(_Change):
+    """Keep accounts online, and retry any that has failed."""
 
     def apply(self, runner: RequestRunner, bot: PlannedAccount) -> Outcome:
         if bot.released:
@@ -69,18 +76,20 @@ class Up(_Steer):
         return done("wanted online")
 
 
-class Down(_Steer):
-    """`down`."""
+@request("down")
+class Down(_Change):
+    """Keep accounts offline."""
 
     def apply(self, runner: RequestRunner, bot: PlannedAccount) -> Outcome:
         runner.planner.facts.remember(Switch(bot.label, up=False))
         return done("wanted offline")
 
 
-class Release(_Steer):
-    """`release`."""
+@request("release")
+class Release(_Change):
+    """Hand accounts over to a person, for `duration` or until `resume`."""
 
-    duration: Annotated[Seconds, Field(gt=0)] | None = None
+    duration: Lifetime | None = None
 
     def apply(self, runner: RequestRunner, bot: PlannedAccount) -> Outcome:
         until = None if self.duration is None else runner.unix_time + self.duration
@@ -101,8 +110,9 @@ def _unrestored(runner: RequestRunner, bot: PlannedAccount, restoring: str = "")
     return f"; the farm's options stay on {', '.join(names)}, not being in the world" if names else ""
 
 
-class Resume(_Steer):
-    """`resume`."""
+@request("resume")
+class Resume(_Change):
+    """End a release or, if there is none, an `up` or a `down`."""
 
     def apply(self, runner: RequestRunner, bot: PlannedAccount) -> Outcome:
         if bot.released:
@@ -114,7 +124,7 @@ class Resume(_Steer):
 
 
 class Reload(Verb):
-    """`reload`. Control has read the file, since nothing may block here."""
+    """Hands the planner a new config. Control has read the file, since nothing may block here."""
 
     model_config = ConfigDict(arbitrary_types_allowed=True)
 
@@ -129,7 +139,7 @@ class Reload(Verb):
         late = yield from runner.commit()
         return done("reloaded", **vars(changes), warnings=[*self.warnings, *([late.detail] if late else [])])
 
-    def result(self, runner: RequestRunner, outcomes: Mapping[str | None, Outcome]) -> object:  # noqa: ARG002
+    def result(self, runner: RequestRunner, outcomes: Mapping[str | None, Outcome]) -> object:
         outcome = outcomes[None]
         if not outcome.ok:
             raise RequestError(FAILED, outcome.detail)

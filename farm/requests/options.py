@@ -5,11 +5,16 @@ from dataclasses import replace
 from pydantic import field_validator
 
 from farm.config.values import OptionsByTitle
-from farm.model.commands.options import SaveOptions
-from farm.model.commands.verb import Command
 from farm.planning.account import PlannedAccount
-from farm.requests.acts import Act
-from farm.requests.runner import RequestRunner, Task, Tasks, Verb, done, failed, predicament
+from farm.requests.runner import (
+    PerAccount,
+    RequestRunner,
+    Task,
+    done,
+    failed,
+    predicament,
+    request,
+)
 from farm.runtime.signals import Outcome
 from farm.runtime.social.options import OptionsState, SetOptions
 from farm.wire.option_table import Option
@@ -17,31 +22,26 @@ from farm.wire.option_table import Option
 _EXCLUSIVE = (Option.IGNORE_FELLOWSHIP_REQUESTS.title, Option.FELLOWSHIP_AUTO_ACCEPT_REQUESTS.title)
 
 
-class Get(Verb):
-    """`options.get`."""
+@request("options.get")
+class GetOptions(PerAccount):
+    """Report every option, and those that are not saved yet."""
 
-    target: str
-
-    def tasks(self, runner: RequestRunner) -> Tasks:
-        return {bot.label: _options_of(bot) for bot in runner.bots(self.target)}
-
-
-def _options_of(bot: PlannedAccount) -> Outcome:
-    state = bot.snapshot[OptionsState]
-    if state.module is None:
-        return failed(f"not in the world ({predicament(bot)})")
-    return done(
-        bot.name,
-        options={option.title: state.words.has(option) for option in Option},
-        unsaved=[option.title for option in Option if state.words.has(option) != state.sent.has(option)],
-        **state.words._asdict(),
-    )
+    def run(self, runner: RequestRunner, bot: PlannedAccount) -> Outcome:
+        state = bot.snapshot[OptionsState]
+        if state.module is None:
+            return failed(f"not in the world ({predicament(bot)})")
+        return done(
+            bot.name,
+            options={option.title: state.words.has(option) for option in Option},
+            unsaved=[option.title for option in Option if state.words.has(option) != state.sent.has(option)],
+            **state.words._asdict(),
+        )
 
 
-class Set(Verb):
-    """`options.set`."""
+@request("options.set")
+class ChangeOptions(PerAccount):
+    """Turn options on or off. `options` is an object of name: boolean."""
 
-    target: str
     options: OptionsByTitle
 
     @field_validator("options")
@@ -53,10 +53,7 @@ class Set(Verb):
             raise ValueError(f"{' and '.join(_EXCLUSIVE)} cannot both be on")
         return options
 
-    def tasks(self, runner: RequestRunner) -> Tasks:
-        return {bot.label: self._set(runner, bot) for bot in runner.bots(self.target)}
-
-    def _set(self, runner: RequestRunner, bot: PlannedAccount) -> Task:
+    def run(self, runner: RequestRunner, bot: PlannedAccount) -> Task:
         options = {option: self.options[option.title] for option in Option if option.title in self.options}
         outcome = yield from runner.do(bot, SetOptions(options))
         configured = bot.desired.options if bot.desired else {}
@@ -65,10 +62,3 @@ class Set(Verb):
             note = f"the farm sets {', '.join(contrary)}, so this lasts until the next login"
             return replace(outcome, detail=f"{outcome.detail}; {note}")
         return outcome
-
-
-class Save(Act):
-    """`options.save`."""
-
-    def command(self) -> Command:
-        return SaveOptions()

@@ -9,6 +9,7 @@ from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass, field
 from itertools import count
 from math import inf
+from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
@@ -78,7 +79,10 @@ class _Running:
 
 
 class RequestRunner:
-    """`send` hands an order to its account, or returns why it cannot. `on_fault` is told of a bug."""
+    """Runs the tasks of every request under way, and answers a request when its last task has ended.
+
+    `send` hands an order to its account, or returns why it cannot. `on_fault` is told of a bug.
+    """
 
     def __init__(
         self, planner: Planner, send: Callable[[Order], str | None], on_fault: Callable[[Exception], None]
@@ -134,7 +138,7 @@ class RequestRunner:
 
     @property
     def time_left(self) -> float:
-        """Until the deadline of the request whose task is running."""
+        """The seconds until the deadline of the request whose task is running."""
         return self._job_deadline - self.unix_time
 
     def bots(self, target: str) -> list[PlannedAccount]:
@@ -234,12 +238,53 @@ class Verb(BaseModel, ABC):
 
     @abstractmethod
     def tasks(self, runner: RequestRunner) -> Tasks:
-        """Raises `RequestError`, having changed nothing."""
+        """Begin the work, or raise `RequestError` having changed nothing."""
 
-    def result(self, runner: RequestRunner, outcomes: Mapping[str | None, Outcome]) -> object:  # noqa: ARG002
+    def result(self, runner: RequestRunner, outcomes: Mapping[str | None, Outcome]) -> object:
         return {
             "results": [
                 {"account": account, "ok": outcome.ok, "detail": outcome.detail, **outcome.data}
                 for account, outcome in outcomes.items()
             ]
         }
+
+
+class PerAccount(Verb):
+    """A verb with one task for each account of `target`."""
+
+    target: str
+
+    @abstractmethod
+    def run(self, runner: RequestRunner, bot: PlannedAccount) -> Task | Outcome: ...
+
+    def tasks(self, runner: RequestRunner) -> Tasks:
+        return {bot.label: self.run(runner, bot) for bot in runner.bots(self.target)}
+
+
+class OneAccount(Verb):
+    """A verb for a single `account`."""
+
+    account: str
+
+    @abstractmethod
+    def run(self, runner: RequestRunner, bot: PlannedAccount) -> Task | Outcome: ...
+
+    def tasks(self, runner: RequestRunner) -> Tasks:
+        bot = runner.bot(self.account)
+        return {bot.label: self.run(runner, bot)}
+
+
+V = TypeVar("V", bound=type[Verb])
+
+HANDWRITTEN: dict[str, type[Verb]] = {}
+
+
+def request(name: str) -> Callable[[V], V]:
+    """Offer a verb as the control command `name`. Its docstring's first line goes into the reference."""
+
+    def register(verb: V) -> V:
+        if HANDWRITTEN.setdefault(name, verb) is not verb:
+            raise TypeError(f"{verb.__name__}: the request {name!r} is declared already")
+        return verb
+
+    return register

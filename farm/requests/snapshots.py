@@ -3,7 +3,14 @@
 from dataclasses import asdict
 
 from farm.planning.account import PlannedAccount
-from farm.requests.runner import RequestRunner, Tasks, Verb, done, predicament
+from farm.requests.runner import (
+    RequestRunner,
+    Tasks,
+    Verb,
+    done,
+    predicament,
+    request,
+)
 from farm.runtime.signals import Outcome
 from farm.runtime.social.allegiance import AllegianceState
 from farm.runtime.social.fellowship import Fellowship
@@ -14,8 +21,9 @@ from farm.runtime.world.vitals import VitalsState
 from farm.wire.option_table import Option
 
 
+@request("snapshot")
 class Snapshot(Verb):
-    """`snapshot`."""
+    """Report all that each account last told the farm. Nothing is sent to the server."""
 
     target: str
 

@@ -11,7 +11,15 @@ from farm.planning.logins.characters import SelectorError, emptiness, pick
 from farm.planning.logins.holds import LASTING_FAILURES
 from farm.planning.planner import Planner
 from farm.requests.characters import ROSTER_TIMEOUT
-from farm.requests.runner import RequestRunner, Task, Tasks, Until, Verb, predicament
+from farm.requests.runner import (
+    RequestRunner,
+    Task,
+    Tasks,
+    Until,
+    Verb,
+    predicament,
+    request,
+)
 from farm.runtime.login.selection import Character, SelectionState, display_order
 from farm.runtime.signals import Outcome
 
@@ -67,8 +75,12 @@ class _Round:
         return waited >= (OUTAGE_TIMEOUT if runner.planner.has_outage(server.name) else ROSTER_TIMEOUT)
 
 
+@request("characters.check")
 class Check(Verb):
-    """`characters.check`. The planner does the logging in, and so keeps to the cap and the pace."""
+    """Log each account in as far as its roster, and judge what is there.
+
+    The planner does the logging in, and so keeps to the cap and the pace.
+    """
 
     target: str = "all"
 

@@ -1,72 +1,71 @@
-"""The control commands that the coordinator carries out. docs/reference/control.md describes them."""
+"""Turns a control command into a `Verb`: a handwritten one, or the one request that serves every `@verb`."""
 
 from collections.abc import Mapping
+from functools import cache
+from typing import Any, ClassVar
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError, create_model
 
 from farm.control.protocol import BAD_REQUEST, RequestError
-from farm.requests import (
-    acts,
-    allegiances,
-    characters,
-    fellowships,
-    holds,
-    options,
-    snapshots,
-    survey,
-    unmanaged,
-)
-from farm.requests.runner import Verb
+from farm.model.commands.verb import Declaration, declared_verbs, import_modules_of
+from farm.planning.account import PlannedAccount
+from farm.requests.arguments import Seconds, Words
+from farm.requests.runner import HANDWRITTEN, RequestRunner, Task, Tasks, Until, Verb
 
-VERBS: dict[str, type[Verb]] = {
-    "up": holds.Up,
-    "down": holds.Down,
-    "release": holds.Release,
-    "resume": holds.Resume,
-    "say": acts.Say,
-    "tell": acts.Tell,
-    "cmd": acts.Cmd,
-    "recall": acts.Recall,
-    "look": acts.Look,
-    "ping": acts.Ping,
-    "snapshot": snapshots.Snapshot,
-    "options.get": options.Get,
-    "options.set": options.Set,
-    "options.save": options.Save,
-    "characters.list": characters.List,
-    "characters.check": survey.Check,
-    "characters.select": characters.Select,
-    "characters.create": characters.Create,
-    "characters.delete": characters.Delete,
-    "characters.restore": characters.Restore,
-    "fellowship.status": fellowships.Status,
-    "fellowship.form": fellowships.Form,
-    "fellowship.disband": fellowships.Disband,
-    "fellowship.auto": fellowships.Auto,
-    "fellowship.recruit": fellowships.Recruit,
-    "fellowship.dismiss": fellowships.Dismiss,
-    "fellowship.leader": fellowships.Leader,
-    "fellowship.quit": fellowships.Quit,
-    "unmanaged.create": unmanaged.Create,
-    "unmanaged.recruit": unmanaged.Recruit,
-    "unmanaged.dismiss": unmanaged.Dismiss,
-    "allegiance.show": allegiances.Show,
-    "allegiance.info": allegiances.Info,
-    "allegiance.swear": allegiances.Swear,
-    "allegiance.break": allegiances.Break,
-}
+
+class _Plain(Verb):
+    """Gives one command to each account of `target`, `stagger` seconds apart."""
+
+    verb: ClassVar[Declaration]
+    target: str
+    stagger: Seconds | None = None
+
+    def tasks(self, runner: RequestRunner) -> Tasks:
+        command = self.verb.command(**{each.name: getattr(self, each.name) for each in self.verb.arguments})
+
+        def give(bot: PlannedAccount, delay: float) -> Task:
+            if delay:
+                yield Until(lambda: False, delay)
+            return (yield from runner.do(bot, command))
+
+        bots = runner.bots(self.target)
+        return {bot.label: give(bot, turn * (self.stagger or 0)) for turn, bot in enumerate(bots)}
+
+
+@cache
+def _plain(verb: Declaration) -> type[Verb]:
+    """The request with the command's fields added, so that all of its arguments are judged alike."""
+    # The request's repr leaves them out, since a text could hold a password.
+    fields: dict[str, Any] = {
+        each.name: (
+            Words if each.type in (str, str | None) else each.type,
+            Field(... if each.required else each.default, repr=False),
+        )
+        for each in verb.arguments
+    }
+    model = create_model(verb.command.__name__, __base__=_Plain, __doc__=verb.command.__doc__, **fields)
+    model.verb = verb
+    return model
+
+
+def known_verbs() -> Mapping[str, type[Verb]]:
+    """The control commands that the coordinator carries out, by name."""
+    import_modules_of("farm.requests")
+    return {name: _plain(each) for name, each in declared_verbs().items()} | HANDWRITTEN
 
 
 def parse_verb(command: str, arguments: Mapping[str, object]) -> Verb:
-    """Raises `RequestError`. An argument that is null counts as left out."""
-    if command not in VERBS:
+    """Check a command's arguments, or raise `RequestError`. One that is null counts as left out."""
+    if (model := known_verbs().get(command)) is None:
         raise RequestError(BAD_REQUEST, f"unknown command {command!r}")
     try:
-        return VERBS[command].model_validate(
-            {key: value for key, value in arguments.items() if value is not None}
-        )
+        return model.model_validate({key: value for key, value in arguments.items() if value is not None})
     except ValidationError as error:
         # Only the place and the cause are repeated: a value could be a password.
         first = error.errors()[0]
         cause = first["msg"].removeprefix("Value error, ")
         raise RequestError(BAD_REQUEST, ": ".join([*map(str, first["loc"][:1]), cause])) from None
+
+
+# At the start, and not while the first request waits.
+known_verbs()

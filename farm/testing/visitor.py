@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import NamedTuple
 
-from farm.model.commands.chat import Channel, Say, SendTell
+from farm.model.commands.chat import CHANNELS, Channel, Say, SendTell
 from farm.model.commands.verb import Command
 from farm.model.events import ChatHeard, Event, TellReceived
 from farm.model.phase import Phase
@@ -63,6 +63,8 @@ class Visitor:
         self._do(SendTell(name, text))
 
     def say(self, text: str, channel: Channel = "local") -> None:
+        if channel not in CHANNELS:
+            raise ValueError(f"there is no channel {channel!r}; there are {', '.join(CHANNELS)}")
         self._do(Say(text, channel))
 
     def ask(self, name: str, text: str, *, timeout: float = TIMEOUT) -> str:

@@ -7,8 +7,7 @@ from structlog.testing import capture_logs
 
 from farm.control.protocol import RequestError, encode_error, encode_request
 from farm.control.requests import parse_request
-from farm.requests.verbs import VERBS as KNOWN_VERBS
-from farm.requests.verbs import parse_verb
+from farm.requests.verbs import known_verbs, parse_verb
 from farm.wire.buffer import Direction
 from farm.wire.message import Queue
 from tests.fuzz.formats import sample_messages
@@ -36,7 +35,7 @@ _VIEWS = ("snapshot", "look", "options.get", "characters.list", "allegiance.show
 def _sound_requests():
     return [
         encode_request(1, command, {name: ARGUMENTS[name] for name in verb.model_fields}, 1.0)
-        for command, verb in KNOWN_VERBS.items()
+        for command, verb in known_verbs().items()
     ]
 
 

@@ -4,9 +4,16 @@ import json
 from contextlib import suppress
 
 from farm.control.protocol import RequestError
-from farm.requests.verbs import VERBS
+from farm.requests.verbs import known_verbs
 from tests.fuzz.control import ARGUMENTS, running_farm
 from tests.fuzz.mutations import VALUES
+
+# These take accounts offline, so they come last and the others find the accounts in the world.
+UNSETTLING = {
+    "down",
+    "release",
+    *(f"characters.{each}" for each in ("create", "delete", "restore", "select")),
+}
 
 
 def awkward_values():
@@ -18,8 +25,7 @@ def awkward_values():
 def test_every_request_is_refused_or_answered_and_no_command_fails():
     values, answers = list(awkward_values()), []
     with running_farm() as rig:
-        # Those that take accounts offline come last, so that the others find them in the world.
-        for command, verb in reversed(VERBS.items()):
+        for command, verb in sorted(known_verbs().items(), key=lambda each: each[0] in UNSETTLING):
             sound = {name: ARGUMENTS[name] for name in verb.model_fields}
             for name in sound:
                 for value in values:

@@ -9,7 +9,7 @@ from filelock import FileLock, Timeout
 
 from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail
 from farm.cli.loading import state_dir_or_exit
-from farm.cli.orders import Target, ask, lifetime_or_exit, report
+from farm.cli.orders import Arguments, Target, ask, order
 from farm.cli.output import print_error, print_json, print_line
 from farm.cli.progress import progress
 from farm.cli.remote import exit_on_refusal, timeout_or_exit
@@ -32,31 +32,19 @@ _TimeoutFlag = Annotated[
 app = typer.Typer()
 
 
-@app.command(epilog="Example: farm up orla --wait")
-def up(
-    target: Target,
-    wait: _WaitFlag = False,
-    timeout: _TimeoutFlag = None,
-    config: ConfigFlag = DEFAULT_CONFIG,
-    as_json: JsonFlag = False,
-) -> None:
+@order(app, "up", "farm up orla --wait")
+def up(target: Target, wait: _WaitFlag = False, timeout: _TimeoutFlag = None) -> Arguments:
     """Keep accounts online until `down` or `resume`, and retry any that has failed."""
-    report(ask(config, "up", target=target, wait=_wait_seconds(timeout, wait=wait)), as_json=as_json)
+    return {"target": target, "wait": _wait_seconds(timeout, wait=wait)}
 
 
-@app.command(epilog="Example: farm down tag:hands")
-def down(
-    target: Target,
-    wait: _WaitFlag = False,
-    timeout: _TimeoutFlag = None,
-    config: ConfigFlag = DEFAULT_CONFIG,
-    as_json: JsonFlag = False,
-) -> None:
+@order(app, "down", "farm down tag:hands")
+def down(target: Target, wait: _WaitFlag = False, timeout: _TimeoutFlag = None) -> Arguments:
     """Keep accounts offline until `up` or `resume`."""
-    report(ask(config, "down", target=target, wait=_wait_seconds(timeout, wait=wait)), as_json=as_json)
+    return {"target": target, "wait": _wait_seconds(timeout, wait=wait)}
 
 
-@app.command(epilog="Example: farm release orla --for 2h --wait")
+@order(app, "release", "farm release orla --for 2h --wait")
 def release(
     target: Target,
     duration: Annotated[
@@ -65,24 +53,15 @@ def release(
     ] = None,
     wait: _WaitFlag = False,
     timeout: _TimeoutFlag = None,
-    config: ConfigFlag = DEFAULT_CONFIG,
-    as_json: JsonFlag = False,
-) -> None:
+) -> Arguments:
     """Hand accounts over to a person: put their options back, log off and keep their seats."""
-    seconds, waited = lifetime_or_exit(duration), _wait_seconds(timeout, wait=wait)
-    report(ask(config, "release", target=target, duration=seconds, wait=waited), as_json=as_json)
+    return {"target": target, "duration": duration, "wait": _wait_seconds(timeout, wait=wait)}
 
 
-@app.command(epilog="Example: farm resume orla")
-def resume(
-    target: Target,
-    wait: _WaitFlag = False,
-    timeout: _TimeoutFlag = None,
-    config: ConfigFlag = DEFAULT_CONFIG,
-    as_json: JsonFlag = False,
-) -> None:
+@order(app, "resume", "farm resume orla")
+def resume(target: Target, wait: _WaitFlag = False, timeout: _TimeoutFlag = None) -> Arguments:
     """End a release or, if there is none, an `up` or a `down`."""
-    report(ask(config, "resume", target=target, wait=_wait_seconds(timeout, wait=wait)), as_json=as_json)
+    return {"target": target, "wait": _wait_seconds(timeout, wait=wait)}
 
 
 @app.command(epilog="Example: farm check && farm reload")

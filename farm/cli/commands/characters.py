@@ -1,13 +1,12 @@
-"""`farm characters`."""
+"""`farm characters` lists an account's characters, chooses among them and changes them."""
 
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail
-from farm.cli.orders import Label, Target, ask, report
+from farm.cli.conventions import Exit, fail
+from farm.cli.orders import Arguments, Label, Target, order
 from farm.cli.output import print_error
 from farm.cli.views.results import render_rosters
 from farm.config.problems import quoted
@@ -22,46 +21,38 @@ app = typer.Typer(
 )
 
 
-@app.command("list", epilog="Example: farm characters list tag:mages")
-def list_characters(
-    target: Target = "all", config: ConfigFlag = DEFAULT_CONFIG, as_json: JsonFlag = False
-) -> None:
+@order(app, "characters.list", "farm characters list tag:mages", render_rosters)
+def list_characters(target: Target = "all") -> None:
     """Show each account's roster."""
-    report(ask(config, "characters.list", target=target), as_json=as_json, view=render_rosters)
 
 
-@app.command(epilog="Example: farm characters select orla 'Orla Packs'")
-def select(label: Label, name: _Name, config: ConfigFlag = DEFAULT_CONFIG, as_json: JsonFlag = False) -> None:
+@order(app, "characters.select", "farm characters select orla 'Orla Packs'")
+def select(account: Label, name: _Name) -> None:
     """Choose the character that an account plays. The choice is stored."""
-    report(ask(config, "characters.select", account=label, name=name), as_json=as_json)
 
 
-@app.command(epilog="Example: farm characters create orla 'Orla Packs'")
-def create(label: Label, name: _Name, config: ConfigFlag = DEFAULT_CONFIG, as_json: JsonFlag = False) -> None:
+@order(app, "characters.create", "farm characters create orla 'Orla Packs'")
+def create(account: Label, name: _Name) -> Arguments:
     """Make a character. The one that is playing logs off for the while."""
-    _change_roster(config, "characters.create", label, name, as_json=as_json)
+    return _at_the_roster(account, name)
 
 
-@app.command(epilog="Example: farm characters delete orla 'Orla Packs'")
+@order(app, "characters.delete", "farm characters delete orla 'Orla Packs'")
 def delete(
-    label: Label,
+    account: Label,
     name: _Name,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask for the name to be typed back.")] = False,
-    config: ConfigFlag = DEFAULT_CONFIG,
-    as_json: JsonFlag = False,
-) -> None:
+) -> Arguments:
     """Delete a character, once its name is typed back. The one that is playing logs off for the while."""
     if not yes:
-        _confirm(label, name)
-    _change_roster(config, "characters.delete", label, name, as_json=as_json)
+        _confirm(account, name)
+    return _at_the_roster(account, name)
 
 
-@app.command(epilog="Example: farm characters restore orla 'Orla Packs'")
-def restore(
-    label: Label, name: _Name, config: ConfigFlag = DEFAULT_CONFIG, as_json: JsonFlag = False
-) -> None:
+@order(app, "characters.restore", "farm characters restore orla 'Orla Packs'")
+def restore(account: Label, name: _Name) -> Arguments:
     """Bring back a character that is being deleted. The one that is playing logs off for the while."""
-    _change_roster(config, "characters.restore", label, name, as_json=as_json)
+    return _at_the_roster(account, name)
 
 
 def _confirm(label: str, name: str) -> None:
@@ -75,7 +66,7 @@ def _confirm(label: str, name: str) -> None:
         fail(Exit.BAD_INPUT, f"nothing was deleted: type {quoted(name)} back to confirm, or give --yes")
 
 
-def _change_roster(config: Path, command: str, label: str, name: str, *, as_json: bool) -> None:
+def _at_the_roster(label: str, name: str) -> Arguments:
     if sys.stderr.isatty():
         print_error(f"taking {label} to its roster, which can take a minute...")
-    report(ask(config, command, account=label, name=name), as_json=as_json)
+    return {"account": label, "name": name}

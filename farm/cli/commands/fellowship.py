@@ -1,4 +1,4 @@
-"""`farm fellowship`."""
+"""`farm fellowship` shows fellowships, and overrides what the config wants of them."""
 
 from typing import Annotated
 
@@ -6,7 +6,7 @@ import typer
 
 from farm.cli.commands import plan
 from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, JsonFlag
-from farm.cli.orders import Target, Who, ask, lifetime_or_exit, report
+from farm.cli.orders import Target, Who, ask, order
 from farm.cli.output import print_error, print_json, show
 from farm.cli.views.results import render_fellowships
 
@@ -47,78 +47,36 @@ def status(
 app.command(epilog=plan.EXAMPLE)(plan.plan)
 
 
-@app.command(epilog="Example: farm fellowship form red")
-def form(
-    name: _Name, duration: _ForFlag = None, config: ConfigFlag = DEFAULT_CONFIG, as_json: JsonFlag = False
-) -> None:
+@order(app, "fellowship.form", "farm fellowship form red")
+def form(name: _Name, duration: _ForFlag = None) -> None:
     """Form a fellowship and keep it formed."""
-    report(ask(config, "fellowship.form", name=name, duration=lifetime_or_exit(duration)), as_json=as_json)
 
 
-@app.command(epilog="Example: farm fellowship disband red --for 30m")
-def disband(
-    name: _Name, duration: _ForFlag = None, config: ConfigFlag = DEFAULT_CONFIG, as_json: JsonFlag = False
-) -> None:
+@order(app, "fellowship.disband", "farm fellowship disband red --for 30m")
+def disband(name: _Name, duration: _ForFlag = None) -> None:
     """Disband a fellowship and keep it apart."""
-    report(ask(config, "fellowship.disband", name=name, duration=lifetime_or_exit(duration)), as_json=as_json)
 
 
-@app.command(epilog="Example: farm fellowship auto red")
-def auto(name: _Name, config: ConfigFlag = DEFAULT_CONFIG, as_json: JsonFlag = False) -> None:
+@order(app, "fellowship.auto", "farm fellowship auto red")
+def auto(name: _Name) -> None:
     """End a fellowship's overrides, so that it follows the config again."""
-    report(ask(config, "fellowship.auto", name=name), as_json=as_json)
 
 
-@app.command(epilog="Example: farm fellowship recruit red 'My Main'")
-def recruit(
-    name: _Name,
-    who: Who,
-    duration: _ForFlag = None,
-    config: ConfigFlag = DEFAULT_CONFIG,
-    as_json: JsonFlag = False,
-) -> None:
+@order(app, "fellowship.recruit", "farm fellowship recruit red 'My Main'")
+def recruit(name: _Name, who: Who, duration: _ForFlag = None) -> None:
     """Bring someone into a fellowship."""
-    report(
-        ask(config, "fellowship.recruit", name=name, who=who, duration=lifetime_or_exit(duration)),
-        as_json=as_json,
-    )
 
 
-@app.command(epilog="Example: farm fellowship dismiss red hand03 --for 1h")
-def dismiss(
-    name: _Name,
-    who: Who,
-    duration: _ForFlag = None,
-    config: ConfigFlag = DEFAULT_CONFIG,
-    as_json: JsonFlag = False,
-) -> None:
+@order(app, "fellowship.dismiss", "farm fellowship dismiss red hand03 --for 1h")
+def dismiss(name: _Name, who: Who, duration: _ForFlag = None) -> None:
     """Put someone out of a fellowship."""
-    report(
-        ask(config, "fellowship.dismiss", name=name, who=who, duration=lifetime_or_exit(duration)),
-        as_json=as_json,
-    )
 
 
-@app.command(epilog="Example: farm fellowship leader red pell")
-def leader(
-    name: _Name,
-    who: Who,
-    duration: _ForFlag = None,
-    config: ConfigFlag = DEFAULT_CONFIG,
-    as_json: JsonFlag = False,
-) -> None:
+@order(app, "fellowship.leader", "farm fellowship leader red pell")
+def leader(name: _Name, who: Who, duration: _ForFlag = None) -> None:
     """Hand the lead to a member."""
-    report(
-        ask(config, "fellowship.leader", name=name, who=who, duration=lifetime_or_exit(duration)),
-        as_json=as_json,
-    )
 
 
-@app.command("quit", epilog="Example: farm fellowship quit hand01..hand03")
-def quit_fellowship(
-    target: Target, duration: _ForFlag = None, config: ConfigFlag = DEFAULT_CONFIG, as_json: JsonFlag = False
-) -> None:
+@order(app, "fellowship.quit", "farm fellowship quit hand01..hand03")
+def quit_fellowship(target: Target, duration: _ForFlag = None) -> None:
     """Have accounts leave their fellowships and stay out."""
-    report(
-        ask(config, "fellowship.quit", target=target, duration=lifetime_or_exit(duration)), as_json=as_json
-    )

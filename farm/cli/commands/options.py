@@ -1,12 +1,12 @@
-"""`farm options`."""
+"""`farm options` shows and sets character options. `farm options save` is a declared verb."""
 
 from collections.abc import Iterable
 from typing import Annotated
 
 import typer
 
-from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail
-from farm.cli.orders import Target, ask, report
+from farm.cli.conventions import Exit, fail
+from farm.cli.orders import Arguments, Target, order
 from farm.cli.views.results import render_options
 from farm.config.problems import quoted
 
@@ -22,29 +22,20 @@ app = typer.Typer(
 )
 
 
-@app.command(epilog="Example: farm options get 'hand*'")
-def get(target: Target, config: ConfigFlag = DEFAULT_CONFIG, as_json: JsonFlag = False) -> None:
+@order(app, "options.get", "farm options get 'hand*'", render_options)
+def get(target: Target) -> None:
     """Show every option, the accounts that differ, and what is not saved yet."""
-    report(ask(config, "options.get", target=target), as_json=as_json, view=render_options)
 
 
-@app.command("set", epilog="Example: farm options set tag:mages AllowGive=off ShowHelm=on")
+@order(app, "options.set", "farm options set tag:mages AllowGive=off ShowHelm=on")
 def set_options(
     target: Target,
     settings: Annotated[
         list[str], typer.Argument(metavar="NAME=on|off", help="Also true, false, yes, no, 1 and 0.")
     ],
-    config: ConfigFlag = DEFAULT_CONFIG,
-    as_json: JsonFlag = False,
-) -> None:
+) -> Arguments:
     """Turn options on or off."""
-    report(ask(config, "options.set", target=target, options=_options_in(settings)), as_json=as_json)
-
-
-@app.command(epilog="Example: farm options save all")
-def save(target: Target, config: ConfigFlag = DEFAULT_CONFIG, as_json: JsonFlag = False) -> None:
-    """Send the unsaved options to the server now."""
-    report(ask(config, "options.save", target=target), as_json=as_json)
+    return {"target": target, "options": _options_in(settings)}
 
 
 def _options_in(settings: Iterable[str]) -> dict[str, bool]:

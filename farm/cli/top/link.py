@@ -16,7 +16,7 @@ from farm.control.protocol import RequestError
 from farm.control.subscriber import Subscriber
 
 POLL_INTERVAL = 0.5
-ORDER_TIMEOUT = 30.0
+KEYPRESS_TIMEOUT = 30.0
 _CLOSE_TIMEOUT = 1.0
 
 
@@ -123,7 +123,7 @@ class Link:
         try:
             with Client(self._state_dir) as client:
                 answer = client.request(
-                    order.command, {"target": order.account, **order.arguments}, ORDER_TIMEOUT
+                    order.command, {"target": order.account, **order.arguments}, KEYPRESS_TIMEOUT
                 )
         except (NoFarmError, RequestError) as error:
             return Outcome(order, ok=False, detail=str(error))

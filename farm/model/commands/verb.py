@@ -55,7 +55,8 @@ class Argument(NamedTuple):
         return self.default is MISSING
 
 
-class Declaration(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Declaration:
     """All that `@verb` was told."""
 
     name: str

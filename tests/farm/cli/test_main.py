@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 from importlib.metadata import version
@@ -27,6 +28,17 @@ def every_command(group=None, path=()):
 def test_every_command_has_an_example_and_takes_the_config_flag(path, command):
     assert f"farm {' '.join(path)}" in f"{command.help} {command.epilog}"
     assert any({"-c", "--config"} <= set(parameter.opts) for parameter in command.params)
+
+
+def test_the_help_lists_every_command_once_under_its_topic():
+    sections = re.findall(
+        r"^(\w.*):\n((?:  .*\n)+)", CliRunner().invoke(app, ["--help"]).output, re.MULTILINE
+    )
+    listed = {heading: re.findall(r"^  (\w+)", rows, re.MULTILINE) for heading, rows in sections}
+    assert listed["Chat"] == ["say", "tell", "cmd"]
+    assert listed["Getting started"][0] == "demo"
+    names = [name for names in listed.values() for name in names]
+    assert sorted(names) == sorted({each.values[0][0] for each in every_command()})
 
 
 def test_version():

@@ -190,10 +190,12 @@ def test_delete_needs_the_name_typed_back(farm, typed, code):
 
 
 def test_orders_start_without_the_heavy_libraries():
-    modules = ", ".join(
-        f"farm.cli.commands.{name}"
-        for name in ("act", "accounts", "options", "characters", "fellowship", "allegiance")
-    )
-    script = f"import sys, farm.cli.main, {modules}; print(*sys.modules)"
+    script = """
+import sys, typer
+from farm.cli.main import app
+for name in ("say", "cmd", "look", "up", "options", "characters", "fellowship", "allegiance"):
+    assert typer.main.get_command(app).get_command(None, name)
+print(*sys.modules)
+"""
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert {"pydantic", "sqlalchemy", "farm.wire"}.isdisjoint(loaded.split())
