@@ -1,18 +1,14 @@
 """Builds a running farm out of the actors, and takes it down again in the right order."""
 
-import json
 import threading
 import time
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
-from dataclasses import replace
-from pathlib import Path
 from random import Random
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import pykka
 import structlog
-from filelock import FileLock, Timeout
 
 from actors.behaviour import Configure, Host, StopBehaviours, Supervisor, Surroundings, add_behaviours
 from actors.control import Control, ControlError
@@ -21,18 +17,12 @@ from actors.descriptors import raise_limit, shortage
 from actors.dispatcher import Dispatcher
 from actors.feed import Feed
 from actors.history import History, journal_of
-from actors.inbox import InboxFullError
 from actors.load import Load
-from actors.messages import Asked
+from actors.router import Router, recipes_of
 from actors.system import SystemClock, SystemNetwork
-from farm.behaviours.loading import Recipes, load_behaviours
-from farm.config.files import make_state_dir
-from farm.config.load import load_config
 from farm.config.model import Config
-from farm.config.problems import ConfigError, Findings
-from farm.control.endpoint import LOCK_NAME
-from farm.control.protocol import BAD_REQUEST, FAILED, VERSION, RequestError, result_of
-from farm.control.requests import Request, Responder
+from farm.config.problems import ConfigError
+from farm.control.lock import StartError, lock_state
 from farm.control.status import read_status
 from farm.history.database import HistoryError, open_database
 from farm.history.facts import load_facts
@@ -46,44 +36,14 @@ from farm.metrics.server import MetricsServer
 from farm.model.facts import Fact, Forget, StoredHold
 from farm.model.status import Waiting
 from farm.planning.planner import Planner
-from farm.requests.holds import Reload
-from farm.requests.verbs import parse_verb
 
-RELOAD_TIMEOUT = 60.0
-
-# `farm stop` takes the lock for a moment, to see whether the farm has gone.
-_LOCK_TIMEOUT = 0.5
 _POLL_INTERVAL = 0.01
-_FIXED_AT_START = ("state_dir", "metrics", "metrics_detail", "keep_history")
 
 log = structlog.get_logger()
 
 
-class StartError(Exception):
-    """The farm cannot start. Nothing has been sent to any server."""
-
-
-class StateInUseError(StartError):
-    """Another process holds the state folder."""
-
-
-def lock_state(state_dir: Path) -> FileLock:
-    """Take the state folder, making it if need be. Two farms on one folder would fight over its accounts."""
-    lock = FileLock(state_dir / LOCK_NAME, thread_local=False)
-    try:
-        make_state_dir(state_dir)
-        lock.acquire(timeout=_LOCK_TIMEOUT)
-    except Timeout:
-        raise StateInUseError(
-            f"{state_dir}: a farm is already running there; `farm stop` ends it, unless it is `farm load`"
-        ) from None
-    except OSError as error:
-        raise StartError(f"{state_dir}: cannot use it as the state folder: {error.strerror}") from None
-    return lock
-
-
 class Farm:
-    """Runs once it is made, or raises `StartError`. Leaving the `with` logs everyone off.
+    """A farm that runs from the moment it is made, or raises `StartError`. Leaving the `with` logs all off.
 
     An `idle` farm logs in only for commands at the roster. It runs no behaviours and serves no metrics.
     One with a `load` takes its orders from that alone: it has no control socket and no file to reload.
@@ -102,12 +62,10 @@ class Farm:
         """Why the farm stopped of its own accord."""
         self.metrics_url: str | None = None
         self.feed = Feed()
-        self._first_config = config
         self._environ = environ
         self._idle = idle
         self._director = load
         self._load: pykka.ActorRef[Load] | None = None
-        self._reloading = threading.Lock()
         self._clock = SystemClock()
         self._live = LiveState(config.accounts)
         self._hosts: dict[str, Host] = {}
@@ -158,17 +116,14 @@ class Farm:
         if self._director:
             log.warning("a load test has no config to reload")
             return
-        self._handle(
-            Request(version=VERSION, command="reload", deadline=time.time() + RELOAD_TIMEOUT),
-            Responder(None, _log_reload),
-        )
+        self._router.reload()
 
     def _start(self, config: Config, resources: ExitStack, *, retry_failed: bool) -> None:
         """Each step pushes its undoing, so sessions end first and history is written last."""
         raise_limit()
         if problem := shortage(config, idle=self._idle):
             raise StartError(f"{config.path}: {problem}")
-        recipes = self._recipes(config)
+        recipes = recipes_of(config, idle=self._idle)
         resources.callback(lock_state(config.state_dir).release)
         if config.metrics and not self._idle:
             self._serve_metrics(config, config.metrics, resources)
@@ -198,8 +153,17 @@ class Farm:
         resources.callback(network.close)
         dispatcher = Dispatcher(self._clock, network)
         self._coordinator = Coordinator.start(dispatcher, planner, journal, self._live, self._fail, self.feed)
+        self._router = Router(
+            config,
+            self._environ,
+            idle=self._idle,
+            coordinator=self._coordinator,
+            status=self.status,
+            stop=self.stop,
+            configure_behaviours=lambda recipes: self._supervisor.tell(Configure(recipes)),
+        )
         surroundings = Surroundings(
-            handle=self._handle,
+            handle=self._router.handle,
             feed=self.feed,
             journal=journal,
             live=self._live,
@@ -219,7 +183,8 @@ class Farm:
                 not_before=earlier_sessions_end(facts),
             )
         else:
-            resources.callback(Control.start(config.state_dir, self._handle, self._fail, self.feed).stop)
+            control = Control.start(config.state_dir, self._router.handle, self._fail, self.feed)
+            resources.callback(control.stop)
         self._thread = threading.Thread(
             target=self._dispatch, args=(dispatcher,), name="dispatcher", daemon=True
         )
@@ -269,78 +234,6 @@ class Farm:
         self.failure = self.failure or cause
         self.stop()
 
-    def _handle(self, request: Request, respond: Responder) -> None:
-        if request.command == "status":
-            respond.result(self.status())
-        elif request.command == "stop":
-            self.stop()
-            respond.result({})
-        else:
-            self._forward(request, respond)
-
-    def _forward(self, request: Request, respond: Responder) -> None:
-        try:
-            if request.command == "reload":
-                # Of two reloads at once, the later reading must be the later to arrive.
-                with self._reloading:
-                    reload = self._read_again()
-                    respond = self._then_configure(respond, self._recipes(reload.config))
-                    self._coordinator.tell(Asked(reload, respond, request.deadline))
-            else:
-                verb = parse_verb(request.command, request.arguments)
-                self._coordinator.tell(Asked(verb, respond, request.deadline))
-        except ConfigError as error:
-            respond.error(BAD_REQUEST, str(error))
-        except RequestError as error:
-            respond.error(error.code, str(error))
-        except InboxFullError:
-            respond.error(FAILED, "the farm has too many requests waiting; try again later")
-        except pykka.ActorDeadError:
-            respond.error(FAILED, "the farm is stopping")
-
-    def _then_configure(self, respond: Responder, recipes: Recipes) -> Responder:
-        """The behaviours follow a reload only once the coordinator has taken it."""
-
-        def send(reply: bytes) -> None:
-            if "result" in json.loads(reply):
-                with suppress(pykka.ActorDeadError):
-                    self._supervisor.tell(Configure(recipes))
-            respond.send(reply)
-
-        return replace(respond, send=send)
-
-    def _read_again(self) -> Reload:
-        """Raises `ConfigError`."""
-        config = load_config(self._first_config.path, self._environ, load_behaviours)
-        fixed = {key: getattr(self._first_config, key) for key in _FIXED_AT_START}
-        too_late = [
-            f"{config.path}: warning: farm.{key}: the change takes effect only after a restart"
-            for key, value in fixed.items()
-            if getattr(config, key) != value
-        ]
-        problem = shortage(config, idle=self._idle)
-        too_many = [f"{config.path}: warning: {problem}"] if problem else []
-        return Reload(config=replace(config, **fixed), warnings=(*config.warnings, *too_late, *too_many))
-
-    def _recipes(self, config: Config) -> Recipes:
-        """Raises `ConfigError`."""
-        findings = Findings()
-        recipes = {} if self._idle else load_behaviours(config, findings)
-        findings.raise_errors(config.path)
-        return recipes
-
 
 def _is_failure(fact: Fact) -> bool:
     return isinstance(fact, StoredHold) and fact.state == Waiting.FAILED
-
-
-def _log_reload(reply: bytes) -> None:
-    try:
-        changes = cast("dict[str, list[str]]", result_of(json.loads(reply)))
-    except RequestError as error:
-        for problem in str(error).split("\n"):
-            log.error("not reloaded", problem=problem)  # noqa: TRY400
-        return
-    for warning in changes.pop("warnings"):
-        log.warning("config", problem=warning)
-    log.info("reloaded", **changes)

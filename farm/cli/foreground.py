@@ -10,11 +10,12 @@ from contextlib import contextmanager, suppress
 
 import structlog
 
-from farm.app import Farm, StartError
+from farm.app import Farm
 from farm.cli.conventions import Exit, fail
 from farm.cli.garbage import keep_collections_short
 from farm.cli.output import print_error
 from farm.config.model import Config
+from farm.control.lock import StartError
 from farm.loadtest.director import Director
 
 POLL_INTERVAL = 0.1

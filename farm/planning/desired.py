@@ -1,6 +1,6 @@
 """Works out what is wanted now: which fellowships, with whom, and which accounts online as what."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from math import inf
 
@@ -11,7 +11,7 @@ from farm.model.status import Reason, Step
 from farm.planning.account import Desired, PlannedAccount
 from farm.planning.agenda import Agenda
 from farm.planning.fact_cache import FactCache
-from farm.planning.fellowships.lineup import Lineup, line_up
+from farm.planning.fellowships.lineup import Lineup, by_precedence, line_up
 from farm.planning.fellowships.overrides import Overrides
 from farm.planning.fellowships.splitting import Pool
 from farm.planning.logins.holds import Holds
@@ -207,8 +207,3 @@ def _visit(bot: PlannedAccount) -> Desired | None:
 
 def _wins(lineup: Lineup, member: Member, claims: Mapping[str, Seat]) -> bool:
     return member.label not in claims or claims[member.label][0].pool == lineup.pool
-
-
-def by_precedence(lineups: Iterable[Lineup]) -> list[Lineup]:
-    """Who wins an account that several want: the higher priority, and then the earlier in the file."""
-    return sorted(lineups, key=lambda lineup: -lineup.config.priority)

@@ -7,8 +7,9 @@ from urllib.request import urlopen
 import pytest
 
 from actors.descriptors import OWN, SPARE
-from farm.app import Farm, StartError
+from farm.app import Farm
 from farm.config.load import load_config
+from farm.control.lock import StartError
 from tests.processes import eventually
 from tests.virtual import hands
 

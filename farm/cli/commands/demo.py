@@ -20,13 +20,14 @@ from typing import Annotated
 import typer
 from rich.live import Live
 
-from farm.app import Farm, StartError, lock_state
+from farm.app import Farm
 from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, LossFlag, fail
 from farm.cli.foreground import Foreground, start_logging
 from farm.cli.loading import config_or_exit
 from farm.cli.output import console, print_error, print_json, show
 from farm.cli.remote import timeout_or_exit
 from farm.cli.views.status import Status, render_overview, render_status, summary, unmet
+from farm.control.lock import StartError, lock_state
 from farm.sim.link import Faults
 from farm.sim.settings import Settings
 from farm.sim.udp import PracticeServer

@@ -17,7 +17,7 @@ from typing import Annotated
 import typer
 from pydantic import ValidationError
 
-from farm.app import Farm, StartError, StateInUseError, lock_state
+from farm.app import Farm
 from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail
 from farm.cli.foreground import Foreground, start_logging
 from farm.cli.output import print_error, print_json, show
@@ -28,6 +28,7 @@ from farm.config.files import make_state_dir, replacing
 from farm.config.load import load_without_passwords
 from farm.config.model import Config, ServerConfig
 from farm.config.problems import ConfigError, dotted, listed, quoted, suggestion
+from farm.control.lock import StartError, StateInUseError, lock_state
 from farm.loadtest import figures
 from farm.loadtest.accounts import Identity, generate, state_dir_for
 from farm.loadtest.compare import caveats, differences

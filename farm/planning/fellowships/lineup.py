@@ -1,6 +1,6 @@
 """A fellowship as it is wanted at this moment: its config, its schedule and its overrides together."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 
 from farm.config.model import FellowshipConfig, Member
@@ -75,3 +75,8 @@ def line_up(
         barred=tuple(who for who, seated in seats.items() if not seated),
         overrides=tuple(overrides),
     )
+
+
+def by_precedence(lineups: Iterable[Lineup]) -> list[Lineup]:
+    """Who wins an account that several want: the higher priority, and then the earlier in the file."""
+    return sorted(lineups, key=lambda lineup: -lineup.config.priority)

@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from farm.planning.account import PlannedAccount
-from farm.planning.desired import by_precedence
-from farm.planning.fellowships.lineup import Lineup
+from farm.planning.fellowships.lineup import Lineup, by_precedence
 
 
 def rank(bots: Sequence[PlannedAccount], lineups: Iterable[Lineup], places: float) -> list[PlannedAccount]:

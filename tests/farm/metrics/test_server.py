@@ -7,8 +7,9 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from farm.app import Farm, StartError
+from farm.app import Farm
 from farm.config.load import load_config
+from farm.control.lock import StartError
 from farm.planning.planner import Planner
 from farm.sim.udp import PracticeServer
 from tests.processes import Folder, eventually

@@ -5,9 +5,9 @@ from contextlib import ExitStack
 
 import pytest
 
-from farm.app import StateInUseError, lock_state
 from farm.cli.commands import load
 from farm.cli.commands.load import write_report
+from farm.control.lock import StateInUseError, lock_state
 from tests.end_to_end.user import User
 from tests.loads import LoadRun, scenario
 

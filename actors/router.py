@@ -1,0 +1,123 @@
+"""Routes each control request: answers `status` and `stop`, reads a reload's file, and forwards the rest."""
+
+import json
+import threading
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import Any, cast
+
+import pykka
+import structlog
+
+from actors.descriptors import shortage
+from actors.inbox import InboxFullError
+from actors.messages import Asked
+from farm.behaviours.loading import Recipes, load_behaviours
+from farm.config.load import load_config
+from farm.config.model import Config
+from farm.config.problems import ConfigError, Findings
+from farm.control.protocol import BAD_REQUEST, FAILED, VERSION, RequestError, result_of
+from farm.control.requests import Request, Responder
+from farm.requests.holds import Reload
+from farm.requests.verbs import parse_verb
+
+RELOAD_TIMEOUT = 60.0
+_FIXED_AT_START = ("state_dir", "metrics", "metrics_detail", "keep_history")
+
+log = structlog.get_logger()
+
+
+@dataclass
+class Router:
+    """Does on the caller's thread whatever may block, so that the coordinator gets only checked requests."""
+
+    first_config: Config
+    environ: Mapping[str, str] = field(repr=False)
+    _: KW_ONLY
+    idle: bool
+    coordinator: pykka.ActorRef[Any]
+    status: Callable[[], object]
+    stop: Callable[[], None]
+    configure_behaviours: Callable[[Recipes], None]
+    _reloading: threading.Lock = field(default_factory=threading.Lock, init=False)
+
+    def handle(self, request: Request, respond: Responder) -> None:
+        """Answer a request or pass it on. Any thread may call this but the dispatcher's."""
+        if request.command == "status":
+            respond.result(self.status())
+        elif request.command == "stop":
+            self.stop()
+            respond.result({})
+        else:
+            self._forward(request, respond)
+
+    def _forward(self, request: Request, respond: Responder) -> None:
+        try:
+            if request.command == "reload":
+                # Of two reloads at once, the later reading must be the later to arrive.
+                with self._reloading:
+                    reload = self._read_again()
+                    respond = self._then_configure(respond, recipes_of(reload.config, idle=self.idle))
+                    self.coordinator.tell(Asked(reload, respond, request.deadline))
+            else:
+                verb = parse_verb(request.command, request.arguments)
+                self.coordinator.tell(Asked(verb, respond, request.deadline))
+        except ConfigError as error:
+            respond.error(BAD_REQUEST, str(error))
+        except RequestError as error:
+            respond.error(error.code, str(error))
+        except InboxFullError:
+            respond.error(FAILED, "the farm has too many requests waiting; try again later")
+        except pykka.ActorDeadError:
+            respond.error(FAILED, "the farm is stopping")
+
+    def _then_configure(self, respond: Responder, recipes: Recipes) -> Responder:
+        """The behaviours follow a reload only once the coordinator has taken it."""
+
+        def send(reply: bytes) -> None:
+            if "result" in json.loads(reply):
+                with suppress(pykka.ActorDeadError):
+                    self.configure_behaviours(recipes)
+            respond.send(reply)
+
+        return replace(respond, send=send)
+
+    def _read_again(self) -> Reload:
+        """Raises `ConfigError`."""
+        config = load_config(self.first_config.path, self.environ, load_behaviours)
+        fixed = {key: getattr(self.first_config, key) for key in _FIXED_AT_START}
+        too_late = [
+            f"{config.path}: warning: farm.{key}: the change takes effect only after a restart"
+            for key, value in fixed.items()
+            if getattr(config, key) != value
+        ]
+        problem = shortage(config, idle=self.idle)
+        too_many = [f"{config.path}: warning: {problem}"] if problem else []
+        return Reload(config=replace(config, **fixed), warnings=(*config.warnings, *too_late, *too_many))
+
+    def reload(self) -> None:
+        """Reload as a request would, and log how that went."""
+        request = Request(version=VERSION, command="reload", deadline=time.time() + RELOAD_TIMEOUT)
+        self.handle(request, Responder(None, _log_reload))
+
+
+def recipes_of(config: Config, *, idle: bool) -> Recipes:
+    """Load the behaviours that a config names, of which an idle farm runs none. Raises `ConfigError`."""
+    findings = Findings()
+    recipes = {} if idle else load_behaviours(config, findings)
+    findings.raise_errors(config.path)
+    return recipes
+
+
+def _log_reload(reply: bytes) -> None:
+    try:
+        changes = cast("dict[str, list[str]]", result_of(json.loads(reply)))
+    except RequestError as error:
+        for problem in str(error).split("\n"):
+            log.error("not reloaded", problem=problem)  # noqa: TRY400
+        return
+    for warning in changes.pop("warnings"):
+        log.warning("config", problem=warning)
+    log.info("reloaded", **changes)
