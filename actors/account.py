@@ -17,23 +17,20 @@ from actors.messages import Report, Retire
 from actors.shared import SharedActor
 from farm.config.model import AccountConfig, ServerConfig
 from farm.metrics.live_state import LiveState
-from farm.model.events import ChatHeard, ServerSaid
+from farm.model.events import Event
 from farm.model.phase import Phase
 from farm.planning.agenda import Order
 from farm.runtime.context import TOO_LATE
 from farm.runtime.login.lifecycle import Ending, Leftover
 from farm.runtime.login.refusals import LEFT, Refusal, Retry
 from farm.runtime.session import Session, offline_snapshot
+from farm.runtime.signals import Note, Stamped
 from farm.runtime.world.objects import PlayerSeen
 from farm.transport.handshake import Credentials
 from farm.transport.stream import HANDSHAKE_PORT, MAIN_PORT, Outgoing
 
 DATAGRAMS_PER_TICK = 256
 QUIET_REPORT_INTERVAL = 2.0
-
-# A crowd brings many of these, and none of them changes the snapshot.
-_FOR_LISTENERS = (ChatHeard, ServerSaid)
-_OF_OTHERS = (*_FOR_LISTENERS, PlayerSeen)
 
 
 @dataclass(frozen=True)
@@ -198,8 +195,8 @@ class Account(SharedActor):
     def _report(self, now: float) -> None:
         session = self._session
         events, mark = session.take_events(), (session.revision, self._obeyed)
-        if events and not self._feed.wants_chat:
-            events = [each for each in events if not isinstance(each.event, _FOR_LISTENERS)]
+        if events:
+            events = self._leaving(events)
         wakes_planner = mark != self._reported
         # What changes with every packet can wait for a later tick: a connection has one every 2 s.
         stale = (
@@ -208,13 +205,29 @@ class Account(SharedActor):
         )
         if not (events or wakes_planner or stale):
             return
-        if wakes_planner or stale or not all(isinstance(each.event, _OF_OTHERS) for each in events):
+        if wakes_planner or stale or not all(map(_is_of_others, events)):
             self._reported, self._reported_quiet, self._reported_at = mark, session.quiet_revision, now
             self._snapshot = session.snapshot()
         self._tell(
             Report(self._label, self._snapshot, self._obeyed, tuple(events), wakes_planner=wakes_planner)
         )
 
+    def _leaving(self, published: list[Stamped]) -> list[Stamped]:
+        """Return the notes, and the events that history or a listener wants. Signals stay here."""
+        all_events = self._feed.wants_chat
+        return [
+            each
+            for each in published
+            if isinstance(news := each.event, Note)
+            or (isinstance(news, Event) and (news.stored or all_events))
+        ]
+
     def _tell(self, report: Report) -> None:
         with contextlib.suppress(pykka.ActorDeadError):
             self._coordinator.tell(report)
+
+
+def _is_of_others(stamped: Stamped) -> bool:
+    """Whether it is of the kinds that a crowd brings many of, and that do not change the snapshot."""
+    news = stamped.event
+    return isinstance(news, PlayerSeen) or (isinstance(news, Event) and not news.stored)

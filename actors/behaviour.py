@@ -23,7 +23,8 @@ from farm.behaviours.mailbox import seconds_until
 from farm.behaviours.problems import State
 from farm.control.requests import Handler
 from farm.metrics.live_state import LiveState
-from farm.model.entry import Entry, Kind
+from farm.model.entry import Entry
+from farm.model.events import BehaviourProblem, FellowshipChanged
 
 WATCH_INTERVAL = 0.5
 STOPPING_WATCH_INTERVAL = 0.02
@@ -191,9 +192,9 @@ class Supervisor(SharedActor):
 
     def _route(self, event: dict[str, Any]) -> None:
         # A behaviour that raised at the news of its own problem would never hear the end of it.
-        if event["kind"] == Kind.BEHAVIOUR_PROBLEM:
+        if event["kind"] == BehaviourProblem.kind:
             return
-        for copy in self._for_each_fellow(event) if event["kind"] == Kind.FELLOWSHIP_CHANGED else [event]:
+        for copy in self._for_each_fellow(event) if event["kind"] == FellowshipChanged.kind else [event]:
             if host := self._hosts.get(copy["account"]):
                 for each in host.hosted:
                     each.offer(copy)
@@ -216,7 +217,7 @@ class Supervisor(SharedActor):
 
     def _record(self, label: str, data: dict[str, object]) -> None:
         """For any thread."""
-        entry = Entry(time=time.time(), kind=Kind.BEHAVIOUR_PROBLEM, account=label, data=data)
+        entry = Entry(time=time.time(), kind=BehaviourProblem.kind, account=label, data=data)
         history_id = self._farm.journal.log(entry)
         with suppress(pykka.ActorDeadError, InboxFullError):
             self.actor_ref.tell(_Logged(entry, history_id))

@@ -20,7 +20,8 @@ from actors.inbox import Latest, Urgent
 from actors.messages import Asked, Report
 from actors.shared import SharedActor
 from farm.metrics.live_state import LiveState
-from farm.model.entry import Entry, Kind
+from farm.model.entry import Entry
+from farm.model.events import FellowshipChanged, StateChanged
 from farm.model.facts import Change, Remember
 from farm.model.phase import Phase
 from farm.model.status import Waiting
@@ -196,8 +197,6 @@ class Coordinator(SharedActor):
                 case Finished(ticket, outcome):
                     self._runner.finished(ticket, outcome)
             self._planner.hear(bot, stamped, now, time)
-            if self._feed.wants_chat:
-                self._planner.history_log.overhear(bot, stamped, time)
         if report.wakes_planner or self._planner.has_news:
             self._pacing.note(bot)
         if not self._planner.history_log.has_entries:
@@ -225,7 +224,7 @@ class Coordinator(SharedActor):
     def _publish(self) -> None:
         for entry in self._planner.history_log.take_entries():
             _announce(entry)
-            self._feed.publish(entry, self._journal.log(entry) if isinstance(entry.kind, Kind) else None)
+            self._feed.publish(entry, self._journal.log(entry) if entry.stored else None)
 
     def _committed(self, version: int) -> None:
         with contextlib.suppress(pykka.ActorDeadError):
@@ -261,9 +260,9 @@ class Coordinator(SharedActor):
 def _announce(entry: Entry) -> None:
     """The few entries that someone who watches `farm run` wants to see."""
     data = entry.data
-    if entry.kind is Kind.STATE_CHANGED:
+    if entry.kind == StateChanged.kind:
         level = _LEVELS.get(str(data["to"]), logging.DEBUG)
         details = {"character": entry.character, "reason": data["reason"]}
         log.log(level, str(data["to"]), account=entry.account, **{k: v for k, v in details.items() if v})
-    elif entry.kind is Kind.FELLOWSHIP_CHANGED:
+    elif entry.kind == FellowshipChanged.kind:
         log.debug("fellowship changed", fellowship=entry.fellowship, joined=data["joined"], left=data["left"])

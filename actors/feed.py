@@ -50,11 +50,10 @@ class Feed:
         event = vars(entry) | {
             "id": history_id,
             "time": iso_time(entry.time),
-            "kind": entry.kind.value,
             "data": dict(entry.data),
         }
         for callback in listeners.values():
             try:
                 callback(event)
             except (Exception, SystemExit):
-                log.exception("a listener raised", kind=entry.kind.value)
+                log.exception("a listener raised", kind=entry.kind)

@@ -14,7 +14,17 @@ from farm.history.queries import PAGE_SIZE, Filter, read_events, recorded_accoun
 from farm.history.retention import prune_step
 from farm.history.story import account_story, fellowship_story
 from farm.history.writer import write_batch
-from farm.model.entry import Entry, Kind
+from farm.model.entry import Entry
+from farm.model.events import (
+    Death,
+    FellowshipChanged,
+    Level,
+    OptionFlush,
+    OptionSet,
+    OverrideChanged,
+    StateChanged,
+    Tell,
+)
 
 EVENTS = 1_000_000
 BUDGET_MS = 200
@@ -29,62 +39,62 @@ FELLOWSHIPS = ["red", "green", "blue", "gold"]
 LOGIN = [("queued", None), ("connecting", None), ("selecting", None), ("entering", None), ("in_world", None)]
 RETRY = [("queued", None), ("connecting", None), ("backoff", "no answer from the server")]
 WEIGHTS = {
-    Kind.STATE_CHANGED: 150,
-    Kind.OPTION_SET: 200,
-    Kind.OPTION_FLUSH: 200,
-    Kind.FELLOWSHIP_CHANGED: 200,
-    Kind.TELL: 220,
-    Kind.LEVEL: 29,
-    Kind.DEATH: 1,
+    StateChanged.kind: 150,
+    OptionSet.kind: 200,
+    OptionFlush.kind: 200,
+    FellowshipChanged.kind: 200,
+    Tell.kind: 220,
+    Level.kind: 29,
+    Death.kind: 1,
 }
-DATA: dict[Kind, dict[str, object]] = {
-    Kind.OPTION_SET: {"option": "ShareXP", "value": True},
-    Kind.OPTION_FLUSH: {
+DATA: dict[str, dict[str, object]] = {
+    OptionSet.kind: {"option": "ShareXP", "value": True},
+    OptionFlush.kind: {
         "word1": 0x50C4A54A,
         "word2": 0x948700,
         "changed": {"AllowGive": False},
         "trigger": "timer",
     },
-    Kind.TELL: {"sender": "Orla Venn", "guid": 0x50000001, "text": "Room for one more?"},
-    Kind.LEVEL: {"from": 20, "to": 21},
-    Kind.DEATH: {"text": "You were killed by a drudge."},
+    Tell.kind: {"sender": "Orla Venn", "guid": 0x50000001, "text": "Room for one more?"},
+    Level.kind: {"from": 20, "to": 21},
+    Death.kind: {"text": "You were killed by a drudge."},
 }
 FILTERS = {
     "no filter": Filter(),
     "one account": Filter(accounts=["hand07"]),
     "36 accounts": Filter(accounts=HANDS),
     "an account that left long ago": Filter(accounts=["retired"]),
-    "a common kind": Filter(kinds=[Kind.STATE_CHANGED]),
-    "a rare kind": Filter(kinds=[Kind.DEATH]),
+    "a common kind": Filter(kinds=[StateChanged.kind]),
+    "a rare kind": Filter(kinds=[Death.kind]),
     "a fellowship": Filter(fellowships=["red"]),
     "since 8h": Filter(since=NOW - DAY / 3),
     "since 90d": Filter(since=NOW - SPAN),
     "since 50d, until 40d": Filter(since=NOW - 50 * DAY, until=NOW - 40 * DAY),
-    "account, rare kind": Filter(accounts=["hand07"], kinds=[Kind.DEATH]),
-    "36 accounts, two kinds, since 7d": Filter(HANDS, [Kind.TELL, Kind.LEVEL], since=NOW - 7 * DAY),
-    "fellowship, rare kind, since 90d": Filter(fellowships=["red"], kinds=[Kind.DEATH], since=NOW - SPAN),
+    "account, rare kind": Filter(accounts=["hand07"], kinds=[Death.kind]),
+    "36 accounts, two kinds, since 7d": Filter(HANDS, [Tell.kind, Level.kind], since=NOW - 7 * DAY),
+    "fellowship, rare kind, since 90d": Filter(fellowships=["red"], kinds=[Death.kind], since=NOW - SPAN),
     "36 accounts, fellowship": Filter(accounts=HANDS, fellowships=["red"]),
-    "36 accounts, absent kind": Filter(accounts=HANDS, kinds=[Kind.OVERRIDE_CHANGED]),
+    "36 accounts, absent kind": Filter(accounts=HANDS, kinds=[OverrideChanged.kind]),
     "27 accounts, another's fellowship": Filter(accounts=HANDS[9:], fellowships=["red"]),
-    "the same, and a common kind": Filter(HANDS[9:], [Kind.STATE_CHANGED], ["red"]),
+    "the same, and a common kind": Filter(HANDS[9:], [StateChanged.kind], ["red"]),
 }
 
 
-def episode(rng: random.Random, name: str) -> list[tuple[Kind, dict[str, object]]]:
+def episode(rng: random.Random, name: str) -> list[tuple[str, dict[str, object]]]:
     """A few events that belong together."""
     [kind] = rng.choices(list(WEIGHTS), list(WEIGHTS.values()))
-    if kind is Kind.STATE_CHANGED:
+    if kind == StateChanged.kind:
         return states(RETRY * rng.randrange(4) + LOGIN)
-    if kind is Kind.FELLOWSHIP_CHANGED:
+    if kind == FellowshipChanged.kind:
         moved = rng.choice([{"joined": [name], "left": []}, {"joined": [], "left": [name]}])
         flags = {"share_xp": True, "even_split": True, "open": False, "locked": False}
         return [(kind, {"leader": name, "members": HANDS[:9], **moved, **flags})]
     return [(kind, DATA[kind])]
 
 
-def states(steps: list[tuple[str, str | None]]) -> list[tuple[Kind, dict[str, object]]]:
+def states(steps: list[tuple[str, str | None]]) -> list[tuple[str, dict[str, object]]]:
     """Their `state_changed` events."""
-    return [(Kind.STATE_CHANGED, {"from": "offline", "to": state, "reason": why}) for state, why in steps]
+    return [(StateChanged.kind, {"from": "offline", "to": state, "reason": why}) for state, why in steps]
 
 
 def entries(rng: random.Random) -> Iterator[Entry]:

@@ -14,7 +14,6 @@ from itertools import count
 
 import pytest
 
-from farm.model.events import Event
 from farm.model.phase import Phase
 from farm.runtime.counters import SessionCounters
 from farm.runtime.login.lifecycle import Connect, LogOff
@@ -163,7 +162,7 @@ class Driver:
         sent, self._sent = self._sent, []
         return [message for message in sent if isinstance(message, kind)]
 
-    def events(self, kind=Event):
+    def events(self, kind=object):
         """The new events of that kind. Those of other kinds are dropped too."""
         events, self._events = self._events, []
         return [event for event in events if isinstance(event, kind)]

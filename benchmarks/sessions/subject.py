@@ -17,7 +17,7 @@ from urllib.request import urlopen
 
 from benchmarks.sessions.traffic import PASSWORD, login_of
 from farm.control.client import Client
-from farm.wire.fellowship import MAX_FELLOWS
+from farm.model.views import MAX_FELLOWS
 
 SCRAPE_INTERVAL = 15.0
 COMMANDS = ("look", "ping")

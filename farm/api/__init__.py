@@ -9,7 +9,11 @@ from farm.api.behaviour import Behaviour, Timer
 from farm.api.bot import Bot, Bots
 from farm.api.connection import Connection, connect
 from farm.api.errors import FarmError, NotInWorldError, NotReadyError, NotRunningError, UsageError
-from farm.api.events import (
+from farm.api.results import Result, Results
+from farm.model.commands.chat import Channel
+from farm.model.commands.options import OptionName
+from farm.model.commands.travel import RecallPlace
+from farm.model.events import (
     BehaviourProblem,
     Chat,
     Death,
@@ -21,8 +25,8 @@ from farm.api.events import (
     StateChanged,
     Tell,
 )
-from farm.api.results import Result, Results
-from farm.api.snapshots import (
+from farm.model.names import same_name
+from farm.model.views import (
     Allegiance,
     Character,
     Fellow,
@@ -33,10 +37,6 @@ from farm.api.snapshots import (
     Snapshot,
     Vitals,
 )
-from farm.model.commands.chat import Channel
-from farm.model.commands.options import OptionName
-from farm.model.commands.travel import RecallPlace
-from farm.model.names import same_name
 
 __all__ = [
     "Allegiance",

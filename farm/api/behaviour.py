@@ -8,7 +8,7 @@ from structlog.typing import FilteringBoundLogger
 
 from farm.api.bot import Bot
 from farm.api.errors import UsageError
-from farm.api.events import Chat, Death, Event, FellowshipChanged, Level, Tell
+from farm.model.events import Chat, Death, Event, FellowshipChanged, Level, Tell
 
 SHORTEST_INTERVAL = 0.01
 

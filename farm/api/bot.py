@@ -4,21 +4,22 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeVar, overload
 
 from farm.api.errors import NotInWorldError
-from farm.api.events import Event, kind_of
-from farm.api.link import Link, order
+from farm.api.link import Link, kind_of, order
 from farm.api.results import Result, Results
-from farm.api.snapshots import (
+from farm.api.verbs import Verbs
+from farm.model.commands.verb import Command
+from farm.model.events import Event
+from farm.model.plain import from_json
+from farm.model.views import (
     Allegiance,
     Character,
     Fellowship,
     Nearby,
     Place,
     Snapshot,
+    StateName,
     Vitals,
-    snapshot_from,
 )
-from farm.api.verbs import Verbs
-from farm.model.commands.verb import Command
 
 E = TypeVar("E", bound=Event)
 T = TypeVar("T")
@@ -40,10 +41,10 @@ class Bot(Verbs[Result]):
 
     def snapshot(self) -> Snapshot:
         """Everything at one moment. Unlike the properties, it never raises `NotInWorldError`."""
-        return snapshot_from(self._label, self._order("snapshot").data)
+        return from_json(Snapshot, self._order("snapshot").data)
 
     @property
-    def state(self) -> str:
+    def state(self) -> StateName:
         """As in `farm status`."""
         return self.snapshot().state
 
@@ -181,7 +182,7 @@ class Bots(Verbs[Results]):
         return len(self.snapshots())
 
     def snapshots(self) -> tuple[Snapshot, ...]:
-        return tuple(snapshot_from(str(each.account), each.data) for each in self._order("snapshot"))
+        return tuple(from_json(Snapshot, each.data) for each in self._order("snapshot"))
 
     def staggered(self, seconds: float) -> "Bots":
         """The same group, whose accounts begin `say`, `tell`, `cmd` and `recall` this long apart."""

@@ -8,14 +8,14 @@ from typing import Any, Self
 
 from farm.api.bot import Bot, Bots
 from farm.api.errors import NotReadyError, NotRunningError, UsageError
-from farm.api.events import Event, Missed, kind_of
-from farm.api.link import deadline_after, order, public_errors
+from farm.api.link import deadline_after, kind_of, order, public_errors
 from farm.api.results import Result
 from farm.api.socket_link import SocketLink, next_event
 from farm.config.files import state_dir_of
 from farm.config.problems import ConfigError
 from farm.control.client import ORDER_TIMEOUT, REQUEST_TIMEOUT
 from farm.control.subscriber import Subscriber
+from farm.model.events import Event, Missed
 
 POLL_INTERVAL = 0.1
 

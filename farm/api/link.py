@@ -7,10 +7,10 @@ from math import inf
 from typing import Any, Protocol
 
 from farm.api.errors import FarmError, NotRunningError, UsageError
-from farm.api.events import Event
 from farm.api.results import Results, results_from
 from farm.control.client import ORDER_TIMEOUT, NoFarmError
 from farm.control.protocol import BAD_REQUEST, RequestError
+from farm.model.events import KINDS, Event
 
 
 class Link(Protocol):
@@ -26,6 +26,14 @@ class Link(Protocol):
 def order(link: Link, command: str, arguments: Mapping[str, object], extra_time: float = 0) -> Results:
     """Give an order, and wait for every account's outcome."""
     return results_from(link.request(command, arguments, ORDER_TIMEOUT + extra_time))
+
+
+def kind_of(kind: str | type[Event]) -> str:
+    """Return the name of a kind that is given by its name or its class. Raises `UsageError`."""
+    for name, cls in KINDS.items():
+        if kind in (name, cls):
+            return name
+    raise UsageError(f"unknown kind of event {kind!r}; the kinds are {', '.join(sorted(KINDS))}")
 
 
 def deadline_after(timeout: float | None) -> float:

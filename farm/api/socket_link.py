@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any, cast
 
 from farm.api.errors import UsageError
-from farm.api.events import Event, event_from
 from farm.api.link import deadline_after, public_errors
 from farm.control.client import Client
 from farm.control.subscriber import Subscriber
+from farm.model.events import Event, event_from
 
 MAX_BACKLOG = 10_000
 # ZeroMQ takes a timeout as milliseconds in 31 bits on some systems.

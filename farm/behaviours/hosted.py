@@ -23,13 +23,6 @@ from farm.model.phase import Phase
 HANG_AFTER = 30.0
 STOP_GRACE = 2.0
 
-_HOOKS = {
-    "tell": "on_tell",
-    "chat": "on_chat",
-    "fellowship_changed": "on_fellowship",
-    "level": "on_level",
-    "death": "on_death",
-}
 _AT_ONCE = -inf
 
 
@@ -174,8 +167,8 @@ class Hosted:
     def _deliver(self, event: Event) -> None:
         if isinstance(event, StateChanged):
             self._follow(event.state, event.generation or 0)
-        elif event.kind in _HOOKS:
-            self._hook(_HOOKS[event.kind], event)
+        elif event.hook and hasattr(self._behaviour, event.hook):
+            self._hook(event.hook, event)
         self._hook("on_event", event)
 
     def _follow(self, state: str, generation: int) -> None:

@@ -11,12 +11,12 @@ from math import inf
 from typing import Any, cast
 
 from farm.api import Chat, Event, FarmError, Tell
-from farm.api.events import event_from
 from farm.api.link import deadline_after, public_errors
 from farm.behaviours.breaker import QUIET, Breaker, Verdict
 from farm.behaviours.problems import Problem, ProblemLog
 from farm.control.protocol import encode_request, result_of
 from farm.control.requests import Handler, Responder, parse_request
+from farm.model.events import event_from
 
 MAX_QUEUED_EVENTS = 1000
 

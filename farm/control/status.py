@@ -4,9 +4,10 @@ from typing import Any
 
 from farm.metrics.live_state import AccountFigures, LiveState
 from farm.model.phase import Phase
+from farm.model.plain import to_json
 from farm.runtime.session import offline_snapshot
 from farm.runtime.world.character import CharacterState
-from farm.runtime.world.geography import describe_place
+from farm.runtime.world.geography import place_of
 from farm.runtime.world.position import PositionState
 from farm.runtime.world.vitals import VitalsState
 
@@ -14,7 +15,7 @@ _NOBODY = offline_snapshot(0)
 
 
 def read_status(live: LiveState, now: float) -> dict[str, Any]:
-    """For any thread. It waits for no actor."""
+    """Return the status object. Any thread may call this, and it waits for no actor."""
     status, accounts = live.status, live.accounts
     answer: dict[str, Any] = status.to_json(now)
     for account in answer["accounts"]:
@@ -29,12 +30,11 @@ def read_status(live: LiveState, now: float) -> dict[str, Any]:
 def _readings(figures: AccountFigures) -> dict[str, object]:
     snapshot, link = figures.snapshot or _NOBODY, figures.counters.link
     connected = snapshot.phase is not Phase.OFFLINE
-    body = snapshot[VitalsState]
-    described = body.health.maximum > 0
-    gauges = {"health": body.health, "stamina": body.stamina, "mana": body.mana}
+    vitals = snapshot[VitalsState]
+    described = vitals.health.maximum > 0
     return {
-        "vitals": {name: dict(vars(gauge)) for name, gauge in gauges.items()} if described else None,
-        "place": describe_place(snapshot[PositionState].position),
+        "vitals": to_json(vitals.view) if described else None,
+        "place": to_json(place_of(snapshot[PositionState].position)),
         "xp": snapshot[CharacterState].total_xp if described else None,
         "rtt": link.round_trip if connected else None,
         "resends": link.nak_resends + link.timeout_resends,

@@ -8,16 +8,17 @@ from sqlalchemy import Engine, func, select
 from farm.history.database import explained
 from farm.history.queries import Event
 from farm.history.tables import events
-from farm.model.entry import Entry, Kind
+from farm.model.entry import Entry
+from farm.model.events import FellowshipChanged, FellowshipStateChanged, StateChanged
 from farm.model.phase import Phase
 from farm.model.status import FellowshipPhase, Waiting
 
 CUT_SHORT = "the farm's last run was cut short"
 
 _SUBJECTS = {
-    Kind.STATE_CHANGED: events.c.account,
-    Kind.FELLOWSHIP_CHANGED: events.c.fellowship,
-    Kind.FELLOWSHIP_STATE_CHANGED: events.c.fellowship,
+    StateChanged.kind: events.c.account,
+    FellowshipChanged.kind: events.c.fellowship,
+    FellowshipStateChanged.kind: events.c.fellowship,
 }
 _AT_REST = {Phase.OFFLINE, Waiting.RELEASED, Waiting.FAILED}
 
@@ -44,7 +45,7 @@ def closing_entries(latest: Iterable[Event | Entry], time: float) -> Iterator[En
         if data := _closing(last):
             yield Entry(
                 time=time,
-                kind=Kind(last.kind),
+                kind=last.kind,
                 account=last.account,
                 generation=last.generation,
                 character=last.character,
@@ -56,10 +57,10 @@ def closing_entries(latest: Iterable[Event | Entry], time: float) -> Iterator[En
 def _closing(last: Event | Entry) -> dict[str, object] | None:
     state, members = last.data.get("to"), last.data.get("members")
     match last.kind:
-        case Kind.STATE_CHANGED if state not in _AT_REST:
+        case StateChanged.kind if state not in _AT_REST:
             return {"from": state, "to": Phase.OFFLINE.value, "reason": CUT_SHORT}
-        case Kind.FELLOWSHIP_STATE_CHANGED if state != FellowshipPhase.IDLE:
+        case FellowshipStateChanged.kind if state != FellowshipPhase.IDLE:
             return {"from": state, "to": FellowshipPhase.IDLE.value, "reason": CUT_SHORT, "missing": []}
-        case Kind.FELLOWSHIP_CHANGED if members:
+        case FellowshipChanged.kind if members:
             return {**last.data, "leader": None, "members": [], "joined": [], "left": members}
     return None

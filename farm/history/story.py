@@ -8,19 +8,27 @@ from sqlalchemy import Engine
 
 from farm.history.queries import Event, Filter, read_events_backwards
 from farm.history.summaries import summarize
-from farm.model.entry import Kind
+from farm.model.events import (
+    BehaviourProblem,
+    Death,
+    FellowshipChanged,
+    FellowshipStateChanged,
+    OverrideChanged,
+    SelectorAssigned,
+    StateChanged,
+)
 from farm.model.phase import Phase
 from farm.model.status import Waiting
 
 MOST_EVENTS_PER_CHANGE = 500
 """On average. This bounds the reading for an account that has done nothing but retry for weeks."""
 
-_ACCOUNT_KINDS = (Kind.STATE_CHANGED, Kind.SELECTOR_ASSIGNED, Kind.DEATH, Kind.BEHAVIOUR_PROBLEM)
+_ACCOUNT_KINDS = (StateChanged.kind, SelectorAssigned.kind, Death.kind, BehaviourProblem.kind)
 _FELLOWSHIP_KINDS = (
-    Kind.FELLOWSHIP_STATE_CHANGED,
-    Kind.FELLOWSHIP_CHANGED,
-    Kind.OVERRIDE_CHANGED,
-    Kind.DEATH,
+    FellowshipStateChanged.kind,
+    FellowshipChanged.kind,
+    OverrideChanged.kind,
+    Death.kind,
 )
 _OUTCOMES = frozenset({Phase.IN_WORLD, Phase.OFFLINE, Waiting.RELEASED, Waiting.FAILED})
 """Every other state is a step on the way to one of these, or a wait before another try."""
@@ -71,7 +79,7 @@ def fold(newest_first: Iterable[Event], length: int) -> Story:
     later: Change | None = None
     later_state: Change | None = None
     for event in islice(events, length * MOST_EVENTS_PER_CHANGE):
-        on_the_way = event.kind == Kind.STATE_CHANGED and event.data.get("to") not in _OUTCOMES
+        on_the_way = event.kind == StateChanged.kind and event.data.get("to") not in _OUTCOMES
         if later_state and on_the_way and not event.data.get("reason"):
             later_state.steps += 1
         elif on_the_way and (repeated := setbacks.get(_text(event))):
@@ -86,14 +94,14 @@ def fold(newest_first: Iterable[Event], length: int) -> Story:
         else:
             changes.append(later := Change(event, since=event.time))
             setbacks = setbacks | {later.text: later} if on_the_way else {}
-        if later and later.event.kind == Kind.STATE_CHANGED:
+        if later and later.event.kind == StateChanged.kind:
             later_state = later
     return Story(changes[::-1], cut_short=next(events, None) is not None)
 
 
 def _together(earlier: Event, later: Event) -> Event | None:
     """Two changes of a fellowship as one, if in both members only came, or in both they only went."""
-    if earlier.kind == later.kind == Kind.FELLOWSHIP_CHANGED:
+    if earlier.kind == later.kind == FellowshipChanged.kind:
         for way, other_way in (("joined", "left"), ("left", "joined")):
             if all(each.data.get(way) and not each.data.get(other_way) for each in (earlier, later)):
                 return later._replace(data=later.data | {way: earlier.data[way] + later.data[way]})
@@ -101,10 +109,10 @@ def _together(earlier: Event, later: Event) -> Event | None:
 
 
 def _text(event: Event) -> str:
-    if event.kind == Kind.STATE_CHANGED:
+    if event.kind == StateChanged.kind:
         state = event.data.get("to")
         playing = f" as {event.character}" if state == Phase.IN_WORLD and event.character else ""
         return ": ".join(filter(None, (f"{state}{playing}", event.data.get("reason"))))
-    if event.kind == Kind.DEATH:
+    if event.kind == Death.kind:
         return ": ".join(filter(None, (f"{event.character or event.account} died", event.data.get("text"))))
     return summarize(event).removeprefix(f"{event.fellowship}: ")

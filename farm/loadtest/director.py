@@ -17,11 +17,11 @@ from farm.loadtest.policies import Due, Policy, Step
 from farm.loadtest.scenario import Scenario
 from farm.loadtest.strain import Strain
 from farm.metrics.totals import Totals
-from farm.model.entry import Kind
+from farm.model.events import FellowshipStateChanged, RosterChanged, StateChanged, Tell
 from farm.model.phase import Phase
 from farm.model.status import FellowshipPhase
 
-HEARD = frozenset({Kind.STATE_CHANGED, Kind.ROSTER_CHANGED, Kind.TELL, Kind.FELLOWSHIP_STATE_CHANGED})
+HEARD = frozenset({StateChanged.kind, RosterChanged.kind, Tell.kind, FellowshipStateChanged.kind})
 """The kinds of event that `Director.hear` takes."""
 
 NOBODY_ENTERED = "no account could enter the world"
@@ -115,16 +115,16 @@ class Director:
         """Take in an event of the farm's feed."""
         label, data = event["account"], event["data"]
         match event["kind"]:
-            case Kind.STATE_CHANGED:
+            case StateChanged.kind:
                 self._on_state(label, data["to"], data["reason"], event["character"], at)
-            case Kind.ROSTER_CHANGED if data["added"]:
+            case RosterChanged.kind if data["added"]:
                 self._accounts[label].on_character(at)
             # The server has lost the character, and the farm's reason will be a warning of that.
-            case Kind.ROSTER_CHANGED if not data["characters"]:
+            case RosterChanged.kind if not data["characters"]:
                 self._accounts[label].on_empty_roster(at)
-            case Kind.TELL if request := self._tells.pop((label, data["text"]), None):
+            case Tell.kind if request := self._tells.pop((label, data["text"]), None):
                 self.ledger.done(request, at)
-            case Kind.FELLOWSHIP_STATE_CHANGED:
+            case FellowshipStateChanged.kind:
                 name = event["fellowship"]
                 obstacle = data["reason"] or next((seat["reason"] for seat in data["missing"]), None)
                 whole = all(self._accounts[member].in_world for member in self.scenario.fellowships[name])

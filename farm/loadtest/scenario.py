@@ -8,7 +8,7 @@ from random import Random
 
 from farm.loadtest.measures import Measure
 from farm.loadtest.mix import Role, share_out
-from farm.wire.fellowship import MAX_FELLOWS
+from farm.model.views import MAX_FELLOWS
 
 # The planner can begin a login one pass late, and counts `login_interval` from then.
 _LOGIN_MARGIN = 0.025

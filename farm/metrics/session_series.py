@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from farm.metrics.series import Count, Gauge, Series
 from farm.metrics.totals import disconnects, packets, resends
+from farm.model import views
 from farm.model.phase import PLAYING
 from farm.model.status import AccountStatus
 from farm.runtime.counters import SessionCounters
 from farm.runtime.snapshot import Snapshot
 from farm.runtime.social.options import FlushTrigger
-from farm.runtime.world import vitals
 from farm.runtime.world.character import CharacterState
 from farm.runtime.world.vitals import VitalsState
 
@@ -38,7 +38,7 @@ class Account:
         return snapshot[CharacterState].total_xp if (snapshot := self._described) else None
 
     @property
-    def vitals(self) -> Mapping[str, vitals.Gauge]:
+    def vitals(self) -> Mapping[str, views.Gauge]:
         state = self._described and self._described[VitalsState]
         return {"health": state.health, "stamina": state.stamina, "mana": state.mana} if state else {}
 

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from math import ceil
-from typing import ClassVar
+from typing import ClassVar, cast
 
 from farm.model.phase import Phase
 from farm.model.sharing import Sharing
+from farm.model.views import StateName
 
 
 class Waiting(StrEnum):
@@ -20,6 +21,11 @@ class Waiting(StrEnum):
 
 
 AccountState = Phase | Waiting
+
+
+def name_of(state: AccountState) -> StateName:
+    """Return the state as users see it."""
+    return cast("StateName", state.value)
 
 
 class FellowshipPhase(StrEnum):

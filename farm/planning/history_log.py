@@ -7,21 +7,27 @@ from functools import partial
 from typing import NamedTuple, TypedDict, Unpack
 
 from farm.config.model import Selector
-from farm.model.entry import Entry, Kind, LiveKind
-from farm.model.events import ChatHeard, ServerSaid, TellReceived
+from farm.model.entry import Entry
+from farm.model.events import (
+    EmptySeat,
+    Event,
+    FellowshipChanged,
+    FellowshipStateChanged,
+    RosterChanged,
+    SelectorAssigned,
+    StateChanged,
+    data_of,
+)
 from farm.model.facts import KnownCharacter
 from farm.model.phase import Phase
-from farm.model.status import AccountState, FellowshipPhase, FellowshipStatus
+from farm.model.status import AccountState, FellowshipPhase, FellowshipStatus, name_of
+from farm.model.views import RosterEntry
 from farm.planning.account import PlannedAccount
 from farm.planning.fact_cache import FactCache
 from farm.runtime.login.lifecycle import PhaseChanged
-from farm.runtime.login.selection import Character, RosterSeen
+from farm.runtime.login.selection import RosterSeen
 from farm.runtime.signals import Stamped
-from farm.runtime.social.allegiance import AllegianceChanged, AllegianceState
 from farm.runtime.social.fellowship import Fellowship
-from farm.runtime.social.options import OptionSet, OptionsFlushed
-from farm.runtime.world.character import LevelChanged
-from farm.runtime.world.vitals import Died
 
 _FLAGS = ("share_xp", "even_split", "open", "locked")
 
@@ -41,8 +47,8 @@ class FellowshipLog:
 
     def changes(
         self, suspects: Mapping[str, Iterable[PlannedAccount]]
-    ) -> Iterator[tuple[PlannedAccount, str, dict[str, object]]]:
-        """For each fellowship of these names that has changed: who saw it, its name, and the data to log."""
+    ) -> Iterator[tuple[PlannedAccount, str, FellowshipChanged]]:
+        """Yield the witness, the name and the change for each fellowship of these names that has changed."""
         for name, bots in suspects.items():
             sightings: dict[str, list[_Sighting]] = defaultdict(list)
             for bot in bots:
@@ -71,18 +77,15 @@ def _next_sighting(logged: _Sighting | None, found: list[_Sighting]) -> _Sightin
     return next(same, None) or next(caught_up, None)
 
 
-def _difference(before: Fellowship | None, after: Fellowship | None) -> dict[str, object]:
+def _difference(before: Fellowship | None, after: Fellowship | None) -> FellowshipChanged:
     earlier, members = before.members if before else {}, after.members if after else {}
-    return {
-        "leader": after and after.leader_name,
-        "members": [fellow.name for fellow in members.values()],
-        "joined": [fellow.name for guid, fellow in members.items() if guid not in earlier],
-        "left": [fellow.name for guid, fellow in earlier.items() if guid not in members],
+    return FellowshipChanged(
+        leader=after.leader_name if after else None,
+        members=tuple(fellow.name for fellow in members.values()),
+        joined=tuple(fellow.name for guid, fellow in members.items() if guid not in earlier),
+        left=tuple(fellow.name for guid, fellow in earlier.items() if guid not in members),
         **{flag: getattr(after or before, flag) for flag in _FLAGS},
-    }
-
-
-Data = Mapping[str, object]
+    )
 
 
 class _Whose(TypedDict, total=False):
@@ -92,7 +95,7 @@ class _Whose(TypedDict, total=False):
 
 
 class HistoryLog:
-    """Turns the accounts' events and the planner's decisions into entries."""
+    """Collects the entries, for the coordinator to store and publish."""
 
     def __init__(self, facts: FactCache) -> None:
         self._facts = facts
@@ -103,8 +106,8 @@ class HistoryLog:
 
     @property
     def has_entries(self) -> bool:
-        """Whether there are any for history."""
-        return any(isinstance(entry.kind, Kind) for entry in self._entries)
+        """Whether any entry waits that history is to store."""
+        return any(entry.stored for entry in self._entries)
 
     def take_entries(self) -> list[Entry]:
         entries, self._entries = self._entries, []
@@ -114,38 +117,17 @@ class HistoryLog:
         """Log an account's event, even one from a generation that has ended."""
         log = partial(self._log, bot, time, generation=stamped.generation, character=stamped.character)
         match stamped.event:
+            case Event() as happened:
+                log(happened)
             # An account without a connection gets its state from the planner, which knows what comes next.
             case PhaseChanged(phase, reason) if phase is not Phase.OFFLINE:
-                log(Kind.STATE_CHANGED, self._state_change(bot, phase, reason))
+                log(self._state_change(bot, phase, reason))
             case RosterSeen(characters):
-                log(Kind.ROSTER_CHANGED, self._roster_change(bot, characters))
-            case OptionSet(option, on):
-                log(Kind.OPTION_SET, {"option": option.title, "value": on})
-            case OptionsFlushed(words, changed, trigger):
-                titles = {option.title: on for option, on in changed.items()}
-                log(Kind.OPTION_FLUSH, {**words._asdict(), "changed": titles, "trigger": trigger.value})
-            case AllegianceChanged(_, after):
-                log(Kind.ALLEGIANCE_CHANGED, _allegiance(after))
-            case TellReceived(sender, guid, text, from_player):
-                log(Kind.TELL, {"sender": sender, "guid": guid, "text": text, "from_player": from_player})
-            case LevelChanged(before, level):
-                log(Kind.LEVEL, {"from": before, "to": level})
-            case Died(text):
-                log(Kind.DEATH, {"text": text})
+                log(self._roster_change(bot, characters))
 
-    def overhear(self, bot: PlannedAccount, stamped: Stamped, time: float) -> None:
-        """Put what only listeners get in its place among the entries."""
-        log = partial(self._log, bot, time, generation=stamped.generation, character=stamped.character)
-        match stamped.event:
-            case ChatHeard(channel, sender, guid, text, own):
-                data = {"channel": str(channel), "sender": sender, "guid": guid, "text": text, "own": own}
-                log(LiveKind.CHAT, data)
-            case ServerSaid(text, failure):
-                log(LiveKind.SERVER_TEXT, {"text": text, "failure": failure})
-
-    def fellowship(self, name: str, kind: Kind, data: Data, time: float) -> None:
+    def fellowship(self, name: str, happened: Event, time: float) -> None:
         """Log something about a fellowship as a whole."""
-        self._entries.append(Entry(time=time, kind=kind, fellowship=name, data=data))
+        self._entries.append(Entry(time=time, kind=happened.kind, fellowship=name, data=data_of(happened)))
 
     def review(
         self,
@@ -157,60 +139,59 @@ class HistoryLog:
         """Log what a pass has found. `suspects` has, for each name that it covered, all who may be in it."""
         for bot in bots:
             reason = bot.reason.text if bot.reason else None
-            self._log(bot, time, Kind.STATE_CHANGED, self._state_change(bot, bot.state, reason))
+            self._log(bot, time, self._state_change(bot, bot.state, reason))
             known = self._facts.get(KnownCharacter, bot.label, bot.guid)
             if known and bot.level not in {None, known.level}:
                 self._facts.remember(replace(known, level=bot.level))
-        for witness, name, data in self._fellowships.changes(suspects):
-            self._log(witness, time, Kind.FELLOWSHIP_CHANGED, data, fellowship=name)
+        for witness, name, change in self._fellowships.changes(suspects):
+            self._log(witness, time, change, fellowship=name)
         for status in fellowships:
             self._progress(status, time)
 
     def _progress(self, status: FellowshipStatus, time: float) -> None:
-        """Each change of a fellowship's state, and each new obstacle."""
+        """Log each change of a fellowship's state, and each new obstacle."""
         reason = status.reason.text if status.reason and not status.reason.passing else None
-        missing = [{"who": who, "reason": why.text} for who, why in status.missing if not why.passing]
-        obstacles = {reason, *(f"{seat['who']}: {seat['reason']}" for seat in missing)} - {None}
+        missing = tuple(EmptySeat(who, why.text) for who, why in status.missing if not why.passing)
+        obstacles = {reason, *(f"{seat.who}: {seat.reason}" for seat in missing)} - {None}
         before, known = self._progresses.get(status.name, (FellowshipPhase.IDLE, set()))
         if status.state is not before or obstacles - known:
             self._progresses[status.name] = status.state, obstacles
-            data = {"from": before.value, "to": status.state.value, "reason": reason, "missing": missing}
-            self.fellowship(status.name, Kind.FELLOWSHIP_STATE_CHANGED, data, time)
+            change = FellowshipStateChanged(before.value, status.state.value, reason, missing)
+            self.fellowship(status.name, change, time)
 
     def selector_assigned(
-        self, bot: PlannedAccount, selector: Selector, character: Character, time: float
+        self, bot: PlannedAccount, selector: Selector, character: RosterEntry, time: float
     ) -> None:
-        data = {"selector": str(selector), "name": character.name, "guid": character.guid}
-        self._log(bot, time, Kind.SELECTOR_ASSIGNED, data, character=character.name)
+        assigned = SelectorAssigned(str(selector), character.name, character.guid)
+        self._log(bot, time, assigned, character=character.name)
 
-    def _log(
-        self,
-        bot: PlannedAccount,
-        time: float,
-        kind: Kind | LiveKind,
-        data: Data | None,
-        **known: Unpack[_Whose],
-    ) -> None:
-        """`known` holds what the bot's latest snapshot may not show."""
-        if data is not None:
+    def _log(self, bot: PlannedAccount, time: float, happened: Event | None, **known: Unpack[_Whose]) -> None:
+        """Log an account's event, if there is one. `known` holds what its latest snapshot may not show."""
+        if happened is not None:
             current = _Whose(
                 generation=bot.snapshot.generation,
                 character=bot.snapshot.name,
                 fellowship=bot.desired.fellowship if bot.desired else None,
             )
             self._entries.append(
-                Entry(time=time, kind=kind, account=bot.label, data=data, **(current | known))
+                Entry(
+                    time=time,
+                    kind=happened.kind,
+                    account=bot.label,
+                    data=data_of(happened),
+                    **(current | known),
+                )
             )
 
-    def _state_change(self, bot: PlannedAccount, state: AccountState, reason: str | None) -> Data | None:
+    def _state_change(self, bot: PlannedAccount, state: AccountState, reason: str | None) -> Event | None:
         before, known_reason = self._states.get(bot.label, (Phase.OFFLINE, None))
         if state is before and reason in {None, known_reason}:
             return None
         self._states[bot.label] = state, reason
-        return {"from": before.value, "to": state.value, "reason": reason}
+        return StateChanged(name_of(before), name_of(state), reason)
 
-    def _roster_change(self, bot: PlannedAccount, roster: Sequence[Character]) -> Data | None:
-        """A roster that is merely in another order has not changed."""
+    def _roster_change(self, bot: PlannedAccount, roster: Sequence[RosterEntry]) -> Event | None:
+        """Store the roster, and return how it has changed. Another order alone is no change."""
         known = {character.guid: character for character in self._facts.all(KnownCharacter, bot.label)}
         listed = {character.guid: character for character in roster}
         if not roster and (vanished := tuple(c.name for c in known.values() if not c.deleting)):
@@ -227,20 +208,11 @@ class HistoryLog:
         for guid, character in listed.items():
             level = known[guid].level if guid in known else None
             self._facts.remember(KnownCharacter(bot.label, guid, character.name, character.deleting, level))
-        return {
-            "characters": [dict(vars(character)) for character in roster],
-            "added": [character.name for guid, character in listed.items() if guid not in known],
-            "restored": [
+        return RosterChanged(
+            tuple(roster),
+            added=tuple(character.name for guid, character in listed.items() if guid not in known),
+            restored=tuple(
                 c.name for c in roster if c.guid in known and known[c.guid].deleting and not c.deleting
-            ],
-            "removed": [character.name for guid, character in known.items() if guid not in listed],
-        }
-
-
-def _allegiance(state: AllegianceState) -> Data:
-    return {
-        "patron": state.patron and state.patron.name,
-        "monarch": state.monarch and state.monarch.name,
-        "vassals": [vassal.name for vassal in state.vassals],
-        "rank": state.rank,
-    }
+            ),
+            removed=tuple(character.name for guid, character in known.items() if guid not in listed),
+        )

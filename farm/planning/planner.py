@@ -10,7 +10,7 @@ from math import inf
 from random import Random
 
 from farm.config.model import Config
-from farm.model.events import TellReceived
+from farm.model.events import Tell
 from farm.model.facts import Fact
 from farm.model.names import same_name
 from farm.model.phase import Phase
@@ -29,11 +29,11 @@ from farm.planning.history_log import HistoryLog
 from farm.planning.logins.admission import Admission
 from farm.planning.logins.characters import CharacterPlanner
 from farm.planning.logins.holds import Holds
-from farm.planning.logins.original_options import note_changes
+from farm.planning.logins.original_options import note_change
 from farm.planning.logins.ranking import rank
 from farm.planning.logins.reload import Changes, Reloader
 from farm.runtime.signals import Stamped
-from farm.runtime.social.options import OptionSet, OptionsFlushed
+from farm.runtime.social.options import OptionSent
 from farm.runtime.world.objects import PlayerSeen
 
 
@@ -82,14 +82,12 @@ class Planner:
         match stamped.event:
             case PlayerSeen(guid, name):
                 self._meet(bot, Person(name, guid))
-            case TellReceived(name, guid, text, from_player=True):
+            case Tell(name, guid, text, from_player=True):
                 for lineup in self._meet(bot, Person(name, guid)):
                     if is_request(text) and bot.desired and bot.desired.fellowship == lineup.name:
                         self._notes[lineup.name].guests.asked(Person(name, guid), now)
-            case OptionSet(option, on):
-                note_changes(self.facts, bot.label, stamped.character or "", {option: on})
-            case OptionsFlushed(_, changed):
-                note_changes(self.facts, bot.label, stamped.character or "", changed)
+            case OptionSent() as sent:
+                note_change(self.facts, bot.label, stamped.character or "", sent)
 
     def plan(self, now: float, unix_time: float) -> Agenda:
         agenda = Agenda(now, unix_time - now)

@@ -8,6 +8,7 @@ from farm.config.values import NewName
 from farm.model.facts import ChosenCharacter, KnownCharacter
 from farm.model.names import same_name
 from farm.model.phase import Phase
+from farm.model.views import RosterEntry
 from farm.planning.account import PlannedAccount
 from farm.planning.logins.characters import NO_CHARACTER, SelectorError, resolve
 from farm.requests.arguments import Words
@@ -25,7 +26,6 @@ from farm.requests.runner import (
 from farm.runtime.login.selection import (
     NAME_REFUSED,
     Availability,
-    Character,
     CreateCharacter,
     DeleteCharacter,
     RestoreCharacter,
@@ -41,16 +41,16 @@ ROSTER_TIMEOUT = 90.0
 _MENDED_AT_THE_ROSTER = {NO_CHARACTER, NAME_REFUSED, "entry_refused", "creation_refused"}
 
 
-def _roster(runner: RequestRunner, bot: PlannedAccount) -> Sequence[Character]:
+def _roster(runner: RequestRunner, bot: PlannedAccount) -> Sequence[RosterEntry]:
     """The live roster, or else the one last seen, whose slots mean nothing."""
     live = bot.snapshot[SelectionState].characters
     if live is not None:
         return live
     known = runner.planner.facts.all(KnownCharacter, bot.label)
-    return [Character(each.guid, each.name, slot, each.deleting) for slot, each in enumerate(known)]
+    return [RosterEntry(each.guid, each.name, slot, each.deleting) for slot, each in enumerate(known)]
 
 
-def _enabled(character: Character) -> list[str]:
+def _enabled(character: RosterEntry) -> list[str]:
     return [action for action, offer in vars(available(character)).items() if offer is Availability.ENABLED]
 
 

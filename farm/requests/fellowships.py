@@ -10,6 +10,7 @@ from farm.control.protocol import BAD_REQUEST, RequestError
 from farm.model.facts import Override
 from farm.model.names import same_name
 from farm.model.status import FellowshipPhase, FellowshipStatus
+from farm.model.views import MAX_FELLOWS
 from farm.planning.account import PlannedAccount
 from farm.planning.fellowships.lineup import Lineup
 from farm.planning.fellowships.observed import ObservedFellowship
@@ -29,7 +30,6 @@ from farm.requests.runner import (
 from farm.runtime.signals import Outcome
 from farm.runtime.social import fellowship as owner
 from farm.runtime.social import invitations
-from farm.wire.fellowship import MAX_FELLOWS
 
 EFFECT_TIMEOUT = 60.0
 

@@ -1,7 +1,8 @@
 """All that an account last reported, for scripts. Nothing is sent to the server."""
 
-from dataclasses import asdict
-
+from farm.model import views
+from farm.model.plain import to_json
+from farm.model.status import name_of
 from farm.planning.account import PlannedAccount
 from farm.requests.runner import (
     RequestRunner,
@@ -13,9 +14,8 @@ from farm.requests.runner import (
 )
 from farm.runtime.signals import Outcome
 from farm.runtime.social.allegiance import AllegianceState
-from farm.runtime.social.fellowship import Fellowship
 from farm.runtime.social.options import OptionsState
-from farm.runtime.world.geography import describe_place
+from farm.runtime.world.geography import place_of
 from farm.runtime.world.position import PositionState
 from farm.runtime.world.vitals import VitalsState
 from farm.wire.option_table import Option
@@ -32,44 +32,18 @@ class Snapshot(Verb):
 
 
 def _snapshot(bot: PlannedAccount, now: float) -> Outcome:
-    body, options = bot.snapshot[VitalsState], bot.snapshot[OptionsState]
-    described = bot.level is not None
-    vitals = {"health": asdict(body.health), "stamina": asdict(body.stamina), "mana": asdict(body.mana)}
-    return done(
-        predicament(bot),
-        state=bot.state.value,
-        reason=bot.reason and bot.reason.worded(now),
+    options, allegiance, level = bot.snapshot[OptionsState], bot.snapshot[AllegianceState], bot.level
+    view = views.Snapshot(
+        label=bot.label,
+        state=name_of(bot.state),
+        reason=bot.reason.worded(now) if bot.reason else None,
         generation=bot.snapshot.generation,
-        tags=sorted(bot.config.tags),
-        character={"name": bot.name, "guid": bot.guid, "level": bot.level} if described else None,
-        vitals=vitals if described else None,
-        place=describe_place(bot.snapshot[PositionState].position),
-        fellowship=bot.fellowship and _fellowship(bot.fellowship),
-        allegiance=_allegiance(bot.snapshot[AllegianceState]),
+        tags=bot.config.tags,
+        character=None if level is None else views.Character(name=bot.name, guid=bot.guid, level=level),
+        vitals=None if level is None else bot.snapshot[VitalsState].view,
+        place=place_of(bot.snapshot[PositionState].position),
+        fellowship=bot.fellowship.view if bot.fellowship else None,
+        allegiance=allegiance.view if allegiance.ties else None,
         options={each.title: options.words.has(each) for each in Option if options.module is not None},
     )
-
-
-def _fellowship(view: Fellowship) -> dict[str, object]:
-    return {
-        "name": view.name,
-        "leader": view.leader_name,
-        "fellows": [
-            {"name": each.name, "guid": guid, "level": each.level} for guid, each in view.members.items()
-        ],
-        "sharing": view.sharing.value,
-        "open": view.open,
-        "locked": view.locked,
-    }
-
-
-def _allegiance(state: AllegianceState) -> dict[str, object] | None:
-    if not (state.patron or state.vassals):
-        return None
-    return {
-        "name": state.name,
-        "rank": state.rank,
-        "monarch": state.monarch and state.monarch.name,
-        "patron": state.patron and state.patron.name,
-        "vassals": [vassal.name for vassal in state.vassals],
-    }
+    return done(predicament(bot), **to_json(view))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from farm.config.model import Selector
+from farm.model.views import RosterEntry
 from farm.planning.account import PlannedAccount
 from farm.planning.logins.characters import SelectorError, emptiness, pick
 from farm.planning.logins.holds import LASTING_FAILURES
@@ -20,7 +21,7 @@ from farm.requests.runner import (
     predicament,
     request,
 )
-from farm.runtime.login.selection import Character, SelectionState, display_order
+from farm.runtime.login.selection import SelectionState, display_order
 from farm.runtime.signals import Outcome
 
 # Enough for a few probes, so that one lost datagram does not condemn a server.
@@ -43,7 +44,7 @@ class Finding:
 
     verdict: Verdict
     detail: str
-    characters: Sequence[Character] | None = None
+    characters: Sequence[RosterEntry] | None = None
     picks: Sequence[str] = ()
     warning: str | None = None
 
@@ -114,7 +115,7 @@ def _check(runner: RequestRunner, bot: PlannedAccount, this_round: _Round) -> Ta
     return finding.outcome()
 
 
-def _roster(bot: PlannedAccount) -> Sequence[Character] | None:
+def _roster(bot: PlannedAccount) -> Sequence[RosterEntry] | None:
     return bot.snapshot[SelectionState].characters
 
 
@@ -141,7 +142,7 @@ def _held(planner: Planner, bot: PlannedAccount) -> str:
     return bot.hold.reason
 
 
-def _judge(planner: Planner, bot: PlannedAccount, roster: Sequence[Character]) -> Finding:
+def _judge(planner: Planner, bot: PlannedAccount, roster: Sequence[RosterEntry]) -> Finding:
     if not roster and bot.config.create:
         warning = emptiness(bot.vanished) if bot.vanished else None
         return Finding(Verdict.PASSED, "a character will be created", roster, warning=warning)

@@ -2,16 +2,17 @@
 
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import inf
 from typing import Any, TypeVar
 
 from farm.model.commands.verb import Command
 from farm.model.events import Event
 from farm.model.phase import Phase
+from farm.model.plain import to_json
 from farm.runtime.counters import SessionCounters
 from farm.runtime.notices import Replies
-from farm.runtime.signals import Fault, Finished, Outcome, Stamped
+from farm.runtime.signals import Fault, Finished, Outcome, Signal, Stamped
 from farm.transport.connection import Connection
 from farm.wire.buffer import UnencodableError
 from farm.wire.message import ClientMessage, GameAction, encode
@@ -71,8 +72,8 @@ class Context:
         self.connection.send(encode(message, sequence=self._actions + 1), message.queue)
         self._actions += isinstance(message, GameAction)
 
-    def publish(self, event: Event) -> None:
-        """Listeners get it once the current handler has returned, so all see events in one order."""
+    def publish(self, event: Event | Signal) -> None:
+        """Hand it to the listeners once the current handler has returned, so that all see one order."""
         self.events.append(Stamped(self.generation, self.name, event))
 
     def issue(self, command: Command) -> None:
@@ -114,7 +115,10 @@ class Context:
 
 @dataclass(frozen=True)
 class Reply:
-    """Gives a command's outcome. Only the first counts, and the end of a generation gives one itself."""
+    """Gives a command's outcome, whose `data` may hold views.
+
+    Only the first outcome counts, and the end of a generation gives one itself.
+    """
 
     _context: Context = field(compare=False, repr=False)
     _ticket: int | None
@@ -128,4 +132,4 @@ class Reply:
     def finish(self, outcome: Outcome) -> None:
         if self._ticket is not None and self._ticket in self._context.deferred:
             self._context.deferred.remove(self._ticket)
-            self._context.publish(Finished(self._ticket, outcome))
+            self._context.publish(Finished(self._ticket, replace(outcome, data=to_json(outcome.data))))

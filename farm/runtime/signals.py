@@ -1,7 +1,8 @@
-"""What goes into a session and what comes out. Each owner's module adds its own commands and events."""
+"""What the parts of a session publish besides events. Each owner's module adds its own signals."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
+from typing import Self
 
 from farm.model.commands.verb import Command
 from farm.model.events import Event
@@ -12,31 +13,53 @@ class RefusedError(Exception):
 
 
 @dataclass(frozen=True)
-class Stamped:
-    """An event, and whose it was at the time."""
-
-    generation: int
-    character: str | None
-    event: Event
+class Signal:
+    """News from one part of a session for the others. Unlike an `Event`, it stays in the session."""
 
 
 @dataclass(frozen=True)
-class LoginCompleted(Event):
+class Note(Signal):
+    """A signal that also goes to the coordinator, and that users do not see."""
+
+    @property
+    def subject(self) -> Hashable | None:
+        """What the note is about, if the coordinator must not miss it.
+
+        However far behind the coordinator is, it gets one note for each subject. So they must be few.
+        """
+        return None
+
+    def replacing(self, older: Self) -> Self:  # noqa: ARG002
+        """Return the one note that stands for this and an older one on its subject."""
+        return self
+
+
+@dataclass(frozen=True)
+class Stamped:
+    """An event or a signal, and whose it was at the time."""
+
+    generation: int
+    character: str | None
+    event: Event | Signal
+
+
+@dataclass(frozen=True)
+class LoginCompleted(Signal):
     """LoginComplete has been sent, after entering the world or after a teleport."""
 
 
 @dataclass(frozen=True)
-class LeavingWorld(Event):
+class LeavingWorld(Signal):
     """The last chance to send something before the logoff."""
 
 
 @dataclass(frozen=True)
-class LoggedOffUnasked(Event):
+class LoggedOffUnasked(Signal):
     """The server has begun a logoff. Actions that were on their way still have their effect."""
 
 
 @dataclass(frozen=True)
-class CommandRefused(Event):
+class CommandRefused(Note):
     """A command was not carried out, and sent nothing."""
 
     command: Command
@@ -53,16 +76,24 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Finished(Event):
+class Finished(Note):
     """Every command that came with a ticket ends in exactly one of these."""
 
     ticket: int
     outcome: Outcome
 
+    @property
+    def subject(self) -> int:
+        return self.ticket
+
 
 @dataclass(frozen=True)
-class Fault(Event):
+class Fault(Note):
     """A bug: an owner raised. The session goes on."""
 
     where: str
     error: Exception
+
+    @property
+    def subject(self) -> tuple[str, type]:
+        return self.where, type(self.error)

@@ -11,7 +11,7 @@ from farm.model.commands.verb import Command
 from farm.model.events import Event
 from farm.runtime.counters import SessionCounters
 from farm.runtime.session import Session
-from farm.runtime.signals import Finished, Outcome
+from farm.runtime.signals import Finished, Outcome, Signal
 from farm.runtime.snapshot import Snapshot
 from farm.sim.udp import HOST
 from farm.transport.handshake import Credentials
@@ -24,7 +24,9 @@ _LARGEST_DATAGRAM = 65535
 class Client:
     """Runs one session for any thread to command. `listener` gets every event, on the client's thread."""
 
-    def __init__(self, credentials: Credentials, port: int, listener: Callable[[Event], None]) -> None:
+    def __init__(
+        self, credentials: Credentials, port: int, listener: Callable[[Event | Signal], None]
+    ) -> None:
         self.outcomes: dict[int, Outcome] = {}
         """By ticket, once a command has ended."""
         self._session = Session(credentials, SessionCounters())

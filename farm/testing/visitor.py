@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from farm.model.commands.chat import CHANNELS, Channel, Say, SendTell
 from farm.model.commands.verb import Command
-from farm.model.events import ChatHeard, Event, TellReceived
+from farm.model.events import Chat, Event, Tell
 from farm.model.phase import Phase
 from farm.runtime.login.lifecycle import Connect, Disconnect
 from farm.runtime.login.selection import EnterWorld, SelectionState
+from farm.runtime.signals import Signal
 from farm.runtime.social.confirmations import Answer, ConfirmationsState
 from farm.runtime.social.fellowship import FellowshipState, QuitFellowship
 from farm.testing.client import Client
@@ -128,9 +129,9 @@ class Visitor:
         if not outcome.ok:
             raise AssertionError(f"{self.name}: {command} failed: {outcome.detail}")
 
-    def _hear(self, event: Event) -> None:
+    def _hear(self, event: Event | Signal) -> None:
         match event:
-            case TellReceived(sender=sender, text=text):
+            case Tell(sender=sender, text=text):
                 self._tells.append(Line(sender, text))
-            case ChatHeard(sender=sender, text=text, own=False):
+            case Chat(sender=sender, text=text, own=False):
                 self._speech.append(Line(sender, text))

@@ -11,8 +11,6 @@ from farm.wire.message import GameAction, GameEvent
 from farm.wire.record import Record
 from farm.wire.text import Text
 
-MAX_FELLOWS = 9
-
 
 class FellowshipCreate(GameAction, code=0x00A2):
     """ACE obeys even inside another fellowship, and leaves a ghost there."""
@@ -70,7 +68,7 @@ class Fellow(Record):
     stamina: U32
     mana: U32
     share_loot: U32 = 0
-    """Says nothing reliable on ACE."""
+    """Any value but 0 means yes: ACE writes 16 in a full update and 2 in one about a single member."""
     name: Text
 
 

@@ -7,10 +7,10 @@ import pytest
 from actors.feed import Feed
 from farm.history.queries import Event
 from farm.model.commands.chat import Say, SendTell
-from farm.model.entry import Entry, Kind
+from farm.model.entry import Entry
 from tests.virtual import hands
 
-DEATH = Entry(time=0.5, kind=Kind.DEATH, account="orla", data={"text": ""})
+DEATH = Entry(time=0.5, kind="death", account="orla", data={"text": ""})
 
 
 @pytest.fixture

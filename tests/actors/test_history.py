@@ -14,11 +14,11 @@ from farm.history.journal import MAX_QUEUED_EVENTS
 from farm.history.queries import Filter, read_events
 from farm.history.retention import EVENTS_PER_STEP
 from farm.history.writer import write_batch
-from farm.model.entry import Entry, Kind
+from farm.model.entry import Entry
 from farm.model.facts import OpenSession, Remember
 
 PATIENCE = 10
-ENTRY = Entry(time=1.0, kind=Kind.OPTION_SET, data={"filler": "x" * 200})
+ENTRY = Entry(time=1.0, kind="option_set", data={"filler": "x" * 200})
 
 
 @pytest.fixture
@@ -179,7 +179,7 @@ def test_an_error_that_cannot_pass_ends_the_actor_and_is_reported(history, journ
 def test_old_events_are_pruned_round_after_round_with_a_warning_while_far_behind(engine, failures):
     day, now = 86_400, time.time()
     ages = [100 * day] * (EVENTS_PER_STEP + 1) + [95 * day, 89 * day]
-    write_batch(engine, [Entry(time=now - age, kind=Kind.TELL) for age in ages], [])
+    write_batch(engine, [Entry(time=now - age, kind="tell") for age in ages], [])
     with capture_logs() as logs:
         history = History.start(engine, failures.put, keep=90 * day, round_interval=0.01)
         try:

@@ -78,7 +78,7 @@ def test_an_owner_that_raises_is_a_finding(name, monkeypatch):
     def broken(*_):
         raise ZeroDivisionError
 
-    monkeypatch.setattr("farm.runtime.social.chat.ServerSaid.__init__", broken)
+    monkeypatch.setattr("farm.runtime.social.chat.ServerText.__init__", broken)
     with pytest.raises(AssertionError) as finding:
         load(name).run(script(0, encode(SystemChat(text="hello"))))
     assert isinstance(finding.value.__cause__, ZeroDivisionError)

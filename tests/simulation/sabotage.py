@@ -5,13 +5,14 @@ from dataclasses import replace
 from functools import partial
 from unittest.mock import patch
 
+from farm.model.events import OptionFlush
 from farm.planning.history_log import HistoryLog
 from farm.planning.logins.attempts import Attempts
 from farm.runtime.owner import handles
 from farm.runtime.routes import routes_of
 from farm.runtime.social.chat import Chat
 from farm.runtime.social.fellowship import Fellowships
-from farm.runtime.social.options import Options, OptionsFlushed
+from farm.runtime.social.options import Options
 from farm.transport.receiver import MessageOrder
 from farm.transport.sender import Sender
 from farm.wire.fellowship import FellowshipCreate
@@ -87,7 +88,7 @@ def a_bot_leaves_a_fellowship_by_creating_another(_quit, fellowships, _command):
 
 @breaks(HistoryLog, "event", "history agrees")
 def flushes_are_not_logged(event, history_log, bot, stamped, time):
-    if not isinstance(stamped.event, OptionsFlushed):
+    if not isinstance(stamped.event, OptionFlush):
         event(history_log, bot, stamped, time)
 
 

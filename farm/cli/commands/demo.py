@@ -28,10 +28,10 @@ from farm.cli.output import console, print_error, print_json, show
 from farm.cli.remote import timeout_or_exit
 from farm.cli.views.status import Status, render_overview, render_status, summary, unmet
 from farm.control.lock import StartError, lock_state
+from farm.model.views import MAX_FELLOWS
 from farm.sim.link import Faults
 from farm.sim.settings import Settings
 from farm.sim.udp import PracticeServer
-from farm.wire.fellowship import MAX_FELLOWS
 
 CONFIG_NAME = "farm.toml"
 STATE_NAME = "demo.state"

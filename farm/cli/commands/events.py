@@ -1,9 +1,8 @@
 """`farm events`."""
 
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, cast
 
@@ -18,18 +17,12 @@ from farm.config.load import load_directory
 from farm.config.problems import ConfigError
 from farm.config.targets import TargetError
 from farm.control.client import Client
-from farm.control.subscriber import MISSED, Subscriber
-from farm.history.queries import Event
+from farm.control.events import MISSED
+from farm.control.subscriber import Subscriber
 from farm.history.subjects import Subjects
-from farm.history.summaries import summarize
-from farm.model.entry import Kind, LiveKind
+from farm.model.events import KINDS, event_from
 
-_KINDS = [*Kind, *LiveKind]
-_LIVE_WORDINGS: dict[str, Callable[[Mapping[str, Any]], str]] = {
-    LiveKind.CHAT: "[{channel}] {sender}: {text}".format_map,
-    LiveKind.SERVER_TEXT: "{text}".format_map,
-    MISSED: "fell behind; events lost: {count}".format_map,
-}
+_KINDS = [kind for kind in KINDS if kind != MISSED]
 
 app = typer.Typer()
 
@@ -83,7 +76,6 @@ def _picked(config: Path, targets: Sequence[str], running: Iterable[str]) -> set
         fail(Exit.BAD_INPUT, f"--account: {error}")
 
 
-def _row(fields: dict[str, Any], account_width: int) -> str:
-    event = Event(**fields)._replace(time=datetime.fromisoformat(fields["time"]).timestamp())
-    summary = _LIVE_WORDINGS[event.kind](event.data) if event.kind in _LIVE_WORDINGS else summarize(event)
-    return event_row(event, summary, account_width)
+def _row(published: Mapping[str, Any], account_width: int) -> str:
+    event = event_from(published)
+    return event_row(event.time.timestamp(), event.account, event.kind, event.summary(), account_width)

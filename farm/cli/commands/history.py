@@ -24,7 +24,7 @@ from farm.history.database import HistoryError, NoHistoryError, reading
 from farm.history.queries import Event, Filter, read_events, recorded_accounts, recorded_fellowships
 from farm.history.subjects import Subjects
 from farm.history.summaries import summarize
-from farm.model.entry import Kind
+from farm.model.events import stored_kinds
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
@@ -43,7 +43,7 @@ def history(
         list[str] | None, typer.Option(metavar="NAME", help="Only this fellowship, or this pool's parts.")
     ] = None,
     kind: Annotated[
-        list[str] | None, typer.Option(metavar="K", help=f"Only these kinds: {', '.join(Kind)}.")
+        list[str] | None, typer.Option(metavar="K", help=f"Only these kinds: {', '.join(stored_kinds())}.")
     ] = None,
     since: Annotated[
         str | None, typer.Option(metavar="D", help="Only the last D, such as 90s or 7d.")
@@ -62,7 +62,7 @@ def history(
     start, end = _moment(since, "--since", now), _moment(until, "--until", now)
     if start is not None and end is not None and start > end:
         fail(Exit.BAD_INPUT, "--since must be longer ago than --until, as in --since 8h --until 2h")
-    wanted = Filter(kinds=kinds_or_exit(kind or (), list(Kind)), since=start, until=end)
+    wanted = Filter(kinds=kinds_or_exit(kind or (), stored_kinds()), since=start, until=end)
     try:
         with reading(state_dir_or_exit(config)) as engine:
             if account or fellowship:
@@ -136,6 +136,6 @@ def _print_table(events: Iterable[Event], accounts: Iterable[str]) -> None:
     for place, event in enumerate(events):
         if not place:
             print_line(columns("Time", "Account", "Kind", "What happened", account_width))
-        print_line(event_row(event, summarize(event), account_width))
+        print_line(event_row(event.time, event.account, event.kind, summarize(event), account_width))
     if event is None:
         print_error("no events match")

@@ -26,7 +26,7 @@ from farm.config.schema import ServerTable
 from farm.config.servers import is_loopback
 from farm.config.targets import labels_of
 from farm.config.values import GameName, Host, NamePrefix, ServerPort
-from farm.wire.fellowship import MAX_FELLOWS
+from farm.model.views import MAX_FELLOWS
 
 _OWNER_ONLY = 0o600
 _ORDINARY = 0o666

@@ -5,11 +5,10 @@ from collections.abc import Iterable, Sequence
 
 from farm.cli.conventions import Exit, fail
 from farm.config.problems import quoted, suggestion
-from farm.history.queries import Event
-from farm.model.entry import Kind
+from farm.model.events import KINDS
 
 _TIME_WIDTH = len("2027-01-12 20:00:00")
-_KIND_WIDTH = max(map(len, Kind))
+_KIND_WIDTH = max(map(len, KINDS))
 
 
 def kinds_or_exit(written: Iterable[str], known: Sequence[str]) -> list[str]:
@@ -22,10 +21,10 @@ def kinds_or_exit(written: Iterable[str], known: Sequence[str]) -> list[str]:
     return kinds
 
 
-def event_row(event: Event, summary: str, account_width: int) -> str:
-    """In local time."""
-    when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(event.time))
-    return columns(when, event.account or "", event.kind, summary, account_width)
+def event_row(unix_time: float, account: str | None, kind: str, summary: str, account_width: int) -> str:
+    """Return an event as one line, in local time."""
+    when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(unix_time))
+    return columns(when, account or "", kind, summary, account_width)
 
 
 def columns(when: str, account: str, kind: str, summary: str, account_width: int) -> str:

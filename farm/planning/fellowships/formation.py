@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from farm.model.commands.verb import Command
+from farm.model.events import data_of
 from farm.model.status import FellowshipPhase, FellowshipStatus, Reason, Step
 from farm.planning.account import PlannedAccount
 from farm.planning.agenda import Agenda
@@ -82,7 +83,7 @@ class Formation:
                 observed, self._agenda, recruiting=self._lineup.active and not pending
             ),
             missing=tuple(missing),
-            overrides=tuple(map(worded, self._lineup.overrides)),
+            overrides=tuple(data_of(worded(each)) for each in self._lineup.overrides),
         )
 
     def _order(self, bot: PlannedAccount, command: Command) -> None:

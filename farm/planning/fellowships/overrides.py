@@ -4,11 +4,11 @@ from collections.abc import Container
 from datetime import UTC, datetime
 from enum import StrEnum
 
-from farm.model.entry import Kind
+from farm.model.events import OverrideChanged
 from farm.model.facts import Override
 from farm.planning.agenda import Agenda
 from farm.planning.fact_cache import FactCache
-from farm.planning.history_log import Data, HistoryLog
+from farm.planning.history_log import HistoryLog
 
 
 class Topic(StrEnum):
@@ -24,13 +24,15 @@ FORM, DISBAND = "form", "disband"
 RECRUIT, DISMISS, QUIT = "recruit", "dismiss", "quit"
 
 
-def worded(override: Override) -> Data:
+def worded(override: Override) -> OverrideChanged:
     """For `status` and history: the command that made it, such as `dismiss hand03`, and when it ends."""
     words = (
         (Topic.LEADER, override.value) if override.topic == Topic.LEADER else (override.value, override.who)
     )
     until = None if override.until is None else datetime.fromtimestamp(override.until, UTC)
-    return {"what": " ".join(filter(None, words)), "until": until and until.isoformat(timespec="seconds")}
+    return OverrideChanged(
+        " ".join(filter(None, words)), until.isoformat(timespec="seconds") if until else None
+    )
 
 
 class Overrides:
@@ -57,9 +59,9 @@ class Overrides:
         if leader and leader.value == override.who and override.value != RECRUIT:
             self.end(leader, time)
         self._facts.remember(override)
-        self._history_log.fellowship(override.fellowship, Kind.OVERRIDE_CHANGED, worded(override), time)
+        self._history_log.fellowship(override.fellowship, worded(override), time)
 
     def end(self, override: Override, time: float) -> None:
         self._facts.forget(override)
-        data = {"what": f"end of {worded(override)['what']}", "until": None}
-        self._history_log.fellowship(override.fellowship, Kind.OVERRIDE_CHANGED, data, time)
+        ended = OverrideChanged(f"end of {worded(override).what}", until=None)
+        self._history_log.fellowship(override.fellowship, ended, time)

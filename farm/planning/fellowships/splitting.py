@@ -16,10 +16,10 @@ from typing import NamedTuple
 
 from farm.config.model import FellowshipConfig
 from farm.model.sharing import ALWAYS_EVEN_FROM, EVEN_WITHIN, SHARED_WITHIN, Sharing, sharing_for
+from farm.model.views import MAX_FELLOWS
 from farm.planning.account import PlannedAccount
 from farm.planning.agenda import Agenda
 from farm.runtime.social.fellowship import Fellowship
-from farm.wire.fellowship import MAX_FELLOWS
 
 
 def best_sharing(levels: Sequence[int]) -> Sharing:

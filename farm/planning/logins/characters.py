@@ -11,6 +11,7 @@ from farm.model.facts import AssignedSelector
 from farm.model.names import name_key, same_name
 from farm.model.phase import PLAYING, Phase
 from farm.model.status import Reason
+from farm.model.views import RosterEntry
 from farm.planning.account import Desired, PlannedAccount
 from farm.planning.agenda import Agenda
 from farm.planning.fact_cache import FactCache
@@ -18,11 +19,11 @@ from farm.planning.history_log import HistoryLog
 from farm.planning.logins.attempts import QUICK_ATTEMPTS
 from farm.runtime.login.lifecycle import PHASE_TIMEOUTS, Disconnect, LogOff
 from farm.runtime.login.refusals import Refusal, Retry
-from farm.runtime.login.selection import NAME_REFUSED, Character, CreateCharacter, EnterWorld, SelectionState
+from farm.runtime.login.selection import NAME_REFUSED, CreateCharacter, EnterWorld, SelectionState
 from farm.runtime.social.chat import ChatState
 from farm.runtime.social.options import ConfigureOptions, OptionsState
 
-_MATCHES: dict[str, Callable[[Character, Any], bool]] = {
+_MATCHES: dict[str, Callable[[RosterEntry, Any], bool]] = {
     "name": lambda character, name: same_name(character.name, name),
     "guid": lambda character, guid: character.guid == guid,
     "slot": lambda character, slot: character.slot == slot,
@@ -50,7 +51,7 @@ def emptiness(vanished: Sequence[str] = ()) -> str:
     return f"the account has no characters; {_MISTYPED}, or set `create`"
 
 
-def resolve(selector: Selector, roster: Sequence[Character]) -> Character:
+def resolve(selector: Selector, roster: Sequence[RosterEntry]) -> RosterEntry:
     """The one character that `selector` means."""
     if not roster:
         raise SelectorError(emptiness())
@@ -100,7 +101,9 @@ _AT_THE_ROSTER = "at the roster for a command"
 _DEPEND_ON_ORDER = {"default", "slot", "match"}
 
 
-def pick(facts: FactCache, bot: PlannedAccount, selector: Selector, roster: Sequence[Character]) -> Character:
+def pick(
+    facts: FactCache, bot: PlannedAccount, selector: Selector, roster: Sequence[RosterEntry]
+) -> RosterEntry:
     """The character that the selector was once resolved to, or else means now. Raises `SelectorError`."""
     stored = facts.get(AssignedSelector, bot.label)
     if stored and stored.source == bot.source and selector.kind in _DEPEND_ON_ORDER:
@@ -172,7 +175,7 @@ class CharacterPlanner:
 
     def _assign(
         self, bot: PlannedAccount, selector: Selector, selection: SelectionState, agenda: Agenda
-    ) -> Character:
+    ) -> RosterEntry:
         character = pick(self._facts, bot, selector, selection.characters or ())
         if selector == bot.config.character:
             self._facts.remember(AssignedSelector(bot.label, bot.source, character.guid))
@@ -182,7 +185,9 @@ class CharacterPlanner:
         return character
 
     @staticmethod
-    def _enter(bot: PlannedAccount, character: Character, selection: SelectionState, agenda: Agenda) -> None:
+    def _enter(
+        bot: PlannedAccount, character: RosterEntry, selection: SelectionState, agenda: Agenda
+    ) -> None:
         setback = selection.entry_setback
         if setback and setback.refusal.retry is not Retry.AT_ROSTER:
             agenda.order(bot, Disconnect(setback.refusal))
@@ -190,7 +195,7 @@ class CharacterPlanner:
             agenda.order(bot, EnterWorld(character.guid))
 
     @staticmethod
-    def _play(bot: PlannedAccount, desired: Desired, character: Character, agenda: Agenda) -> None:
+    def _play(bot: PlannedAccount, desired: Desired, character: RosterEntry, agenda: Agenda) -> None:
         if bot.guid != character.guid:
             agenda.depart(bot, LogOff())
         elif bot.snapshot[OptionsState].configured != desired.options:
@@ -213,7 +218,7 @@ def _entry_wait(refused: int) -> float:
     return min(ENTER_AGAIN_AFTER * max(1, refused - QUICK_ATTEMPTS), LONGEST_ENTRY_WAIT)
 
 
-def _warning(bot: PlannedAccount, roster: Sequence[Character]) -> Reason | None:
+def _warning(bot: PlannedAccount, roster: Sequence[RosterEntry]) -> Reason | None:
     """It stays for the rest of the run, since a new character is in the world a moment later."""
     if bot.vanished and not any(character.name in bot.vanished for character in roster):
         return Reason(emptiness(bot.vanished))

@@ -9,7 +9,7 @@ from farm.runtime.context import Context
 from farm.runtime.notices import Replies, sentence
 from farm.runtime.owner import handles
 from farm.runtime.social.allegiance import AllegianceState
-from farm.runtime.world.geography import describe_place
+from farm.runtime.world.geography import place_of
 from farm.runtime.world.position import PositionState
 from farm.wire import recalls as wire
 from farm.wire.allegiance import AllegianceUpdateRequest
@@ -108,7 +108,7 @@ class Recalling(Action):
             self._succeed()
 
     def _succeed(self) -> None:
-        place = describe_place(self.context.state(PositionState).position)
+        place = place_of(self.context.state(PositionState).position)
         self.done(f"arrived at the {self._place}", place=place)
 
     @handles(SystemChat)

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from farm.model.commands.allegiance import Swear
 from farm.model.commands.travel import Recall
 from farm.model.commands.verb import Command
+from farm.model.events import Death
 from farm.model.phase import Phase
 from farm.runtime.actions.action import Action
 from farm.runtime.actions.move import Move
@@ -23,7 +24,6 @@ from farm.runtime.login.lifecycle import PhaseChanged
 from farm.runtime.owner import Handler, Owner, handles
 from farm.runtime.signals import Outcome, RefusedError
 from farm.runtime.world.position import PositionState, is_newer
-from farm.runtime.world.vitals import Died
 from farm.wire.movement import UpdateMotion
 from farm.wire.position import Position
 
@@ -170,8 +170,8 @@ class Slot(Owner[SlotState]):
                 Position(cell=walk.cell, origin=walk.origin), walk.stopping_distance
             )
 
-    @handles(Died)
-    def _died(self, _: Died) -> None:
+    @handles(Death)
+    def _died(self, _: Death) -> None:
         self._dead = True
         if self._running:
             self._running.action.disturbed("the character died")

@@ -6,14 +6,13 @@ from enum import Enum, auto
 from math import inf
 
 from farm.model.commands.verb import Command
-from farm.model.events import Event
 from farm.model.phase import CONNECTED, MOVES, PLAYING, Phase
 from farm.runtime.context import Context
 from farm.runtime.login import refusals
 from farm.runtime.login.refusals import Refusal, Retry
 from farm.runtime.login.selection import EntryBegun, EntryRefused, EntrySent
 from farm.runtime.owner import Part, handles
-from farm.runtime.signals import LeavingWorld, LoggedOffUnasked, LoginCompleted
+from farm.runtime.signals import LeavingWorld, LoggedOffUnasked, LoginCompleted, Note, Signal
 from farm.transport.connection import Connection
 from farm.transport.handshake import Credentials
 from farm.transport.stream import Outgoing
@@ -81,7 +80,7 @@ class Disconnect(Command):
 
 
 @dataclass(frozen=True)
-class PhaseChanged(Event):
+class PhaseChanged(Note):
     """The session moved on."""
 
     phase: Phase
@@ -89,7 +88,7 @@ class PhaseChanged(Event):
 
 
 @dataclass(frozen=True)
-class _OwnersWarned(Event):
+class _OwnersWarned(Signal):
     """Follows `LeavingWorld` in the queue, so whatever that causes is sent ahead of the logoff."""
 
 

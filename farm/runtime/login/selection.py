@@ -9,14 +9,14 @@ from enum import StrEnum
 from math import inf
 
 from farm.model.commands.verb import Command
-from farm.model.events import Event
 from farm.model.names import same_name
 from farm.model.phase import AT_ROSTER
+from farm.model.views import RosterEntry
 from farm.runtime.context import Context, Reply
 from farm.runtime.login.refusals import Refusal, Retry, for_error
 from farm.runtime.login.restores import Restores
 from farm.runtime.owner import Owner, handles
-from farm.runtime.signals import LoginCompleted, RefusedError
+from farm.runtime.signals import LoginCompleted, Note, RefusedError, Signal
 from farm.wire import login
 from farm.wire.creation import CreateRequest, CreateResult, ResultCode
 
@@ -37,17 +37,6 @@ _NO_RESULT = Refusal("creation_refused", Retry.LATER, "the server did not answer
 _RESTORE_REFUSALS: dict[int, str] = {ResultCode.NAME_IN_USE: "another character has taken the name"}
 
 
-@dataclass(frozen=True)
-class Character:
-    """An entry of the roster."""
-
-    guid: int
-    name: str
-    slot: int
-    """Its place on the wire. ACE reorders the roster at every login."""
-    deleting: bool = False
-
-
 class Availability(StrEnum):
     """How the retail client shows a button."""
 
@@ -65,7 +54,7 @@ class Actions:
     restore: Availability
 
 
-def available(character: Character | None) -> Actions:
+def available(character: RosterEntry | None) -> Actions:
     """The retail client's table. Whoever offers Delete asks for a confirmation first."""
     if character is None:
         return Actions(Availability.DISABLED, Availability.DISABLED, Availability.HIDDEN)
@@ -74,7 +63,7 @@ def available(character: Character | None) -> Actions:
     return Actions(Availability.ENABLED, Availability.ENABLED, Availability.HIDDEN)
 
 
-def display_order(characters: Iterable[Character]) -> tuple[Character, ...]:
+def display_order(characters: Iterable[RosterEntry]) -> tuple[RosterEntry, ...]:
     """By the code units of the name, so case matters, with greyed entries last."""
     return tuple(sorted(characters, key=lambda each: (each.deleting, each.name.encode("utf-16-be"))))
 
@@ -100,7 +89,7 @@ class Creating:
 class Deletion:
     """A deletion that awaits its roster."""
 
-    character: Character
+    character: RosterEntry
     give_up_at: float
 
 
@@ -108,11 +97,11 @@ class Deletion:
 class SelectionState:
     """`characters` is in wire order, and None until the roster has come."""
 
-    characters: tuple[Character, ...] | None = None
+    characters: tuple[RosterEntry, ...] | None = None
     account: str = ""
     slots: int = 0
-    selected: Character | None = None
-    entering: Character | None = None
+    selected: RosterEntry | None = None
+    entering: RosterEntry | None = None
     server_ready: bool = False
     creating: Creating | None = None
     deletion: Deletion | None = None
@@ -122,10 +111,10 @@ class SelectionState:
     creation_setback: Setback | None = None
 
     @property
-    def displayed(self) -> tuple[Character, ...]:
+    def displayed(self) -> tuple[RosterEntry, ...]:
         return display_order(self.characters or ())
 
-    def find(self, guid: int) -> Character | None:
+    def find(self, guid: int) -> RosterEntry | None:
         return next((character for character in self.characters or () if character.guid == guid), None)
 
 
@@ -162,26 +151,30 @@ class RestoreCharacter(Command):
 
 
 @dataclass(frozen=True)
-class RosterSeen(Event):
+class RosterSeen(Note):
     """The server sent the roster, or changed an entry of it."""
 
-    characters: tuple[Character, ...]
+    characters: tuple[RosterEntry, ...]
+
+    @property
+    def subject(self) -> str:
+        return "the roster"
 
 
 @dataclass(frozen=True)
-class EntryBegun(Event):
+class EntryBegun(Signal):
     """The server has been asked whether it is ready."""
 
 
 @dataclass(frozen=True)
-class EntrySent(Event):
+class EntrySent(Signal):
     """The server has been told which character plays."""
 
-    character: Character
+    character: RosterEntry
 
 
 @dataclass(frozen=True)
-class EntryRefused(Event):
+class EntryRefused(Signal):
     """The session is at the roster again."""
 
     refusal: Refusal
@@ -224,7 +217,7 @@ class Selection(Owner[SelectionState]):
     def _roster(self, roster: login.CharacterList) -> None:
         self.update(account=roster.account, slots=roster.slots)
         self._list(
-            Character(listed.guid, listed.name, slot, deleting=listed.greyed_seconds != 0)
+            RosterEntry(listed.guid, listed.name, slot, deleting=listed.greyed_seconds != 0)
             for slot, listed in enumerate(roster.characters)
         )
         self._restores.forget("a new roster came before the server's answer")
@@ -235,7 +228,7 @@ class Selection(Owner[SelectionState]):
                 gone = deletion.character
                 self._reply.done(f"deleted {gone.name}", guid=gone.guid, name=gone.name)
 
-    def _list(self, characters: Iterable[Character]) -> None:
+    def _list(self, characters: Iterable[RosterEntry]) -> None:
         listed = tuple(characters)
         previous = self.state.selected.guid if self.state.selected else self._preferred
         self._preferred = 0
@@ -320,7 +313,7 @@ class Selection(Owner[SelectionState]):
         self.context.send(login.RestoreRequest(guid=character.guid))
         self._restores.add(character.guid, self.context.defer(), self.context.now)
 
-    def _settled_roster(self) -> tuple[Character, ...]:
+    def _settled_roster(self) -> tuple[RosterEntry, ...]:
         """The roster, unless it is about to change: a stale slot deletes another character."""
         state = self.state
         if state.characters is None:
@@ -340,7 +333,7 @@ class Selection(Owner[SelectionState]):
         if (made := result.character) is not None:
             # No new roster follows a creation.
             if self.state.find(made.guid) is None:
-                self._list((*characters, Character(made.guid, made.name, len(characters))))
+                self._list((*characters, RosterEntry(made.guid, made.name, len(characters))))
                 self.update(creation_setback=None)
                 # Under another name it is the late answer to a creation that was given up.
                 if creating and same_name(creating.name, made.name):
@@ -365,7 +358,7 @@ class Selection(Owner[SelectionState]):
         self._reply.fail(refusal.text)
 
 
-def _named(characters: tuple[Character, ...], name: str, *, deleting: bool) -> Character:
+def _named(characters: tuple[RosterEntry, ...], name: str, *, deleting: bool) -> RosterEntry:
     """A deleted character's name is free at once, so a roster can have it twice."""
     named = [character for character in characters if same_name(character.name, name)]
     fitting = [character for character in named if character.deleting == deleting]

@@ -3,12 +3,13 @@
 from dataclasses import asdict, dataclass
 
 from farm.model.commands.allegiance import BreakOath, RequestInfo
-from farm.model.events import Event
+from farm.model.events import AllegianceChanged
 from farm.model.names import same_name
+from farm.model.views import Allegiance
 from farm.runtime.context import Context
 from farm.runtime.notices import Replies
 from farm.runtime.owner import Owner, handles
-from farm.runtime.signals import RefusedError
+from farm.runtime.signals import RefusedError, Signal
 from farm.wire import allegiance as wire
 from farm.wire.allegiance import HAS_LEVEL, MAY_PASS_UP_XP, ONLINE, AllegianceMember, AllegianceProfile
 from farm.wire.buffer import MalformedError
@@ -88,6 +89,16 @@ class AllegianceState:
         return (self.patron, *self.vassals) if self.patron else self.vassals
 
     @property
+    def view(self) -> Allegiance:
+        return Allegiance(
+            name=self.name,
+            rank=self.rank,
+            monarch=self.monarch.name if self.monarch else None,
+            patron=self.patron.name if self.patron else None,
+            vassals=tuple(vassal.name for vassal in self.vassals),
+        )
+
+    @property
     def outline(self) -> tuple[object, ...]:
         """What history cares about: not levels, nor who is online."""
         above = [member.guid if member else None for member in (self.monarch, self.patron)]
@@ -114,15 +125,7 @@ def _describe_links(links: AllegianceState | Kin) -> dict[str, object]:
 
 
 @dataclass(frozen=True)
-class AllegianceChanged(Event):
-    """Patron, monarch, vassals or rank changed. The first profile after entry is no change."""
-
-    before: AllegianceState
-    after: AllegianceState
-
-
-@dataclass(frozen=True)
-class MemberLogon(Event):
+class MemberLogon(Signal):
     """The monarch, the patron or a vassal logged on or off."""
 
     guid: int
@@ -166,7 +169,8 @@ class Allegiances(Owner[AllegianceState]):
             has_hometown=bool(profile.hometown.cell),
         )
         if before.seeded and before.outline != self.state.outline:
-            self.context.publish(AllegianceChanged(before, self.state))
+            view = self.state.view
+            self.context.publish(AllegianceChanged(view.patron, view.monarch, view.vassals, view.rank))
 
     @handles(wire.AllegianceLogon)
     def _logon(self, logon: wire.AllegianceLogon) -> None:

@@ -1,8 +1,8 @@
 """How each channel travels, and what the server's lines mean as events."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-from farm.model.events import ChatHeard, TellReceived
+from farm.model.events import Chat, HeardOn, Tell
 from farm.model.names import same_name
 from farm.runtime.context import Context
 from farm.wire.chat import (
@@ -46,32 +46,32 @@ _ROOM_NAMES = {kind.value: kind.name.lower() for kind in RoomKind}
 _LEGACY_NAMES = {channel.value: channel.name.lower() for channel in LegacyChannel}
 
 
-def heard_nearby(message: HearSpeech | HearRangedSpeech | HearEmote, context: Context) -> ChatHeard:
+def heard_nearby(message: HearSpeech | HearRangedSpeech | HearEmote, context: Context) -> Chat:
     """The character knows its own speech by the guid."""
     if isinstance(message, HearEmote):
-        channel = "emote"
+        channel: HeardOn = "emote"
     else:
         channel = "spell_words" if message.chat_type == ChatType.SPELL_WORDS else "local"
     sender = message.sender.rstrip(_OLTHOI_MARKS)
-    return ChatHeard(channel, sender, message.guid, message.text, own=message.guid == context.guid)
+    return Chat(channel, sender, message.guid, message.text, own=message.guid == context.guid)
 
 
-def heard_on_channel(line: ChannelLine, context: Context) -> ChatHeard:
+def heard_on_channel(line: ChannelLine, context: Context) -> Chat:
     """The character's own line has no sender, except in an allegiance broadcast."""
     channel = _LEGACY_NAMES.get(line.channel, f"0x{line.channel:X}")
     return _by_name(channel, line.sender or context.name or "", line.text, context)
 
 
-def heard_in_room(line: RoomLine, context: Context) -> ChatHeard:
+def heard_in_room(line: RoomLine, context: Context) -> Chat:
     """The line's guid is whatever the sending client wrote, so only the name counts."""
     return _by_name(_ROOM_NAMES.get(line.room_kind, f"room {line.room}"), line.sender, line.text, context)
 
 
-def _by_name(channel: str, sender: str, text: str, context: Context) -> ChatHeard:
+def _by_name(channel: str, sender: str, text: str, context: Context) -> Chat:
     own = same_name(sender, context.name or "")
-    return ChatHeard(channel, sender, context.guid if own else 0, text, own)
+    return Chat(cast("HeardOn", channel), sender, context.guid if own else 0, text, own)
 
 
-def told(tell: HearTell) -> TellReceived:
+def told(tell: HearTell) -> Tell:
     """NPCs send tells too."""
-    return TellReceived(tell.sender.rstrip(_OLTHOI_MARKS), tell.guid, tell.text, tell.guid in _PLAYER_GUIDS)
+    return Tell(tell.sender.rstrip(_OLTHOI_MARKS), tell.guid, tell.text, tell.guid in _PLAYER_GUIDS)

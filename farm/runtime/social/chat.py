@@ -9,8 +9,9 @@ from functools import partial
 from math import inf
 from typing import get_args
 
+from farm.model import events
 from farm.model.commands.chat import CHANNELS, Channel, RunOnLogin, Say, SendTell, ServerCommand
-from farm.model.events import ChatHeard, ServerSaid
+from farm.model.events import ServerText
 from farm.model.names import same_name
 from farm.model.passwords import HIDDEN, PASSWORD_COMMAND, password_arguments, without_password
 from farm.model.phase import PLAYING
@@ -292,7 +293,7 @@ class Chat(Owner[ChatState]):
     @handles(wire.ChannelLine)
     def _on_channel(self, line: wire.ChannelLine) -> None:
         if line.channel == wire.LegacyChannel.FELLOWSHIP_NOTICE:
-            self.context.publish(ServerSaid(line.text, failure=False))
+            self.context.publish(ServerText(line.text, failure=False))
         else:
             self._hear(channels.heard_on_channel(line, self.context))
 
@@ -301,7 +302,7 @@ class Chat(Owner[ChatState]):
         if message.line is not None:
             self._hear(channels.heard_in_room(message.line, self.context))
 
-    def _hear(self, heard: ChatHeard) -> None:
+    def _hear(self, heard: events.Chat) -> None:
         self.context.publish(heard)
         if heard.own and (
             line := next((x for x in self._sent if x.echo == (heard.channel, heard.text)), None)
@@ -316,11 +317,11 @@ class Chat(Owner[ChatState]):
     @handles(*get_args(Notice))
     def _noticed(self, notice: Notice) -> None:
         if not (isinstance(notice, wire.WeenieError) and notice.error in self.context.provoked):
-            self.context.publish(ServerSaid(self._conceal(sentence(notice)), is_failure(notice)))
+            self.context.publish(ServerText(self._conceal(sentence(notice)), is_failure(notice)))
 
     @handles(wire.PopupString)
     def _popup(self, popup: wire.PopupString) -> None:
-        self.context.publish(ServerSaid(popup.text, failure=False))
+        self.context.publish(ServerText(popup.text, failure=False))
 
 
 def _unheard(reply: Reply, replies: Replies) -> None:

@@ -4,13 +4,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from types import MappingProxyType
 
+from farm.model import views
 from farm.model.commands.verb import Command
-from farm.model.events import Event
 from farm.model.phase import PLAYING
 from farm.model.sharing import Sharing, client_splits_evenly
 from farm.runtime.context import Reply
 from farm.runtime.owner import Owner, handles
-from farm.runtime.signals import LoggedOffUnasked, RefusedError
+from farm.runtime.signals import LoggedOffUnasked, RefusedError, Signal
 from farm.runtime.social.options import OptionsState
 from farm.wire import fellowship as wire
 from farm.wire.fellowship import Fellow
@@ -46,11 +46,23 @@ class Fellowship:
 
     @property
     def full(self) -> bool:
-        return len(self.members) >= wire.MAX_FELLOWS
+        return len(self.members) >= views.MAX_FELLOWS
 
     @property
     def leader_name(self) -> str | None:
         return self.members[self.leader].name if self.leader in self.members else None
+
+    @property
+    def view(self) -> views.Fellowship:
+        return views.Fellowship(
+            name=self.name,
+            leader=self.leader_name,
+            members=tuple(fellow.name for fellow in self.members.values()),
+            fellows=tuple(_fellow(guid, fellow) for guid, fellow in self.members.items()),
+            sharing=self.sharing.value,
+            open=self.open,
+            locked=self.locked,
+        )
 
     @property
     def outline(self) -> tuple[object, ...]:
@@ -136,13 +148,13 @@ class ReadFellows(Command):
 
 
 @dataclass(frozen=True)
-class OfferAccepted(Event):
+class OfferAccepted(Signal):
     """The character has said yes to an offer of fellowship."""
 
 
 @dataclass(frozen=True)
-class FellowshipChanged(Event):
-    """Members, leader or flags changed."""
+class OutlineChanged(Signal):
+    """The members, the leader or the flags changed. History logs that once for all members, by snapshots."""
 
     before: Fellowship | None
     after: Fellowship | None
@@ -209,7 +221,7 @@ class Fellowships(Owner[FellowshipState]):
         before = self.state.current
         self.update(current=after)
         if (before and before.outline) != (after and after.outline):
-            self.context.publish(FellowshipChanged(before, after))
+            self.context.publish(OutlineChanged(before, after))
 
     @handles(CreateFellowship)
     def _create(self, command: CreateFellowship) -> None:
@@ -283,7 +295,7 @@ class Fellowships(Owner[FellowshipState]):
         if (current := self.state.current) is None:
             reply.fail("not in a fellowship")
         else:
-            reply.done(current.name, members=[_describe(guid, current) for guid in current.members])
+            reply.done(current.name, members=[_reading(guid, current) for guid in current.members])
 
     def _want_vitals(self, **changes: object) -> None:
         was_open = self.state.panel_open
@@ -319,16 +331,15 @@ def _for_the_planner(state: FellowshipState) -> tuple[object, ...]:
     return state.creating, state.joining, state.watchers, current and current.outline, levels
 
 
-def _describe(guid: int, fellowship: Fellowship) -> dict[str, object]:
-    fellow = fellowship.members[guid]
-    return {
-        "guid": guid,
-        "name": fellow.name,
-        "level": fellow.level,
-        "leader": guid == fellowship.leader,
-        "vitals": {
-            "health": {"current": fellow.health, "maximum": fellow.max_health},
-            "stamina": {"current": fellow.stamina, "maximum": fellow.max_stamina},
-            "mana": {"current": fellow.mana, "maximum": fellow.max_mana},
-        },
-    }
+def _fellow(guid: int, sent: Fellow) -> views.Fellow:
+    return views.Fellow(name=sent.name, guid=guid, level=sent.level, share_loot=sent.share_loot != 0)
+
+
+def _reading(guid: int, fellowship: Fellowship) -> views.FellowReading:
+    sent = fellowship.members[guid]
+    vitals = views.Vitals(
+        health=views.Gauge(sent.health, sent.max_health),
+        stamina=views.Gauge(sent.stamina, sent.max_stamina),
+        mana=views.Gauge(sent.mana, sent.max_mana),
+    )
+    return views.FellowReading(**vars(_fellow(guid, sent)), leader=guid == fellowship.leader, vitals=vitals)

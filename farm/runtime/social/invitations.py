@@ -14,7 +14,7 @@ from farm.model.names import same_name
 from farm.runtime.context import Context, Reply
 from farm.runtime.owner import Owner, handles
 from farm.runtime.signals import RefusedError
-from farm.runtime.social.fellowship import FellowshipChanged, FellowshipState
+from farm.runtime.social.fellowship import FellowshipState, OutlineChanged
 from farm.wire.chat import SystemChat, WeenieError, WeenieErrorWithString
 from farm.wire.fellowship import FellowshipRecruit
 
@@ -103,8 +103,8 @@ class Invitations(Owner[InvitationsState]):
         self._hold({**self.state.offers, command.guid: Invitation(command.name, self.context.now)})
         self._replies.setdefault(command.guid, []).append(self.context.defer())
 
-    @handles(FellowshipChanged)
-    def _fellowship_changed(self, event: FellowshipChanged) -> None:
+    @handles(OutlineChanged)
+    def _fellowship_changed(self, event: OutlineChanged) -> None:
         members = event.after.members if event.after else self.state.offers
         for guid in members:
             for reply in self._replies.pop(guid, ()):

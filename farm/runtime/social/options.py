@@ -1,17 +1,17 @@
 """Character options. See docs/internals/protocol/options.md, section 6."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from math import inf
-from typing import cast
+from typing import Self, cast
 
 from farm.model.commands.options import SaveOptions
 from farm.model.commands.verb import Command
-from farm.model.events import Event
+from farm.model.events import OptionFlush, OptionSet
 from farm.model.phase import CONNECTED, PLAYING
 from farm.runtime.owner import Owner, handles
-from farm.runtime.signals import LeavingWorld, LoginCompleted, RefusedError
+from farm.runtime.signals import LeavingWorld, LoginCompleted, Note, RefusedError
 from farm.wire.option_table import INITIAL_WORDS, Option, OptionWords
 from farm.wire.options import (
     ALL_SPELLBOOK_FILTERS,
@@ -84,24 +84,23 @@ class SetOptions(Command):
 
 
 @dataclass(frozen=True)
-class OptionSet(Event):
-    """An option was sent on its own."""
+class OptionSent(Note):
+    """The server has been told to change an option. `farm release` puts it back by this."""
 
     option: Option
+    was_on: bool
     on: bool
 
+    @property
+    def subject(self) -> Option:
+        return self.option
 
-@dataclass(frozen=True)
-class OptionsFlushed(Event):
-    """Both words were sent."""
-
-    words: OptionWords
-    changed: Mapping[Option, bool]
-    trigger: FlushTrigger
+    def replacing(self, older: Self) -> Self:
+        return replace(self, was_on=older.was_on)
 
 
 class Options(Owner[OptionsState]):
-    """The two option words."""
+    """Keeps the two option words, and sends their changes as the retail client does."""
 
     empty = OptionsState()
 
@@ -123,7 +122,8 @@ class Options(Owner[OptionsState]):
         if option.auto_save:
             self.context.send(SetSingleOption(option=option.id, value=on))
             self.update(sent=self.state.sent.setting(option, on=on))
-            self.context.publish(OptionSet(option, on))
+            self.context.publish(OptionSent(option, not on, on))
+            self.context.publish(OptionSet(option.title, on))
         elif self.state.dirty_since is None:
             self.update(dirty_since=self.context.now)
 
@@ -137,7 +137,10 @@ class Options(Owner[OptionsState]):
             option: on for option in Option if (on := state.words.has(option)) != state.sent.has(option)
         }
         self.context.counters.option_flushes[trigger] += 1
-        self.context.publish(OptionsFlushed(state.words, changed, trigger))
+        for option, on in changed.items():
+            self.context.publish(OptionSent(option, not on, on))
+        titles = {option.title: on for option, on in changed.items()}
+        self.context.publish(OptionFlush(*state.words, titles, trigger.value))
 
     @handles(PlayerDescription)
     def _seed(self, description: PlayerDescription) -> None:

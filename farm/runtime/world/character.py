@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from farm.model.events import Event
+from farm.model.events import Level
 from farm.runtime.owner import Owner, handles
 from farm.wire.player import Int64Property, IntProperty, PlayerDescription
 from farm.wire.properties import PrivateInt, PrivateInt64, PublicInt
@@ -15,14 +15,6 @@ class CharacterState:
     level: int | None = None
     entered_at: float | None = None
     total_xp: int = 0
-
-
-@dataclass(frozen=True)
-class LevelChanged(Event):
-    """While playing. The level at entry is no change."""
-
-    before: int
-    level: int
 
 
 class OwnCharacter(Owner[CharacterState]):
@@ -53,4 +45,4 @@ class OwnCharacter(Owner[CharacterState]):
             before = self.state.level
             self.update(level=update.value)
             if before is not None and before != update.value:
-                self.context.publish(LevelChanged(before, update.value))
+                self.context.publish(Level(before, update.value))

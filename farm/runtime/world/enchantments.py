@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from ctypes import c_float
 from dataclasses import dataclass, field, replace
 
-from farm.model.events import Event
 from farm.runtime.owner import Owner, handles
+from farm.runtime.signals import Signal
 from farm.wire import magic
 from farm.wire.magic import Enchantment, LayeredSpell
 from farm.wire.player import PlayerDescription
@@ -50,7 +50,7 @@ class EnchantmentsState:
 
 
 @dataclass(frozen=True)
-class EnchantmentsChanged(Event):
+class EnchantmentsChanged(Signal):
     """An enchantment has come or gone since the server described the character."""
 
 

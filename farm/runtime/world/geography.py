@@ -2,6 +2,7 @@
 
 import math
 
+from farm.model.views import Place
 from farm.wire.position import Position, Quaternion
 
 LANDBLOCK_METRES = 192
@@ -81,9 +82,9 @@ def _map_axis(metres: float, positive: str, negative: str) -> str:
     return f"{max(0, abs(value) - _MAP_ROUNDING):.1f}{positive if value >= 0 else negative}"
 
 
-def describe_place(position: Position | None) -> dict[str, object] | None:
-    """As plain JSON, to the centimetre."""
+def place_of(position: Position | None) -> Place | None:
+    """Return the position as users see it, to the centimetre."""
     if position is None:
         return None
     x, y, z = (round(metres, 2) for metres in position.origin)
-    return {"cell": position.cell, "x": x, "y": y, "z": z, "coordinates": map_coordinates(position)}
+    return Place(cell=position.cell, x=x, y=y, z=z, coordinates=map_coordinates(position))

@@ -2,24 +2,25 @@
 
 from collections import OrderedDict
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from math import inf
 from types import MappingProxyType
 from typing import NamedTuple
 
+from farm.model import views
 from farm.model.commands.world import Look
-from farm.model.events import Event
 from farm.model.names import same_name
 from farm.runtime.context import Context
 from farm.runtime.owner import Owner, handles
+from farm.runtime.signals import Note
 from farm.runtime.world.character import CharacterState
 from farm.runtime.world.geography import (
     Landblock,
     are_neighbours,
-    describe_place,
     distance,
     is_finite,
     landblock,
+    place_of,
 )
 from farm.runtime.world.position import Displaced, PositionState, Stepped, is_newer
 from farm.runtime.world.vitals import VitalsState
@@ -34,7 +35,7 @@ MAX_OBJECTS = 4096
 
 _LANDBLOCK_BITS = 0xFFFF0000
 # The first bit that matches names the kind, and behaviour goes before item type.
-_KIND_BY_BEHAVIOUR = {
+_KIND_BY_BEHAVIOUR: dict[int, views.NearbyKind] = {
     IS_PLAYER: "player",
     0x200: "vendor",
     0x1000: "door",
@@ -42,7 +43,12 @@ _KIND_BY_BEHAVIOUR = {
     0x4000: "lifestone",
     0x40000: "portal",
 }
-_KIND_BY_ITEM_TYPE = {0x10: "creature", 0x200: "container", 0x10000: "portal", 0x10000000: "lifestone"}
+_KIND_BY_ITEM_TYPE: dict[int, views.NearbyKind] = {
+    0x10: "creature",
+    0x200: "container",
+    0x10000: "portal",
+    0x10000000: "lifestone",
+}
 
 
 class NearbyObject(NamedTuple):
@@ -61,7 +67,7 @@ class NearbyObject(NamedTuple):
         return bool(self.behaviour & IS_PLAYER)
 
     @property
-    def kind(self) -> str:
+    def kind(self) -> views.NearbyKind:
         kinds = [kind for bit, kind in _KIND_BY_BEHAVIOUR.items() if self.behaviour & bit]
         kinds += [kind for bit, kind in _KIND_BY_ITEM_TYPE.items() if self.item_type & bit]
         return kinds[0] if kinds else "item"
@@ -83,7 +89,7 @@ class NearbyState:
 
 
 @dataclass(frozen=True)
-class PlayerSeen(Event):
+class PlayerSeen(Note):
     """Another player has come into view."""
 
     guid: int
@@ -91,7 +97,10 @@ class PlayerSeen(Event):
 
 
 class Nearby(Owner[NearbyState]):
-    """Keeps a mutable table, since a crowd changes it many times for each time that it is read."""
+    """Follows the objects in view.
+
+    Its table is mutable, since a crowd changes it many times for each time that it is read.
+    """
 
     empty = NearbyState()
     wakes_planner = False
@@ -203,23 +212,19 @@ class Nearby(Owner[NearbyState]):
 
     @handles(Look)
     def _look(self, _: Look) -> None:
-        character, body = self.context.state(CharacterState), self.context.state(VitalsState)
+        character, vitals = self.context.state(CharacterState), self.context.state(VitalsState)
         here = self.context.state(PositionState).position
         ranged = sorted((distance(here, each.position), each) for each in self._objects.values() if here)
         nearby = [
-            {"guid": each.guid, "name": each.name, "kind": each.kind, "distance": round(metres, 1)}
+            views.Nearby(guid=each.guid, name=each.name, kind=each.kind, distance=round(metres, 1))
             for metres, each in ranged
         ]
         self.context.defer().done(
             f"{len(nearby)} nearby",
             level=character.level,
             xp=character.total_xp,
-            deaths=body.deaths,
-            vitals={
-                "health": asdict(body.health),
-                "stamina": asdict(body.stamina),
-                "mana": asdict(body.mana),
-            },
-            place=describe_place(here),
+            deaths=vitals.deaths,
+            vitals=vitals.view,
+            place=place_of(here),
             nearby=nearby,
         )

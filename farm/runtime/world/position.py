@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field, replace
 
-from farm.model.events import Event
 from farm.model.phase import Phase
 from farm.runtime.context import Context
 from farm.runtime.owner import Owner, handles
+from farm.runtime.signals import Signal
 from farm.runtime.world.geography import is_finite
 from farm.wire.movement import PlayerTeleport, ReportStamps, UpdateMotion, UpdatePosition
 from farm.wire.objects import CreateObject
@@ -36,14 +36,14 @@ class PositionState:
 
 
 @dataclass(frozen=True)
-class Stepped(Event):
+class Stepped(Signal):
     """The character has moved itself, and told the server."""
 
     position: Position
 
 
 @dataclass(frozen=True)
-class Displaced(Event):
+class Displaced(Signal):
     """The server has put the character somewhere."""
 
 

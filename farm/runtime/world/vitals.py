@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
 from math import inf
 
-from farm.model.events import Event
+from farm.model.events import Death
+from farm.model.views import Gauge, Vitals
 from farm.runtime.context import Context
 from farm.runtime.owner import Owner, handles
 from farm.runtime.world.enchantments import (
@@ -47,16 +48,9 @@ _FORMULAS = {
     VitalKey.STAMINA: (AttributeKey.ENDURANCE, 1),
     VitalKey.MANA: (AttributeKey.SELF, 1),
 }
+_UNKNOWN = Gauge()
 _NAMES = {vital: vital.name.lower() for vital in VitalKey}
 _BY_KEY_OF_CURRENT = {vital + 1: vital for vital in VitalKey}
-
-
-@dataclass(frozen=True)
-class Gauge:
-    """One vital."""
-
-    current: int = 0
-    maximum: int = 0
 
 
 @dataclass(frozen=True)
@@ -64,16 +58,13 @@ class VitalsState:
     """The three vitals and the count of deaths. All are zero until the server has described the character."""
 
     deaths: int = 0
-    health: Gauge = Gauge()
-    stamina: Gauge = Gauge()
-    mana: Gauge = Gauge()
+    health: Gauge = _UNKNOWN
+    stamina: Gauge = _UNKNOWN
+    mana: Gauge = _UNKNOWN
 
-
-@dataclass(frozen=True)
-class Died(Event):
-    """Once for each death. The text is empty if the server gave none, as for a suicide."""
-
-    text: str
+    @property
+    def view(self) -> Vitals:
+        return Vitals(health=self.health, stamina=self.stamina, mana=self.mana)
 
 
 class Sign(Enum):
@@ -149,7 +140,7 @@ class OwnVitals(Owner[VitalsState]):
 
     def _died(self, text: str) -> None:
         self.context.counters.deaths += 1
-        self.context.publish(Died(text))
+        self.context.publish(Death(text))
 
     @handles(PlayerDescription)
     def _described(self, description: PlayerDescription) -> None:

@@ -6,6 +6,7 @@ holds a seat in one fellowship while it belongs to another.
 
 from functools import partial
 
+from farm.model.views import MAX_FELLOWS
 from farm.sim.social import confirmations
 from farm.sim.world import body
 from farm.sim.world.entities import Character, Fellowship, Player
@@ -14,7 +15,6 @@ from farm.sim.world.state import Shard
 from farm.wire.chat import ChannelLine, ChatType, LegacyChannel
 from farm.wire.confirmations import QuestionKind
 from farm.wire.fellowship import (
-    MAX_FELLOWS,
     Fellow,
     FellowDismissed,
     FellowQuit,

@@ -12,7 +12,7 @@ from actors.feed import Feed
 from farm.control.client import Client, NoFarmError
 from farm.control.endpoint import read_endpoint
 from farm.control.subscriber import Subscriber
-from farm.model.entry import Entry, Kind
+from farm.model.entry import Entry
 from tests.processes import eventually
 
 PATIENCE = 10
@@ -33,7 +33,7 @@ class Farm:
             self.resume.wait(PATIENCE)
         respond.result("done")
 
-    def publish(self, number, kind=Kind.TELL, text=""):
+    def publish(self, number, kind="tell", text=""):
         self.feed.publish(Entry(time=0, kind=kind, data={"text": text}), number)
 
 
@@ -57,7 +57,7 @@ def test_the_first_event_after_subscribing_is_never_lost(farm, tmp_path):
 
 def test_each_subscriber_gets_its_own_kinds_and_others_do_not_count_as_missed(farm, tmp_path):
     with Subscriber(tmp_path) as everything, Subscriber(tmp_path, ["death", "fellowship"]) as deaths:
-        for number, kind in enumerate([Kind.FELLOWSHIP_CHANGED, Kind.DEATH, Kind.TELL]):
+        for number, kind in enumerate(["fellowship_changed", "death", "tell"]):
             farm.publish(number, kind)
         assert [everything.receive(PATIENCE)["id"] for _ in range(3)] == [0, 1, 2]
         assert deaths.receive(PATIENCE)["id"] == 1
@@ -97,7 +97,7 @@ def test_a_busy_control_thread_keeps_the_newest_events_and_even_a_last_loss_is_t
     ):
         pool.submit(client.request, "hold")
         assert farm.holding.wait(PATIENCE)
-        farm.publish(0, Kind.DEATH)
+        farm.publish(0, "death")
         for number in range(QUEUE + 5):
             farm.publish(number)
         farm.resume.set()

@@ -15,7 +15,7 @@ from farm.history.facts import load_facts
 from farm.history.migrate import alembic_config
 from farm.history.tables import FACT_TABLES, REVISION, metadata
 from farm.history.writer import write_batch
-from farm.model.entry import Entry, Kind
+from farm.model.entry import Entry
 from farm.model.facts import AssignedSelector, Fact, Remember
 
 
@@ -151,7 +151,7 @@ def empty_it_but_for_its_wal(folder):
     ],
 )
 def test_an_unusable_file_is_refused_and_left_untouched(engine, tmp_path, spoil, cause):
-    write_batch(engine, [Entry(time=1.0, kind=Kind.OPTION_SET)] * 500, [])
+    write_batch(engine, [Entry(time=1.0, kind="option_set")] * 500, [])
     engine.dispose()
     spoil(tmp_path)
     before = (tmp_path / "history.db").read_bytes()
@@ -201,4 +201,4 @@ def test_reading_makes_no_database(tmp_path):
 @pytest.mark.usefixtures("engine")
 def test_a_reader_cannot_write(tmp_path):
     with reading(tmp_path) as reader, pytest.raises(OperationalError, match="readonly"):
-        write_batch(reader, [Entry(time=1.0, kind=Kind.OPTION_SET)], [])
+        write_batch(reader, [Entry(time=1.0, kind="option_set")], [])

@@ -1,12 +1,12 @@
 from unittest.mock import Mock
 
 from farm.history.journal import MAX_CALLBACKS, Journal
-from farm.model.entry import Entry, Kind
+from farm.model.entry import Entry
 from farm.model.facts import AssignedSelector, Forget, OpenSession, Remember
 
 
 def entry(number):
-    return Entry(time=number, kind=Kind.OPTION_SET)
+    return Entry(time=number, kind="option_set")
 
 
 def test_the_writer_is_woken_once_for_a_batch_and_not_at_all_when_idle():

@@ -2,7 +2,7 @@ import pytest
 
 from farm.history.queries import PAGE_SIZE, Filter, read_events, read_events_backwards
 from farm.history.writer import write_batch
-from farm.model.entry import Entry, Kind
+from farm.model.entry import Entry
 
 
 @pytest.mark.parametrize(
@@ -18,10 +18,10 @@ from farm.model.entry import Entry, Kind
 )
 def test_filters_narrow_the_events_and_keep_the_order_of_logging_when_the_clock_jumps(engine, wanted, ids):
     entries = [
-        Entry(time=10, kind=Kind.STATE_CHANGED, account="orla"),
-        Entry(time=20, kind=Kind.OPTION_SET, account="pell"),
-        Entry(time=15, kind=Kind.OPTION_SET, account="orla"),
-        Entry(time=40, kind=Kind.FELLOWSHIP_CHANGED),
+        Entry(time=10, kind="state_changed", account="orla"),
+        Entry(time=20, kind="option_set", account="pell"),
+        Entry(time=15, kind="option_set", account="orla"),
+        Entry(time=40, kind="fellowship_changed"),
     ]
     write_batch(engine, entries, [])
     assert [event.id for event in read_events(engine, wanted)] == ids
@@ -29,7 +29,7 @@ def test_filters_narrow_the_events_and_keep_the_order_of_logging_when_the_clock_
 
 
 def test_a_paused_reader_blocks_no_checkpoint_and_ends_where_history_stood(engine):
-    entry = Entry(time=1, kind=Kind.OPTION_SET)
+    entry = Entry(time=1, kind="option_set")
     write_batch(engine, [entry] * (2 * PAGE_SIZE), [])
     events = read_events(engine, Filter())
     assert next(events).id == 1

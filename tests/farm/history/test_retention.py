@@ -2,14 +2,14 @@ from farm.history.facts import load_facts
 from farm.history.queries import Filter, read_events
 from farm.history.retention import EVENTS_PER_STEP, Round, plan_round, prune_step
 from farm.history.writer import write_batch
-from farm.model.entry import Entry, Kind
+from farm.model.entry import Entry
 from farm.model.facts import OpenSession, Remember
 
 DAY = 86_400
 
 
 def log(engine, *times):
-    write_batch(engine, [Entry(time=time, kind=Kind.TELL) for time in times], [])
+    write_batch(engine, [Entry(time=time, kind="tell") for time in times], [])
 
 
 def test_a_round_takes_what_is_older_than_keep_history(engine):
@@ -35,7 +35,7 @@ def test_a_step_is_small_and_spares_what_is_newer(engine):
 
 def test_pruning_everything_reuses_no_id_and_forgets_no_fact(engine):
     fact = OpenSession("orla", 1.0, 1.0)
-    write_batch(engine, [Entry(time=1, kind=Kind.TELL)] * 2, [Remember(fact)])
+    write_batch(engine, [Entry(time=1, kind="tell")] * 2, [Remember(fact)])
     prune_step(engine, before=5)
     log(engine, 6)
     assert [event.id for event in read_events(engine, Filter())] == [3]

@@ -15,7 +15,7 @@ from farm.history.facts import load_facts
 from farm.history.queries import Filter, read_events
 from farm.history.tables import FACT_TABLES, REVISION, metadata
 from farm.history.writer import last_event_id
-from farm.model.entry import Kind
+from farm.model.events import stored_kinds
 from tests.crashes.remains import examine
 from tests.crashes.upgrading import LATER, add_later_revision
 from tests.farm.history.specimen import SPECIMENS
@@ -66,7 +66,7 @@ def test_the_database_of_each_revision_opens_whole_and_then_matches_the_models(t
     assert copies(tmp_path) == ([] if revision == REVISION else [f"history.db.{revision}.bak"])
     if revision == REVISION:
         assert {type(fact) for fact in facts} == FACT_TABLES.keys()
-        assert len({event["kind"] for event in events.values()} & set(Kind)) >= 13
+        assert len({event["kind"] for event in events.values()} & set(stored_kinds())) >= 13
 
 
 def test_an_upgrade_first_copies_the_file_with_what_is_still_in_its_wal(old, tmp_path):

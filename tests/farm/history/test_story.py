@@ -1,15 +1,14 @@
 from farm.history.queries import Event
 from farm.history.story import MOST_EVENTS_PER_CHANGE, fold
-from farm.model.entry import Kind
 
 
 def state(to, reason=None):
-    return Kind.STATE_CHANGED, {"from": "offline", "to": to, "reason": reason}
+    return "state_changed", {"from": "offline", "to": to, "reason": reason}
 
 
 def moved(members, joined=(), left=()):
     flags = {"leader": "A", "share_xp": True, "even_split": True}
-    return Kind.FELLOWSHIP_CHANGED, {"members": [*members], "joined": [*joined], "left": [*left], **flags}
+    return "fellowship_changed", {"members": [*members], "joined": [*joined], "left": [*left], **flags}
 
 
 LOGIN = [state("queued"), state("connecting"), state("selecting"), state("entering"), state("in_world")]

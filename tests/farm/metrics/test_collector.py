@@ -8,7 +8,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from farm.metrics.collector import FarmCollector
 from farm.metrics.totals import DISCONNECT_REASONS
-from farm.model.entry import Entry, Kind
+from farm.model.entry import Entry
 from farm.planning.logins.characters import NO_CHARACTER
 from farm.runtime.login.lifecycle import Disconnect
 from farm.runtime.login.selection import NAME_REFUSED
@@ -283,7 +283,7 @@ def test_no_label_holds_a_password_or_text_from_the_server(rig):
 def test_history_lag_is_the_age_of_the_oldest_event_that_waits(rig):
     journal = rig.start(hands(1)).live.journal
     for age in (7, 2):
-        journal.log(Entry(time=rig.clock.unix_time() - age, kind=Kind.DEATH, data={}))
+        journal.log(Entry(time=rig.clock.unix_time() - age, kind="death", data={}))
 
     def figures():
         samples = scrape(rig)

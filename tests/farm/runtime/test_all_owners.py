@@ -9,7 +9,7 @@ from farm.model.commands.allegiance import Swear
 from farm.model.commands.chat import RunOnLogin, Say
 from farm.model.commands.travel import Recall
 from farm.model.commands.verb import Command
-from farm.model.events import ServerSaid, TellReceived
+from farm.model.events import ServerText, Tell
 from farm.model.phase import Phase
 from farm.runtime.login.lifecycle import Connect
 from farm.runtime.owner import Owner, handles
@@ -172,12 +172,12 @@ def test_events_keep_one_order_when_a_listener_issues_a_command():
     def answer(context):
         context.issue(Say("@pop"))
         context.issue(Say("hello"))
-        context.publish(ServerSaid("published later", failure=False))
+        context.publish(ServerText("published later", failure=False))
 
-    witness = listener(TellReceived, ServerSaid, CommandRefused)
-    bot = playing(listener(TellReceived, react=answer), witness)
+    witness = listener(Tell, ServerText, CommandRefused)
+    bot = playing(listener(Tell, react=answer), witness)
     events = bot.feed(TELL).events()
-    assert [type(event) for event in events] == [TellReceived, ServerSaid, CommandRefused]
+    assert [type(event) for event in events] == [Tell, ServerText, CommandRefused]
     assert (list(bot.owner(witness).seen), bot.sent(Talk)) == (events, [Talk(text="hello")])
 
 
@@ -189,9 +189,9 @@ def test_a_listeners_command_does_not_outlive_its_generation():
 
 
 def test_a_listener_that_raises_harms_no_other():
-    clumsy, careful = listener(TellReceived, react=lambda _: 1 / 0), listener(TellReceived)
+    clumsy, careful = listener(Tell, react=lambda _: 1 / 0), listener(Tell)
     bot = playing(clumsy, careful).feed(TELL, TELL)
-    assert [type(event) for event in bot.events()] == [TellReceived, Fault] * 2
+    assert [type(event) for event in bot.events()] == [Tell, Fault] * 2
     assert (len(bot.owner(careful).seen), bot.phase) == (2, Phase.IN_WORLD)
 
 
@@ -205,7 +205,7 @@ def test_a_callback_that_raises_at_the_barrier_harms_no_other():
 def test_two_consumers_of_one_message_both_get_it():
     second = listener(HearTell)
     bot = playing(second).feed(TELL)
-    assert (bot.owner(second).seen, len(bot.events(TellReceived))) == ((TELL,), 1)
+    assert (bot.owner(second).seen, len(bot.events(Tell))) == ((TELL,), 1)
 
 
 def test_a_message_with_no_consumer_is_counted():

@@ -4,7 +4,7 @@ import pytest
 
 from farm.model.commands.chat import Say, SendTell, ServerCommand
 from farm.model.commands.options import SaveOptions
-from farm.model.events import ChatHeard, ServerSaid, TellReceived
+from farm.model.events import Chat, ServerText, Tell
 from farm.runtime.social.options import SetOptions
 from farm.wire.option_table import Option
 from tests.virtual import hands
@@ -35,20 +35,20 @@ def test_an_accented_line_reaches_the_speaker_and_a_listener(rig, heard, channel
     rig.command("h01", Say("déjà vu", channel))
     rig.run_for(2)
     for label, own in (("h01", True), ("h02", False)):
-        lines = [(e.channel, e.sender, e.text, e.own) for e in heard[label] if isinstance(e, ChatHeard)]
+        lines = [(e.channel, e.sender, e.text, e.own) for e in heard[label] if isinstance(e, Chat)]
         assert lines == [(channel, character(rig, "h01").name, "déjà vu", own)]
 
 
 def test_a_tell_arrives(rig, heard):
     sender = character(rig, "h01")
     rig.command("h01", SendTell(character(rig, "h02").name, "à bientôt"))
-    rig.run_until(lambda: TellReceived(sender.name, sender.guid, "à bientôt", True) in heard["h02"])
+    rig.run_until(lambda: Tell(sender.name, sender.guid, "à bientôt", True) in heard["h02"])
 
 
 def test_a_server_command_is_run_and_not_spoken(rig, heard):
     rig.command("h01", ServerCommand("@pop"))
     rig.run_for(2)
-    assert [event.text.strip() for event in heard["h01"] if isinstance(event, ServerSaid)] == [
+    assert [event.text.strip() for event in heard["h01"] if isinstance(event, ServerText)] == [
         "Current world population: 2"
     ]
     assert heard["h02"] == []

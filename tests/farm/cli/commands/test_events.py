@@ -13,17 +13,15 @@ from typer.testing import CliRunner
 from actors.control import Control
 from actors.feed import Feed
 from farm.cli.main import app
-from farm.model.entry import Entry, Kind, LiveKind
+from farm.model.entry import Entry
 from tests.farm.cli.commands.test_status import DOOMED_FARM
 from tests.processes import ENVIRONMENT, FARM
 from tests.statuses import account, status
 
 PATIENCE = 30
-TELL = Entry(time=1.0, kind=Kind.TELL, account="orla", data={"sender": "Ash", "text": "hi\x1b[2J\n[b]"})
-CHAT = Entry(
-    time=2.0, kind=LiveKind.CHAT, account="pell", data={"channel": "trade", "sender": "Ash", "text": "wts"}
-)
-DEATH = Entry(time=3.0, kind=Kind.DEATH, account="pell", data={"text": ""})
+TELL = Entry(time=1.0, kind="tell", account="orla", data={"sender": "Ash", "text": "hi\x1b[2J\n[b]"})
+CHAT = Entry(time=2.0, kind="chat", account="pell", data={"channel": "trade", "sender": "Ash", "text": "wts"})
+DEATH = Entry(time=3.0, kind="death", account="pell", data={"text": ""})
 
 
 @pytest.fixture

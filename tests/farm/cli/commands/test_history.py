@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 from farm.cli.main import app
 from farm.history.database import open_database
 from farm.history.writer import write_batch
-from farm.model.entry import Entry, Kind
+from farm.model.entry import Entry
 
 CONFIG = """
 [servers.home]
@@ -45,7 +45,7 @@ def log(state_dir):
 
 
 def entry(**changes):
-    return Entry(**{"time": 86_400.5, "kind": Kind.OPTION_SET, "account": "orla", "data": SHARE_XP} | changes)
+    return Entry(**{"time": 86_400.5, "kind": "option_set", "account": "orla", "data": SHARE_XP} | changes)
 
 
 def history(*arguments):
@@ -89,15 +89,15 @@ def test_json_is_one_object_a_line_with_the_time_in_utc(log):
 def test_filters_need_no_password_and_find_accounts_that_have_left_the_config(log, arguments, ids):
     log(
         entry(),
-        entry(account="hand01", fellowship="pool-1", kind=Kind.OPTION_FLUSH, time=time.time() - 7200),
-        entry(account="hand02", fellowship="pool-2", kind=Kind.STATE_CHANGED, time=time.time()),
+        entry(account="hand01", fellowship="pool-1", kind="option_flush", time=time.time() - 7200),
+        entry(account="hand02", fellowship="pool-2", kind="state_changed", time=time.time()),
         entry(account="retired", time=time.time()),
     )
     assert [json.loads(line)["id"] for line in history("--json", *arguments).stdout.splitlines()] == ids
 
 
 def test_people_get_one_line_an_event_in_which_the_servers_words_stay_text(log):
-    log(entry(), entry(kind=Kind.STATE_CHANGED, data={"from": "a", "to": "b", "reason": "\x1b[2J\nbye"}))
+    log(entry(), entry(kind="state_changed", data={"from": "a", "to": "b", "reason": "\x1b[2J\nbye"}))
     headings, *rows = history().stdout.splitlines()
     assert headings.index("What happened") == rows[0].index("ShareXP")
     assert [row.split()[2:] for row in rows] == [

@@ -7,7 +7,7 @@ from actors.control import Control
 from farm.cli.main import app
 from farm.history.database import open_database
 from farm.history.writer import write_batch
-from farm.model.entry import Entry, Kind
+from farm.model.entry import Entry
 
 CONFIG = """
 [servers.home]
@@ -32,10 +32,10 @@ def state_dir(tmp_path, monkeypatch):
     (tmp_path / "farm.toml").write_text(CONFIG)
     engine = open_database(tmp_path / "farm.state")
     entries = [
-        Entry(time=1e6, kind=Kind.STATE_CHANGED, account="hand1", data=BOOTED),
-        Entry(time=1e6, kind=Kind.TELL, account="hand1"),
+        Entry(time=1e6, kind="state_changed", account="hand1", data=BOOTED),
+        Entry(time=1e6, kind="tell", account="hand1"),
         *(
-            Entry(time=1e6, kind=Kind.OVERRIDE_CHANGED, fellowship=name, data={"what": "form", "until": None})
+            Entry(time=1e6, kind="override_changed", fellowship=name, data={"what": "form", "until": None})
             for name in ("pool-10", "pool-2", "pool-party")
         ),
     ]

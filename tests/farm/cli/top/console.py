@@ -10,7 +10,7 @@ from actors.control import Control
 from actors.feed import Feed
 from farm.cli.top.app import Top
 from farm.cli.top.link import Link
-from farm.model.entry import Entry, Kind
+from farm.model.entry import Entry
 from tests import statuses
 
 
@@ -35,9 +35,7 @@ class StagedFarm:
 
     def tell(self, label, sender, text, from_player=True):
         data = {"sender": sender, "guid": 1, "text": text, "from_player": from_player}
-        self._feed.publish(
-            Entry(time=0, kind=Kind.TELL, account=label, character=label.title(), data=data), 1
-        )
+        self._feed.publish(Entry(time=0, kind="tell", account=label, character=label.title(), data=data), 1)
 
     def _handle(self, request, respond):
         if request.command == "status":

@@ -5,9 +5,10 @@ from dataclasses import replace
 import pytest
 
 from farm.model.commands.travel import RECALL_PLACES, Recall
-from farm.model.events import ServerSaid
+from farm.model.events import ServerText
+from farm.model.plain import to_json
 from farm.runtime.signals import Finished, Outcome
-from farm.runtime.world.geography import describe_place
+from farm.runtime.world.geography import place_of
 from farm.wire.allegiance import AllegianceUpdateRequest
 from farm.wire.chat import ChatType, SystemChat, WeenieError
 from farm.wire.login import PingRequest, PingResponse
@@ -35,7 +36,7 @@ def test_a_recall_succeeds_on_arrival(place, code):
     assert outcome == []
     bot.feed(state_set())
     assert outcome == [
-        Outcome(ok=True, detail=f"arrived at the {place}", data={"place": describe_place(east(5000))})
+        Outcome(ok=True, detail=f"arrived at the {place}", data={"place": to_json(place_of(east(5000)))})
     ]
 
 
@@ -81,9 +82,9 @@ def teleported_after_3_seconds(profile=NO_ALLEGIANCE):
 def test_an_arrival_counts_as_soon_as_the_character_is_not_busy_and_the_user_hears_no_refusal(profile, code):
     bot, outcome = teleported_after_3_seconds(profile)
     assert (bot.sent(), outcome) == ([RecallToHometown(), PingRequest()], [])
-    assert bot.feed(WeenieError(error=code), PingResponse()).events(ServerSaid) == []
+    assert bot.feed(WeenieError(error=code), PingResponse()).events(ServerText) == []
     assert outcome[0].ok
-    assert len(bot.feed(WeenieError(error=code)).events(ServerSaid)) == 1
+    assert len(bot.feed(WeenieError(error=code)).events(ServerText)) == 1
 
 
 @pytest.mark.parametrize("verdict", [[WeenieError(error=0x0498)], []], ids=["refused", "silence"])
@@ -98,7 +99,7 @@ def test_a_teleport_of_a_few_metres_does_not_spoil_the_recall():
     bot, outcome = teleported_after_3_seconds()
     bot.feed(BUSY, PingResponse()).wait(2).feed(*teleport(east(7000), stamp=2), state_set())
     bot.feed(WeenieError(error=0x0414), PingResponse())
-    assert outcome[0].data == {"place": describe_place(east(7000))}
+    assert outcome[0].data == {"place": to_json(place_of(east(7000)))}
 
 
 def test_a_teleport_before_the_server_has_taken_up_the_recall_is_no_arrival():

@@ -3,8 +3,8 @@
 import pytest
 
 from farm.model.phase import Phase
+from farm.model.views import RosterEntry
 from farm.runtime.login.selection import (
-    Character,
     CreateCharacter,
     DeleteCharacter,
     EnterWorld,
@@ -42,7 +42,7 @@ def bot():
 
 def test_display_order_is_ordinal_so_case_matters():
     names = ["Émile", "abe", "Zed", "+Staff", "Abe"]
-    ordered = display_order(Character(slot + 1, name, slot) for slot, name in enumerate(names))
+    ordered = display_order(RosterEntry(slot + 1, name, slot) for slot, name in enumerate(names))
     assert [each.name for each in ordered] == ["+Staff", "Abe", "Zed", "abe", "Émile"]
 
 
@@ -62,7 +62,7 @@ def test_an_empty_roster_has_no_selection():
 
 
 def test_the_selection_survives_a_new_roster_while_its_guid_is_there(bot):
-    assert bot.feed(roster(ME, PELL))[SelectionState].selected == Character(PELL, "Pell", 1)
+    assert bot.feed(roster(ME, PELL))[SelectionState].selected == RosterEntry(PELL, "Pell", 1)
     assert bot.feed(roster(ORLA, ME))[SelectionState].selected.guid == ORLA
 
 
@@ -76,8 +76,8 @@ def test_the_selection_survives_a_logoff_but_not_the_connection():
     ("selection", "row"),
     [
         (None, ("disabled", "disabled", "hidden")),
-        (Character(ME, "Edric", 0), ("enabled", "enabled", "hidden")),
-        (Character(ME, "Edric", 0, deleting=True), ("disabled", "hidden", "enabled")),
+        (RosterEntry(ME, "Edric", 0), ("enabled", "enabled", "hidden")),
+        (RosterEntry(ME, "Edric", 0, deleting=True), ("disabled", "hidden", "enabled")),
     ],
 )
 def test_enter_delete_and_restore_are_available_as_the_table_says(selection, row):
@@ -145,7 +145,7 @@ def test_an_unanswered_delete_or_restore_times_out(bot, command, limit):
 def test_a_restore_ungreys_the_entry_in_its_slot_without_a_new_roster(bot):
     outcome = bot.ask(RestoreCharacter("Lorn"))
     (seen,) = bot.feed(success(ALT)).events(RosterSeen)
-    assert (seen.characters[1], outcome[0].detail) == (Character(ALT, "Lorn", 1), "restored Lorn")
+    assert (seen.characters[1], outcome[0].detail) == (RosterEntry(ALT, "Lorn", 1), "restored Lorn")
 
 
 def test_a_restore_does_not_block_an_entry_and_its_refusal_does_not_end_it(bot):

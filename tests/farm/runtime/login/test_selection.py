@@ -1,15 +1,9 @@
 import pytest
 
 from farm.model.phase import Phase
+from farm.model.views import RosterEntry
 from farm.runtime.login.refusals import Retry
-from farm.runtime.login.selection import (
-    NAME_REFUSED,
-    Character,
-    CreateCharacter,
-    EnterWorld,
-    RosterSeen,
-    SelectionState,
-)
+from farm.runtime.login.selection import NAME_REFUSED, CreateCharacter, EnterWorld, RosterSeen, SelectionState
 from farm.wire import login
 from farm.wire.creation import CreateRequest, CreateResult, ResultCode
 from tests.sessions import ACCOUNT, ALT, ME, ORLA, at_roster, in_phase, in_world, roster
@@ -25,7 +19,7 @@ def creating():
 
 def test_the_roster_keeps_wire_order_slots_and_pending_deletions():
     bot = in_phase(Phase.CONNECTING).feed(roster(ALT, ME, deleting={ALT}))
-    listed = (Character(ALT, "Lorn", 0, deleting=True), Character(ME, "Edric", 1))
+    listed = (RosterEntry(ALT, "Lorn", 0, deleting=True), RosterEntry(ME, "Edric", 1))
     assert (bot[SelectionState].characters, bot.events(RosterSeen)) == (listed, [RosterSeen(listed)])
 
 
@@ -72,7 +66,7 @@ def test_a_creation_sends_the_safe_build_with_its_checksum(creating):
 
 def test_a_new_character_is_appended_and_can_enter_without_a_new_roster(creating):
     state = creating.feed(MADE)[SelectionState]
-    assert (state.characters[-1], state.creating) == (Character(ORLA, "Orla", 2), None)
+    assert (state.characters[-1], state.creating) == (RosterEntry(ORLA, "Orla", 2), None)
     assert creating.events() == [RosterSeen(state.characters)]
     assert creating.enter(ORLA).phase is Phase.IN_WORLD
 

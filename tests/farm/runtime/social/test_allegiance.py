@@ -6,8 +6,9 @@ from dataclasses import replace
 import pytest
 
 from farm.model.commands.allegiance import BreakOath, RequestInfo
+from farm.model.events import AllegianceChanged
 from farm.runtime.signals import Outcome
-from farm.runtime.social.allegiance import AllegianceChanged, AllegianceState, MemberLogon, describe, kin_of
+from farm.runtime.social.allegiance import AllegianceState, MemberLogon, describe, kin_of
 from farm.wire import allegiance as wire
 from farm.wire.chat import WeenieError
 from farm.wire.login import PingResponse
@@ -77,7 +78,7 @@ def test_only_a_change_of_links_or_rank_after_the_seed_is_an_event():
     bot = in_world().feed(UNDER_ORLA, allegiance(member(ORLA, flags=0, level=21), (ORLA, ME)))
     assert bot.events(AllegianceChanged) == []
     (change,) = bot.feed(IN_THE_MIDDLE, IN_THE_MIDDLE).events(AllegianceChanged)
-    assert (names(change.before.vassals), names(change.after.vassals)) == ([], ["Lorn", "Pell"])
+    assert (change.patron, change.vassals) == ("Orla", ("Lorn", "Pell"))
 
 
 def test_a_logon_is_announced_only_for_a_cached_member_and_leaves_the_profile():

@@ -1,7 +1,7 @@
 import pytest
 
 from farm.model.commands.chat import CHANNELS, RunOnLogin, Say, SendTell, ServerCommand
-from farm.model.events import ChatHeard, ServerSaid, TellReceived
+from farm.model.events import Chat, ServerText, Tell
 from farm.runtime.login.lifecycle import LogOff
 from farm.runtime.signals import CommandRefused, Outcome
 from farm.runtime.social.chat import BURST, MAX_WAITING, ChatState
@@ -59,7 +59,7 @@ def legacy(channel, number):
 def test_nothing_is_echoed_locally_and_a_line_is_said_when_the_server_returns_it(bot, channel, action, echo):
     outcome = bot.ask(Say("hi", channel))
     assert (bot.sent(), bot.events(), outcome) == ([action, PingRequest()], [], [])
-    assert bot.feed(echo, CAUGHT_UP).events(ChatHeard) == [ChatHeard(channel, "Edric", ME, "hi", own=True)]
+    assert bot.feed(echo, CAUGHT_UP).events(Chat) == [Chat(channel, "Edric", ME, "hi", own=True)]
     assert outcome == [Outcome(True, "said")]
 
 
@@ -146,7 +146,7 @@ def test_accented_names_and_text_arrive_intact(bot):
     name, text = "Zoë d'Arçon", "déjà vu \N{EN DASH} 5 €"
     assert bot.execute(SendTell(name, text)).sent(wire.TellByName) == [wire.TellByName(text=text, name=name)]
     bot.feed(wire.HearTell(text=text, sender=name, guid=ORLA, recipient=ME))
-    assert bot.events() == [TellReceived(name, ORLA, text, from_player=True)]
+    assert bot.events() == [Tell(name, ORLA, text, from_player=True)]
 
 
 def test_only_a_room_carries_text_beyond_windows_1252(bot):
@@ -254,7 +254,7 @@ def test_a_long_list_of_login_commands_keeps_to_the_rate_limit_and_loses_none(bo
 
 
 def test_a_room_line_is_judged_by_its_name_since_its_guid_can_be_forged(bot):
-    assert bot.feed(room_line("Orla", ME)).events() == [ChatHeard("general", "Orla", 0, "hi", own=False)]
+    assert bot.feed(room_line("Orla", ME)).events() == [Chat("general", "Orla", 0, "hi", own=False)]
 
 
 @pytest.mark.parametrize(
@@ -263,7 +263,7 @@ def test_a_room_line_is_judged_by_its_name_since_its_guid_can_be_forged(bot):
 )
 def test_a_tell_names_its_sender_without_olthoi_marks_and_knows_an_npc(bot, sender, guid, name, player):
     bot.feed(wire.HearTell(text="hi", sender=sender, guid=guid, recipient=ME))
-    assert bot.events() == [TellReceived(name, guid, "hi", player)]
+    assert bot.events() == [Tell(name, guid, "hi", player)]
 
 
 @pytest.mark.parametrize(
@@ -281,7 +281,7 @@ def test_a_tell_names_its_sender_without_olthoi_marks_and_knows_an_npc(bot, send
     ],
 )
 def test_error_codes_become_sentences_and_unknown_ones_keep_their_number(bot, message, text, failure):
-    assert bot.feed(message).events() == [ServerSaid(text, failure)]
+    assert bot.feed(message).events() == [ServerText(text, failure)]
 
 
 @pytest.mark.parametrize(

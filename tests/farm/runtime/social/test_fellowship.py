@@ -4,9 +4,9 @@ from farm.model.sharing import Sharing, sharing_for
 from farm.runtime.social.fellowship import (
     AssignLeader,
     CreateFellowship,
-    FellowshipChanged,
     Fellowships,
     FellowshipState,
+    OutlineChanged,
     QuitFellowship,
     SetOpenness,
 )
@@ -41,7 +41,7 @@ def test_a_full_update_replaces_everything_and_its_even_flag_is_taken_as_sent():
         {ORLA, ME},
         {},
     )
-    assert (after.even_split, after.open, bot.events()) == (False, True, [FellowshipChanged(before, after)])
+    assert (after.even_split, after.open, bot.events()) == (False, True, [OutlineChanged(before, after)])
 
 
 def test_a_snapshot_cannot_be_changed_and_does_not_change():
@@ -97,7 +97,7 @@ def test_a_member_who_leaves_is_removed_and_the_split_recomputed(departure):
 def test_the_own_departure_or_a_disbanding_clears_everything(end):
     bot = member_of(ORLA, ME)
     before = current(bot)
-    assert (current(bot.feed(end)), bot.events()) == (None, [FellowshipChanged(before, None)])
+    assert (current(bot.feed(end)), bot.events()) == (None, [OutlineChanged(before, None)])
 
 
 def test_the_departure_of_a_stranger_changes_nothing():

@@ -106,7 +106,14 @@ def test_a_reading_opens_the_panel_just_long_enough(leader):
     me, orla = outcome[0].data["members"]
     full = {"current": 50, "maximum": 50}
     vitals = {"health": {"current": 7, "maximum": 50}, "stamina": full, "mana": full}
-    assert orla == {"guid": ORLA, "name": "Orla", "level": 20, "leader": False, "vitals": vitals}
+    assert orla == {
+        "guid": ORLA,
+        "name": "Orla",
+        "level": 20,
+        "leader": False,
+        "vitals": vitals,
+        "share_loot": False,
+    }
     assert me["leader"]
 
 

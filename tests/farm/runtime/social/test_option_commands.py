@@ -3,8 +3,9 @@ import json
 import pytest
 
 from farm.model.commands.options import SaveOptions
+from farm.model.events import OptionFlush
 from farm.runtime.signals import Outcome
-from farm.runtime.social.options import ConfigureOptions, OptionsFlushed, OptionsState, SetOptions
+from farm.runtime.social.options import ConfigureOptions, OptionsState, SetOptions
 from farm.wire.buffer import Direction, UnencodableError
 from farm.wire.login import PingRequest, PingResponse
 from farm.wire.message import decode, encode
@@ -88,7 +89,7 @@ def test_a_save_flushes_and_is_done_when_the_server_has_caught_up():
     bot = in_world().execute(NO_GIFTS)
     outcome = bot.ask(SaveOptions())
     assert ([type(each) for each in bot.sent()], outcome) == ([SetCharacterOptions, PingRequest], [])
-    assert bot.feed(PingResponse()).events(OptionsFlushed)[0].trigger == "save"
+    assert bot.feed(PingResponse()).events(OptionFlush)[0].trigger == "save"
     assert outcome == [Outcome(True, "saved")]
 
 

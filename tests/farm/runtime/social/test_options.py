@@ -2,16 +2,10 @@ from dataclasses import replace
 
 import pytest
 
+from farm.model.events import OptionFlush, OptionSet
 from farm.model.phase import Phase
 from farm.runtime.login.lifecycle import Disconnect, LogOff
-from farm.runtime.social.options import (
-    ConfigureOptions,
-    FlushTrigger,
-    Options,
-    OptionSet,
-    OptionsFlushed,
-    OptionsState,
-)
+from farm.runtime.social.options import ConfigureOptions, FlushTrigger, Options, OptionSent, OptionsState
 from farm.wire import login
 from farm.wire.movement import PlayerTeleport
 from farm.wire.objects import PlayerCreate
@@ -63,7 +57,10 @@ def test_setting_what_is_set_already_does_nothing():
 
 def test_an_auto_save_option_is_sent_at_once_and_dirties_nothing():
     bot = in_world().execute(ConfigureOptions({IGNORE: False}))
-    assert (bot.sent(), bot.events()) == ([single(IGNORE, False), PING], [OptionSet(IGNORE, False)])
+    assert (bot.sent(), bot.events()) == (
+        [single(IGNORE, False), PING],
+        [OptionSent(IGNORE, True, False), OptionSet(IGNORE.title, False)],
+    )
     assert bot.execute(LogOff()).sent() == [login.LogOffRequest(guid=ME)]
 
 
@@ -77,10 +74,10 @@ def test_ignoring_and_auto_accepting_turn_each_other_off_first():
 def test_dirty_options_flush_once_480_seconds_after_the_first_change():
     bot = change(in_world().wait(7), Option.ALLOW_GIVE, on=False).wait(400)
     assert change(bot, Option.DISPLAY_AGE, on=True).wait(79).sent() == []
-    (flush,) = bot.wait(1).events()
+    (flush,) = bot.wait(1).events(OptionFlush)
     assert (flush.trigger, flush.changed) == (
         FlushTrigger.TIMER,
-        {Option.ALLOW_GIVE: False, Option.DISPLAY_AGE: True},
+        {"AllowGive": False, "DisplayAge": True},
     )
     assert len(bot.wait(500).sent(SetCharacterOptions)) == 1
 
@@ -128,7 +125,9 @@ def test_configured_options_go_in_id_order_with_one_flush():
     words = OptionWords(flush.module.word1, flush.module.word2)
     assert {option: words.has(option) for option in wanted} == wanted
     batched = {Option.ALLOW_GIVE: False, Option.DISPLAY_AGE: True}
-    assert bot.events(OptionsFlushed) == [OptionsFlushed(words, batched, FlushTrigger.CONFIGURED)]
+    assert bot.events(OptionFlush) == [
+        OptionFlush(*words, {option.title: on for option, on in batched.items()}, "configured")
+    ]
 
 
 def test_a_character_that_matches_causes_no_traffic():

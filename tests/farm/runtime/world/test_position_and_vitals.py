@@ -5,7 +5,9 @@ from math import nan
 
 import pytest
 
-from farm.runtime.world.character import CharacterState, LevelChanged
+from farm.model.events import Death, Level
+from farm.model.views import Gauge
+from farm.runtime.world.character import CharacterState
 from farm.runtime.world.enchantments import (
     ADDS,
     ALL_STATS,
@@ -16,7 +18,7 @@ from farm.runtime.world.enchantments import (
     VITAL,
 )
 from farm.runtime.world.position import PositionState
-from farm.runtime.world.vitals import TEXT_TIMEOUT, Died, Gauge, VitalsState
+from farm.runtime.world.vitals import TEXT_TIMEOUT, VitalsState
 from farm.wire import magic
 from farm.wire.movement import ReportStamps
 from farm.wire.player import Attribute, Attributes, IntProperty, Vital
@@ -73,7 +75,7 @@ def maximums(bot):
 def test_the_level_at_entry_is_no_change():
     bot = at_roster().enter()
     bot.feed(PublicInt(guid=ORLA, key=25, value=99), *[PrivateInt(key=25, value=21)] * 2)
-    assert bot.events(LevelChanged) == [LevelChanged(20, 21)]
+    assert bot.events(Level) == [Level(20, 21)]
 
 
 def test_xp_arrives_as_a_new_total():
@@ -158,13 +160,13 @@ def test_the_harmful_purge_spares_what_is_beneficial():
 def test_each_death_is_announced_once(signs, text):
     bot = hale()
     for count in (1, 2):
-        assert bot.feed(*signs(count)).wait(TEXT_TIMEOUT).events(Died) == [Died(text)]
-        assert bot.feed(health(38)).wait(TEXT_TIMEOUT).events(Died) == []
+        assert bot.feed(*signs(count)).wait(TEXT_TIMEOUT).events(Death) == [Death(text)]
+        assert bot.feed(health(38)).wait(TEXT_TIMEOUT).events(Death) == []
 
 
 def test_entering_dead_is_no_death():
     bot = hale(current=0, ints={IntProperty.DEATHS: 4}).feed(health(0), deaths(4), health(38))
-    assert (bot.wait(TEXT_TIMEOUT).events(Died), bot[VitalsState].deaths) == ([], 4)
+    assert (bot.wait(TEXT_TIMEOUT).events(Death), bot[VitalsState].deaths) == ([], 4)
 
 
 def test_an_echo_does_not_pull_the_character_back():

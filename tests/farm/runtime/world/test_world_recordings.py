@@ -2,10 +2,10 @@
 
 import pytest
 
+from farm.model.events import Death
 from farm.runtime.social.allegiance import AllegianceState
 from farm.runtime.world.objects import NearbyState
 from farm.runtime.world.position import PositionState
-from farm.runtime.world.vitals import Died
 from farm.wire.buffer import Direction
 from farm.wire.login import CharacterList, ListedCharacter
 from tests import captures
@@ -63,7 +63,7 @@ def test_teleports_move_the_character_and_those_in_view(capture):
 
 
 def test_the_recorded_death_and_suicide_are_one_event_each():
-    assert sorted(event.text for bot, _, _ in replay(DEATH) for event in bot.events(Died)) == [
+    assert sorted(event.text for bot, _, _ in replay(DEATH) for event in bot.events(Death)) == [
         "",
         "You died!",
     ]
