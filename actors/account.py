@@ -51,7 +51,7 @@ class _Resolved(Urgent):
 
 
 class Account(SharedActor):
-    """A tick reads the socket, fires what is due, sends, and reports any change to the coordinator."""
+    """Runs one session. A tick reads the socket, fires timers, sends, and reports any change."""
 
     def __init__(self, dispatcher: Dispatcher, assignment: Assignment, live: LiveState) -> None:
         super().__init__(dispatcher)
@@ -134,7 +134,7 @@ class Account(SharedActor):
         exception_value: BaseException | None,  # noqa: ARG002
         traceback: TracebackType | None,  # noqa: ARG002
     ) -> None:
-        """The traceback is in the log already. The session may be broken, so nothing here relies on it."""
+        """Report the failure, whose traceback is logged already, without relying on the session."""
         name = exception_type.__name__ if exception_type else "unknown"
         crash = Refusal("internal_error", Retry.SOON, f"the account's actor failed with {name}")
         context = self._session.context

@@ -27,7 +27,7 @@ class _Started(NamedTuple):
 
 
 class AccountActors:
-    """An account with no actor gets one with its next order, so a restart waits out the login's backoff."""
+    """Keeps an actor for each account. A failed one restarts with its next order, so after the backoff."""
 
     def __init__(
         self, dispatcher: Dispatcher, live: LiveState, coordinator: pykka.ActorRef[Any], feed: Feed
@@ -48,7 +48,7 @@ class AccountActors:
         return self._started[bot.label]
 
     def forget(self, label: str) -> None:
-        """Its actor has failed."""
+        """Drop an account's actor, which has failed."""
         self._started.pop(label, None)
 
     def match(self, bots: Mapping[str, PlannedAccount]) -> None:

@@ -45,7 +45,7 @@ class Host:
         self._running: dict[Hosted, threading.Thread] = {}
 
     def configure(self, recipes: Sequence[Recipe]) -> None:
-        """Those that are no longer wanted stop before the new ones start. The others notice nothing."""
+        """Stop the behaviours that are no longer wanted, then start the new. Others notice nothing."""
         with self._bell:
             missing = list(recipes)
             for each in self.hosted:
@@ -104,7 +104,7 @@ class Configure(Latest):
 
 @dataclass(frozen=True)
 class StopBehaviours(Latest):
-    """Stop them all, and then this actor."""
+    """Stop every behaviour, and then the supervisor."""
 
 
 @dataclass(frozen=True)
@@ -200,7 +200,7 @@ class Supervisor(SharedActor):
                     each.offer(copy)
 
     def _for_each_fellow(self, event: Mapping[str, Any]) -> list[dict[str, Any]]:
-        """The farm logs a fellowship's change once, under the one member who saw it."""
+        """Copy a fellowship's change for each member. It is logged once, under the one who saw it."""
         accounts = self._farm.live.status.accounts
         server = next((each.server for each in accounts if each.account == event["account"]), None)
         names = {*event["data"]["members"], *event["data"]["left"]}
@@ -216,7 +216,7 @@ class Supervisor(SharedActor):
         ]
 
     def _record(self, label: str, data: dict[str, object]) -> None:
-        """For any thread."""
+        """Log a behaviour's problem to history and the feed. Any thread may call this."""
         entry = Entry(time=time.time(), kind=BehaviourProblem.kind, account=label, data=data)
         history_id = self._farm.journal.log(entry)
         with suppress(pykka.ActorDeadError, InboxFullError):

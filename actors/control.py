@@ -180,7 +180,7 @@ class Control(pykka.ThreadingActor):
             respond.error(FAILED, "the farm could not run this command; its log says why")
 
     def _send(self, route: Sequence[bytes], data: bytes) -> None:
-        """For any thread. A handler's own answer skips the inbox, where a stop could be ahead of it."""
+        """Reply, from any thread. A handler's own answer skips the inbox, where a stop may be ahead."""
         if threading.current_thread() is self._thread:
             # A ROUTER never blocks: it drops what a departed or stalled client cannot take.
             self._router.send_multipart([*route, data])

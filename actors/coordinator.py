@@ -53,7 +53,7 @@ class Journal(Protocol):
     """Where the coordinator's log goes. Neither method may block."""
 
     def log(self, entry: Entry) -> int | None:
-        """Returns the id that history has for it."""
+        """Log the entry, and return the id that history has for it."""
 
     def store(self, changes: Sequence[Change], on_commit: Callable[[], None] | None = None) -> None: ...
 
@@ -76,7 +76,7 @@ class _HeldLogin:
 
 
 class Coordinator(SharedActor):
-    """If it fails, every account is told to log off and `on_failure` gets the cause."""
+    """Runs the planner. If it fails, every account is told to log off and `on_failure` gets the cause."""
 
     messages_per_turn = 2048
 
@@ -231,7 +231,7 @@ class Coordinator(SharedActor):
             self.actor_ref.tell(_Committed(version))
 
     def _release_logins(self, now: float) -> None:
-        """A session is on record before it exists, so that after a crash it is not taken for a person's.
+        """Send the logins that are on record, so that after a crash none is taken for a person's.
 
         A locked database delays a login, but does not prevent it.
         """
@@ -258,7 +258,7 @@ class Coordinator(SharedActor):
 
 
 def _announce(entry: Entry) -> None:
-    """The few entries that someone who watches `farm run` wants to see."""
+    """Log the few entries that someone who watches `farm run` wants to see."""
     data = entry.data
     if entry.kind == StateChanged.kind:
         level = _LEVELS.get(str(data["to"]), logging.DEBUG)

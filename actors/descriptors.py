@@ -18,7 +18,7 @@ _ADVICE = "raise it with `ulimit -n`, or with LimitNOFILE under systemd"
 
 
 def raise_limit() -> None:
-    """As far as the hard limit lets it. macOS starts a process with 256."""
+    """Raise the limit as far as the hard limit lets it. macOS starts a process with 256."""
     if sys.platform != "win32":
         import resource  # noqa: PLC0415
 
@@ -43,7 +43,7 @@ def shortage(config: Config, *, idle: bool) -> str | None:
 
 
 def refuse_if_spare(descriptor: int) -> None:
-    """Raises `OSError`. A new descriptor has the lowest free number, so the spare ones are the highest."""
+    """Raise `OSError` for a spare descriptor. Those are the highest, as a new one is the lowest free."""
     if descriptor >= (limit := _limit()) - SPARE:
         raise OSError(errno.EMFILE, f"the limit of {limit} open files leaves no room; {_ADVICE}")
 

@@ -33,7 +33,7 @@ def in_a_turn() -> bool:
 
 
 class Dispatcher:
-    """Either `run` it on a thread, or call `step` and move a virtual clock to `deadline` in turn."""
+    """Gives actors their turns. `run` it on a thread, or `step` it and move a virtual clock to `deadline`."""
 
     def __init__(self, clock: Clock, network: Network) -> None:
         self.clock = clock
@@ -89,7 +89,7 @@ class Dispatcher:
             _thread.in_a_turn, self._stepping_since = False, inf
 
     def run(self) -> None:
-        """Until every actor has stopped."""
+        """Give turns until every actor has stopped."""
         _thread.dispatcher = self
         self.step()
         while self.living:

@@ -31,7 +31,7 @@ class Socket(Protocol):
 
 
 class Network(Protocol):
-    """Only `wake` may be called from another thread than the dispatcher's."""
+    """Opens sockets and waits for them. Only `wake` may be called off the dispatcher's thread."""
 
     def resolve(self, host: str, done: Callable[[str | OSError], None]) -> None:
         """Look up an IPv4 address without blocking. `done` may be called on any thread."""

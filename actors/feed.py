@@ -15,7 +15,7 @@ log = structlog.get_logger()
 
 
 class Feed:
-    """Calls its listeners on the dispatcher's thread, so they must not block. They share each event."""
+    """Hands each event to all listeners, on the dispatcher's thread. They share it, and must not block."""
 
     def __init__(self) -> None:
         # Replaced as a whole, so that publishing takes no lock.
@@ -25,11 +25,11 @@ class Feed:
 
     @property
     def wants_chat(self) -> bool:
-        """If not, chat and the server's messages need not leave their accounts."""
+        """Whether anyone listens for chat. If not, chat and server text stay in their accounts."""
         return bool(self._for_chat)
 
     def listen(self, callback: Listener, *, for_chat: bool = True) -> Callable[[], None]:
-        """For any thread. Returns what ends it; an event that is being published may still arrive."""
+        """Add a listener, from any thread. Returns what removes it; one more event may still arrive."""
         token = object()
         with self._lock:
             if for_chat:

@@ -125,7 +125,7 @@ class History(pykka.ThreadingActor):
             self.actor_ref.tell(message)
 
     def _prune(self, before: float | None) -> None:
-        """One step. The next comes through the inbox, so that a commit waits for one step at most."""
+        """Prune one step. The next comes through the inbox, so a commit waits for one at most."""
         if self._keep is None:
             return
         try:

@@ -28,7 +28,7 @@ class Latest:
         return type(self).__name__
 
     def replacing(self, older: Self) -> Self:  # noqa: ARG002
-        """What to keep of the two."""
+        """Merge this message with the waiting one that it replaces."""
         return self
 
 
@@ -37,7 +37,7 @@ class InboxFullError(Exception):
 
 
 class Inbox(Generic[T]):
-    """Any thread may put; one takes."""
+    """An actor's waiting messages. Any thread may put; only one takes."""
 
     def __init__(self, bound: int) -> None:
         self.refused = 0

@@ -44,7 +44,7 @@ class _Answered:
 
 
 class Load(SharedActor):
-    """It begins no earlier than the Unix time `not_before`, and stops once the run is over."""
+    """Runs a load test. It begins no earlier than the Unix time `not_before`, and stops at the end."""
 
     # A lost message would pass for the server's failure. They are taken as fast as the coordinator can send.
     inbox_bound = messages_per_turn = 1_000_000

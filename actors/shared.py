@@ -51,7 +51,7 @@ class _Mailbox:
             self._actor.dispatcher.schedule(self._actor)
 
     def close(self) -> None:
-        """An actor can stop between pykka's check that it lives and the `put` that follows."""
+        """Refuse further messages. An actor can stop between pykka's check and the `put` after it."""
         with self._lock:
             self._closed = True
 
@@ -107,7 +107,7 @@ class SharedActor(pykka.Actor):
         self.actor_inbox = self.actor_ref.actor_inbox = self._mailbox = _Mailbox(self)
 
     def on_tick(self) -> None:
-        """The end of every turn."""
+        """Do the actor's own work, at the end of every turn."""
 
     def take_turn(self) -> None:
         if not self.inbox and not self.actor_stopped.is_set():
@@ -134,7 +134,7 @@ class SharedActor(pykka.Actor):
 
     @staticmethod
     def _create_actor_inbox() -> Any:  # noqa: ANN401
-        """Replaced in `__init__`: the mailbox needs its actor, and this is a static method."""
+        """Make no inbox: the mailbox needs its actor, so `__init__` makes it."""
 
     @staticmethod
     def _create_future() -> pykka.Future[Any]:

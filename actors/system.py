@@ -86,7 +86,7 @@ class UdpSocket:
 
 
 class _Allowance:
-    """A steady rate, and a burst that is not held to it."""
+    """A rate limit: a steady rate, and a burst that is not held to it."""
 
     def __init__(self, per_second: float, burst: int) -> None:
         self._per_second = per_second
@@ -155,7 +155,7 @@ class SystemNetwork:
         self._bell.close()
 
     def _paused(self, timeout: float | None) -> bool:
-        """Whether a rate had been reached, so that it has slept deaf to all but the hurried sockets."""
+        """Sleep, deaf to all but hurried sockets, if a rate has been reached. Returns whether it did."""
         if timeout == 0 or (self._reads.has_some() if self._readable else self._wakes.take(1)):
             if self._readable:
                 time.sleep(_BREATH)

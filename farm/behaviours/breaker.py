@@ -12,7 +12,7 @@ from farm.model.names import name_key
 
 
 class Limit(NamedTuple):
-    """So many exchanges in a row, with less than `pause` seconds between them, are a loop."""
+    """What counts as a loop: so many exchanges in a row, with less than `pause` seconds between them."""
 
     exchanges: int
     pause: float
@@ -42,7 +42,7 @@ class _Exchange:
 
 
 class Breaker:
-    """For one behaviour. An exchange is a sender's line, anything that it says, and their next line."""
+    """Detects one behaviour's loops. An exchange is a sender's line, any reply, and their next line."""
 
     def __init__(self) -> None:
         self._lines_spoken = 0

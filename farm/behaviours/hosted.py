@@ -40,7 +40,7 @@ class _Timer:
 
 
 class Hosted:
-    """Its host calls `step` whenever `due_at` has come, from one thread at a time. The rest never blocks."""
+    """Runs one behaviour. Its host calls `step` at `due_at`, one thread at a time; nothing else blocks."""
 
     def __init__(
         self, label: str, recipe: Recipe, bell: threading.Condition, handle: Handler, record: Record
@@ -152,7 +152,7 @@ class Hosted:
         return timer
 
     def _next_timer(self) -> _Timer | None:
-        """Timers and events take their turns in the order in which they fell due."""
+        """The timer to fire next, unless an event fell due before it."""
         with self._bell:
             timer = min(self._timers, key=lambda each: each.due_at, default=None)
             return timer if timer and timer.due_at <= min(time.monotonic(), self._mailbox.oldest) else None
@@ -172,7 +172,7 @@ class Hosted:
         self._hook("on_event", event)
 
     def _follow(self, state: str, generation: int) -> None:
-        """A stay goes on through portal space, and its generation tells it from the next."""
+        """Call the hooks for entering and leaving. A stay is one generation, portal space included."""
         if self._in_world and (generation > self._stay or state == Phase.LOGGING_OFF):
             self._in_world = False
             self._hook("on_leave_world")

@@ -41,7 +41,7 @@ Recipes = dict[str, list[Recipe]]
 
 
 class _LoadError(Exception):
-    """Its arguments are the causes, in the user's words."""
+    """A behaviour cannot be loaded. The arguments are the causes, in the user's words."""
 
 
 def load_behaviours(config: Config, findings: Findings) -> Recipes:
@@ -110,7 +110,7 @@ def _entry_point(name: str) -> object:
 
 
 def _run_file(path: Path) -> ModuleType:
-    """A file is run once for each text that it has had."""
+    """Run a file as a module, once for each text that it has had."""
     try:
         source = path.read_bytes()
     except OSError as error:
@@ -170,7 +170,7 @@ def _recipe(config: BehaviourConfig, cls: type[Behaviour] | str) -> Recipe:
 
 
 def _unknown_keys(model: type[BaseModel], written: dict[str, object]) -> dict[str, str]:
-    """By default pydantic passes over a misspelt key in silence. A model with aliases decides for itself."""
+    """An error for each unknown key, which pydantic would ignore. A model with aliases decides itself."""
     known = model.model_fields
     if model.model_config.get("extra") in {"allow", "ignore"} or any(
         each.validation_alias for each in known.values()

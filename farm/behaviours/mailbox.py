@@ -35,12 +35,12 @@ class _Letter:
 
     @cached_property
     def event(self) -> Event:
-        """Made on the behaviour's thread, to spare the dispatcher."""
+        """The typed event. It is made on the behaviour's thread, to spare the dispatcher."""
         return event_from(self.published)
 
 
 class Mailbox:
-    """`bell` guards it, and is rung at each change. No code of the user's runs while that is held."""
+    """Queues a behaviour's events. `condition` guards it and signals changes; no user code runs in it."""
 
     def __init__(self, bell: threading.Condition, handle: Handler, problems: ProblemLog) -> None:
         self.interrupted = False
@@ -60,7 +60,7 @@ class Mailbox:
             return self._letters[0].arrived_at if self._letters else inf
 
     def put(self, published: Mapping[str, Any]) -> None:
-        """The oldest event gives way, if need be. The character's own lines are left out."""
+        """Queue an event, unless it is the character's own line. If full, drop the oldest."""
         if _is_own_line(published["kind"], published["data"]):
             return
         with self._bell:
@@ -74,7 +74,7 @@ class Mailbox:
             )
 
     def next_event(self) -> Event | None:
-        """None if there is none, or if the next is part of a loop."""
+        """Take the next event. None if there is none, or if it is part of a loop."""
         with self._bell:
             letter = self._letters.popleft() if self._letters else None
         return letter.event if letter and self._admits(letter) else None
@@ -147,7 +147,7 @@ class Mailbox:
 
 
 def seconds_until(deadline: float) -> float:
-    """As a timeout for `threading`, which refuses infinity."""
+    """The time left, as a timeout for `threading`, which refuses infinity."""
     return min(deadline - time.monotonic(), threading.TIMEOUT_MAX)
 
 

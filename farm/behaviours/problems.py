@@ -21,7 +21,7 @@ class State(StrEnum):
 
 
 class Problem(StrEnum):
-    """What is reported."""
+    """The kinds of problem that are reported."""
 
     RAISED = "raised"
     HUNG = "hung"
@@ -35,7 +35,7 @@ Record = Callable[[dict[str, object]], None]
 
 
 class ProblemLog:
-    """Any thread may read it."""
+    """Keeps and reports one behaviour's problems. Any thread may read it."""
 
     def __init__(self, name: str, log: FilteringBoundLogger, record: Record) -> None:
         self.state = State.RUNNING

@@ -32,7 +32,7 @@ class RecruiterSettings(BaseModel):
 
 
 class Recruiter(Behaviour):
-    """See docs/reference/behaviours.md."""
+    """Invites whoever tells it the keyword. See docs/reference/behaviours.md."""
 
     Settings = RecruiterSettings
     settings: RecruiterSettings
@@ -108,7 +108,7 @@ class Recruiter(Behaviour):
             bot.tell(name, advice)
 
     def _discard_requests(self, bot: Bot, name: str) -> None:
-        """Asking again while an invitation was open does not earn another."""
+        """Drop the player's queued requests: asking during an open invitation earns no other."""
         until = time.monotonic() + EVENT_LAG
         while (left := until - time.monotonic()) > 0:
             bot.wait_for(Tell, lambda tell: tell.sender == name and self._is_request(tell), timeout=left)

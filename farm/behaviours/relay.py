@@ -53,7 +53,7 @@ class RelaySettings(BaseModel):
 
 
 class Relay(Behaviour):
-    """See docs/reference/behaviours.md."""
+    """Forwards tells to a character or a webhook. See docs/reference/behaviours.md."""
 
     Settings = RelaySettings
     settings: RelaySettings
@@ -89,7 +89,7 @@ class Relay(Behaviour):
         self._report(bot, f"{tell.sender}: {text}")
 
     def _pass_on(self, bot: Bot, text: str) -> None:
-        """Only to somebody who wrote, so that "Price: ten" reaches no character named Price."""
+        """Send on an answer, only to one who wrote: "Price: ten" must not reach a Price."""
         senders = [name for name, _ in self._relayed]
         if not senders:
             self._report(bot, "Not sent: nobody has written yet.")

@@ -1,4 +1,4 @@
-"""`remote`: named owners steer a bot by tell."""
+"""`remote`: named owners command a bot by tell."""
 
 import re
 from typing import Annotated, get_args
@@ -23,7 +23,7 @@ def _words(text: str) -> list[str]:
 
 
 class RemoteSettings(BaseModel):
-    """Who may steer."""
+    """Who may give commands."""
 
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
 
@@ -31,7 +31,7 @@ class RemoteSettings(BaseModel):
 
 
 class Remote(Behaviour):
-    """See docs/reference/behaviours.md."""
+    """Obeys its owners' tells. See docs/reference/behaviours.md."""
 
     Settings = RemoteSettings
     settings: RemoteSettings

@@ -22,7 +22,7 @@ _DISCORD_NO_EMBEDS = 4
 
 
 def check_url(url: str) -> None:
-    """Raises `ValueError`."""
+    """Raise `ValueError` unless the URL is one that a webhook can post to."""
     try:
         parts = urlsplit(url)
         usable = parts.scheme in _CONNECTIONS and parts.hostname and parts.port != 0 and not parts.username
@@ -33,7 +33,7 @@ def check_url(url: str) -> None:
 
 
 def message(line: str) -> dict[str, object]:
-    """Discord reads the first three keys and Slack the others. In neither does the line mention anybody."""
+    """A post's body, in which nobody is mentioned. Discord reads the first three keys, Slack the rest."""
     return {
         "content": _DISCORD_MARKUP.sub(r"\\\g<0>", line)[:_DISCORD_LIMIT],
         "allowed_mentions": {"parse": []},
@@ -61,7 +61,7 @@ class Webhook:
             self._log.warning("the webhook missed a line", reason=f"{MAX_WAITING} lines are waiting")
 
     def close(self) -> None:
-        """The lines that are waiting still go out, unless the process ends first."""
+        """End the thread. The waiting lines still go out, unless the process ends first."""
         self._lines.put(None)
 
     def _run(self) -> None:
@@ -70,7 +70,7 @@ class Webhook:
                 self._log.warning("the webhook missed a line", reason=failure)
 
     def _send(self, line: str) -> str | None:
-        """Why it failed, if it did. A redirect is a failure."""
+        """Post a line, and return why that failed, if it did. A redirect is a failure."""
         url = self._url
         target = (url.path or "/") + (url.query and f"?{url.query}")
         connection = _CONNECTIONS[url.scheme](url.netloc, timeout=self._timeout)

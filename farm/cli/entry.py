@@ -66,7 +66,7 @@ def _print_status(config: Path, *, as_json: bool) -> bool:
 
 
 def _flush_errors() -> None:
-    """Python would turn the exit code into 120 over a log line that it could not write."""
+    """Flush standard error. Python would exit with 120 over a log line that it could not write."""
     try:
         sys.stderr.flush()
     except OSError:

@@ -79,7 +79,7 @@ class Foreground:
     def running(
         self, config: Config, *, retry_failed: bool = False, load: Director | None = None
     ) -> Iterator[Farm]:
-        """Exits 2 if the farm cannot start, and 1, once everyone has logged off, if it failed."""
+        """Run a farm. Exits 2 if it cannot start, and 1, once everyone has logged off, if it failed."""
         signal.signal(signal.SIGINT, self._on_signal)
         signal.signal(signal.SIGTERM, self._on_signal)
         if sys.platform != "win32":
@@ -98,7 +98,7 @@ class Foreground:
             fail(Exit.FAILED, farm.failure)
 
     def cut_short(self, farm: Farm) -> bool:
-        """By a signal, by `farm stop`, or by a failure."""
+        """Whether a signal, `farm stop` or a failure has ended the run."""
         return self._interrupted or farm.stopping
 
     def beats(self, farm: Farm, seconds: float) -> Iterator[None]:

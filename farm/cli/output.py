@@ -1,4 +1,4 @@
-"""Output. Names and chat come from other people, so they are printed as text and never obeyed."""
+"""Prints text, tables and JSON. Names and chat come from other people, so they stay text."""
 
 import json
 import os
@@ -37,7 +37,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
 
 
 def console(*, stderr: bool = False) -> Console:
-    """Into a pipe it wraps nothing. There, and with `NO_COLOR`, it uses no style at all."""
+    """A Rich console. Into a pipe it wraps nothing; there, and with `NO_COLOR`, it uses no style."""
     on_terminal = (sys.stderr if stderr else sys.stdout).isatty()
     return Console(
         stderr=stderr,

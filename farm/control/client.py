@@ -30,7 +30,7 @@ class NoFarmError(Exception):
 
 
 class Connection(ABC):
-    """To one of the sockets of the farm that runs on `state_dir`. It notices when the farm goes."""
+    """A connection to a socket of the farm that runs on `state_dir`. It notices when the farm goes."""
 
     def __init__(self, state_dir: Path, socket_type: int, connect_timeout: float) -> None:
         self.endpoint = _find(state_dir)

@@ -26,7 +26,7 @@ _FORMATS = {
 
 @dataclass(frozen=True)
 class Endpoint:
-    """The keys are CURVE keys in Z85, new at every start."""
+    """A running farm's addresses and keys. The keys are CURVE keys in Z85, new at every start."""
 
     address: str
     events_address: str

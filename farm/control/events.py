@@ -17,22 +17,22 @@ Counts = Mapping[str, int]
 
 
 def event_topic(kind: str) -> bytes:
-    """ZeroMQ matches by prefix, so a topic includes its end."""
+    """The topic of one kind of event. ZeroMQ matches by prefix, so a topic includes its end."""
     return ALL_EVENTS + kind.encode() + _END_OF_TOPIC
 
 
 def mark_topic(name: str) -> bytes:
-    """`name` is one that no other subscriber uses."""
+    """The topic that asks for the counts. `name` must be one that no other subscriber uses."""
     return MARK + name.encode() + _END_OF_TOPIC
 
 
 def is_mark(topic: bytes) -> bool:
-    """Whether it is a whole mark's topic."""
+    """Whether the topic is a mark's, complete with its end."""
     return topic.startswith(MARK) and topic.find(_END_OF_TOPIC) == len(topic) - 1
 
 
 def encode_notice(topic: bytes, counts: Counts, event: Mapping[str, object] | None) -> bytes:
-    """One frame. `counts` include the event."""
+    """Encode an event or a mark as one frame. `counts` include the event."""
     # `default` is for the mappings that are not dicts.
     return topic + json.dumps({"counts": counts, "event": event}, default=dict).encode()
 

@@ -46,7 +46,7 @@ def encode_result(request_id: RequestId, result: object) -> bytes:
 
 
 def encode_error(request_id: RequestId, code: ErrorCode, message: str) -> bytes:
-    """The reply to a request that did not."""
+    """The reply to a request that failed."""
     return _encode(request_id, error={"code": code, "message": message})
 
 

@@ -37,7 +37,7 @@ class Publisher:
         self._awake = False
 
     def take_subscription(self) -> None:
-        """ZeroMQ reports a topic's first subscriber, and the going of its last."""
+        """Read a subscription: ZeroMQ reports a topic's first subscriber, and the going of its last."""
         message = self.socket.recv()
         action, topic = message[:1], message[1:]
         if topic.startswith(MARK):
@@ -49,7 +49,7 @@ class Publisher:
             self._follow({*self._topics} - {topic})
 
     def send_some(self) -> None:
-        """It never blocks: the socket drops what a stalled subscriber cannot take."""
+        """Send some queued events. It never blocks: what a stalled subscriber cannot take is dropped."""
         self._awake = False
         for _ in range(min(len(self._queue), EVENTS_PER_TURN)):
             topic, self._counts_sent, event = self._queue.popleft()
@@ -72,7 +72,7 @@ class Publisher:
             self._stop_listening = None
 
     def _offer(self, event: dict[str, Any]) -> None:
-        """On the dispatcher's thread."""
+        """Queue an event that somebody subscribes to. It runs on the dispatcher's thread."""
         kind, counts = event["kind"], self._counts_queued
         if (topic := event_topic(kind)).startswith(self._topics):
             self._counts_queued = {**counts, kind: counts.get(kind, 0) + 1}

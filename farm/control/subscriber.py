@@ -62,7 +62,7 @@ class Subscriber(Connection):
         return endpoint.events_address
 
     def _connect(self, state_dir: Path, timeout: float) -> None:
-        """The farm takes subscriptions in order, so its answer to the mark proves those before it."""
+        """Connect and subscribe. The farm works in order, so its answer to the mark proves the rest."""
         give_up_at = time.monotonic() + timeout
         self._socket.rcvhwm = MAX_UNREAD_EVENTS
         super()._connect(state_dir, timeout)

@@ -26,7 +26,7 @@ def load_facts(engine: Engine) -> list[Fact]:
 
 
 def _is_sound(fact: Fact) -> bool:
-    """SQLite has no checksums and lets any column hold any type, so its own check passes these."""
+    """Whether a fact's values have the right types. SQLite has no checksums, and checks no types."""
     if isinstance(fact, StoredHold) and fact.state not in set(Waiting):
         return False
     return all(

@@ -89,7 +89,7 @@ class Journal:
 
     @property
     def unstored(self) -> int:
-        """Changed facts not yet committed."""
+        """How many changed facts are not yet committed."""
         return len(self._changes)
 
     def pending(self, most_events: int | None = None) -> Batch:

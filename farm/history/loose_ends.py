@@ -1,4 +1,4 @@
-"""What a farm that was killed never got to log. Without it, history would have it in the world for ever."""
+"""Closes the states that a killed farm left open. Otherwise history would have it in the world for ever."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -40,7 +40,7 @@ def last_words(engine: Engine) -> list[Event]:
 
 
 def closing_entries(latest: Iterable[Event | Entry], time: float) -> Iterator[Entry]:
-    """What a new run logs first. After an orderly stop there is nothing."""
+    """The entries with which a new run closes the open states. After an orderly stop there are none."""
     for last in latest:
         if data := _closing(last):
             yield Entry(

@@ -86,7 +86,7 @@ def recorded_fellowships(engine: Engine) -> list[str]:
 
 
 def _distinct(engine: Engine, column: Column[str]) -> list[str]:
-    """Hops along the column's index from one value to the next. DISTINCT would read all of it."""
+    """A column's distinct values, found by hopping along its index. DISTINCT would read all of it."""
     found = select(func.min(column).label("value")).where(column > "").cte(recursive=True)
     following = select(func.min(column)).where(column > found.c.value).scalar_subquery()
     found = found.union_all(select(following).where(found.c.value.is_not(None)))
@@ -95,7 +95,7 @@ def _distinct(engine: Engine, column: Column[str]) -> list[str]:
 
 
 def _page(engine: Engine, ids: Select[Any]) -> list[Event]:
-    """The ids are found first, mostly in an index alone, so that only the page's own rows are read."""
+    """Read the events with these ids. Finding the ids first, mostly in an index, spares other rows."""
     query = select(events).where(events.c.id.in_(ids.correlate(None))).order_by(events.c.id)
     with engine.connect() as connection:
         return [Event(*row) for row in connection.execute(query)]

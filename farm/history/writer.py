@@ -30,7 +30,7 @@ def last_event_id(engine: Engine) -> int:
 
 
 def write_batch(engine: Engine, entries: Sequence[Entry], changes: Collection[Change]) -> None:
-    """Commit all of it or none. There may be one change for each fact's key."""
+    """Commit the entries and changes, all or none. There may be one change for each fact's key."""
     with engine.begin() as connection:
         for start in range(0, len(entries), MAX_ROWS_PER_STATEMENT):
             _insert(connection, events, _ENTRY_COLUMNS, entries[start : start + MAX_ROWS_PER_STATEMENT])

@@ -13,7 +13,7 @@ _KEEP_HISTORY = 86_400.0
 
 @dataclass(frozen=True)
 class Identity:
-    """What makes the accounts the same ones on the next run, and nobody else's."""
+    """The login suffix and password that keep the accounts the same from run to run, and nobody else's."""
 
     tag: str
     password: str = field(repr=False)
@@ -23,12 +23,12 @@ class Identity:
 
 
 def state_dir_for(own: Config) -> Path:
-    """Inside the user's, which is the one place that a farm is sure to be allowed to write."""
+    """The load test's state folder. It is inside the user's, the one place that is sure to be writable."""
     return own.state_dir / "load"
 
 
 def generate(own: Config, server: ServerConfig, scenario: Scenario, identity: Identity) -> Config:
-    """Of the user's config it takes only the server."""
+    """Build the load test's config. Of the user's config it takes only the server."""
     fellowships = {
         name: FellowshipConfig(name=name, members=tuple(map(Member, labels)), leader=labels[0])
         for name, labels in scenario.fellowships.items()
@@ -60,7 +60,7 @@ def generate(own: Config, server: ServerConfig, scenario: Scenario, identity: Id
 
 
 def is_leftover(fact: Fact) -> bool:
-    """Whether it is one of an earlier run's orders or mishaps, which must not steer this one."""
+    """Whether a fact is an earlier run's order or mishap, which must not affect this run."""
     return isinstance(fact, Switch | Override | StoredHold)
 
 

@@ -1,4 +1,4 @@
-"""Two reports, side by side."""
+"""Compares two reports, figure by figure."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ class Difference:
 
     @property
     def change(self) -> float | None:
-        """As a share of `before`."""
+        """The change as a share of `before`."""
         if self.before is None or self.after is None:
             return None
         return round(self.after / self.before - 1, 4) if self.before else None if self.after else 0.0
@@ -33,7 +33,7 @@ class Difference:
 
 
 def differences(before: Report, after: Report) -> Iterator[Difference]:
-    """For each measure that either has, and then for the whole."""
+    """Compare each measure that either report has, and then the totals."""
     for measure in Measure:
         old, new = (report.measures.get(measure) or spread_of(()) for report in (before, after))
         if old.count or new.count:
@@ -48,7 +48,7 @@ def differences(before: Report, after: Report) -> Iterator[Difference]:
 
 
 def caveats(before: Report, after: Report) -> Iterator[str]:
-    """Why a difference may not be the server's."""
+    """The reasons why a difference may not be the server's doing."""
     if before.plan != after.plan:
         yield f"The runs differ. Before: {figures.plan(before.plan)}. After: {figures.plan(after.plan)}."
     if before.address != after.address:

@@ -47,7 +47,7 @@ class Closing:
 
 
 class Director:
-    """Times are in seconds from the first login. `cpu` gives the processor time that the farm has used."""
+    """Runs a scenario, in seconds from the first login. `cpu` gives the farm's processor time so far."""
 
     def __init__(self, scenario: Scenario, cpu: Callable[[], float]) -> None:
         self.scenario = scenario
@@ -183,7 +183,7 @@ class Director:
         return request
 
     def _tell(self, due: Due) -> None:
-        """To anybody who has come to stay. The first to arrive has nobody to tell."""
+        """Send a tell to a bot that stays online. The first to arrive has nobody to tell."""
         if others := [label for label in self._listeners if label != due.who]:
             partner, text = others[int(self._partners[due.who].random() * len(others))], self._line()
             request = self._act(due, Measure.TELL, "tell", name=self._accounts[partner].name or "", text=text)

@@ -13,26 +13,26 @@ _MILLISECONDS_BELOW = 0.9995
 
 
 def duration(seconds: float) -> str:
-    """To about three digits."""
+    """A duration in words, to about three digits."""
     if seconds < _MILLISECONDS_BELOW:
         return f"{seconds * 1000:.{1 if seconds < _TENTHS_BELOW else 0}f} ms"
     return f"{seconds:.2f} s"
 
 
 def clock(seconds: float) -> str:
-    """Minutes and seconds."""
+    """A time as minutes and seconds."""
     return "{}:{:02}".format(*divmod(round(seconds), 60))
 
 
 def percentile(spread: Spread, name: str) -> str:
-    """Its time, or why it has none."""
+    """A percentile's time, or why it has none."""
     if (value := spread.percentile(name)) is not None:
         return duration(value)
     return "failed" if spread.count else "-"
 
 
 def rows(report: Report) -> list[tuple[str, ...]]:
-    """One under `HEADINGS` for each measure."""
+    """A row under `HEADINGS` for each measure."""
     return [
         (measure, str(each.count), str(each.failures), *(percentile(each, name) for name in PERCENTILES))
         for measure, each in report.measures.items()
@@ -40,7 +40,7 @@ def rows(report: Report) -> list[tuple[str, ...]]:
 
 
 def counts(by_name: Mapping[str, int]) -> str:
-    """Such as `nak 3, timeout 1`."""
+    """The counts on one line, such as `nak 3, timeout 1`."""
     return ", ".join(f"{name} {count}" for name, count in by_name.items() if count) or "none"
 
 
@@ -54,7 +54,7 @@ def plan(what: Plan) -> str:
 
 
 def facts(report: Report) -> dict[str, str]:
-    """What stands under the percentiles."""
+    """The labelled figures that stand under the percentiles."""
     own = report.farm
     return {
         "entered the world": f"{report.entered} of {report.plan.count} accounts",

@@ -6,7 +6,7 @@ from farm.model.status import FellowshipPhase
 
 
 class Formations:
-    """It is formed only from nothing, so a slow disbanding counts against the formation that waits for it."""
+    """Times one fellowship's formations. Each starts from nothing, so it includes a slow disbanding."""
 
     def __init__(self, ledger: Ledger) -> None:
         self.wanted = False
@@ -23,7 +23,7 @@ class Formations:
         self._disbanding_due = True
 
     def on_state(self, state: FellowshipPhase, obstacle: str | None, at: float, *, whole: bool) -> None:
-        """The planner calls it formed without the accounts that somebody else has taken."""
+        """Take in a new state. The planner calls it formed even without accounts that others took."""
         self._state = state
         for request in self._requests:
             request.obstacle = obstacle or request.obstacle
@@ -34,7 +34,7 @@ class Formations:
                     self._ledger.fail(request, "a member is not in the world")
 
     def review(self) -> bool:
-        """Whether `wanted` has changed."""
+        """Update `wanted`, and return whether it has changed."""
         before = self.wanted
         self._requests = [request for request in self._requests if request in self._ledger]
         if not self.wanted:

@@ -25,7 +25,7 @@ class Sample(NamedTuple):
 
 
 class Samples:
-    """One measure's. A long run has millions, so they are kept as plain numbers."""
+    """One measure's samples. A long run has millions, so they are kept as plain numbers."""
 
     def __init__(self) -> None:
         self.reasons: Counter[str] = Counter()
@@ -45,7 +45,7 @@ class Samples:
 
 @dataclass(eq=False)
 class Request:
-    """One that is under way."""
+    """A request that is under way."""
 
     measure: Measure
     due: float
@@ -55,7 +55,7 @@ class Request:
 
 
 class Ledger:
-    """Only a request's first ending counts."""
+    """Holds the open requests and the samples of those that ended. Only a first ending counts."""
 
     def __init__(self, timeout: float) -> None:
         self.samples = {measure: Samples() for measure in Measure}
@@ -96,7 +96,7 @@ class Ledger:
         samples.reasons[reason if has_room else "other reasons"] += 1
 
     def expire(self, now: float) -> list[Request]:
-        """Fail those that have had their time, and return them."""
+        """Fail the requests that have timed out, and return them."""
         expired = []
         while now >= self.deadline:
             expired.append(request := next(iter(self._open)))

@@ -17,7 +17,7 @@ _STAGES: dict[str, str] = {
 
 
 class Logins:
-    """A login that the farm makes by itself, after a lost connection, was never due and is not timed.
+    """Times one account's logins, but not those that the farm makes by itself after a lost connection.
 
     `on_wait` gets the length of each stretch for which the farm itself has held a due login back.
     """
@@ -43,7 +43,7 @@ class Logins:
         return bool(self._requests)
 
     def begin(self, due: float) -> None:
-        """If the previous login is still under way, this one ends with it."""
+        """Start timing a login. If the previous one is still under way, both end together."""
         self._requests += (self._ledger.open(each, due) for each in (Measure.HANDSHAKE, Measure.ENTER_WORLD))
         if self._given_up:
             self._give_up(self._given_up)
@@ -78,14 +78,14 @@ class Logins:
             self._give_up(reason or state)
 
     def on_empty_roster(self, at: float) -> None:
-        """A creation that is tried again keeps its time."""
+        """Start timing the character's creation. One that is tried again keeps its start."""
         if self._creation is None:
             self._creation = self._ledger.open(Measure.CREATE, at)
             self._requests.append(self._creation)
         self._blame(CREATING)
 
     def on_character(self, at: float) -> None:
-        """The roster has gained one."""
+        """End the creation's timing, as the roster has gained a character."""
         if self._creation:
             self._ledger.done(self._creation, at)
             self._creation = None

@@ -49,7 +49,7 @@ _KEY = (
 
 
 def render_page(report: Report) -> str:
-    """Every text in it is escaped, as a reason can quote the server."""
+    """Render the report as HTML. Every text is escaped, as a reason can quote the server."""
     time = plots.elapsed("time into the run", report.seconds, figures.clock)
     online = plots.linear("sessions online", report.plan.count, "{:.0f}".format, 1)
     title = escape(f"Load test of {report.server}")

@@ -11,7 +11,7 @@ from farm.loadtest.report import Slice, Spread
 
 
 def spread_of(seconds: Iterable[float]) -> Spread:
-    """By nearest rank, so each percentile is a time that some request took."""
+    """The percentiles of these times. They go by nearest rank, so some request took each."""
     ranked = sorted(seconds)
     found = {
         name: ranked[-(-len(ranked) * percent // 100) - 1] if ranked else inf

@@ -20,7 +20,7 @@ _MOST_TICKS = 6
 
 @dataclass(frozen=True)
 class Axis:
-    """It runs from its first tick to `end`."""
+    """A plot's axis, which runs from its first tick to `end`."""
 
     title: str
     ticks: Sequence[float]
@@ -37,7 +37,7 @@ class Axis:
 
 @dataclass(frozen=True)
 class Line:
-    """It has a gap wherever a value is None."""
+    """A plotted line. It has a gap wherever a value is None."""
 
     name: str
     style: str
@@ -51,14 +51,14 @@ def _round_step(highest: float) -> float:
 
 
 def linear(title: str, highest: float, label: Callable[[float], str], least_step: float) -> Axis:
-    """From zero to a round number."""
+    """An axis from zero to a round number."""
     step = max(least_step, _round_step(max(highest, least_step)))
     ticks = [n * step for n in range(max(1, ceil(highest / step)) + 1)]
     return Axis(title, ticks, ticks[-1], label)
 
 
 def elapsed(title: str, seconds: float, label: Callable[[float], str]) -> Axis:
-    """With ticks at round times."""
+    """An axis of elapsed time, with ticks at round times."""
     seconds = max(1.0, seconds)
     hours = 3600 * ceil(seconds / 3600 / _MOST_TICKS)
     step = next((step for step in _CLOCK_STEPS if seconds / step <= _MOST_TICKS), hours)
@@ -66,7 +66,7 @@ def elapsed(title: str, seconds: float, label: Callable[[float], str]) -> Axis:
 
 
 def times(title: str, values: Sequence[float]) -> Axis:
-    """One that suits these seconds."""
+    """An axis that suits these durations: linear, or logarithmic if they lie far apart."""
     lowest, highest = max(SMALLEST, min(values, default=0)), max(values, default=0)
     if highest / lowest < LOGARITHMIC_FROM:
         return linear(title, highest, _time_label, SMALLEST)
@@ -79,7 +79,7 @@ def _time_label(seconds: float) -> str:
 
 
 def plot(x: Axis, y: Axis, lines: Sequence[Line], failures: Sequence[tuple[float, int]] = ()) -> str:
-    """`failures` are marked above the plot, each with its place on `x` and its count."""
+    """Draw a plot as SVG. `failures` are marked above it, each with its place on `x` and its count."""
     marks = (
         f'<text class="failure" x="{_across(x, at)}" y="{TOP + 4}" text-anchor="middle">&#215;'
         f"<title>{count} failed</title></text>"

@@ -22,7 +22,7 @@ class Step(Enum):
 
 
 class Due(NamedTuple):
-    """`who` is a label, or a fellowship's name."""
+    """A step and its time. `who` is a label, or a fellowship's name."""
 
     at: float
     step: Step
@@ -71,7 +71,7 @@ def _now_and_then(scenario: Scenario, start: Due, mean: float) -> Policy:
 
 
 def relogs(scenario: Scenario) -> list[Policy]:
-    """They take turns, and only after the ramp, so that no login has to queue behind another."""
+    """The relogging accounts' timetables. They take turns after the ramp, so that no login queues."""
     labels = scenario.playing(Role.RELOG)
     period = max(RELOG_PERIOD, len(labels) * scenario.login_spacing)
     return [
@@ -89,7 +89,7 @@ def _relog(label: str, first: float, period: float, end: float) -> Policy:
 
 
 def reforming(scenario: Scenario, name: str, gathered_at: float) -> Policy:
-    """A fellowship is formed and disbanded, over and over."""
+    """The timetable on which a fellowship is formed and disbanded, over and over."""
     random = scenario.random(name)
     at = gathered_at + FIRST_FORMED_AFTER
     while True:

@@ -21,7 +21,7 @@ class _Part(BaseModel):
 
 
 class Spread(_Part):
-    """A failure ranks as slower than any answer. A percentile on a failure, or of nothing, is None."""
+    """Percentiles, with failures ranked slowest. One that falls on a failure, or has no data, is None."""
 
     count: Count
     failures: Count
@@ -44,7 +44,7 @@ class Slice(Spread):
 
 
 class Timings(Spread):
-    """One measure."""
+    """One measure's percentiles: overall, by sessions online and over time."""
 
     reasons: dict[str, Count]
     by_online: list[Slice]
@@ -72,7 +72,7 @@ class Moment(_Part):
 
 
 class OwnFigures(_Part):
-    """The farm itself. CPU is in cores."""
+    """How the farm itself kept up. CPU is in cores."""
 
     lateness: Spread
     login_wait: Spread
@@ -84,7 +84,7 @@ class OwnFigures(_Part):
 
 
 class Verdict(_Part):
-    """On one `--fail-if`."""
+    """The result of one `--fail-if`."""
 
     condition: str
     met: bool
@@ -92,7 +92,7 @@ class Verdict(_Part):
 
 
 class Report(_Part):
-    """The whole."""
+    """A whole report."""
 
     version: Literal[1]
     server: str

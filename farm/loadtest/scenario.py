@@ -17,7 +17,7 @@ _PAIR = 2
 
 @dataclass(frozen=True, kw_only=True)
 class Scenario:
-    """Times are in seconds from the first login."""
+    """The plan of a run. Times are in seconds from the first login."""
 
     count: int
     asked_ramp: float
@@ -28,7 +28,7 @@ class Scenario:
     login_interval: float = 0.0
 
     def check(self) -> None:
-        """Raises `ValueError` if a role that the mix asks for cannot be played."""
+        """Raise `ValueError` if a role that the mix asks for cannot be played."""
         shares, way_out = self.shares, "raise --count or change the shares"
         if unplayed := [role for role, weight in self.mix.items() if weight and not shares[role]]:
             raise ValueError(f"{unplayed[0]} gets none of the {self.count} accounts; {way_out}")
@@ -39,7 +39,7 @@ class Scenario:
 
     @property
     def login_spacing(self) -> float:
-        """Logins that are due this far apart never wait for the server's `login_interval`."""
+        """The gap between logins at which none waits for the server's `login_interval`."""
         return self.login_interval + _LOGIN_MARGIN if self.login_interval else 0.0
 
     @property
@@ -48,7 +48,7 @@ class Scenario:
 
     @property
     def end(self) -> float:
-        """Nothing is due after this."""
+        """The time after which nothing is due."""
         return self.ramp + self.hold
 
     @cached_property
@@ -57,14 +57,14 @@ class Scenario:
 
     @cached_property
     def roles(self) -> dict[str, Role]:
-        """By label, in order of arrival."""
+        """Each label's role, in order of arrival."""
         roles = [role for role, share in self.shares.items() for _ in range(share)]
         self.random("roles").shuffle(roles)
         return {f"load{number:04}": role for number, role in enumerate(roles, 1)}
 
     @cached_property
     def fellowships(self) -> dict[str, list[str]]:
-        """As few as hold everybody, and of even size. Members arrive one after the other."""
+        """Each fellowship's members, in order of arrival: as few groups as hold all, of even size."""
         members = self.playing(Role.FELLOWSHIP)
         size, groups = len(members), ceil(len(members) / MAX_FELLOWS)
         return {
@@ -73,7 +73,7 @@ class Scenario:
 
     @property
     def measures(self) -> set[Measure]:
-        """Those that can have samples."""
+        """The measures that can have samples."""
         needs = {Measure.TELL: Role.CHAT, Measure.SAY: Role.CHAT, Measure.FELLOWSHIP: Role.FELLOWSHIP}
         return {measure for measure in Measure if measure not in needs or self.shares[needs[measure]]}
 

@@ -7,7 +7,7 @@ INTERVAL = 1.0
 
 
 class Reading(NamedTuple):
-    """One interval, which ends `at`."""
+    """The farm's own figures for one interval, which ends `at`."""
 
     at: float
     online: int
@@ -18,7 +18,7 @@ class Reading(NamedTuple):
 
 
 class Strain:
-    """Lateness is from when something was due until the farm got round to it."""
+    """Records the farm's CPU use and its lateness: how long after its due time it began something."""
 
     def __init__(self) -> None:
         self.lateness = array("d")

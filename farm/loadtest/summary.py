@@ -42,7 +42,7 @@ NOTES = (
 def summarise(
     director: Director, server: ServerConfig, thresholds: Iterable[Threshold], started: datetime
 ) -> Report:
-    """`started` is when the first login was due."""
+    """Build the report of a run that has ended. `started` is when the first login was due."""
     scenario, closing, seconds = director.scenario, director.closed or Closing(), max(0.0, director.now)
     own, strains = _own_figures(director, closing)
     disconnects = {
@@ -121,7 +121,7 @@ def _timeline(readings: Sequence[Reading]) -> list[Moment]:
 
 
 def _own_figures(director: Director, closing: Closing) -> tuple[OwnFigures, list[str]]:
-    """And each sign that the farm was the bottleneck."""
+    """The farm's own figures, and each sign that it was the bottleneck."""
     readings, lateness = director.strain.readings, spread_of(director.strain.lateness)
     ticks = max((count for _, count in closing.tick_lateness), default=0)
     punctual = max((count for bound, count in closing.tick_lateness if float(bound) <= LATE), default=0)

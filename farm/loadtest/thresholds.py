@@ -24,7 +24,7 @@ _SUBJECTS = (
 
 @dataclass(frozen=True)
 class Threshold:
-    """It is met only by evidence: not by a measure without requests, nor by a percentile that failed."""
+    """One `--fail-if` condition. Only evidence meets it: no empty measure, and no failed percentile."""
 
     written: str
     measure: Measure | None
@@ -56,7 +56,7 @@ class Threshold:
 
 
 def parse_thresholds(written: Collection[str], possible: Collection[Measure]) -> list[Threshold]:
-    """Each text holds one condition, or several with commas. Raises `ValueError`."""
+    """Parse `--fail-if`'s texts, each one condition or several with commas. Raises `ValueError`."""
     thresholds = [_parse(part.strip()) for text in written for part in text.split(",")]
     for each in thresholds:
         if each.measure and each.measure not in possible:

@@ -22,7 +22,7 @@ class Clock(Protocol):
 
 
 class FarmCollector(Collector):
-    """Rendering competes with the sessions for the interpreter, hence the choice of less detail."""
+    """Collects every series. Less `detail` leaves more of the interpreter's time to the sessions."""
 
     def __init__(self, live: LiveState, detail: str, clock: Clock) -> None:
         self._live = live

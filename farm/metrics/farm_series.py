@@ -29,7 +29,7 @@ class Farm:
     unix_time: float
 
     def total(self, name: str, *always: str) -> Mapping[str, int]:
-        """By its label's values, of which those in `always` are there even at 0."""
+        """A counter's totals by its label's values. Those in `always` are there even at 0."""
         counted = {label: count for (each, label), count in self.totals.items() if each == name}
         return dict.fromkeys(always, 0) | counted
 

@@ -5,7 +5,7 @@ from itertools import accumulate
 
 
 class Histogram:
-    """Seven times cheaper to update than prometheus-client's, which takes a lock."""
+    """Counts values in buckets, seven times cheaper than prometheus-client's, which takes a lock."""
 
     def __init__(self, *bounds: float) -> None:
         self._bounds = tuple(map(float, bounds))

@@ -30,7 +30,7 @@ class Queue(Protocol):
 
 @dataclass
 class AccountFigures:
-    """One account's, for as long as it is in the config."""
+    """One account's figures, kept for as long as it is in the config."""
 
     counters: SessionCounters = field(default_factory=SessionCounters)
     snapshot: Snapshot | None = None
@@ -41,7 +41,7 @@ class AccountFigures:
 
 
 class FellowshipFigures:
-    """One fellowship's, for as long as the planner has it."""
+    """One fellowship's figures, kept for as long as the planner has it."""
 
     def __init__(self) -> None:
         self.xp_earned = 0
@@ -58,14 +58,14 @@ class FellowshipFigures:
 
 
 class _Roll(NamedTuple):
-    """Replaced as a whole, so that a scrape counts a removed account exactly once."""
+    """The present accounts and the removed ones' totals, replaced together so that none counts twice."""
 
     accounts: Mapping[str, AccountFigures]
     of_the_removed: Totals
 
 
 class LiveState:
-    """Only the dispatcher's thread writes to it."""
+    """Holds the figures that metrics and status read. Only the dispatcher's thread writes to it."""
 
     def __init__(self, labels: Iterable[str]) -> None:
         self.status = FarmStatus()
@@ -91,7 +91,7 @@ class LiveState:
         return {label: figures.counters for label, figures in self.accounts.items()}
 
     def totals(self) -> Totals:
-        """Of every account that the farm has had."""
+        """The totals of every account that the farm has had."""
         accounts, of_the_removed = self._roll
         return of_the_removed + totals_of(figures.counters for figures in accounts.values())
 
@@ -127,7 +127,7 @@ class LiveState:
                     figures.connecting_since = None
 
     def _credit_fellowship(self, figures: AccountFigures) -> None:
-        """Joining and leaving are reported at once, so XP since the last report was earned in that one's."""
+        """Credit new XP to the last report's fellowship, since joining and leaving are reported at once."""
         gained = figures.counters.xp_earned - figures.xp_reported
         figures.xp_reported += gained
         view = figures.snapshot[FellowshipState].current if figures.snapshot else None

@@ -25,7 +25,7 @@ def paced(items: Iterable[T], count: int) -> Iterator[T]:
 
 
 class PacedList(list[T]):
-    """For a list that prometheus-client goes through."""
+    """A list that is `paced` when prometheus-client goes through it."""
 
     def __iter__(self) -> Iterator[T]:
         return paced(super().__iter__(), len(self))

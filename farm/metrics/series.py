@@ -16,7 +16,7 @@ Reading = float | Histogram | Mapping[str, float] | Mapping[str, Histogram] | No
 
 @dataclass(frozen=True)
 class Series(Generic[S]):
-    """With a `label`, `read` gives a value for each of the label's values. None leaves the subject out."""
+    """One metric. `read` gives its value, one for each value of `label`, or None to omit the subject."""
 
     name: str
     help: str
@@ -28,7 +28,7 @@ class Series(Generic[S]):
     def collect(
         self, prefix: str, keys: Sequence[str], subjects: Sequence[tuple[Sequence[str], S]]
     ) -> Metric:
-        """Each subject comes with its values for the labels in `keys`."""
+        """Read the series from each subject, which comes with its values for the labels in `keys`."""
         family = self.family(
             prefix + self.name, self.help, labels=[*keys, self.label] if self.label else keys
         )

@@ -26,7 +26,7 @@ class _Handler(WSGIRequestHandler):
     timeout = CLIENT_TIMEOUT
 
     def log_message(self, *_: object, **__: object) -> None:
-        """A line for every scrape would drown the farm's log."""
+        """Log nothing: a line for every scrape would drown the farm's log."""
 
 
 class _Listener(ThreadingWSGIServer):
@@ -42,10 +42,9 @@ class _Listener(ThreadingWSGIServer):
 
 
 class MetricsServer:
-    """Serves on threads of its own from the moment that it is made. Raises `OSError`."""
+    """Serves metrics, and `probes` by path, on its own threads from the start. Raises `OSError`."""
 
     def __init__(self, address: tuple[str, int], collector: Collector, probes: Mapping[str, Probe]) -> None:
-        """`probes` are by path."""
         host, port = address
         registry = CollectorRegistry()
         registry.register(collector)

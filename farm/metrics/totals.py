@@ -38,17 +38,17 @@ Totals = Counter[tuple[str, str]]
 
 
 def packets(counters: SessionCounters) -> Mapping[str, int]:
-    """By direction."""
+    """The packets by direction."""
     return {"in": counters.link.packets_in, "out": counters.link.packets_out}
 
 
 def resends(counters: SessionCounters) -> Mapping[str, int]:
-    """By cause."""
+    """The resends by cause."""
     return {"nak": counters.link.nak_resends, "timeout": counters.link.timeout_resends}
 
 
 def disconnects(counters: SessionCounters) -> Mapping[str, int]:
-    """By reason. A copy, since the account may add a reason at any time."""
+    """The disconnects by reason. It is a copy, since the account may add a reason at any time."""
     return dict(counters.disconnects)
 
 

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 @dataclass(frozen=True)
 class Fact:
-    """A row. Its first `key_size` fields identify it."""
+    """A stored row. Its first `key_size` fields identify it."""
 
     key_size: ClassVar[int] = 1
 
@@ -65,7 +65,7 @@ class Override(Fact):
 
 @dataclass(frozen=True)
 class Switch(Fact):
-    """`farm up` or `farm down`."""
+    """The last `farm up` or `farm down` for an account."""
 
     account: str
     up: bool

@@ -1,4 +1,4 @@
-"""Character names."""
+"""Compares character names as the server does."""
 
 
 def name_key(name: str) -> str:

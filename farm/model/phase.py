@@ -4,7 +4,7 @@ from enum import StrEnum
 
 
 class Phase(StrEnum):
-    """Each is also an account state, as users see it."""
+    """Where a session is, from offline to in the world. Each is also an account state that users see."""
 
     OFFLINE = "offline"
     CONNECTING = "connecting"

@@ -28,5 +28,5 @@ def sharing_for(leader: int, levels: Collection[int]) -> Sharing:
 
 
 def client_splits_evenly(leader: int, levels: Collection[int]) -> bool:
-    """The retail client's view. It does not know that sharing can stop altogether."""
+    """Whether the retail client shows an even split. It does not know that sharing can stop altogether."""
     return sharing_for(leader, levels) is Sharing.EVEN

@@ -85,7 +85,7 @@ class PlannedAccount:
 
     @property
     def identity(self) -> str:
-        """If this changes, the label means another account."""
+        """The server and login. If they change, the label means another account."""
         return f"{self.server.name}/{self.server.host}:{self.server.port}/{self.config.login.lower()}"
 
     @property
@@ -137,7 +137,7 @@ class PlannedAccount:
 
     @property
     def connected(self) -> bool:
-        """Counting a login that has been ordered and not yet reported."""
+        """Whether it has a connection, counting a login that is ordered and not yet reported."""
         return self.phase is not Phase.OFFLINE or not self.current
 
     @property
@@ -154,7 +154,7 @@ class PlannedAccount:
 
     @property
     def prepared(self) -> bool:
-        """Playing, with the wanted options in force on the server."""
+        """Whether it is playing, with the wanted options in force on the server."""
         options = self.snapshot[OptionsState]
         return (
             self.playing

@@ -25,7 +25,7 @@ class Order:
 
     @property
     def urgent(self) -> bool:
-        """The planner's orders overtake the users' in an account's inbox, and are never refused."""
+        """Whether it is the planner's. Those overtake the users' in an inbox, and are never refused."""
         return self.serial is not None
 
 

@@ -26,7 +26,7 @@ SWEAR_AGAIN_AFTER = 60.0
 
 
 class AllegiancePlanner:
-    """An allegiance logs nobody in: a pair is sworn when both happen to play, and stand close enough."""
+    """Swears each pair when both happen to play and stand close enough. It logs nobody in."""
 
     def __init__(self, bots: Mapping[str, PlannedAccount], facts: FactCache) -> None:
         self._bots = bots

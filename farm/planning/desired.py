@@ -23,7 +23,7 @@ _ROUNDING_SLACK = 0.001
 
 
 class Schedules:
-    """A fellowship with no schedule is always open."""
+    """Tells when each fellowship's window is open. One with no schedule is always open."""
 
     def __init__(self) -> None:
         self._known: dict[Schedule, tuple[float, bool, float]] = {}
@@ -61,7 +61,7 @@ Seat = tuple[Lineup, Member]
 
 
 class DesiredFarm:
-    """Each pass sets every bot's `desired` and rebuilds `lineups`, which is in the file's order."""
+    """Sets every bot's `desired` and rebuilds `lineups`, in the file's order, at each pass."""
 
     def __init__(
         self, bots: Mapping[str, PlannedAccount], facts: FactCache, overrides: Overrides, holds: Holds
@@ -138,7 +138,7 @@ class DesiredFarm:
         ]
 
     def _level(self, bot: PlannedAccount, member: Member) -> int | None:
-        """That of the character which the pool wants, even while it is offline."""
+        """The level of the character that the pool wants, even while it is offline."""
         selector = self.selector(bot, member)
         if bot.assigned is None or bot.assigned[0] != selector:
             return None
@@ -146,7 +146,7 @@ class DesiredFarm:
         return bot.level if bot.guid == bot.assigned[1] and bot.level else known.level if known else None
 
     def _with_released_as_guests(self, lineup: Lineup, claims: Mapping[str, Seat]) -> Lineup:
-        """Whoever has taken over a member's account keeps its seat."""
+        """Add the released members as guests: whoever has taken over an account keeps its seat."""
         names = [
             member.character or self._holds.last_character(self._bots[member.label])
             for member in lineup.members
@@ -167,7 +167,7 @@ class DesiredFarm:
         return self._allowed(bot) and self.selector(bot, member).kind != "ask"
 
     def why_offline(self, bot: PlannedAccount) -> Reason | None:
-        """Where only the user can change it."""
+        """Why the account is kept offline, where only the user can change that."""
         if bot.retiring or self._allowed(bot):
             return None
         by_request = self._holds.switch(bot) is not None

@@ -10,7 +10,7 @@ F = TypeVar("F", bound=Fact)
 
 
 class FactCache:
-    """Collects what changed, for the coordinator to store."""
+    """Holds the facts, and collects what changed for the coordinator to store."""
 
     def __init__(self, facts: Iterable[Fact] = ()) -> None:
         self.version = 0

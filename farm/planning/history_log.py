@@ -39,7 +39,7 @@ class _Sighting(NamedTuple):
 
 
 class FellowshipLog:
-    """Follows each fellowship through one member for as long as it can, so that time never runs backwards."""
+    """Finds fellowships' changes, each through one member while it can, so that time never runs back."""
 
     def __init__(self) -> None:
         self._logged: dict[str, dict[str, _Sighting]] = {}

@@ -15,7 +15,7 @@ LONGEST_SPACING = 2.0
 
 
 class Pacing:
-    """Most changes concern one account and its fellowship: a `follow_up` at once, and a `plan` later."""
+    """Times the passes. Most changes concern one fellowship: a `follow_up` at once, a `plan` later."""
 
     def __init__(self, planner: Planner) -> None:
         self._planner = planner
@@ -37,13 +37,13 @@ class Pacing:
         )
 
     def note(self, bot: PlannedAccount) -> None:
-        """The bot has reported something that can change the plan."""
+        """Note that the bot has reported something that can change the plan."""
         self._changed[bot] = None
         self._whole_at = -inf
         self._whole_next |= bot.phase is Phase.OFFLINE
 
     def unsettle(self) -> None:
-        """What is wanted has changed."""
+        """Make the next pass a whole one, since what is wanted has changed."""
         self._whole_next = True
 
     def is_whole(self, now: float) -> bool:

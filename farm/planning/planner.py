@@ -38,7 +38,7 @@ from farm.runtime.world.objects import PlayerSeen
 
 
 class Planner:
-    """After each `plan` or `follow_up`, take the entries from `history_log` and the changes from `facts`."""
+    """Plans the whole farm. After each pass, take `history_log`'s entries and the changes of `facts`."""
 
     def __init__(self, config: Config, facts: Iterable[Fact], rng: Random, *, idle: bool = False) -> None:
         self.config = config
@@ -149,7 +149,7 @@ class Planner:
 
     @property
     def next_login_at(self) -> float:
-        """Unlike an agenda's `wake_at`, it needs only a `follow_up`."""
+        """When the next login is due. Unlike an agenda's `wake_at`, it needs only a `follow_up`."""
         return min((admission.next_login_at for admission in self._admissions.values()), default=inf)
 
     @property
@@ -165,7 +165,7 @@ class Planner:
         return ObservedFellowship(self.lineups[fellowship], self.bots, self.bots.values())
 
     def _meet(self, bot: PlannedAccount, person: Person) -> list[Lineup]:
-        """Returns the fellowships that keep a seat for the person."""
+        """Remember the person, and return the fellowships that keep a seat for them."""
         hosts = [
             lineup
             for lineup in self._hosting

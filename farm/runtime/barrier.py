@@ -25,7 +25,7 @@ MAX_REPLIES = 200
 
 @dataclass(frozen=True)
 class BarrierState:
-    """`settled` is false from `Context.settle` until the server has caught up."""
+    """Whether the server has caught up. `settled` is false from `Context.settle` until it has."""
 
     settled: bool = True
 

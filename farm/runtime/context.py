@@ -25,7 +25,7 @@ TOO_LATE = "not run: its turn came after the request's deadline"
 
 
 class Context:
-    """The lifecycle writes `generation`, `phase`, `connection` and the character. Owners only read them."""
+    """Shared by all parts. Only the lifecycle writes `generation`, `phase`, `connection` and who plays."""
 
     def __init__(self, generation: int, counters: SessionCounters) -> None:
         self.generation = generation
@@ -63,7 +63,7 @@ class Context:
         return self.now + self.unix_offset
 
     def send(self, message: ClientMessage) -> None:
-        """Raises `UnencodableError`, having sent nothing."""
+        """Send a message, or raise `UnencodableError` having sent nothing."""
         if self.connection is None:
             raise RuntimeError("there is no connection")
         # ACE takes 0x35 and 0x36 to mean every default bit of a word at once.
@@ -77,11 +77,11 @@ class Context:
         self.events.append(Stamped(self.generation, self.name, event))
 
     def issue(self, command: Command) -> None:
-        """For a listener or a timer. The command runs once every listener has had the events so far."""
+        """Queue a listener's or timer's command. It runs once all have had the events so far."""
         self.issued.append((command, self.generation))
 
     def guarded(self, part: object, action: Callable[[], object]) -> bool:
-        """Whether the action got through without raising. If not, that is published as the part's `Fault`."""
+        """Run the action and return whether it got through. An exception becomes the part's `Fault`."""
         self.timers_at = -inf
         try:
             action()
@@ -96,14 +96,14 @@ class Context:
         self.timers_at = -inf
 
     def defer(self) -> "Reply":
-        """For a command's handler, as its last step: the outcome is not just "sent", and will follow."""
+        """Put off the command's outcome, which is otherwise "sent". It is a handler's last step."""
         ticket, self.ticket = self.ticket, None
         if ticket is not None:
             self.deferred.add(ticket)
         return Reply(self, ticket)
 
     def confirm(self, detail: str, happened: Callable[[], object]) -> None:
-        """For a command's handler: once the server has caught up, `happened` decides the outcome."""
+        """Let `happened` decide the command's outcome, once the server has caught up."""
         reply = self.defer()
         self.settle(lambda replies: reply.done(detail) if happened() else reply.fail(replies.explanation))
 

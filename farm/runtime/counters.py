@@ -8,7 +8,7 @@ from farm.transport.counters import LinkCounters
 
 @dataclass(slots=True)
 class SessionCounters:
-    """Only the account writes these. Another thread may read them at any time."""
+    """One account's counters. Only the account writes them; any thread may read them at any time."""
 
     link: LinkCounters = field(default_factory=LinkCounters)
     ticks: int = 0

@@ -90,7 +90,7 @@ def sentence(notice: Notice) -> str:
 
 
 def is_failure(notice: Notice) -> bool:
-    """Most logins bring several "errors" that are only notices."""
+    """Whether the notice reports a failure. Most logins bring several "errors" that do not."""
     if isinstance(notice, SystemChat | TransientString):
         return notice.text == _GAGGED
     return notice.error not in _MERE_NOTICES

@@ -42,7 +42,7 @@ class Part:
 
     @property
     def deadline(self) -> float:
-        """It may depend only on the part's own state, the phase and `Context.settle`."""
+        """When to call `on_deadline`. It may depend only on own state, phase and `Context.settle`."""
         return inf
 
     def on_deadline(self) -> None:
@@ -92,7 +92,7 @@ class Owner(Part, Generic[S]):
             self.changed(quietly=not (self.wakes_planner and self.matters_to_planner(before, state)))
 
     def changed(self, *, quietly: bool = False) -> None:
-        """For an owner that keeps something outside `state`."""
+        """Count a change. An owner that keeps something outside `state` calls this itself."""
         self.revision += 1
         if quietly:
             self.context.quiet_revision += 1

@@ -11,7 +11,7 @@ Route = list[tuple[int, Handler]]
 
 
 class Routes(NamedTuple):
-    """By kind."""
+    """The handlers of each kind of message, command and event."""
 
     usual: dict[type, Route]
     of_others: dict[type, Route]
@@ -20,7 +20,7 @@ class Routes(NamedTuple):
 
 @cache
 def routes_of(parts: tuple[type[Part], ...]) -> Routes:
-    """In the order of the parts."""
+    """Build the routes, with the handlers in the order of the parts."""
     routes = Routes({}, {})
     for place, part in enumerate(parts):
         for kind, handler, own in part.handlers():

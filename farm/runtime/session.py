@@ -98,7 +98,7 @@ class Session:
 
     @property
     def awaits_answer(self) -> bool:
-        """If not, the server sends only news of the world, which can wait."""
+        """Whether an answer is awaited. If not, the server sends only news, which can wait."""
         context = self.context
         return context.ping_under_way or context.action_under_way or context.phase is not _IN_WORLD
 
@@ -114,7 +114,7 @@ class Session:
 
     @property
     def revision(self) -> tuple[object, ...]:
-        """Differs whenever `snapshot` would in anything that wakes the planner."""
+        """A value that changes whenever `snapshot` does in anything that wakes the planner."""
         context = self.context
         return (
             context.generation,
@@ -126,7 +126,7 @@ class Session:
 
     @property
     def quiet_revision(self) -> int:
-        """Differs whenever `snapshot` would in anything else."""
+        """A value that changes whenever `snapshot` does in anything else."""
         return self.context.quiet_revision
 
     def snapshot(self) -> Snapshot:
@@ -155,7 +155,7 @@ class Session:
         ticket: int | None = None,
         expires_at: float = inf,
     ) -> None:
-        """With a ticket, the command ends in a `Finished` event."""
+        """Run a command. With a ticket, it ends in a `Finished` event."""
         self.context.now = now
         self._carry_out(command, generation, ticket, expires_at)
         self._deliver_events()

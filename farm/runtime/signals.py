@@ -77,7 +77,7 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Finished(Note):
-    """Every command that came with a ticket ends in exactly one of these."""
+    """A command's outcome. Every command that came with a ticket ends in exactly one of these."""
 
     ticket: int
     outcome: Outcome

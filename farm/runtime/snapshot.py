@@ -12,7 +12,7 @@ S = TypeVar("S")
 
 @dataclass(frozen=True, kw_only=True)
 class Snapshot:
-    """`snapshot[OptionsState]` is that owner's state."""
+    """A session's phase and its owners' states. `snapshot[OptionsState]` is that owner's state."""
 
     generation: int
     phase: Phase

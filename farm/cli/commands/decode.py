@@ -1,4 +1,4 @@
-"""`farm decode`."""
+"""`farm decode`: the game's messages in a packet capture."""
 
 import io
 import sys

@@ -73,7 +73,7 @@ def foreign_file(folder: Path) -> Path | None:
 
 
 def write_config(folder: Path, *, accounts: int, port: int, metrics: str) -> Path:
-    """One range of accounts, in fellowships of nine."""
+    """Write the demo's config: one range of accounts, in fellowships of nine."""
     digits = max(2, len(str(accounts)))
     numbers = [f"{number:0{digits}}" for number in range(1, accounts + 1)]
     body = _FARM.format(state=STATE_NAME, metrics=metrics, port=port, first=numbers[0], last=numbers[-1])
@@ -191,7 +191,7 @@ def _prepare(folder: Path, accounts: int, port: int) -> Path:
 
 
 def _metrics_port() -> int:
-    """The usual one, or any other if it is taken."""
+    """The usual metrics port, or 0 for any other if it is taken."""
     try:
         socket.create_server(("127.0.0.1", METRICS_PORT)).close()
     except OSError:
@@ -200,7 +200,7 @@ def _metrics_port() -> int:
 
 
 def _advice(config: Path, farm: Farm) -> list[str]:
-    """Commands that work when pasted, even if this one was started from a virtual environment."""
+    """Suggest commands that work when pasted, even if this one ran from a virtual environment."""
     quote = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
     script = Path(sys.argv[0])
     program = (
@@ -252,7 +252,7 @@ def _show_live(frames: Iterator[tuple[Status, str]]) -> Status | None:
 
 
 def _show_plain(frames: Iterator[tuple[Status, str]]) -> Status | None:
-    """Without a terminal, a line on standard error for each note and each change of readiness."""
+    """Print a line on standard error for each note and change of readiness, where there is no terminal."""
     last, last_note = None, ""
     for status, note in frames:
         if last is None or status["ready"] != last["ready"]:

@@ -1,4 +1,4 @@
-"""`farm events`."""
+"""`farm events`: a running farm's events as they happen."""
 
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -67,7 +67,7 @@ def _labels(state_dir: Path) -> set[str]:
 
 
 def _picked(config: Path, targets: Sequence[str], running: Iterable[str]) -> set[str]:
-    """Accounts are found in the config, and among those that only the running farm still has."""
+    """The labels that the targets pick, in the config or among those that only the running farm has."""
     try:
         return set(Subjects(load_directory(config), running, ()).accounts(",".join(targets)))
     except ConfigError as error:

@@ -1,4 +1,4 @@
-"""`farm history`."""
+"""`farm history`: the stored events, as a table, JSON or CSV."""
 
 import csv
 import json
@@ -92,7 +92,7 @@ def _moment(ago: str | None, flag: str, now: float) -> float | None:
 def _narrowed(
     wanted: Filter, engine: Engine, config: Path, targets: Sequence[str], names: Sequence[str]
 ) -> Filter:
-    """Accounts and fellowships are found in the config, and among those that only history knows."""
+    """Narrow the filter to accounts and fellowships, found in the config or known only to history."""
     try:
         subjects = Subjects(load_directory(config), recorded_accounts(engine), recorded_fellowships(engine))
     except ConfigError as error:
@@ -130,7 +130,7 @@ def _csv_cell(value: object) -> object:
 
 
 def _print_table(events: Iterable[Event], accounts: Iterable[str]) -> None:
-    """The widths are known beforehand, so that each row can be printed as it is read."""
+    """Print each row as it is read, which is why the widths are worked out beforehand."""
     account_width = max(map(len, ["Account", *accounts]))
     event = None
     for place, event in enumerate(events):

@@ -82,7 +82,7 @@ def paths_for(config: Path) -> tuple[Path, Path, Path]:
 
 
 def write_files(config: Path, answers: Answers, environ: Mapping[str, str]) -> Config:
-    """All of them or none, and never over another. Raises `OSError` or `ConfigError`."""
+    """Write all the files or none, and never over another. Raises `OSError` or `ConfigError`."""
     _, secrets, schema = paths_for(config)
     labels = list(labels_of(table_for(answers.accounts)))
     files = (
@@ -222,7 +222,7 @@ def _on_a_terminal() -> bool:
 
 
 def _answer(flag: str, given: str | None, question: str, default: str | None, read: Callable[[str], T]) -> T:
-    """From the flag, else from the terminal, else the default. `read` raises `ValueError`."""
+    """Take an answer from the flag, else the terminal, else the default. `read` raises `ValueError`."""
     while given is None and _on_a_terminal():
         try:
             return read(typer.prompt(question, default=default, err=True).strip())

@@ -52,7 +52,7 @@ class FileError(Exception):
 
 
 def identity_in(state_dir: Path) -> Identity:
-    """The one of earlier runs, or else a new one. The caller holds the folder's lock."""
+    """The identity of earlier runs, or else a new one. The caller holds the folder's lock."""
     path = state_dir / IDENTITY_NAME
     try:
         if not path.exists():
@@ -72,7 +72,7 @@ def page_beside(report: Path) -> Path:
 
 
 def check_writable(report: Path) -> None:
-    """Find out before the run, and not after it. Only an earlier report may be replaced."""
+    """Check before the run that the report can be written. Only an earlier report may be replaced."""
     if report.suffix.lower() != ".json":
         raise FileError(f"{report}: a report's name must end in .json; its page is written beside it")
     try:
@@ -85,7 +85,7 @@ def check_writable(report: Path) -> None:
 
 
 def write_report(path: Path, report: Report) -> None:
-    """The JSON, and the page beside it."""
+    """Write the JSON, and the page beside it."""
     try:
         with replacing(path, private=False) as draft:
             draft.write_text(report.model_dump_json(indent=1) + "\n", encoding="utf-8")
@@ -96,7 +96,7 @@ def write_report(path: Path, report: Report) -> None:
 
 
 def read_report(path: Path) -> Report:
-    """One that `write_report` wrote."""
+    """Read a report that `write_report` wrote."""
     try:
         with path.open("rb") as file:
             written = json.loads(file.read(MAX_REPORT_BYTES))
@@ -131,7 +131,7 @@ def _is_page(path: Path) -> bool:
 
 
 def owned_server(own: Config, name: str | None) -> ServerConfig:
-    """The one named, or the only one."""
+    """The server that is named, or the only one. It must be the user's own."""
     choices = f"; the servers are {listed(list(own.servers))}"
     if name is None and len(own.servers) > 1:
         fail(Exit.BAD_INPUT, f"--server: say which to test{choices}")
@@ -152,7 +152,7 @@ def owned_server(own: Config, name: str | None) -> ServerConfig:
 
 @contextmanager
 def room_for(count: int, own: Config, server: ServerConfig) -> Iterator[None]:
-    """If the config's own accounts would not fit beside the test's, their farm is kept from running."""
+    """Check that the test's accounts fit. If the config's own would not fit too, keep their farm off."""
     cap = dotted("servers", server.name, "max_sessions")
     if server.room is not None and count > server.room:
         reserve = f", less a reserve of {server.reserve}," if server.reserve else ""
@@ -175,7 +175,7 @@ def room_for(count: int, own: Config, server: ServerConfig) -> Iterator[None]:
 
 
 def identity_or_exit(own: Config, server: ServerConfig) -> Identity:
-    """That of this config's load tests, of which one runs at a time."""
+    """The identity of this config's load tests, of which one runs at a time."""
     state_dir = state_dir_for(own)
     try:
         make_state_dir(own.state_dir)
@@ -349,7 +349,7 @@ def _watch(foreground: Foreground, farm: Farm, director: Director) -> None:
 
 
 def _deliver(report: Report, path: Path, *, as_json: bool) -> bool:
-    """The files come first, in case nobody reads the output. Returns whether they were written."""
+    """Write the files, first in case nobody reads the output, and print. True if they were written."""
     try:
         write_report(path, report)
     except FileError as error:

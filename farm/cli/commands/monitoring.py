@@ -1,4 +1,4 @@
-"""`farm monitoring`."""
+"""`farm monitoring`: the files that set up Prometheus and Grafana."""
 
 import os
 import shlex

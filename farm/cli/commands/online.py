@@ -29,7 +29,7 @@ _NOT_LOADED: Mapping[str, object] = {
 
 
 def survey(config: Config, *, retry_failed: bool) -> Verdicts:
-    """Each account's verdict."""
+    """Ask a farm to look at each account's roster, and return the verdicts."""
     with exit_on_refusal(), _a_farm(config, retry_failed=retry_failed) as client, progress("logging in"):
         answer = cast("Mapping[str, Any]", client.request("characters.check", timeout=_TIMEOUT))
     found = {result["account"]: {key: result[key] for key in _NOT_LOADED} for result in answer["results"]}
@@ -42,7 +42,7 @@ def failed_in(verdicts: Verdicts) -> bool:
 
 
 def show_verdicts(config: Config, verdicts: Verdicts) -> None:
-    """A row for each account, the warnings, and the totals."""
+    """Print a row for each account, the warnings, and the totals."""
     rows = [
         (label, config.accounts[label].login, each["verdict"], _names(each["characters"]), each["detail"])
         for label, each in verdicts.items()

@@ -1,4 +1,4 @@
-"""`farm run`."""
+"""`farm run`: a farm in the foreground."""
 
 import logging
 from typing import Annotated

@@ -77,7 +77,7 @@ def _await_farm(state_dir: Path, give_up_at: float) -> Client:
 
 
 def _is_taken(state_dir: Path) -> bool:
-    """A farm takes the lock first, and listens only once it has checked and upgraded its database."""
+    """Whether a farm holds the lock. It takes that first, and listens only once its database is ready."""
     lock = state_dir / LOCK_NAME
     try:
         if lock.exists():

@@ -1,4 +1,4 @@
-"""`farm top`."""
+"""`farm top`: the command that opens the live console."""
 
 import sys
 
@@ -30,5 +30,5 @@ def top(config: ConfigFlag = DEFAULT_CONFIG) -> None:
 
 
 def _on_terminal() -> bool:
-    """Textual draws on standard error."""
+    """Whether all three streams are a terminal. Textual draws on standard error."""
     return all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr))

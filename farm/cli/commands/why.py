@@ -1,4 +1,4 @@
-"""`farm why`."""
+"""`farm why`: what last happened to an account or a fellowship."""
 
 import time
 from collections.abc import Iterator, Mapping
@@ -103,7 +103,7 @@ def _answers(
 
 
 def _pick(subjects: Subjects, target: str) -> list[tuple[str, str]]:
-    """A name that is both an account's and a fellowship's means the account."""
+    """What a target picks. A name that is both an account's and a fellowship's means the account."""
     prefix, colon, name = target.partition(":")
     if colon and prefix.strip().casefold() == _FELLOWSHIP:
         return [(_FELLOWSHIP, each) for each in subjects.fellowships(name)]

@@ -15,7 +15,7 @@ _VITAL_STYLES = ((0.25, "bold red"), (0.5, "yellow"))
 
 
 class Column(NamedTuple):
-    """`value` is what the column sorts by, or None where it is blank."""
+    """A column of the table. `value` is what it sorts by, or None where it is blank."""
 
     title: str
     value: Callable[[Account], Any]
@@ -97,7 +97,7 @@ class View:
         )
 
     def rows(self, accounts: Iterable[Account]) -> dict[str, Row]:
-        """By label. Those with a blank in the sorted column come last, either way."""
+        """The rows by label. Those with a blank in the sorted column come last, either way."""
         words, value = self.filter.casefold().split(), COLUMNS[self.sort].value
         shown = [each for each in accounts if all(word in _searchable(each) for word in words)]
         known = sorted(

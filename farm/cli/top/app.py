@@ -81,7 +81,7 @@ class Top(App[None]):
         return self._prompt.question is None or action == "quit"
 
     def on_descendant_focus(self) -> None:
-        """A click elsewhere must not leave an open prompt deaf."""
+        """Give the focus back to an open prompt, which a click elsewhere would leave deaf."""
         if self._prompt.question:
             self._prompt.query_one(Input).focus()
 

@@ -32,7 +32,7 @@ class Tell(NamedTuple):
 
 @dataclass
 class _Echo:
-    """The same words, heard again and again. They were said as often as any one bot has heard them."""
+    """Words that several bots report. They were said as often as any one bot has heard them."""
 
     last_heard: float = 0
     said: int = 0
@@ -40,7 +40,7 @@ class _Echo:
 
 
 class Feed:
-    """One thread adds events and another takes lines. In a flood the oldest are skipped, tells last."""
+    """Queues one thread's events for another to show. In a flood the oldest are skipped, tells last."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -71,7 +71,7 @@ class Feed:
         return [*([_gap(skipped)] if skipped else []), *map(_line, events)]
 
     def last_tell(self, account: str) -> Tell | None:
-        """The last one from a player. An NPC cannot be answered by name."""
+        """The account's last tell from a player. An NPC cannot be answered by name."""
         with self._lock:
             return self._tells.get(account)
 

@@ -25,7 +25,7 @@ _SIDEWAYS_STEP = 20
 
 
 class Cell(NamedTuple):
-    """Any text. It passes no markup parser, and its control characters are spelt out."""
+    """A cell of any text. It passes no markup parser, and its control characters are spelt out."""
 
     text: str = ""
     style: str = ""
@@ -81,7 +81,7 @@ class Grid(ScrollView, can_focus=True):
                 self.refresh(Region(0, y, self.size.width, 1))
 
     def entitle(self, title: str) -> None:
-        """Textual draws the whole widget again even when given the title that it has."""
+        """Set the title if it differs. Textual would redraw the whole widget even for the same one."""
         if title != self._title:
             self._title, self.border_title = title, cell(title)
 
@@ -138,7 +138,7 @@ class Grid(ScrollView, can_focus=True):
         return [self._line_at(y) for y in range(self.size.height)]
 
     def _widen(self, rows: Sequence[Row]) -> None:
-        """Columns never shrink, or they would jump with every change of state."""
+        """Widen the columns to fit. They never shrink, or they would jump with each change of state."""
         widths = [
             max(cell_len(printable(each.text)) for each in column) for column in zip(*rows, strict=True)
         ]

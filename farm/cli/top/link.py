@@ -77,7 +77,7 @@ class Link:
             thread.join(max(0, give_up_at - time.monotonic()))
 
     def send(self, order: Order) -> None:
-        """Orders run one at a time, so that `up` cannot overtake the `down` before it."""
+        """Queue an order. They run one at a time, so that `up` cannot overtake the `down` before it."""
         self._orders.put(order)
 
     def check(self) -> None:

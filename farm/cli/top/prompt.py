@@ -50,7 +50,7 @@ Question = Filtering | Speaking | Answering
 
 
 class Prompt(Horizontal):
-    """Hidden until it has a `question`. Afterwards it gives the focus to `home`."""
+    """The input line, hidden until it has a `question`. Afterwards it gives the focus to `home`."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("tab", "turn(1)", "Next channel"),
@@ -60,7 +60,7 @@ class Prompt(Horizontal):
 
     @dataclass
     class Closed(Message):
-        """`text` is None if the user backed out."""
+        """The prompt has closed. `text` is None if the user backed out."""
 
         question: Question
         text: str | None

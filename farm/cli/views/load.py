@@ -14,7 +14,7 @@ from farm.loadtest.report import Report
 
 
 def progress_line(director: Director) -> str:
-    """It reads only plain numbers, since the dispatcher's thread is writing them."""
+    """The run's progress. It reads only plain numbers, since the dispatcher's thread is writing them."""
     scenario, ledger, now = director.scenario, director.ledger, director.now
     if now == -inf:
         return "starting"

@@ -122,7 +122,7 @@ def _ties(result: Result) -> tuple[Text, Text, Text]:
 
 
 def _member(member: Mapping[str, Any] | None) -> Text:
-    """Whether it is online is left out: the server's word on that can be hours old."""
+    """A member's name and level, but not whether it is online: the server's word can be hours old."""
     if member is None:
         return cell(None)
     return cell(member["name"] if member["level"] is None else f"{member['name']} ({member['level']})")

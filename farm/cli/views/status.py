@@ -49,7 +49,7 @@ def fellowship_table(fellowships: Iterable[_Fellowship]) -> RenderableType:
 
 
 def render_overview(status: Status, note: str = "") -> RenderableType:
-    """The same in a small and steady height, for a screen that is redrawn."""
+    """The status in a small and steady height, for a screen that is redrawn."""
     width = max(map(len, Phase))
     accounts = [
         Text.assemble(cell(each["account"]), " ", _state(each["state"].ljust(width)))
@@ -147,7 +147,7 @@ def state_style(state: str) -> str:
 
 
 def place_name(place: Mapping[str, Any] | None) -> str | None:
-    """A dungeon has no map coordinates."""
+    """A place's map coordinates, or its cell in a dungeon, which has none."""
     return None if place is None else place["coordinates"] or f"cell 0x{place['cell']:08X}"
 
 
@@ -202,18 +202,18 @@ def _override(override: Mapping[str, Any]) -> str:
 
 
 def seats_filled(fellowship: _Fellowship) -> str:
-    """Filled out of wanted. Guests, and members that nobody declared, are in neither number."""
+    """The seats filled out of those wanted. Guests and undeclared members are in neither number."""
     return f"{fellowship['wanted'] - len(fellowship['missing'])}/{fellowship['wanted']}"
 
 
 def _obstacles(fellowship: _Fellowship) -> list[str]:
-    """Its own reason, then its empty seats."""
+    """The fellowship's own reason, then its empty seats."""
     seats = _by_reason(fellowship["missing"])
     return [fellowship["reason"], *seats] if fellowship["reason"] else seats
 
 
 def _by_reason(missing: Iterable[Mapping[str, str]]) -> list[str]:
-    """Those who are missing for the same reason are named together."""
+    """A line for each reason, naming everybody who is missing for it."""
     by_reason: dict[str, list[str]] = {}
     for seat in missing:
         by_reason.setdefault(seat["reason"], []).append(seat["who"])

@@ -29,7 +29,7 @@ WAIT_FOR_LEADER = 30.0
 
 @dataclass
 class Notes:
-    """The little about a fellowship that no snapshot shows."""
+    """What the planner remembers of a fellowship between passes, because no snapshot shows it."""
 
     guests: Guests = field(default_factory=Guests)
     created_with: tuple[bool, bool] | None = None
@@ -154,7 +154,7 @@ class Formation:
         return Step(step[1]) if step else None
 
     def _reclaim(self, view: Fellowship) -> Reason:
-        """Without the lead the farm can recruit nobody, so in the end its members leave and start again."""
+        """Win back the lead, without which nobody is recruited: in the end all leave and start again."""
         if self._notes.leaderless_since is None:
             self._notes.leaderless_since = self._agenda.now
         reclaim_at = self._notes.leaderless_since + self._config.reclaim_after
@@ -173,7 +173,7 @@ class Formation:
         )
 
     def _mend_sharing(self, view: Fellowship, *, complete: bool) -> Reason | None:
-        """ACE recomputes sharing when somebody joins or leaves, but not for a new leader."""
+        """Have sharing recomputed. ACE does that when somebody joins or leaves, not for a new leader."""
         observed, head = self._observed, self._observed.head
         if head is None or not complete:
             return None

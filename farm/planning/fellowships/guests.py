@@ -24,7 +24,7 @@ class Person(NamedTuple):
 
 
 class Acquaintances:
-    """Those whom any bot has most recently seen or had a tell from. Only guests are stored."""
+    """The characters that any bot has most recently seen or had a tell from. Only guests are stored."""
 
     def __init__(self, facts: FactCache) -> None:
         self._facts = facts

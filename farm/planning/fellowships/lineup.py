@@ -11,7 +11,7 @@ from farm.planning.fellowships.overrides import FORM, RECRUIT, Topic
 
 @dataclass(frozen=True, kw_only=True)
 class Lineup:
-    """`leader` and those in `barred` are labels, or the names of characters that people play."""
+    """A fellowship as wanted now. `leader` and `barred` hold labels, or names of people's characters."""
 
     config: FellowshipConfig
     pool: str
@@ -38,7 +38,7 @@ class Lineup:
 
     @property
     def disbanded(self) -> bool:
-        """By hand."""
+        """Whether a user has disbanded it."""
         return any(override.topic == Topic.STATE and override.value != FORM for override in self.overrides)
 
     @property
@@ -55,7 +55,7 @@ def line_up(
     server: str,
     due: bool,
 ) -> Lineup:
-    """`accounts` tells labels from names, and `due` is what the schedule says."""
+    """Apply the overrides to the config. `accounts` tells labels from names; `due` is by the schedule."""
     settings = {override.topic: override.value for override in overrides if override.topic != Topic.SEAT}
     seats = {
         override.who: override.value == RECRUIT for override in overrides if override.topic == Topic.SEAT

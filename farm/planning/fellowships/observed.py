@@ -14,12 +14,11 @@ from farm.runtime.social.fellowship import Fellowship
 
 
 class ObservedFellowship:
-    """Who is wanted, who is in it, and who holds the lead."""
+    """Who is wanted, who is in it, and who leads. `suspects` includes every bot that may be in it."""
 
     def __init__(
         self, lineup: Lineup, bots: Mapping[str, PlannedAccount], suspects: Iterable[PlannedAccount]
     ) -> None:
-        """`suspects` includes every bot that may be in it."""
         self.lineup = lineup
         self.bots = bots
         claimed = (bots[label] for label in lineup.labels)

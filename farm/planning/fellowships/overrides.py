@@ -25,7 +25,7 @@ RECRUIT, DISMISS, QUIT = "recruit", "dismiss", "quit"
 
 
 def worded(override: Override) -> OverrideChanged:
-    """For `status` and history: the command that made it, such as `dismiss hand03`, and when it ends."""
+    """An override for `status` and history: its command, such as `dismiss hand03`, and when it ends."""
     words = (
         (Topic.LEADER, override.value) if override.topic == Topic.LEADER else (override.value, override.who)
     )
@@ -36,7 +36,7 @@ def worded(override: Override) -> OverrideChanged:
 
 
 class Overrides:
-    """Stores them, and tells history when each begins and ends."""
+    """Stores the overrides, and tells history when each begins and ends."""
 
     def __init__(self, facts: FactCache, history_log: HistoryLog) -> None:
         self._facts = facts
@@ -49,7 +49,7 @@ class Overrides:
         return self._facts.all(Override, fellowship)
 
     def drop_orphans(self, fellowship: str, labels: Container[str], time: float) -> None:
-        """End those about accounts that have left the config."""
+        """End the overrides about accounts that have left the config."""
         for override in self._facts.all(Override, fellowship):
             if (override.value if override.topic == Topic.LEADER else override.who) in labels:
                 self.end(override, time)

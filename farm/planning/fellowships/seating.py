@@ -15,10 +15,9 @@ GHOST_AFTER = 10.0
 
 
 class Seating:
-    """One pass over one fellowship's seats."""
+    """One pass over one fellowship's seats. `ghost_since` is kept from one pass to the next."""
 
     def __init__(self, observed: ObservedFellowship, agenda: Agenda, haunted_since: dict[str, float]) -> None:
-        """`haunted_since` is kept from one pass to the next."""
         self._observed = observed
         self._agenda = agenda
         self._haunted_before = dict(haunted_since)
@@ -33,7 +32,7 @@ class Seating:
         return [(bot.label, reason) for bot in self._observed.seats if (reason := self._seat(bot, pending))]
 
     def _answer(self, bot: PlannedAccount) -> None:
-        """Auto-accept would take anybody's offer, so each is answered by the name of who makes it."""
+        """Answer an offer by the name of who makes it. Auto-accept would take anybody's."""
         if question := bot.snapshot[ConfirmationsState].question(QuestionKind.FELLOWSHIP):
             ours = any(same_name(member.name, question.text) for member in self._observed.views)
             self._agenda.order(bot, Answer(question, accept=ours and bot.fellowship is None))

@@ -308,7 +308,7 @@ _UNKNOWN_LEVEL = 1
 
 
 class Pool:
-    """Keeps its division until the members or their levels change."""
+    """Keeps a pool's division into groups until the members or their levels change."""
 
     def __init__(self) -> None:
         self.groups: Sequence[Group] = ()
@@ -318,7 +318,7 @@ class Pool:
         self._learnt_at = 0.0
 
     def divide(self, levels: Mapping[PlannedAccount, int | None], agenda: Agenda) -> None:
-        """A level is known once the character has been in the world; the first division waits for that."""
+        """Divide anew if needed. The first division waits for levels, known after a first entry."""
         known = sum(level is not None for level in levels.values())
         if known != self._known:
             self._known, self._learnt_at = known, agenda.now
@@ -344,7 +344,7 @@ _BEST_FIRST = (Sharing.EVEN, Sharing.PROPORTIONAL, Sharing.OFF)
 
 
 def is_worse(sharing: Sharing, than: Sharing) -> bool:
-    """Even is best, and off is worst."""
+    """Whether `sharing` is worse than `than`. Even is best, and off is worst."""
     return _BEST_FIRST.index(sharing) > _BEST_FIRST.index(than)
 
 
@@ -361,7 +361,7 @@ def allowed_sharing(view: Fellowship) -> Sharing | None:
 
 
 def why_not_even(view: Fellowship, *, wanted: bool) -> str | None:
-    """For `status`. `wanted` is the config's `share_xp`."""
+    """Why XP is not shared evenly, for `status`. `wanted` is the config's `share_xp`."""
     if view.sharing is Sharing.EVEN or len(view.members) == 1:
         return None
     if not wanted:

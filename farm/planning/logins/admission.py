@@ -28,7 +28,7 @@ PRECAUTIONS = frozenset({_LINGERING, _NO_PLACE})
 
 @dataclass
 class _Outage:
-    """The server is full or down. One account at a time probes it, and the rest wait."""
+    """A time when the server is full or down. One account at a time probes it, and the rest wait."""
 
     text: str
     since: float
@@ -97,7 +97,7 @@ class Admission:
         outage.probes += 1
 
     def plan(self, bots: Sequence[PlannedAccount], agenda: Agenda) -> None:
-        """`bots` is in order of precedence."""
+        """Admit accounts and begin their logins. `bots` is in order of precedence."""
         room = self.room(bots)
         for bot in bots:
             if bot not in self._attempts:
@@ -128,7 +128,7 @@ class Admission:
                 self._line.append(attempts)
 
     def carry_on(self, agenda: Agenda) -> list[PlannedAccount]:
-        """Between two `plan`s, while no connection has ended: log in whoever is next. Returns them."""
+        """Log in and return whoever is next. Only between two `plan`s, if no connection has ended."""
         begun = []
         while agenda.now >= self.next_login_at:
             attempts = self._line.popleft()

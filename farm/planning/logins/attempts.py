@@ -52,13 +52,13 @@ def backoff(first: float, doublings: int, longest: float, rng: Random) -> float:
 
 
 def last_heartbeat(bot: PlannedAccount, unix_time: float) -> OpenSession:
-    """For an account that has been told to leave, when nobody will be there to record its end."""
+    """The session to store for an account that is leaving, when nobody will be there to record its end."""
     until = unix_time + _LONGEST_DEPARTURE + SESSION_TIMEOUT
     return OpenSession(bot.label, until, until)
 
 
 class Attempts:
-    """The record is stored before each login, so that it holds after a crash too."""
+    """One account's login attempts. Each is stored before it begins, so that a crash cannot lose it."""
 
     def __init__(self, bot: PlannedAccount, facts: FactCache, rng: Random, agenda: Agenda) -> None:
         self.bot = bot

@@ -45,7 +45,7 @@ class SelectorError(Exception):
 
 
 def emptiness(vanished: Sequence[str] = ()) -> str:
-    """The warning for an empty roster that should have characters, such as those that have `vanished`."""
+    """The warning for an empty roster that should have characters, such as those that were `lost`."""
     if vanished:
         return f"the account had {', '.join(vanished)}, and was found with no characters; {_MISTYPED}"
     return f"the account has no characters; {_MISTYPED}, or set `create`"
@@ -219,7 +219,7 @@ def _entry_wait(refused: int) -> float:
 
 
 def _warning(bot: PlannedAccount, roster: Sequence[RosterEntry]) -> Reason | None:
-    """It stays for the rest of the run, since a new character is in the world a moment later."""
+    """The warning of lost characters. It lasts the whole run, as a new one enters a moment later."""
     if bot.vanished and not any(character.name in bot.vanished for character in roster):
         return Reason(emptiness(bot.vanished))
     return None

@@ -14,7 +14,7 @@ LASTING_FAILURES = {"wrong_password", "banned", "booted"}
 
 
 class Holds:
-    """`PlannedAccount.hold` may be set by anyone. Each pass brings the stored holds in line with it."""
+    """Stores the holds. Anyone may set `PlannedAccount.hold`; each pass brings the store in line."""
 
     def __init__(self, facts: FactCache) -> None:
         self._facts = facts

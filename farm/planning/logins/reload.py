@@ -22,7 +22,7 @@ class Changes:
 
 
 class Reloader:
-    """An account that is removed, or that now means another login, logs off before it is let go."""
+    """Applies a new config. An account that is removed, or now means another login, logs off first."""
 
     def __init__(self, config: Config, facts: FactCache, holds: Holds) -> None:
         self.bots: dict[str, PlannedAccount] = {}
@@ -76,7 +76,7 @@ class Reloader:
         self._hand_over()
 
     def _hand_over(self) -> None:
-        """A session and a hold belong to the login, so they follow it to another label or server name."""
+        """Move a session and a hold to their login's new label or server name."""
         leaving = {bot.login_key for bot in self.bots.values() if bot.retiring}
         for bot in self.bots.values():
             bot.succeeding = bool(leaving) and not bot.retiring and bot.login_key in leaving

@@ -137,7 +137,7 @@ class Lifecycle(Part):
             self._complete_login()
 
     def _can_leave(self) -> bool:
-        """Not while that would strand something: a login without a client id, or a character on its way."""
+        """Whether leaving now strands nothing: no login without a client id, no character on its way."""
         context = self.context
         if context.phase is Phase.CONNECTING:
             return context.connection is None or context.connection.answered
@@ -184,7 +184,7 @@ class Lifecycle(Part):
         self._start_clear()
 
     def _start_clear(self) -> None:
-        """Nothing of one character may be there when the next comes."""
+        """Reset the owners, so that nothing of one character is there when the next comes."""
         if not self._clear_owners() and self.context.phase is not Phase.OFFLINE:
             self.end(
                 Refusal("internal_error", Retry.LATER, "the session could not be reset"),
@@ -280,7 +280,7 @@ class Lifecycle(Part):
 
     @handles(UpdateMotion, own=True)
     def _gesture_made(self, message: UpdateMotion) -> None:
-        """The only sign, for six seconds, of a logoff that the server began."""
+        """Notice a logoff that the server began. For six seconds the gesture is its only sign."""
         gestures = message.state.gestures if message.state else ()
         if self.context.phase in PLAYING and any(each.command == LOG_OFF_GESTURE for each in gestures):
             self.context.publish(LeavingWorld())

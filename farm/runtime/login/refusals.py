@@ -8,7 +8,7 @@ from farm.wire.login import AccountBanned, AccountBoot, ErrorCode
 
 
 class Retry(Enum):
-    """What to do about it. The coordinator's admission queue does it."""
+    """Whether and when to try again. The planner's `Admission` acts on it."""
 
     WHEN_WANTED = auto()
     """Nothing went wrong."""
@@ -26,7 +26,7 @@ class Retry(Enum):
 
 @dataclass(frozen=True)
 class Refusal:
-    """`cause` is one of a few fixed words, fit for a metric's label; `text` may quote the server."""
+    """Why something ended. `cause` is a fixed word, fit for a metric; `text` may quote the server."""
 
     cause: str
     retry: Retry

@@ -19,7 +19,7 @@ class _Restore:
 
 @dataclass
 class Restores:
-    """Oldest first, which is the order of the answers."""
+    """The restores that await an answer, oldest first. ACE may give none, and its refusals name nobody."""
 
     _open: list[_Restore] = field(default_factory=list)
 
@@ -31,7 +31,7 @@ class Restores:
         self._open.append(_Restore(guid, now + RESTORE_TIMEOUT, reply))
 
     def succeed(self, guid: int, name: str) -> bool:
-        """Whether the answer still counts."""
+        """End a character's restores as done, and return whether the answer still counts."""
         matching = [restore for restore in self._open if restore.guid == guid]
         for restore in matching:
             restore.reply.done(f"restored {name}", guid=guid, name=name)
@@ -40,7 +40,7 @@ class Restores:
         return not all(restore.forgotten for restore in matching)
 
     def refuse(self, reason: str) -> bool:
-        """End the oldest. Whether there was one."""
+        """Fail the oldest restore, and return whether there was one."""
         if not self._open:
             return False
         self._open.pop(0).reply.fail(reason)

@@ -55,7 +55,7 @@ class Actions:
 
 
 def available(character: RosterEntry | None) -> Actions:
-    """The retail client's table. Whoever offers Delete asks for a confirmation first."""
+    """The buttons that the retail client offers. Whoever offers Delete asks for a confirmation first."""
     if character is None:
         return Actions(Availability.DISABLED, Availability.DISABLED, Availability.HIDDEN)
     if character.deleting:
@@ -64,7 +64,7 @@ def available(character: RosterEntry | None) -> Actions:
 
 
 def display_order(characters: Iterable[RosterEntry]) -> tuple[RosterEntry, ...]:
-    """By the code units of the name, so case matters, with greyed entries last."""
+    """Sort as the retail client does: by the name's code units, so case matters, and greyed ones last."""
     return tuple(sorted(characters, key=lambda each: (each.deleting, each.name.encode("utf-16-be"))))
 
 
@@ -95,7 +95,7 @@ class Deletion:
 
 @dataclass(frozen=True)
 class SelectionState:
-    """`characters` is in wire order, and None until the roster has come."""
+    """The roster, and what is under way at it. `characters` is in wire order, and None until it comes."""
 
     characters: tuple[RosterEntry, ...] | None = None
     account: str = ""
@@ -136,7 +136,7 @@ class CreateCharacter(Command):
 
 @dataclass(frozen=True)
 class DeleteCharacter(Command):
-    """Done when the roster shows it greyed out. The caller has had it confirmed."""
+    """Delete a character, which the user has confirmed. Done when the roster shows it greyed out."""
 
     phases = AT_ROSTER
     name: str
@@ -181,7 +181,7 @@ class EntryRefused(Signal):
 
 
 class Selection(Owner[SelectionState]):
-    """Character selection."""
+    """Keeps the roster, and enters the world with, creates, deletes and restores its characters."""
 
     empty = SelectionState()
     needs_character = False
@@ -359,7 +359,7 @@ class Selection(Owner[SelectionState]):
 
 
 def _named(characters: tuple[RosterEntry, ...], name: str, *, deleting: bool) -> RosterEntry:
-    """A deleted character's name is free at once, so a roster can have it twice."""
+    """Find a character by name. A deleted one's name is free at once, so a roster can have it twice."""
     named = [character for character in characters if same_name(character.name, name)]
     fitting = [character for character in named if character.deleting == deleting]
     if not named:

@@ -18,7 +18,7 @@ from farm.wire.player import PlayerDescription
 
 @dataclass(frozen=True)
 class Member:
-    """`online` is as old as the profile."""
+    """A member of an allegiance. `online` is as old as the profile."""
 
     guid: int
     name: str
@@ -41,7 +41,7 @@ class Kin:
 
 
 def kin_of(subject: int, profile: AllegianceProfile) -> Kin:
-    """Raises `MalformedError` if the records are no tree."""
+    """Read a profile as its subject sees it. Raises `MalformedError` if the records are no tree."""
     if profile.monarch is None:
         return Kin()
     members: dict[int, Member] = {}
@@ -71,7 +71,7 @@ def _member(record: AllegianceMember, *, is_monarch: bool) -> Member:
 
 @dataclass(frozen=True)
 class AllegianceState:
-    """`seeded` tells "no allegiance" from "not heard yet". A monarch is its own `monarch`."""
+    """The character's allegiance, once `seeded` by the server. A monarch is its own `monarch`."""
 
     seeded: bool = False
     rank: int = 0
@@ -106,7 +106,7 @@ class AllegianceState:
 
 
 def describe(state: AllegianceState) -> dict[str, object]:
-    """As plain JSON."""
+    """The allegiance as plain JSON."""
     return {
         "seeded": state.seeded,
         "name": state.name,
@@ -134,7 +134,7 @@ class MemberLogon(Signal):
 
 
 class Allegiances(Owner[AllegianceState]):
-    """Only `AllegianceUpdate` writes the state."""
+    """Follows the character's allegiance, and breaks oaths. Only `AllegianceUpdate` writes the state."""
 
     empty = AllegianceState()
 

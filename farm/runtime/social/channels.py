@@ -47,7 +47,7 @@ _LEGACY_NAMES = {channel.value: channel.name.lower() for channel in LegacyChanne
 
 
 def heard_nearby(message: HearSpeech | HearRangedSpeech | HearEmote, context: Context) -> Chat:
-    """The character knows its own speech by the guid."""
+    """The event for speech or an emote nearby. The character knows its own by the guid."""
     if isinstance(message, HearEmote):
         channel: HeardOn = "emote"
     else:
@@ -57,13 +57,13 @@ def heard_nearby(message: HearSpeech | HearRangedSpeech | HearEmote, context: Co
 
 
 def heard_on_channel(line: ChannelLine, context: Context) -> Chat:
-    """The character's own line has no sender, except in an allegiance broadcast."""
+    """The event for a channel's line. One's own has no sender, except in an allegiance broadcast."""
     channel = _LEGACY_NAMES.get(line.channel, f"0x{line.channel:X}")
     return _by_name(channel, line.sender or context.name or "", line.text, context)
 
 
 def heard_in_room(line: RoomLine, context: Context) -> Chat:
-    """The line's guid is whatever the sending client wrote, so only the name counts."""
+    """The event for a room's line. Its guid is whatever the sender wrote, so only the name counts."""
     return _by_name(_ROOM_NAMES.get(line.room_kind, f"room {line.room}"), line.sender, line.text, context)
 
 
@@ -73,5 +73,5 @@ def _by_name(channel: str, sender: str, text: str, context: Context) -> Chat:
 
 
 def told(tell: HearTell) -> Tell:
-    """NPCs send tells too."""
+    """The event for a tell, which may be an NPC's."""
     return Tell(tell.sender.rstrip(_OLTHOI_MARKS), tell.guid, tell.text, tell.guid in _PLAYER_GUIDS)

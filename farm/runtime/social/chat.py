@@ -30,7 +30,7 @@ from farm.wire.turbine_chat import MAX_ROOM_TEXT, RoomMessage, RoomSay, SetRooms
 
 @dataclass(frozen=True)
 class ChatState:
-    """`rooms` is None until the server has named them, which it never does with every room off."""
+    """What chat knows. `rooms` is None until the server names them; with every room off it never does."""
 
     rooms: SetRooms | None = None
     on_login_begun: bool = False
@@ -49,7 +49,7 @@ _UNSEEN = {"Zs", "Cf", "Mn", "Me"}
 
 
 def check_speech(text: str, *, in_room: bool = False) -> None:
-    """For anything said or told. No channel carries a command, since a listener might repeat it."""
+    """Refuse text that cannot be said or told. No channel carries a command: a listener may repeat it."""
     _check_line(text, "the text")
     visible = (char for char in text if unicodedata.category(char) not in _UNSEEN)
     first = unicodedata.normalize("NFKC", next(visible, ""))
@@ -64,13 +64,13 @@ def check_speech(text: str, *, in_room: bool = False) -> None:
 
 
 def check_name(name: str) -> None:
-    """For the recipient of a tell."""
+    """Refuse a name that cannot be a tell's recipient."""
     _check_line(name, "the name")
     _check_carried(name, "the name", MAX_NAME)
 
 
 def check_command(text: str) -> None:
-    """Anything without the `@` would be spoken aloud."""
+    """Refuse text that is no server command. Anything without the `@` would be spoken aloud."""
     if not text.startswith("@") or not text[1:].strip():
         raise RefusedError("a server command is @ and a name, such as @pop")
     _check_line(text, "the command")
@@ -126,7 +126,7 @@ class Outbox:
         return self._paid_until - (BURST - 1) * LINE_INTERVAL if self.waiting else inf
 
     def send_next(self, now: float) -> None:
-        """At most one line, so that each can have a ping of its own behind it."""
+        """Send the next line if it is due: only one, so that each has its own ping behind it."""
         if now >= self.deadline:
             self._paid_until = max(self._paid_until, now) + LINE_INTERVAL
             self.last_sent_at = now
@@ -141,7 +141,7 @@ _COMMAND_REFUSALS = (UNKNOWN_COMMAND, "Invalid parameter count")
 
 @dataclass(eq=False)
 class _Line:
-    """From its command until the server has caught up with it."""
+    """A line of chat, from its command until the server has caught up with it."""
 
     message: ClientMessage
     reply: Reply
@@ -152,7 +152,7 @@ class _Line:
 
 
 class Chat(Owner[ChatState]):
-    """Echoes nothing locally: the server returns the character's own lines."""
+    """Sends chat and publishes what is heard. The server echoes the character's own lines; this does not."""
 
     empty = ChatState()
 
@@ -325,7 +325,7 @@ class Chat(Owner[ChatState]):
 
 
 def _unheard(reply: Reply, replies: Replies) -> None:
-    """A line that came back has had its outcome already."""
+    """Fail a line that was not echoed. One that was has had its outcome already."""
     reply.fail(replies.explanation)
 
 

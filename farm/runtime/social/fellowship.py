@@ -73,7 +73,7 @@ class Fellowship:
 
 @dataclass(frozen=True)
 class FellowshipState:
-    """`current` is None outside a fellowship."""
+    """The character's fellowship and what is under way. `current` is None outside a fellowship."""
 
     current: Fellowship | None = None
     creating: bool = False
@@ -85,7 +85,7 @@ class FellowshipState:
 
     @property
     def panel_open(self) -> bool:
-        """The members' vitals are live only while it is."""
+        """Whether the fellowship panel is open. The members' vitals are live only while it is."""
         return bool(self.watchers or self.readers)
 
     @property
@@ -96,26 +96,26 @@ class FellowshipState:
 
 @dataclass(frozen=True)
 class CreateFellowship(Command):
-    """Sharing follows the character's options at this moment, for the fellowship's whole life."""
+    """Create a fellowship. The character's options at this moment fix its sharing for good."""
 
     name: str
 
 
 @dataclass(frozen=True)
 class QuitFellowship(Command):
-    """A leader first hands the lead to `successor`, or to any other member."""
+    """Leave the fellowship. A leader first hands the lead to `successor`, or to any other member."""
 
     successor: int | None = None
 
 
 @dataclass(frozen=True)
 class Disband(Command):
-    """For the leader. It never hands the lead on first."""
+    """End the fellowship, as its leader. It never hands the lead on first."""
 
 
 @dataclass(frozen=True)
 class Dismiss(Command):
-    """For the leader."""
+    """Remove a member, as the leader."""
 
     guid: int
 
@@ -144,7 +144,7 @@ class WatchVitals(Command):
 
 @dataclass(frozen=True)
 class ReadFellows(Command):
-    """The outcome's `members` has fresh levels and vitals."""
+    """Ask for the members' fresh levels and vitals, which come as the outcome's `members`."""
 
 
 @dataclass(frozen=True)
@@ -161,7 +161,7 @@ class OutlineChanged(Signal):
 
 
 class Fellowships(Owner[FellowshipState]):
-    """Follows the server's events. No command changes the state: several are dropped in silence."""
+    """Follows the fellowship by the server's events alone, since it drops several commands in silence."""
 
     empty = FellowshipState()
 
@@ -325,7 +325,7 @@ class Fellowships(Owner[FellowshipState]):
 
 
 def _for_the_planner(state: FellowshipState) -> tuple[object, ...]:
-    """All but the vitals, which change every second in a fight."""
+    """The state without the vitals, which change every second in a fight."""
     current = state.current
     levels = current and (current.levels, current.as_sent)
     return state.creating, state.joining, state.watchers, current and current.outline, levels

@@ -43,7 +43,7 @@ class FlushTrigger(StrEnum):
 
 @dataclass(frozen=True)
 class OptionsState:
-    """Until the server has sent the character's `module`, the words are only the client's defaults."""
+    """The character's options. Until the server has sent `module`, the words are the client's defaults."""
 
     words: OptionWords = INITIAL_WORDS
     sent: OptionWords = INITIAL_WORDS
@@ -64,7 +64,7 @@ class OptionsState:
 
     @property
     def live(self) -> bool:
-        """Any earlier, a flush would overwrite the character's words, or be dropped without a sign."""
+        """Whether a flush is safe. Any earlier it would overwrite the words, or be dropped unseen."""
         return self.module is not None and self.login_complete
 
 
@@ -78,7 +78,7 @@ class ConfigureOptions(Command):
 
 @dataclass(frozen=True)
 class SetOptions(Command):
-    """The outcome's `options` says of each whether it was sent, was already so, or waits for a flush."""
+    """Change options. The outcome's `options` says of each: sent, already so, or waits for a flush."""
 
     options: Mapping[Option, bool]
 
@@ -113,7 +113,7 @@ class Options(Owner[OptionsState]):
         self.flush(FlushTrigger.TIMER)
 
     def set(self, option: Option, *, on: bool) -> None:
-        """The only route by which an option changes."""
+        """Change an option. Every change goes through here."""
         if self.state.words.has(option) == on:
             return
         self.update(words=self.state.words.setting(option, on=on))

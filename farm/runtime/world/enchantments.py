@@ -43,7 +43,7 @@ class EnchantmentsState:
         return max(round_half_up(total), floor if base >= floor else 1)
 
     def _modifiers(self, bits: int, key: int) -> Iterable[float]:
-        """Of each category only the most powerful counts, and then the latest."""
+        """The modifiers that count: of each category the most powerful, and then the latest."""
         applying = (each for each in self.active.values() if _applies(each, bits, key))
         weakest_first = sorted(applying, key=lambda each: (each.power, each.start))
         return {each.category: each.modifier_value for each in weakest_first}.values()
@@ -102,7 +102,7 @@ class Enchantments(Owner[EnchantmentsState]):
 
 
 def _identity(spell: Enchantment | LayeredSpell) -> tuple[int, int]:
-    """There is only one vitae, whatever layer a message gives it."""
+    """An enchantment's spell and layer. There is only one vitae, whatever layer a message gives it."""
     return spell.spell, 0 if spell.spell == VITAE_SPELL else spell.layer
 
 

@@ -19,27 +19,27 @@ Point = tuple[float, float, float]
 
 
 def landblock(position: Position) -> Landblock:
-    """Counted eastwards and northwards."""
+    """The position's landblock, counted eastwards and northwards."""
     return position.cell >> 24, position.cell >> 16 & 0xFF
 
 
 def is_indoors(position: Position) -> bool:
-    """In a building or a dungeon, whose cells only the game's data files describe."""
+    """Whether it is in a building or a dungeon, whose cells only the game's data files describe."""
     return position.cell & 0xFFFF >= FIRST_INDOOR_CELL
 
 
 def is_finite(position: Position) -> bool:
-    """The wire can carry NaN and infinity, which are no place."""
+    """Whether the position is a place at all. The wire can carry NaN and infinity."""
     return math.isfinite(sum(position.origin))
 
 
 def are_neighbours(first: Landblock, second: Landblock) -> bool:
-    """Whether they touch, or are the same."""
+    """Whether two landblocks touch, or are the same."""
     return abs(first[0] - second[0]) <= 1 and abs(first[1] - second[1]) <= 1
 
 
 def global_metres(position: Position) -> Point:
-    """East and north of the world's south-west corner, and up."""
+    """The metres east and north of the world's south-west corner, and up."""
     (east, north), (x, y, z) = landblock(position), position.origin
     return LANDBLOCK_METRES * east + x, LANDBLOCK_METRES * north + y, z
 
@@ -70,7 +70,7 @@ def facing(east: float, north: float) -> Quaternion:
 
 
 def map_coordinates(position: Position) -> str | None:
-    """As the game prints them, such as "33.5S, 72.7E". There are none indoors."""
+    """The coordinates as the game prints them, such as "33.5S, 72.7E". There are none indoors."""
     if is_indoors(position):
         return None
     east, north, _ = global_metres(position)

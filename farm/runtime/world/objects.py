@@ -79,7 +79,7 @@ class NearbyObject(NamedTuple):
 
 @dataclass(frozen=True)
 class NearbyState:
-    """By guid. Neither the own character nor anyone's possessions are among them."""
+    """The objects nearby, by guid. Neither the own character nor anyone's possessions are among them."""
 
     objects: Mapping[int, NearbyObject] = field(default_factory=lambda: MappingProxyType({}))
 

@@ -23,7 +23,7 @@ def is_newer(stamp: int, than: int) -> bool:
 
 
 def newest(first: int, second: int) -> int:
-    """The later of the two."""
+    """The later of two stamps."""
     return second if is_newer(second, than=first) else first
 
 

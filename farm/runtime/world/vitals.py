@@ -68,7 +68,7 @@ class VitalsState:
 
 
 class Sign(Enum):
-    """Every death brings both, in either order. Not every death brings a text."""
+    """A sign of death. Every death brings both, in either order, but not always a text."""
 
     NO_HEALTH = auto()
     COUNTED = auto()
@@ -88,7 +88,7 @@ class DeathWatch:
         self._text = ""
 
     def entered_dead(self) -> None:
-        """That death belongs to an earlier stay in the world."""
+        """Note a death that belongs to an earlier stay in the world."""
         self._signs = {Sign.NO_HEALTH}
 
     def told(self, text: str) -> None:
