@@ -1,7 +1,6 @@
 """Carries out `up`, `down`, `release`, `resume` and `reload`."""
 
-from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable
 
 from pydantic import ConfigDict, Field, SkipValidation
 
@@ -13,49 +12,73 @@ from farm.model.status import Waiting
 from farm.planning.account import Hold, PlannedAccount
 from farm.planning.logins.attempts import SPACING
 from farm.planning.logins.holds import BY_REQUEST, LASTING_FAILURES
-from farm.requests.arguments import Lifetime, Seconds
-from farm.requests.runner import (
-    PerAccount,
-    RequestRunner,
-    Task,
-    Tasks,
-    Until,
-    Verb,
-    done,
-    failed,
-    predicament,
-    request,
-)
+from farm.requests.declaring import TARGET, Lifetime, Seconds, request
+from farm.requests.runner import Outcomes, RequestRunner, Task, Tasks, Until, Verb, done, failed, predicament
 from farm.runtime.signals import Outcome
 
 
-class _Change(PerAccount):
-    """Changes what is wanted of accounts. It is answered once that is stored or, with `wait`, met."""
+@request("up", TARGET)
+def up(runner: RequestRunner, bot: PlannedAccount, wait: Seconds | None = None) -> Task | Outcome:
+    """Keep accounts online, and retry any that has failed."""
+    if bot.released:
+        return failed("it is released, and somebody may be playing it; `farm resume` takes it back")
+    bot.hold = None
+    runner.planner.facts.remember(Switch(bot.label, up=True))
+    return _settle(runner, bot, "wanted online", wait)
 
-    wait: Seconds | None = None
 
-    @abstractmethod
-    def apply(self, runner: RequestRunner, bot: PlannedAccount) -> Outcome:
-        """Change what is wanted, and say so."""
+@request("down", TARGET)
+def down(runner: RequestRunner, bot: PlannedAccount, wait: Seconds | None = None) -> Task:
+    """Keep accounts offline."""
+    runner.planner.facts.remember(Switch(bot.label, up=False))
+    return _settle(runner, bot, "wanted offline", wait)
 
-    def run(self, runner: RequestRunner, bot: PlannedAccount) -> Task:
-        outcome = self.apply(runner, bot)
-        if not outcome.ok:
-            return outcome
-        if failure := (yield from runner.commit()):
-            return failure
-        if self.wait is None:
-            return outcome
-        yield Until(lambda: _is_met(bot) or (bot.wanted and bot.hold), self.wait)
-        if not _is_met(bot):
-            return failed(f"stored, but {predicament(bot)}")
-        if bot.phase is Phase.OFFLINE and (ending := bot.snapshot.ending):
-            # Whoever logs in next would be turned away while the server is closing the session.
-            yield Until(lambda: runner.now >= ending.at + SPACING, ending.at + SPACING - runner.now)
-        return self.met(runner, bot)
 
-    def met(self, runner: RequestRunner, bot: PlannedAccount) -> Outcome:
-        return done(predicament(bot))
+@request("release", TARGET)
+def release(
+    runner: RequestRunner, bot: PlannedAccount, wait: Seconds | None = None, duration: Lifetime | None = None
+) -> Task:
+    """Hand accounts over to a person, for `duration` or until `resume`."""
+    if bot.hold and bot.hold.state is Waiting.FAILED and bot.hold.cause in LASTING_FAILURES:
+        detail = f"the farm leaves it alone already ({predicament(bot)})"
+    else:
+        until = None if duration is None else runner.unix_time + duration
+        bot.hold = Hold(Waiting.RELEASED, "released by request", BY_REQUEST, until)
+        busy = "" if bot.phase is Phase.OFFLINE else "; it is free once it has logged off, in about 10 s"
+        detail = "released" + busy + _unrestored(runner, bot, restoring=bot.name)
+    return _settle(runner, bot, detail, wait, lambda bot: "released and offline" + _unrestored(runner, bot))
+
+
+@request("resume", TARGET)
+def resume(runner: RequestRunner, bot: PlannedAccount, wait: Seconds | None = None) -> Task:
+    """End a release or, if there is none, an `up` or a `down`."""
+    if bot.released:
+        bot.hold = None
+        return _settle(runner, bot, "taken back", wait)
+    facts = runner.planner.facts
+    facts.forget(facts.get(Switch, bot.label))
+    return _settle(runner, bot, "follows the config", wait)
+
+
+def _settle(
+    runner: RequestRunner,
+    bot: PlannedAccount,
+    stored: str,
+    wait: float | None,
+    met: Callable[[PlannedAccount], str] = predicament,
+) -> Task:
+    """Answer once what is wanted is stored or, with `wait`, once it is met or that many seconds are over."""
+    if failure := (yield from runner.commit()):
+        return failure
+    if wait is None:
+        return done(stored)
+    yield Until(lambda: _is_met(bot) or (bot.wanted and bot.hold), wait)
+    if not _is_met(bot):
+        return failed(f"stored, but {predicament(bot)}")
+    if bot.phase is Phase.OFFLINE and (ending := bot.snapshot.ending):
+        # Whoever logs in next would be turned away while the server is closing the session.
+        yield Until(lambda: runner.now >= ending.at + SPACING, ending.at + SPACING - runner.now)
+    return done(met(bot))
 
 
 def _is_met(bot: PlannedAccount) -> bool:
@@ -64,63 +87,11 @@ def _is_met(bot: PlannedAccount) -> bool:
     return bot.phase is Phase.SELECTING if bot.desired.asks else bot.as_wanted
 
 
-@request("up")
-class Up(_Change):
-    """Keep accounts online, and retry any that has failed."""
-
-    def apply(self, runner: RequestRunner, bot: PlannedAccount) -> Outcome:
-        if bot.released:
-            return failed("it is released, and somebody may be playing it; `farm resume` takes it back")
-        bot.hold = None
-        runner.planner.facts.remember(Switch(bot.label, up=True))
-        return done("wanted online")
-
-
-@request("down")
-class Down(_Change):
-    """Keep accounts offline."""
-
-    def apply(self, runner: RequestRunner, bot: PlannedAccount) -> Outcome:
-        runner.planner.facts.remember(Switch(bot.label, up=False))
-        return done("wanted offline")
-
-
-@request("release")
-class Release(_Change):
-    """Hand accounts over to a person, for `duration` or until `resume`."""
-
-    duration: Lifetime | None = None
-
-    def apply(self, runner: RequestRunner, bot: PlannedAccount) -> Outcome:
-        until = None if self.duration is None else runner.unix_time + self.duration
-        if bot.hold and bot.hold.state is Waiting.FAILED and bot.hold.cause in LASTING_FAILURES:
-            return done(f"the farm leaves it alone already ({predicament(bot)})")
-        bot.hold = Hold(Waiting.RELEASED, "released by request", BY_REQUEST, until)
-        busy = "" if bot.phase is Phase.OFFLINE else "; it is free once it has logged off, in about 10 s"
-        return done("released" + busy + _unrestored(runner, bot, restoring=bot.name))
-
-    def met(self, runner: RequestRunner, bot: PlannedAccount) -> Outcome:
-        return done("released and offline" + _unrestored(runner, bot))
-
-
 def _unrestored(runner: RequestRunner, bot: PlannedAccount, restoring: str = "") -> str:
-    """Options can be put back only on a character in the world, and a login could kick somebody."""
+    """Name the characters that keep the farm's options: a login to put them back could kick somebody."""
     originals = runner.planner.facts.all(OriginalOption, bot.label)
     names = sorted({each.character for each in originals} - {restoring})
     return f"; the farm's options stay on {', '.join(names)}, not being in the world" if names else ""
-
-
-@request("resume")
-class Resume(_Change):
-    """End a release or, if there is none, an `up` or a `down`."""
-
-    def apply(self, runner: RequestRunner, bot: PlannedAccount) -> Outcome:
-        if bot.released:
-            bot.hold = None
-            return done("taken back")
-        facts = runner.planner.facts
-        facts.forget(facts.get(Switch, bot.label))
-        return done("follows the config")
 
 
 class Reload(Verb):
@@ -139,7 +110,7 @@ class Reload(Verb):
         late = yield from runner.commit()
         return done("reloaded", **vars(changes), warnings=[*self.warnings, *([late.detail] if late else [])])
 
-    def result(self, runner: RequestRunner, outcomes: Mapping[str | None, Outcome]) -> object:
+    def result(self, runner: RequestRunner, outcomes: Outcomes) -> object:
         outcome = outcomes[None]
         if not outcome.ok:
             raise RequestError(FAILED, outcome.detail)

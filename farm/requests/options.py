@@ -1,20 +1,14 @@
-"""Reading, setting and saving character options."""
+"""Reads and sets character options."""
 
 from dataclasses import replace
+from typing import Annotated
 
-from pydantic import field_validator
+from pydantic import AfterValidator
 
 from farm.config.values import OptionsByTitle
 from farm.planning.account import PlannedAccount
-from farm.requests.runner import (
-    PerAccount,
-    RequestRunner,
-    Task,
-    done,
-    failed,
-    predicament,
-    request,
-)
+from farm.requests.declaring import TARGET, request
+from farm.requests.runner import RequestRunner, Task, done, failed, predicament
 from farm.runtime.signals import Outcome
 from farm.runtime.social.options import OptionsState, SetOptions
 from farm.wire.option_table import Option
@@ -22,43 +16,39 @@ from farm.wire.option_table import Option
 _EXCLUSIVE = (Option.IGNORE_FELLOWSHIP_REQUESTS.title, Option.FELLOWSHIP_AUTO_ACCEPT_REQUESTS.title)
 
 
-@request("options.get")
-class GetOptions(PerAccount):
+@request("options.get", TARGET)
+def get_options(runner: RequestRunner, bot: PlannedAccount) -> Outcome:
     """Report every option, and those that are not saved yet."""
-
-    def run(self, runner: RequestRunner, bot: PlannedAccount) -> Outcome:
-        state = bot.snapshot[OptionsState]
-        if state.module is None:
-            return failed(f"not in the world ({predicament(bot)})")
-        return done(
-            bot.name,
-            options={option.title: state.words.has(option) for option in Option},
-            unsaved=[option.title for option in Option if state.words.has(option) != state.sent.has(option)],
-            **state.words._asdict(),
-        )
+    state = bot.snapshot[OptionsState]
+    if state.module is None:
+        return failed(f"not in the world ({predicament(bot)})")
+    return done(
+        bot.name,
+        options={option.title: state.words.has(option) for option in Option},
+        unsaved=[option.title for option in Option if state.words.has(option) != state.sent.has(option)],
+        **state.words._asdict(),
+    )
 
 
-@request("options.set")
-class ChangeOptions(PerAccount):
+def _possible(options: dict[str, bool]) -> dict[str, bool]:
+    if not options:
+        raise ValueError("name at least one option")
+    if all(options.get(title) for title in _EXCLUSIVE):
+        raise ValueError(f"{' and '.join(_EXCLUSIVE)} cannot both be on")
+    return options
+
+
+_Changes = Annotated[OptionsByTitle, AfterValidator(_possible)]
+
+
+@request("options.set", TARGET)
+def set_options(runner: RequestRunner, bot: PlannedAccount, options: _Changes) -> Task:
     """Turn options on or off. `options` is an object of name: boolean."""
-
-    options: OptionsByTitle
-
-    @field_validator("options")
-    @classmethod
-    def _possible(cls, options: dict[str, bool]) -> dict[str, bool]:
-        if not options:
-            raise ValueError("name at least one option")
-        if all(options.get(title) for title in _EXCLUSIVE):
-            raise ValueError(f"{' and '.join(_EXCLUSIVE)} cannot both be on")
-        return options
-
-    def run(self, runner: RequestRunner, bot: PlannedAccount) -> Task:
-        options = {option: self.options[option.title] for option in Option if option.title in self.options}
-        outcome = yield from runner.do(bot, SetOptions(options))
-        configured = bot.desired.options if bot.desired else {}
-        contrary = [option.title for option, on in options.items() if configured.get(option, on) != on]
-        if outcome.ok and contrary:
-            note = f"the farm sets {', '.join(contrary)}, so this lasts until the next login"
-            return replace(outcome, detail=f"{outcome.detail}; {note}")
-        return outcome
+    changes = {option: options[option.title] for option in Option if option.title in options}
+    outcome = yield from runner.do(bot, SetOptions(changes))
+    configured = bot.desired.options if bot.desired else {}
+    contrary = [option.title for option, on in changes.items() if configured.get(option, on) != on]
+    if outcome.ok and contrary:
+        note = f"the farm sets {', '.join(contrary)}, so this lasts until the next login"
+        return replace(outcome, detail=f"{outcome.detail}; {note}")
+    return outcome

@@ -9,7 +9,6 @@ from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass, field
 from itertools import count
 from math import inf
-from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
@@ -18,6 +17,7 @@ from farm.config.targets import Directory, TargetError
 from farm.control.protocol import BAD_REQUEST, FAILED, RequestError
 from farm.control.requests import Responder
 from farm.model.commands.verb import Command
+from farm.model.names import same_name
 from farm.model.phase import Phase
 from farm.planning.account import PlannedAccount
 from farm.planning.agenda import Order
@@ -43,6 +43,7 @@ class Until:
 Task = Generator[Until, bool, Outcome]
 Tasks = Mapping[str | None, Task | Outcome]
 """By account, or under None for a fellowship as a whole."""
+Outcomes = Mapping[str | None, Outcome]
 
 
 def done(detail: str, **data: object) -> Outcome:
@@ -64,7 +65,7 @@ def predicament(bot: PlannedAccount) -> str:
 class _Job:
     respond: Responder
     deadline: float
-    summarise: Callable[[Mapping[str | None, Outcome]], object]
+    summarise: Callable[[Outcomes], object]
     order: list[str | None]
     outcomes: dict[str | None, Outcome] = field(default_factory=dict)
 
@@ -159,6 +160,21 @@ class RequestRunner:
             raise RequestError(BAD_REQUEST, f"this command is for one account, and {label!r} picks several")
         return bot
 
+    def name_of(self, who: str) -> str | None:
+        """The character that a label or a name means. For an offline account, the one that it played last.
+
+        Labels are in lower case, so `Orla` is always a name.
+        """
+        bot = self.planner.bots.get(who)
+        return who if bot is None else bot.snapshot.name or self.planner.holds.last_character(bot)
+
+    def label_of(self, server: str, who: str) -> str | None:
+        """The account meant, by its label or by the character that it plays; None for somebody else."""
+        if who in self.planner.bots:
+            return who
+        on_server = (label for label, bot in self.planner.bots.items() if bot.config.server == server)
+        return next((label for label in on_server if same_name(self.name_of(label) or "", who)), None)
+
     def do(self, bot: PlannedAccount, command: Command) -> Task:
         """Have the account carry out a command, in the generation that it last reported."""
         if bot.phase is Phase.OFFLINE:
@@ -240,51 +256,10 @@ class Verb(BaseModel, ABC):
     def tasks(self, runner: RequestRunner) -> Tasks:
         """Begin the work, or raise `RequestError` having changed nothing."""
 
-    def result(self, runner: RequestRunner, outcomes: Mapping[str | None, Outcome]) -> object:
+    def result(self, runner: RequestRunner, outcomes: Outcomes) -> object:
         return {
             "results": [
                 {"account": account, "ok": outcome.ok, "detail": outcome.detail, **outcome.data}
                 for account, outcome in outcomes.items()
             ]
         }
-
-
-class PerAccount(Verb):
-    """A verb with one task for each account of `target`."""
-
-    target: str
-
-    @abstractmethod
-    def run(self, runner: RequestRunner, bot: PlannedAccount) -> Task | Outcome: ...
-
-    def tasks(self, runner: RequestRunner) -> Tasks:
-        return {bot.label: self.run(runner, bot) for bot in runner.bots(self.target)}
-
-
-class OneAccount(Verb):
-    """A verb for a single `account`."""
-
-    account: str
-
-    @abstractmethod
-    def run(self, runner: RequestRunner, bot: PlannedAccount) -> Task | Outcome: ...
-
-    def tasks(self, runner: RequestRunner) -> Tasks:
-        bot = runner.bot(self.account)
-        return {bot.label: self.run(runner, bot)}
-
-
-V = TypeVar("V", bound=type[Verb])
-
-HANDWRITTEN: dict[str, type[Verb]] = {}
-
-
-def request(name: str) -> Callable[[V], V]:
-    """Offer a verb as the control command `name`. Its docstring's first line goes into the reference."""
-
-    def register(verb: V) -> V:
-        if HANDWRITTEN.setdefault(name, verb) is not verb:
-            raise TypeError(f"{verb.__name__}: the request {name!r} is declared already")
-        return verb
-
-    return register

@@ -4,14 +4,8 @@ from farm.model import views
 from farm.model.plain import to_json
 from farm.model.status import name_of
 from farm.planning.account import PlannedAccount
-from farm.requests.runner import (
-    RequestRunner,
-    Tasks,
-    Verb,
-    done,
-    predicament,
-    request,
-)
+from farm.requests.declaring import TARGET, request
+from farm.requests.runner import RequestRunner, done, predicament
 from farm.runtime.signals import Outcome
 from farm.runtime.social.allegiance import AllegianceState
 from farm.runtime.social.options import OptionsState
@@ -21,22 +15,14 @@ from farm.runtime.world.vitals import VitalsState
 from farm.wire.option_table import Option
 
 
-@request("snapshot")
-class Snapshot(Verb):
+@request("snapshot", TARGET)
+def snapshot(runner: RequestRunner, bot: PlannedAccount) -> Outcome:
     """Report all that each account last told the farm. Nothing is sent to the server."""
-
-    target: str
-
-    def tasks(self, runner: RequestRunner) -> Tasks:
-        return {bot.label: _snapshot(bot, runner.now) for bot in runner.bots(self.target)}
-
-
-def _snapshot(bot: PlannedAccount, now: float) -> Outcome:
     options, allegiance, level = bot.snapshot[OptionsState], bot.snapshot[AllegianceState], bot.level
     view = views.Snapshot(
         label=bot.label,
         state=name_of(bot.state),
-        reason=bot.reason.worded(now) if bot.reason else None,
+        reason=bot.reason.worded(runner.now) if bot.reason else None,
         generation=bot.snapshot.generation,
         tags=bot.config.tags,
         character=None if level is None else views.Character(name=bot.name, guid=bot.guid, level=level),

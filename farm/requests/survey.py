@@ -1,4 +1,4 @@
-"""Looking at every account's roster, without entering the world or making anything."""
+"""Looks at every account's roster, without entering the world or making anything."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -12,15 +12,8 @@ from farm.planning.logins.characters import SelectorError, emptiness, pick
 from farm.planning.logins.holds import LASTING_FAILURES
 from farm.planning.planner import Planner
 from farm.requests.characters import ROSTER_TIMEOUT
-from farm.requests.runner import (
-    RequestRunner,
-    Task,
-    Tasks,
-    Until,
-    Verb,
-    predicament,
-    request,
-)
+from farm.requests.declaring import request
+from farm.requests.runner import RequestRunner, Task, Tasks, Until, predicament
 from farm.runtime.login.selection import SelectionState, display_order
 from farm.runtime.signals import Outcome
 
@@ -70,29 +63,25 @@ class _Round:
         return bot.server.room is None or self.taken[bot.server.name] < bot.server.room
 
     def is_hopeless(self, runner: RequestRunner, bot: PlannedAccount) -> bool:
-        """A queue may be long, so what counts is the time since it last moved."""
+        """Whether to give up. A queue may be long, so what counts is the time since it last moved."""
         server = bot.server
         waited = runner.now - self.answered_at.get(server.name, self.began_at) - server.login_interval
         return waited >= (OUTAGE_TIMEOUT if runner.planner.has_outage(server.name) else ROSTER_TIMEOUT)
 
 
 @request("characters.check")
-class Check(Verb):
+def check(runner: RequestRunner, target: str = "all") -> Tasks:
     """Log each account in as far as its roster, and judge what is there.
 
     The planner does the logging in, and so keeps to the cap and the pace.
     """
-
-    target: str = "all"
-
-    def tasks(self, runner: RequestRunner) -> Tasks:
-        taken = Counter(
-            bot.server.name
-            for bot in runner.planner.bots.values()
-            if bot.released or (bot.admitted and bot.desired and not bot.desired.visit)
-        )
-        this_round = _Round(runner.now, taken)
-        return {bot.label: _check(runner, bot, this_round) for bot in runner.bots(self.target)}
+    taken = Counter(
+        bot.server.name
+        for bot in runner.planner.bots.values()
+        if bot.released or (bot.admitted and bot.desired and not bot.desired.visit)
+    )
+    this_round = _Round(runner.now, taken)
+    return {bot.label: _check(runner, bot, this_round) for bot in runner.bots(target)}
 
 
 def _check(runner: RequestRunner, bot: PlannedAccount, this_round: _Round) -> Task:
@@ -158,7 +147,7 @@ def _judge(planner: Planner, bot: PlannedAccount, roster: Sequence[RosterEntry])
 
 
 def _selectors(planner: Planner, bot: PlannedAccount) -> list[Selector]:
-    """Those of its seats, and its own unless some fellowship always has it."""
+    """The selectors of its seats, and its own unless some fellowship always has it."""
     seats = [
         (fellowship, member)
         for fellowship in planner.config.fellowships.values()

@@ -2,50 +2,41 @@
 
 from collections.abc import Mapping
 from functools import cache
-from typing import Any, ClassVar
 
-from pydantic import Field, ValidationError, create_model
+from pydantic import ValidationError
 
 from farm.control.protocol import BAD_REQUEST, RequestError
-from farm.model.commands.verb import Declaration, declared_verbs, import_modules_of
+from farm.model.commands.verb import Command, Declaration, declared_verbs, import_modules_of
 from farm.planning.account import PlannedAccount
-from farm.requests.arguments import Seconds, Words
-from farm.requests.runner import HANDWRITTEN, RequestRunner, Task, Tasks, Until, Verb
-
-
-class _Plain(Verb):
-    """Gives one command to each account of `target`, `stagger` seconds apart."""
-
-    verb: ClassVar[Declaration]
-    target: str
-    stagger: Seconds | None = None
-
-    def tasks(self, runner: RequestRunner) -> Tasks:
-        command = self.verb.command(**{each.name: getattr(self, each.name) for each in self.verb.arguments})
-
-        def give(bot: PlannedAccount, delay: float) -> Task:
-            if delay:
-                yield Until(lambda: False, delay)
-            return (yield from runner.do(bot, command))
-
-        bots = runner.bots(self.target)
-        return {bot.label: give(bot, turn * (self.stagger or 0)) for turn, bot in enumerate(bots)}
+from farm.requests.declaring import HANDWRITTEN, Seconds, Words, verb_class
+from farm.requests.runner import RequestRunner, Task, Tasks, Until, Verb
 
 
 @cache
 def _plain(verb: Declaration) -> type[Verb]:
-    """The request with the command's fields added, so that all of its arguments are judged alike."""
-    # The request's repr leaves them out, since a text could hold a password.
-    fields: dict[str, Any] = {
+    """The request that gives the verb's command to each account of `target`, `stagger` seconds apart."""
+
+    def begin(runner: RequestRunner, target: str, stagger: float | None, **fields: object) -> Tasks:
+        command, bots = verb.command(**fields), runner.bots(target)
+        return {
+            bot.label: _after(turn * (stagger or 0), runner, bot, command) for turn, bot in enumerate(bots)
+        }
+
+    own = {
         each.name: (
             Words if each.type in (str, str | None) else each.type,
-            Field(... if each.required else each.default, repr=False),
+            ... if each.required else each.default,
         )
         for each in verb.arguments
     }
-    model = create_model(verb.command.__name__, __base__=_Plain, __doc__=verb.command.__doc__, **fields)
-    model.verb = verb
-    return model
+    fields = {"target": (str, ...), "stagger": (Seconds | None, None), **own}
+    return verb_class(verb.name, verb.command.__doc__, fields, begin)
+
+
+def _after(delay: float, runner: RequestRunner, bot: PlannedAccount, command: Command) -> Task:
+    if delay:
+        yield Until(lambda: False, delay)
+    return (yield from runner.do(bot, command))
 
 
 def known_verbs() -> Mapping[str, type[Verb]]:
