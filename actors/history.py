@@ -16,8 +16,7 @@ from sqlalchemy.exc import DBAPIError
 from farm.history.database import cause_of, may_pass
 from farm.history.journal import Journal
 from farm.history.queries import iso_time
-from farm.history.retention import ROUND_INTERVAL, plan_round, prune_step
-from farm.history.writer import write_batch
+from farm.history.writer import ROUND_INTERVAL, plan_round, prune_step, write_batch
 
 __all__ = ["History", "Journal", "journal_of"]
 

@@ -1,4 +1,4 @@
-"""The actor around a load test's director: it asks the coordinator for what is due, and listens."""
+"""The actor around a load test's runner: it asks the coordinator for what is due, and listens."""
 
 import contextlib
 import json
@@ -20,8 +20,8 @@ from actors.messages import Asked
 from actors.shared import SharedActor
 from farm.control.protocol import RequestError, result_of
 from farm.control.requests import Responder
-from farm.loadtest.director import HEARD, Ask, Closing, Director
-from farm.loadtest.ledger import Request
+from farm.loadtest.runner import HEARD, Ask, Closing, ScenarioRunner
+from farm.loadtest.timing import Request
 from farm.metrics.live_state import LiveState
 from farm.requests.verbs import parse_verb
 
@@ -52,7 +52,7 @@ class Load(SharedActor):
     def __init__(  # noqa: PLR0913
         self,
         dispatcher: Dispatcher,
-        director: Director,
+        runner: ScenarioRunner,
         *,
         coordinator: pykka.ActorRef[Any],
         feed: Feed,
@@ -61,7 +61,7 @@ class Load(SharedActor):
         not_before: float = 0.0,
     ) -> None:
         super().__init__(dispatcher)
-        self._director = director
+        self._runner = runner
         self._coordinator = coordinator
         self._live = live
         self._report_failure = on_failure
@@ -80,26 +80,26 @@ class Load(SharedActor):
     def on_receive(self, message: object) -> None:
         match message:
             case _Heard(event, at):
-                self._director.hear(event, at)
+                self._runner.hear(event, at)
             case _Answered(request, reply, at):
-                self._director.answered(request, at, _failure_in(reply))
+                self._runner.answered(request, at, _failure_in(reply))
 
     def on_tick(self) -> None:
-        director = self._director
-        self._unsent += director.poll(self._now())
+        runner = self._runner
+        self._unsent += runner.poll(self._now())
         with contextlib.suppress(InboxFullError, pykka.ActorDeadError):
             while self._unsent:
                 self._ask(self._unsent[0])
                 self._unsent.popleft()
         again = self._now() + ASK_AGAIN_AFTER if self._unsent else inf
-        self.deadline = self._origin + min(director.deadline, again)
-        if director.over:
+        self.deadline = self._origin + min(runner.deadline, again)
+        if runner.over:
             self.stop()
 
     def on_stop(self) -> None:
         self._stop_listening()
         live = self._live
-        self._director.close(
+        self._runner.close(
             self._now(), Closing(live.totals(), live.tick_lateness.buckets(), live.events_dropped)
         )
 

@@ -11,9 +11,8 @@ from tempfile import TemporaryDirectory
 
 from farm.history.database import open_database, reading
 from farm.history.queries import PAGE_SIZE, Filter, read_events, recorded_accounts, recorded_fellowships
-from farm.history.retention import prune_step
 from farm.history.story import account_story, fellowship_story
-from farm.history.writer import write_batch
+from farm.history.writer import prune_step, write_batch
 from farm.model.entry import Entry
 from farm.model.events import (
     Death,

@@ -25,11 +25,9 @@ from farm.config.problems import ConfigError
 from farm.control.lock import StartError, lock_state
 from farm.control.status import read_status
 from farm.history.database import HistoryError, open_database
-from farm.history.facts import load_facts
-from farm.history.loose_ends import closing_entries, last_words
-from farm.history.writer import last_event_id
-from farm.loadtest.accounts import earlier_sessions_end, is_leftover
-from farm.loadtest.director import Director
+from farm.history.recovery import closing_entries, last_event_id, latest_states, load_facts
+from farm.loadtest.runner import ScenarioRunner
+from farm.loadtest.scenario import earlier_sessions_end, is_leftover
 from farm.metrics.collector import FarmCollector
 from farm.metrics.live_state import LiveState
 from farm.metrics.server import MetricsServer
@@ -56,7 +54,7 @@ class Farm:
         *,
         retry_failed: bool = False,
         idle: bool = False,
-        load: Director | None = None,
+        load: ScenarioRunner | None = None,
     ) -> None:
         self.failure: str | None = None
         """Why the farm stopped of its own accord."""
@@ -64,7 +62,7 @@ class Farm:
         self.feed = Feed()
         self._environ = environ
         self._idle = idle
-        self._director = load
+        self._runner = load
         self._load: pykka.ActorRef[Load] | None = None
         self._clock = SystemClock()
         self._live = LiveState(config.accounts)
@@ -105,15 +103,15 @@ class Farm:
             self._log_off()
 
     def end_load(self) -> None:
-        """Cut the load test short unless it is over. Its director is then the caller's to read."""
+        """Cut the load test short unless it is over. Its runner is then the caller's to read."""
         if self._load:
             self._load.stop(block=False)
-            while self._thread.is_alive() and not (self._director and self._director.closed):
+            while self._thread.is_alive() and not (self._runner and self._runner.closed):
                 self._thread.join(_POLL_INTERVAL)
 
     def reload(self) -> None:
         """Read the config again, on the caller's thread, and log how that went."""
-        if self._director:
+        if self._runner:
             log.warning("a load test has no config to reload")
             return
         self._router.reload()
@@ -131,11 +129,11 @@ class Farm:
         engine = open_database(config.state_dir)
         resources.callback(engine.dispose)
         facts = load_facts(engine)
-        loose_ends = list(closing_entries(last_words(engine), time.time()))
+        closing = list(closing_entries(latest_states(engine), time.time()))
         forgotten = {
             fact
             for fact in facts
-            if (retry_failed and _is_failure(fact)) or (self._director and is_leftover(fact))
+            if (retry_failed and _is_failure(fact)) or (self._runner and is_leftover(fact))
         }
         planner = Planner(
             config, [fact for fact in facts if fact not in forgotten], Random(), idle=self._idle
@@ -145,11 +143,11 @@ class Farm:
         journal = self._live.journal = journal_of(history)
         journal.number_after(last_event_id(engine))
         journal.store([Forget(fact) for fact in forgotten])
-        for entry in loose_ends:
+        for entry in closing:
             journal.log(entry)
 
         # A load test must not take its own delays for the server's.
-        network = SystemNetwork(prompt=self._director is not None)
+        network = SystemNetwork(prompt=self._runner is not None)
         resources.callback(network.close)
         dispatcher = Dispatcher(self._clock, network)
         self._coordinator = Coordinator.start(dispatcher, planner, journal, self._live, self._fail, self.feed)
@@ -172,10 +170,10 @@ class Farm:
             on_failure=self._fail,
         )
         self._supervisor = Supervisor.start(dispatcher, surroundings, recipes)
-        if self._director:
+        if self._runner:
             self._load = Load.start(
                 dispatcher,
-                self._director,
+                self._runner,
                 coordinator=self._coordinator,
                 feed=self.feed,
                 live=self._live,

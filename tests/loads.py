@@ -3,10 +3,8 @@
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from farm.loadtest.accounts import Identity, earlier_sessions_end, generate, is_leftover
-from farm.loadtest.director import Director
-from farm.loadtest.mix import parse_mix
-from farm.loadtest.scenario import Scenario
+from farm.loadtest.runner import ScenarioRunner
+from farm.loadtest.scenario import Identity, Scenario, earlier_sessions_end, generate, is_leftover, parse_mix
 from farm.loadtest.summary import summarise
 from farm.loadtest.thresholds import parse_thresholds
 from tests.virtual import PASSWORD, config_from
@@ -25,12 +23,12 @@ class LoadRun:
         own = config_from("[accounts.orla]", server)
         self.rig, self.server, self.began = rig, own.servers["home"], rig.now
         planned = replace(planned, login_interval=self.server.login_interval)
-        self.director = Director(planned, cpu)
+        self.runner = ScenarioRunner(planned, cpu)
         config = generate(own, self.server, planned, Identity("0badcafe", PASSWORD))
         facts = rig.journal.facts = {
             key: fact for key, fact in rig.journal.facts.items() if not is_leftover(fact)
         }
-        self.actor = rig.launch_load(config, self.director, earlier_sessions_end(facts.values()))
+        self.actor = rig.launch_load(config, self.runner, earlier_sessions_end(facts.values()))
 
     def at(self, seconds):
         self.rig.run_for(self.began + seconds - self.rig.now)
@@ -50,7 +48,7 @@ class LoadRun:
         return self
 
     def report(self, *conditions):
-        self.rig.run_until(lambda: self.director.closed, within=600)
+        self.rig.run_until(lambda: self.runner.closed, within=600)
         assert self.rig.failures == []
-        thresholds = parse_thresholds(conditions, self.director.scenario.measures)
-        return summarise(self.director, self.server, thresholds, STARTED)
+        thresholds = parse_thresholds(conditions, self.runner.scenario.measures)
+        return summarise(self.runner, self.server, thresholds, STARTED)

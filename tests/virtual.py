@@ -238,12 +238,12 @@ class Rig:
             self.feed,
         )
 
-    def launch_load(self, config, director, not_before=0.0):
+    def launch_load(self, config, runner, not_before=0.0):
         """Start a farm that takes its orders from a load test. Returns that actor."""
         self.launch(config)
         return Load.start(
             self.dispatcher,
-            director,
+            runner,
             coordinator=self.coordinator,
             feed=self.feed,
             live=self.live,

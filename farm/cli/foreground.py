@@ -16,7 +16,7 @@ from farm.cli.garbage import keep_collections_short
 from farm.cli.output import print_error
 from farm.config.model import Config
 from farm.control.lock import StartError
-from farm.loadtest.director import Director
+from farm.loadtest.runner import ScenarioRunner
 
 POLL_INTERVAL = 0.1
 
@@ -77,7 +77,7 @@ class Foreground:
 
     @contextmanager
     def running(
-        self, config: Config, *, retry_failed: bool = False, load: Director | None = None
+        self, config: Config, *, retry_failed: bool = False, load: ScenarioRunner | None = None
     ) -> Iterator[Farm]:
         """Run a farm. Exits 2 if it cannot start, and 1, once everyone has logged off, if it failed."""
         signal.signal(signal.SIGINT, self._on_signal)

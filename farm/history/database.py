@@ -1,6 +1,8 @@
-"""Opening `history.db`, and saying in plain words why that failed."""
+"""Opens `history.db`, backs it up before an upgrade, and says in plain words why either failed."""
 
+import os
 import sqlite3
+import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from json import JSONDecodeError
@@ -11,8 +13,7 @@ import structlog
 from sqlalchemy import URL, Connection, Engine, NullPool, QueuePool, create_engine, event, inspect
 from sqlalchemy.exc import DBAPIError
 
-from farm.config.files import make_state_dir
-from farm.history.backup import back_up, backup_path
+from farm.config.files import discard_drafts, make_state_dir, replacing
 from farm.history.tables import REVISION, metadata
 
 FILE_NAME = "history.db"
@@ -232,3 +233,21 @@ def _connect(path: Path, mode: Literal["ro", "rw", "rwc"]) -> sqlite3.Connection
         connection.close()
         raise
     return connection
+
+
+def backup_path(path: Path, revision: str) -> Path:
+    """Where the copy of the database at that revision goes."""
+    return path.with_name(f"{path.name}.{revision}.bak")
+
+
+def back_up(source: sqlite3.Connection, target: Path) -> None:
+    """Copy the database, WAL included, to one file. A crash leaves that whole, or as it was."""
+    discard_drafts(target)
+    with replacing(target, private=False) as draft:
+        source.execute("VACUUM INTO ?", [str(draft)])
+    if sys.platform != "win32":
+        folder = os.open(target.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)

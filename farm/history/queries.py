@@ -1,20 +1,27 @@
-"""Reading events back."""
+"""Reads events back, and finds the accounts and fellowships to ask about, in the config or gone from it."""
 
 import json
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+import re
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from sqlalchemy import Column, ColumnElement, Connection, Engine, Select, func, select
 
+from farm.config.problems import quoted, suggestion
+from farm.config.targets import Directory, TargetError
 from farm.history.tables import events
+from farm.model.events import Event, event_from
 
 PAGE_SIZE = 1000
 _FIRST_PAGE_BACKWARDS = 100
 
+_PART = re.compile(r"(?P<pool>.+)-(?P<number>[0-9]+)")
 
-class Event(NamedTuple):
+
+class StoredEvent(NamedTuple):
     """An entry as it was stored."""
 
     id: int
@@ -48,7 +55,7 @@ def iso_time(time: float) -> str:
     return datetime.fromtimestamp(time, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def read_events(engine: Engine, wanted: Filter, last: int | None = None) -> Iterator[Event]:
+def read_events(engine: Engine, wanted: Filter, last: int | None = None) -> Iterator[StoredEvent]:
     """The matching events that exist at the start, or the `last` so many of them, oldest first.
 
     Each page is a transaction of its own. One held open behind a pager would let the WAL grow without end.
@@ -65,7 +72,7 @@ def read_events(engine: Engine, wanted: Filter, last: int | None = None) -> Iter
         low = page[-1].id + 1
 
 
-def read_events_backwards(engine: Engine, wanted: Filter) -> Iterator[Event]:
+def read_events_backwards(engine: Engine, wanted: Filter) -> Iterator[StoredEvent]:
     """The matching events, newest first, for a reader that is likely to stop early."""
     with engine.connect() as connection:
         low, high = _id_range(connection, wanted)
@@ -94,11 +101,11 @@ def _distinct(engine: Engine, column: Column[str]) -> list[str]:
         return list(connection.scalars(select(found.c.value).where(found.c.value.is_not(None))))
 
 
-def _page(engine: Engine, ids: Select[Any]) -> list[Event]:
+def _page(engine: Engine, ids: Select[Any]) -> list[StoredEvent]:
     """Read the events with these ids. Finding the ids first, mostly in an index, spares other rows."""
     query = select(events).where(events.c.id.in_(ids.correlate(None))).order_by(events.c.id)
     with engine.connect() as connection:
-        return [Event(*row) for row in connection.execute(query)]
+        return [StoredEvent(*row) for row in connection.execute(query)]
 
 
 def _ids(wanted: Filter, low: int, high: int) -> Select[Any]:
@@ -130,3 +137,39 @@ def _id_range(connection: Connection, wanted: Filter) -> tuple[int, int]:
     # The sums make SQLite search the index on time, instead of walking every id from one end.
     low = 1 if wanted.since is None else end(func.min(events.c.id + 0)) or newest + 1
     return low, newest if wanted.until is None else end(func.max(events.c.id + 0))
+
+
+@dataclass(frozen=True)
+class Subjects:
+    """The config's directory, with the names that are known from elsewhere."""
+
+    directory: Directory
+    known_accounts: Iterable[str]
+    known_fellowships: Iterable[str]
+
+    def accounts(self, target: str) -> list[str]:
+        """The labels that the target picks. Raises `TargetError`."""
+        tags = {**dict.fromkeys(self.known_accounts, ()), **self.directory.tags}
+        return replace(self.directory, tags=tags).resolve(target)
+
+    def fellowships(self, name: str) -> list[str]:
+        """The fellowship of that name, in any case, or the parts of that pool. Raises `TargetError`."""
+        wanted = name.strip().casefold()
+        known = list(dict.fromkeys(self.known_fellowships))
+        found = [each for each in known if wanted in {each.casefold(), self._pool_of(each)}]
+        found = found or [each for each in self.directory.fellowships if each.casefold() == wanted]
+        if not found:
+            way_out = suggestion(name, [*self.directory.fellowships, *known])
+            raise TargetError(f"{quoted(name)} matches no fellowship{way_out}")
+        return sorted(found, key=lambda each: (len(each), each))
+
+    def _pool_of(self, name: str) -> str | None:
+        part = None if name in self.directory.fellowships else _PART.fullmatch(name)
+        return part["pool"].casefold() if part else None
+
+
+def summarize(row: StoredEvent) -> str:
+    """Return the words of the row's kind, or `key=value` if its data does not fit that kind."""
+    with suppress(AttributeError, IndexError, TypeError, ValueError):
+        return event_from({"kind": row.kind, "fellowship": row.fellowship, "data": row.data}).summary()
+    return Event(data=row.data).summary()

@@ -6,8 +6,7 @@ from itertools import islice
 
 from sqlalchemy import Engine
 
-from farm.history.queries import Event, Filter, read_events_backwards
-from farm.history.summaries import summarize
+from farm.history.queries import Filter, StoredEvent, read_events_backwards, summarize
 from farm.model.events import (
     BehaviourProblem,
     Death,
@@ -38,7 +37,7 @@ _OUTCOMES = frozenset({Phase.IN_WORLD, Phase.OFFLINE, Waiting.RELEASED, Waiting.
 class Change:
     """One line of a story."""
 
-    event: Event
+    event: StoredEvent
     """The latest of those that it stands for. Members who came or went in a row are named together."""
     since: float
     """When the first of them happened."""
@@ -70,7 +69,7 @@ def fellowship_story(engine: Engine, name: str, length: int) -> Story:
     return fold(read_events_backwards(engine, Filter(fellowships=[name], kinds=_FELLOWSHIP_KINDS)), length)
 
 
-def fold(newest_first: Iterable[Event], length: int) -> Story:
+def fold(newest_first: Iterable[StoredEvent], length: int) -> Story:
     """The last `length` changes that the events amount to."""
     events = iter(newest_first)
     changes: list[Change] = []
@@ -99,7 +98,7 @@ def fold(newest_first: Iterable[Event], length: int) -> Story:
     return Story(changes[::-1], cut_short=next(events, None) is not None)
 
 
-def _together(earlier: Event, later: Event) -> Event | None:
+def _together(earlier: StoredEvent, later: StoredEvent) -> StoredEvent | None:
     """Two changes of a fellowship as one, if in both members only came, or in both they only went."""
     if earlier.kind == later.kind == FellowshipChanged.kind:
         for way, other_way in (("joined", "left"), ("left", "joined")):
@@ -108,7 +107,7 @@ def _together(earlier: Event, later: Event) -> Event | None:
     return None
 
 
-def _text(event: Event) -> str:
+def _text(event: StoredEvent) -> str:
     if event.kind == StateChanged.kind:
         state = event.data.get("to")
         playing = f" as {event.character}" if state == Phase.IN_WORLD and event.character else ""

@@ -1,4 +1,4 @@
-"""Writing a batch of events and changed facts as one transaction.
+"""Writes events and changed facts in batches, and prunes old events, but never facts, a little at a time.
 
 Rows travel as one JSON array that SQLite takes apart. `executemany` gives up the GIL after every row, and
 beside a busy dispatcher it then spends nearly all of its time waiting to get it back.
@@ -6,12 +6,11 @@ beside a busy dispatcher it then spends nearly all of its time waiting to get it
 
 import json
 from collections.abc import Collection, Iterable, Sequence
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Engine, Select, Table, delete, func, insert, select, text, tuple_
+from sqlalchemy import Connection, Engine, Select, Table, delete, func, insert, select, tuple_
 
-from farm.history.database import explained
 from farm.history.tables import FACT_TABLES, events
 from farm.model.entry import Entry
 from farm.model.facts import Change, Forget, Remember
@@ -21,12 +20,13 @@ MAX_ROWS_PER_STATEMENT = 2000
 
 _ENTRY_COLUMNS = events.columns.keys()
 
+ROUND_INTERVAL = 3600.0
+EVENTS_PER_STEP = 500
 
-def last_event_id(engine: Engine) -> int:
-    """The highest id ever given, even if its event has been pruned. Raises `HistoryError`."""
-    query = text("SELECT seq FROM sqlite_sequence WHERE name = :name").bindparams(name=events.name)
-    with explained(Path(str(engine.url.database))), engine.connect() as connection:
-        return connection.scalar(query) or 0
+# A wall clock that jumps ahead makes everything look old, so one round reaches only so far past the oldest
+# event. At the shortest `keep_history`, a day, that is still two hours for each hour that passes.
+_LONGEST_REACH = 86_400.0
+_LARGEST_SHARE = 1 / 12
 
 
 def write_batch(engine: Engine, entries: Sequence[Entry], changes: Collection[Change]) -> None:
@@ -57,3 +57,31 @@ def _rows(columns: Sequence[str], records: Iterable[object]) -> Select[Any]:
     # `default` is for the mappings that are not dicts.
     each = func.json_each(json.dumps(rows, allow_nan=False, default=dict)).table_valued("value")
     return select(*(func.json_extract(each.c.value, f"$[{place}]") for place in range(len(columns))))
+
+
+@dataclass(frozen=True)
+class Round:
+    """What one round of pruning removes."""
+
+    before: float
+    """The events before this Unix time."""
+    spared: float
+    """The seconds of history that are past their time as well, but are left to later rounds."""
+
+
+def plan_round(engine: Engine, keep: float, now: float) -> Round | None:
+    """The next round, or None if no event is older than `keep` seconds."""
+    with engine.connect() as connection:
+        oldest = connection.scalar(select(func.min(events.c.time)))
+    due = now - keep
+    if oldest is None or oldest >= due:
+        return None
+    before = min(due, oldest + min(_LONGEST_REACH, keep * _LARGEST_SHARE))
+    return Round(before, spared=due - before)
+
+
+def prune_step(engine: Engine, before: float) -> bool:
+    """Remove some of the events before that time, oldest first. False once there are no more."""
+    oldest = select(events.c.id).where(events.c.time < before).order_by(events.c.time).limit(EVENTS_PER_STEP)
+    with engine.begin() as connection:
+        return connection.execute(delete(events).where(events.c.id.in_(oldest))).rowcount == EVENTS_PER_STEP

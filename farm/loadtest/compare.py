@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from farm.loadtest import figures
-from farm.loadtest.measures import Measure
-from farm.loadtest.percentiles import spread_of
-from farm.loadtest.report import Report
+from farm.loadtest.report import Report, spread_of
+from farm.loadtest.timing import Measure
 
 COMPARED = ("p50", "p95", "p99", "max")
 FEW_REQUESTS = 20

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from farm.loadtest.measures import PERCENTILES
 from farm.loadtest.report import Plan, Report, Spread
+from farm.loadtest.timing import PERCENTILES
 from farm.transport.stream import CONNECT_RESPONSE_INTERVAL
 
 HEADINGS = ("measure", "requests", "failed", *PERCENTILES)

@@ -1,18 +1,75 @@
-"""What a load test is to do: who plays which role, and when each arrives. The seed decides it all."""
+"""What a load test is to do: the roles, the timetables, and the config that it runs.
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+The seed decides it all. A policy is a timetable, which does not wait for the server's answers.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, StrEnum, auto
 from functools import cached_property
+from itertools import count
 from math import ceil
+from pathlib import Path
 from random import Random
+from typing import NamedTuple
 
-from farm.loadtest.measures import Measure
-from farm.loadtest.mix import Role, share_out
+from farm.config.model import AccountConfig, Config, Creation, FellowshipConfig, Member, Online, ServerConfig
+from farm.config.problems import quoted, suggestion
+from farm.loadtest.timing import Measure
+from farm.model.facts import Fact, OpenSession, Override, StoredHold, Switch
 from farm.model.views import MAX_FELLOWS
+
+_PART = re.compile(r"(?P<role>[^=]*?)\s*=\s*(?P<weight>[0-9]{1,9})\s*%?")
 
 # The planner can begin a login one pass late, and counts `login_interval` from then.
 _LOGIN_MARGIN = 0.025
 _PAIR = 2
+RELOG_PERIOD = 45.0
+# ACE takes 6 s over a logoff, and the farm then waits 3 s. Neither may count towards the next login.
+AWAY = 15.0
+FORMED_FOR = 10.0
+# Longer than the 3 s within which the planner repeats no order.
+DISBANDED_FOR = 5.0
+# For the last member's options to be in force.
+FIRST_FORMED_AFTER = 2.0
+
+_KEEP_HISTORY = 86_400.0
+
+
+class Role(StrEnum):
+    """What an account does once it is in the world."""
+
+    IDLE = "idle"
+    CHAT = "chat"
+    FELLOWSHIP = "fellowship"
+    RELOG = "relog"
+
+
+def parse_mix(written: str) -> dict[Role, int]:
+    """The weights in text such as `idle=60,chat=40`. Raises `ValueError`."""
+    weights: dict[Role, int] = {}
+    for part in map(str.strip, written.lower().split(",")):
+        if not (found := _PART.fullmatch(part)):
+            raise ValueError(f"{quoted(part)} is not a name and a whole number; write idle=60,chat=40")
+        if found["role"] not in set(Role):
+            choices = suggestion(found["role"], Role) or f"; there are {', '.join(Role)}"
+            raise ValueError(f"unknown mix {quoted(found['role'])}{choices}")
+        if (role := Role(found["role"])) in weights:
+            raise ValueError(f"{role} is given twice")
+        weights[role] = int(found["weight"])
+    if not any(weights.values()):
+        raise ValueError("every share is 0; at least one must be more")
+    return weights
+
+
+def share_out(weights: Mapping[Role, int], count: int) -> dict[Role, int]:
+    """How many accounts each role gets. Those left over go to the largest remainders."""
+    total = sum(weights.values())
+    shares = {role: divmod(weights.get(role, 0) * count, total) for role in Role}
+    left_over = count - sum(whole for whole, _ in shares.values())
+    favoured = sorted(Role, key=lambda role: -shares[role][1])[:left_over]
+    return {role: whole + (role in favoured) for role, (whole, _) in shares.items()}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,3 +140,143 @@ class Scenario:
     def random(self, purpose: str) -> Random:
         """A generator of its own for each purpose, so that the server's timing cannot reorder the draws."""
         return Random(f"{self.seed}/{purpose}")
+
+
+class Step(Enum):
+    """Something that comes due."""
+
+    LOG_IN = auto()
+    LOG_OFF = auto()
+    PING = auto()
+    TELL = auto()
+    SAY = auto()
+    FORM = auto()
+    DISBAND = auto()
+
+
+class Due(NamedTuple):
+    """A step and its time. `who` is a label, or a fellowship's name."""
+
+    at: float
+    step: Step
+    who: str
+
+
+Policy = Iterator[Due]
+
+# The mean seconds between two of each. Chat stays well under the outbox's one line a second.
+HABITS = {
+    Role.IDLE: {Step.PING: 5.0},
+    Role.CHAT: {Step.PING: 5.0, Step.TELL: 5.0, Step.SAY: 30.0},
+    Role.FELLOWSHIP: {Step.PING: 5.0},
+    Role.RELOG: {Step.PING: 5.0},
+}
+
+
+def arrivals(scenario: Scenario) -> Policy:
+    """Everybody's first login, evenly over the ramp."""
+    for place, label in enumerate(scenario.roles):
+        yield Due(place * scenario.ramp / scenario.count, Step.LOG_IN, label)
+
+
+def habits(scenario: Scenario, label: str, entered_at: float) -> list[Policy]:
+    """What an account does from its first entry on."""
+    return [
+        _now_and_then(scenario, Due(entered_at, step, label), mean)
+        for step, mean in HABITS[scenario.roles[label]].items()
+    ]
+
+
+def _now_and_then(scenario: Scenario, start: Due, mean: float) -> Policy:
+    random = scenario.random(f"{start.who}/{start.step.name}")
+    at = start.at + random.uniform(0, mean)
+    while True:
+        yield start._replace(at=at)
+        at += mean * random.uniform(0.5, 1.5)
+
+
+def relogs(scenario: Scenario) -> list[Policy]:
+    """The relogging accounts' timetables. They take turns after the ramp, so that no login queues."""
+    labels = scenario.playing(Role.RELOG)
+    period = max(RELOG_PERIOD, len(labels) * scenario.login_spacing)
+    return [
+        _relog(label, scenario.ramp + (turn + 0.5) * period / len(labels), period, scenario.end)
+        for turn, label in enumerate(labels)
+    ]
+
+
+def _relog(label: str, first: float, period: float, end: float) -> Policy:
+    for lap in count():
+        if (at := first + lap * period) + AWAY > end:
+            return
+        yield Due(at, Step.LOG_OFF, label)
+        yield Due(at + AWAY, Step.LOG_IN, label)
+
+
+def reforming(scenario: Scenario, name: str, gathered_at: float) -> Policy:
+    """The timetable on which a fellowship is formed and disbanded, over and over."""
+    random = scenario.random(name)
+    at = gathered_at + FIRST_FORMED_AFTER
+    while True:
+        yield Due(at, Step.FORM, name)
+        at += FORMED_FOR * random.uniform(0.5, 1.5)
+        yield Due(at, Step.DISBAND, name)
+        at += DISBANDED_FOR
+
+
+@dataclass(frozen=True)
+class Identity:
+    """The login suffix and password that keep the accounts the same from run to run, and nobody else's."""
+
+    tag: str
+    password: str = field(repr=False)
+
+    def login(self, label: str) -> str:
+        return f"{label}-{self.tag}"
+
+
+def state_dir_for(own: Config) -> Path:
+    """The load test's state folder. It is inside the user's, the one place that is sure to be writable."""
+    return own.state_dir / "load"
+
+
+def generate(own: Config, server: ServerConfig, scenario: Scenario, identity: Identity) -> Config:
+    """Build the load test's config. Of the user's config it takes only the server."""
+    fellowships = {
+        name: FellowshipConfig(name=name, members=tuple(map(Member, labels)), leader=labels[0])
+        for name, labels in scenario.fellowships.items()
+    }
+    # Set from the login on, or each formation would begin by setting them.
+    options = {member.label: each.options for each in fellowships.values() for member in each.members}
+    accounts = {
+        label: AccountConfig(
+            label=label,
+            server=server.name,
+            login=identity.login(label),
+            password=identity.password,
+            create=Creation(prefix="Loadbot"),
+            online=Online.MANUAL,
+            options=options.get(label, {}),
+        )
+        for label in scenario.roles
+    }
+    return Config(
+        path=own.path,
+        state_dir=state_dir_for(own),
+        metrics=None,
+        metrics_detail="basic",
+        servers={server.name: server},
+        accounts=accounts,
+        fellowships=fellowships,
+        keep_history=_KEEP_HISTORY,
+    )
+
+
+def is_leftover(fact: Fact) -> bool:
+    """Whether a fact is an earlier run's order or mishap, which must not affect this run."""
+    return isinstance(fact, Switch | Override | StoredHold)
+
+
+def earlier_sessions_end(facts: Iterable[Fact]) -> float:
+    """The Unix time until which the server may hold an earlier run's sessions."""
+    return max((fact.held_until for fact in facts if isinstance(fact, OpenSession)), default=0.0)

@@ -6,15 +6,22 @@ from itertools import pairwise
 from math import ceil
 
 from farm.config.model import ServerConfig
-from farm.loadtest.director import Closing, Director
 from farm.loadtest.figures import duration
-from farm.loadtest.ledger import Samples
-from farm.loadtest.measures import Measure
-from farm.loadtest.percentiles import slices_of, spread_of
-from farm.loadtest.report import VERSION, Moment, OwnFigures, Plan, Report, Spread, Timings
+from farm.loadtest.report import (
+    VERSION,
+    Moment,
+    OwnFigures,
+    Plan,
+    Report,
+    Spread,
+    Timings,
+    slices_of,
+    spread_of,
+)
+from farm.loadtest.runner import Closing, Reading, ScenarioRunner
 from farm.loadtest.scenario import Scenario
-from farm.loadtest.strain import Reading
 from farm.loadtest.thresholds import Threshold
+from farm.loadtest.timing import Measure, Samples
 from farm.runtime.login.refusals import LEFT
 
 TIME_SLICES = 60
@@ -40,15 +47,15 @@ NOTES = (
 
 
 def summarise(
-    director: Director, server: ServerConfig, thresholds: Iterable[Threshold], started: datetime
+    runner: ScenarioRunner, server: ServerConfig, thresholds: Iterable[Threshold], started: datetime
 ) -> Report:
     """Build the report of a run that has ended. `started` is when the first login was due."""
-    scenario, closing, seconds = director.scenario, director.closed or Closing(), max(0.0, director.now)
-    own, strains = _own_figures(director, closing)
+    scenario, closing, seconds = runner.scenario, runner.closed or Closing(), max(0.0, runner.now)
+    own, bottlenecks = _own_figures(runner, closing)
     disconnects = {
         **_counted(closing, "disconnects"),
         LEFT.cause: 0,
-        "logged_off_by_server": director.logged_off_by_server,
+        "logged_off_by_server": runner.logged_off_by_server,
     }
     report = Report(
         version=VERSION,
@@ -57,18 +64,18 @@ def summarise(
         started=started.isoformat(timespec="seconds"),
         seconds=round(seconds, 2),
         plan=plan_of(scenario),
-        cut_short=director.cut_short,
-        entered=director.entered,
+        cut_short=runner.cut_short,
+        entered=runner.entered,
         measures={
             measure: _timings(samples, scenario.count, seconds)
-            for measure, samples in director.ledger.samples.items()
+            for measure, samples in runner.ledger.samples.items()
             if samples or measure in scenario.measures - {Measure.CREATE}
         },
         resends=_counted(closing, "resends"),
         disconnects={reason: count for reason, count in disconnects.items() if count},
         farm=own,
-        timeline=_timeline(director.strain.readings),
-        warnings=list(_warnings(director, strains)),
+        timeline=_timeline(runner.overhead.readings),
+        warnings=list(_warnings(runner, bottlenecks)),
         notes=list(NOTES),
     )
     verdicts = [threshold.judge(report) for threshold in thresholds]
@@ -120,28 +127,28 @@ def _timeline(readings: Sequence[Reading]) -> list[Moment]:
     ]
 
 
-def _own_figures(director: Director, closing: Closing) -> tuple[OwnFigures, list[str]]:
+def _own_figures(runner: ScenarioRunner, closing: Closing) -> tuple[OwnFigures, list[str]]:
     """The farm's own figures, and each sign that it was the bottleneck."""
-    readings, lateness = director.strain.readings, spread_of(director.strain.lateness)
+    readings, lateness = runner.overhead.readings, spread_of(runner.overhead.lateness)
     ticks = max((count for _, count in closing.tick_lateness), default=0)
     punctual = max((count for bound, count in closing.tick_lateness if float(bound) <= LATE), default=0)
     late_ticks = (ticks - punctual) / ticks if ticks else 0.0
     mean = _cpu(readings[0], readings[-1]) if readings else 0.0
     peak = max([mean, *map(_cpu, readings, readings[PEAK_READINGS:])])
-    login_wait = spread_of(director.strain.login_waits)
-    strains = list(_strains(lateness, login_wait, late_ticks, peak, closing.events_dropped))
+    login_wait = spread_of(runner.overhead.login_waits)
+    bottlenecks = list(_bottlenecks(lateness, login_wait, late_ticks, peak, closing.events_dropped))
     own = OwnFigures(
         lateness=lateness,
         login_wait=login_wait,
         late_ticks=round(late_ticks, 4),
         cpu_mean=mean,
         cpu_peak=peak,
-        bottleneck=bool(strains),
+        bottleneck=bool(bottlenecks),
     )
-    return own, strains
+    return own, bottlenecks
 
 
-def _strains(
+def _bottlenecks(
     lateness: Spread, login_wait: Spread, late_ticks: float, cpu_peak: float, events_dropped: int
 ) -> Iterator[str]:
     if (lateness.p99 or 0) > LATE or (lateness.max or 0) > FROZEN:
@@ -157,13 +164,13 @@ def _strains(
         yield f"it dropped {events_dropped} events"
 
 
-def _warnings(director: Director, strains: Sequence[str]) -> Iterator[str]:
-    if director.cut_short:
-        yield f"The run was cut short: {director.cut_short}."
-    if strains:
+def _warnings(runner: ScenarioRunner, bottlenecks: Sequence[str]) -> Iterator[str]:
+    if runner.cut_short:
+        yield f"The run was cut short: {runner.cut_short}."
+    if bottlenecks:
         yield (
-            f"The farm was the bottleneck: {'; '.join(strains)}. These times overstate the server's. "
+            f"The farm was the bottleneck: {'; '.join(bottlenecks)}. These times overstate the server's. "
             "Use fewer accounts, or a machine with a core to spare."
         )
-    if not director.cut_short and (absent := director.scenario.count - director.entered):
+    if not runner.cut_short and (absent := runner.scenario.count - runner.entered):
         yield f"{absent} of the accounts never entered the world, so the load was lighter than planned."

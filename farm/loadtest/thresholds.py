@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from farm.config.durations import parse_duration
 from farm.config.problems import quoted, suggestion
 from farm.loadtest import figures
-from farm.loadtest.measures import PERCENTILES, Measure
 from farm.loadtest.report import Report, Verdict
+from farm.loadtest.timing import PERCENTILES, Measure
 
 _CONDITION = re.compile(r"(?P<subject>[\w.]+)\s*(?P<sign>>=?)\s*(?P<limit>\S.*)")
 _COUNT = re.compile(r"[0-9]{1,12}")

@@ -1,6 +1,8 @@
 """Turns the live state into Prometheus's series, at each scrape. docs/reference/metrics.md lists them."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from importlib.metadata import version
 from platform import python_version
 from typing import Protocol
@@ -8,9 +10,226 @@ from typing import Protocol
 from prometheus_client.core import InfoMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from farm.metrics.farm_series import FARM, FELLOWSHIP, Farm, Fellowship
-from farm.metrics.live_state import LiveState
-from farm.metrics.session_series import BASIC, FULL, Account
+from farm.metrics.live_state import (
+    DISCONNECT_REASONS,
+    FellowshipFigures,
+    LiveState,
+    Totals,
+    disconnects,
+    packets,
+    resends,
+)
+from farm.metrics.series import Count, Durations, Gauge, Series
+from farm.model import views
+from farm.model.phase import PLAYING, Phase
+from farm.model.status import AccountStatus, FarmStatus, FellowshipStatus, Waiting
+from farm.runtime.counters import SessionCounters
+from farm.runtime.snapshot import Snapshot
+from farm.runtime.social.options import FlushTrigger
+from farm.runtime.world.character import CharacterState
+from farm.runtime.world.vitals import VitalsState
+
+
+@dataclass(frozen=True)
+class Account:
+    """One account at the moment of a scrape."""
+
+    status: AccountStatus
+    counters: SessionCounters
+    snapshot: Snapshot | None
+    now: float
+
+    @property
+    def silence(self) -> float | None:
+        heard_at = self.counters.link.heard_at
+        return None if heard_at is None else max(0.0, self.now - heard_at)
+
+    @property
+    def level(self) -> int | None:
+        return self.snapshot[CharacterState].level if self.snapshot else None
+
+    @property
+    def xp(self) -> int | None:
+        return snapshot[CharacterState].total_xp if (snapshot := self._described) else None
+
+    @property
+    def vitals(self) -> Mapping[str, views.Gauge]:
+        state = self._described and self._described[VitalsState]
+        return {"health": state.health, "stamina": state.stamina, "mana": state.mana} if state else {}
+
+    @property
+    def _described(self) -> Snapshot | None:
+        if self.snapshot is None or self.snapshot[CharacterState].entered_at is None:
+            return None
+        return self.snapshot
+
+
+BASIC: tuple[Series[Account], ...] = (
+    Count("ticks", "Turns of the account.", lambda a: a.counters.ticks),
+    Count("tick_seconds", "Time spent in the account's turns.", lambda a: a.counters.tick_seconds),
+    Count("resends", "Packets that we sent again.", lambda a: resends(a.counters), "cause"),
+    Count(
+        "resend_requests",
+        "Packets that we asked the server to send again.",
+        lambda a: a.counters.link.resend_requests,
+    ),
+    Count("logins", "Times that a character was let into the world.", lambda a: a.counters.logins),
+    Gauge("state", "The account's current state, as 1.", lambda a: {a.status.state.value: 1}, "state"),
+    Gauge("wanted", "Whether the account should be in the world now.", lambda a: a.status.wanted),
+    Gauge("online", "Whether it is in the world or in portal space.", lambda a: a.status.state in PLAYING),
+)
+FULL: tuple[Series[Account], ...] = (
+    *BASIC,
+    Count("packets", "Datagrams received and sent.", lambda a: packets(a.counters), "direction"),
+    Count(
+        "bad_packets",
+        "Packets dropped as malformed or for their checksum.",
+        lambda a: a.counters.link.bad_packets,
+    ),
+    Count("malformed_messages", "Messages dropped as malformed.", lambda a: a.counters.malformed_messages),
+    Count(
+        "unhandled_messages",
+        "Messages skipped as unknown or of no use.",
+        lambda a: a.counters.unhandled_messages,
+    ),
+    Count(
+        "disconnects",
+        "Connections and login attempts that ended.",
+        lambda a: disconnects(a.counters),
+        "reason",
+    ),
+    Count(
+        "option_flushes",
+        "Times that both option words were sent.",
+        lambda a: {trigger.value: a.counters.option_flushes[trigger] for trigger in FlushTrigger},
+        "trigger",
+    ),
+    Count("xp_earned", "XP that the account's characters gained.", lambda a: a.counters.xp_earned),
+    Count("deaths", "Deaths of the account's characters.", lambda a: a.counters.deaths),
+    Gauge(
+        "generation", "Rises when a connection or a stay in the world ends.", lambda a: a.status.generation
+    ),
+    Gauge("rtt_seconds", "Smoothed round trip to the server.", lambda a: a.counters.link.round_trip),
+    Gauge("silence_seconds", "Time since the server was last heard.", lambda a: a.silence),
+    Gauge("level", "The character's level.", lambda a: a.level),
+    Gauge("xp", "The character's total XP.", lambda a: a.xp),
+    Gauge(
+        "vital", "A vital's current value.", lambda a: {k: v.current for k, v in a.vitals.items()}, "vital"
+    ),
+    Gauge("vital_max", "A vital's maximum.", lambda a: {k: v.maximum for k, v in a.vitals.items()}, "vital"),
+)
+
+
+@dataclass(frozen=True)
+class Fellowship:
+    """One fellowship at the moment of a scrape."""
+
+    status: FellowshipStatus
+    figures: FellowshipFigures
+
+
+@dataclass(frozen=True)
+class Farm:
+    """The farm at the moment of a scrape."""
+
+    live: LiveState
+    status: FarmStatus
+    totals: Totals
+    unix_time: float
+
+    def total(self, name: str, *always: str) -> Mapping[str, int]:
+        """A counter's totals by its label's values. Those in `always` are there even at 0."""
+        counted = {label: count for (each, label), count in self.totals.items() if each == name}
+        return dict.fromkeys(always, 0) | counted
+
+    @property
+    def states(self) -> Mapping[str, int]:
+        counts = Counter(account.state.value for account in self.status.accounts)
+        return {state: counts[state] for state in map(str, (*Phase, *Waiting))}
+
+    @property
+    def queue_depths(self) -> Mapping[str, int]:
+        return {
+            "coordinator": len(self.live.coordinator_inbox or ()),
+            "accounts": sum(len(figures.inbox or ()) for figures in self.live.accounts.values()),
+            "history": self.live.journal.queued,
+        }
+
+    @property
+    def queue_drops(self) -> Mapping[str, int]:
+        inbox = self.live.coordinator_inbox
+        return {
+            "coordinator": 0 if inbox is None else inbox.refused,
+            "accounts": self.live.orders_refused,
+            "history": self.live.journal.dropped,
+        }
+
+    @property
+    def history_lag(self) -> float:
+        waiting = self.live.journal.pending(most_events=1).entries
+        return max(0.0, self.unix_time - waiting[0].time) if waiting else 0.0
+
+
+FELLOWSHIP: tuple[Series[Fellowship], ...] = (
+    Gauge("members", "Wanted members that are in it.", lambda f: f.status.seated),
+    Gauge("wanted", "Members that are wanted now.", lambda f: f.status.wanted),
+    Gauge("state", "The fellowship's current state, as 1.", lambda f: {f.status.state.value: 1}, "state"),
+    Gauge(
+        "sharing",
+        "How it divides XP now, as 1.",
+        lambda f: {f.status.sharing.value: 1} if f.status.sharing else None,
+        "sharing",
+    ),
+    Count("xp_earned", "XP that the farm's characters gained while in it.", lambda f: f.figures.xp_earned),
+    Durations(
+        "formation_duration_seconds",
+        "How long it took to form, or to repair.",
+        lambda f: f.figures.durations,
+        "kind",
+    ),
+)
+FARM: tuple[Series[Farm], ...] = (
+    Gauge("ready", "Whether every wanted account and fellowship is as wanted.", lambda f: f.status.ready),
+    Gauge("accounts", "Accounts in each state.", lambda f: f.states, "state"),
+    Gauge(
+        "accounts_wanted",
+        "Accounts that should be in the world now.",
+        lambda f: sum(account.wanted for account in f.status.accounts),
+    ),
+    Gauge(
+        "accounts_online",
+        "Accounts in the world or in portal space.",
+        lambda f: sum(account.state in PLAYING for account in f.status.accounts),
+    ),
+    Count(
+        "disconnects",
+        "Connections and login attempts that ended.",
+        lambda f: f.total("disconnects", *DISCONNECT_REASONS),
+        "reason",
+    ),
+    Count("packets", "Datagrams received and sent.", lambda f: f.total("packets", "in", "out"), "direction"),
+    Count("resends", "Packets that we sent again.", lambda f: f.total("resends", "nak", "timeout"), "cause"),
+    Count("deaths", "Deaths of the farm's characters.", lambda f: f.totals["deaths", ""]),
+    Count("xp_earned", "XP that the farm's characters gained.", lambda f: f.totals["xp_earned", ""]),
+    Durations(
+        "login_duration_seconds",
+        "From the start of a connection until its character is in the world.",
+        lambda f: f.live.login_duration,
+    ),
+    Durations("tick_duration_seconds", "How long an account's turn takes.", lambda f: f.live.tick_duration),
+    Durations(
+        "tick_lateness_seconds", "How long after its deadline a turn begins.", lambda f: f.live.tick_lateness
+    ),
+    Durations(
+        "plan_duration_seconds", "How long a pass over the whole farm takes.", lambda f: f.live.plan_duration
+    ),
+    Count("actor_restarts", "Account actors that failed.", lambda f: f.live.actor_restarts),
+    Gauge("queue_depth", "What waits in a queue.", lambda f: f.queue_depths, "queue"),
+    Count("queue_dropped", "What a full queue refused.", lambda f: f.queue_drops, "queue"),
+    Count("events_dropped", "Events that a report had no room for.", lambda f: f.live.events_dropped),
+    Count("history_events_written", "Events committed to the database.", lambda f: f.live.journal.written),
+    Gauge("history_lag_seconds", "The age of the oldest event not yet committed.", lambda f: f.history_lag),
+)
 
 
 class Clock(Protocol):

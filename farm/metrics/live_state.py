@@ -1,13 +1,13 @@
 """The figures of a running farm. Actors write plain attributes, so reading them never waits for one."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import NamedTuple, Protocol
 
 from farm.history.journal import Journal
-from farm.metrics.histogram import Histogram
-from farm.metrics.totals import Totals, totals_of
 from farm.model.phase import Phase
 from farm.model.status import FarmStatus, FellowshipPhase
 from farm.runtime.counters import SessionCounters
@@ -16,8 +16,82 @@ from farm.runtime.signals import Stamped
 from farm.runtime.snapshot import Snapshot
 from farm.runtime.social.fellowship import FellowshipState
 
+# `rate()` cannot see the first rise of a series, so each of these is served from 0.
+DISCONNECT_REASONS = (
+    "account_in_use",
+    "bad_account",
+    "banned",
+    "booted",
+    "creation_refused",
+    "entry_refused",
+    "handshake",
+    "internal_error",
+    "left",
+    "messages_lost",
+    "name_refused",
+    "no_address",
+    "no_answer",
+    "no_character",
+    "no_socket",
+    "overflow",
+    "server_down",
+    "server_error",
+    "server_full",
+    "silence",
+    "stalled",
+    "stuck",
+    "wrong_password",
+    "wrong_version",
+)
+
+Totals = Counter[tuple[str, str]]
+"""By the counter's name and its label's value, which is empty if it has no label."""
+
 _LOGIN_BOUNDS = (0.25, 0.5, 1, 2, 3, 5, 10, 20, 30, 60, 120)
 _FORMATION_BOUNDS = (0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300, 900)
+
+
+class Histogram:
+    """Counts values in buckets, seven times cheaper than prometheus-client's, which takes a lock."""
+
+    def __init__(self, *bounds: float) -> None:
+        self._bounds = tuple(map(float, bounds))
+        self._counts = [0] * (len(bounds) + 1)
+        self.sum = 0.0
+
+    def observe(self, value: float) -> None:
+        self._counts[bisect_left(self._bounds, value)] += 1
+        self.sum += value
+
+    def buckets(self) -> list[tuple[str, float]]:
+        return list(zip([*map(str, self._bounds), "+Inf"], accumulate(list(self._counts)), strict=True))
+
+
+def packets(counters: SessionCounters) -> Mapping[str, int]:
+    """The packets by direction."""
+    return {"in": counters.link.packets_in, "out": counters.link.packets_out}
+
+
+def resends(counters: SessionCounters) -> Mapping[str, int]:
+    """The resends by cause."""
+    return {"nak": counters.link.nak_resends, "timeout": counters.link.timeout_resends}
+
+
+def disconnects(counters: SessionCounters) -> Mapping[str, int]:
+    """The disconnects by reason. It is a copy, since the account may add a reason at any time."""
+    return dict(counters.disconnects)
+
+
+def totals_of(accounts: Iterable[SessionCounters]) -> Totals:
+    """The sums over these accounts."""
+    totals: Totals = Counter()
+    for counters in accounts:
+        totals["deaths", ""] += counters.deaths
+        totals["xp_earned", ""] += counters.xp_earned
+        for name, read in (("packets", packets), ("resends", resends), ("disconnects", disconnects)):
+            for label, count in read(counters).items():
+                totals[name, label] += count
+    return totals
 
 
 class Queue(Protocol):
@@ -57,7 +131,7 @@ class FellowshipFigures:
             self.durations[self._kind].observe(now - self._since)
 
 
-class _Roll(NamedTuple):
+class _AccountSet(NamedTuple):
     """The present accounts and the removed ones' totals, replaced together so that none counts twice."""
 
     accounts: Mapping[str, AccountFigures]
@@ -80,11 +154,11 @@ class LiveState:
         self.coordinator_inbox: Queue | None = None
         self.journal = Journal(wake=lambda: None)
         """An empty one, until history has started."""
-        self._roll = _Roll({label: AccountFigures() for label in labels}, Counter())
+        self._account_set = _AccountSet({label: AccountFigures() for label in labels}, Counter())
 
     @property
     def accounts(self) -> Mapping[str, AccountFigures]:
-        return self._roll.accounts
+        return self._account_set.accounts
 
     @property
     def counters(self) -> dict[str, SessionCounters]:
@@ -92,18 +166,18 @@ class LiveState:
 
     def totals(self) -> Totals:
         """The totals of every account that the farm has had."""
-        accounts, of_the_removed = self._roll
+        accounts, of_the_removed = self._account_set
         return of_the_removed + totals_of(figures.counters for figures in accounts.values())
 
     def keep_accounts(self, labels: Collection[str]) -> None:
         """Follow a change of the config."""
-        accounts, of_the_removed = self._roll
+        accounts, of_the_removed = self._account_set
         if accounts.keys() != labels:
             removed = totals_of(
                 figures.counters for label, figures in accounts.items() if label not in labels
             )
             kept = {label: accounts.get(label) or AccountFigures() for label in labels}
-            self._roll = _Roll(kept, of_the_removed + removed)
+            self._account_set = _AccountSet(kept, of_the_removed + removed)
 
     def post_status(self, status: FarmStatus, now: float) -> None:
         known = self.fellowships

@@ -5,7 +5,7 @@ from unittest.mock import Mock
 import pytest
 
 from actors.feed import Feed
-from farm.history.queries import Event
+from farm.history.queries import StoredEvent
 from farm.model.commands.chat import Say, SendTell
 from farm.model.entry import Entry
 from tests.virtual import hands
@@ -29,7 +29,7 @@ def test_a_listener_gets_what_history_would_print_until_it_stops_listening():
     feed.publish(DEATH, 7)
     stop_listening()
     feed.publish(DEATH, 8)
-    stored = Event(7, 0.5, "death", "orla", None, None, None, {"text": ""})
+    stored = StoredEvent(7, 0.5, "death", "orla", None, None, None, {"text": ""})
     assert json.dumps(events) == json.dumps([stored.as_json()])
 
 

@@ -9,11 +9,10 @@ from structlog.testing import capture_logs
 
 from actors.history import EVENTS_PER_RETRY, History, journal_of
 from farm.history.database import open_database
-from farm.history.facts import load_facts
 from farm.history.journal import MAX_QUEUED_EVENTS
 from farm.history.queries import Filter, read_events
-from farm.history.retention import EVENTS_PER_STEP
-from farm.history.writer import write_batch
+from farm.history.recovery import load_facts
+from farm.history.writer import EVENTS_PER_STEP, write_batch
 from farm.model.entry import Entry
 from farm.model.facts import OpenSession, Remember
 

@@ -12,8 +12,8 @@ from unittest.mock import patch
 
 from structlog.testing import capture_logs
 
-from farm.history.loose_ends import closing_entries
-from farm.planning import pacing as cadence
+from farm.history.recovery import closing_entries
+from farm.planning import pacing
 from farm.transport.receiver import MAX_AHEAD
 from tests.simulation import record, wanted
 from tests.simulation.disk import Disk
@@ -49,7 +49,7 @@ def run_trial(seed, days=0, tell=lambda _line: None):
     """Raises `BrokenRuleError`. `tell` gets each incident and, at the end, each line of history."""
     trial = Trial(Scenario(seed, days), tell)
     try:
-        spacing = patch.object(cadence, "SPACING_PER_ACCOUNT", trial.scenario.plan_spacing)
+        spacing = patch.object(pacing, "SPACING_PER_ACCOUNT", trial.scenario.plan_spacing)
         with spacing, trial.witness, trial.watching_for_bugs():
             return trial.run()
     finally:

@@ -19,7 +19,7 @@ from farm.config.targets import TargetError
 from farm.control.client import Client
 from farm.control.events import MISSED
 from farm.control.subscriber import Subscriber
-from farm.history.subjects import Subjects
+from farm.history.queries import Subjects
 from farm.model.events import KINDS, event_from
 
 _KINDS = [kind for kind in KINDS if kind != MISSED]

@@ -21,9 +21,15 @@ from farm.config.load import load_directory
 from farm.config.problems import ConfigError
 from farm.config.targets import TargetError
 from farm.history.database import HistoryError, NoHistoryError, reading
-from farm.history.queries import Event, Filter, read_events, recorded_accounts, recorded_fellowships
-from farm.history.subjects import Subjects
-from farm.history.summaries import summarize
+from farm.history.queries import (
+    Filter,
+    StoredEvent,
+    Subjects,
+    read_events,
+    recorded_accounts,
+    recorded_fellowships,
+    summarize,
+)
 from farm.model.events import stored_kinds
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -108,14 +114,14 @@ def _narrowed(
     return replace(wanted, accounts=accounts, fellowships=fellowships)
 
 
-def _print_json_lines(events: Iterable[Event]) -> None:
+def _print_json_lines(events: Iterable[StoredEvent]) -> None:
     for event in events:
         print_json(event.as_json())
 
 
-def _print_csv(events: Iterable[Event]) -> None:
+def _print_csv(events: Iterable[StoredEvent]) -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(Event._fields)
+    writer.writerow(StoredEvent._fields)
     writer.writerows(map(_csv_cell, event.as_json().values()) for event in events)
 
 
@@ -129,7 +135,7 @@ def _csv_cell(value: object) -> object:
     return value
 
 
-def _print_table(events: Iterable[Event], accounts: Iterable[str]) -> None:
+def _print_table(events: Iterable[StoredEvent], accounts: Iterable[str]) -> None:
     """Print each row as it is read, which is why the widths are worked out beforehand."""
     account_width = max(map(len, ["Account", *accounts]))
     event = None

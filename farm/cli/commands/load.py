@@ -30,16 +30,14 @@ from farm.config.model import Config, ServerConfig
 from farm.config.problems import ConfigError, dotted, listed, quoted, suggestion
 from farm.control.lock import StartError, StateInUseError, lock_state
 from farm.loadtest import figures
-from farm.loadtest.accounts import Identity, generate, state_dir_for
 from farm.loadtest.compare import caveats, differences
-from farm.loadtest.director import Director
-from farm.loadtest.measures import PERCENTILES, Measure
-from farm.loadtest.mix import parse_mix
 from farm.loadtest.page import SIGNATURE, render_page
 from farm.loadtest.report import VERSION, Report
-from farm.loadtest.scenario import Scenario
+from farm.loadtest.runner import ScenarioRunner
+from farm.loadtest.scenario import Identity, Scenario, generate, parse_mix, state_dir_for
 from farm.loadtest.summary import plan_of, summarise
 from farm.loadtest.thresholds import Threshold, parse_thresholds
+from farm.loadtest.timing import PERCENTILES, Measure
 
 IDENTITY_NAME = "accounts.secret"
 MAX_REPORT_BYTES = 10_000_000
@@ -316,18 +314,18 @@ def _run(
     (server,) = config.servers.values()
 
     start_logging(logging.WARNING)
-    director, foreground = Director(scenario, time.process_time), Foreground()
-    with foreground.running(config, load=director) as farm:
+    runner, foreground = ScenarioRunner(scenario, time.process_time), Foreground()
+    with foreground.running(config, load=runner) as farm:
         print_error(f"{server.name}: {figures.plan(plan_of(scenario))}")
         if scenario.ramp > scenario.asked_ramp:
             print_error(
                 f"the ramp is longer than asked, to keep to login_interval ({server.login_interval:g} s)"
             )
-        _watch(foreground, farm, director)
+        _watch(foreground, farm, runner)
         farm.end_load()
-        director.cut_short = director.cut_short and (farm.failure or director.cut_short)
-        started = datetime.now().astimezone() - timedelta(seconds=max(0.0, director.now))
-        report = summarise(director, server, thresholds, started)
+        runner.cut_short = runner.cut_short and (farm.failure or runner.cut_short)
+        started = datetime.now().astimezone() - timedelta(seconds=max(0.0, runner.now))
+        report = summarise(runner, server, thresholds, started)
         # Before the logoff, which a second Ctrl-C does not wait for.
         written = _deliver(report, path, as_json=as_json)
     if not (written and report.passed):
@@ -336,13 +334,13 @@ def _run(
         fail(Exit.FAILED, *cut, *(missed if as_json else ()))
 
 
-def _watch(foreground: Foreground, farm: Farm, director: Director) -> None:
+def _watch(foreground: Foreground, farm: Farm, runner: ScenarioRunner) -> None:
     print_at = math.inf if sys.stderr.isatty() else time.monotonic() + PLAIN_PROGRESS_INTERVAL
     with progress("starting") as update:
         for _ in foreground.beats(farm, math.inf):
-            if director.closed:
+            if runner.closed:
                 return
-            update(line := progress_line(director))
+            update(line := progress_line(runner))
             if time.monotonic() >= print_at:
                 print_at = time.monotonic() + PLAIN_PROGRESS_INTERVAL
                 print_error(line)

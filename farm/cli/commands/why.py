@@ -19,9 +19,8 @@ from farm.config.targets import TargetError
 from farm.control.client import Client, NoFarmError
 from farm.control.protocol import RequestError
 from farm.history.database import HistoryError, NoHistoryError, reading
-from farm.history.queries import iso_time, recorded_accounts, recorded_fellowships
+from farm.history.queries import Subjects, iso_time, recorded_accounts, recorded_fellowships
 from farm.history.story import Change, Story, account_story, fellowship_story
-from farm.history.subjects import Subjects
 
 STATUS_TIMEOUT = 2.0
 

@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 from rich.text import Text
 
 from farm.cli.output import cell
-from farm.history.queries import Event
-from farm.history.summaries import summarize
+from farm.history.queries import StoredEvent, summarize
 
 BACKLOG = 500
 ECHO_WINDOW = 2.0
@@ -112,7 +111,7 @@ def _line(event: _Event) -> Text:
             words = " ".join(filter(None, data["text"].split("\n")))
             parts = [account, cell(words, "red" if data["failure"] else "dim")]
         case _:
-            stored = Event._make(event[name] for name in Event._fields)
+            stored = StoredEvent._make(event[name] for name in StoredEvent._fields)
             parts = [account, cell(summarize(stored._replace(time=_moment(event).timestamp())))]
     return stamped(_moment(event), *parts)
 

@@ -9,13 +9,13 @@ from rich.table import Table
 from farm.cli.output import cell, table
 from farm.loadtest import figures
 from farm.loadtest.compare import Difference
-from farm.loadtest.director import Director
 from farm.loadtest.report import Report
+from farm.loadtest.runner import ScenarioRunner
 
 
-def progress_line(director: Director) -> str:
+def progress_line(runner: ScenarioRunner) -> str:
     """The run's progress. It reads only plain numbers, since the dispatcher's thread is writing them."""
-    scenario, ledger, now = director.scenario, director.ledger, director.now
+    scenario, ledger, now = runner.scenario, runner.ledger, runner.now
     if now == -inf:
         return "starting"
     if now < 0:

@@ -139,11 +139,11 @@ class ServerConnection:
         self._ping_at = math.inf
         self._event_number = 1
 
-    def terminate(self, *last_words: ServerMessage) -> None:
+    def terminate(self, *latest_states: ServerMessage) -> None:
         """End the session after a grace period, which starts again with every call."""
         if self.state is State.GONE:
             return
-        self.send(*last_words)
+        self.send(*latest_states)
         self.state = State.TERMINATING
         self._ping_at = math.inf
         self._ends_at = self._timers.now + self._settings.termination_seconds

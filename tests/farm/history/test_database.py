@@ -11,8 +11,8 @@ from alembic.script import ScriptDirectory
 from sqlalchemy.exc import OperationalError
 
 from farm.history.database import HistoryError, NoHistoryError, open_database, reading
-from farm.history.facts import load_facts
 from farm.history.migrate import alembic_config
+from farm.history.recovery import load_facts
 from farm.history.tables import FACT_TABLES, REVISION, metadata
 from farm.history.writer import write_batch
 from farm.model.entry import Entry

@@ -1,7 +1,6 @@
-from farm.history.facts import load_facts
 from farm.history.queries import Filter, read_events
-from farm.history.retention import EVENTS_PER_STEP, Round, plan_round, prune_step
-from farm.history.writer import write_batch
+from farm.history.recovery import load_facts
+from farm.history.writer import EVENTS_PER_STEP, Round, plan_round, prune_step, write_batch
 from farm.model.entry import Entry
 from farm.model.facts import OpenSession, Remember
 

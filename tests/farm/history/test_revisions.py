@@ -11,10 +11,9 @@ from alembic.migration import MigrationContext
 
 from farm.history import database
 from farm.history.database import HistoryError, open_database
-from farm.history.facts import load_facts
 from farm.history.queries import Filter, read_events
+from farm.history.recovery import last_event_id, load_facts
 from farm.history.tables import FACT_TABLES, REVISION, metadata
-from farm.history.writer import last_event_id
 from farm.model.events import stored_kinds
 from tests.crashes.remains import examine
 from tests.crashes.upgrading import LATER, add_later_revision

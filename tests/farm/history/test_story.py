@@ -1,4 +1,4 @@
-from farm.history.queries import Event
+from farm.history.queries import StoredEvent
 from farm.history.story import MOST_EVENTS_PER_CHANGE, fold
 
 
@@ -16,7 +16,9 @@ RETRY = [state("connecting"), state("backoff", "no answer")]
 
 
 def story(*happenings, length=10):
-    events = [Event(n, n, kind, "orla", 1, "Orla", "red", data) for n, (kind, data) in enumerate(happenings)]
+    events = [
+        StoredEvent(n, n, kind, "orla", 1, "Orla", "red", data) for n, (kind, data) in enumerate(happenings)
+    ]
     return fold(reversed(events), length)
 
 

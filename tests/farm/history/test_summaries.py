@@ -2,8 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from farm.history.queries import Event
-from farm.history.summaries import summarize
+from farm.history.queries import StoredEvent, summarize
 
 ROSTER = [{"name": "Orla", "deleting": False}, {"name": "Mule", "deleting": True}]
 FLAGS = {"share_xp": True, "even_split": True, "open": False, "locked": False}
@@ -92,4 +91,4 @@ LOCAL_TIME = datetime.fromisoformat("2030-01-02 03:04:05")
     ],
 )
 def test_an_event_is_put_in_its_kinds_words_or_else_as_keys_and_values(kind, data, words):
-    assert summarize(Event(1, 0.0, kind, "orla", 1, "Orla", "red", data)) == words
+    assert summarize(StoredEvent(1, 0.0, kind, "orla", 1, "Orla", "red", data)) == words

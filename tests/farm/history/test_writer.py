@@ -5,11 +5,10 @@ import pytest
 from sqlalchemy import event
 from sqlalchemy.exc import IntegrityError
 
-from farm.history.facts import load_facts
 from farm.history.journal import Journal
-from farm.history.queries import Event, Filter, read_events
-from farm.history.retention import prune_step
-from farm.history.writer import MAX_ROWS_PER_STATEMENT, last_event_id, write_batch
+from farm.history.queries import Filter, StoredEvent, read_events
+from farm.history.recovery import last_event_id, load_facts
+from farm.history.writer import MAX_ROWS_PER_STATEMENT, prune_step, write_batch
 from farm.model.entry import Entry
 from farm.model.facts import AssignedSelector, Forget, KnownCharacter, OpenSession, Remember
 
@@ -35,7 +34,7 @@ def test_an_entry_is_read_back_as_it_was_logged(engine):
         data=MappingProxyType(data),
     )
     write_batch(engine, [entry], [])
-    assert stored(engine) == [Event(1, 1_700_000_000.25, "option_set", "007", 3, name, None, data)]
+    assert stored(engine) == [StoredEvent(1, 1_700_000_000.25, "option_set", "007", 3, name, None, data)]
 
 
 def test_a_name_that_is_not_valid_unicode_leaves_its_event_readable(engine):

@@ -2,10 +2,9 @@ from math import inf
 
 import pytest
 
-from farm.loadtest.measures import Measure
-from farm.loadtest.percentiles import spread_of
-from farm.loadtest.report import Report
+from farm.loadtest.report import Report, spread_of
 from farm.loadtest.thresholds import parse_thresholds
+from farm.loadtest.timing import Measure
 from tests.loads import scenario
 
 

@@ -5,8 +5,8 @@ from itertools import pairwise
 import pytest
 
 from farm.loadtest.compare import caveats, differences
-from farm.loadtest.mix import Role
 from farm.loadtest.page import render_page
+from farm.loadtest.scenario import Role
 from farm.sim.link import Faults
 from farm.sim.settings import Settings
 from farm.transport.packet import parse_packet
@@ -45,7 +45,7 @@ def test_a_stall_shows_in_full_and_in_every_request_that_was_due_during_it(new_r
     calm = LoadRun(new_rig(), planned).report()
     run = LoadRun(new_rig(), planned).at(10).stall(10)
     report = run.report("action.p90>1s", "action.p50>1s")
-    samples = list(run.director.ledger.samples["action"])
+    samples = list(run.runner.ledger.samples["action"])
     stalled = [each for each in samples if 10 < each.due < 20]
     assert len(samples) == calm.measures["action"].count
     assert [each.due + each.seconds for each in stalled] == [about(20)] * len(stalled)
@@ -58,7 +58,7 @@ def test_a_login_and_a_formation_that_a_stall_holds_up_are_timed_from_when_they_
     run = LoadRun(rig, scenario("fellowship=1,idle=1", ramp=8, hold=40)).at(5).stall(2.5).at(20).stall(14)
     report = run.report()
     assert 7.5 - 6 <= report.measures["handshake"].max < 2
-    (stalled,) = [each for each in run.director.ledger.samples["fellowship"] if 20 < each.due < 34]
+    (stalled,) = [each for each in run.runner.ledger.samples["fellowship"] if 20 < each.due < 34]
     assert 34 < stalled.due + stalled.seconds < 34.3
     assert report.failures == 0
 
@@ -153,7 +153,7 @@ def test_the_seed_decides_the_run(new_rig):
     def dues(seed):
         run = LoadRun(new_rig(), scenario("idle=1,chat=1", hold=10, seed=seed))
         run.report()
-        return [each.due for samples in run.director.ledger.samples.values() for each in samples]
+        return [each.due for samples in run.runner.ledger.samples.values() for each in samples]
 
     assert dues(7) == dues(7) != dues(8)
 
@@ -176,7 +176,7 @@ def test_a_stall_during_the_handshakes_shows_in_entering_the_world(rig):
 @pytest.mark.parametrize(("cap", "held_back"), [("max_sessions = 4", True), ("max_sessions = 5", False)])
 def test_a_login_that_the_farm_holds_back_for_want_of_a_place_draws_a_warning(rig, cap, held_back):
     run, lost = LoadRun(rig, scenario("relog=1,idle=3", hold=60), cap).at(18), []
-    port = rig.actor(*run.director.scenario.playing(Role.RELOG))._socket.port  # noqa: SLF001
+    port = rig.actor(*run.runner.scenario.playing(Role.RELOG))._socket.port  # noqa: SLF001
     rig.network.drop_up = lambda data, source: (
         source == port and parse_packet(data).packet.fragments and not lost and not lost.append(data)
     )

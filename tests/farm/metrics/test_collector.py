@@ -7,7 +7,7 @@ from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 
 from farm.metrics.collector import FarmCollector
-from farm.metrics.totals import DISCONNECT_REASONS
+from farm.metrics.live_state import DISCONNECT_REASONS
 from farm.model.entry import Entry
 from farm.planning.logins.characters import NO_CHARACTER
 from farm.runtime.login.lifecycle import Disconnect

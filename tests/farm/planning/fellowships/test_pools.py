@@ -1,4 +1,4 @@
-from farm.planning.fellowships import splitting as pools
+from farm.planning.fellowships import splitting
 from tests.virtual import hands, labels
 
 POOL = '[fellowships.field]\nmembers = ["h*"]\nsplit = "by-level"\n'
@@ -30,8 +30,8 @@ def test_the_division_is_planned_only_when_members_or_levels_change_and_kept_if_
     rig, monkeypatch
 ):
     start(rig, [10] * 5 + [60] * 5)
-    before, calls, split = rig.seated(), [], pools.split_by_level
-    monkeypatch.setattr(pools, "split_by_level", lambda *arguments: calls.append(1) or split(*arguments))
+    before, calls, split = rig.seated(), [], splitting.split_by_level
+    monkeypatch.setattr(splitting, "split_by_level", lambda *arguments: calls.append(1) or split(*arguments))
     rig.cut_off("h03")
     rig.run_for(200)
     assert calls == []

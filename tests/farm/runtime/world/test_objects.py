@@ -7,7 +7,7 @@ from math import nan
 import pytest
 
 from farm.model.commands.world import Look
-from farm.runtime.world import objects as nearby
+from farm.runtime.world import objects
 from farm.runtime.world.objects import NearbyState, PlayerSeen
 from farm.wire.objects import DeleteObject, HoldObject, PickUpObject, UpdateObject
 from tests.sessions import ME, ORLA, PELL, state_set
@@ -80,7 +80,7 @@ def test_a_teleport_does_not_empty_the_table_at_once():
 
 
 def test_a_full_table_drops_what_is_out_of_range_and_then_the_oldest(monkeypatch):
-    monkeypatch.setattr(nearby, "MAX_OBJECTS", 2)
+    monkeypatch.setattr(objects, "MAX_OBJECTS", 2)
     bot = at_home(thing(1, HOME), thing(2, FAR), thing(3, HOME))
     assert guids(bot) == {1, 3}
     assert guids(bot.feed(thing(4, HOME))) == {3, 4}

@@ -1,35 +1,76 @@
 """Runs a scenario. Give it the time and the farm's events; ask it for commands and its next deadline."""
 
 import heapq
+from array import array
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from itertools import count
 from math import inf
-from typing import Any
+from typing import Any, NamedTuple
 
-from farm.loadtest import policies, strain
-from farm.loadtest.formations import Formations
-from farm.loadtest.ledger import Ledger, Request
-from farm.loadtest.logins import Logins
-from farm.loadtest.measures import Measure
-from farm.loadtest.mix import Role
-from farm.loadtest.policies import Due, Policy, Step
-from farm.loadtest.scenario import Scenario
-from farm.loadtest.strain import Strain
-from farm.metrics.totals import Totals
+from farm.loadtest.scenario import (
+    AWAY,
+    Due,
+    Policy,
+    Role,
+    Scenario,
+    Step,
+    arrivals,
+    habits,
+    reforming,
+    relogs,
+)
+from farm.loadtest.timing import Formations, Ledger, Logins, Measure, Request
+from farm.metrics.live_state import Totals
 from farm.model.events import FellowshipStateChanged, RosterChanged, StateChanged, Tell
 from farm.model.phase import Phase
 from farm.model.status import FellowshipPhase
 
+READING_INTERVAL = 1.0
+
 HEARD = frozenset({StateChanged.kind, RosterChanged.kind, Tell.kind, FellowshipStateChanged.kind})
-"""The kinds of event that `Director.hear` takes."""
+"""The kinds of event that `ScenarioRunner.hear` takes."""
 
 NOBODY_ENTERED = "no account could enter the world"
 
 
+class Reading(NamedTuple):
+    """The farm's own figures for one interval, which ends `at`."""
+
+    at: float
+    online: int
+    cpu_seconds: float
+    """Since the run began."""
+    lateness: float
+    """The worst."""
+
+
+class Overhead:
+    """Records the farm's CPU use and its lateness: how long after its due time it began something."""
+
+    def __init__(self) -> None:
+        self.lateness = array("d")
+        self.login_waits = array("d")
+        """How long the farm held a due login or its retry back, unless the server was the reason."""
+        self.readings: list[Reading] = []
+        self.deadline = 0.0
+        self._cpu_at_start: float | None = None
+        self._worst = 0.0
+
+    def late(self, seconds: float) -> None:
+        self.lateness.append(seconds)
+        self._worst = max(self._worst, seconds)
+
+    def read(self, now: float, online: int, cpu_seconds: float) -> None:
+        if self._cpu_at_start is None:
+            self._cpu_at_start = cpu_seconds
+        self.readings.append(Reading(now, online, cpu_seconds - self._cpu_at_start, self._worst))
+        self.deadline, self._worst = now + READING_INTERVAL, 0.0
+
+
 @dataclass(frozen=True)
 class Ask:
-    """A control command. If it has a `request`, its outcome goes to `Director.answered`."""
+    """A control command. If it has a `request`, its outcome goes to `ScenarioRunner.answered`."""
 
     command: str
     arguments: Mapping[str, str]
@@ -46,13 +87,13 @@ class Closing:
     events_dropped: int = 0
 
 
-class Director:
+class ScenarioRunner:
     """Runs a scenario, in seconds from the first login. `cpu` gives the farm's processor time so far."""
 
     def __init__(self, scenario: Scenario, cpu: Callable[[], float]) -> None:
         self.scenario = scenario
         self.ledger = Ledger(scenario.timeout)
-        self.strain = Strain()
+        self.overhead = Overhead()
         self.now = -inf
         self.closed: Closing | None = None
         self.cut_short: str | None = "interrupted"
@@ -62,7 +103,7 @@ class Director:
         self.logged_off_by_server = 0
         self._cpu = cpu
         self._accounts = {
-            label: Logins(self.ledger, self.strain.login_waits.append) for label in scenario.roles
+            label: Logins(self.ledger, self.overhead.login_waits.append) for label in scenario.roles
         }
         self._fellowships = {name: Formations(self.ledger) for name in scenario.fellowships}
         self._ungathered = dict(scenario.fellowships)
@@ -73,7 +114,7 @@ class Director:
         self._numbers = count(1)
         self._timetable: list[tuple[float, int, Due, Policy]] = []
         self._asks = [Ask("fellowship.disband", {"name": name}) for name in scenario.fellowships]
-        for policy in (policies.arrivals(scenario), *policies.relogs(scenario)):
+        for policy in (arrivals(scenario), *relogs(scenario)):
             self._follow(policy)
 
     @property
@@ -82,7 +123,7 @@ class Director:
             self._timetable[0][0] if self._timetable else inf,
             self.scenario.end if self.now < self.scenario.end else inf,
             self.ledger.deadline,
-            self.strain.deadline if self.now >= 0 else self.now + strain.INTERVAL,
+            self.overhead.deadline if self.now >= 0 else self.now + READING_INTERVAL,
         )
 
     def poll(self, now: float) -> list[Ask]:
@@ -90,14 +131,14 @@ class Director:
         self.now = now
         while self._timetable and self._timetable[0][0] <= now:
             _, _, due, policy = heapq.heappop(self._timetable)
-            self.strain.late(now - due.at)
+            self.overhead.late(now - due.at)
             self._begin(due)
             self._follow(policy)
         if expired := self.ledger.expire(now):
             self._tells = {key: request for key, request in self._tells.items() if request in self.ledger}
         self._steer_fellowships()
-        if now >= self.strain.deadline:
-            self.strain.read(now, self.ledger.online, self._cpu())
+        if now >= self.overhead.deadline:
+            self.overhead.read(now, self.ledger.online, self._cpu())
         if not self.entered and (expired or self._all_turned_away()):
             self.over, self.cut_short = True, NOBODY_ENTERED
         elif now >= self.scenario.end and not self.ledger.waiting:
@@ -136,7 +177,7 @@ class Director:
         self.ledger.close(now)
         for account in self._accounts.values():
             account.end_wait(now)
-        self.strain.read(self.now, self.ledger.online, self._cpu())
+        self.overhead.read(self.now, self.ledger.online, self._cpu())
         self.closed = closing
 
     def _all_turned_away(self) -> bool:
@@ -154,7 +195,7 @@ class Director:
                 self._fellowships[due.who].disband()
             case Step.LOG_IN:
                 self._log_in(due)
-            case Step.LOG_OFF if self._accounts[due.who].in_world and self.now < due.at + policies.AWAY:
+            case Step.LOG_OFF if self._accounts[due.who].in_world and self.now < due.at + AWAY:
                 self._accounts[due.who].away = True
                 self._asks.append(Ask("down", {"target": due.who}))
             case Step.PING if not self._accounts[due.who].away:
@@ -202,7 +243,7 @@ class Director:
             self.entered += 1
             if self.scenario.roles[label] is not Role.RELOG:
                 self._listeners.append(label)
-            for policy in policies.habits(self.scenario, label, max(at, self.now)):
+            for policy in habits(self.scenario, label, max(at, self.now)):
                 self._follow(policy)
 
     def _steer_fellowships(self) -> None:
@@ -210,7 +251,7 @@ class Director:
             # A member that failed to enter is not waited for: its fellowship fails too.
             if members[-1] in self._arrived and not any(self._accounts[each].under_way for each in members):
                 del self._ungathered[name]
-                self._follow(policies.reforming(self.scenario, name, self.now))
+                self._follow(reforming(self.scenario, name, self.now))
         for name, formations in self._fellowships.items():
             if formations.review():
                 command = "fellowship.form" if formations.wanted else "fellowship.disband"

@@ -1,15 +1,19 @@
-"""Closes the states that a killed farm left open. Otherwise history would have it in the world for ever."""
+"""What a starting farm reads back: its stored facts, and the states that a killed run left open.
+
+Unless those are closed, history would have an account in the world for ever.
+"""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from sqlalchemy import Engine, func, select
+from sqlalchemy import Engine, func, select, text
 
-from farm.history.database import explained
-from farm.history.queries import Event
-from farm.history.tables import events
+from farm.history.database import DAMAGED, HistoryError, explained
+from farm.history.queries import StoredEvent
+from farm.history.tables import FACT_TABLES, events
 from farm.model.entry import Entry
 from farm.model.events import FellowshipChanged, FellowshipStateChanged, StateChanged
+from farm.model.facts import Fact, StoredHold
 from farm.model.phase import Phase
 from farm.model.status import FellowshipPhase, Waiting
 
@@ -23,11 +27,43 @@ _SUBJECTS = {
 _AT_REST = {Phase.OFFLINE, Waiting.RELEASED, Waiting.FAILED}
 
 
-def last_words(engine: Engine) -> list[Event]:
+def last_event_id(engine: Engine) -> int:
+    """The highest id ever given, even if its event has been pruned. Raises `HistoryError`."""
+    query = text("SELECT seq FROM sqlite_sequence WHERE name = :name").bindparams(name=events.name)
+    with explained(Path(str(engine.url.database))), engine.connect() as connection:
+        return connection.scalar(query) or 0
+
+
+def load_facts(engine: Engine) -> list[Fact]:
+    """Every stored fact, by type and then by key. Raises `HistoryError`."""
+    path = Path(str(engine.url.database))
+    with explained(path), engine.connect() as connection:
+        facts = [
+            fact_type(**row)
+            for fact_type, table in FACT_TABLES.items()
+            for row in connection.execute(select(table).order_by(*table.primary_key)).mappings()
+        ]
+    for fact in facts:
+        if not _is_sound(fact):
+            raise HistoryError(f"{path}: in the table {FACT_TABLES[type(fact)].name}, {DAMAGED}")
+    return facts
+
+
+def _is_sound(fact: Fact) -> bool:
+    """Whether a fact's values have the right types. SQLite has no checksums, and checks no types."""
+    if isinstance(fact, StoredHold) and fact.state not in set(Waiting):
+        return False
+    return all(
+        isinstance(value := getattr(fact, column.name), column.type.python_type) or value is None
+        for column in FACT_TABLES[type(fact)].columns
+    )
+
+
+def latest_states(engine: Engine) -> list[StoredEvent]:
     """Each account's and fellowship's latest state, and the latest members. Raises `HistoryError`."""
     with explained(Path(str(engine.url.database))), engine.connect() as connection:
         return [
-            Event(*row)
+            StoredEvent(*row)
             for kind, subject in _SUBJECTS.items()
             for row in connection.execute(
                 select(events).where(
@@ -39,7 +75,7 @@ def last_words(engine: Engine) -> list[Event]:
         ]
 
 
-def closing_entries(latest: Iterable[Event | Entry], time: float) -> Iterator[Entry]:
+def closing_entries(latest: Iterable[StoredEvent | Entry], time: float) -> Iterator[Entry]:
     """The entries with which a new run closes the open states. After an orderly stop there are none."""
     for last in latest:
         if data := _closing(last):
@@ -54,7 +90,7 @@ def closing_entries(latest: Iterable[Event | Entry], time: float) -> Iterator[En
             )
 
 
-def _closing(last: Event | Entry) -> dict[str, object] | None:
+def _closing(last: StoredEvent | Entry) -> dict[str, object] | None:
     state, members = last.data.get("to"), last.data.get("members")
     match last.kind:
         case StateChanged.kind if state not in _AT_REST:

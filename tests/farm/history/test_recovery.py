@@ -1,11 +1,11 @@
-from farm.history.loose_ends import CUT_SHORT, closing_entries, last_words
+from farm.history.recovery import CUT_SHORT, closing_entries, latest_states
 from farm.history.story import account_story, fellowship_story
 from farm.history.writer import write_batch
 from tests.virtual import hands, labels
 
 
 def closings(engine):
-    return list(closing_entries(last_words(engine), time=2e9))
+    return list(closing_entries(latest_states(engine), time=2e9))
 
 
 def test_after_an_orderly_stop_there_is_nothing_to_close(rig, engine):
