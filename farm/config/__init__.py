@@ -1,1 +1,1 @@
-"""The config file: its model, its checks and its secrets."""
+"""Declares, reads and checks the config file and its secrets."""

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from farm.config.model import AccountConfig, Creation
+from farm.config.model import AccountConfig, AccountSettings
 from farm.config.problems import Findings, dotted, listed, quoted, suggestion
 from farm.config.schema import AccountTable
-from farm.config.tables import Section, read_section, without
+from farm.config.tables import Section, read_section, settings_from, without
 from farm.config.targets import MAX_ACCOUNTS, labels_of
 from farm.wire.option_table import Option
 
@@ -133,7 +133,7 @@ def _numbered(value: object, number: str) -> object:
 
 
 _OPTIONS_BY_TITLE = {option.title: option for option in Option}
-_EXCLUSIVE_OPTIONS = (Option.IGNORE_FELLOWSHIP_REQUESTS, Option.FELLOWSHIP_AUTO_ACCEPT_REQUESTS)
+EXCLUSIVE_OPTIONS = (Option.IGNORE_FELLOWSHIP_REQUESTS, Option.FELLOWSHIP_AUTO_ACCEPT_REQUESTS)
 
 
 def merge_accounts(
@@ -163,22 +163,17 @@ def merge_accounts(
 
 
 def _account(layers: Layers, servers: Collection[str], findings: Findings) -> AccountConfig:
-    create = layers.deciding("create").values.create
-    scripted = layers.deciding("behaviours")
+    settings = settings_from(AccountSettings, lambda key: layers.deciding(key).values)
+    settings["behaviours"] = tuple(
+        replace(each, key=layers.deciding("behaviours").key("behaviours")) for each in settings["behaviours"]
+    )
     return AccountConfig(
         label=layers.label,
         server=_server(layers, servers, findings),
         login=layers.deciding("login").values.login or layers.label,
         password="",
-        character=layers.deciding("character").values.character,
-        create=Creation(create.name, create.prefix) if create else None,
-        tags=frozenset(layers.deciding("tags").values.tags),
-        online=layers.deciding("online").values.online,
         options=_options(layers, findings),
-        on_login=tuple(layers.deciding("on_login").values.on_login),
-        behaviours=tuple(
-            replace(each, key=scripted.key("behaviours")) for each in scripted.values.behaviours
-        ),
+        **settings,
     )
 
 
@@ -205,10 +200,10 @@ def _options(layers: Layers, findings: Findings) -> dict[Option, bool]:
     options = {
         _OPTIONS_BY_TITLE[title]: on for layer in layers.tables for title, on in layer.values.options.items()
     }
-    if all(options.get(option) for option in _EXCLUSIVE_OPTIONS):
+    if all(options.get(option) for option in EXCLUSIVE_OPTIONS):
         findings.error(
-            layers.options_key(*_EXCLUSIVE_OPTIONS),
-            f"{' and '.join(option.title for option in _EXCLUSIVE_OPTIONS)} cannot both be on, "
+            layers.options_key(*EXCLUSIVE_OPTIONS),
+            f"{' and '.join(option.title for option in EXCLUSIVE_OPTIONS)} cannot both be on, "
             "as each turns the other off; set one to false",
         )
     return options

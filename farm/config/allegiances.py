@@ -1,4 +1,4 @@
-"""`[allegiances.*]`: who swears to whom, as a tree that hangs from the monarch."""
+"""Reads `[allegiances.*]`: who swears to whom, as a tree that hangs from the monarch."""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,4 @@
-"""Lengths of time, as the config and the command line take them."""
+"""Parses and writes lengths of time, as the config and the command line take them."""
 
 import re
 
@@ -19,6 +19,12 @@ def parse_duration(value: str | float) -> float:
     if not 0 <= seconds <= _LONGEST_YEARS * 365 * _DAY:
         raise ValueError(f"a duration must be between 0 seconds and {_LONGEST_YEARS} years")
     return float(seconds)
+
+
+def spell_duration(seconds: float) -> str:
+    """Write a duration in the largest unit, up to days, that holds it whole."""
+    unit = next((unit for unit in "dhms" if seconds % _SECONDS_PER_UNIT[unit] == 0), "ms")
+    return f"{seconds / _SECONDS_PER_UNIT[unit]:g}{unit}"
 
 
 def _seconds_in(written: str) -> float:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from farm.config.accounts import Layers
-from farm.config.model import AccountConfig, FellowshipConfig, Member
+from farm.config.model import AccountConfig, FellowshipConfig, FellowshipSettings, Member
 from farm.config.problems import Findings, dotted, listed, quoted
 from farm.config.schedule import EXAMPLE, Schedule, WindowError, parse_window
 from farm.config.schema import FarmTable, FellowshipTable
-from farm.config.tables import Section, read_section
+from farm.config.tables import Section, read_section, settings_from
 from farm.config.targets import Directory
 from farm.config.timeline import check_clashes
 from farm.config.values import MAX_NAME_LENGTH, composed, game_name
@@ -88,14 +88,8 @@ def _fellowship(
         name=name,
         members=_one_seat_each([leader, *members] if leader else members, section.key("members"), findings),
         leader=leader.label if leader else None,
-        share_xp=table.share_xp,
-        share_loot=table.share_loot,
-        open=table.open,
-        guests=tuple(table.guests),
-        priority=table.priority,
-        reclaim_after=table.reclaim_after,
         schedule=schedule,
-        split=table.split is not None,
+        **settings_from(FellowshipSettings, lambda _: table),
     )
 
 

@@ -59,7 +59,11 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode(data: bytes) -> str:
-    """UTF-8 or UTF-16, with or without a byte-order mark, or else Windows-1252. Raises `UnreadableError`."""
+    """Read UTF-8 or UTF-16, with or without a byte-order mark, or Windows-1252. Raises `UnreadableError`.
+
+    A detector will not do for passwords. chardet 7.7 misreads short UTF-16 that has no mark, takes `BM1234`
+    for an image, reads a file in two encodings as one, and would double the time of `farm status`.
+    """
     for encoding in _possible_encodings(data):
         if encoding == _LEGACY_ENCODING and b"\0" not in data and (found := _WESTERN_UTF8.search(data)):
             line = data.count(b"\n", 0, found.start()) + 1

@@ -1,4 +1,4 @@
-"""From a file to a `Config`. Every check runs, whatever the others found, so that one run reports it all."""
+"""Reads a file into a `Config`. Every check runs, whatever the others found, so one run reports it all."""
 
 import os.path
 from collections.abc import Callable, Mapping, Sequence
@@ -9,12 +9,12 @@ from farm.config.accounts import Layers, TooManyAccountsError, merge_accounts, r
 from farm.config.allegiances import read_allegiances
 from farm.config.fellowships import read_fellowships, warn_of_overruled_options
 from farm.config.files import read_config, state_dir_from
-from farm.config.model import Config
+from farm.config.model import Config, FarmSettings
 from farm.config.passwords import Passwords
 from farm.config.problems import ConfigError, Findings, Problem
 from farm.config.schema import FarmTable, FileTable
 from farm.config.servers import read_servers
-from farm.config.tables import Section, by_trimmed_name, read_section
+from farm.config.tables import Section, by_trimmed_name, read_section, settings_from
 from farm.config.targets import Directory
 from farm.config.timeline import warn_of_crowding
 from farm.config.values import metrics_address
@@ -108,13 +108,11 @@ def _read_draft(path: Path, findings: Findings, *, needs_accounts: bool = True) 
     config = Config(
         path=path,
         state_dir=state_dir_from(farm.values.state_dir, path),
-        metrics=farm.values.metrics,
         metrics_detail=farm.values.metrics_detail or ("full" if few else "basic"),
         servers=servers,
         accounts=accounts,
         fellowships=fellowships,
-        timezone=farm.values.timezone,
-        keep_history=farm.values.keep_history,
+        **settings_from(FarmSettings, lambda _: farm.values),
     )
     allegiances = read_allegiances(tables["allegiances"], accounts, directory_of(config), findings)
     warn_of_crowding(config, findings)

@@ -1,13 +1,54 @@
-"""A config as the farm uses it: merged, expanded, checked and immutable."""
+"""Declares a config as the farm uses it: merged, expanded, checked and immutable.
 
+A `Settings` class declares a table's plain keys, which reach the farm as they were read. The table in
+`schema` and the `Config` class here both inherit it. It is a dataclass, which the planner reads and compares
+faster than pydantic's models.
+"""
+
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
+from pydantic import Field, PlainValidator, WithJsonSchema
+
+from farm.config.durations import parse_duration
+from farm.config.problems import quoted, suggestion
 from farm.config.schedule import Schedule
+from farm.config.tables import Choice
+from farm.config.values import (
+    ANY_CASE,
+    Duration,
+    GameName,
+    MetricsAddress,
+    NamePrefix,
+    NewName,
+    Retention,
+    ServerCommand,
+    ServerPort,
+    Tag,
+    TimeZone,
+    game_name,
+    written_as,
+)
 from farm.wire.option_table import Option
+
+_BEHAVIOUR = re.compile(r"[\w.-]+|(.+\.py|\w+(\.\w+)*):\w+")
+_BEHAVIOUR_KEYS = {
+    "use": {
+        "type": "string",
+        "description": 'A name such as `"relay"`, `"file.py:Class"` or `"module:Class"`.',
+    },
+    "settings": {"type": "object", "description": "The behaviour's own keys."},
+}
+_BEHAVIOUR_TABLE = {
+    "type": "object",
+    "properties": _BEHAVIOUR_KEYS,
+    "required": ["use"],
+    "additionalProperties": False,
+}
 
 
 @dataclass(frozen=True)
@@ -24,12 +65,34 @@ class Selector:
         return f"guid 0x{self.value:08X}" if self.kind == "guid" else f"{self.kind} {self.value}"
 
 
-@dataclass(frozen=True)
-class Creation:
-    """How to name the character that is made where the roster is empty. Exactly one field is set."""
+class CharacterChoice(Choice, frozen=True):
+    """Picks a character by something other than its name."""
 
-    name: str | None = None
-    prefix: str | None = None
+    slot: Annotated[int | None, Field(ge=0, le=0xFFFFFFFF), "Its place in the roster, from 0."] = None
+    guid: Annotated[int | None, Field(ge=1, le=0xFFFFFFFF), "Its id, such as `0x50000001`."] = None
+    match: Annotated[GameName | None, 'A glob for its name, such as `"Orla *"`.'] = None
+
+
+def _selector(written: object) -> Selector:
+    match written:
+        case str() if written.strip() == "ask":
+            return Selector("ask")
+        case str():
+            return Selector("name", game_name(written.strip()))
+        case dict():
+            choice = CharacterChoice.model_validate(written)
+            [kind] = written
+            return Selector(kind, getattr(choice, kind))
+    raise ValueError(
+        'must be a name in quotes, { slot = 0 }, { guid = 0x50000001 }, { match = "Orla *" } or "ask"'
+    )
+
+
+class Creation(Choice, frozen=True):
+    """Says how to name the character that is made where the roster is empty."""
+
+    name: Annotated[NewName | None, "The name, for a single account."] = None
+    prefix: Annotated[NamePrefix | None, "The start of the name; a generated word is added."] = None
 
 
 class Online(StrEnum):
@@ -38,29 +101,6 @@ class Online(StrEnum):
     ALWAYS = "always"
     ON_DEMAND = "on-demand"
     MANUAL = "manual"
-
-
-@dataclass(frozen=True, kw_only=True)
-class ServerConfig:
-    """One `[servers.*]` table."""
-
-    name: str
-    host: str
-    port: int
-    max_sessions: int | None
-    """None, for no limit, only on loopback."""
-    reserve: int
-    login_interval: float
-    owned: bool
-
-    @property
-    def address(self) -> tuple[str, int]:
-        return self.host, self.port
-
-    @property
-    def room(self) -> int | None:
-        """How many sessions the farm may have, or None for no limit."""
-        return None if self.max_sessions is None else self.max_sessions - self.reserve
 
 
 @dataclass(frozen=True)
@@ -85,22 +125,101 @@ class BehaviourConfig:
     """Where the list stands in the file."""
 
 
+def _behaviour(written: object) -> BehaviourConfig:
+    table = written if isinstance(written, dict) else {"use": written}
+    if unknown := next((key for key in table if key not in _BEHAVIOUR_KEYS), None):
+        way_out = suggestion(unknown, _BEHAVIOUR_KEYS) or "; a behaviour's own keys go in settings = { ... }"
+        raise ValueError(f"unknown key {quoted(unknown)}{way_out}")
+    use, settings = table.get("use"), table.get("settings", {})
+    if not (isinstance(use, str) and use.isprintable() and _BEHAVIOUR.fullmatch(use)):
+        raise ValueError(
+            'must be "file.py:Class", "module:Class" or a name such as "relay", or a table with that as `use`'
+        )
+    if not isinstance(settings, dict):
+        raise ValueError("settings must be a table")  # noqa: TRY004 - pydantic reports only this class
+    return BehaviourConfig(use, settings)
+
+
+_Behaviour = Annotated[
+    BehaviourConfig,
+    PlainValidator(_behaviour),
+    WithJsonSchema({"anyOf": [{"type": "string"}, _BEHAVIOUR_TABLE]}),
+]
+
+
 @dataclass(frozen=True, kw_only=True)
-class AccountConfig:
-    """One account, with its range's values and the defaults merged in."""
+class ServerSettings:
+    """Declares the plain keys of `[servers.*]`."""
+
+    port: Annotated[ServerPort, "1 to 65534, as a server also uses the next port."] = 9000
+    max_sessions: Annotated[
+        int | None,
+        Field(ge=1),
+        "How many sessions the server's rules allow you. Required except on loopback.",
+    ] = None
+    reserve: Annotated[int, Field(ge=0), "How many of `max_sessions` to keep free for your own client."] = 0
+    owned: Annotated[bool, "States that you run this server, as `farm load` requires."] = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class ServerConfig(ServerSettings):
+    """Holds one `[servers.*]` table."""
+
+    name: str
+    host: str
+    login_interval: float
+
+    @property
+    def address(self) -> tuple[str, int]:
+        return self.host, self.port
+
+    @property
+    def room(self) -> int | None:
+        """How many sessions the farm may have, or None for no limit."""
+        return None if self.max_sessions is None else self.max_sessions - self.reserve
+
+
+@dataclass(frozen=True, kw_only=True)
+class AccountSettings:
+    """Declares the plain keys of `[accounts.*]` and `[defaults]`. The last table that gives one decides."""
+
+    character: Annotated[
+        Selector,
+        PlainValidator(_selector, json_schema_input_type=str | CharacterChoice),
+        'The character to play: its name, a table that picks one, or `"ask"` to wait at the roster. '
+        "Default: the first that is not being deleted.",
+    ] = Selector()
+    create: Annotated[Creation | None, "Creates a character if the account has none."] = None
+    tags: Annotated[
+        frozenset[str], written_as(list[Tag], frozenset), "Names for `tag:NAME` targets, without `,` or `/`."
+    ] = frozenset()
+    online: Annotated[
+        Online,
+        Field(strict=False),
+        ANY_CASE,
+        'When to log in: `"on-demand"` is while a fellowship wants it, `"manual"` after `farm up`.',
+    ] = Online.ALWAYS
+    on_login: Annotated[
+        tuple[str, ...],
+        written_as(list[ServerCommand], tuple),
+        'Server commands to send after each login, such as `["@pop"]`.',
+    ] = field(default=(), repr=False)  # `@passwd` holds passwords
+    behaviours: Annotated[
+        tuple[BehaviourConfig, ...],
+        written_as(list[_Behaviour], tuple),
+        "Python code that runs for the account.",
+    ] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class AccountConfig(AccountSettings):
+    """Holds one account, with its range's values and the defaults merged in."""
 
     label: str
     server: str
     login: str
     password: str = field(repr=False)
-    character: Selector = Selector()
-    create: Creation | None = None
-    tags: frozenset[str] = frozenset()
-    online: Online = Online.ALWAYS
     options: Mapping[Option, bool] = field(default_factory=dict)
-    on_login: tuple[str, ...] = field(default=(), repr=False)
-    """Server commands, each with its `@`. They are never shown: `@passwd` holds passwords."""
-    behaviours: tuple[BehaviourConfig, ...] = ()
 
     def character_name(self, seat: Member) -> str | None:
         """The character that this account plays in `seat`, if the config gives it by name."""
@@ -108,24 +227,38 @@ class AccountConfig:
 
 
 @dataclass(frozen=True, kw_only=True)
-class FellowshipConfig:
-    """One `[fellowships.*]` table, with its targets expanded."""
+class FellowshipSettings:
+    """Declares the plain keys of `[fellowships.*]`."""
+
+    share_xp: Annotated[bool, "Whether experience is shared."] = True
+    share_loot: Annotated[bool, "Whether loot is shared."] = False
+    open: Annotated[bool, "Whether any member may recruit."] = False
+    guests: Annotated[
+        tuple[str, ...],
+        written_as(list[GameName], tuple),
+        "The names of characters that people play. The farm keeps a seat for each.",
+    ] = ()
+    priority: Annotated[int, "When two fellowships want an account at once, the higher gets it."] = 0
+    reclaim_after: Annotated[
+        Duration, "How long an outsider may hold the lead before the fellowship is formed anew."
+    ] = parse_duration("2m")
+    split: Annotated[
+        bool,
+        written_as(Annotated[Literal["by-level"], ANY_CASE], bool),
+        "Makes the members a pool, divided into `NAME-1`, `NAME-2` and so on. Default: not split.",
+    ] = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class FellowshipConfig(FellowshipSettings):
+    """Holds one `[fellowships.*]` table, with its targets expanded."""
 
     name: str
     members: tuple[Member, ...]
     """In the file's order, but the leader first."""
     leader: str | None = None
-    share_xp: bool = True
-    share_loot: bool = False
-    open: bool = False
-    guests: tuple[str, ...] = ()
-    """Characters that people play. Each keeps a seat."""
-    priority: int = 0
-    reclaim_after: float = 120.0
     schedule: Schedule | None = None
     """None for always."""
-    split: bool = False
-    """Whether the members are a pool, to be divided by level into `NAME-1`, `NAME-2` and so on."""
 
     @property
     def options(self) -> Mapping[Option, bool]:
@@ -149,19 +282,30 @@ class AllegianceConfig:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Config:
-    """A whole file. Every mapping is in the file's order."""
+class FarmSettings:
+    """Declares the plain keys of `[farm]`."""
+
+    metrics: Annotated[
+        MetricsAddress, "Where `/metrics` is served, or `false`. Port 0 takes any free port."
+    ] = ("127.0.0.1", 9464)
+    keep_history: Annotated[
+        Retention, "How long events are kept: a day or more, or `false` to keep them all."
+    ] = parse_duration("90d")
+    timezone: Annotated[
+        TimeZone | None,
+        'The IANA zone of every schedule, such as `"Europe/Stockholm"`. Required with a schedule.',
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(FarmSettings):
+    """Holds a whole file. Every mapping is in the file's order."""
 
     path: Path
     state_dir: Path
-    metrics: tuple[str, int] | None
-    """The host and port to serve `/metrics` on. Port 0 takes any free one."""
     metrics_detail: Literal["basic", "full"]
     servers: Mapping[str, ServerConfig]
     accounts: Mapping[str, AccountConfig]
     fellowships: Mapping[str, FellowshipConfig]
     allegiances: Mapping[str, AllegianceConfig] = field(default_factory=dict)
-    timezone: str | None = None
-    keep_history: float | None = 90 * 86_400.0
-    """Seconds, or None to keep every event."""
     warnings: tuple[str, ...] = ()

@@ -1,4 +1,4 @@
-"""Finding each account's password. No message holds one, or any part of one."""
+"""Finds each account's password. No message holds one, or any part of one."""
 
 import os
 import re
@@ -52,7 +52,7 @@ class Passwords:
         return self._from_secrets(layers.label, layer)
 
     def warn_of_open_config(self, declared: Iterable[Layers]) -> None:
-        """Unlike a file of secrets, a config may have any mode in a private folder."""
+        """Warn if others can read a config that holds a password. In a private folder any mode will do."""
         holding = (layer for layers in declared for layer in layers.tables if layer.values.password)
         if (layer := next(holding, None)) and others_may_reach(self._path):
             self._warn_if_open(self._path, layer.key("password"))
@@ -169,7 +169,7 @@ class KeyringError(Exception):
 
 
 class SystemKeyring:
-    """Once it has failed as a whole it is not asked again, as each try can open a prompt."""
+    """Asks the system keyring for passwords, but not again after a failure: each try can open a prompt."""
 
     def __init__(self) -> None:
         self._failure = ""

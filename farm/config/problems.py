@@ -1,4 +1,4 @@
-"""What is wrong with a config: each problem names the place, the cause and the way out."""
+"""Collects what is wrong with a config. Each problem names the place, the cause and the way out."""
 
 import json
 import re

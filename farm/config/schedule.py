@@ -1,4 +1,4 @@
-"""Weekly windows on the wall clock of a named time zone.
+"""Parses weekly windows, and works out when they are open on the wall clock of a named time zone.
 
 A time of day means the first moment at which the clock shows that time or a later one. So one that a clock
 change skips is the moment of the change, and one that it repeats is the first of the two. Windows thus keep
@@ -127,8 +127,14 @@ _KEYS = {
         "minItems": 1,
         "items": {"type": "string", "examples": list(_SHORT_DAYS)},
     },
-    "from": {"description": 'When it starts, such as "20:00" or "8pm".', "type": "string"},
-    "until": {"description": "When it ends: on the next day, if not after `from`.", "type": "string"},
+    "from": {
+        "description": 'When it starts, on the clock of `farm.timezone`, such as `"20:00"`. Required.',
+        "type": "string",
+    },
+    "until": {
+        "description": "When it ends: on the next day, if not after `from`. Required.",
+        "type": "string",
+    },
 }
 _ENDS = ("from", "until")
 WINDOW_SCHEMA = {"type": "object", "properties": _KEYS, "required": [*_ENDS], "additionalProperties": False}
@@ -188,7 +194,7 @@ def _is_digits(written: object) -> bool:
 
 
 def _minutes(match: re.Match[str] | None, *, twelve_hour: bool) -> int:
-    """`twelve_hour` says that the window uses am or pm, so that "11:00" in it could lack its "pm"."""
+    """Give the minutes after midnight. With `twelve_hour` the window uses am or pm, so "11:00" is unclear."""
     if match:
         hour, minute, half = int(match["hour"]), int(match["minute"] or 0), match["half"]
         if half and (hour, minute) == (_NOON, 0):

@@ -1,238 +1,109 @@
-"""The file's tables as they are written. Rules that span keys or tables are in the module of each topic."""
+"""Declares the file's tables: the plain keys that `model` has, and those that the loader must work on.
 
-import re
+Rules that span keys or tables are in the module of each topic.
+"""
+
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PlainValidator, model_validator
+from pydantic import BeforeValidator, Field, WithJsonSchema
 
-from farm.config.model import BehaviourConfig, Config, FellowshipConfig, Online, Selector
-from farm.config.problems import quoted, suggestion
-from farm.config.values import (
-    ANY_CASE,
-    Duration,
-    GameName,
-    Host,
-    MetricsAddress,
-    NamePrefix,
-    NewName,
-    OptionsByTitle,
-    Password,
-    Retention,
-    ServerCommand,
-    ServerPort,
-    Tag,
-    Text,
-    TimeZone,
-    game_name,
-)
-
-_BEHAVIOUR = re.compile(r"[\w.-]+|(.+\.py|\w+(\.\w+)*):\w+")
-_BEHAVIOUR_KEYS = ("use", "settings")
+from farm.config.model import AccountSettings, FarmSettings, FellowshipSettings, ServerSettings
+from farm.config.schedule import WINDOW_SCHEMA
+from farm.config.tables import Table
+from farm.config.values import ANY_CASE, Duration, GameName, Host, OptionsByTitle, Password, Text
 
 
-class Table(BaseModel):
-    """A TOML table. Every key has a default, so that the good keys of a faulty table can still be checked."""
+class FarmTable(Table, FarmSettings, frozen=True):
+    """Declares `[farm]`."""
 
-    model_config = ConfigDict(strict=True, extra="forbid", frozen=True, hide_input_in_errors=True)
-
-
-class _Choice(Table):
-    """A table that holds exactly one of its keys."""
-
-    model_config = ConfigDict(json_schema_extra={"minProperties": 1, "maxProperties": 1})
-
-    @model_validator(mode="before")
-    @classmethod
-    def _one_key(cls, written: object) -> object:
-        keys = list(written) if isinstance(written, dict) else []
-        rule = f"must be a table with exactly one of these keys: {', '.join(cls.model_fields)}"
-        if unknown := next((key for key in keys if key not in cls.model_fields), None):
-            raise ValueError(
-                f"unknown key {quoted(unknown)}{suggestion(unknown, cls.model_fields) or f'; {rule}'}"
-            )
-        if len(keys) != 1:
-            raise ValueError(rule)
-        return written
+    state_dir: Annotated[
+        Text | None,
+        "The folder for history, control keys and the lock. Default: `farm.state` for `farm.toml`.",
+    ] = None
+    secrets: Annotated[Text | None, 'A TOML file of `label = "password"` lines.'] = None
+    metrics_detail: Annotated[
+        Literal["basic", "full"] | None,
+        ANY_CASE,
+        '`"basic"` has fewer series per account. Default: `"full"` up to 200 accounts, then `"basic"`.',
+    ] = None
 
 
-class CharacterChoice(_Choice):
-    """The value of `character`, where it is a table."""
+class ServerTable(Table, ServerSettings, frozen=True):
+    """Declares `[servers.*]`."""
 
-    slot: Annotated[int, Field(ge=0, le=0xFFFFFFFF)] | None = Field(
-        default=None, description="Its place in the roster, from 0."
-    )
-    guid: Annotated[int, Field(ge=1, le=0xFFFFFFFF)] | None = Field(
-        default=None, description="Its id, such as 0x50000001."
-    )
-    match: GameName | None = Field(default=None, description='A glob for its name, such as "Orla *".')
+    host: Annotated[Host | None, "An IPv4 address or a host name. Required."] = None
+    login_interval: Annotated[
+        Duration | None, 'The least time between two logins. Default: `"1s"`, or `"50ms"` on loopback.'
+    ] = None
 
 
-class CreateChoice(_Choice):
-    """The value of `create`."""
+class AccountTable(Table, AccountSettings, frozen=True):
+    """Declares `[accounts.*]` and `[defaults]`."""
 
-    name: NewName | None = Field(default=None, description="The name, for a single account.")
-    prefix: NamePrefix | None = Field(
-        default=None, description="The start of the name; a generated word is added."
-    )
-
-
-def _selector(written: object) -> Selector:
-    match written:
-        case str() if written.strip() == "ask":
-            return Selector("ask")
-        case str():
-            return Selector("name", game_name(written.strip()))
-        case dict():
-            choice = CharacterChoice.model_validate(written)
-            [kind] = written
-            return Selector(kind, getattr(choice, kind))
-    raise ValueError(
-        'must be a name in quotes, { slot = 0 }, { guid = 0x50000001 }, { match = "Orla *" } or "ask"'
-    )
+    server: Annotated[Text | None, "The name of a `[servers.*]` table. Default: the only one."] = None
+    login: Annotated[GameName | None, "The account's name on the server. Default: the label."] = None
+    password: Annotated[Password | None, Field(repr=False), "The password itself, in quotes."] = None
+    password_env: Annotated[Text | None, "The environment variable that holds the password."] = None
+    password_file: Annotated[Text | None, "The file that holds the password."] = None
+    password_keyring: Annotated[
+        Text | None,
+        'The system keyring\'s entry: `"SERVICE/USER"`, or `"SERVICE"` with the label as the user.',
+    ] = None
+    options: Annotated[OptionsByTitle, "Character options, such as `{ AllowGive = false }`."] = {}
 
 
-def _behaviour(written: object) -> BehaviourConfig:
-    table = written if isinstance(written, dict) else {"use": written}
-    if unknown := next((key for key in table if key not in _BEHAVIOUR_KEYS), None):
-        way_out = suggestion(unknown, _BEHAVIOUR_KEYS) or "; a behaviour's own keys go in settings = { ... }"
-        raise ValueError(f"unknown key {quoted(unknown)}{way_out}")
-    use, settings = table.get("use"), table.get("settings", {})
-    if not (isinstance(use, str) and use.isprintable() and _BEHAVIOUR.fullmatch(use)):
-        raise ValueError(
-            'must be "file.py:Class", "module:Class" or a name such as "relay", or a table with that as `use`'
-        )
-    if not isinstance(settings, dict):
-        raise ValueError("settings must be a table")  # noqa: TRY004 - pydantic reports only this class
-    return BehaviourConfig(use, settings)
+class FellowshipTable(Table, FellowshipSettings, frozen=True):
+    """Declares `[fellowships.*]`."""
+
+    leader: Annotated[
+        Text | None, "A label or `label/Character`. The leader is a member even if not listed."
+    ] = None
+    members: Annotated[
+        list[Text], 'Targets, such as `"tag:mages"`. `"pell/Pell Packs"` asks for that character of `pell`.'
+    ] = []
+    schedule: Annotated[
+        object,  # read window by window, so that a fault is reported with its window's number
+        WithJsonSchema({"type": "array", "minItems": 1, "items": WINDOW_SCHEMA}),
+        "The weekly windows in which it is on. Default: always.",
+    ] = None
 
 
-class FileTable(Table):
-    """The top level. Each table below it is checked on its own."""
+class AllegianceTable(Table, frozen=True):
+    """Declares `[allegiances.*]`."""
 
-    farm: dict[str, Any] = Field(default={}, description="Settings of the farm as a whole.")
-    servers: dict[str, Any] = Field(default={}, description="The servers, by a name of your choice.")
-    defaults: dict[str, Any] = Field(
-        default={}, description="Account keys for every account that does not give its own."
-    )
-    accounts: dict[str, Any] = Field(
-        default={}, description='The accounts, by label or by a range such as "hand{01..27}".'
-    )
-    fellowships: dict[str, Any] = Field(default={}, description="The fellowships to keep formed, by name.")
-    allegiances: dict[str, Any] = Field(default={}, description="The allegiances to keep sworn, by name.")
+    monarch: Annotated[Text | None, "A label or `label/Character`. Required."] = None
+    vassals: Annotated[
+        dict[str, list[Text]],
+        "For each patron, as a label or `label/Character`, the targets that swear to it. Required.",
+    ] = {}
 
 
-class FarmTable(Table):
-    """`[farm]`."""
-
-    state_dir: Text | None = Field(
-        default=None, description="The folder for the history, the control keys and the lock."
-    )
-    secrets: Text | None = Field(default=None, description='A TOML file of label = "password" lines.')
-    metrics: MetricsAddress = Field(
-        default=("127.0.0.1", 9464),
-        description='Where /metrics is served, or false. Default: "127.0.0.1:9464".',
-    )
-    metrics_detail: Annotated[Literal["basic", "full"], ANY_CASE] | None = Field(
-        default=None,
-        description='"basic" keeps fewer series per session. Default: "full" up to 200 accounts.',
-    )
-    timezone: TimeZone | None = Field(
-        default=None, description='The zone of every schedule, such as "Europe/Stockholm".'
-    )
-    keep_history: Retention = Field(
-        default=Config.keep_history,
-        description='How long events are kept, or false to keep them all. Default: "90d".',
-    )
+def _read_later(form: object) -> BeforeValidator:
+    """Describe a key as `form`, but leave its tables to be checked one by one."""
+    return BeforeValidator(lambda written: written, json_schema_input_type=form)
 
 
-class ServerTable(Table):
-    """`[servers.*]`."""
-
-    host: Host | None = Field(default=None, description="An IPv4 address or a host name. Required.")
-    port: ServerPort = Field(default=9000, description="The first of the server's two ports.")
-    max_sessions: Annotated[int, Field(ge=1)] | None = Field(
-        default=None,
-        description="How many sessions the server's rules allow you. Required unless the host is loopback.",
-    )
-    reserve: Annotated[int, Field(ge=0)] = Field(
-        default=0, description="How many of those sessions to keep free for your own client."
-    )
-    login_interval: Duration | None = Field(
-        default=None, description='The time between logins. Default: "1s", or "50ms" on loopback.'
-    )
-    owned: bool = Field(default=False, description="States that you run this server.")
+_Tables = dict[str, Any]
 
 
-class AccountTable(Table):
-    """`[accounts.*]` and `[defaults]`."""
+class FileTable(Table, frozen=True):
+    """Declares the top level."""
 
-    server: Text | None = Field(default=None, description="The name of a server. Default: the only one.")
-    login: GameName | None = Field(
-        default=None, description="The account's name on the server. Default: the label."
-    )
-    password: Password | None = Field(default=None, repr=False, description="The password itself, in quotes.")
-    password_env: Text | None = Field(
-        default=None, description="The environment variable that holds the password."
-    )
-    password_file: Text | None = Field(default=None, description="The file that holds the password.")
-    password_keyring: Text | None = Field(
-        default=None,
-        description='The system keyring\'s entry: "SERVICE/USER", or "SERVICE" with the label as the user.',
-    )
-    character: Annotated[Selector, PlainValidator(_selector)] = Field(
-        default=Selector(),
-        description='A name, a table that picks one, or "ask". Default: the first that is not being deleted.',
-    )
-    create: CreateChoice | None = Field(
-        default=None, description="Makes a character where the roster is empty."
-    )
-    tags: list[Tag] = Field(default=[], description="Names for tag:NAME targets.")
-    online: Annotated[Online, Field(strict=False), ANY_CASE] = Field(
-        default=Online.ALWAYS,
-        description='"on-demand" is while a fellowship wants it; "manual" is after `farm up`.',
-    )
-    options: OptionsByTitle = Field(
-        default={}, description="Character options, by name or alias, in any case."
-    )
-    on_login: list[ServerCommand] = Field(
-        default=[], description='Server commands to send after each login, such as "@pop".'
-    )
-    behaviours: list[Annotated[BehaviourConfig, PlainValidator(_behaviour)]] = Field(
-        default=[], description="Python code that runs for the account."
-    )
-
-
-class FellowshipTable(Table):
-    """`[fellowships.*]`."""
-
-    leader: Text | None = Field(
-        default=None, description="A label or label/Character. The leader is a member."
-    )
-    members: list[Text] = Field(
-        default=[], description='Targets, such as "orla", "hand01..hand08" or "tag:mages".'
-    )
-    share_xp: bool = Field(default=True, description="Whether experience is shared.")
-    share_loot: bool = Field(default=False, description="Whether loot is shared.")
-    open: bool = Field(default=False, description="Whether any member may recruit.")
-    guests: list[GameName] = Field(default=[], description="Characters that people play. Each keeps a seat.")
-    priority: int = Field(
-        default=0, description="The higher wins an account that two fellowships want at once."
-    )
-    reclaim_after: Duration = Field(
-        default=FellowshipConfig.reclaim_after,
-        description='How long an outsider may lead before it is formed anew. Default: "2m".',
-    )
-    schedule: Any = Field(default=None, description="The weekly windows in which it is on. Default: always.")
-    """Read window by window, so that a fault is reported with its window's number."""
-    split: Annotated[Literal["by-level"], ANY_CASE] | None = Field(
-        default=None, description="Makes the members a pool, divided into NAME-1, NAME-2 and so on."
-    )
-
-
-class AllegianceTable(Table):
-    """`[allegiances.*]`."""
-
-    monarch: Text | None = Field(default=None, description="A label or label/Character. Required.")
-    vassals: dict[str, list[Text]] = Field(
-        default={}, description="For each patron, the targets that swear to it. Required."
-    )
+    farm: Annotated[_Tables, _read_later(FarmTable), "Settings of the farm as a whole."] = {}
+    servers: Annotated[
+        _Tables, _read_later(dict[str, ServerTable]), "The servers, by a name of your choice. Required."
+    ] = {}
+    defaults: Annotated[
+        _Tables, _read_later(AccountTable), "Account keys for every account that does not give its own."
+    ] = {}
+    accounts: Annotated[
+        _Tables,
+        _read_later(dict[str, AccountTable]),
+        'The accounts, by label or by a range such as `"hand{01..27}"`. Required.',
+    ] = {}
+    fellowships: Annotated[
+        _Tables, _read_later(dict[str, FellowshipTable]), "The fellowships to keep formed, by name."
+    ] = {}
+    allegiances: Annotated[
+        _Tables, _read_later(dict[str, AllegianceTable]), "The allegiances to keep sworn, by name."
+    ] = {}

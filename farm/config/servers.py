@@ -1,12 +1,12 @@
-"""`[servers.*]`: where to connect, and how much the server allows."""
+"""Reads `[servers.*]`: where to connect, and how much the server allows."""
 
 from collections.abc import Mapping
 from ipaddress import IPv4Address
 
-from farm.config.model import ServerConfig
+from farm.config.model import ServerConfig, ServerSettings
 from farm.config.problems import Findings, dotted
 from farm.config.schema import ServerTable
-from farm.config.tables import Section, read_section
+from farm.config.tables import Section, read_section, settings_from
 
 _LOGIN_INTERVAL = 1.0
 _LOOPBACK_LOGIN_INTERVAL = 0.05
@@ -53,11 +53,8 @@ def _server(name: str, section: Section[ServerTable], findings: Findings) -> Ser
     return ServerConfig(
         name=name,
         host=table.host or "",
-        port=table.port,
-        max_sessions=table.max_sessions,
-        reserve=table.reserve,
         login_interval=usual_interval if table.login_interval is None else table.login_interval,
-        owned=table.owned,
+        **settings_from(ServerSettings, lambda _: table),
     )
 
 

@@ -1,16 +1,13 @@
-"""Checking one table against its schema, and saying what pydantic found in the user's words."""
+"""Checks one table against its declaration, and says what pydantic found in the user's words."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Generic, TypeVar, get_args
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
-from farm.config.problems import Findings, dotted, suggestion
-from farm.config.schema import Table
-
-TableT = TypeVar("TableT", bound=Table)
+from farm.config.problems import Findings, dotted, quoted, suggestion
 
 # No message is made from the value that was refused: it could be a password.
 _MESSAGES = {
@@ -19,12 +16,45 @@ _MESSAGES = {
     "bool_type": "must be true or false, without quotes",
     "list_type": 'must be a list, such as ["one", "two"]',
     "dict_type": "must be a table, under a [heading] or as {{ key = value }}",
+    "model_type": "must be a table, as {{ key = value }}",
     "greater_than_equal": "must be at least {ge}",
     "less_than_equal": "must be at most {le}",
     "literal_error": "must be {expected}",
     "enum": "must be {expected}",
     "value_error": "{error}",
 }
+
+
+class Table(BaseModel, frozen=True):
+    """Declares a TOML table. Every key has a default, so that a faulty table's good keys can be checked.
+
+    The text in a key's `Annotated` is its meaning, for editors and the reference. Where the default is no
+    value that could be written, the text ends with "Default: ..." or "Required...".
+    """
+
+    model_config = ConfigDict(strict=True, extra="forbid", hide_input_in_errors=True)
+
+
+class Choice(Table, frozen=True):
+    """A table that holds exactly one of its keys."""
+
+    model_config = ConfigDict(json_schema_extra={"minProperties": 1, "maxProperties": 1})
+
+    @model_validator(mode="before")
+    @classmethod
+    def _one_key(cls, written: object) -> object:
+        keys = list(written) if isinstance(written, dict) else []
+        rule = f"must be a table with exactly one of these keys: {', '.join(cls.model_fields)}"
+        if unknown := next((key for key in keys if key not in cls.model_fields), None):
+            raise ValueError(
+                f"unknown key {quoted(unknown)}{suggestion(unknown, cls.model_fields) or f'; {rule}'}"
+            )
+        if len(keys) != 1:
+            raise ValueError(rule)
+        return written
+
+
+TableT = TypeVar("TableT", bound=Table)
 
 
 @dataclass(frozen=True)
@@ -42,6 +72,11 @@ class Section(Generic[TableT]):
     def gives(self, key: str) -> bool:
         """Whether the key is written in this table, rightly or wrongly."""
         return key in self.values.model_fields_set or key in self.refused
+
+
+def settings_from(kind: type, table_with: Callable[[str], Table]) -> dict[str, Any]:
+    """Take the value of each key that the settings class `kind` declares from the table that gives it."""
+    return {key.name: getattr(table_with(key.name), key.name) for key in fields(kind)}
 
 
 def read_section(
@@ -89,8 +124,17 @@ def _key_of(fault: ErrorDetails, place: tuple[str, ...]) -> str:
 def _message_of(fault: ErrorDetails, schema: type[Table]) -> str:
     last = fault["loc"][-1]
     if fault["type"] == "extra_forbidden":
-        known = schema.model_fields
+        known = _table_at(fault["loc"][:-1], schema).model_fields
         return "unknown key" + (suggestion(str(last), known) or f"; the keys here are {', '.join(known)}")
     template = _MESSAGES.get(fault["type"])
     message = template.format_map(fault.get("ctx", {})) if template else fault["msg"]
     return f"item {last + 1}: {message}" if isinstance(last, int) else message
+
+
+def _table_at(keys: Iterable[str | int], table: type[Table]) -> type[Table]:
+    """Follow keys down to the table within a table that they name."""
+    for key in keys:
+        if isinstance(key, str):
+            kind = table.model_fields[key].annotation
+            table = next((each for each in (kind, *get_args(kind)) if isinstance(each, type(Table))), table)
+    return table

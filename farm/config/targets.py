@@ -113,7 +113,7 @@ class Directory:
 
 
 def _without_accents(word: str) -> str:
-    """Labels have none, so the login `Zoë` is looked for as `Zoe`."""
+    """Drop the accents, which no label has, so that the login `Zoë` is looked for as `Zoe`."""
     return "".join(char for char in unicodedata.normalize("NFD", word) if not unicodedata.combining(char))
 
 

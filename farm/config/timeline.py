@@ -140,7 +140,7 @@ def _is_on(fellowship: FellowshipConfig, minute: float) -> bool:
 
 
 def _in_order(minutes: Iterable[float]) -> list[float]:
-    """Monday's midnight comes last, as it is often only the middle of a window that opened on Sunday."""
+    """Sort minutes of the week. Monday 00:00 comes last: it is often the middle of a Sunday's window."""
     return sorted(minutes, key=lambda minute: minute or MINUTES_PER_WEEK)
 
 

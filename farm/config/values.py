@@ -1,15 +1,28 @@
-"""The kinds of value that a config holds, as pydantic types. A refusal's text is shown to the user."""
+"""Declares the kinds of value that a config holds. Each checks itself and gives its own JSON Schema.
+
+A refusal's text is shown to the user.
+"""
 
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import cache
 from ipaddress import IPv4Address
-from typing import Annotated
+from typing import Annotated, Any
 from zoneinfo import available_timezones
 
-from pydantic import AfterValidator, BeforeValidator, PlainValidator, StringConstraints
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    GetPydanticSchema,
+    PlainSerializer,
+    PlainValidator,
+    StringConstraints,
+    WithJsonSchema,
+)
+from pydantic_core.core_schema import no_info_after_validator_function
 
-from farm.config.durations import parse_duration
+from farm.config.durations import parse_duration, spell_duration
 from farm.config.problems import quoted, suggestion
 from farm.wire.option_table import Option, option_named
 from farm.wire.text import unsupported_character
@@ -27,6 +40,17 @@ _HOST_NAME = re.compile(r"([a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}\.?", re.IGNORECA
 _ADDRESS = re.compile(r"(?P<host>[^:]+):(?P<port>[0-9]{1,5})")
 _WORD_BREAK = re.compile(r"[ '-]")
 _METRICS_OFF = ("false", "off")
+
+_DURATION_SCHEMA = {"type": ["string", "number"], "title": "duration", "examples": ["90s", "1h30m", "7d"]}
+_BOOLEAN_SCHEMA = {"type": "boolean"}
+_OFF_SCHEMA = {"const": False}
+
+
+def written_as(form: object, read: Callable[[Any], object]) -> GetPydanticSchema:
+    """Check a key as the type `form`, and keep what `read` makes of the result."""
+    return GetPydanticSchema(
+        lambda _, handler: no_info_after_validator_function(read, handler.generate_schema(form))
+    )
 
 
 def plain_text(text: str) -> str:
@@ -120,7 +144,7 @@ def _tag(tag: str) -> str:
 
 
 def _server_command(written: str) -> str:
-    """No refusal quotes any part of the command: `@passwd` holds passwords."""
+    """Check a command of `on_login`. No refusal quotes any part of it: `@passwd` holds passwords."""
     command = composed(written.strip())
     if not command.startswith("@") or command == "@":
         raise ValueError('must be a server command, which begins with "@", such as "@pop"')
@@ -197,9 +221,29 @@ ServerCommand = Annotated[str, AfterValidator(_server_command)]
 Host = Annotated[Text, AfterValidator(_host)]
 ServerPort = Annotated[int, AfterValidator(_server_port)]
 TimeZone = Annotated[Text, AfterValidator(_timezone)]
-Duration = Annotated[float, PlainValidator(_duration)]
-Retention = Annotated[float | None, PlainValidator(_retention)]
-MetricsAddress = Annotated[tuple[str, int] | None, PlainValidator(metrics_address)]
+Duration = Annotated[
+    float, PlainValidator(_duration), PlainSerializer(spell_duration), WithJsonSchema(_DURATION_SCHEMA)
+]
+Retention = Annotated[
+    float | None,
+    PlainValidator(_retention),
+    PlainSerializer(lambda seconds: False if seconds is None else spell_duration(seconds)),
+    WithJsonSchema({"anyOf": [_DURATION_SCHEMA, _OFF_SCHEMA]}),
+]
+MetricsAddress = Annotated[
+    tuple[str, int] | None,
+    PlainValidator(metrics_address),
+    PlainSerializer(lambda address: "{}:{}".format(*address) if address else False),
+    WithJsonSchema({"anyOf": [{"type": "string"}, _OFF_SCHEMA]}),
+]
 OptionsByTitle = Annotated[
-    dict[Annotated[str, AfterValidator(_known_option)], bool], AfterValidator(_by_title)
+    dict[Annotated[str, AfterValidator(_known_option)], bool],
+    AfterValidator(_by_title),
+    WithJsonSchema(
+        {
+            "type": "object",
+            "properties": {option.title: _BOOLEAN_SCHEMA for option in Option},
+            "additionalProperties": _BOOLEAN_SCHEMA,
+        }
+    ),
 ]

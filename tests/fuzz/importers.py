@@ -11,7 +11,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
 from openpyxl import Workbook
 
-from farm.tools.importing import openac, openac_sessions, server_list, spreadsheet, thwarg
+from farm.tools.importing import openac, server_list, spreadsheet, thwarg
 from farm.tools.importing.destination import Destination, RefusedError
 from farm.tools.importing.merge import plan_accounts, plan_server
 from farm.tools.importing.placement import Answers
@@ -26,7 +26,7 @@ _ROWS = (
     ("orla", 'tur"nip', "Orla Venn", "play.example.org", 9000, "red|blue"),
     ("pell", "007", "Zoë", "", "", ""),
 )
-_settings_folder = openac_sessions._settings_folder  # noqa: SLF001
+_settings_folder = openac._settings_folder  # noqa: SLF001
 
 
 class _FirstChoice:
@@ -83,13 +83,13 @@ def _thwarg_seeds():
 def _read_openac(path):
     """A document can name password files anywhere; here none outside its own folder is opened."""
 
-    def confined(document):
-        folder = Path(os.path.normpath(_settings_folder(document)))
+    def confined(*arguments):
+        folder = Path(os.path.normpath(_settings_folder(*arguments)))
         return folder if folder.is_relative_to(path.parent) else None
 
     with (
         patch.dict(os.environ, OPENAC_ROOT_DIR=str(path.parent)),
-        patch.object(openac_sessions, "_settings_folder", confined),
+        patch.object(openac, "_settings_folder", confined),
     ):
         return openac.read(path)
 

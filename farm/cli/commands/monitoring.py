@@ -12,8 +12,7 @@ import typer
 from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, fail
 from farm.cli.output import print_line, printable
 from farm.config.problems import ConfigError
-from farm.tools.monitoring.folder import differing, write_files
-from farm.tools.monitoring.stack import COMPOSE_FILE, PROMETHEUS_CONFIG, stack_files
+from farm.tools.monitoring.stack import COMPOSE_FILE, PROMETHEUS_CONFIG, differing, stack_files, write_files
 
 _EXAMPLE = "Example: farm monitoring init monitoring"
 

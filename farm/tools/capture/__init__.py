@@ -1,4 +1,4 @@
-"""Reading the game's messages out of a packet capture. See docs/reference/decode.md.
+"""Reads the game's messages out of a packet capture. See docs/reference/decode.md.
 
-In order: `frames`, `datagrams`, `survey`, `decoder` with `sessions`, then `report` with `redaction`.
+In order: `frames`, `survey`, `decoder` with `sessions`, then `report`.
 """

@@ -1,11 +1,17 @@
-"""From a capture file to whole messages."""
+"""Turns a capture file into whole messages."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import BinaryIO, NamedTuple
 
-from farm.tools.capture.datagrams import LINK_TYPES, Datagram, Endpoint, datagram_in
-from farm.tools.capture.frames import DamagedCaptureError, read_frames
+from farm.tools.capture.frames import (
+    LINK_TYPES,
+    DamagedCaptureError,
+    Datagram,
+    Endpoint,
+    datagram_in,
+    read_frames,
+)
 from farm.tools.capture.sessions import KeyBudget, Sessions, Verdict
 from farm.tools.capture.survey import Route, Survey, ends
 from farm.transport.packet import parse_packet

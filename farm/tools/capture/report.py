@@ -1,4 +1,4 @@
-"""A captured message as a JSON object, and that object as a line for people."""
+"""Shows a captured message as a JSON object or as a line for people, with passwords left out."""
 
 import json
 import math
@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from typing import Any
 
+from farm.model.passwords import PASSWORD_COMMAND, without_password
 from farm.tools.capture.decoder import CapturedMessage
-from farm.tools.capture.redaction import may_hold_password, redact
 from farm.wire.buffer import Direction, MalformedError
 from farm.wire.message import Header, read_body, read_header
 
@@ -148,3 +148,25 @@ def _show(value: object, *, in_hex: bool) -> str:
         case _:
             shown = json.dumps(value, ensure_ascii=False)
     return shown
+
+
+def may_hold_password(message: bytes) -> bool:
+    """Tell whether the message names a command that takes a password, anywhere in it.
+
+    ACE accepts the name behind spaces, `@`, `/` and `sudo`; a mistyped one is spoken aloud or comes back in
+    "Unknown command"; and a message may be malformed.
+    """
+    # Without its zero bytes, UTF-16 reads as plain text too.
+    return PASSWORD_COMMAND.search(message.replace(b"\0", b"").decode("latin-1")) is not None
+
+
+def redact(value: Any) -> Any:  # noqa: ANN401
+    """The same JSON value, with nothing left but text up to such a command's name.
+
+    The other values go too: some give the text's length, and a wrong length spills the text into them.
+    """
+    if isinstance(value, dict):
+        return {redact(key) or key: redact(item) for key, item in value.items()}
+    if isinstance(value, str) and PASSWORD_COMMAND.search(value):
+        return without_password(value)
+    return None

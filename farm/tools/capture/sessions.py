@@ -1,4 +1,4 @@
-"""Sessions as an onlooker sees them: which one a packet belongs to, and whether its checksum is right."""
+"""Follows sessions as an onlooker: which one a packet belongs to, and whether its checksum is right."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -32,7 +32,7 @@ class Verdict(Enum):
 
 @dataclass
 class KeyBudget:
-    """Shared by a capture's sessions, so that the work grows with the file and not with what it claims."""
+    """Bounds all sessions' search for keys, so that work grows with the file and not with what it claims."""
 
     left: int = KEYS_FOR_GAPS
 

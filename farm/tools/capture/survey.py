@@ -1,9 +1,9 @@
-"""A first look at a whole capture: which ends are servers, and which keys it holds."""
+"""Takes a first look at a whole capture: which ends are servers, and which keys it holds."""
 
 from collections import defaultdict
 from typing import NamedTuple
 
-from farm.tools.capture.datagrams import Datagram, Endpoint
+from farm.tools.capture.frames import Datagram, Endpoint
 from farm.transport.packet import ConnectRequest, Flag, Packet, parse_packet
 from farm.wire.buffer import Direction, MalformedError
 from farm.wire.message import GAME_ACTION, GAME_EVENT
@@ -71,7 +71,7 @@ class Survey:
             self.connect_requests[route].append(request)
 
     def direction(self, source: Endpoint, destination: Endpoint) -> Direction | None:
-        """None for traffic that is not known to be a server's."""
+        """Tell which way traffic goes, or None if it is not known to be a server's."""
         to_server, to_client = self._is_server(destination), self._is_server(source)
         if to_server and to_client:
             to_server = Route(source, destination.host) in self.routes

@@ -1,1 +1,1 @@
-"""Turning the files that people already have into a config and its secrets."""
+"""Turns the files that people already have into a config and its secrets."""

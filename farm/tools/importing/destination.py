@@ -1,4 +1,4 @@
-"""The config and the secrets file as they are before an import. Neither need exist."""
+"""Reads the config and the secrets file as they are before an import. Neither need exist."""
 
 import os.path
 from collections.abc import Mapping
@@ -61,7 +61,7 @@ class Destination:
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        """Raises `RefusedError` where either file has errors, as nothing could safely be added to it."""
+        """Read both files. Raises `RefusedError` if either has errors, as nothing could safely be added."""
         text = text_at(path)
         if text and (errors := errors_in(path)):
             raise RefusedError(*(error.line(path) for error in errors), "mend the config, then import again")

@@ -40,7 +40,7 @@ class Entry:
 
 
 def entry_for(account: FoundAccount) -> Entry:
-    """Raises `ValueError`, with a reason that quotes no password, if the account cannot be imported."""
+    """Give an account's keys. Raises `ValueError`, which quotes no password, if it cannot be imported."""
     if not account.password_env and (fault := password_fault(account.password or "")):
         raise ValueError(f"the password {fault}")
     runs = {command: _runs(command, account) for command in account.on_login}
@@ -190,7 +190,7 @@ class _Merge:
     def take(self, account: FoundAccount, entry: Entry, server: str) -> None:
         identity = server, _folded(account.login)
         if (first := self._seen.setdefault(identity, account)) is not account:
-            earlier = f"line {first.line}" if first.line else "an earlier entry"
+            earlier = f"line {first.line}" if first.line else first.entry or "an earlier entry"
             other = ", with another password" if first.password != account.password else ""
             self._skip(account, f"the same login on the same server as {earlier}{other}; the first counts")
         elif label := self._configured.get(identity):
@@ -199,7 +199,8 @@ class _Merge:
             self._add(account, entry, server)
 
     def _skip(self, account: FoundAccount, reason: str) -> None:
-        self.plan.skipped.append(Skipped(account.file, account.line, reason))
+        placed = f"{account.entry}: {reason}" if account.entry else reason
+        self.plan.skipped.append(Skipped(account.file, account.line, placed))
 
     def _add(self, account: FoundAccount, entry: Entry, server: str) -> None:
         label = self._label_for(account)

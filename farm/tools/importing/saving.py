@@ -27,7 +27,7 @@ class Draft:
 
 
 def draft(plan: Plan, destination: Destination) -> Draft:
-    """Raises `RefusedError` if `farm check` would refuse the result."""
+    """Work out both files' new text. Raises `RefusedError` if `farm check` would refuse the result."""
     tables = [
         *(_table("servers", server.name, asdict(server) | {"name": None}) for server in plan.servers),
         *map(_account, plan.accounts),
@@ -67,7 +67,7 @@ def _with_settings(plan: Plan, destination: Destination) -> str:
 
 
 def _extended(text: str, blocks: Iterable[str]) -> str:
-    """New tables go at the end, so that all which the user wrote stays as it is."""
+    """Add new tables at the end, so that all which the user wrote stays as it is."""
     added = "".join(f"\n{block}" for block in blocks)
     if not text or not added:
         return text + added.lstrip("\n")
@@ -114,7 +114,7 @@ def _check(config: str, path: Path) -> None:
 
 
 def save(draft: Draft, destination: Destination) -> None:
-    """Raises `RefusedError` if either file was edited meanwhile, and `OSError` if one cannot be written."""
+    """Replace both files. Raises `RefusedError` if one was edited meanwhile, and `OSError` on failure."""
     config, secrets = destination.path.resolve(), destination.secrets_path.resolve()
     for path, text in ((config, destination.text), (secrets, destination.secrets_text)):
         if text_at(path) != text:

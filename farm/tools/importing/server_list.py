@@ -1,4 +1,4 @@
-"""The community's `Servers.xml`, and ThwargLauncher's own list of the same shape."""
+"""Reads the community's `Servers.xml`, and ThwargLauncher's own list of the same shape."""
 
 from collections.abc import Mapping
 from io import StringIO

@@ -9,14 +9,12 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 
-from farm.config.model import Selector
+from farm.config.model import Selector, ServerSettings
 from farm.config.problems import Findings
 from farm.config.schema import ServerTable
 from farm.config.tables import read_section
 from farm.config.targets import MAX_ACCOUNTS
 from farm.wire.option_table import Option
-
-DEFAULT_PORT = 9000
 
 
 class SourceError(Exception):
@@ -29,7 +27,7 @@ class FoundServer:
 
     name: str
     host: str
-    port: int = DEFAULT_PORT
+    port: int = ServerSettings.port
     description: str = ""
     emulator: str = "ACE"
 
@@ -56,7 +54,8 @@ class FoundAccount:
     """Commands to keep as comments only. The merge hides passwords and line breaks in them."""
     file: str = ""
     line: int | None = None
-    """With `file`, where the account stands, in case that the merge has to skip it."""
+    entry: str = ""
+    """With `file` and `line`, where the account stands, in case the merge skips it: a path in JSON."""
 
 
 @dataclass(frozen=True)
@@ -130,7 +129,7 @@ def parse_address(written: str) -> tuple[str, int]:
 
 def with_usual_port(written: str) -> str:
     """A host alone as `HOST:PORT`. A server's name, or a whole address, stays as it is."""
-    return f"{written.strip()}:{ServerTable().port}" if _BARE_HOST.fullmatch(written.strip()) else written
+    return f"{written.strip()}:{ServerSettings.port}" if _BARE_HOST.fullmatch(written.strip()) else written
 
 
 def same_place(host: str, port: int) -> tuple[str, int]:

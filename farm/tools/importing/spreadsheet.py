@@ -132,7 +132,7 @@ def read(path: Path) -> Found:
 
 
 def _rows(path: Path) -> tuple[list[Row], list[Skipped]]:
-    """Go by a file's first bytes, as its name often misleads."""
+    """Read a workbook's or a text's rows. Go by the file's first bytes, as its name often misleads."""
     try:
         data = read_bytes(path)
         if data.startswith(_OLD_OFFICE_MARK):
@@ -211,7 +211,10 @@ _UNCLEAR_QUOTES = re.compile(r'( +|=)".*" *')
 
 
 def _text_rows(path: Path, text: str) -> list[Row]:
-    """The rows that hold something, or none if no delimiter gives a header."""
+    """Give the rows that hold something, split at the delimiter that makes a header of some line.
+
+    `csv.Sniffer` gives up on a title above the header or on short rows, and can pick a comma within a cell.
+    """
     delimiters = list(_DELIMITERS)
     if declared := _DECLARED.match(text):
         delimiters, text = [declared[1]], text[declared.end() :]

@@ -1,1 +1,1 @@
-"""Prometheus, Grafana and Compose files for a farm that runs on the host."""
+"""Provides Prometheus, Grafana and Compose files for a farm that runs on the host."""

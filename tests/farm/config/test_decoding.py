@@ -2,10 +2,11 @@ import pytest
 
 from farm.config.files import MissingFileError, UnreadableError, decode, read_text
 
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 TEXT = "Zoë paid 5 €\r\nin Tarn's Reach\n"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ENCODINGS)
 def test_every_usual_encoding_gives_the_same_text(tmp_path, encoding):
     (tmp_path / "saved").write_bytes(TEXT.encode(encoding))
     assert read_text(tmp_path / "saved") == TEXT
@@ -37,3 +38,8 @@ def test_a_folder_and_a_missing_file_are_told_apart(tmp_path):
         read_text(tmp_path)
     with pytest.raises(MissingFileError):
         read_text(tmp_path / "absent")
+
+
+@pytest.mark.parametrize("password", ["a", "007", "BM1234", "GIF89a", "5U-y9j", "N5Mq$4", "pé", "€uro"])
+def test_a_short_password_reads_the_same_in_every_encoding(password):
+    assert {decode(password.encode(encoding)) for encoding in ENCODINGS} == {password}

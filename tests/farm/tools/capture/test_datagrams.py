@@ -1,7 +1,6 @@
 import pytest
 
-from farm.tools.capture.datagrams import Datagram, datagram_in
-from farm.tools.capture.frames import Frame
+from farm.tools.capture.frames import Datagram, Frame, datagram_in
 from tests.farm.tools.capture.files import ETHERNET, ETHERNET_HEADER, ip_packet
 
 ENDS = ("192.0.2.1", 50000), ("192.0.2.2", 9000)

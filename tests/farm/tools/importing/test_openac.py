@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -43,9 +44,9 @@ def test_each_session_becomes_an_account_with_its_selector():
     assert len(accounts[0].options) == 26
 
 
-def test_members_that_a_farm_cannot_honour_are_reported_by_line():
+def test_members_that_a_farm_cannot_honour_are_reported_with_their_path():
     found = read(SAMPLES / "bot-all-fields.json")
-    left_out = {skipped.reason.split('"')[1] for skipped in found.skipped if skipped.line == 19}
+    left_out = set(re.findall(r'^sessions\[0\]: "(\w+)" is left out', reasons(found), re.MULTILINE))
     assert left_out == {"plugins", "pluginSettings", "loginCommandDelayMs", "statusFile", "remote"}
 
 
@@ -78,7 +79,7 @@ def test_an_option_is_taken_under_aces_spelling():
         ("contradictory-options", 0, "cannot both be on"),
         ("probe-with-character", 0, "a probe takes no"),
         ("two-selectors", 0, "exactly one of"),
-        ("shared-credential", 1, "shares the credential at line 17"),
+        ("shared-credential", 1, "shares the credential of sessions[0]"),
     ],
 )
 def test_a_contradictory_session_is_skipped_with_its_cause(sample, kept, cause):
@@ -90,16 +91,17 @@ def test_a_contradictory_session_is_skipped_with_its_cause(sample, kept, cause):
 @pytest.mark.parametrize(
     ("members", "cause"),
     [
-        ({"account": " "}, '"account" is blank'),
-        ({"character": {"index": True}}, '"index" must be a whole number'),
-        ({"endpoint": {"host": "localhost", "port": 0}}, '"port" must be from 1'),
-        ({"loginCommands": [7]}, "each item"),
+        ({"account": " "}, "account is blank"),
+        ({"character": {"index": True}}, "character.index must be a whole number"),
+        ({"endpoint": {"host": "localhost", "port": 0}}, "endpoint.port must be at least 1"),
+        ({"loginCommands": [7]}, "loginCommands[0] must be text"),
         ({"characterOptions": {"allowgive": True, "LetOtherPlayersGiveYouItems": False}}, "on and off"),
     ],
 )
 def test_a_faulty_member_skips_its_session(bot, members, cause):
     found = bot(**members)
     assert not found.accounts
+    assert reasons(found).startswith("sessions[0]: the session is left out: ")
     assert cause in reasons(found)
 
 
@@ -145,9 +147,10 @@ def test_version_1_users_win_and_are_on_every_server():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ('{"a": "{[\\"",\n"b": {"password": "hunter2", "password": ""}}', 'line 2: .* "password" twice'),
+        ('{"a": "{[\\"",\n"b": {"password": "hunter2", "password": ""}}', "b.password is given twice"),
         ("\n", "is empty"),
         ("[" * 100_000, "nested more than"),
+        ("[" * 17 + "]" * 17, "nested more than"),
         ('{"password": "hunter2\\q"}', "not valid JSON at line 1"),
         ('{"version": ' + "9" * 5000 + "}", "too many digits"),
         ('["hunter2"]', "one JSON object"),

@@ -52,6 +52,7 @@ def test_the_encoding_makes_no_difference(path, encoding):
         CLEAN.replace("\n", "\r"),
         CLEAN.replace(",", ";"),
         CLEAN.replace(",", "\t"),
+        CLEAN.replace(",,\n", "\n"),
         "sep=~\r\n" + CLEAN.replace(",", "~"),
         "My accounts; all of them\n\n" + CLEAN,
         CLEAN.replace("\n", "\n,,,,\n\n"),

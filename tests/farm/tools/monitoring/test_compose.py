@@ -11,8 +11,7 @@ from urllib.parse import urlsplit
 import pytest
 import yaml
 
-from farm.tools.monitoring.folder import write_files
-from farm.tools.monitoring.stack import stack_files
+from farm.tools.monitoring.stack import stack_files, write_files
 
 ROOT = Path(__file__).parents[4]
 DOCKERFILE = (ROOT / "Dockerfile").read_text(encoding="utf-8")
