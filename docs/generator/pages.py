@@ -10,11 +10,13 @@ import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from docs.generator.config import CONFIG_PARTS
+
 DOCS = Path(__file__).parents[1]
 
 Parts = Mapping[str, Callable[[], str]]
 
-PARTS: Parts = {}
+PARTS: Parts = {**CONFIG_PARTS}
 """Each part's name, and the function that gives its Markdown."""
 
 _MARKED = re.compile(r"^<!-- generated: (.+?) -->\n(?s:.*?)^<!-- end generated -->$", re.MULTILINE)

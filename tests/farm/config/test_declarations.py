@@ -1,4 +1,5 @@
 from dataclasses import fields
+from pathlib import Path
 from typing import Annotated
 
 import pytest
@@ -40,6 +41,7 @@ PLACES = {
     FellowshipTable: ("fellowships.red", 'members = ["orla"]', lambda config: config.fellowships["red"]),
 }
 PLAIN_KEYS = [(table, key.name) for table in PLACES for key in fields(table)]
+REFERENCE = Path(__file__).parents[3] / "docs" / "reference" / "configuration.md"
 SHAPES = config_schema()["$defs"]
 
 
@@ -61,8 +63,11 @@ def test_writing_the_defaults_that_editors_are_shown_changes_nothing(table):
 
 
 @pytest.mark.parametrize("table", [*PLACES, AllegianceTable])
-def test_every_key_is_in_the_json_schema(table):
+def test_every_key_is_in_the_json_schema_and_the_reference(table):
     assert SHAPES[table.__name__]["properties"].keys() == table.model_fields.keys()
+    heading = f"`[{table.__name__.removesuffix('Table').lower()}"
+    [section] = (each for each in REFERENCE.read_text("utf-8").split("\n## ") if each.startswith(heading))
+    assert [key for key in table.model_fields if f"\n| `{key}` |" not in section] == []
 
 
 class Rest(Table, frozen=True):
