@@ -4,7 +4,6 @@ import contextlib
 from dataclasses import dataclass
 from functools import partial
 from math import inf
-from types import TracebackType
 from typing import Any
 
 import pykka
@@ -128,15 +127,9 @@ class Account(SharedActor):
         self._hang_up(LEFT)
         self._report(self.dispatcher.clock.now())
 
-    def on_failure(
-        self,
-        exception_type: type[BaseException] | None,
-        exception_value: BaseException | None,  # noqa: ARG002
-        traceback: TracebackType | None,  # noqa: ARG002
-    ) -> None:
+    def on_crash(self, error: str) -> None:
         """Report the failure, whose traceback is logged already, without relying on the session."""
-        name = exception_type.__name__ if exception_type else "unknown"
-        crash = Refusal("internal_error", Retry.SOON, f"the account's actor failed with {name}")
+        crash = Refusal("internal_error", Retry.SOON, f"the account's actor failed with {error}")
         context = self._session.context
         ending = Ending(crash, self.dispatcher.clock.now(), context.phase, Leftover.SESSION)
         generation, events = context.generation + 1, self._session.take_events()

@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from math import inf
-from types import TracebackType
 from typing import Any
 
 import pykka
@@ -39,14 +38,16 @@ class Host:
     def __init__(self, label: str, handle: Handler, record: Callable[[str, dict[str, object]], None]) -> None:
         self.hosted: tuple[Hosted, ...] = ()
         self._label = label
-        self._bell = threading.Condition()
-        self._new = partial(Hosted, label, bell=self._bell, handle=handle, record=partial(record, label))
+        self._condition = threading.Condition()
+        self._new = partial(
+            Hosted, label, condition=self._condition, handle=handle, record=partial(record, label)
+        )
         self._thread: threading.Thread | None = None
         self._running: dict[Hosted, threading.Thread] = {}
 
     def configure(self, recipes: Sequence[Recipe]) -> None:
         """Stop the behaviours that are no longer wanted, then start the new. Others notice nothing."""
-        with self._bell:
+        with self._condition:
             missing = list(recipes)
             for each in self.hosted:
                 if not each.retiring and each.recipe in missing:
@@ -56,11 +57,11 @@ class Host:
             self.hosted += tuple(map(self._new, missing))
             if self._thread is None:
                 self._take_new_thread()
-            self._bell.notify_all()
+            self._condition.notify_all()
 
     def watch(self, now: float) -> None:
         stuck = [each for each in self.hosted if each.watch(now)]
-        with self._bell:
+        with self._condition:
             self.hosted = tuple(each for each in self.hosted if not each.done)
             current = next((each for each, thread in self._running.items() if thread is self._thread), None)
             held_up = any(each.late_to_stop(now) for each in self.hosted if each not in self._running)
@@ -68,7 +69,7 @@ class Host:
                 self._take_new_thread()
             if not self.hosted:
                 self._thread = None
-                self._bell.notify_all()
+                self._condition.notify_all()
 
     def _take_new_thread(self) -> None:
         self._thread = threading.Thread(target=self._work, name=f"behaviours of {self._label}", daemon=True)
@@ -77,13 +78,13 @@ class Host:
     def _work(self) -> None:
         while hosted := self._next():
             hosted.step()
-            with self._bell:
+            with self._condition:
                 del self._running[hosted]
-                self._bell.notify_all()
+                self._condition.notify_all()
 
     def _next(self) -> Hosted | None:
         """Wait for something to do. None once this thread is no longer wanted."""
-        with self._bell:
+        with self._condition:
             while self._thread is threading.current_thread():
                 idle = [each for each in self.hosted if each not in self._running]
                 first = min(idle, key=lambda each: each.due_at, default=None)
@@ -91,7 +92,7 @@ class Host:
                 if first and due_at <= time.monotonic():
                     self._running[first] = self._thread
                     return first
-                self._bell.wait(seconds_until(due_at))
+                self._condition.wait(seconds_until(due_at))
         return None
 
 
@@ -114,7 +115,7 @@ class _Logged:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Surroundings:
+class FarmParts:
     """What the supervisor has of the farm."""
 
     handle: Handler
@@ -130,7 +131,7 @@ class Surroundings:
 class Supervisor(SharedActor):
     """Hands each account's events to its behaviours, and notices those that hang. It runs no user's code."""
 
-    def __init__(self, dispatcher: Dispatcher, farm: Surroundings, recipes: Recipes) -> None:
+    def __init__(self, dispatcher: Dispatcher, farm: FarmParts, recipes: Recipes) -> None:
         super().__init__(dispatcher)
         self._farm = farm
         self._hosts = farm.hosts
@@ -172,15 +173,8 @@ class Supervisor(SharedActor):
             self._farm.on_stopped()
             self.stop()
 
-    def on_failure(
-        self,
-        exception_type: type[BaseException] | None,
-        exception_value: BaseException | None,  # noqa: ARG002
-        traceback: TracebackType | None,  # noqa: ARG002
-    ) -> None:
-        self._farm.on_failure(
-            f"{self} failed with {exception_type.__name__ if exception_type else 'an error'}"
-        )
+    def on_crash(self, error: str) -> None:
+        self._farm.on_failure(f"{self} failed with {error}")
 
     def _configure(self, recipes: Recipes) -> None:
         if recipes and not self._stop_listening:

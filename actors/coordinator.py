@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from math import inf
-from types import TracebackType
 from typing import Protocol
 
 import pykka
@@ -148,19 +147,12 @@ class Coordinator(SharedActor):
             self._pacing.deadline, self._stop_by, self._complain_at, held_until, self._runner.deadline
         )
 
-    def on_failure(
-        self,
-        exception_type: type[BaseException] | None,
-        exception_value: BaseException | None,  # noqa: ARG002
-        traceback: TracebackType | None,  # noqa: ARG002
-    ) -> None:
+    def on_crash(self, error: str) -> None:
         self._accounts.retire_all()
         unix_time = self.dispatcher.clock.unix_time()
         leaving = (bot for bot in self._planner.bots.values() if bot.connected)
         self._journal.store([Remember(last_heartbeat(bot, unix_time)) for bot in leaving])
-        self._report_failure(
-            f"the coordinator failed with {exception_type.__name__ if exception_type else 'an error'}"
-        )
+        self._report_failure(f"the coordinator failed with {error}")
 
     def _heed_runner(self) -> None:
         if self._runner.wants_plan:

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from math import inf
-from types import TracebackType
 from typing import Any
 
 import pykka
@@ -103,15 +102,8 @@ class Load(SharedActor):
             self._now(), Closing(live.totals(), live.tick_lateness.buckets(), live.events_dropped)
         )
 
-    def on_failure(
-        self,
-        exception_type: type[BaseException] | None,
-        exception_value: BaseException | None,  # noqa: ARG002
-        traceback: TracebackType | None,  # noqa: ARG002
-    ) -> None:
-        self._report_failure(
-            f"the load test failed with {exception_type.__name__ if exception_type else 'an error'}"
-        )
+    def on_crash(self, error: str) -> None:
+        self._report_failure(f"the load test failed with {error}")
         self.on_stop()
 
     def _now(self) -> float:

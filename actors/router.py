@@ -74,7 +74,7 @@ class Router:
             respond.error(FAILED, "the farm is stopping")
 
     def _then_configure(self, respond: Responder, recipes: Recipes) -> Responder:
-        """The behaviours follow a reload only once the coordinator has taken it."""
+        """Wrap `respond` so that the behaviours follow a reload, once the coordinator has taken it."""
 
         def send(reply: bytes) -> None:
             if "result" in json.loads(reply):
@@ -85,7 +85,7 @@ class Router:
         return replace(respond, send=send)
 
     def _read_again(self) -> Reload:
-        """Raises `ConfigError`."""
+        """Read the config file again. Raises `ConfigError`."""
         config = load_config(self.first_config.path, self.environ, load_behaviours)
         fixed = {key: getattr(self.first_config, key) for key in _FIXED_AT_START}
         too_late = [

@@ -10,7 +10,7 @@ from typing import Any, Self
 import pykka
 import structlog
 
-from actors.behaviour import Configure, Host, StopBehaviours, Supervisor, Surroundings, add_behaviours
+from actors.behaviour import Configure, FarmParts, Host, StopBehaviours, Supervisor, add_behaviours
 from actors.control import Control, ControlError
 from actors.coordinator import Coordinator, Shutdown
 from actors.descriptors import raise_limit, shortage
@@ -160,7 +160,7 @@ class Farm:
             stop=self.stop,
             configure_behaviours=lambda recipes: self._supervisor.tell(Configure(recipes)),
         )
-        surroundings = Surroundings(
+        surroundings = FarmParts(
             handle=self._router.handle,
             feed=self.feed,
             journal=journal,

@@ -10,12 +10,12 @@ from farm.config.load import load_config
 from farm.sim.settings import Settings
 from farm.sim.udp import PracticeServer
 
-PATIENCE = 15
+TIMEOUT = 15
 QUICK = Settings(logoff_seconds=0.01, termination_seconds=0.01, password_check_seconds=0)
 
 
 def eventually(condition):
-    give_up_at = time.monotonic() + PATIENCE
+    give_up_at = time.monotonic() + TIMEOUT
     while not (value := condition()):
         assert time.monotonic() < give_up_at, "it never came about"
         time.sleep(0.01)
@@ -41,7 +41,7 @@ def scripted_farm(folder, accounts, code="", tail=""):
     with PracticeServer(QUICK) as server:
         path = write_farm(folder, server.port, accounts, code, tail)
         with Farm(load_config(path, {}), {}) as running, connect(path) as farm:
-            farm.wait_ready(timeout=PATIENCE)
+            farm.wait_ready(timeout=TIMEOUT)
             yield farm, server
         assert running.failure is None
 

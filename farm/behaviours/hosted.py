@@ -32,10 +32,10 @@ class _Timer:
     interval: float | None
     callback: Callable[[Bot], object]
     timers: "set[_Timer]"
-    bell: threading.Condition
+    condition: threading.Condition
 
     def cancel(self) -> None:
-        with self.bell:
+        with self.condition:
             self.timers.discard(self)
 
 
@@ -43,7 +43,7 @@ class Hosted:
     """Runs one behaviour. Its host calls `step` at `due_at`, one thread at a time; nothing else blocks."""
 
     def __init__(
-        self, label: str, recipe: Recipe, bell: threading.Condition, handle: Handler, record: Record
+        self, label: str, recipe: Recipe, condition: threading.Condition, handle: Handler, record: Record
     ) -> None:
         self.recipe = recipe
         self._log = structlog.get_logger().bind(account=label, behaviour=recipe.config.use)
@@ -51,8 +51,8 @@ class Hosted:
         self.stop_by = inf
         self.done = False
         """It has stopped as it was asked to, or its time for that is up."""
-        self._bell = bell
-        self._mailbox = Mailbox(bell, handle, self.problems)
+        self._condition = condition
+        self._mailbox = Mailbox(condition, handle, self.problems)
         self._bot = Bot(self._mailbox, label)
         self._behaviour: Behaviour | None = None
         self._timers: set[_Timer] = set()
@@ -72,7 +72,7 @@ class Hosted:
             return inf
         if self.retiring or self._behaviour is None:
             return _AT_ONCE
-        with self._bell:
+        with self._condition:
             return min([self._mailbox.oldest, *(timer.due_at for timer in self._timers)])
 
     def offer(self, published: Mapping[str, Any]) -> None:
@@ -81,12 +81,12 @@ class Hosted:
 
     def retire(self) -> None:
         """Interrupt what it waits for, and have `on_stop` called."""
-        with self._bell:
+        with self._condition:
             if not self.retiring:
                 self.stop_by = time.monotonic() + STOP_GRACE
                 self._mailbox.interrupted = True
                 self.done = self._ended
-                self._bell.notify_all()
+                self._condition.notify_all()
 
     def late_to_stop(self, now: float) -> bool:
         """Whether half of its time to stop has gone."""
@@ -96,13 +96,13 @@ class Hosted:
         """Report a call that takes too long. True if its thread should be given up."""
         hook, since = self._call or ("", inf)
         if not self.done and now >= self.stop_by:
-            with self._bell:
+            with self._condition:
                 self.done = self._mailbox.interrupted = True
-                self._bell.notify_all()
+                self._condition.notify_all()
             detail = f"it did not stop within {STOP_GRACE:g} s" + (f", being in {hook}" if hook else "")
             self.problems.report(Problem.HUNG, detail, hook="stop")
             return True
-        with self._bell:
+        with self._condition:
             since = max(since if self._call else inf, self._mailbox.waited_until)
             hangs = self.problems.state is State.RUNNING and now >= since + HANG_AFTER
             if hangs:
@@ -136,24 +136,24 @@ class Hosted:
         self._follow(snapshot.state, snapshot.generation)
 
     def _stop(self) -> None:
-        with self._bell:
+        with self._condition:
             self._mailbox.interrupted = self.done
         if self._behaviour:
             self._hook("on_stop")
-        with self._bell:
+        with self._condition:
             self.done = self._mailbox.interrupted = True
-            self._bell.notify_all()
+            self._condition.notify_all()
 
     def _schedule(self, delay: float, interval: float | None, callback: Callable[[Bot], object]) -> Timer:
-        timer = _Timer(time.monotonic() + max(0, delay), interval, callback, self._timers, self._bell)
-        with self._bell:
+        timer = _Timer(time.monotonic() + max(0, delay), interval, callback, self._timers, self._condition)
+        with self._condition:
             self._timers.add(timer)
-            self._bell.notify_all()
+            self._condition.notify_all()
         return timer
 
     def _next_timer(self) -> _Timer | None:
         """The timer to fire next, unless an event fell due before it."""
-        with self._bell:
+        with self._condition:
             timer = min(self._timers, key=lambda each: each.due_at, default=None)
             return timer if timer and timer.due_at <= min(time.monotonic(), self._mailbox.oldest) else None
 
@@ -188,7 +188,7 @@ class Hosted:
             return
         self._call = hook, time.monotonic()
         error = _outcome_of(call)
-        with self._bell:
+        with self._condition:
             self._call = None
             if isinstance(error, SystemExit):
                 self.problems.state = State.EXITED

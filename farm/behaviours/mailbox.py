@@ -29,7 +29,7 @@ class Interrupted(BaseException):
 
 
 @dataclass(eq=False)
-class _Letter:
+class _Queued:
     arrived_at: float
     published: Mapping[str, Any]
 
@@ -42,31 +42,31 @@ class _Letter:
 class Mailbox:
     """Queues a behaviour's events. `condition` guards it and signals changes; no user code runs in it."""
 
-    def __init__(self, bell: threading.Condition, handle: Handler, problems: ProblemLog) -> None:
+    def __init__(self, condition: threading.Condition, handle: Handler, problems: ProblemLog) -> None:
         self.interrupted = False
         """While it is set, every request and every wait raises `Interrupted`."""
         self.waited_until = -inf
         """When the behaviour last waited here; infinity while it does. Such waiting is no hang."""
-        self._bell = bell
+        self._condition = condition
         self._handle = handle
         self._problems = problems
-        self._letters: deque[_Letter] = deque(maxlen=MAX_QUEUED_EVENTS)
+        self._queue: deque[_Queued] = deque(maxlen=MAX_QUEUED_EVENTS)
         self._breaker = Breaker()
 
     @property
     def oldest(self) -> float:
         """When the next event arrived."""
-        with self._bell:
-            return self._letters[0].arrived_at if self._letters else inf
+        with self._condition:
+            return self._queue[0].arrived_at if self._queue else inf
 
     def put(self, published: Mapping[str, Any]) -> None:
         """Queue an event, unless it is the character's own line. If full, drop the oldest."""
         if _is_own_line(published["kind"], published["data"]):
             return
-        with self._bell:
-            overflows = len(self._letters) == self._letters.maxlen
-            self._letters.append(_Letter(time.monotonic(), published))
-            self._bell.notify_all()
+        with self._condition:
+            overflows = len(self._queue) == self._queue.maxlen
+            self._queue.append(_Queued(time.monotonic(), published))
+            self._condition.notify_all()
         if overflows:
             self._problems.dropped += 1
             self._problems.report(
@@ -75,24 +75,24 @@ class Mailbox:
 
     def next_event(self) -> Event | None:
         """Take the next event. None if there is none, or if it is part of a loop."""
-        with self._bell:
-            letter = self._letters.popleft() if self._letters else None
-        return letter.event if letter and self._admits(letter) else None
+        with self._condition:
+            queued = self._queue.popleft() if self._queue else None
+        return queued.event if queued and self._admits(queued) else None
 
     def take(self, wanted: Callable[[Event], object], timeout: float | None) -> Event | None:
         give_up_at = deadline_after(timeout)
-        seen: set[_Letter] = set()
+        seen: set[_Queued] = set()
 
         def has_news() -> bool:
-            return bool(self._letters) and self._letters[-1] not in seen
+            return bool(self._queue) and self._queue[-1] not in seen
 
         while self._wait(has_news, give_up_at):
-            with self._bell:
-                fresh = [letter for letter in self._letters if letter not in seen]
-                seen = set(self._letters)
-            for letter in fresh:
-                if wanted(letter.event) and self._remove(letter) and self._admits(letter):
-                    return letter.event
+            with self._condition:
+                fresh = [queued for queued in self._queue if queued not in seen]
+                seen = set(self._queue)
+            for queued in fresh:
+                if wanted(queued.event) and self._remove(queued) and self._admits(queued):
+                    return queued.event
             if time.monotonic() >= give_up_at:
                 break
         return None
@@ -101,9 +101,9 @@ class Mailbox:
         replies: list[bytes] = []
 
         def receive(reply: bytes) -> None:
-            with self._bell:
+            with self._condition:
                 replies.append(reply)
-                self._bell.notify_all()
+                self._condition.notify_all()
 
         if self.interrupted:
             raise Interrupted
@@ -118,25 +118,25 @@ class Mailbox:
                 raise FarmError(f"the farm did not answer within {timeout:g} s")
             return cast("Mapping[str, Any]", result_of(json.loads(replies[0])))
 
-    def _wait(self, condition: Callable[[], bool], give_up_at: float) -> bool:
+    def _wait(self, ready: Callable[[], bool], give_up_at: float) -> bool:
         self.waited_until = inf
-        with self._bell:
-            met = self._bell.wait_for(lambda: self.interrupted or condition(), seconds_until(give_up_at))
+        with self._condition:
+            met = self._condition.wait_for(lambda: self.interrupted or ready(), seconds_until(give_up_at))
         self.waited_until = time.monotonic()
         if self.interrupted:
             raise Interrupted
         return met
 
-    def _remove(self, letter: _Letter) -> bool:
-        with self._bell:
-            if present := letter in self._letters:
-                self._letters.remove(letter)
+    def _remove(self, queued: _Queued) -> bool:
+        with self._condition:
+            if present := queued in self._queue:
+                self._queue.remove(queued)
         return present
 
-    def _admits(self, letter: _Letter) -> bool:
-        if not isinstance(event := letter.event, Tell | Chat):
+    def _admits(self, queued: _Queued) -> bool:
+        if not isinstance(event := queued.event, Tell | Chat):
             return True
-        verdict = self._breaker.judge(event.sender, letter.arrived_at)
+        verdict = self._breaker.judge(event.sender, queued.arrived_at)
         if verdict is Verdict.BREAK:
             self._problems.report(
                 Problem.LOOP,

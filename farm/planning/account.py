@@ -64,7 +64,7 @@ class PlannedAccount:
     succeeding: bool = False
     """Its login still belongs to a retiring account, as after a change of label."""
     names_tried: int = 0
-    vanished: tuple[str, ...] = ()
+    lost_characters: tuple[str, ...] = ()
     """The characters that it was known to have when its roster turned up empty."""
     roster_requests: int = 0
     """How many of a user's commands need it at the roster."""

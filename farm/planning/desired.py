@@ -21,6 +21,11 @@ CHECK_THE_CLOCK_EVERY = 60.0
 # The two clocks are added and subtracted, so a deadline can fall a hair short of its boundary.
 _ROUNDING_SLACK = 0.001
 
+# On top of one `login_interval` for each member.
+LOG_IN_AHEAD = 60.0
+
+Seat = tuple[Lineup, Member]
+
 
 class Schedules:
     """Tells when each fellowship's window is open. One with no schedule is always open."""
@@ -52,12 +57,6 @@ class Schedules:
         if known is None or not known[0] <= unix_time < known[2]:
             known = self._known[schedule] = (unix_time, *schedule.at(unix_time))
         return known[1:]
-
-
-# On top of one `login_interval` for each member.
-LOG_IN_AHEAD = 60.0
-
-Seat = tuple[Lineup, Member]
 
 
 class DesiredFarm:

@@ -194,8 +194,8 @@ class HistoryLog:
         """Store the roster, and return how it has changed. Another order alone is no change."""
         known = {character.guid: character for character in self._facts.all(KnownCharacter, bot.label)}
         listed = {character.guid: character for character in roster}
-        if not roster and (vanished := tuple(c.name for c in known.values() if not c.deleting)):
-            bot.vanished = vanished
+        if not roster and (lost := tuple(c.name for c in known.values() if not c.deleting)):
+            bot.lost_characters = lost
             if bot.desired and bot.desired.visit:
                 # They stay on record, so that the login which would replace them warns of it too.
                 return None

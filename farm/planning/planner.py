@@ -20,7 +20,7 @@ from farm.planning.agenda import Agenda
 from farm.planning.allegiances import AllegiancePlanner
 from farm.planning.desired import DesiredFarm
 from farm.planning.fact_cache import FactCache
-from farm.planning.fellowships.formation import Formation, Notes
+from farm.planning.fellowships.formation import Formation, FormationMemory
 from farm.planning.fellowships.guests import Acquaintances, Person, is_request
 from farm.planning.fellowships.lineup import Lineup
 from farm.planning.fellowships.observed import ObservedFellowship
@@ -28,8 +28,7 @@ from farm.planning.fellowships.overrides import Overrides
 from farm.planning.history_log import HistoryLog
 from farm.planning.logins.admission import Admission
 from farm.planning.logins.characters import CharacterPlanner
-from farm.planning.logins.holds import Holds
-from farm.planning.logins.original_options import note_change
+from farm.planning.logins.holds import Holds, note_change
 from farm.planning.logins.ranking import rank
 from farm.planning.logins.reload import Changes, Reloader
 from farm.runtime.signals import Stamped
@@ -60,7 +59,7 @@ class Planner:
         self._characters = CharacterPlanner(self.facts, self.history_log, rng)
         self._allegiances = AllegiancePlanner(self.bots, self.facts)
         self._admissions: dict[str, Admission] = {}
-        self._notes: dict[str, Notes] = defaultdict(Notes)
+        self._memories: dict[str, FormationMemory] = defaultdict(FormationMemory)
         self._hosting: list[Lineup] = []
         """Those that keep seats for guests."""
         self._seen_in: dict[str, dict[PlannedAccount, None]] = {}
@@ -85,7 +84,7 @@ class Planner:
             case Tell(name, guid, text, from_player=True):
                 for lineup in self._meet(bot, Person(name, guid)):
                     if is_request(text) and bot.desired and bot.desired.fellowship == lineup.name:
-                        self._notes[lineup.name].guests.asked(Person(name, guid), now)
+                        self._memories[lineup.name].guests.asked(Person(name, guid), now)
             case OptionSent() as sent:
                 note_change(self.facts, bot.label, stamped.character or "", sent)
 
@@ -201,10 +200,10 @@ class Planner:
         }
         self.lineups = self.desired.lineups | gone
         self._hosting = [lineup for lineup in self.lineups.values() if lineup.guests]
-        self._notes = defaultdict(Notes, {name: self._notes[name] for name in self.lineups})
-        for name, notes in self._notes.items():
-            if notes.borrowed:
-                self.lineups[name] = replace(self.lineups[name], borrowed=frozenset(notes.borrowed))
+        self._memories = defaultdict(FormationMemory, {name: self._memories[name] for name in self.lineups})
+        for name, memory in self._memories.items():
+            if memory.borrowed:
+                self.lineups[name] = replace(self.lineups[name], borrowed=frozenset(memory.borrowed))
 
     def _locate(self, bot: PlannedAccount) -> str | None:
         if (view := bot.fellowship) is None:
@@ -215,7 +214,7 @@ class Planner:
 
     def _form(self, name: str, agenda: Agenda) -> FellowshipStatus:
         observed = ObservedFellowship(self.lineups[name], self.bots, self._seen_in.get(name, ()))
-        return Formation(observed, self._notes[name], agenda).plan()
+        return Formation(observed, self._memories[name], agenda).plan()
 
     def _post_status(
         self, allegiances: tuple[AllegianceStatus, ...], tags: Mapping[str, frozenset[str]]

@@ -8,7 +8,7 @@ from enum import StrEnum
 from farm.config.model import Selector
 from farm.model.views import RosterEntry
 from farm.planning.account import PlannedAccount
-from farm.planning.logins.characters import SelectorError, emptiness, pick
+from farm.planning.logins.characters import SelectorError, empty_roster_warning, pick
 from farm.planning.logins.holds import LASTING_FAILURES
 from farm.planning.planner import Planner
 from farm.requests.characters import ROSTER_TIMEOUT
@@ -133,10 +133,12 @@ def _held(planner: Planner, bot: PlannedAccount) -> str:
 
 def _judge(planner: Planner, bot: PlannedAccount, roster: Sequence[RosterEntry]) -> Finding:
     if not roster and bot.config.create:
-        warning = emptiness(bot.vanished) if bot.vanished else None
+        warning = empty_roster_warning(bot.lost_characters) if bot.lost_characters else None
         return Finding(Verdict.PASSED, "a character will be created", roster, warning=warning)
     if not roster:
-        return Finding(Verdict.FAILED, "nobody to play", roster, warning=emptiness(bot.vanished))
+        return Finding(
+            Verdict.FAILED, "nobody to play", roster, warning=empty_roster_warning(bot.lost_characters)
+        )
     try:
         picks = [pick(planner.facts, bot, selector, roster).name for selector in _selectors(planner, bot)]
     except SelectorError as error:

@@ -15,7 +15,7 @@ from farm.control.client import Client, NoFarmError
 from farm.control.endpoint import read_endpoint
 from farm.control.protocol import BAD_REQUEST, FAILED, MAX_REQUEST_BYTES, RequestError, encode_request
 
-PATIENCE = 10
+TIMEOUT = 10
 
 
 class Farm:
@@ -37,7 +37,7 @@ class Farm:
                 self.held.put(respond)
             case "block":
                 self.held.put(resume := threading.Event())
-                resume.wait(PATIENCE)
+                resume.wait(TIMEOUT)
             case "quit":
                 self.control.stop(block=False)
             case "stop":
@@ -53,7 +53,7 @@ class Farm:
 def farm(tmp_path):
     farm = Farm(tmp_path)
     yield farm
-    farm.control.stop(timeout=PATIENCE)
+    farm.control.stop(timeout=TIMEOUT)
 
 
 @pytest.fixture
@@ -74,7 +74,7 @@ def context():
 def plain_socket(context, endpoint, kind=zmq.DEALER):
     """A socket set up as docs/reference/control.md says, but not yet connected."""
     socket = context.socket(kind)
-    socket.rcvtimeo = PATIENCE * 1000
+    socket.rcvtimeo = TIMEOUT * 1000
     socket.curve_serverkey = endpoint.server_key.encode()
     socket.curve_publickey = endpoint.client_key.encode()
     socket.curve_secretkey = endpoint.client_secret.encode()
@@ -89,11 +89,11 @@ def socket(context, farm):
 
 
 def request(command):
-    return encode_request(1, command, {}, time.time() + PATIENCE)
+    return encode_request(1, command, {}, time.time() + TIMEOUT)
 
 
 def next_event(monitor):
-    assert monitor.poll(PATIENCE * 1000)
+    assert monitor.poll(TIMEOUT * 1000)
     return recv_monitor_message(monitor)["event"]
 
 
@@ -116,7 +116,7 @@ def test_a_req_socket_works_too(context, farm):
 
 def test_an_answer_can_come_later_from_another_thread_while_others_are_served(farm, socket, client):
     socket.send(request("hold"))
-    respond = farm.held.get(timeout=PATIENCE)
+    respond = farm.held.get(timeout=TIMEOUT)
     assert client.request("echo") == {}
     respond.result("at last")
     assert socket.recv_json()["result"] == "at last"
@@ -124,9 +124,9 @@ def test_an_answer_can_come_later_from_another_thread_while_others_are_served(fa
 
 def test_an_answer_given_just_before_the_stop_arrives(farm, socket):
     socket.send(request("hold"))
-    respond = farm.held.get(timeout=PATIENCE)
+    respond = farm.held.get(timeout=TIMEOUT)
     respond.result("goodbye")
-    farm.control.stop(timeout=PATIENCE)
+    farm.control.stop(timeout=TIMEOUT)
     respond.result("too late, and harmless")
     assert socket.recv_json()["result"] == "goodbye"
 
@@ -138,7 +138,7 @@ def test_a_command_that_stops_the_farm_at_once_is_still_answered(client):
 def test_a_late_answer_is_not_taken_for_the_next_requests(farm, client):
     with pytest.raises(RequestError, match="did not answer"):
         client.request("hold", timeout=0.3)
-    farm.held.get(timeout=PATIENCE).result("late")
+    farm.held.get(timeout=TIMEOUT).result("late")
     assert client.request("echo") == {}
 
 
@@ -208,7 +208,7 @@ def test_control_json_names_this_process_on_loopback_and_goes_at_the_stop(farm, 
     written = json.loads((tmp_path / "control.json").read_text())
     assert written["address"].startswith("tcp://127.0.0.1:")
     assert written["pid"] == os.getpid()
-    farm.control.stop(timeout=PATIENCE)
+    farm.control.stop(timeout=TIMEOUT)
     assert list(tmp_path.iterdir()) == []
 
 
@@ -226,13 +226,13 @@ def test_a_start_up_error_reaches_the_starter(tmp_path):
 def test_a_failure_of_the_actor_is_reported_and_takes_control_json_away(farm, socket, tmp_path, monkeypatch):
     monkeypatch.setattr("actors.control.parse_request", lambda *_: 1 / 0)
     socket.send(request("echo"))
-    assert "ZeroDivisionError" in farm.failures.get(timeout=PATIENCE)
+    assert "ZeroDivisionError" in farm.failures.get(timeout=TIMEOUT)
     assert read_endpoint(tmp_path) is None
 
 
 def test_a_request_that_times_out_in_the_socket_behind_a_slow_one_is_not_run(farm, socket, client):
     socket.send(request("block"))
-    resume = farm.held.get(timeout=PATIENCE)
+    resume = farm.held.get(timeout=TIMEOUT)
     with pytest.raises(RequestError, match="did not answer"):
         client.request("late", timeout=0.05)
     resume.set()

@@ -8,7 +8,7 @@ from actors.dispatcher import Dispatcher, in_a_turn
 from actors.shared import SharedActor
 from tests.virtual import MemoryNetwork, VirtualClock
 
-PATIENCE = 5
+TIMEOUT = 5
 
 
 class Sleeper:
@@ -46,7 +46,7 @@ class Bed:
         self.timeouts.append(timeout)
         if timeout != 0:
             self.asleep.set()
-            self.woken.acquire(timeout=2 * PATIENCE)
+            self.woken.acquire(timeout=2 * TIMEOUT)
 
     def wake(self):
         self.woken.release()
@@ -66,12 +66,12 @@ def asleep():
     ref = Caller.start(dispatcher)
     thread = threading.Thread(target=dispatcher.run, name="sleepy", daemon=True)
     thread.start()
-    assert dispatcher.network.asleep.wait(PATIENCE)
+    assert dispatcher.network.asleep.wait(TIMEOUT)
     assert dispatcher.network.timeouts == [None]
     yield ref
     ref.stop(block=False)
     dispatcher.network.wake()
-    thread.join(PATIENCE)
+    thread.join(TIMEOUT)
     assert not thread.is_alive(), "`run` must end with its last actor"
 
 
@@ -121,7 +121,7 @@ def test_a_slow_handler_is_named_in_a_warning(dispatcher, cost, warnings):
 
 
 def test_an_ask_from_another_thread_wakes_a_sleeping_dispatcher(asleep):
-    assert asleep.ask(lambda: threading.current_thread().name, timeout=PATIENCE) == "sleepy"
+    assert asleep.ask(lambda: threading.current_thread().name, timeout=TIMEOUT) == "sleepy"
 
 
 def test_a_thread_that_runs_one_dispatcher_wakes_another(asleep, dispatcher):
@@ -130,9 +130,9 @@ def test_a_thread_that_runs_one_dispatcher_wakes_another(asleep, dispatcher):
     sender.tell(lambda: (asleep.tell(arrived.set), sender.stop(block=False)))
     thread = threading.Thread(target=dispatcher.run, daemon=True)
     thread.start()
-    thread.join(PATIENCE)
-    assert arrived.wait(PATIENCE)
+    thread.join(TIMEOUT)
+    assert arrived.wait(TIMEOUT)
 
 
 def test_no_ask_is_lost_between_sleeping_and_waking(asleep):
-    assert [asleep.ask(lambda n=n: n, timeout=PATIENCE) for n in range(300)] == list(range(300))
+    assert [asleep.ask(lambda n=n: n, timeout=TIMEOUT) for n in range(300)] == list(range(300))

@@ -16,7 +16,7 @@ from farm.history.writer import EVENTS_PER_STEP, write_batch
 from farm.model.entry import Entry
 from farm.model.facts import OpenSession, Remember
 
-PATIENCE = 10
+TIMEOUT = 10
 ENTRY = Entry(time=1.0, kind="option_set", data={"filler": "x" * 200})
 
 
@@ -37,7 +37,7 @@ def failures():
 def history(engine, failures):
     history = History.start(engine, on_failure=failures.put, stop_deadline=0.3)
     yield history
-    history.stop(timeout=PATIENCE)
+    history.stop(timeout=TIMEOUT)
 
 
 @pytest.fixture
@@ -64,7 +64,7 @@ def count_events(engine):
 
 
 def until(condition):
-    give_up_at = time.monotonic() + PATIENCE
+    give_up_at = time.monotonic() + TIMEOUT
     while not condition():
         assert time.monotonic() < give_up_at
         time.sleep(0.005)
@@ -83,14 +83,14 @@ def test_on_commit_is_called_in_order_once_all_before_it_can_be_read(journal, en
     journal.log(ENTRY)
     journal.store([Remember(fact)], lambda: seen.put((count_events(engine), load_facts(engine))))
     journal.store([], lambda: seen.put("second"))
-    assert seen.get(timeout=PATIENCE) == (1, [fact])
-    assert seen.get(timeout=PATIENCE) == "second"
+    assert seen.get(timeout=TIMEOUT) == (1, [fact])
+    assert seen.get(timeout=TIMEOUT) == "second"
 
 
 def test_stopping_commits_everything_and_later_events_count_as_dropped(history, journal, engine, failures):
     for _ in range(3000):
         journal.log(ENTRY)
-    history.stop(timeout=PATIENCE)
+    history.stop(timeout=TIMEOUT)
     journal.log(ENTRY)
     assert count_events(engine) == 3000
     assert (journal.written, journal.queued, journal.dropped) == (3000, 0, 1)
@@ -104,7 +104,7 @@ def test_a_locked_database_is_reported_once_and_caught_up(journal, engine, other
         for _ in range(3):
             journal.log(ENTRY)
             journal.store([], lambda: committed.put(None))
-            refusals.get(timeout=PATIENCE)
+            refusals.get(timeout=TIMEOUT)
         assert (journal.written, journal.queued, committed.empty()) == (0, 3, True)
         other_program.execute("ROLLBACK")
         until(lambda: committed.qsize() == 3)
@@ -149,7 +149,7 @@ def test_a_stop_writes_the_whole_backlog(history, journal, engine, other_program
     until(lambda: journal.obstacle)
     stopped = history.stop(block=False)
     other_program.execute("ROLLBACK")
-    stopped.get(timeout=PATIENCE)
+    stopped.get(timeout=TIMEOUT)
     assert (count_events(engine), journal.obstacle, failures.empty()) == (3 * EVENTS_PER_RETRY, None, True)
 
 
@@ -159,7 +159,7 @@ def test_a_stop_gives_up_on_a_locked_database_and_says_what_was_lost(
     other_program.execute("BEGIN IMMEDIATE")
     journal.log(ENTRY)
     journal.store([Remember(OpenSession("orla", 5.0, 5.0))])
-    history.stop(timeout=PATIENCE)
+    history.stop(timeout=TIMEOUT)
     reason = failures.get_nowait()
     assert "locked" in reason
     assert "events not written: 1; changes not stored: 1" in reason
@@ -169,7 +169,7 @@ def test_a_stop_gives_up_on_a_locked_database_and_says_what_was_lost(
 def test_an_error_that_cannot_pass_ends_the_actor_and_is_reported(history, journal, other_program, failures):
     other_program.execute("DROP TABLE events")
     journal.log(ENTRY)
-    assert "no such table: events" in failures.get(timeout=PATIENCE)
+    assert "no such table: events" in failures.get(timeout=TIMEOUT)
     assert not history.is_alive()
     journal.log(ENTRY)
     assert journal.dropped == 2
@@ -184,7 +184,7 @@ def test_old_events_are_pruned_round_after_round_with_a_warning_while_far_behind
         try:
             until(lambda: count_events(engine) == 1)
         finally:
-            history.stop(timeout=PATIENCE)
+            history.stop(timeout=TIMEOUT)
     assert ["the clock is wrong" in line["event"] for line in logs] == [True, True]
     assert failures.empty()
 
@@ -194,9 +194,9 @@ def test_a_locked_database_only_puts_pruning_off(engine, failures, other_program
     other_program.execute("BEGIN IMMEDIATE")
     history = History.start(engine, failures.put, keep=86_400, round_interval=0.01)
     try:
-        refusals.get(timeout=PATIENCE)
+        refusals.get(timeout=TIMEOUT)
         other_program.execute("ROLLBACK")
         until(lambda: count_events(engine) == 0)
     finally:
-        history.stop(timeout=PATIENCE)
+        history.stop(timeout=TIMEOUT)
     assert failures.empty()

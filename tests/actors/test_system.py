@@ -13,7 +13,7 @@ import pytest
 from actors.system import SystemClock, SystemNetwork
 
 LOOPBACK = "127.0.0.1"
-PATIENCE = 10
+TIMEOUT = 10
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def server():
 
 def listener():
     server = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
-    server.settimeout(PATIENCE)
+    server.settimeout(TIMEOUT)
     server.bind((LOOPBACK, 0))
     return server
 
@@ -49,7 +49,7 @@ def test_one_socket_hears_both_server_ports_and_datagrams_of_2048_bytes(network,
         for source in (server, second):
             assert client.receive() is None
             source.sendto(bytes(2048), address)
-            network.wait(PATIENCE)
+            network.wait(TIMEOUT)
             assert client.receive() == (bytes(2048), source.getsockname())
     assert readable == [True, True]
 
@@ -91,11 +91,11 @@ def test_an_icmp_error_leaves_the_socket_working(network, server, reported):
             raw.connect(address)
         for _ in range(3):
             client.send(b"anyone?", address)
-            network.wait(PATIENCE if reported else 0)
+            network.wait(TIMEOUT if reported else 0)
             assert client.receive() is None
         server.connect(raw.getsockname())
         server.sendto(b"back", address_of(client, server))
-        network.wait(PATIENCE)
+        network.wait(TIMEOUT)
         assert client.receive() == (b"back", address)
 
 
@@ -103,7 +103,7 @@ def test_a_wake_from_another_thread_ends_a_wait(network):
     sleeper = threading.Thread(target=network.wait, args=(None,), daemon=True)
     sleeper.start()
     network.wake()
-    sleeper.join(PATIENCE)
+    sleeper.join(TIMEOUT)
     assert not sleeper.is_alive()
 
 
@@ -115,11 +115,11 @@ def test_an_address_needs_no_look_up(network):
 
 def test_a_name_is_looked_up_without_blocking(network, monkeypatch):
     answers, may_answer = Queue(), threading.Event()
-    monkeypatch.setattr(socket, "gethostbyname", lambda _: may_answer.wait(PATIENCE) and LOOPBACK)
+    monkeypatch.setattr(socket, "gethostbyname", lambda _: may_answer.wait(TIMEOUT) and LOOPBACK)
     network.resolve("shard.invalid", answers.put)
     assert answers.empty()
     may_answer.set()
-    assert answers.get(timeout=PATIENCE) == LOOPBACK
+    assert answers.get(timeout=TIMEOUT) == LOOPBACK
 
 
 @pytest.mark.parametrize("error", [socket.gaierror(-2, "not known"), UnicodeError("label too long")])
@@ -130,7 +130,7 @@ def test_a_failed_look_up_is_handed_over_as_an_os_error(network, monkeypatch, er
     answers = Queue()
     monkeypatch.setattr(socket, "gethostbyname", look_up)
     network.resolve("shard.invalid", answers.put)
-    assert isinstance(answers.get(timeout=PATIENCE), OSError)
+    assert isinstance(answers.get(timeout=TIMEOUT), OSError)
 
 
 def test_the_clock_for_people_is_the_wall_clock():
@@ -150,7 +150,7 @@ def test_under_load_sockets_take_turns_a_few_at_a_time_and_none_is_left_out(netw
         flooded(network, server, resources, turns)
         while len(turns) < 300:
             before = len(turns)
-            network.wait(PATIENCE)
+            network.wait(TIMEOUT)
             most_at_once = max(most_at_once, len(turns) - before)
     assert most_at_once < 10
     assert Counter(turns[:300]) == dict.fromkeys(range(30), 10)
@@ -161,7 +161,7 @@ def test_a_prompt_network_gives_every_readable_socket_its_turn_at_once(server):
     with closing(SystemNetwork(prompt=True)) as network, ExitStack() as resources:
         flooded(network, server, resources, turns)
         for _ in range(10):
-            network.wait(PATIENCE)
+            network.wait(TIMEOUT)
     assert len(turns) == 300
 
 
@@ -170,13 +170,13 @@ def test_a_hurried_socket_does_not_wait_for_its_turn(network, server):
     with ExitStack() as resources:
         flooded(network, server, resources, turns)
         client = resources.enter_context(closing(network.open(LOOPBACK, lambda: hurried.append(len(turns)))))
-        network.wait(PATIENCE)
+        network.wait(TIMEOUT)
         server.sendto(b"answer", address_of(client, server))
-        network.wait(PATIENCE)
+        network.wait(TIMEOUT)
         assert hurried == []
         client.hurry(on=True)
-        network.wait(PATIENCE)
+        network.wait(TIMEOUT)
         client.hurry(on=False)
-        network.wait(PATIENCE)
+        network.wait(TIMEOUT)
         client.hurry(on=True)
     assert (len(hurried), len(turns)) == (1, 20)

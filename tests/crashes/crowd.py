@@ -41,7 +41,7 @@ class Crowd:
         return text
 
     def change(self, label, desired):
-        """The order that changes an account's stored wish, its arguments, and the wish after it."""
+        """The order that changes an account's desired state, its arguments, and that state after it."""
         if label in CHOOSING:
             name = next(name for name in self.characters(label) if name != desired)
             return "characters.select", {"account": label, "name": name}, name

@@ -18,7 +18,7 @@ from tests.crashes.crowd import LABELS, Crowd
 from tests.crashes.remains import Remains, examine
 from tests.crashes.rigged import LAST_WORDS
 from tests.crashes.upgrading import CURRENT, LATER
-from tests.crashes.witness import PATIENCE, Witness
+from tests.crashes.witness import TIMEOUT, Witness
 from tests.farm.history.specimen import SPECIMENS
 from tests.processes import ENVIRONMENT, FARM
 
@@ -115,7 +115,7 @@ class Trial:
             finally:
                 self._process.kill()
                 witness.finish()
-        self._expect(self._process.wait(PATIENCE) == -signal.SIGKILL, "the farm ended before its kill")
+        self._expect(self._process.wait(TIMEOUT) == -signal.SIGKILL, "the farm ended before its kill")
         self.outcome.kills.append(kill)
         remains = examine(self._database)
         self._judge_file(remains, moment)
@@ -126,7 +126,7 @@ class Trial:
 
     def _die_inside(self, work):
         self._start("--die-in", work, "--share", str(self._rng.random()))
-        self._process.wait(PATIENCE)
+        self._process.wait(TIMEOUT)
         _, said, statement = self._log.rpartition(LAST_WORDS)
         self._expect(said, f"the kill did not land in the {work}")
         return statement.strip()
@@ -147,7 +147,7 @@ class Trial:
         if moment is Moment.LOGGING_IN:
             time.sleep(delay)
         else:
-            with Client(self._state, PATIENCE) as client:
+            with Client(self._state, TIMEOUT) as client:
                 self._await(lambda: _formed(client.request("status")), within=READY_TIMEOUT)
             time.sleep(0.5 + 2 * delay)
         if moment is Moment.STOPPING:
@@ -156,7 +156,7 @@ class Trial:
         elif on_cue:
             # The worst moment for a farm that answers before it has committed.
             witness.after_acknowledgement = self._kill
-            self._process.wait(PATIENCE)
+            self._process.wait(TIMEOUT)
             return "on an acknowledgement"
         self._kill()
         return "at random"
@@ -166,7 +166,7 @@ class Trial:
         self._start()
         self._await(self._listening)
         wanted = self.crowd.states(self._before.desired)
-        with Client(self._state, PATIENCE) as client:
+        with Client(self._state, TIMEOUT) as client:
             with suppress(TimeoutError):
                 self._await(lambda: client.request("status")["ready"], within=READY_TIMEOUT, pause=0.2)
             status = client.request("status")
@@ -240,7 +240,7 @@ class Trial:
         endpoint = read_endpoint(self._state)
         return endpoint is not None and endpoint.pid == self._process.pid
 
-    def _await(self, condition, within=PATIENCE, pause=0.02):
+    def _await(self, condition, within=TIMEOUT, pause=0.02):
         give_up_at = time.monotonic() + within
         while not condition():
             assert self._process.poll() is None, f"the farm ended by itself: {self._log[-500:]}"

@@ -11,7 +11,7 @@ from farm.control.protocol import RequestError
 from farm.control.subscriber import Subscriber
 from tests.crashes.crowd import CHOOSING, LENT, SWITCHED
 
-PATIENCE = 30
+TIMEOUT = 30
 CHATTER_INTERVAL = 0.03
 LONGEST_PAUSE = 0.3
 
@@ -30,7 +30,7 @@ class Witness:
         self._crowd, self._rng = crowd, rng
         self._over = Event()
         self._threads = ThreadPoolExecutor(3)
-        connections = Subscriber(state, connect_timeout=PATIENCE), *(Client(state, PATIENCE) for _ in "ab")
+        connections = Subscriber(state, connect_timeout=TIMEOUT), *(Client(state, TIMEOUT) for _ in "ab")
         self._work = [
             self._threads.submit(self._until_gone, work, connection)
             for work, connection in zip((self._follow, self._chatter, self._steer), connections, strict=True)
@@ -59,14 +59,14 @@ class Witness:
                 return
             with suppress(RequestError):
                 options = {"AutoRepeatAttack": bool(turn % 2)}
-                client.request("options.set", {"target": "m1..m3", "options": options}, PATIENCE)
+                client.request("options.set", {"target": "m1..m3", "options": options}, TIMEOUT)
 
     def _steer(self, client):
         while not self._over.is_set():
             label = self._rng.choice(SWITCHED + LENT + CHOOSING)
             order, arguments, self.unanswered[label] = self._crowd.change(label, self.desired.get(label))
             try:
-                (result,) = client.request(order, arguments, PATIENCE)["results"]
+                (result,) = client.request(order, arguments, TIMEOUT)["results"]
             except RequestError as error:
                 result = {"ok": False, "detail": str(error)}
             if not result["ok"]:

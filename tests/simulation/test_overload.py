@@ -9,7 +9,7 @@ import threading
 from contextlib import ExitStack, closing
 from types import SimpleNamespace
 
-from actors.behaviour import StopBehaviours, Supervisor, Surroundings
+from actors.behaviour import FarmParts, StopBehaviours, Supervisor
 from actors.history import History, journal_of
 from farm.behaviours.loading import load_behaviours
 from farm.config.problems import Findings
@@ -46,7 +46,7 @@ def test_100_accounts_under_heavy_chat_with_a_locked_database_and_a_slow_behavio
         other_program = resources.enter_context(closing(sqlite3.connect(tmp_path / "history.db")))
         other_program.execute("BEGIN IMMEDIATE")
         rig.launch(config, journal)
-        farm = Surroundings(
+        farm = FarmParts(
             handle=lambda _request, respond: respond.result({}),
             feed=rig.feed,
             journal=journal,

@@ -62,33 +62,13 @@ leader = "hand{first}"
 members = ["hand{first}..hand{last}"]
 """
 
-
-def foreign_file(folder: Path) -> Path | None:
-    """Anything in the demo's way that it did not write itself."""
-    config, state = folder / CONFIG_NAME, folder / STATE_NAME
-    if not config.exists():
-        return state if (state / "history.db").exists() else None
-    heading, newline, body = config.read_text(encoding="utf-8", errors="replace").partition("\n")
-    return None if heading + newline == _HEADING.format(zlib.crc32(body.encode())) else config
-
-
-def write_config(folder: Path, *, accounts: int, port: int, metrics: str) -> Path:
-    """Write the demo's config: one range of accounts, in fellowships of nine."""
-    digits = max(2, len(str(accounts)))
-    numbers = [f"{number:0{digits}}" for number in range(1, accounts + 1)]
-    body = _FARM.format(state=STATE_NAME, metrics=metrics, port=port, first=numbers[0], last=numbers[-1])
-    names = (colour if lap == 1 else f"{colour}-{lap}" for lap in count(1) for colour in _COLOURS)
-    for start in range(0, accounts, MAX_FELLOWS):
-        members = numbers[start : start + MAX_FELLOWS]
-        body += _FELLOWSHIP.format(name=next(names), first=members[0], last=members[-1])
-    path = folder / CONFIG_NAME
-    path.write_text(_HEADING.format(zlib.crc32(body.encode())) + body, encoding="utf-8")
-    path.chmod(0o600)
-    return path
-
-
 DROP_AFTER = 4.0
 """The seconds for which the user first sees the farm ready."""
+
+MAX_ACCOUNTS = 2000
+METRICS_PORT = 9464
+
+app = typer.Typer()
 
 
 class _Stage(Enum):
@@ -125,12 +105,6 @@ class LeaderDrop:
             self._log_off(led["leader"])
             self._stage, self._drop_at = _Stage.DROPPED, now
             self.note = f"The server drops {led['leader']}, who leads {led['name']}. Watch the repair."
-
-
-MAX_ACCOUNTS = 2000
-METRICS_PORT = 9464
-
-app = typer.Typer()
 
 
 @app.command(epilog="Example: farm demo --accounts 18 --duration 1m")
@@ -261,3 +235,27 @@ def _show_plain(frames: Iterator[tuple[Status, str]]) -> Status | None:
             print_error(note)
         last, last_note = status, note
     return last
+
+
+def foreign_file(folder: Path) -> Path | None:
+    """Anything in the demo's way that it did not write itself."""
+    config, state = folder / CONFIG_NAME, folder / STATE_NAME
+    if not config.exists():
+        return state if (state / "history.db").exists() else None
+    heading, newline, body = config.read_text(encoding="utf-8", errors="replace").partition("\n")
+    return None if heading + newline == _HEADING.format(zlib.crc32(body.encode())) else config
+
+
+def write_config(folder: Path, *, accounts: int, port: int, metrics: str) -> Path:
+    """Write the demo's config: one range of accounts, in fellowships of nine."""
+    digits = max(2, len(str(accounts)))
+    numbers = [f"{number:0{digits}}" for number in range(1, accounts + 1)]
+    body = _FARM.format(state=STATE_NAME, metrics=metrics, port=port, first=numbers[0], last=numbers[-1])
+    names = (colour if lap == 1 else f"{colour}-{lap}" for lap in count(1) for colour in _COLOURS)
+    for start in range(0, accounts, MAX_FELLOWS):
+        members = numbers[start : start + MAX_FELLOWS]
+        body += _FELLOWSHIP.format(name=next(names), first=members[0], last=members[-1])
+    path = folder / CONFIG_NAME
+    path.write_text(_HEADING.format(zlib.crc32(body.encode())) + body, encoding="utf-8")
+    path.chmod(0o600)
+    return path

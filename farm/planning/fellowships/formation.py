@@ -28,7 +28,7 @@ WAIT_FOR_LEADER = 30.0
 
 
 @dataclass
-class Notes:
+class FormationMemory:
     """What the planner remembers of a fellowship between passes, because no snapshot shows it."""
 
     guests: Guests = field(default_factory=Guests)
@@ -36,7 +36,7 @@ class Notes:
     """`share_xp` and `share_loot`. The server fixes both for good, and reports neither reliably."""
     borrowed: set[str] = field(default_factory=set)
     """Accounts that an override has recruited. When it ends, they leave."""
-    haunted_since: dict[str, float] = field(default_factory=dict)
+    ghost_since: dict[str, float] = field(default_factory=dict)
     """For each bot that is not in it, and whose seat the leader sees as taken."""
     leaderless_since: float | None = None
     reseated_for: object = None
@@ -46,25 +46,25 @@ class Notes:
 class Formation:
     """One pass over one fellowship."""
 
-    def __init__(self, observed: ObservedFellowship, notes: Notes, agenda: Agenda) -> None:
+    def __init__(self, observed: ObservedFellowship, memory: FormationMemory, agenda: Agenda) -> None:
         self._observed = observed
         self._lineup = observed.lineup
         self._config = observed.lineup.config
-        self._notes = notes
+        self._memory = memory
         self._agenda = agenda
 
     def plan(self) -> FellowshipStatus:
         observed, view = self._observed, self._observed.view
         pending, missing = None, []
         if view is None or observed.head:
-            self._notes.leaderless_since = None
+            self._memory.leaderless_since = None
         if not self._lineup.active:
             state = self._disband()
         elif not observed.seats:
             state = FellowshipPhase.IDLE
         else:
             pending = self._lineup.undecided or (self._found() if view is None else self._govern(view))
-            missing = Seating(observed, self._agenda, self._notes.haunted_since).plan(pending)
+            missing = Seating(observed, self._agenda, self._memory.ghost_since).plan(pending)
             if view and not pending:
                 pending = self._mend_sharing(view, complete=not any(reason.passing for _, reason in missing))
             state = FellowshipPhase.FORMING if missing or pending else FellowshipPhase.FORMED
@@ -79,7 +79,7 @@ class Formation:
             seated=len(observed.seats) - len(missing),
             sharing=view.sharing if view else None,
             sharing_reason=why_not_even(view, wanted=self._config.share_xp) if view else None,
-            guests=self._notes.guests.plan(
+            guests=self._memory.guests.plan(
                 observed, self._agenda, recruiting=self._lineup.active and not pending
             ),
             missing=tuple(missing),
@@ -102,11 +102,11 @@ class Formation:
 
     def _keep_out(self) -> None:
         observed, head = self._observed, self._observed.head
-        lineup, notes = self._lineup, self._notes
-        notes.borrowed &= {bot.label for bot in observed.views}
-        notes.borrowed |= set(lineup.labels)
-        notes.borrowed -= {member.label for member in lineup.config.members}
-        for who in (*lineup.barred, *sorted(notes.borrowed.difference(lineup.labels))):
+        lineup, memory = self._lineup, self._memory
+        memory.borrowed &= {bot.label for bot in observed.views}
+        memory.borrowed |= set(lineup.labels)
+        memory.borrowed -= {member.label for member in lineup.config.members}
+        for who in (*lineup.barred, *sorted(memory.borrowed.difference(lineup.labels))):
             bot = next((bot for bot in observed.views if bot.label == who), None)
             guid = observed.guid_of(who)
             if head and guid and head is not bot:
@@ -125,7 +125,7 @@ class Formation:
         if leader and leader is not founder and leader.admitted and not self._agenda.reached(stand_in_at):
             return Step(f"waiting for {leader.label} to create it")
         if not any(bot.snapshot[FellowshipState].taken or not bot.current for bot in free):
-            self._notes.created_with = self._config.share_xp, self._config.share_loot
+            self._memory.created_with = self._config.share_xp, self._config.share_loot
             self._order(founder, CreateFellowship(self._lineup.name))
         return Step(f"{founder.label} is creating it")
 
@@ -143,7 +143,7 @@ class Formation:
                 self._order(head, QuitFellowship())
             return Step(f"{head.label} is handing the lead on")
         step: tuple[Command, str] | None = None
-        if self._notes.created_with not in {None, (config.share_xp, config.share_loot)}:
+        if self._memory.created_with not in {None, (config.share_xp, config.share_loot)}:
             step = Disband(), "forming it anew, as share_xp or share_loot has changed"
         elif wanted is not None and wanted != head.guid:
             step = AssignLeader(wanted), f"handing the lead to {self._lineup.leader}"
@@ -155,9 +155,9 @@ class Formation:
 
     def _reclaim(self, view: Fellowship) -> Reason:
         """Win back the lead, without which nobody is recruited: in the end all leave and start again."""
-        if self._notes.leaderless_since is None:
-            self._notes.leaderless_since = self._agenda.now
-        reclaim_at = self._notes.leaderless_since + self._config.reclaim_after
+        if self._memory.leaderless_since is None:
+            self._memory.leaderless_since = self._agenda.now
+        reclaim_at = self._memory.leaderless_since + self._config.reclaim_after
         if self._agenda.reached(reclaim_at):
             for bot in self._observed.views:
                 self._order(bot, QuitFellowship())
@@ -184,14 +184,14 @@ class Formation:
             return None
         allowed = allowed_sharing(view)
         if not (self._config.share_xp and allowed and is_worse(view.sharing, allowed)):
-            self._notes.reseated_for = None
+            self._memory.reseated_for = None
             return None
         situation = view.leader, view.levels
         others = [bot for bot in members if bot is not head]
-        if view.locked or not others or (self._notes.reseated_for == situation and head.settled):
+        if view.locked or not others or (self._memory.reseated_for == situation and head.settled):
             return None
         if head.settled:
-            self._notes.reseated_for = situation
+            self._memory.reseated_for = situation
             self._agenda.order(head, Dismiss(others[-1].guid))
         return Step(f"recruiting {others[-1].label} again, to have sharing recomputed")
 

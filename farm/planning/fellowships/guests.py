@@ -15,6 +15,17 @@ from farm.runtime.social.invitations import InvitationsState, Rebuff, Recruit
 
 MAX_ACQUAINTANCES = 10_000
 
+KEYWORD = "xp"
+# Somebody who asked long ago may be doing something else by now.
+REQUEST_LASTS = 120.0
+
+# What the guest can mend, and would not otherwise hear of: the server tells only the recruiter.
+_ADVICE = {
+    Rebuff.IGNORING: "You ignore fellowship requests. Turn that option off, and ask again.",
+    Rebuff.ELSEWHERE: "You are in another fellowship. Leave it, and ask again.",
+    Rebuff.BUSY: "You were busy. Ask again.",
+}
+
 
 class Person(NamedTuple):
     """A character, with its name as the server spells it."""
@@ -44,18 +55,6 @@ class Acquaintances:
         return self._recent.get((server, name_key(name))) or (
             Person(stored.name, stored.guid) if stored else None
         )
-
-
-KEYWORD = "xp"
-# Somebody who asked long ago may be doing something else by now.
-REQUEST_LASTS = 120.0
-
-# What the guest can mend, and would not otherwise hear of: the server tells only the recruiter.
-_ADVICE = {
-    Rebuff.IGNORING: "You ignore fellowship requests. Turn that option off, and ask again.",
-    Rebuff.ELSEWHERE: "You are in another fellowship. Leave it, and ask again.",
-    Rebuff.BUSY: "You were busy. Ask again.",
-}
 
 
 def is_request(text: str) -> bool:

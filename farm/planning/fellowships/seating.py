@@ -17,12 +17,12 @@ GHOST_AFTER = 10.0
 class Seating:
     """One pass over one fellowship's seats. `ghost_since` is kept from one pass to the next."""
 
-    def __init__(self, observed: ObservedFellowship, agenda: Agenda, haunted_since: dict[str, float]) -> None:
+    def __init__(self, observed: ObservedFellowship, agenda: Agenda, ghost_since: dict[str, float]) -> None:
         self._observed = observed
         self._agenda = agenda
-        self._haunted_before = dict(haunted_since)
-        self._haunted_since = haunted_since
-        haunted_since.clear()
+        self._ghost_before = dict(ghost_since)
+        self._ghost_since = ghost_since
+        ghost_since.clear()
 
     def plan(self, pending: Reason | None) -> list[tuple[str, Reason]]:
         """Who is missing, and why. While something is `pending`, nobody is recruited."""
@@ -72,7 +72,7 @@ class Seating:
     def _invite(self, bot: PlannedAccount, head: PlannedAccount, view: Fellowship) -> Reason:
         if bot.guid in view.members:
             # Either one of the two has not heard yet, or an earlier stay joined as it was being logged off.
-            since = self._haunted_since[bot.label] = self._haunted_before.get(bot.label, self._agenda.now)
+            since = self._ghost_since[bot.label] = self._ghost_before.get(bot.label, self._agenda.now)
             if self._agenda.reached(since + GHOST_AFTER) and bot.settled and head.settled:
                 self._agenda.order(head, Dismiss(bot.guid))
             return Step("joining")

@@ -21,6 +21,16 @@ from farm.planning.account import PlannedAccount
 from farm.planning.agenda import Agenda
 from farm.runtime.social.fellowship import Fellowship
 
+SEATING_ALLOWANCE = 10_000  # groups looked at while seating newcomers
+KEEPING_ALLOWANCE = 2_500  # characters divided on trial while looking for groups to keep
+RANK = {Sharing.OFF: 0, Sharing.PROPORTIONAL: 1, Sharing.EVEN: 2}
+
+_Members = dict[int, list[str]]  # by group number
+_Levels = tuple[int, ...]  # of one group, ascending
+
+WAIT_FOR_LEVELS = 30.0
+_UNKNOWN_LEVEL = 1
+
 
 def best_sharing(levels: Sequence[int]) -> Sharing:
     """How a group with these ascending levels shares under the best of its members."""
@@ -103,14 +113,6 @@ def _best_runs(levels: Sequence[int], seats: int) -> list[slice]:
     return runs[::-1]
 
 
-SEATING_ALLOWANCE = 10_000  # groups looked at while seating newcomers
-KEEPING_ALLOWANCE = 2_500  # characters divided on trial while looking for groups to keep
-RANK = {Sharing.OFF: 0, Sharing.PROPORTIONAL: 1, Sharing.EVEN: 2}
-
-_Members = dict[int, list[str]]  # by group number
-_Levels = tuple[int, ...]  # of one group, ascending
-
-
 class Group(NamedTuple):
     """One fellowship of a split pool. The leader is among the members."""
 
@@ -126,8 +128,8 @@ def split_by_level(
 
     A group keeps its number for as long as it lasts, and a new group takes the lowest free one from 1.
     """
-    pool = _Pool(levels, previous, seats)
-    groups = pool.with_newcomers_seated() or pool.divided_anew()
+    divider = _Divider(levels, previous, seats)
+    groups = divider.with_newcomers_seated() or divider.divided_anew()
     leaders = {group.number: group.leader for group in previous}
     return [
         Group(number, _leader(members, levels, leaders.get(number)), tuple(sorted(members)))
@@ -151,7 +153,7 @@ def _free_numbers(taken: Iterable[int]) -> Iterable[int]:
     return (number for number in count(1) if number not in used)
 
 
-class _Pool:
+class _Divider:
     """The characters to divide, and the groups that they were in."""
 
     def __init__(self, levels: Mapping[str, int], previous: Sequence[Group], seats: int) -> None:
@@ -303,10 +305,6 @@ def _promise(group: _Levels, level: int) -> tuple[int, int, int]:
     return after - before, after, -joined[0] if group else -level - EVEN_WITHIN
 
 
-WAIT_FOR_LEVELS = 30.0
-_UNKNOWN_LEVEL = 1
-
-
 class Pool:
     """Keeps a pool's division into groups until the members or their levels change."""
 
@@ -340,18 +338,15 @@ class Pool:
                 )
 
 
-_BEST_FIRST = (Sharing.EVEN, Sharing.PROPORTIONAL, Sharing.OFF)
-
-
 def is_worse(sharing: Sharing, than: Sharing) -> bool:
     """Whether `sharing` is worse than `than`. Even is best, and off is worst."""
-    return _BEST_FIRST.index(sharing) > _BEST_FIRST.index(than)
+    return RANK[sharing] < RANK[than]
 
 
 def best_leader(candidates: Sequence[PlannedAccount], seats: Sequence[PlannedAccount]) -> PlannedAccount:
     """The first of `candidates` under whom the seats would share best."""
     levels = [bot.level for bot in seats if bot.level] or [1]
-    return min(candidates, key=lambda bot: _BEST_FIRST.index(sharing_for(bot.level or 1, levels)))
+    return max(candidates, key=lambda bot: RANK[sharing_for(bot.level or 1, levels)])
 
 
 def allowed_sharing(view: Fellowship) -> Sharing | None:

@@ -13,7 +13,7 @@ from farm.planning.account import PlannedAccount
 from farm.planning.agenda import Agenda
 from farm.planning.fact_cache import FactCache
 from farm.planning.logins.attempts import SPACING, Attempts, backoff
-from farm.planning.logins.original_options import originals_of
+from farm.planning.logins.holds import originals_of
 from farm.runtime.login.lifecycle import Connect, Disconnect, Ending
 from farm.runtime.login.refusals import Retry
 from farm.runtime.social.options import SetOptions

@@ -39,22 +39,40 @@ _WORDED = {
 
 _MISTYPED = "check its login, as ACE makes a new account for one that is mistyped"
 
+_ONSETS = "bdfghklmnprstvw"
+_VOWELS = "aeiou"
+_CODAS = "lmnrs"
+
+ENTER_AGAIN_AFTER = 3.0
+# A character whose logoff is stuck is refused for 15 minutes.
+LONGEST_ENTRY_WAIT = 30.0
+STUCK_AFTER = 30.0
+MAX_NAMES = 20
+NO_CHARACTER = "no_character"
+CREATING = "creating a character"
+
+_ASKING = "waiting for `farm characters select`"
+_AT_THE_ROSTER = "at the roster for a command"
+
+# ACE puts the character last played first, so these would mean another one at the next login.
+_DEPEND_ON_ORDER = {"default", "slot", "match"}
+
 
 class SelectorError(Exception):
     """The selector does not pick exactly one character that can play. The text lists the roster."""
 
 
-def emptiness(vanished: Sequence[str] = ()) -> str:
+def empty_roster_warning(lost: Sequence[str] = ()) -> str:
     """The warning for an empty roster that should have characters, such as those that were `lost`."""
-    if vanished:
-        return f"the account had {', '.join(vanished)}, and was found with no characters; {_MISTYPED}"
+    if lost:
+        return f"the account had {', '.join(lost)}, and was found with no characters; {_MISTYPED}"
     return f"the account has no characters; {_MISTYPED}, or set `create`"
 
 
 def resolve(selector: Selector, roster: Sequence[RosterEntry]) -> RosterEntry:
     """The one character that `selector` means."""
     if not roster:
-        raise SelectorError(emptiness())
+        raise SelectorError(empty_roster_warning())
     if selector.kind == "default":
         matching = roster
         playable = [character for character in roster if not character.deleting][:1]
@@ -73,32 +91,12 @@ def resolve(selector: Selector, roster: Sequence[RosterEntry]) -> RosterEntry:
     raise SelectorError(f"{_WORDED[selector.kind].format(selector.value)} {problem}; the roster is {names}")
 
 
-_ONSETS = "bdfghklmnprstvw"
-_VOWELS = "aeiou"
-_CODAS = "lmnrs"
-
-
 def name_for(creation: Creation, rng: Random) -> str:
     """The configured name, or the prefix and a word of seven letters, one of two million."""
     if creation.name is not None:
         return creation.name
     word = "".join(rng.choice(_ONSETS) + rng.choice(_VOWELS) for _ in range(3)) + rng.choice(_CODAS)
     return f"{creation.prefix} {word.capitalize()}"
-
-
-ENTER_AGAIN_AFTER = 3.0
-# A character whose logoff is stuck is refused for 15 minutes.
-LONGEST_ENTRY_WAIT = 30.0
-STUCK_AFTER = 30.0
-MAX_NAMES = 20
-NO_CHARACTER = "no_character"
-CREATING = "creating a character"
-
-_ASKING = "waiting for `farm characters select`"
-_AT_THE_ROSTER = "at the roster for a command"
-
-# ACE puts the character last played first, so these would mean another one at the next login.
-_DEPEND_ON_ORDER = {"default", "slot", "match"}
 
 
 def pick(
@@ -133,7 +131,7 @@ class CharacterPlanner:
         if not selection.characters and bot.config.create and not bot.roster_requests:
             self._create(bot, bot.config.create, selection, agenda)
         elif bot.roster_requests or bot.desired.asks:
-            asking = _ASKING if selection.characters else emptiness(bot.vanished)
+            asking = _ASKING if selection.characters else empty_roster_warning(bot.lost_characters)
             bot.reason = Reason(_AT_THE_ROSTER if bot.roster_requests else asking)
             if bot.phase in PLAYING:
                 agenda.depart(bot, LogOff())
@@ -220,6 +218,6 @@ def _entry_wait(refused: int) -> float:
 
 def _warning(bot: PlannedAccount, roster: Sequence[RosterEntry]) -> Reason | None:
     """The warning of lost characters. It lasts the whole run, as a new one enters a moment later."""
-    if bot.vanished and not any(character.name in bot.vanished for character in roster):
-        return Reason(emptiness(bot.vanished))
+    if bot.lost_characters and not any(character.name in bot.lost_characters for character in roster):
+        return Reason(empty_roster_warning(bot.lost_characters))
     return None

@@ -1,10 +1,15 @@
-"""What keeps an account offline, or online, against its config. Most of it survives a restart."""
+"""Keeps an account offline or online against its config, and the options that `farm release` puts back.
 
-from farm.model.facts import AssignedSelector, KnownCharacter, StoredHold, Switch
+Most of it survives a restart.
+"""
+
+from farm.model.facts import AssignedSelector, KnownCharacter, OriginalOption, StoredHold, Switch
 from farm.model.status import Waiting
 from farm.planning.account import Hold, PlannedAccount
 from farm.planning.agenda import Agenda
 from farm.planning.fact_cache import FactCache
+from farm.runtime.social.options import OptionSent, OptionsState
+from farm.wire.option_table import Option, option_named
 
 BY_REQUEST = "requested"
 
@@ -45,3 +50,25 @@ class Holds:
         guid = bot.assigned[1] if bot.assigned else stored.guid if stored else 0
         known = self._facts.get(KnownCharacter, bot.label, guid)
         return known.name if known else None
+
+
+def note_change(facts: FactCache, label: str, character: str, sent: OptionSent) -> None:
+    """Record what an option was at first, or drop the record once it is so again."""
+    original = facts.get(OriginalOption, label, character, sent.option.title)
+    original = original or OriginalOption(label, character, sent.option.title, sent.was_on)
+    if original.was_on == sent.on:
+        facts.forget(original)
+    else:
+        facts.remember(original)
+
+
+def originals_of(facts: FactCache, bot: PlannedAccount) -> dict[Option, bool]:
+    """Return what to put back on the character that plays. That includes changes that wait for a flush."""
+    state = bot.snapshot[OptionsState]
+    unsaved = {option: was for option in Option if (was := state.sent.has(option)) != state.words.has(option)}
+    stored = {
+        option: each.was_on
+        for each in facts.all(OriginalOption, bot.label)
+        if each.character == bot.name and (option := option_named(each.option))
+    }
+    return unsaved | stored

@@ -27,15 +27,6 @@ from farm.wire.message import ClientMessage
 from farm.wire.text import unsupported_character
 from farm.wire.turbine_chat import MAX_ROOM_TEXT, RoomMessage, RoomSay, SetRooms
 
-
-@dataclass(frozen=True)
-class ChatState:
-    """What chat knows. `rooms` is None until the server names them; with every room off it never does."""
-
-    rooms: SetRooms | None = None
-    on_login_begun: bool = False
-
-
 # ACE has no limits of its own.
 MAX_TEXT = 1000
 MAX_NAME = 64
@@ -46,6 +37,23 @@ UNKNOWN_COMMAND = "Unknown command: "
 _NOT_TEXT = {"Cc", "Zl", "Zp", "Cs"}
 # Spaces, format characters and marks. A server that trims, or compares by culture, looks past them.
 _UNSEEN = {"Zs", "Cf", "Mn", "Me"}
+
+BURST = 5
+LINE_INTERVAL = 1.0
+MAX_WAITING = 20
+
+ON_LOGIN_INTERVAL = 0.5
+
+_BLOCKED, _NOT_LISTENING, _AWAY = 0x051F, 0x0551, 0x055E
+_COMMAND_REFUSALS = (UNKNOWN_COMMAND, "Invalid parameter count")
+
+
+@dataclass(frozen=True)
+class ChatState:
+    """What chat knows. `rooms` is None until the server names them; with every room off it never does."""
+
+    rooms: SetRooms | None = None
+    on_login_begun: bool = False
 
 
 def check_speech(text: str, *, in_room: bool = False) -> None:
@@ -104,11 +112,6 @@ def conceal(output: str, secrets: Iterable[str]) -> str:
     return without_password(output) if output.startswith(UNKNOWN_COMMAND) else output
 
 
-BURST = 5
-LINE_INTERVAL = 1.0
-MAX_WAITING = 20
-
-
 @dataclass
 class Outbox:
     """Lets `BURST` lines go at once, and then one every `LINE_INTERVAL`, in order."""
@@ -131,12 +134,6 @@ class Outbox:
             self._paid_until = max(self._paid_until, now) + LINE_INTERVAL
             self.last_sent_at = now
             self.waiting.popleft()()
-
-
-ON_LOGIN_INTERVAL = 0.5
-
-_BLOCKED, _NOT_LISTENING, _AWAY = 0x051F, 0x0551, 0x055E
-_COMMAND_REFUSALS = (UNKNOWN_COMMAND, "Invalid parameter count")
 
 
 @dataclass(eq=False)

@@ -1,4 +1,4 @@
-from tests.scripted_farm import PATIENCE
+from tests.scripted_farm import TIMEOUT
 
 
 def being_deleted(bot):
@@ -29,4 +29,4 @@ def test_a_bot_saves_its_options(practice_farm):
     orla = practice_farm.start()
     orla.set_options({"AllowGive": False}).check()
     orla.save_options().check()
-    assert orla.wait_for("option_flush", lambda flush: flush.data["trigger"] == "save", PATIENCE)
+    assert orla.wait_for("option_flush", lambda flush: flush.data["trigger"] == "save", TIMEOUT)

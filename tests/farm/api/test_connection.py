@@ -1,7 +1,7 @@
 import pytest
 
 from farm.api import Chat, FarmError, NotInWorldError, NotRunningError, Tell, UsageError, connect
-from tests.scripted_farm import PATIENCE, eventually, scripted_farm, write_farm
+from tests.scripted_farm import TIMEOUT, eventually, scripted_farm, write_farm
 
 OPEN_TO_OFFERS = "options = { IgnoreFellowshipRequests = false, FellowshipAutoAcceptRequests = true }"
 ACCOUNTS = {
@@ -45,7 +45,7 @@ def test_a_group_with_one_failure_is_false_and_names_it(farm):
 
 
 def test_events_are_typed_and_filtered_by_kind_and_account(farm):
-    events = farm.events(kinds=["tell"], accounts="host", timeout=PATIENCE)
+    events = farm.events(kinds=["tell"], accounts="host", timeout=TIMEOUT)
     farm.bot("orla").say("aloud")
     farm.bot("orla").tell("Guest", "not this")
     farm.bot("orla").tell("Host", "this")
@@ -61,13 +61,13 @@ def test_events_end_when_their_time_is_up(farm):
 def test_a_behaviour_answers_through_the_same_bot(farm):
     pell = farm.bot("pell")
     pell.tell("Greeter", "hello").check()
-    assert pell.wait_for(Tell, lambda tell: tell.sender == "Greeter", PATIENCE).text == "Greeter is level 1."
+    assert pell.wait_for(Tell, lambda tell: tell.sender == "Greeter", TIMEOUT).text == "Greeter is level 1."
 
 
 def test_wait_for_finds_an_event_that_came_before_the_call_and_only_once(farm):
     farm.bot("host").say("early").check()
     host, early = farm.bot("host"), lambda chat: chat.text == "early"
-    assert host.wait_for(Chat, early, PATIENCE).own
+    assert host.wait_for(Chat, early, TIMEOUT).own
     assert host.wait_for(Chat, early, 0) is None
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from farm.api import BehaviourProblem, Tell, UsageError
 from farm.behaviours.breaker import Limit
-from tests.scripted_farm import PATIENCE, behaviours_of, eventually, scripted_farm, write_farm
+from tests.scripted_farm import TIMEOUT, behaviours_of, eventually, scripted_farm, write_farm
 
 CODE = """
 import probe
@@ -102,11 +102,11 @@ def echo(word):
 def answers(farm, name):
     user = farm.bot("user")
     user.tell(name, "there?").check()
-    return user.wait_for(Tell, lambda tell: tell.sender == name, PATIENCE) is not None
+    return user.wait_for(Tell, lambda tell: tell.sender == name, TIMEOUT) is not None
 
 
 def problem_after(farm, text):
-    events = farm.events(BehaviourProblem, timeout=PATIENCE)
+    events = farm.events(BehaviourProblem, timeout=TIMEOUT)
     farm.bot("user").tell("Orla", text).check()
     return next(events)
 
@@ -202,7 +202,7 @@ def test_a_reload_starts_and_stops_only_those_that_changed(start, probe, tmp_pat
 def test_two_that_answer_each_other_are_stopped_and_never_hear_themselves(start, probe, monkeypatch):
     monkeypatch.setattr("farm.behaviours.breaker.LIMITS", [Limit(2, 60)])
     with start(orla='"mine.py:Parrot"', pell='"mine.py:Parrot"') as (farm, _):
-        events = farm.events(BehaviourProblem, timeout=PATIENCE)
+        events = farm.events(BehaviourProblem, timeout=TIMEOUT)
         farm.bot("user").say("hi")
         assert next(events).problem == "loop"
         assert [text for label, text in probe.calls if label == "orla"] == ["hi", "hi!!", "hi!!!!"]

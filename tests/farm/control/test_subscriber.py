@@ -15,7 +15,7 @@ from farm.control.subscriber import Subscriber
 from farm.model.entry import Entry
 from tests.processes import eventually
 
-PATIENCE = 10
+TIMEOUT = 10
 QUEUE = 20
 
 
@@ -30,7 +30,7 @@ class Farm:
     def handle(self, request, respond):
         if request.command == "hold":
             self.holding.set()
-            self.resume.wait(PATIENCE)
+            self.resume.wait(TIMEOUT)
         respond.result("done")
 
     def publish(self, number, kind="tell", text=""):
@@ -45,22 +45,22 @@ def farm(tmp_path, monkeypatch):
     farm = Farm(tmp_path)
     yield farm
     farm.resume.set()
-    farm.control.stop(timeout=PATIENCE)
+    farm.control.stop(timeout=TIMEOUT)
 
 
 def test_the_first_event_after_subscribing_is_never_lost(farm, tmp_path):
     for number in range(20):
         with Subscriber(tmp_path) as subscriber:
             farm.publish(number)
-            assert subscriber.receive(PATIENCE)["id"] == number
+            assert subscriber.receive(TIMEOUT)["id"] == number
 
 
 def test_each_subscriber_gets_its_own_kinds_and_others_do_not_count_as_missed(farm, tmp_path):
     with Subscriber(tmp_path) as everything, Subscriber(tmp_path, ["death", "fellowship"]) as deaths:
         for number, kind in enumerate(["fellowship_changed", "death", "tell"]):
             farm.publish(number, kind)
-        assert [everything.receive(PATIENCE)["id"] for _ in range(3)] == [0, 1, 2]
-        assert deaths.receive(PATIENCE)["id"] == 1
+        assert [everything.receive(TIMEOUT)["id"] for _ in range(3)] == [0, 1, 2]
+        assert deaths.receive(TIMEOUT)["id"] == 1
         assert deaths.receive(0.05) is None
 
 
@@ -77,11 +77,11 @@ def test_a_stalled_subscriber_holds_nobody_up_and_is_told_how_many_it_missed(far
     with Subscriber(tmp_path) as stalled, Subscriber(tmp_path) as brisk, Client(tmp_path) as client:
         for number in range(total):
             farm.publish(number, text="x" * 100_000)
-            assert brisk.receive(PATIENCE)["id"] == number
+            assert brisk.receive(TIMEOUT)["id"] == number
         assert client.request("status") == "done"
         expected, missed = 0, 0
         while expected < total:
-            event = stalled.receive(PATIENCE)
+            event = stalled.receive(TIMEOUT)
             assert event["id"] in {expected, None}
             missed += event["data"].get("count", 0)
             expected += event["data"].get("count", 1)
@@ -96,24 +96,24 @@ def test_a_busy_control_thread_keeps_the_newest_events_and_even_a_last_loss_is_t
         ThreadPoolExecutor() as pool,
     ):
         pool.submit(client.request, "hold")
-        assert farm.holding.wait(PATIENCE)
+        assert farm.holding.wait(TIMEOUT)
         farm.publish(0, "death")
         for number in range(QUEUE + 5):
             farm.publish(number)
         farm.resume.set()
-        lost = tells.receive(PATIENCE)
+        lost = tells.receive(TIMEOUT)
         assert (lost["kind"], lost["id"], lost["data"]) == ("missed", None, {"count": 5})
-        assert tells.receive(PATIENCE).keys() == lost.keys()
-        assert deaths.receive(PATIENCE)["data"] == {"count": 1}
+        assert tells.receive(TIMEOUT).keys() == lost.keys()
+        assert deaths.receive(TIMEOUT)["data"] == {"count": 1}
 
 
 def test_the_last_events_are_read_before_the_farm_counts_as_gone(farm, tmp_path):
     with Subscriber(tmp_path) as subscriber:
         farm.publish(1)
-        farm.control.stop(timeout=PATIENCE)
-        assert subscriber.receive(PATIENCE)["id"] == 1
+        farm.control.stop(timeout=TIMEOUT)
+        assert subscriber.receive(TIMEOUT)["id"] == 1
         with pytest.raises(NoFarmError, match="has ended"):
-            subscriber.receive(PATIENCE)
+            subscriber.receive(TIMEOUT)
     with pytest.raises(NoFarmError, match="no farm is running"):
         Subscriber(tmp_path)
 
@@ -129,11 +129,11 @@ def test_a_subscriber_without_the_key_gets_no_events(farm, tmp_path, credentials
         stranger.subscribe(b"")
         with stranger.get_monitor_socket(zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_DISCONNECTED) as monitor:
             stranger.connect(endpoint.events_address)
-            assert monitor.poll(PATIENCE * 1000)
+            assert monitor.poll(TIMEOUT * 1000)
             outcome = recv_monitor_message(monitor)["event"]
             stranger.disable_monitor()
         farm.publish(1)
-        assert owner.receive(PATIENCE)["id"] == 1
+        assert owner.receive(TIMEOUT)["id"] == 1
         assert (outcome, stranger.poll(0)) == (zmq.EVENT_DISCONNECTED, 0)
 
 

@@ -9,14 +9,14 @@ from farm.wire.message import decode
 from tests.farm.sim.script import login_datagram
 
 HOST = "127.0.0.1"
-PATIENCE = 10.0
+TIMEOUT = 10.0
 COOKIE_INTERVAL = 0.02
 
 
 def open_socket(port=0):
     opened = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
     opened.bind((HOST, port))
-    opened.settimeout(PATIENCE)
+    opened.settimeout(TIMEOUT)
     return opened
 
 
@@ -26,7 +26,7 @@ def fetch_roster(port, account):
         client.sendto(login_datagram(account), (HOST, port))
         cookie = parse_packet(client.recv(2048)).packet.headers.connect_request.cookie
         client.settimeout(COOKIE_INTERVAL)
-        for _ in range(int(PATIENCE / COOKIE_INTERVAL)):
+        for _ in range(int(TIMEOUT / COOKIE_INTERVAL)):
             client.sendto(Packet(headers=Headers(cookie=cookie)).encode(), (HOST, port + 1))
             try:
                 datagram, (_, source_port) = client.recvfrom(2048)

@@ -18,7 +18,7 @@ from tests.farm.cli.commands.test_status import DOOMED_FARM
 from tests.processes import ENVIRONMENT, FARM
 from tests.statuses import account, status
 
-PATIENCE = 30
+TIMEOUT = 30
 TELL = Entry(time=1.0, kind="tell", account="orla", data={"sender": "Ash", "text": "hi\x1b[2J\n[b]"})
 CHAT = Entry(time=2.0, kind="chat", account="pell", data={"channel": "trade", "sender": "Ash", "text": "wts"})
 DEATH = Entry(time=3.0, kind="death", account="pell", data={"text": ""})
@@ -40,7 +40,7 @@ def farm(config):
     feed, answer = Feed(), status(account("orla"), account("pell"))
     control = Control.start(config.with_suffix(".state"), lambda _, reply: reply.result(answer), print, feed)
     yield SimpleNamespace(feed=feed, control=control)
-    control.stop(timeout=PATIENCE)
+    control.stop(timeout=TIMEOUT)
 
 
 @pytest.fixture
@@ -50,7 +50,7 @@ def follow(farm, monkeypatch):
     def happen():
         for entry in (TELL, CHAT, DEATH):
             farm.feed.publish(entry, None)
-        farm.control.stop(timeout=PATIENCE)
+        farm.control.stop(timeout=TIMEOUT)
 
     monkeypatch.setattr(
         "farm.cli.commands.events.print_error", lambda _: threading.Thread(target=happen).start()
@@ -63,7 +63,7 @@ def process(farm, config):
     command, pipe = [*FARM, "events", "--json", "-c", config], subprocess.PIPE
     environment = {name: value for name, value in ENVIRONMENT.items() if name != "PYTHONUNBUFFERED"}
     with subprocess.Popen(command, env=environment, stdout=pipe, stderr=pipe, text=True) as process:
-        watchdog = threading.Timer(PATIENCE, process.kill)
+        watchdog = threading.Timer(TIMEOUT, process.kill)
         watchdog.start()
         try:
             assert process.stderr.readline().startswith("following")

@@ -23,7 +23,7 @@ def config(tmp_path, monkeypatch):
 def plan(config, monkeypatch):
     def plan(*flags, now="2026-03-03 12:00:30+01", change=("", "")):
         config.write_text(config.read_text().replace(*change))
-        monkeypatch.setattr("farm.cli.commands.plan.time", datetime.fromisoformat(now).timestamp)
+        monkeypatch.setattr("farm.cli.commands.fellowship.time", datetime.fromisoformat(now).timestamp)
         return CliRunner().invoke(app, ["fellowship", "plan", *flags])
 
     return plan

@@ -68,8 +68,8 @@ def hale(current=50, **fields):
 
 
 def maximums(bot):
-    body = bot[VitalsState]
-    return body.health.maximum, body.stamina.maximum, body.mana.maximum
+    vitals = bot[VitalsState]
+    return vitals.health.maximum, vitals.stamina.maximum, vitals.mana.maximum
 
 
 def test_the_level_at_entry_is_no_change():
