@@ -1,4 +1,4 @@
-"""One account: a socket and a `Session`, and nothing else."""
+"""The actor of one account, which joins a socket to a `Session`."""
 
 import contextlib
 from dataclasses import dataclass
@@ -71,6 +71,8 @@ class Account(SharedActor):
         self._sources: set[Address] = set()
         self._resolving_for: int | None = None
         self._obeyed = 0
+        self._unreported: tuple[Stamped, ...] = ()
+        """Held here while a report is made, so that a failure in that loses none."""
         self._snapshot = self._session.snapshot()
         self._reported = (self._session.revision, self._obeyed)
         self._reported_quiet = self._session.quiet_revision
@@ -132,15 +134,12 @@ class Account(SharedActor):
         crash = Refusal("internal_error", Retry.SOON, f"the account's actor failed with {error}")
         context = self._session.context
         ending = Ending(crash, self.dispatcher.clock.now(), context.phase, Leftover.SESSION)
-        generation, events = context.generation + 1, self._session.take_events()
+        snapshot = offline_snapshot(context.generation + 1, ending)
         with contextlib.suppress(Exception):
             self._hang_up(crash)
         self._close_socket()
-        self._tell(
-            Report(
-                self._label, offline_snapshot(generation, ending), self._obeyed, tuple(events), failed=True
-            )
-        )
+        events = (*self._unreported, *self._leaving([*self._session.take_events(), *context.events]))
+        self._tell(Report(self._label, snapshot, self._obeyed, events, failed=True))
 
     def _resolved(self, generation: int, address: str | OSError) -> None:
         with contextlib.suppress(pykka.ActorDeadError):
@@ -187,9 +186,9 @@ class Account(SharedActor):
 
     def _report(self, now: float) -> None:
         session = self._session
-        events, mark = session.take_events(), (session.revision, self._obeyed)
-        if events:
-            events = self._leaving(events)
+        if published := session.take_events():
+            self._unreported = self._leaving(published)
+        events, mark = self._unreported, (session.revision, self._obeyed)
         wakes_planner = mark != self._reported
         # What changes with every packet can wait for a later tick: a connection has one every 2 s.
         stale = (
@@ -201,19 +200,18 @@ class Account(SharedActor):
         if wakes_planner or stale or not all(map(_is_of_others, events)):
             self._reported, self._reported_quiet, self._reported_at = mark, session.quiet_revision, now
             self._snapshot = session.snapshot()
-        self._tell(
-            Report(self._label, self._snapshot, self._obeyed, tuple(events), wakes_planner=wakes_planner)
-        )
+        self._tell(Report(self._label, self._snapshot, self._obeyed, events, wakes_planner=wakes_planner))
+        self._unreported = ()
 
-    def _leaving(self, published: list[Stamped]) -> list[Stamped]:
+    def _leaving(self, published: list[Stamped]) -> tuple[Stamped, ...]:
         """Return the notes, and the events that history or a listener wants. Signals stay here."""
         all_events = self._feed.wants_chat
-        return [
+        return tuple(
             each
             for each in published
             if isinstance(news := each.event, Note)
             or (isinstance(news, Event) and (news.stored or all_events))
-        ]
+        )
 
     def _tell(self, report: Report) -> None:
         with contextlib.suppress(pykka.ActorDeadError):

@@ -174,11 +174,12 @@ class Coordinator(SharedActor):
             # Its next order starts a new actor, so a restart waits out the same backoff as any login.
             self._accounts.forget(report.label)
             bot.obeyed = bot.ordered
+            bot.actor_failures += 1
             self._live.actor_restarts += 1
         self._live.events_dropped += report.dropped
         now, time = self.dispatcher.clock.now(), self.dispatcher.clock.unix_time()
-        self._live.post_report(report.label, report.snapshot, report.events, now)
-        for stamped in report.events:
+        self._live.post_report(report.label, report.snapshot, report.all_events, now)
+        for stamped in report.all_events:
             match stamped.event:
                 case Fault(where, error):
                     log.error("an owner raised", account=bot.label, owner=where, exc_info=error)

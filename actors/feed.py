@@ -22,6 +22,7 @@ class Feed:
         self._listeners: dict[object, Listener] = {}
         self._lock = threading.Lock()
         self._for_chat: set[object] = set()
+        self._sequence = 0
 
     @property
     def wants_chat(self) -> bool:
@@ -45,10 +46,12 @@ class Feed:
 
     def publish(self, entry: Entry, history_id: int | None) -> None:
         """Give each listener the object that `farm events --json` prints."""
+        self._sequence += 1
         if not (listeners := self._listeners):
             return
         event = vars(entry) | {
             "id": history_id,
+            "sequence": self._sequence,
             "time": iso_time(entry.time),
             "data": dict(entry.data),
         }

@@ -10,13 +10,20 @@ import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from docs.generator import events, metrics
 from docs.generator.config import CONFIG_PARTS
 
 DOCS = Path(__file__).parents[1]
 
 Parts = Mapping[str, Callable[[], str]]
 
-PARTS: Parts = {**CONFIG_PARTS}
+PARTS: Parts = {
+    **CONFIG_PARTS,
+    "event kinds": events.kinds,
+    "metrics per account": metrics.per_account,
+    "metrics per fellowship": metrics.per_fellowship,
+    "metrics for the farm": metrics.for_the_farm,
+}
 """Each part's name, and the function that gives its Markdown."""
 
 _MARKED = re.compile(r"^<!-- generated: (.+?) -->\n(?s:.*?)^<!-- end generated -->$", re.MULTILINE)

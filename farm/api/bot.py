@@ -8,7 +8,7 @@ from farm.api.link import Link, kind_of, order
 from farm.api.results import Result, Results
 from farm.api.verbs import Verbs
 from farm.model.commands.verb import Command
-from farm.model.events import Event
+from farm.model.events import E, Event
 from farm.model.plain import from_json
 from farm.model.views import (
     Allegiance,
@@ -21,7 +21,6 @@ from farm.model.views import (
     Vitals,
 )
 
-E = TypeVar("E", bound=Event)
 T = TypeVar("T")
 
 
@@ -45,7 +44,7 @@ class Bot(Verbs[Result]):
 
     @property
     def state(self) -> StateName:
-        """As in `farm status`."""
+        """The account's state, as in `farm status`."""
         return self.snapshot().state
 
     @property
@@ -54,17 +53,17 @@ class Bot(Verbs[Result]):
 
     @property
     def character(self) -> Character:
-        """Raises `NotInWorldError`."""
+        """The character that plays. Raises `NotInWorldError`."""
         return self._present(self.snapshot().character)
 
     @property
     def vitals(self) -> Vitals:
-        """A few seconds old at most. Raises `NotInWorldError`."""
+        """Health, stamina and mana, a few seconds old at most. Raises `NotInWorldError`."""
         return self._present(self.snapshot().vitals)
 
     @property
     def place(self) -> Place:
-        """A few seconds old at most. Raises `NotInWorldError`."""
+        """Where the character is, or was a few seconds ago. Raises `NotInWorldError`."""
         return self._present(self.snapshot().place)
 
     @property
@@ -74,8 +73,8 @@ class Bot(Verbs[Result]):
 
     @property
     def nearby(self) -> tuple[Nearby, ...]:
-        """Nearest first. Raises `NotInWorldError`."""
-        return tuple(Nearby(**each) for each in self._present(self.look().data.get("nearby")))
+        """What is in view, nearest first. Raises `NotInWorldError`."""
+        return self._present(self.look() or None).nearby
 
     @property
     def fellowship(self) -> Fellowship | None:

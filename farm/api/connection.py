@@ -4,18 +4,19 @@ import os
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast, overload
 
 from farm.api.bot import Bot, Bots
 from farm.api.errors import NotReadyError, NotRunningError, UsageError
 from farm.api.link import deadline_after, kind_of, order, public_errors
 from farm.api.results import Result
 from farm.api.socket_link import SocketLink, next_event
+from farm.api.statuses import FellowshipReport, Reloaded, Status
 from farm.config.files import state_dir_of
 from farm.config.problems import ConfigError
 from farm.control.client import ORDER_TIMEOUT, REQUEST_TIMEOUT
 from farm.control.subscriber import Subscriber
-from farm.model.events import Event, Missed
+from farm.model.events import E, Event, Missed
 
 POLL_INTERVAL = 0.1
 
@@ -58,12 +59,15 @@ class Connection:
             self._streams.pop().close()
         self._link.close()
 
-    def status(self) -> Mapping[str, Any]:
-        """The object that `farm status --json` prints."""
-        return self._link.request("status", {}, REQUEST_TIMEOUT)
+    def status(self) -> Status:
+        """Return the object that `farm status --json` prints."""
+        return cast("Status", self._link.request("status", {}, REQUEST_TIMEOUT))
 
     def wait_ready(self, timeout: float | None = None) -> None:
-        """Raises `NotReadyError` once the time is up, or as soon as a wanted account has failed."""
+        """Wait until every wanted account and fellowship is as wanted.
+
+        Raises `NotReadyError` once the time is up, or as soon as a wanted account has failed.
+        """
         give_up_at = deadline_after(timeout)
         while not (status := self.status())["ready"]:
             wanted = [each for each in status["accounts"] if each["wanted"]]
@@ -80,18 +84,34 @@ class Connection:
             time.sleep(POLL_INTERVAL)
 
     def bot(self, label: str) -> Bot:
-        """One account. Raises `UsageError` if there is no such label."""
+        """Return one account. Raises `UsageError` if there is no such label."""
         first, *others = Bots(self._link, label).snapshots()
         if others:
             raise UsageError(f"{label!r} picks several accounts; `bots` gives a group")
         return Bot(self._link, first.label)
 
     def bots(self, target: str = "all") -> Bots:
-        """The accounts of a target, such as `"tag:mages"`.
+        """Return the accounts of a target, such as `"tag:mages"`.
 
         One that picks nobody makes each verb raise `UsageError`.
         """
         return Bots(self._link, target)
+
+    @overload
+    def events(
+        self,
+        kinds: type[E] | Iterable[type[E]],
+        accounts: str | Iterable[str] = (),
+        timeout: float | None = None,
+    ) -> Iterator[E | Missed]: ...
+
+    @overload
+    def events(
+        self,
+        kinds: str | Iterable[str | type[Event]] = (),
+        accounts: str | Iterable[str] = (),
+        timeout: float | None = None,
+    ) -> Iterator[Event]: ...
 
     def events(
         self,
@@ -99,7 +119,7 @@ class Connection:
         accounts: str | Iterable[str] = (),
         timeout: float | None = None,
     ) -> Iterator[Event]:
-        """The events from this call on, for `timeout` seconds in all. `accounts` are targets.
+        """Yield the events from this call on, for `timeout` seconds in all. `accounts` are targets.
 
         No `kinds` means all. A `Missed` comes whatever the filters.
         Raises `NotRunningError` if the farm ends.
@@ -125,8 +145,8 @@ class Connection:
                 self._streams.remove(subscriber)
                 subscriber.close()
 
-    def fellowships(self, name: str | None = None) -> list[Mapping[str, Any]]:
-        """The configured fellowships, or one, as in `farm fellowship status --json`."""
+    def fellowships(self, name: str | None = None) -> list[FellowshipReport]:
+        """Return the configured fellowships, or one, as in `farm fellowship status --json`."""
         return list(self._link.request("fellowship.status", {"name": name}, ORDER_TIMEOUT)["fellowships"])
 
     def form(self, fellowship: str, *, duration: float | None = None) -> Result:
@@ -137,7 +157,7 @@ class Connection:
         return self._steer("disband", name=fellowship, duration=duration)
 
     def recruit(self, fellowship: str, who: str, *, duration: float | None = None) -> Result:
-        """`who` is a label or a character's name."""
+        """Give a seat to `who`, a label or a character's name."""
         return self._steer("recruit", name=fellowship, who=who, duration=duration)
 
     def dismiss(self, fellowship: str, who: str, *, duration: float | None = None) -> Result:
@@ -150,12 +170,12 @@ class Connection:
         """End the fellowship's overrides."""
         return self._steer("auto", name=fellowship)
 
-    def reload(self) -> Mapping[str, Any]:
+    def reload(self) -> Reloaded:
         """Have the farm read its config again: `added`, `changed`, `removed` and `warnings`.
 
         Raises `UsageError` for a bad file, and the farm goes on with the old one.
         """
-        return self._link.request("reload", {}, ORDER_TIMEOUT)
+        return cast("Reloaded", self._link.request("reload", {}, ORDER_TIMEOUT))
 
     def stop(self) -> None:
         """Have the farm log everyone off and end. This returns as soon as it has begun."""

@@ -2,9 +2,31 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self
+from types import MappingProxyType
+from typing import Any, Generic, Literal, Self, TypeVar, cast, get_args
 
 from farm.api.errors import FarmError
+from farm.model.plain import read_json
+from farm.model.views import ListedCharacter, Member, Nearby, Place, Vitals
+
+T = TypeVar("T")
+
+
+class _FromData(Generic[T]):
+    """A field of `Result` that reads the key of its name in `data`, as a `T`."""
+
+    __orig_class__: type
+
+    def __init__(self, default: T) -> None:
+        self._default = default
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._key = name
+
+    def __get__(self, result: "Result | None", owner: type) -> T:
+        if result is None or self._key not in result.data:
+            return self._default
+        return cast("T", read_json(get_args(self.__orig_class__)[0], result.data[self._key]))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,6 +39,31 @@ class Result:
     """What the server confirmed, or why it failed, in words."""
     data: Mapping[str, Any] = field(default_factory=dict)
     """The other fields of the command's `--json`, such as the `lines` of `cmd`."""
+
+    # The same, typed. Each is empty or None after a failure, and for a verb that does not give it.
+    lines = _FromData[tuple[str, ...]](())
+    """From `cmd`: what the server answered."""
+    place = _FromData[Place | None](None)
+    """From `recall` and `look`."""
+    vitals = _FromData[Vitals | None](None)
+    """From `look`, as are the next four."""
+    level = _FromData[int | None](None)
+    xp = _FromData[int | None](None)
+    deaths = _FromData[int | None](None)
+    nearby = _FromData[tuple[Nearby, ...]](())
+    characters = _FromData[tuple[ListedCharacter, ...]](())
+    """From `list_characters`."""
+    guid = _FromData[int | None](None)
+    """From `create_character`, `delete_character` and `restore_character`."""
+    options = _FromData[Mapping[str, Literal["sent", "already so", "waits for a flush"]]](
+        MappingProxyType({})
+    )
+    """From `set_options`: what became of each option."""
+    subject = _FromData[Member | None](None)
+    """From `allegiance_info`, as are the next three."""
+    monarch = _FromData[Member | None](None)
+    patron = _FromData[Member | None](None)
+    vassals = _FromData[tuple[Member, ...]](())
 
     def __bool__(self) -> bool:
         return self.ok
@@ -55,7 +102,7 @@ class Results(tuple[Result, ...]):
 
 
 def results_from(answer: Mapping[str, Any]) -> Results:
-    """The farm's answer to an order."""
+    """Read the farm's answer to an order."""
     return Results(_result(**each) for each in answer["results"])
 
 

@@ -31,7 +31,7 @@ class Verbs(ABC, Generic[R]):
         return self._do(SendTell(name, text))
 
     def cmd(self, text: str) -> R:
-        """Run a server command, such as `@pop`. The answer is in `data["lines"]`."""
+        """Run a server command, such as `@pop`. The answer is in `lines`."""
         return self._do(ServerCommand(text))
 
     def recall(self, place: RecallPlace) -> R:
@@ -69,7 +69,7 @@ class Verbs(ABC, Generic[R]):
         return self._do(SaveOptions())
 
     def list_characters(self) -> R:
-        """List the roster, in `data["characters"]`."""
+        """List the roster, in `characters`."""
         return self._order("characters.list")
 
     def quit_fellowship(self, *, duration: float | None = None) -> R:

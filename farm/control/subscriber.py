@@ -90,9 +90,8 @@ class Subscriber(Connection):
 
 def _missed(count: int) -> dict[str, Any]:
     return {
-        "id": None,
         "time": datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
         "kind": MISSED,
-        **dict.fromkeys(("account", "generation", "character", "fellowship")),
+        **dict.fromkeys(("id", "sequence", "account", "generation", "character", "fellowship")),
         "data": {"count": count},
     }

@@ -65,22 +65,27 @@ class Account:
 
 
 BASIC: tuple[Series[Account], ...] = (
-    Count("ticks", "Turns of the account.", lambda a: a.counters.ticks),
-    Count("tick_seconds", "Time spent in the account's turns.", lambda a: a.counters.tick_seconds),
-    Count("resends", "Packets that we sent again.", lambda a: resends(a.counters), "cause"),
+    Count("ticks", "The account's ticks.", lambda a: a.counters.ticks),
+    Count("tick_seconds", "Time spent in the account's ticks.", lambda a: a.counters.tick_seconds),
+    Count(
+        "resends",
+        "Packets sent again: on request (nak), or because no ack came (timeout).",
+        lambda a: resends(a.counters),
+        "cause",
+    ),
     Count(
         "resend_requests",
-        "Packets that we asked the server to send again.",
+        "Packets that the farm asked the server to send again.",
         lambda a: a.counters.link.resend_requests,
     ),
     Count("logins", "Times that a character was let into the world.", lambda a: a.counters.logins),
     Gauge("state", "The account's current state, as 1.", lambda a: {a.status.state.value: 1}, "state"),
-    Gauge("wanted", "Whether the account should be in the world now.", lambda a: a.status.wanted),
-    Gauge("online", "Whether it is in the world or in portal space.", lambda a: a.status.state in PLAYING),
+    Gauge("wanted", "1 if the account should be in the world now.", lambda a: a.status.wanted),
+    Gauge("online", "1 if it is in the world or in portal space.", lambda a: a.status.state in PLAYING),
 )
 FULL: tuple[Series[Account], ...] = (
     *BASIC,
-    Count("packets", "Datagrams received and sent.", lambda a: packets(a.counters), "direction"),
+    Count("packets", "Datagrams, in and out.", lambda a: packets(a.counters), "direction"),
     Count(
         "bad_packets",
         "Packets dropped as malformed or for their checksum.",
@@ -89,7 +94,7 @@ FULL: tuple[Series[Account], ...] = (
     Count("malformed_messages", "Messages dropped as malformed.", lambda a: a.counters.malformed_messages),
     Count(
         "unhandled_messages",
-        "Messages skipped as unknown or of no use.",
+        "Messages not decoded, as their type is unknown or of no use.",
         lambda a: a.counters.unhandled_messages,
     ),
     Count(
@@ -100,11 +105,13 @@ FULL: tuple[Series[Account], ...] = (
     ),
     Count(
         "option_flushes",
-        "Times that both option words were sent.",
+        "Times that all options were sent, by trigger: configured, save, logout or timer.",
         lambda a: {trigger.value: a.counters.option_flushes[trigger] for trigger in FlushTrigger},
         "trigger",
     ),
-    Count("xp_earned", "XP that the account's characters gained.", lambda a: a.counters.xp_earned),
+    Count(
+        "xp_earned", "XP that the account's characters gained under the farm.", lambda a: a.counters.xp_earned
+    ),
     Count("deaths", "Deaths of the account's characters.", lambda a: a.counters.deaths),
     Gauge(
         "generation", "Rises when a connection or a stay in the world ends.", lambda a: a.status.generation
@@ -114,9 +121,17 @@ FULL: tuple[Series[Account], ...] = (
     Gauge("level", "The character's level.", lambda a: a.level),
     Gauge("xp", "The character's total XP.", lambda a: a.xp),
     Gauge(
-        "vital", "A vital's current value.", lambda a: {k: v.current for k, v in a.vitals.items()}, "vital"
+        "vital",
+        "Current health, stamina and mana.",
+        lambda a: {k: v.current for k, v in a.vitals.items()},
+        "vital",
     ),
-    Gauge("vital_max", "A vital's maximum.", lambda a: {k: v.maximum for k, v in a.vitals.items()}, "vital"),
+    Gauge(
+        "vital_max",
+        "Maximum health, stamina and mana.",
+        lambda a: {k: v.maximum for k, v in a.vitals.items()},
+        "vital",
+    ),
 )
 
 
@@ -173,10 +188,15 @@ class Farm:
 FELLOWSHIP: tuple[Series[Fellowship], ...] = (
     Gauge("members", "Wanted members that are in it.", lambda f: f.status.seated),
     Gauge("wanted", "Members that are wanted now.", lambda f: f.status.wanted),
-    Gauge("state", "The fellowship's current state, as 1.", lambda f: {f.status.state.value: 1}, "state"),
+    Gauge(
+        "state",
+        "1 for its state: idle, forming, formed or disbanding.",
+        lambda f: {f.status.state.value: 1},
+        "state",
+    ),
     Gauge(
         "sharing",
-        "How it divides XP now, as 1.",
+        "1 for how it divides XP: even, proportional or off.",
         lambda f: {f.status.sharing.value: 1} if f.status.sharing else None,
         "sharing",
     ),
@@ -189,7 +209,7 @@ FELLOWSHIP: tuple[Series[Fellowship], ...] = (
     ),
 )
 FARM: tuple[Series[Farm], ...] = (
-    Gauge("ready", "Whether every wanted account and fellowship is as wanted.", lambda f: f.status.ready),
+    Gauge("ready", "1 if every wanted account and fellowship is as wanted.", lambda f: f.status.ready),
     Gauge("accounts", "Accounts in each state.", lambda f: f.states, "state"),
     Gauge(
         "accounts_wanted",
@@ -207,26 +227,39 @@ FARM: tuple[Series[Farm], ...] = (
         lambda f: f.total("disconnects", *DISCONNECT_REASONS),
         "reason",
     ),
-    Count("packets", "Datagrams received and sent.", lambda f: f.total("packets", "in", "out"), "direction"),
-    Count("resends", "Packets that we sent again.", lambda f: f.total("resends", "nak", "timeout"), "cause"),
+    Count("packets", "Datagrams, in and out.", lambda f: f.total("packets", "in", "out"), "direction"),
+    Count(
+        "resends",
+        "Packets sent again: on request (nak), or because no ack came (timeout).",
+        lambda f: f.total("resends", "nak", "timeout"),
+        "cause",
+    ),
     Count("deaths", "Deaths of the farm's characters.", lambda f: f.totals["deaths", ""]),
-    Count("xp_earned", "XP that the farm's characters gained.", lambda f: f.totals["xp_earned", ""]),
+    Count(
+        "xp_earned",
+        "XP that the farm's characters gained under the farm.",
+        lambda f: f.totals["xp_earned", ""],
+    ),
     Durations(
         "login_duration_seconds",
         "From the start of a connection until its character is in the world.",
         lambda f: f.live.login_duration,
     ),
-    Durations("tick_duration_seconds", "How long an account's turn takes.", lambda f: f.live.tick_duration),
+    Durations("tick_duration_seconds", "How long a tick takes.", lambda f: f.live.tick_duration),
     Durations(
-        "tick_lateness_seconds", "How long after its deadline a turn begins.", lambda f: f.live.tick_lateness
+        "tick_lateness_seconds", "How long after it was due a tick begins.", lambda f: f.live.tick_lateness
     ),
     Durations(
         "plan_duration_seconds", "How long a pass over the whole farm takes.", lambda f: f.live.plan_duration
     ),
-    Count("actor_restarts", "Account actors that failed.", lambda f: f.live.actor_restarts),
-    Gauge("queue_depth", "What waits in a queue.", lambda f: f.queue_depths, "queue"),
-    Count("queue_dropped", "What a full queue refused.", lambda f: f.queue_drops, "queue"),
-    Count("events_dropped", "Events that a report had no room for.", lambda f: f.live.events_dropped),
+    Count(
+        "actor_restarts", "Restarts of an account after an internal error.", lambda f: f.live.actor_restarts
+    ),
+    Gauge("queue_depth", "Messages that wait in a queue.", lambda f: f.queue_depths, "queue"),
+    Count("queue_dropped", "Messages that a full queue refused.", lambda f: f.queue_drops, "queue"),
+    Count(
+        "events_dropped", "Events that an account could not pass on in time.", lambda f: f.live.events_dropped
+    ),
     Count("history_events_written", "Events committed to the database.", lambda f: f.live.journal.written),
     Gauge("history_lag_seconds", "The age of the oldest event not yet committed.", lambda f: f.history_lag),
 )

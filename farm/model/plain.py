@@ -57,11 +57,12 @@ def from_json(cls: type[T], data: Mapping[str, Any]) -> T:
     """
     dataclass_type: type = cls
     built, declared = object.__new__(cls), json_fields(dataclass_type).items()
-    vars(built).update((name, _read(kind, data[key])) for name, (key, kind) in declared if key in data)
+    vars(built).update((name, read_json(kind, data[key])) for name, (key, kind) in declared if key in data)
     return built
 
 
-def _read(kind: Any, value: Any) -> object:  # noqa: ANN401
+def read_json(kind: Any, value: Any) -> Any:  # noqa: ANN401
+    """Return a JSON value as the type `kind`, such as `tuple[Fellow, ...]` or `Place | None`."""
     if isinstance(kind, UnionType):
         kind = get_args(kind)[0]
     if isinstance(value, Mapping):
@@ -69,5 +70,5 @@ def _read(kind: Any, value: Any) -> object:  # noqa: ANN401
             return from_json(kind, value)
         return to_json(value)
     if isinstance(value, list):
-        return get_origin(kind)(_read(get_args(kind)[0], each) for each in value)
+        return get_origin(kind)(read_json(get_args(kind)[0], each) for each in value)
     return datetime.fromisoformat(value) if kind is datetime else value

@@ -135,6 +135,18 @@ class Fellowship:
         return len(self.members) >= MAX_FELLOWS
 
 
+@dataclass(frozen=True)
+class Member:
+    """A member of an allegiance. `online` is as old as the profile."""
+
+    guid: int
+    name: str
+    level: int | None
+    rank: int
+    online: bool
+    passes_up_xp: bool = False
+
+
 @dataclass(frozen=True, kw_only=True)
 class Allegiance:
     """A character's place in its allegiance. People are given by name."""

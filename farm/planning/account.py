@@ -63,6 +63,7 @@ class PlannedAccount:
     gone: bool = False
     succeeding: bool = False
     """Its login still belongs to a retiring account, as after a change of label."""
+    actor_failures: int = 0
     names_tried: int = 0
     lost_characters: tuple[str, ...] = ()
     """The characters that it was known to have when its roster turned up empty."""

@@ -25,7 +25,7 @@ from farm.planning.planner import Planner
 from farm.runtime.signals import Outcome
 
 MAX_TASKS = 20_000
-# An owner ends each command sooner than this, so it matters only if the account's actor has died.
+# An owner ends each command sooner than this, so it matters only if an owner has a bug.
 COMMAND_TIMEOUT = 120.0
 COMMIT_TIMEOUT = 10.0
 
@@ -184,10 +184,13 @@ class RequestRunner:
             Order(bot.label, bot.snapshot.generation, command, ticket, deadline=self._job_deadline)
         ):
             return failed(refusal)
-        self._outcomes[ticket] = None
+        self._outcomes[ticket], failures = None, bot.actor_failures
         try:
-            yield Until(lambda: self._outcomes[ticket], COMMAND_TIMEOUT)
-            return self._outcomes[ticket] or failed("the account did not report back")
+            ended = yield Until(
+                lambda: self._outcomes[ticket] or bot.actor_failures > failures, COMMAND_TIMEOUT
+            )
+            why = "the account's actor has failed" if ended else "the account did not report back"
+            return self._outcomes[ticket] or failed(why)
         finally:
             del self._outcomes[ticket]
 

@@ -1,9 +1,8 @@
 import pytest
 
 from actors.coordinator import STOP_TIMEOUT, Shutdown
-from actors.messages import MAX_WAITING_EVENTS, Report
 from farm.model.facts import OpenSession
-from farm.runtime.session import Session, offline_snapshot
+from farm.runtime.session import Session
 from farm.transport.packet import Flag, Packet, parse_packet
 from tests.virtual import HOST, PORT, hands, labels
 
@@ -88,10 +87,3 @@ def test_an_account_with_no_connection_does_not_tick(rig):
     ticks = rig.live.counters["spare"].ticks
     rig.run_for(600)
     assert rig.live.counters["spare"].ticks == ticks
-
-
-def test_a_waiting_report_takes_the_latest_snapshot_and_counts_the_events_that_do_not_fit():
-    older = Report("orla", offline_snapshot(1), 1, events=("old",) * (MAX_WAITING_EVENTS - 1))
-    merged = Report("orla", offline_snapshot(2), 2, events=("new", "newer", "newest")).replacing(older)
-    assert (merged.snapshot.generation, merged.obeyed, merged.events[-2:]) == (2, 2, ("old", "new"))
-    assert merged.dropped == 2

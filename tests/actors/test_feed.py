@@ -30,7 +30,7 @@ def test_a_listener_gets_what_history_would_print_until_it_stops_listening():
     stop_listening()
     feed.publish(DEATH, 8)
     stored = StoredEvent(7, 0.5, "death", "orla", None, None, None, {"text": ""})
-    assert json.dumps(events) == json.dumps([stored.as_json()])
+    assert json.dumps(events) == json.dumps([stored.as_json() | {"sequence": 1}])
 
 
 @pytest.mark.parametrize("fault", [lambda _: 1 / 0, sys.exit])

@@ -9,7 +9,7 @@ from enum import Enum
 from importlib import import_module
 from importlib.metadata import entry_points
 from pathlib import PurePath
-from typing import Literal, get_args, get_origin
+from typing import Literal, get_args, get_origin, is_typeddict
 
 import pydantic
 import typer
@@ -106,7 +106,9 @@ def python_names():
     public["farm.sim.server.Server().operator"] = type(Server().operator)
     for path, value in public.items():
         yield f"{path}: exists"
-        if inspect.isclass(value):
+        if is_typeddict(value):
+            yield from (f"{path}: has the key {key}" for key in value.__required_keys__)
+        elif inspect.isclass(value):
             yield from _class(path, value, public)
         elif inspect.isfunction(value):
             yield from _call(path, inspect.signature(value).parameters.values())

@@ -76,11 +76,12 @@ def render_fellowships(fellowships: Sequence[Mapping[str, Any]]) -> RenderableTy
             "leader" if fellow["leader"] else None,
             fellow["level"],
             *_vitals(fellow["vitals"]),
+            "yes" if fellow["share_loot"] else "no",
         )
         for fellowship in fellowships
         for fellow in fellowship["fellows"]
     ]
-    members = table(("Fellowship", "Member", "Role", "Level", *_VITAL_HEADINGS), rows)
+    members = table(("Fellowship", "Member", "Role", "Level", *_VITAL_HEADINGS, "Shares loot"), rows)
     return Group(fellowship_table(fellowships), "", members) if rows else fellowship_table(fellowships)
 
 

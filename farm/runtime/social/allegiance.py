@@ -1,11 +1,12 @@
 """The allegiance that the character is in. See docs/internals/protocol/allegiance.md, section 2."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from farm.model.commands.allegiance import BreakOath, RequestInfo
 from farm.model.events import AllegianceChanged
 from farm.model.names import same_name
-from farm.model.views import Allegiance
+from farm.model.plain import to_json
+from farm.model.views import Allegiance, Member
 from farm.runtime.context import Context
 from farm.runtime.notices import Replies
 from farm.runtime.owner import Owner, handles
@@ -14,18 +15,6 @@ from farm.wire import allegiance as wire
 from farm.wire.allegiance import HAS_LEVEL, MAY_PASS_UP_XP, ONLINE, AllegianceMember, AllegianceProfile
 from farm.wire.buffer import MalformedError
 from farm.wire.player import PlayerDescription
-
-
-@dataclass(frozen=True)
-class Member:
-    """A member of an allegiance. `online` is as old as the profile."""
-
-    guid: int
-    name: str
-    level: int | None
-    rank: int
-    online: bool
-    passes_up_xp: bool = False
 
 
 @dataclass(frozen=True)
@@ -117,11 +106,7 @@ def describe(state: AllegianceState) -> dict[str, object]:
 
 
 def _describe_links(links: AllegianceState | Kin) -> dict[str, object]:
-    return {
-        "monarch": asdict(links.monarch) if links.monarch else None,
-        "patron": asdict(links.patron) if links.patron else None,
-        "vassals": [asdict(vassal) for vassal in links.vassals],
-    }
+    return {link: to_json(getattr(links, link)) for link in ("monarch", "patron", "vassals")}
 
 
 @dataclass(frozen=True)
@@ -200,7 +185,7 @@ class Allegiances(Owner[AllegianceState]):
         def answer(replies: Replies) -> None:
             kin, self._info = self._info, None
             if kin and kin.subject and same_name(kin.subject.name, command.name):
-                reply.done(f"found {kin.subject.name}", subject=asdict(kin.subject), **_describe_links(kin))
+                reply.done(f"found {kin.subject.name}", subject=kin.subject, **_describe_links(kin))
             else:
                 reply.fail(replies.explanation)
 

@@ -1,6 +1,21 @@
+from types import NoneType
+from typing import Literal, get_args, get_origin, get_type_hints, is_typeddict
+
 import pytest
 
-from farm.api import Chat, FarmError, NotInWorldError, NotRunningError, Tell, UsageError, connect
+from farm.api import (
+    Chat,
+    FarmError,
+    FellowshipReport,
+    NotInWorldError,
+    NotRunningError,
+    Reloaded,
+    Status,
+    Tell,
+    UsageError,
+    connect,
+)
+from farm.model.plain import to_json
 from tests.scripted_farm import TIMEOUT, eventually, scripted_farm, write_farm
 
 OPEN_TO_OFFERS = "options = { IgnoreFellowshipRequests = false, FellowshipAutoAcceptRequests = true }"
@@ -52,6 +67,58 @@ def test_events_are_typed_and_filtered_by_kind_and_account(farm):
     event = next(events)
     assert isinstance(event, Tell)
     assert (event.account, event.sender, event.text, event.from_player) == ("host", "Orla", "this", True)
+
+
+def test_events_carry_historys_id_and_one_sequence_for_every_listener(farm):
+    tells, everything = farm.events(Tell, timeout=TIMEOUT), farm.events(timeout=TIMEOUT)
+    farm.bot("orla").tell("Host", "first")
+    farm.bot("orla").tell("Host", "second")
+    first, second = next(tells), next(tells)
+    between = [next(everything)]
+    while between[-1].sequence < second.sequence:
+        between.append(next(everything))
+    assert [each.sequence for each in between] == list(range(between[0].sequence, second.sequence + 1))
+    assert [(each.id, each.sequence) for each in between if each in (first, second)] == [
+        (first.id, first.sequence),
+        (first.id + 1, second.sequence),
+    ]
+
+
+def conforms(value, kind):
+    """Whether a JSON value is of that type, with exactly its keys."""
+    origin, arguments = get_origin(kind), get_args(kind)
+    if is_typeddict(kind):
+        hints = get_type_hints(kind)
+        return value.keys() == hints.keys() and all(conforms(value[key], hints[key]) for key in hints)
+    if origin is list:
+        return all(conforms(each, arguments[0]) for each in value)
+    if origin is Literal:
+        return value in arguments
+    if origin:
+        return NoneType in arguments if value is None else conforms(value, arguments[0])
+    return type(value) is kind
+
+
+def test_the_statuses_are_what_their_types_say(farm):
+    (red,) = farm.fellowships()
+    assert (len(red["fellows"]), conforms(red, FellowshipReport)) == (2, True)
+    assert conforms(farm.status(), Status)
+    assert conforms(farm.reload(), Reloaded)
+
+
+def test_a_result_has_typed_fields_beside_its_data(running):
+    farm, server = running
+    orla = farm.bot("orla")
+    answered, seen = orla.cmd("@pop"), orla.look()
+    server.call(lambda server: server.world.command_log.clear())
+    assert list(answered.lines) == answered.data["lines"] != []
+    assert (seen.level, seen.vitals, seen.place) == (orla.character.level, orla.vitals, orla.place)
+    assert to_json(seen.nearby) == seen.data["nearby"] != []
+    listed = orla.list_characters()
+    assert (listed.characters[0].name, to_json(listed.characters)) == ("Orla", listed.data["characters"])
+    assert orla.set_options({"AllowGive": True}).options == {"AllowGive": "already so"}
+    failed = farm.bot("asleep").look()
+    assert (failed.ok, failed.nearby, failed.place) == (False, (), None)
 
 
 def test_events_end_when_their_time_is_up(farm):

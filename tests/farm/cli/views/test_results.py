@@ -87,13 +87,15 @@ def test_a_roster_keeps_the_farms_order_and_an_empty_one_is_shown():
 def test_a_fellowship_shows_its_members_and_its_overrides_in_local_time():
     until = datetime(2030, 1, 2, 3, 4, 5).astimezone().astimezone(UTC).isoformat()
     red = fellowship(
-        fellows=[{"guid": 1, "name": "Orla", "level": 50, "leader": True, "vitals": VITALS}],
+        fellows=[
+            {"guid": 1, "name": "Orla", "level": 50, "leader": True, "vitals": VITALS, "share_loot": True}
+        ],
         overrides=[{"what": "dismiss pell", "until": until}, {"what": "leader orla", "until": None}],
     )
     lines = rows(render_fellowships([red]))
     assert "red formed 1/1 Orla even override: dismiss pell, until 2030-01-02 03:04:05" in lines
     assert "override: leader orla, until `fellowship auto`" in lines
-    assert lines[-1] == "red Orla leader 50 5/10 20/20 0/30"
+    assert lines[-1] == "red Orla leader 50 5/10 20/20 0/30 yes"
 
 
 def test_an_allegiance_shows_each_tie_with_its_level_where_that_is_known():

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from farm.model.sharing import Sharing, sharing_for
@@ -171,3 +173,9 @@ def test_only_the_leader_may(command):
 @pytest.mark.parametrize("guid", [0, ME, PELL])
 def test_the_lead_goes_only_to_another_member(guid):
     assert member_of(ME, ORLA).refusal(AssignLeader(guid)) == "that is not another member of the fellowship"
+
+
+@pytest.mark.parametrize(("word", "shares"), [(0, False), (1, True), (2, True), (16, True)])
+def test_a_fellow_shares_loot_if_the_servers_word_is_not_zero(word, shares):
+    bot = member_of(ME, ORLA).feed(replace(update(ORLA), fellow=replace(fellow(ORLA), share_loot=word)))
+    assert [each.share_loot for each in current(bot).view.fellows if each.guid == ORLA] == [shares]
