@@ -14,7 +14,7 @@ SHORTEST_INTERVAL = 0.01
 
 
 class Timer(Protocol):
-    """What `after` and `every` return."""
+    """A call that `after` or `every` has scheduled."""
 
     def cancel(self) -> None:
         """Make no further call. It is harmless on a timer that has ended."""
@@ -25,8 +25,9 @@ Schedule = Callable[[float, float | None, Callable[[Bot], object]], Timer]
 
 
 class Behaviour:
-    """Override the hooks that you need. Each account that names the class gets an instance of its own.
+    """Your code for one account, which runs inside the farm. Override the hooks that you need.
 
+    Each account that names the class gets an instance of its own.
     Hooks and timers run one at a time on the account's thread, and may block. An exception is reported,
     and the next event is delivered as usual. An `__init__` takes no arguments, and can use `settings`.
     """
@@ -55,40 +56,40 @@ class Behaviour:
         return self._schedule(seconds, seconds, callback)
 
     def on_start(self, bot: Bot) -> None:
-        """First of all, usually before the login. If this raises, the behaviour ends."""
+        """Called first of all, usually before the login. If this raises, the behaviour ends."""
 
     def on_stop(self, bot: Bot) -> None:
-        """At a reload that removes or changes it, or before the farm logs off. It has 2 s."""
+        """Called at a reload that removes or changes it, or before the farm logs off. It has 2 s."""
 
     def on_enter_world(self, bot: Bot) -> None:
-        """Once for each stay in the world, also one that was under way at the start."""
+        """Called once for each stay in the world, also one that was under way at the start."""
 
     def on_leave_world(self, bot: Bot) -> None:
-        """That stay has ended."""
+        """Called when a stay in the world has ended."""
 
     def on_tell(self, bot: Bot, tell: Tell) -> None:
-        """A tell from a player or an NPC."""
+        """Called for a tell from a player or an NPC."""
 
     def on_chat(self, bot: Bot, chat: Chat) -> None:
-        """Somebody else's line, nearby or on a channel."""
+        """Called for somebody else's line, nearby or on a channel."""
 
     def on_fellowship(self, bot: Bot, change: FellowshipChanged) -> None:
-        """The fellowship that the character is in, or was in until now, has changed."""
+        """Called when the fellowship that the character is in, or was in until now, has changed."""
 
     def on_level(self, bot: Bot, level: Level) -> None:
-        """The character's level has changed."""
+        """Called when the character's level has changed."""
 
     def on_death(self, bot: Bot, death: Death) -> None:
-        """The character has died."""
+        """Called when the character has died."""
 
     def on_event(self, bot: Bot, event: Event) -> None:
-        """Every event of the account, after the hook for its kind."""
+        """Called for every event of the account, after the hook for its kind."""
 
 
 def instantiate(
     cls: type[Behaviour], settings: object, log: FilteringBoundLogger, schedule: Schedule
 ) -> Behaviour:
-    """An instance that has all it needs before its `__init__` runs, so that none has to call `super`."""
+    """Make an instance that has all it needs before its `__init__` runs, so none has to call `super`."""
     behaviour = cls.__new__(cls)
     vars(behaviour).update(settings=settings, log=log, _schedule=schedule)
     cls.__init__(behaviour)

@@ -39,7 +39,7 @@ class Bot(Verbs[Result]):
         return self._label
 
     def snapshot(self) -> Snapshot:
-        """Everything at one moment. Unlike the properties, it never raises `NotInWorldError`."""
+        """Return everything at one moment. Unlike the properties, it never raises `NotInWorldError`."""
         return from_json(Snapshot, self._order("snapshot").data)
 
     @property
@@ -118,7 +118,7 @@ class Bot(Verbs[Result]):
         return self._alone("characters.create", name=name)
 
     def delete_character(self, name: str) -> Result:
-        """Unlike the command line, this asks for no confirmation."""
+        """Delete a character. Unlike the command line, this asks for no confirmation."""
         return self._alone("characters.delete", name=name)
 
     def restore_character(self, name: str) -> Result:
@@ -136,7 +136,7 @@ class Bot(Verbs[Result]):
         return self._alone("allegiance.info", who=who)
 
     def create_fellowship(self, name: str) -> Result:
-        """Found one that the farm does not manage. No configured fellowship may want this account."""
+        """Found a fellowship that the farm does not manage. No configured one may want this account."""
         return self._alone("unmanaged.create", name=name)
 
     def recruit(self, name: str) -> Result:
@@ -184,7 +184,7 @@ class Bots(Verbs[Results]):
         return tuple(from_json(Snapshot, each.data) for each in self._order("snapshot"))
 
     def staggered(self, seconds: float) -> "Bots":
-        """The same group, whose accounts begin `say`, `tell`, `cmd` and `recall` this long apart."""
+        """Return the same group, whose accounts begin `say`, `tell`, `cmd` and `recall` this long apart."""
         return Bots(self._link, self._target, seconds)
 
     def _order(self, command: str, extra_time: float | None = None, /, **arguments: object) -> Results:

@@ -41,7 +41,7 @@ def connect(path: str | os.PathLike[str] = "farm.toml", *, timeout: float = 0) -
 
 
 class Connection:
-    """What `connect` returns. It is for one thread. Closing it leaves the farm running."""
+    """A script's connection to a farm. It is for one thread. Closing it leaves the farm running."""
 
     def __init__(self, state_dir: Path) -> None:
         self._state_dir = state_dir

@@ -14,13 +14,13 @@ from farm.model.events import KINDS, Event
 
 
 class Link(Protocol):
-    """Both methods raise `FarmError`."""
+    """Carries a `Bot`'s requests and events. Both methods raise `FarmError`."""
 
     def request(self, command: str, arguments: Mapping[str, object], timeout: float) -> Mapping[str, Any]:
-        """The result of a control command."""
+        """Return the result of a control command."""
 
     def take(self, wanted: Callable[[Event], object], timeout: float | None) -> Event | None:
-        """The oldest such event that has not been handed out, or None once the time is up."""
+        """Take the oldest such event that has not been handed out, or None once the time is up."""
 
 
 def order(link: Link, command: str, arguments: Mapping[str, object], extra_time: float = 0) -> Results:
@@ -37,13 +37,13 @@ def kind_of(kind: str | type[Event]) -> str:
 
 
 def deadline_after(timeout: float | None) -> float:
-    """On the monotonic clock. None is never."""
+    """Return when a timeout ends, on the monotonic clock. One of None never does."""
     return inf if timeout is None else time.monotonic() + timeout
 
 
 @contextmanager
 def public_errors() -> Iterator[None]:
-    """Turns the control protocol's errors into the API's."""
+    """Turn the control protocol's errors into the API's."""
     try:
         yield
     except NoFarmError as error:

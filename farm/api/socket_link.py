@@ -20,7 +20,7 @@ _LONGEST_WAIT = 7 * 86_400.0
 
 
 class SocketLink:
-    """Listens from the start, so that `take` finds an answer that came before it was called."""
+    """Links a script to its farm. It listens from the start, so `take` finds what came before the call."""
 
     def __init__(self, state_dir: Path) -> None:
         self._backlog: deque[Event] = deque(maxlen=MAX_BACKLOG)
@@ -71,7 +71,7 @@ class SocketLink:
 
 
 def next_event(subscriber: Subscriber, give_up_at: float) -> Event | None:
-    """None if none has come by then, or for a long time."""
+    """Return the next event, or None if none has come by then or for a long time."""
     with public_errors():
         published = subscriber.receive(min(max(0.0, give_up_at - time.monotonic()), _LONGEST_WAIT))
     return None if published is None else event_from(published)

@@ -8,10 +8,12 @@ from dataclasses import dataclass, fields, is_dataclass
 from datetime import datetime
 from enum import Enum
 from functools import cache
-from types import UnionType
+from types import NoneType, UnionType
 from typing import Annotated, Any, TypeVar, get_args, get_origin
 
 T = TypeVar("T")
+
+_SCALARS = frozenset({NoneType, bool, int, float, str})
 
 
 @dataclass(frozen=True)
@@ -34,19 +36,21 @@ def json_fields(cls: type) -> Mapping[str, tuple[str, Any]]:
 
 def to_json(value: object) -> Any:  # noqa: ANN401 - its shape is the value's
     """Return the value as dicts, lists and scalars."""
+    cls: type = type(value)
+    if cls in _SCALARS:
+        return value
+    if is_dataclass(cls):
+        return {key: to_json(getattr(value, name)) for name, (key, _) in json_fields(cls).items()}
     match value:
         case Enum():
             return value.value
-        case None | str() | int() | float():
-            return value
         case tuple() | list():
             return [to_json(each) for each in value]
         case frozenset():
             return sorted(value)
         case Mapping():
             return {key: to_json(each) for key, each in value.items()}
-    cls: type = type(value)
-    return {key: to_json(getattr(value, name)) for name, (key, _) in json_fields(cls).items()}
+    raise TypeError(f"a {cls.__name__} has no form in JSON")
 
 
 def from_json(cls: type[T], data: Mapping[str, Any]) -> T:

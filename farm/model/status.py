@@ -76,7 +76,7 @@ class GuestStatus:
 
 @dataclass(frozen=True)
 class AllegianceStatus:
-    """One configured allegiance. `wanted` counts oaths, and `missing` names vassals."""
+    """How one configured allegiance stands. `wanted` counts oaths, and `missing` names vassals."""
 
     name: str
     monarch: str
@@ -102,7 +102,7 @@ class CharacterStatus:
 
 @dataclass(frozen=True, kw_only=True)
 class AccountStatus:
-    """One account."""
+    """How one account stands."""
 
     account: str
     server: str
@@ -130,7 +130,7 @@ class AccountStatus:
 
 @dataclass(frozen=True, kw_only=True)
 class FellowshipStatus:
-    """One configured fellowship."""
+    """How one configured fellowship stands."""
 
     name: str
     state: FellowshipPhase
@@ -164,7 +164,7 @@ class FellowshipStatus:
 
 @dataclass(frozen=True)
 class FarmStatus:
-    """The whole farm. Before the first plan, nothing is known and it is not ready."""
+    """How the whole farm stands. Before the first plan, nothing is known and it is not ready."""
 
     accounts: tuple[AccountStatus, ...] = ()
     fellowships: tuple[FellowshipStatus, ...] = ()

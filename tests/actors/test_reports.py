@@ -23,7 +23,7 @@ from tests.virtual import hands
 BOUND = 20
 
 
-def explode(*_):
+def explode(*_, **__):
     raise ZeroDivisionError
 
 
