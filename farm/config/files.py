@@ -4,6 +4,7 @@ Any file may hold passwords, so no error quotes its content. `farm status` impor
 """
 
 import codecs
+import json
 import os
 import re
 import tomllib
@@ -16,15 +17,17 @@ from farm.config.problems import ConfigError, Problem
 
 MAX_FILE_MEGABYTES = 10
 _MAX_FILE_BYTES = MAX_FILE_MEGABYTES * 1024 * 1024
+_UTF8_START = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|\xe2[\x80-\xbf]{2}")
 
-_ENCODINGS_BY_MARK = {
-    codecs.BOM_UTF8: "utf-8-sig",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
-_LEGACY_ENCODING = "cp1252"
-# UTF-8 for a Western letter or typographic punctuation. As Windows-1252 it is nonsense such as "Ã«".
-_WESTERN_UTF8 = re.compile(rb"\xc3[\x80-\xbf]|\xe2\x80[\x80-\xbf]")
+
+def _as_windows_1252(error: Any) -> tuple[str, int]:  # noqa: ANN401
+    """Read what is not UTF-8, up to the next letter or punctuation that is."""
+    found = _UTF8_START.search(error.object, error.end)
+    end = found.start() if found else len(error.object)
+    return error.object[error.start : end].decode("cp1252"), end
+
+
+codecs.register_error("windows-1252", _as_windows_1252)
 
 
 class UnreadableError(Exception):
@@ -61,31 +64,13 @@ def read_bytes(path: Path) -> bytes:
 def decode(data: bytes) -> str:
     """Read UTF-8 or UTF-16, with or without a byte-order mark, or Windows-1252. Raises `UnreadableError`.
 
-    A detector will not do for passwords. chardet 7.7 misreads short UTF-16 that has no mark, takes `BM1234`
-    for an image, reads a file in two encodings as one, and would double the time of `farm status`.
+    JSON's rule for Unicode fits any text that begins in Latin letters. A statistical detector will not do:
+    chardet 7.7 takes the password `BM1234` for an image, and would double the time of `farm status`.
     """
-    for encoding in _possible_encodings(data):
-        if encoding == _LEGACY_ENCODING and b"\0" not in data and (found := _WESTERN_UTF8.search(data)):
-            line = data.count(b"\n", 0, found.start()) + 1
-            raise UnreadableError(
-                f"mixes two encodings: line {line} is UTF-8 and other text is not; "
-                "check its accented letters and save it as UTF-8"
-            )
-        with suppress(UnicodeDecodeError):
-            if "\0" not in (text := data.decode(encoding)):
-                return text
+    with suppress(UnicodeDecodeError):
+        if "\0" not in (text := data.decode(json.detect_encoding(data), errors="windows-1252")):
+            return text
     raise UnreadableError("not a text file in a known encoding; save it as UTF-8")
-
-
-def _possible_encodings(data: bytes) -> tuple[str, ...]:
-    for mark, encoding in _ENCODINGS_BY_MARK.items():
-        if data.startswith(mark):
-            return (encoding,)
-    # In Western text most UTF-16 units have a zero for their high byte.
-    for encoding, high_bytes in (("utf-16-le", data[1::2]), ("utf-16-be", data[::2])):
-        if 2 * high_bytes.count(0) > len(high_bytes):
-            return (encoding,)
-    return ("utf-8", _LEGACY_ENCODING)
 
 
 _MAX_DEPTH = 16
