@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from docs.generator import events, metrics
+from docs.generator import commands, events, metrics
 from docs.generator.config import CONFIG_PARTS
 
 DOCS = Path(__file__).parents[1]
@@ -18,6 +18,8 @@ DOCS = Path(__file__).parents[1]
 Parts = Mapping[str, Callable[[], str]]
 
 PARTS: Parts = {
+    "farm commands": commands.farm_commands,
+    "control commands": commands.control_commands,
     **CONFIG_PARTS,
     "event kinds": events.kinds,
     "metrics per account": metrics.per_account,

@@ -1,12 +1,13 @@
 """One account, and a group of them."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, TypeVar, overload
+from typing import Any, TypeVar, cast, overload
 
 from farm.api.errors import NotInWorldError
 from farm.api.link import Link, kind_of, order
 from farm.api.results import Result, Results
 from farm.api.verbs import Verbs
+from farm.model.commands.options import OptionName
 from farm.model.commands.verb import Command
 from farm.model.events import E, Event
 from farm.model.plain import from_json
@@ -67,9 +68,9 @@ class Bot(Verbs[Result]):
         return self._present(self.snapshot().place)
 
     @property
-    def options(self) -> Mapping[str, bool]:
+    def options(self) -> Mapping[OptionName, bool]:
         """Every character option. Raises `NotInWorldError`."""
-        return self._present(self.snapshot().options or None)
+        return cast("Mapping[OptionName, bool]", self._present(self.snapshot().options or None))
 
     @property
     def nearby(self) -> tuple[Nearby, ...]:

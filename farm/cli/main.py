@@ -50,7 +50,8 @@ def commands_by_topic() -> dict[HelpTopic, list[str]]:
 def _verbs_by_word() -> dict[str, list[Declaration]]:
     """The declared verbs that have a command, by its first word: `options.save` is under `options`."""
     verbs: dict[str, list[Declaration]] = {}
-    for verb in declared_verbs().values():
+    # Sorted, since the order of declaration depends on what was imported first.
+    for verb in sorted(declared_verbs().values(), key=lambda each: each.command.__module__):
         if verb.example:
             verbs.setdefault(verb.name.partition(".")[0], []).append(verb)
     return verbs

@@ -15,17 +15,20 @@ app = typer.Typer(
 
 @order(app, "allegiance.show", "farm allegiance show all", render_allegiances)
 def show(target: Target) -> None:
-    """Show each character's monarch, patron and vassals."""
+    """Show each character's rank, monarch, patron and vassals, with their levels in brackets."""
 
 
 @order(app, "allegiance.info", "farm allegiance info orla 'Pell Packs'", render_allegiance_info)
 def info(account: Label, who: Who) -> None:
-    """Ask the server about another member of the account's allegiance."""
+    """Show the monarch, patron and vassals of another member of the account's allegiance.
+
+    The server answers only if the account's character is a seneschal or above.
+    """
 
 
 @order(app, "allegiance.swear", "farm allegiance swear pell orla")
 def swear(account: Label, who: Who) -> None:
-    """Swear allegiance to a patron who is nearby."""
+    """Walk up to a patron who is in view, and swear allegiance. A patron that the farm plays accepts."""
 
 
 @order(app, "allegiance.break", "farm allegiance break pell orla")

@@ -23,7 +23,7 @@ app = typer.Typer(
 
 @order(app, "characters.list", "farm characters list tag:mages", render_rosters)
 def list_characters(target: Target = "all") -> None:
-    """Show each account's roster."""
+    """Show each account's roster. An account that is not connected is shown as it was last seen."""
 
 
 @order(app, "characters.select", "farm characters select orla 'Orla Packs'")

@@ -41,7 +41,10 @@ def status(
     config: ConfigFlag = DEFAULT_CONFIG,
     as_json: JsonFlag = False,
 ) -> None:
-    """Show fellowships with their members, guests, empty seats and overrides."""
+    """Show fellowships with their members, guests, empty seats and overrides.
+
+    It gives each member's level and vitals, and says who makes the sharing of XP uneven or stops it.
+    """
     answer = ask(config, "fellowship.status", name=name)
     if as_json:
         print_json(answer)
@@ -86,7 +89,7 @@ def plan(
 
 @order(app, "fellowship.form", "farm fellowship form red")
 def form(name: _Name, duration: _ForFlag = None) -> None:
-    """Form a fellowship and keep it formed."""
+    """Form a fellowship and keep it formed, whatever its schedule says."""
 
 
 @order(app, "fellowship.disband", "farm fellowship disband red --for 30m")
@@ -101,12 +104,12 @@ def auto(name: _Name) -> None:
 
 @order(app, "fellowship.recruit", "farm fellowship recruit red 'My Main'")
 def recruit(name: _Name, who: Who, duration: _ForFlag = None) -> None:
-    """Bring someone into a fellowship."""
+    """Give someone a seat in a fellowship."""
 
 
 @order(app, "fellowship.dismiss", "farm fellowship dismiss red hand03 --for 1h")
 def dismiss(name: _Name, who: Who, duration: _ForFlag = None) -> None:
-    """Put someone out of a fellowship."""
+    """Dismiss someone from a fellowship, and keep them out."""
 
 
 @order(app, "fellowship.leader", "farm fellowship leader red pell")

@@ -24,7 +24,7 @@ app = typer.Typer(
 
 @order(app, "options.get", "farm options get 'hand*'", render_options)
 def get(target: Target) -> None:
-    """Show every option, the accounts that differ, and what is not saved yet."""
+    """Show each option's most common value, the accounts that differ, and where it is not saved yet."""
 
 
 @order(app, "options.set", "farm options set tag:mages AllowGive=off ShowHelm=on")

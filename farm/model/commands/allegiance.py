@@ -14,7 +14,7 @@ class Swear(Command):
 
 @dataclass(frozen=True)
 class BreakOath(Command):
-    """With the own patron or an own vassal, who may be anywhere or offline."""
+    """Break with the own patron or an own vassal, who may be anywhere or offline."""
 
     name: str
 
