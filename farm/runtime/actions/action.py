@@ -19,6 +19,11 @@ class Action(Part):
         super().__init__(context)
         self.on_end: Callable[[Outcome], None] = lambda _: None
         """The slot sets it."""
+        self.aftermath = 0.0
+        """The seconds for which the server may go on with the action after it has read all of its messages.
+
+        If this is not zero when the action ends, the next action waits for that.
+        """
         self._limit = inf, ""
         self._timer: tuple[float, Callable[[], None]] | None = None
 

@@ -20,6 +20,8 @@ MAX_APPROACH = 20.0
 """Metres. At this pace the longest walk also fits into the 15 s that the server waits."""
 STEP_METRES = 2.0
 STEP_INTERVAL = 1.0
+STEP_AFTERMATH = 1.0
+"""The server moves the character in its next physics tick, some time after it has read the step."""
 # A walk ends this far inside its radius, so that no rounding leaves it outside.
 _MARGIN = 0.1
 
@@ -92,6 +94,7 @@ class Move(Action):
     def step_to(self, there: Position) -> None:
         self.context.send(AutonomousPosition(position=there, stamps=self.context.state(PositionState).stamps))
         self.context.publish(Stepped(there))
+        self.aftermath = STEP_AFTERMATH
 
     def _walk_on(self) -> None:
         here = self.context.state(PositionState).position

@@ -54,11 +54,33 @@ class SlotState:
 class _Turn:
     action: Action
     command: Command | None = None
-    """None for a walk that the server has ordered while nothing ran."""
+    """None for an aftermath, and for a walk that the server has ordered while nothing ran."""
     reply: Reply | None = None
     """Only a user waits for a result, and a user's command goes first."""
     expires_at: float = inf
     give_up_at: float = inf
+
+
+class _Aftermath(Action):
+    """Keeps the slot until the server has finished with an action that has given its result.
+
+    On a stalled link, a walk's steps would otherwise arrive together with the next recall, and spoil it.
+    """
+
+    def __init__(self, ended: Action) -> None:
+        super().__init__(ended.context)
+        self._ended = ended
+
+    @property
+    def doing(self) -> str:
+        return self._ended.doing
+
+    def start(self) -> None:
+        context, seconds = self.context, self._ended.aftermath
+        context.settle(lambda _: self.call_at(context.now + seconds, partial(self.done, "over")))
+
+    def disturbed(self, cause: str) -> None:
+        """Neither a death nor a teleport makes the server drop what it has begun."""
 
 
 class Slot(Owner[SlotState]):
@@ -143,15 +165,15 @@ class Slot(Owner[SlotState]):
         interrupts = (
             running and running.action.interruptible and running.reply is None and context.ticket is not None
         )
-        at_once = interrupts or not (self._obstacle or self._waiting)
-        if at_once:
+        first = interrupts or not (self._obstacle or self._waiting)
+        if first:
             action.check()
         reply = None if context.ticket is None else context.defer()
         turn = _Turn(action, command, reply, context.expires_at, context.now + TURN_TIMEOUT)
         self._enqueue(turn)
         if running and interrupts:
             running.action.fail(f"interrupted by a command: {action.doing}")
-        if at_once:
+        if first and self._obstacle is None:
             self._start(turn)
 
     @handles(UpdateMotion, own=True)
@@ -163,8 +185,7 @@ class Slot(Owner[SlotState]):
         if stamps.server_control != motion.server_control_stamp:
             return
         if self._obstacle is None:
-            self._enqueue(turn := _Turn(Move(self.context)))
-            self._start(turn)
+            self._run(Move(self.context))
         if self._running:
             self._running.action.ordered_to(
                 Position(cell=walk.cell, origin=walk.origin), walk.stopping_distance
@@ -194,6 +215,11 @@ class Slot(Owner[SlotState]):
         self._waiting = sorted([*self._waiting, turn], key=lambda each: each.reply is None)
         self._show()
 
+    def _run(self, action: Action) -> None:
+        """Start an action that no command asked for."""
+        self._enqueue(turn := _Turn(action))
+        self._start(turn)
+
     def _start(self, turn: _Turn) -> None:
         self._waiting.remove(turn)
         self._running = turn
@@ -204,6 +230,8 @@ class Slot(Owner[SlotState]):
         """Only an action's first result counts, and none after a reset."""
         if turn is self._running:
             self._running = None
+            if turn.action.aftermath:
+                self._run(_Aftermath(turn.action))
         elif turn in self._waiting:
             self._waiting.remove(turn)
         else:

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from farm.model.commands.allegiance import Swear
 from farm.model.names import same_name
-from farm.runtime.actions.move import MAX_APPROACH, STEP_INTERVAL, Move, step_towards, within_reach
+from farm.runtime.actions.move import MAX_APPROACH, STEP_AFTERMATH, Move, step_towards, within_reach
 from farm.runtime.context import Context
 from farm.runtime.notices import sentence
 from farm.runtime.owner import handles
@@ -89,9 +89,14 @@ class Swearing(Move):
         if self._sent:
             return
         if arrived:
-            self._swear()
+            self._catch_up(0)
         else:
             self.fail(f"the walk to {self._name} was interrupted")
+
+    def _catch_up(self, pause: float) -> None:
+        """Swear once the server has answered a ping: news of a teleport may still be on its way."""
+        context = self.context
+        context.settle(lambda _: None if self._sent else self.call_at(context.now + pause, self._swear))
 
     def _swear(self) -> None:
         context = self.context
@@ -103,8 +108,7 @@ class Swearing(Move):
             self.fail(f"{self._name} is no longer in view")
         elif math.dist(global_metres(here)[:2], global_metres(patron.position)[:2]) < CLOSEST:
             self.step_to(_aside(here, context.guid))
-            # The server moves the character in its next physics tick, some time after it has read the step.
-            context.settle(lambda _: self.call_at(context.now + STEP_INTERVAL, self._swear))
+            self._catch_up(STEP_AFTERMATH)
         else:
             context.send(AllegianceSwear(guid=self._guid))
             self._sent = True

@@ -7,6 +7,7 @@ import pytest
 from farm.runtime.actions.move import MAX_APPROACH
 from farm.runtime.world.geography import distance, facing
 from farm.runtime.world.position import PositionState
+from farm.wire.login import PingRequest
 from farm.wire.movement import AutonomousPosition, MotionKind, ReportStamps
 from farm.wire.position import Position
 from farm.wire.properties import PrivateInt
@@ -23,7 +24,7 @@ def test_an_own_motion_of_type_6_or_7_is_an_order_to_walk(kind):
 def test_the_longest_walk_is_one_small_step_a_second_and_ends_before_the_server_gives_up():
     bot, reports = at_home().feed(go_to(east(MAX_APPROACH), radius=0.6)), []
     for _ in range(14):
-        reports += (sent := bot.wait(1).sent())
+        reports += (sent := [each for each in bot.wait(1).sent() if each != PingRequest()])
         assert len(sent) <= 1
     assert {type(report) for report in reports} == {AutonomousPosition}
     assert {report.stamps for report in reports} == {ReportStamps(instance=1, server_control=1)}
@@ -36,7 +37,10 @@ def test_the_longest_walk_is_one_small_step_a_second_and_ends_before_the_server_
 
 def test_a_walk_crosses_into_the_next_landblock():
     bot = at_home(player(ME, east(105))).feed(go_to(east(113))).wait(5)
-    assert [report.position.cell for report in bot.sent()] == [0xA9B4003C, *[0xAAB40004] * 2]
+    assert [report.position.cell for report in bot.sent(AutonomousPosition)] == [
+        0xA9B4003C,
+        *[0xAAB40004] * 2,
+    ]
 
 
 def test_a_walk_indoors_uses_only_cells_where_something_stands():
@@ -44,7 +48,7 @@ def test_a_walk_indoors_uses_only_cells_where_something_stands():
         Position(cell=0x016C01BC, origin=(49, -31, 0)),
         Position(cell=0x016C01BD, origin=(49, -40, 0)),
     )
-    reports = at_home(player(ME, start)).feed(go_to(goal, radius=0.6)).wait(9).sent()
+    reports = at_home(player(ME, start)).feed(go_to(goal, radius=0.6)).wait(9).sent(AutonomousPosition)
     assert (reports[0].position.cell, reports[-1].position.cell) == (start.cell, goal.cell)
     assert reports[-1].position.origin == (49, -39.5, 0)
 

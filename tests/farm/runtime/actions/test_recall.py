@@ -91,7 +91,7 @@ def test_an_arrival_counts_as_soon_as_the_character_is_not_busy_and_the_user_hea
 def test_a_teleport_while_the_character_is_still_busy_is_no_arrival(verdict):
     bot, outcome = teleported_after_3_seconds()
     assert not bot.feed(BUSY, PingResponse()).wait(22).events(Finished)
-    bot.feed(*verdict).wait(5)
+    bot.feed(*verdict).wait(8)
     assert outcome == [ELSEWHERE]
 
 
@@ -113,8 +113,38 @@ def test_a_teleport_before_the_server_has_taken_up_the_recall_is_no_arrival():
 def test_a_character_with_a_hometown_waits_out_the_longest_animation_and_is_not_sent_there(verdict, ok):
     bot, outcome = teleported_after_3_seconds(WITH_A_HOMETOWN)
     assert (bot.wait(16).sent(), outcome) == ([], [])
-    bot.feed(*verdict).wait(1)
+    # However late the refusal is, it comes before the answer to a ping.
+    bot.wait(9).feed(*verdict, PingResponse())
     assert outcome[0].ok is ok
+
+
+def test_the_longest_animation_is_counted_from_the_servers_announcement():
+    bot = at_home(WITH_A_HOMETOWN)
+    outcome = bot.ask(Recall("lifestone"))
+    bot.wait(18).feed(announced("Edric")).wait(3).feed(*teleport(east(5000)), state_set())
+    assert (bot.wait(16).sent(PingRequest), outcome) == ([], [])
+
+
+def test_a_second_teleport_in_portal_space_is_no_arrival():
+    bot = at_home(NO_ALLEGIANCE)
+    outcome = bot.ask(Recall("lifestone"))
+    bot.feed(announced("Edric")).wait(5).feed(*teleport(east(5000)), *teleport(east(7000), stamp=2))
+    bot.feed(state_set()).feed(WeenieError(error=0x0414), PingResponse())
+    assert outcome[0].detail.endswith("teleported more than once, so it may not be at the lifestone")
+
+
+def test_no_series_of_teleports_puts_off_the_result():
+    bot = at_home(NO_ALLEGIANCE)
+    outcome = bot.ask(Recall("lifestone"))
+    for stamp in range(1, 4):
+        bot.feed(*teleport(east(5000), stamp=stamp)).wait(25)
+    assert not outcome[0].ok
+
+
+def test_a_recall_does_not_claim_the_teleport_to_a_hometown_that_was_gained_meanwhile():
+    bot, outcome = teleported_after_3_seconds()
+    bot.feed(SystemChat(text="Edric is going to the Allegiance hometown.", chat_type=ChatType.RECALL))
+    assert outcome[0].detail.startswith("the character gained a hometown")
 
 
 def test_a_member_asks_anew_whether_there_is_a_hometown():

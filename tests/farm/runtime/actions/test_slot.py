@@ -11,6 +11,7 @@ from farm.runtime.actions.slot import SlotState
 from farm.runtime.context import TOO_LATE
 from farm.wire.allegiance import AllegianceSwear
 from farm.wire.chat import Talk, WeenieError
+from farm.wire.login import PingRequest, PingResponse
 from farm.wire.movement import AutonomousPosition
 from farm.wire.properties import PrivateInt
 from farm.wire.recalls import RecallToHouse
@@ -25,10 +26,14 @@ def near_orla(metres=15):
     return at_home(NO_ALLEGIANCE, player(ORLA, east(metres)))
 
 
+def oath_sent():
+    return near_orla(1).execute(OATH).feed(PingResponse()).wait(0)
+
+
 def test_an_oath_waits_for_a_recall():
     bot = near_orla().execute(RECALL, OATH)
     assert (bot.wait(25).sent(), bot[SlotState].commands) == ([RecallToHouse()], (RECALL, OATH))
-    assert bot.feed(NO_HOUSE).wait(10).sent()[-1] == AllegianceSwear(guid=ORLA)
+    assert bot.feed(NO_HOUSE).wait(10).feed(PingResponse()).wait(0).sent()[-1] == AllegianceSwear(guid=ORLA)
 
 
 def test_a_command_that_has_waited_is_checked_when_its_turn_comes():
@@ -42,16 +47,27 @@ def test_a_command_that_has_waited_is_checked_when_its_turn_comes():
 def test_a_users_command_interrupts_a_walk_that_no_user_asked_for(begin):
     bot = begin(near_orla()).wait(2).forget()
     bot.ask(RECALL)
+    # The recall would be spoilt by steps that reach the server in the same tick.
+    assert bot.wait(20).sent() == [PingRequest()]
+    assert bot.feed(PingResponse()).wait(0.9).sent() == []
     assert bot.wait(20).sent() == [RecallToHouse()]
 
 
+def test_an_oath_waits_for_the_server_to_end_a_recall_that_a_death_has_failed():
+    bot = near_orla().execute(RECALL, OATH).feed(PrivateInt(key=43, value=1)).feed(PingResponse())
+    assert bot[SlotState].failure.reason == "the character died"
+    assert bot.wait(6).feed(*teleport(east(1)), state_set()).wait(13).sent(AutonomousPosition) == []
+    assert bot.wait(3).sent(AutonomousPosition)
+
+
 def test_a_users_command_waits_for_another_users_walk_and_for_any_oath_that_was_sent():
-    walking, sworn = near_orla(), near_orla(1).execute(OATH)
+    walking, sworn = near_orla(), oath_sent()
     walking.ask(OATH)
     for bot in (walking, sworn):
         bot.ask(RECALL)
-        assert bot.wait(20).sent(RecallToHouse) == []
-        assert bot.feed(allegiance(ORLA, (ORLA, ME))).sent(RecallToHouse) == [RecallToHouse()]
+        assert bot.wait(20).feed(PingResponse()).wait(0).sent(RecallToHouse) == []
+        bot.feed(allegiance(ORLA, (ORLA, ME))).feed(PingResponse())
+        assert bot.wait(1).sent(RecallToHouse) == [RecallToHouse()]
 
 
 def test_a_users_command_goes_ahead_of_the_planners():
@@ -75,7 +91,7 @@ def test_nothing_starts_between_a_death_and_the_arrival_at_the_lifestone():
 
 
 def test_a_command_that_gets_no_turn_names_what_is_in_its_way():
-    bot = near_orla(1).execute(OATH)
+    bot = oath_sent()
     outcome = bot.ask(RECALL)
     bot.wait(40)
     assert outcome[0].detail == "not begun: after 40 s the character is still swearing to Orla"
@@ -95,7 +111,5 @@ def test_the_socket_is_read_promptly_while_an_action_awaits_its_result():
 
 
 def test_every_action_has_its_result_before_the_request_gives_up():
-    longest = max(
-        recall.TELEPORT_TIMEOUT + recall.PORTAL_TIMEOUT, swear.APPROACH_TIMEOUT + swear.OATH_TIMEOUT
-    )
+    longest = max(recall.RECALL_TIMEOUT, swear.APPROACH_TIMEOUT + swear.OATH_TIMEOUT)
     assert slot.TURN_TIMEOUT + longest < COMMAND_TIMEOUT

@@ -8,7 +8,7 @@ from farm.model.commands.allegiance import Swear
 from farm.runtime.signals import Outcome
 from farm.wire import allegiance as wire
 from farm.wire.chat import SystemChat, WeenieError
-from farm.wire.login import PingResponse
+from farm.wire.login import PingRequest, PingResponse
 from farm.wire.movement import AutonomousPosition
 from farm.wire.objects import DeleteObject
 from tests.sessions import ALT, ME, ORLA, at_roster
@@ -31,11 +31,16 @@ def swearing(metres):
     return bot, bot.ask(Swear("orla"))
 
 
+def oath_sent():
+    bot, outcome = swearing(1)
+    return bot.forget().feed(PingResponse()).wait(0), outcome
+
+
 def test_an_oath_follows_the_walk_and_ends_when_the_profile_shows_the_patron():
     bot, outcome = swearing(7)
-    *steps, oath = bot.wait(10).feed(NO_ALLEGIANCE).sent()
+    *steps, oath = bot.wait(10).feed(NO_ALLEGIANCE, PingResponse()).wait(0).sent()
     assert ([type(step) for step in steps], oath) == (
-        [AutonomousPosition] * 3,
+        [*[AutonomousPosition] * 3, PingRequest],
         wire.AllegianceSwear(guid=ORLA),
     )
     assert outcome == []
@@ -44,7 +49,7 @@ def test_an_oath_follows_the_walk_and_ends_when_the_profile_shows_the_patron():
 
 
 def test_a_patron_who_moved_on_is_followed_without_a_second_oath():
-    bot, _ = swearing(1)
+    bot, _ = oath_sent()
     sent = bot.feed(go_to(east(5))).wait(10).sent()
     assert [type(each) for each in sent] == [wire.AllegianceSwear, AutonomousPosition, AutonomousPosition]
 
@@ -62,7 +67,7 @@ def test_an_oath_that_cannot_be_sworn_is_refused(name, reason):
 
 
 def test_a_second_oath_is_refused():
-    bot, _ = swearing(1)
+    bot, _ = oath_sent()
     assert bot.refusal(Swear("Orla")) == "already swearing to Orla"
     assert bot.feed(UNDER_ORLA).refusal(Swear("Orla")) == "already sworn to Orla; break that oath first"
 
@@ -75,13 +80,13 @@ def test_a_second_oath_is_refused():
     ],
 )
 def test_an_oath_fails_with_its_own_refusal(reply, reason):
-    bot, outcome = swearing(1)
+    bot, outcome = oath_sent()
     bot.feed(SystemChat(text="Pell is busy."), WeenieError(error=0x001D), reply)
     assert outcome == [Outcome(ok=False, detail=reason)]
 
 
 def test_an_oath_outwaits_the_approach_and_the_question_and_then_gives_up():
-    bot, outcome = swearing(1)
+    bot, outcome = oath_sent()
     bot.wait(15 + 30)
     assert outcome == []
     bot.wait(5)
@@ -97,12 +102,12 @@ def test_an_oath_outwaits_the_approach_and_the_question_and_then_gives_up():
 )
 def test_no_oath_is_sent_after_a_walk_in_vain(mishap, reason):
     bot, outcome = swearing(8)
-    assert bot.feed(*mishap).wait(10).sent(wire.AllegianceSwear) == []
+    assert bot.feed(*mishap).wait(10).feed(PingResponse()).wait(1).sent(wire.AllegianceSwear) == []
     assert outcome == [Outcome(ok=False, detail=reason)]
 
 
 def test_an_oath_that_was_sent_outlasts_a_teleport():
-    bot, outcome = swearing(1)
+    bot, outcome = oath_sent()
     bot.feed(*teleport(east(5000)), UNDER_ORLA)
     assert outcome == [Outcome(ok=True, detail="sworn to Orla")]
 
@@ -110,15 +115,23 @@ def test_an_oath_that_was_sent_outlasts_a_teleport():
 @pytest.mark.parametrize("metres", [0, 0.2])
 def test_a_vassal_on_its_patrons_spot_steps_aside_and_swears_once_the_server_has_moved_it(metres):
     bot, _ = swearing(metres)
-    (step,) = bot.wait(5).sent(AutonomousPosition | wire.AllegianceSwear)
+    (step,) = bot.feed(PingResponse()).wait(5).sent(AutonomousPosition | wire.AllegianceSwear)
     assert 0.3 < dist(step.position.origin, east(metres).origin) < 1
     assert bot.feed(PingResponse()).wait(0.9).sent() == []
     assert bot.wait(0.2).sent() == [wire.AllegianceSwear(guid=ORLA)]
+
+
+def test_a_patron_whose_landing_on_the_vassals_spot_is_heard_of_late_is_not_sworn_to_there():
+    bot, _ = swearing(1)
+    bot.wait(5).feed(player(ORLA, HOME, position=1), PingResponse()).wait(5)
+    assert [type(each) for each in bot.sent(AutonomousPosition | wire.AllegianceSwear)] == [
+        AutonomousPosition
+    ]
 
 
 def test_two_characters_step_aside_to_different_spots():
     spots = []
     for guid in (ME, ALT):
         bot = at_roster().enter(guid).feed(player(guid, HOME), player(ORLA, HOME)).execute(Swear("Orla"))
-        spots += [step.position.origin for step in bot.sent(AutonomousPosition)]
+        spots += [step.position.origin for step in bot.feed(PingResponse()).wait(0).sent(AutonomousPosition)]
     assert dist(*spots) > 0.3
