@@ -3,20 +3,25 @@
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from math import sqrt
 
 import pykka
 
 from actors.coordinator import Shutdown
 from farm.model.commands.chat import Say
+from farm.model.commands.travel import RECALL_PLACES
 from farm.planning.agenda import Order
 from farm.planning.logins.attempts import HEARTBEAT, SESSION_TIMEOUT
 from farm.sim.link import NO_FAULTS, Faults
-from farm.sim.world.geography import starting_place
+from farm.sim.world.geography import distance, starting_place
 from tests.simulation.network import DOWN, UP
 from tests.simulation.scenario import DAY, HOUR
+from tests.simulation.wanted import REACH
 from tests.virtual import config_from
 
 MAX_LOSS = 0.3
+FAILS_WITHIN = 5
+"""The seconds within which an actor that was made to fail does so."""
 INCIDENTS = []
 
 
@@ -148,13 +153,109 @@ def game_event(trial):
     return f"{kind} of {name}"
 
 
+def near(position, random):
+    """A place up to half the reach of an oath away, so that any two such places are within reach."""
+    (x, y, z), side = position.origin, REACH / 2 / sqrt(2)
+    return replace(position, origin=(x + random.uniform(-side, side), y + random.uniform(-side, side), z))
+
+
+def user_acts(trial, wait=30):
+    """A recall or an oath, with other commands and mishaps for the same character just before and after."""
+    if not (players := trial.connected_players()):
+        if wait:
+            trial.after(2, partial(trial.happen, user_acts, wait - 2))
+        return None
+    player, random, moment = trial.random.choice(players), trial.random, 0
+    turns = [random.choice([_recall, _swear]), *random.choices(_TURNS, k=random.randint(0, 3))]
+    random.shuffle(turns)
+    if random.random() < 0.4:
+        turns = random.choice(_AWKWARD)
+    for turn in turns:
+        trial.after(moment, partial(_take_turn, trial, turn, player))
+        moment += random.choice([0, random.uniform(0, 2), random.uniform(0, 7)])
+    return f"{player.name}: {', '.join(turn.__name__[1:] for turn in turns)}"
+
+
+def user_recalls(trial):
+    """With nothing meant to disturb it, so that some recalls arrive."""
+    if not (players := trial.connected_players()):
+        return None
+    player = trial.random.choice(players)
+    _recall(trial, player)
+    return player.name
+
+
+def walk_is_disturbed(trial, player):
+    """Most walks are the planner's, and too short to meet another incident by chance."""
+    turn = trial.random.choice([_recall, *_TURNS])
+    trial.after(trial.random.uniform(0, 1.5), partial(_take_turn, trial, turn, player))
+    return f"{player.name}: {turn.__name__[1:]}"
+
+
+def _take_turn(trial, turn, player):
+    if player.online and trial.server:
+        turn(trial, player)
+
+
+def _recall(trial, player):
+    trial.user.recall(player, trial.random.choice([*RECALL_PLACES, *["lifestone", "marketplace"] * 3]))
+
+
+def _long_recall(trial, player):
+    """It outlasts a death."""
+    trial.user.recall(player, "marketplace")
+
+
+def _swear(trial, player):
+    """To somebody within reach, if there is anybody. An earlier oath is broken first."""
+    others = [each for each in trial.world.players.values() if each is not player]
+    close = [each for each in others if distance(each.position, player.position) <= REACH]
+    swear = partial(trial.user.swear, player, trial.random.choice(close or others or [player]))
+    if patron := player.character.patron:
+        trial.user.break_oath(player, patron)
+    trial.after(0.5 if patron else 0, swear)
+
+
+def _break(trial, player):
+    if ties := list(filter(None, [player.character.patron, *player.character.vassals])):
+        trial.user.break_oath(player, trial.random.choice(ties))
+
+
+def _teleport(trial, player):
+    """Far away, a few metres, close to somebody, or onto their very spot."""
+    random, other = trial.random, trial.any_player().position
+    places = [
+        starting_place(random.randrange(50), 1),
+        near(player.position, random),
+        near(other, random),
+        other,
+    ]
+    trial.server.operator.teleport(player.name, random.choice(places))
+
+
+def _kill(trial, player):
+    trial.server.operator.kill(player.name)
+
+
+def _stick(trial, player):
+    """Recall to a place that does not load."""
+    hold = partial(trial.server.operator.hold_in_portal_space, player.name)
+    hold()
+    trial.after(trial.random.uniform(5, 20), partial(hold, stuck=False))
+    _recall(trial, player)
+
+
+_TURNS = (_recall, _recall, _swear, _swear, _break, _teleport, _teleport, _teleport, _kill, _kill, _stick)
+_AWKWARD = ((_long_recall, _kill, _swear), (_recall, _teleport, _swear), (_swear, _recall), (_stick,))
+
+
 @incident(2)
 def actor_raises(trial):
     if actor := trial.any_account_actor():
         setattr(actor, trial.random.choice(["on_tick", "on_receive", "_report"]), _raise)
-        trial.interrupted[str(actor).removeprefix("account ")] += 1
+        trial.interrupt(str(actor).removeprefix("account "))
         # One that is not called for would otherwise fail long after the storm.
-        trial.after(5, partial(_poke, actor))
+        trial.after(FAILS_WITHIN, partial(_poke, actor))
         return str(actor)
     return None
 
@@ -180,7 +281,7 @@ def farm_restart(trial):
         trial.planner.plan = _raise
         trial.submit("resume", target=trial.scenario.accounts[0].label)
     if way != "stop":
-        trial.interrupted.update(account.label for account in trial.scenario.accounts)
+        trial.interrupt(*(account.label for account in trial.scenario.accounts))
     trial.await_end_of(trial.dispatcher, partial(trial.after, downtime, trial.start_farm))
     return f"{way}, for {downtime} s"
 

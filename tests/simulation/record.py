@@ -49,8 +49,9 @@ def _of_account(trial, account, logged):
     if unlogged > may_lack:
         yield f"{unlogged} flushes that the server got are not logged"
 
-    if len(logged["death"]) > (deaths := sum(character.deaths for character in account.characters)):
-        yield f"{len(logged['death'])} deaths are logged, and there were {deaths}"
+    heard, deaths = trial.witness.deaths_heard[account.login], sum(each.deaths for each in account.characters)
+    if not heard - may_lack <= len(logged["death"]) <= deaths:
+        yield f"{len(logged['death'])} deaths are logged; there were {deaths}, and the farm heard of {heard}"
     if playing:
         listed = {
             character["name"]

@@ -3,16 +3,26 @@
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from math import inf
 from unittest.mock import patch
 
-from farm.model.events import OptionFlush
+from farm.model.events import Death, OptionFlush
+from farm.model.status import Reason
+from farm.planning.allegiances import AllegiancePlanner
 from farm.planning.history_log import HistoryLog
 from farm.planning.logins.attempts import Attempts
+from farm.requests.runner import RequestRunner
+from farm.runtime.actions import swear
+from farm.runtime.actions.recall import Recalling
+from farm.runtime.actions.slot import Slot, SlotState
+from farm.runtime.context import Reply
 from farm.runtime.owner import handles
 from farm.runtime.routes import routes_of
 from farm.runtime.social.chat import Chat
 from farm.runtime.social.fellowship import Fellowships
 from farm.runtime.social.options import Options
+from farm.runtime.world.geography import place_of
+from farm.runtime.world.position import PositionState
 from farm.transport.receiver import MessageOrder
 from farm.transport.sender import Sender
 from farm.wire.fellowship import FellowshipCreate
@@ -96,3 +106,59 @@ def flushes_are_not_logged(event, history_log, bot, stamped, time):
 def every_pass_leaves_something_behind(review, attempts, agenda):
     vars(attempts).setdefault("passes", []).append(agenda.now)
     return review(attempts, agenda)
+
+
+@breaks(HistoryLog, "event", "history agrees")
+def deaths_are_not_logged(event, history_log, bot, stamped, time):
+    if not isinstance(stamped.event, Death):
+        event(history_log, bot, stamped, time)
+
+
+@breaks(Options, "_seed", "nothing raises")
+def an_owner_raises_when_its_work_is_done(seed, options, description):
+    seed(options, description)
+    raise KeyError
+
+
+@breaks(RequestRunner, "do", "nothing raises")
+def a_request_raises_when_its_work_is_done(do, runner, bot, command):
+    yield from do(runner, bot, command)
+    raise KeyError
+
+
+@breaks(Slot, "_enqueue", "one action at a time")
+def the_slot_starts_an_action_while_another_runs(enqueue, slot, turn):
+    enqueue(slot, turn)
+    slot._running = None  # noqa: SLF001
+
+
+@breaks(Slot, "_ended", "one action at a time")
+def the_slot_does_not_wait_for_the_server_to_finish(ended, slot, turn, outcome):
+    turn.action.aftermath = 0
+    ended(slot, turn, outcome)
+
+
+@breaks(Recalling, "arrived", "an arrival is the recall's")
+def any_teleport_counts_as_the_arrival(_arrived, recalling):
+    recalling.done("arrived", place=place_of(recalling.context.state(PositionState).position))
+
+
+@breaks(Recalling, "_count_teleport", "one result")
+def a_recall_waits_for_ever_in_portal_space(count, recalling, teleport):
+    count(recalling, teleport)
+    recalling.fail_at(inf, "")
+
+
+@breaks(Reply, "finish", "one result")
+def a_result_is_given_twice(finish, reply, outcome):
+    finish(reply, outcome)
+    reply._context.deferred.add(reply._ticket)  # noqa: SLF001
+    finish(reply, outcome)
+
+
+SABOTAGES["a_vassal_does_not_step_aside"] = partial(patch.object, swear, "CLOSEST", 0), "no facing is spoilt"
+
+
+@breaks(AllegiancePlanner, "_swear", "as wanted")
+def a_declared_oath_is_given_up_after_a_failure(order, planner, vassal, patron, agenda):
+    return Reason("failed") if vassal.snapshot[SlotState].failure else order(planner, vassal, patron, agenda)

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from random import Random
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from farm.planning.pacing import LONGEST_SPACING, SPACING_PER_ACCOUNT
@@ -12,6 +13,7 @@ from farm.sim.settings import Settings
 ZONE = ZoneInfo("Europe/Stockholm")
 DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 MAX_ACCOUNTS = 40
+MAX_SWORN = 6
 HOUR, DAY = 3600, 86400
 
 # The eves of both changes of the clocks, and an ordinary day.
@@ -83,6 +85,16 @@ class Fellowship:
         return "\n".join([*lines, ""])
 
 
+class Member(NamedTuple):
+    account: Account
+    index: int
+    """Which of the account's characters."""
+
+    def __str__(self):
+        account = self.account
+        return f"{account.label}/{account.name(self.index)}" if account.levels else account.label
+
+
 class Scenario:
     """With no `days`, one storm of a few minutes. Otherwise that many days, with a storm every few hours."""
 
@@ -103,13 +115,23 @@ class Scenario:
             group_size=random.choice([1, 3, 9]),
             database_seconds=random.choice([0.01, 0.01, 0.3]),
             password_check_seconds=random.choice([0.02, 0.02, 0.4]),
+            one_spot=random.random() < 0.35,
+            new_characters_recall=random.random() < 0.8,
         )
         self.plan_spacing = random.choice([SPACING_PER_ACCOUNT, LONGEST_SPACING])
         """Half of the farms make whole passes as seldom as one of a thousand accounts does."""
+        self.patrons = self._allegiance() if random.random() < 0.85 else {}
+        """The declared patron of each vassal. The first is the monarch."""
 
     @property
     def config(self):
-        return "".join(each.toml() for each in (*self.accounts, *self.fellowships))
+        text = "".join(each.toml() for each in (*self.accounts, *self.fellowships))
+        if patrons := dict.fromkeys(self.patrons.values()):
+            text += f'[allegiances.house]\nmonarch = "{next(iter(patrons))}"\n'
+        for patron in patrons:
+            vassals = [str(vassal) for vassal, its in self.patrons.items() if its == patron]
+            text += f'vassals."{patron}" = {json.dumps(vassals)}\n'
+        return text
 
     @property
     def server_config(self):
@@ -145,6 +167,14 @@ class Scenario:
                 window=self._window() if random.random() < scheduled else None,
                 split=split,
             )
+
+    def _allegiance(self):
+        """Each swears to one before it, as the character that its first fellowship wants."""
+        random, members = self._random, []
+        for account in random.sample(self.accounts, min(MAX_SWORN, len(self.accounts))):
+            seats = (each.members[account] for each in self.fellowships if account in each.members)
+            members.append(Member(account, next(seats, 0)))
+        return {member: random.choice(members[:place]) for place, member in enumerate(members) if place}
 
     def _window(self):
         random = self._random

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -10,12 +11,49 @@ from tests.simulation.scenario import Scenario
 from tests.simulation.trial import RECOVERY, BrokenRuleError, run_trial
 
 SMALL = [seed for seed in range(1000) if 2 <= len(Scenario(seed).accounts) <= 5]
+# Seeds to try first, for what the first few miss. One that a change has outdated costs only time.
+LIKELY = {
+    "a_fresh_key_on_resend": [25],
+    "the_owner_of_chat_is_not_reset": [100],
+    "lost_sessions_do_not_count_against_the_cap": [14],
+    "a_bot_leaves_a_fellowship_by_creating_another": [15],
+    "the_slot_starts_an_action_while_another_runs": [15],
+    "the_slot_does_not_wait_for_the_server_to_finish": [69],
+    "any_teleport_counts_as_the_arrival": [15],
+    "a_recall_waits_for_ever_in_portal_space": [19],
+    "a_declared_oath_is_given_up_after_a_failure": [41],
+}
+MUST_HAPPEN = (
+    "steps",
+    "steps off another's spot",
+    "declared oaths found sworn",
+    "allegiance.swear done",
+    "allegiance.break done",
+    "recalls reported as arrived",
+    "recalls spoilt on the way",
+    "recalls stuck",
+    "commands while walking",
+    "commands while recalling",
+    "commands while in portal space",
+    "commands while dead",
+    "deaths heard of",
+)
 
 
-@pytest.mark.parametrize("seed", range(16))
-def test_every_rule_holds_through_a_storm(seed):
-    (recovery,) = run_trial(seed).recoveries
-    assert recovery <= RECOVERY
+def test_every_rule_holds_through_storms_that_give_it_something_to_judge():
+    """Sixteen seeds of any size, and then small ones until everything has happened."""
+    figures = Counter()
+    for seed in dict.fromkeys([*range(16), *SMALL]):
+        if seed >= 16 and all(figures[name] for name in MUST_HAPPEN):
+            break
+        try:
+            result = run_trial(seed)
+        except BrokenRuleError as error:
+            error.add_note(f"python -m tests.simulation --replay {seed} --days 0")
+            raise
+        assert max(result.recoveries) <= RECOVERY
+        figures += result.figures
+    assert [name for name in MUST_HAPPEN if not figures[name]] == []
 
 
 def test_every_rule_holds_through_hours_of_storms_and_calm():
@@ -42,7 +80,7 @@ def test_a_seed_replays_exactly_in_another_process():
 def test_a_rule_that_is_broken_on_purpose_is_caught(name):
     sabotage, rule = SABOTAGES[name]
     with sabotage():
-        assert rule in map(rule_broken_in, SMALL[:100])
+        assert rule in map(rule_broken_in, [*LIKELY.get(name, []), *SMALL])
 
 
 def rule_broken_in(seed):

@@ -1,9 +1,9 @@
 """One seed's run: storms of faults, and after each the wait until everything is as wanted."""
 
 import logging
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
 from math import inf
@@ -14,13 +14,25 @@ from structlog.testing import capture_logs
 
 from farm.history.recovery import closing_entries
 from farm.planning import pacing
+from farm.sim.world.entities import House
+from farm.sim.world.geography import START, starting_place
 from farm.transport.receiver import MAX_AHEAD
 from tests.simulation import record, wanted
+from tests.simulation.actions import ActionWitness
 from tests.simulation.disk import Disk
 from tests.simulation.footprint import longest_collections
-from tests.simulation.incidents import INCIDENTS, InjectedError, bad_link
+from tests.simulation.incidents import (
+    INCIDENTS,
+    InjectedError,
+    bad_link,
+    near,
+    user_acts,
+    user_recalls,
+    walk_is_disturbed,
+)
 from tests.simulation.network import StormyNetwork
 from tests.simulation.scenario import DAY, HOUR, Scenario
+from tests.simulation.user import User
 from tests.simulation.witness import PRIVATE_OPTIONS, Witness
 from tests.virtual import Rig, config_from
 
@@ -29,7 +41,8 @@ RECOVERY = 300
 LOOK_EVERY = 900
 _POLL = 1.0
 _STAYS_SO = 10
-_BUGS = {"an owner raised", "a command failed"}
+_DISTURBED_STEPS = 0.2
+_MEETING_PLACE = replace(START, origin=(84.0, 12.0, 94.005))
 
 
 class BrokenRuleError(AssertionError):
@@ -50,7 +63,7 @@ def run_trial(seed, days=0, tell=lambda _line: None):
     trial = Trial(Scenario(seed, days), tell)
     try:
         spacing = patch.object(pacing, "SPACING_PER_ACCOUNT", trial.scenario.plan_spacing)
-        with spacing, trial.witness, trial.watching_for_bugs():
+        with spacing, trial.witness, trial.actions, trial.watching_for_bugs():
             return trial.run()
     finally:
         trial.discard()
@@ -70,8 +83,13 @@ class Trial(Rig):
         self.clock_advanced_at = -inf
         self.booted, self.borrowed, self.switched = set(), set(), set()
         """The accounts that will need their user's attention after the storm."""
-        self.interrupted = Counter()
+        self.interrupted, self.interrupted_at = Counter(), defaultdict(lambda: -inf)
+        """By label: how often, and when last, the account's actor or the whole farm was made to fail."""
         self.witness = Witness(self.network, scenario.cap, self.borrowed, self._accuse)
+        self.actions = ActionWitness(self.clock, self.witness.figures, self._accuse, self._stepped)
+        self.user = User(self, self._accuse, self._say)
+        self.always.append(self.user.read_replies)
+        self._stepped_at = {}
         self._tell = tell
         self._told = 0
         self._config = config_from(scenario.config, scenario.server_config)
@@ -93,11 +111,23 @@ class Trial(Rig):
 
         self.timers.at(self.now + seconds, act)
 
+    def happen(self, incident, *arguments):
+        if (details := incident(self, *arguments)) is not None:
+            self.witness.figures[incident.__name__] += 1
+            self._say(f"{incident.__name__}: {details}")
+
     def await_end_of(self, dispatcher, then=lambda: None):
         if dispatcher.living:
             self.after(0.25, partial(self.await_end_of, dispatcher, then))
         else:
             then()
+
+    def interrupt(self, *labels):
+        self.interrupted.update(labels)
+        self.interrupted_at.update(dict.fromkeys(labels, self.now))
+
+    def is_walking(self, player):
+        return self.now < self._stepped_at.get(player.guid, -inf) + 1
 
     def start_farm(self):
         self.runs += 1
@@ -125,6 +155,12 @@ class Trial(Rig):
         players = list(self.world.players.values())
         return self.random.choice(players) if players and self.server else None
 
+    def connected_players(self):
+        """Those whose session the farm still has."""
+        ports = self.network.sockets.keys() - self.network.foreign_ports
+        players = self.world.players.values() if self.server and self.farm_running else ()
+        return [each for each in players if each.session.address[1] in ports and not each.logging_off]
+
     def any_account_actor(self):
         actors = sorted((a for a in self.dispatcher.living if str(a).startswith("account")), key=str)
         return self.random.choice(actors) if actors and self.farm_running else None
@@ -148,6 +184,7 @@ class Trial(Rig):
             self._accuse("as wanted", "the farm has stopped and left something on the server")
         self._pass(0)
         figures = self.witness.figures
+        figures["deaths heard of"] = sum(self.witness.deaths_heard[each] for each in self.world.accounts)
         figures["account-seconds"] = (self.now - started) * len(self.scenario.accounts)
         return Result(self.network.digest, figures, self._recoveries)
 
@@ -159,10 +196,28 @@ class Trial(Rig):
                     character.level = level
                     for option in PRIVATE_OPTIONS:
                         character.options = character.options.setting(option, on=self.random.random() < 0.5)
+                    self._settle(character)
+
+    def _settle(self, character):
+        """Give the character places to recall to, and put the allegiance's members within reach."""
+        random, scenario = self.random, self.scenario
+        sworn = {member.account.label for oath in scenario.patrons.items() for member in oath}
+        if character.account.login in sworn and not scenario.settings.one_spot:
+            character.position = near(_MEETING_PLACE, random)
+            character.lifestone = random.choice([_MEETING_PLACE, near(_MEETING_PLACE, random)])
+        if random.random() < 0.5:
+            character.house = House(near(character.position, random))
+        if random.random() < 0.3:
+            character.hometown = starting_place(random.randrange(3), 1)
+
+    def _stepped(self, player):
+        self._stepped_at[player.guid] = self.now
+        if self._unfinished and self.random.random() < _DISTURBED_STEPS:
+            self.happen(walk_is_disturbed, player)
 
     def _storm(self):
         random, seconds = self.random, self.random.uniform(20, 120)
-        self._happen(bad_link, seconds)
+        self.happen(bad_link, seconds)
         # A storm with few kinds of fault goes deeper into them than one that always has them all.
         kinds = {kind: random.random() < 0.6 for kind in dict.fromkeys(INCIDENTS)}
         possible = [kind for kind in INCIDENTS if kinds[kind]] or INCIDENTS
@@ -170,15 +225,13 @@ class Trial(Rig):
         for _ in range(random.randint(3, 25)):
             # One fault often strikes while another is being mended.
             moment = random.choice([random.uniform(0, seconds), min(seconds, moment + random.expovariate(1))])
-            self.after(moment, partial(self._happen, random.choice(possible)))
+            self.after(moment, partial(self.happen, random.choice(possible)))
+        for _ in range(random.randint(2, 8)):
+            self.after(random.uniform(0, seconds), partial(self.happen, user_acts))
+            self.after(random.uniform(0, seconds), partial(self.happen, user_recalls))
         self.after(seconds, partial(self._check_queues, MAX_AHEAD))
         self._pass(HOUR, until=lambda: not self._unfinished)
         self._say("the storm is over")
-
-    def _happen(self, incident, *arguments):
-        if (details := incident(self, *arguments)) is not None:
-            self.witness.figures[incident.__name__] += 1
-            self._say(f"{incident.__name__}: {details}")
 
     def _recover(self):
         """The user puts right only what the farm leaves to them: boots, and accounts that they took over."""
@@ -206,7 +259,12 @@ class Trial(Rig):
     def _differences(self):
         players, sockets = self.world.players.values(), self.network.sockets
         orphans = [f"nobody plays {each.name}" for each in players if each.session.address[1] not in sockets]
-        return [*orphans, *wanted.differences(self.scenario, self.world, self.clock.unix_time())]
+        return [
+            *orphans,
+            *self.user.awaited(),
+            *wanted.differences(self.scenario, self.world, self.clock.unix_time()),
+            *wanted.unsworn(self.scenario, self.world, self.user.broken_oaths),
+        ]
 
     def _attend(self):
         for account in self.live.status.accounts:
@@ -232,6 +290,9 @@ class Trial(Rig):
             self._accuse("history agrees", problem)
         for player in self.world.players.values():
             self.witness.check_drained(player.session)
+        self.witness.figures["declared oaths found sworn"] += sum(
+            vassal.patron is patron for vassal, patron in wanted.due_oaths(self.scenario, self.world)
+        )
         self._check_queues(100 + 4 * len(self.scenario.accounts))
         self._pass(0)
 
@@ -251,9 +312,10 @@ class Trial(Rig):
         if broken:
             raise broken[0]
 
-    def _accuse(self, rule, evidence):
+    def _accuse(self, rule, evidence, cause=None):
         """It cannot raise here, where an actor would take that for its own failure."""
         self._broken.append(BrokenRuleError(rule, f"at {self.now:.3f}: {evidence}"))
+        self._broken[-1].__cause__ = cause
 
     def _say(self, line):
         for entry in self.journal.entries[self._told :]:
@@ -267,12 +329,10 @@ class Trial(Rig):
         def actor_failed(*_, exc_info=None, **__):
             error = exc_info[1] if isinstance(exc_info, tuple) else exc_info
             if not isinstance(error, InjectedError):
-                self._accuse("nothing raises", repr(error))
-                self._broken[-1].__cause__ = error if isinstance(error, BaseException) else None
+                self._accuse(
+                    "nothing raises", repr(error), error if isinstance(error, BaseException) else None
+                )
 
         pykka_log = logging.getLogger("pykka")
-        with capture_logs() as lines, patch.object(pykka_log, "error", actor_failed):
+        with capture_logs(), patch.object(pykka_log, "error", actor_failed):
             yield
-        for line in lines:
-            if line["event"] in _BUGS:
-                raise BrokenRuleError("nothing raises", line) from line["exc_info"]

@@ -2,10 +2,14 @@
 
 from math import ceil, inf
 
+from farm.sim.world.geography import distance
+from farm.wire.allegiance import MAX_VASSALS
 from farm.wire.option_table import Option
 
 # The farm logs in this long before a window, at the most.
 AHEAD = 150
+# The manual promises an oath between two who stand this close.
+REACH = 20
 
 _OPTIONS = {option.title: option for option in Option}
 
@@ -38,6 +42,29 @@ def differences(scenario, world, unix_time):
     for fellowship in dict.fromkeys(seats.values()):
         members = {a: character for a, character in online.items() if seats.get(a) is fellowship}
         yield from _of_fellowship(fellowship, members, sum(each is fellowship for each in seats.values()))
+
+
+def due_oaths(scenario, world):
+    """Each declared vassal and patron who are both in the world, and within reach."""
+    for pair in scenario.patrons.items():
+        vassal, patron = (_character(world, member) for member in pair)
+        if vassal and patron and distance(vassal.position, patron.position) <= REACH:
+            yield vassal, patron
+
+
+def unsworn(scenario, world, broken):
+    """Each oath that is due and missing. A user's own oaths can stand in its way, and so can `broken`."""
+    for vassal, patron in due_oaths(scenario, world):
+        possible = not vassal.patron and patron.monarch is not vassal and len(patron.vassals) < MAX_VASSALS
+        if possible and frozenset({vassal, patron}) not in broken:
+            yield f"{vassal.name} has not sworn to {patron.name}"
+
+
+def _character(world, member):
+    account = world.accounts.get(member.account.label)
+    playing = next((each for each in account.characters if each.online), None) if account else None
+    other = playing and member.account.levels and playing.name != member.account.name(member.index)
+    return None if other else playing
 
 
 def _of_account(account, character, fellowship):

@@ -6,6 +6,9 @@ from itertools import islice
 from unittest.mock import patch
 from weakref import WeakKeyDictionary
 
+from farm.requests.runner import RequestRunner
+from farm.runtime.context import Context
+from farm.runtime.signals import Fault, Finished
 from farm.sim import server
 from farm.sim.net import outbound
 from farm.sim.net.connection import State
@@ -16,9 +19,11 @@ from farm.transport.isaac import key_stream
 from farm.wire.buffer import Direction
 from farm.wire.chat import Talk
 from farm.wire.login import LoginComplete
-from farm.wire.message import read_body, read_header
+from farm.wire.message import identify, read_body, read_header
 from farm.wire.option_table import Option, OptionWords
 from farm.wire.options import SetCharacterOptions
+from farm.wire.player import IntProperty
+from farm.wire.properties import PrivateInt
 
 # Nothing in a trial sets these, so they must stay as each character had them.
 PRIVATE_OPTIONS = (
@@ -38,6 +43,8 @@ class Witness:
     """Tells `accuse` the name of a broken rule and the evidence, and keeps the server's side of the story."""
 
     def __init__(self, network, cap, borrowed, accuse):
+        self.deaths_heard = Counter()
+        """By login: the deaths whose count has reached one of the farm's connections."""
         self.stays = defaultdict(set)
         """By login: each of the farm's stays in the world for which the server got a LoginComplete."""
         self.flushes = defaultdict(list)
@@ -49,9 +56,11 @@ class Witness:
         self._borrowed = borrowed
         self._accuse = accuse
         self._stay_of = {}
+        self._login_of = {}
         self._tag_of = {}
         self._joined_too_late = set()
         self._spent = WeakKeyDictionary()
+        self._finished = WeakKeyDictionary()
 
     def __enter__(self):
         taps = [
@@ -61,10 +70,10 @@ class Witness:
             (server, "dispatch", self._server_receives),
             (Slots, "add", self._session_opens),
             (KeyWindow, "spend", self._key_arrives),
+            (Context, "publish", self._session_publishes),
+            (RequestRunner, "__init__", self._runner_starts),
         ]
-        self._taps = ExitStack()
-        for owner, name, tap in taps:
-            self._taps.enter_context(patch.object(owner, name, _around(getattr(owner, name), tap)))
+        self._taps = tapping(taps)
         return self
 
     def __exit__(self, *_):
@@ -80,6 +89,23 @@ class Witness:
         # ACE has room for 257 keys that were skipped, and then takes no more packets.
         if skipped := set(islice(key_stream(handshake.client_seed), len(spent))) - spent:
             self._accuse("no key is skipped", f"the server still waits for {len(skipped)} keys")
+
+    def _session_publishes(self, publish, context, event):
+        if isinstance(event, Fault):
+            self._accuse("nothing raises", f"{event.where} raised {event.error!r}", event.error)
+        elif isinstance(event, Finished):
+            finished = self._finished.setdefault(context, set())
+            if event.ticket in finished:
+                self._accuse("one result", f"a second result: {event.outcome}")
+            finished.add(event.ticket)
+        publish(context, event)
+
+    def _runner_starts(self, start, runner, planner, send, on_fault):
+        def request_raised(error):
+            self._accuse("nothing raises", f"a request raised {error!r}", error)
+            on_fault(error)
+
+        start(runner, planner, send, request_raised)
 
     def _key_arrives(self, spend, window, key):
         if accepted := spend(window, key):
@@ -101,7 +127,11 @@ class Witness:
     def _client_receives(self, receive, connection, datagram, now):
         messages = receive(connection, datagram, now)
         for message in messages:
-            self._arrives("to the client", connection.answered and cookie_of(connection), message)
+            cookie = connection.answered and cookie_of(connection)
+            self._arrives("to the client", cookie, message)
+            if identify(message)[0] is PrivateInt:
+                update = read_body(message, read_header(message, Direction.TO_CLIENT))
+                self.deaths_heard[self._login_of.get(cookie)] += update.key == IntProperty.DEATHS
         return messages
 
     def _arrives(self, direction, cookie, message):
@@ -113,7 +143,9 @@ class Witness:
     def _server_receives(self, dispatch, shard, session, data):
         self._arrives("to the server", session.outbound.handshake.cookie, data)
         player, header = session.player, read_header(data, Direction.TO_SERVER)
-        if self._is_ours(session) and not session.ended:
+        ours = self._is_ours(session)
+        self._login_of[session.outbound.handshake.cookie] = session.account.login if ours else None
+        if ours and not session.ended:
             if header.message_type is LoginComplete and player:
                 self.stays[session.account.login].add(player)
             elif header.message_type is SetCharacterOptions:
@@ -168,6 +200,14 @@ class Witness:
         """See "Limits" in docs/reference/reliability.md."""
         prolonged = session.ended and session.account and session.account.login in self._borrowed
         return not prolonged and session.address[1] not in self._network.unheard
+
+
+def tapping(taps):
+    """Until the result is closed, each tap takes its function's place, and gets that function first."""
+    stack = ExitStack()
+    for owner, name, tap in taps:
+        stack.enter_context(patch.object(owner, name, _around(getattr(owner, name), tap)))
+    return stack
 
 
 def _around(original, tap):
