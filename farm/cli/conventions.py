@@ -1,12 +1,20 @@
-"""What every command has in common: its flags, its exit codes and how it gives up."""
+"""What the commands have in common: their flags, their exit codes, and how they read input or give up."""
 
+import math
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import IntEnum
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
 from farm.cli.output import print_error
+from farm.config.durations import parse_duration
+
+if TYPE_CHECKING:
+    from farm.config.model import Config
 
 DEFAULT_CONFIG = Path("farm.toml")
 
@@ -16,6 +24,11 @@ ConfigFlag = Annotated[
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 
 
+def flag(metavar: str, meaning: str, **checks: Any) -> Any:  # noqa: ANN401
+    """Declare a flag that takes a value."""
+    return typer.Option(metavar=metavar, help=meaning, **checks)
+
+
 def chance(value: float) -> float:
     """A flag's check that its value is a probability."""
     if not 0 <= value <= 1:
@@ -23,9 +36,7 @@ def chance(value: float) -> float:
     return value
 
 
-LossFlag = Annotated[
-    float, typer.Option(callback=chance, metavar="P", help="The chance that a datagram is lost, either way.")
-]
+LossFlag = Annotated[float, flag("P", "The chance that a datagram is lost, either way.", callback=chance)]
 
 
 class Exit(IntEnum):
@@ -39,6 +50,36 @@ class Exit(IntEnum):
 
 def fail(code: Exit, *lines: str) -> NoReturn:
     """Say why on standard error and end the command."""
-    for line in lines:
-        print_error(line)
+    print_error(*lines)
     raise typer.Exit(code)
+
+
+def refuse(*lines: str) -> NoReturn:
+    """End the command because its input is bad."""
+    fail(Exit.BAD_INPUT, *lines)
+
+
+@contextmanager
+def refusing(*errors: type[Exception], place: str = "") -> Iterator[None]:
+    """Treat these errors as bad input at `place`, which is a flag or a file."""
+    try:
+        yield
+    except errors as error:
+        refuse(f"{place}: {error}" if place else str(error))
+
+
+def seconds_in(written: str | None, place: str = "--timeout") -> float:
+    """Read a flag's duration, which is infinite if the flag was left out."""
+    with refusing(ValueError, place=place):
+        return math.inf if written is None else parse_duration(written)
+
+
+def config_to_run(path: Path) -> "Config":
+    """Load the whole config, with its passwords and behaviours, and print its warnings."""
+    # Imported here, so that `farm status` starts without pydantic.
+    from farm.behaviours.loading import load_behaviours  # noqa: PLC0415
+    from farm.config.load import load_config  # noqa: PLC0415
+
+    config = load_config(path, os.environ, load_behaviours)
+    print_error(*config.warnings)
+    return config

@@ -9,7 +9,6 @@ import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, cast
 
 _TIMEOUT = 0.3
 
@@ -50,7 +49,7 @@ def _print_status(config: Path, *, as_json: bool) -> bool:
 
     try:
         with Client(state_dir_of(config), _TIMEOUT) as client:
-            status = cast("dict[str, Any]", client.request("status", timeout=_TIMEOUT))
+            status = client.request("status", timeout=_TIMEOUT)
     except (ConfigError, NoFarmError, RequestError):
         return False
     try:

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 import structlog
 
 from farm.app import Farm
-from farm.cli.conventions import Exit, fail
+from farm.cli.conventions import Exit, fail, refusing
 from farm.cli.garbage import keep_collections_short
 from farm.cli.output import print_error
 from farm.config.model import Config
@@ -84,10 +84,8 @@ class Foreground:
         signal.signal(signal.SIGTERM, self._on_signal)
         if sys.platform != "win32":
             signal.signal(signal.SIGHUP, self._on_hangup)
-        try:
+        with refusing(StartError):
             farm = Farm(config, os.environ, retry_failed=retry_failed, load=load)
-        except StartError as error:
-            fail(Exit.BAD_INPUT, str(error))
         keep_collections_short()
         with farm:
             yield farm

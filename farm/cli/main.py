@@ -8,6 +8,10 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
+from farm.cli.conventions import Exit, fail, refuse
+from farm.config.problems import ConfigError
+from farm.control.client import NoFarmError
+from farm.control.protocol import RequestError
 from farm.model.commands.verb import Declaration, HelpTopic, declared_verbs
 from farm.model.passwords import password_arguments
 
@@ -15,13 +19,8 @@ from farm.model.passwords import password_arguments
 _HANDWRITTEN = {
     HelpTopic.START: {"demo": "demo", "init": "init", "import": "importing", "check": "check"},
     HelpTopic.RUN: {"run": "run", "wait": "status", "reload": "accounts", "stop": "accounts"},
-    HelpTopic.WATCH: {
-        "status": "status",
-        "top": "top",
-        "events": "events",
-        "history": "history",
-        "why": "why",
-    },
+    HelpTopic.WATCH: {"status": "status", "top": "status"}
+    | dict.fromkeys(("events", "history", "why"), "events"),
     HelpTopic.ACCOUNTS: dict.fromkeys(("up", "down", "release", "resume"), "accounts")
     | {"characters": "characters", "options": "options"},
     HelpTopic.CHAT: {"cmd": "act"},
@@ -103,8 +102,16 @@ class _LazyGroup(TyperGroup):
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: Any) -> object:  # noqa: ANN401
-        with _discreet_errors(ctx):
-            return super().invoke(ctx)
+        """Run the command. A bad config, a missing farm and the farm's refusal end every command alike."""
+        try:
+            with _discreet_errors(ctx):
+                return super().invoke(ctx)
+        except ConfigError as error:
+            refuse(*error.lines)
+        except NoFarmError as error:
+            fail(Exit.NO_FARM, str(error))
+        except RequestError as error:
+            fail(Exit(error.code), *str(error).split("\n"))
 
     def list_commands(self, ctx: object) -> list[str]:  # noqa: ARG002
         return [name for names in commands_by_topic().values() for name in names]

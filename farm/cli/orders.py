@@ -4,16 +4,14 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import Annotated, Any
 
 import typer
 from rich.console import RenderableType
 
-from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail
-from farm.cli.loading import state_dir_or_exit
-from farm.cli.output import print_error, print_json, print_line, show
-from farm.cli.progress import progress
-from farm.cli.remote import exit_on_refusal, timeout_or_exit
+from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, flag, refuse, seconds_in
+from farm.cli.output import print_error, print_json, print_line, progress, show
+from farm.config.files import state_dir_of
 from farm.control.client import ORDER_TIMEOUT, Client
 from farm.model.commands.verb import Argument, Declaration
 
@@ -33,9 +31,7 @@ Target = Annotated[
 ]
 Label = Annotated[str, typer.Argument(metavar="LABEL", help="One account.")]
 Who = Annotated[str, typer.Argument(metavar="WHO", help="An account's label or a character's name.")]
-StaggerFlag = Annotated[
-    str | None, typer.Option(metavar="D", help="The time between one account and the next, such as 2s.")
-]
+StaggerFlag = Annotated[str | None, flag("D", "The time between one account and the next, such as 2s.")]
 
 Prepare = Callable[..., Arguments | None]
 
@@ -63,7 +59,7 @@ def add_verb(app: typer.Typer, verb: Declaration, view: View | None) -> None:
 
     def prepare(text: str | None = None, **_others: object) -> None:
         if text is not None and not text.strip():
-            fail(Exit.BAD_INPUT, "TEXT: is empty; give something to say")
+            refuse("TEXT: is empty; give something to say")
 
     parameters = [_parameter("target", Target), *map(_parameter_for, verb.arguments)]
     if verb.staggered:
@@ -97,26 +93,27 @@ def _set_parameters(function: Callable[..., object], parameters: Sequence[Parame
 
 def _in_seconds(arguments: Arguments) -> Arguments:
     seconds = {
-        name: timeout_or_exit(str(written), flag)
+        name: seconds_in(str(written), flag)
         for name, flag in {"stagger": "--stagger", "duration": "--for"}.items()
         if (written := arguments.get(name)) is not None
     }
     if seconds.get("duration") == 0:
-        fail(Exit.BAD_INPUT, "--for: must be longer than 0; leave it out to set no end")
+        refuse("--for: must be longer than 0; leave it out to set no end")
     return {**arguments, **seconds}
 
 
-def ask(config: Path, command: str, /, **arguments: object) -> Mapping[str, Any]:
+def ask(config: Path, command: str, /, **arguments: object) -> Any:  # noqa: ANN401
     """The farm's answer to a command. Arguments that are None are left out."""
-    given = {key: value for key, value in arguments.items() if value is not None}
+    given: dict[str, Any] = {key: value for key, value in arguments.items() if value is not None}
     with (
-        exit_on_refusal(),
-        Client(state_dir_or_exit(config)) as client,
+        Client(state_dir_of(config)) as client,
         progress("waiting for the farm and the server"),
     ):
-        waiting = cast("float", given.get("wait", 0)) + _turns(client, cast("float", given.get("stagger", 0)))
-        timeout = min(ORDER_TIMEOUT + waiting, _LONGEST_TIMEOUT)
-        return cast("Mapping[str, Any]", client.request(command, given, timeout))
+        waiting = given.get("wait", 0)
+        if stagger := given.get("stagger"):
+            # Allow for every account's turn: only the farm knows how many a target picks.
+            waiting += stagger * len(client.request("status")["accounts"])
+        return client.request(command, given, min(ORDER_TIMEOUT + waiting, _LONGEST_TIMEOUT))
 
 
 def _report(answer: Mapping[str, Any], view: View | None, *, as_json: bool) -> None:
@@ -132,18 +129,9 @@ def _report(answer: Mapping[str, Any], view: View | None, *, as_json: bool) -> N
     else:
         _print_successes(succeeded, view)
         sys.stdout.flush()
-        for result in failed:
-            print_error(_line(result, f"failed: {result['detail']}"))
+        print_error(*(_line(result, f"failed: {result['detail']}") for result in failed))
     if failed:
         raise typer.Exit(Exit.FAILED)
-
-
-def _turns(client: Client, stagger: float) -> float:
-    """The seconds for every account's turn. Only the farm knows how many a target picks."""
-    if not stagger:
-        return 0
-    status = cast("Mapping[str, Any]", client.request("status"))
-    return stagger * len(status["accounts"])
 
 
 def _print_successes(results: Sequence[Result], view: View | None) -> None:

@@ -1,10 +1,13 @@
-"""Prints text, tables and JSON. Names and chat come from other people, so they stay text."""
+"""Prints text, tables, JSON and progress. Names and chat come from other people, so they stay text."""
 
 import json
 import os
+import shlex
 import sys
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from rich import box
 from rich.console import Console, RenderableType
@@ -54,9 +57,10 @@ def show(renderable: RenderableType) -> None:
     console().print(renderable)
 
 
-def print_line(line: str) -> None:
-    """Print one line of data on standard output."""
-    sys.stdout.write(printable(line) + "\n")
+def print_line(*lines: str) -> None:
+    """Print each as one line of data on standard output."""
+    for line in lines:
+        sys.stdout.write(printable(line) + "\n")
 
 
 def print_json(value: object) -> None:
@@ -64,7 +68,49 @@ def print_json(value: object) -> None:
     sys.stdout.write(json.dumps(value) + "\n")
 
 
-def print_error(line: str) -> None:
-    """Print one line on standard error, if that can be written."""
+def print_error(*lines: str) -> None:
+    """Print each as one line on standard error, if that can be written."""
     with suppress(OSError):
-        sys.stderr.write(printable(line) + "\n")
+        sys.stderr.write("".join(printable(line) + "\n" for line in lines))
+
+
+def for_the_shell(*words: str) -> str:
+    """Join words into a command that can be pasted into this system's shell."""
+    from subprocess import list2cmdline  # noqa: PLC0415 - `farm status` should not pay for it
+
+    return list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+
+
+QUIET_AT_FIRST = 0.7
+_REDRAW_INTERVAL = 0.25
+
+
+@contextmanager
+def progress(text: str) -> Iterator[Callable[[str], None]]:
+    """One line on standard error, with the seconds waited. It gives a function that changes the text."""
+    latest = [text]
+    over = threading.Event()
+    thread = threading.Thread(target=_draw, args=(latest, over), name="progress", daemon=True)
+    if sys.stderr.isatty():
+        thread.start()
+    try:
+        yield lambda new: latest.__setitem__(0, new)
+    finally:
+        over.set()
+        if thread.is_alive():
+            thread.join()
+
+
+def _draw(latest: list[str], over: threading.Event) -> None:
+    started = time.monotonic()
+    if over.wait(QUIET_AT_FIRST):
+        return
+    from rich.live import Live  # noqa: PLC0415 - a quick command should not pay for it
+
+    with Live(
+        console=console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=False
+    ) as live:
+        while True:
+            live.update(cell(f"{latest[0]} ({time.monotonic() - started:.0f} s)", "dim"), refresh=True)
+            if over.wait(_REDRAW_INTERVAL):
+                return

@@ -8,7 +8,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import zmq
 
@@ -100,7 +100,7 @@ class Client(Connection):
 
     def request(
         self, command: str, arguments: Mapping[str, object] | None = None, timeout: float = REQUEST_TIMEOUT
-    ) -> object:
+    ) -> Any:  # noqa: ANN401 - JSON, in the shape that the command gives
         """The command's result. Raises `RequestError` or `NoFarmError`.
 
         A request that the farm has not begun within `timeout` seconds is never run.

@@ -2,14 +2,16 @@
 
 import sys
 import time
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Self, TypeVar
 from uuid import uuid4
 
+import structlog
 import tomli_w
+from structlog.typing import EventDict
 
 from farm.api import Behaviour, Bot, Connection, connect
 from farm.app import Farm
@@ -18,9 +20,7 @@ from farm.config.load import load_config
 from farm.sim.server import Server
 from farm.sim.settings import Settings
 from farm.sim.udp import HOST, PracticeServer
-from farm.testing.tracebacks import collecting_tracebacks
-from farm.testing.visitor import Visitor
-from farm.testing.waiting import TIMEOUT, wait_until
+from farm.testing.visitor import TIMEOUT, Visitor, wait_until
 from farm.transport.handshake import Credentials
 from farm.wire.option_table import Option
 
@@ -180,7 +180,26 @@ class PracticeFarm:
         if self._connection:
             self._connection.reload()
         else:
-            self._resources.enter_context(collecting_tracebacks(self._tracebacks))
+            self._resources.enter_context(_collecting_tracebacks(self._tracebacks))
             self._resources.enter_context(Farm(load_config(self.config, {}, load_behaviours), {}))
             self._connection = self._resources.enter_context(connect(self.config, timeout=TIMEOUT))
         return self._connection
+
+
+@contextmanager
+def _collecting_tracebacks(found: list[str]) -> Iterator[None]:
+    """Copy each behaviour's traceback to `found` from the farm's log, the only place that has it."""
+
+    def collect(_logger: object, _level: str, line: EventDict) -> EventDict:
+        if line.get("event") == "behaviour problem" and "exception" in line:
+            found.append(f"the behaviour of {line['account']}: {line['detail']}\n{line['exception']}")
+        return line
+
+    # In place, since loggers that exist already hold this list.
+    processors = structlog.get_config()["processors"]
+    processors.insert(0, collect)
+    try:
+        yield
+    finally:
+        with suppress(ValueError):  # the test has configured logging anew
+            processors.remove(collect)

@@ -1,9 +1,10 @@
 """A character that a person plays, for a test to talk to a bot with."""
 
+import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from farm.model.commands.chat import CHANNELS, Channel, Say, SendTell
 from farm.model.commands.verb import Command
@@ -15,9 +16,26 @@ from farm.runtime.signals import Signal
 from farm.runtime.social.confirmations import Answer, ConfirmationsState
 from farm.runtime.social.fellowship import FellowshipState, QuitFellowship
 from farm.testing.client import Client
-from farm.testing.waiting import TIMEOUT, wait_until
 from farm.transport.handshake import Credentials
 from farm.wire.confirmations import ConfirmationRequest, QuestionKind
+
+T = TypeVar("T")
+
+TIMEOUT = 10.0
+
+_POLL_INTERVAL = 0.005
+
+
+def wait_until(condition: Callable[[], T | None], what: str, timeout: float, check: Callable[[], None]) -> T:
+    """The first true value of `condition`. `check` raises if there is no point in waiting any longer."""
+    __tracebackhide__ = True
+    deadline = time.monotonic() + timeout
+    while not (value := condition()):
+        check()
+        if time.monotonic() >= deadline:
+            raise AssertionError(f"waited {timeout:g} s for {what}")
+        time.sleep(_POLL_INTERVAL)
+    return value
 
 
 class Line(NamedTuple):
@@ -75,16 +93,16 @@ class Visitor:
 
     def next_tell(self, *, timeout: float = TIMEOUT) -> Line:
         """The oldest unread tell."""
-        return wait_until(lambda: self._tells, f"a tell to {self.name}", timeout, self._check).popleft()
+        return self._await(lambda: self._tells, f"a tell to {self.name}", timeout).popleft()
 
     def next_speech(self, *, timeout: float = TIMEOUT) -> Line:
         """The oldest unread line of somebody else's, nearby or on any channel."""
-        return wait_until(lambda: self._speech, f"speech near {self.name}", timeout, self._check).popleft()
+        return self._await(lambda: self._speech, f"speech near {self.name}", timeout).popleft()
 
     def accept_invitation(self, *, timeout: float = TIMEOUT) -> None:
         """Wait for an invitation to a fellowship, and join."""
         self._answer(timeout, accept=True)
-        wait_until(lambda: self.fellowship, f"{self.name} to join", timeout, self._check)
+        self._await(lambda: self.fellowship, f"{self.name} to join", timeout)
 
     def decline_invitation(self, *, timeout: float = TIMEOUT) -> None:
         """Wait for an invitation to a fellowship, and say no."""
@@ -100,32 +118,28 @@ class Visitor:
 
     def _enter(self) -> None:
         self._client.begin(Connect())
-        roster = wait_until(
-            lambda: self._client.snapshot()[SelectionState].characters,
-            f"{self.name} to log in",
-            TIMEOUT,
-            self._check,
+        roster = self._await(
+            lambda: self._client.snapshot()[SelectionState].characters, f"{self.name} to log in"
         )
         self._client.begin(EnterWorld(roster[0].guid))
         self._reach(Phase.IN_WORLD)
 
     def _reach(self, phase: Phase) -> None:
-        wait_until(
-            lambda: self._client.snapshot().phase is phase, f"{self.name} to be {phase}", TIMEOUT, self._check
-        )
+        self._await(lambda: self._client.snapshot().phase is phase, f"{self.name} to be {phase}")
+
+    def _await(self, condition: Callable[[], T | None], what: str, timeout: float = TIMEOUT) -> T:
+        return wait_until(condition, what, timeout, self._check)
 
     def _invitation(self) -> ConfirmationRequest | None:
         return self._client.snapshot()[ConfirmationsState].question(QuestionKind.FELLOWSHIP)
 
     def _answer(self, timeout: float, *, accept: bool) -> None:
-        question = wait_until(self._invitation, f"an invitation to {self.name}", timeout, self._check)
+        question = self._await(self._invitation, f"an invitation to {self.name}", timeout)
         self._do(Answer(question, accept))
 
     def _do(self, command: Command) -> None:
         ticket = self._client.begin(command)
-        outcome = wait_until(
-            lambda: self._client.outcomes.get(ticket), f"the outcome of {command}", TIMEOUT, self._check
-        )
+        outcome = self._await(lambda: self._client.outcomes.get(ticket), f"the outcome of {command}")
         if not outcome.ok:
             raise AssertionError(f"{self.name}: {command} failed: {outcome.detail}")
 

@@ -7,12 +7,10 @@ from typing import Annotated
 import typer
 from filelock import FileLock, Timeout
 
-from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail
-from farm.cli.loading import state_dir_or_exit
+from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail, flag, refuse, seconds_in
 from farm.cli.orders import Arguments, Target, ask, order
-from farm.cli.output import print_error, print_json, print_line
-from farm.cli.progress import progress
-from farm.cli.remote import exit_on_refusal, timeout_or_exit
+from farm.cli.output import print_error, print_json, print_line, progress
+from farm.config.files import state_dir_of
 from farm.control.client import Client
 from farm.control.endpoint import LOCK_NAME, Endpoint, read_endpoint
 
@@ -23,10 +21,7 @@ _WaitFlag = Annotated[
     bool, typer.Option("--wait", help="Return once the account is as asked, not once the order is stored.")
 ]
 _TimeoutFlag = Annotated[
-    str | None,
-    typer.Option(
-        metavar="S", help=f"How long --wait waits. The order stays in force. Default: {DEFAULT_WAIT}."
-    ),
+    str | None, flag("S", f"How long --wait waits. The order stays in force. Default: {DEFAULT_WAIT}.")
 ]
 
 app = typer.Typer()
@@ -71,8 +66,7 @@ def reload(config: ConfigFlag = DEFAULT_CONFIG, as_json: JsonFlag = False) -> No
     if as_json:
         print_json(answer)
         return
-    for warning in answer["warnings"]:
-        print_error(warning)
+    print_error(*answer["warnings"])
     changes = [f"{how}: {', '.join(answer[how])}" for how in ("added", "changed", "removed") if answer[how]]
     print_line("; ".join(["reloaded", *(changes or ["no account changed"])]))
 
@@ -81,13 +75,13 @@ def reload(config: ConfigFlag = DEFAULT_CONFIG, as_json: JsonFlag = False) -> No
 def stop(
     config: ConfigFlag = DEFAULT_CONFIG,
     timeout: Annotated[
-        str, typer.Option(metavar="S", help="How long to wait for it. The farm goes on stopping afterwards.")
+        str, flag("S", "How long to wait for it. The farm goes on stopping afterwards.")
     ] = "2m",
 ) -> None:
     """Log everyone off and end the running farm. Returns when it has exited."""
-    seconds = timeout_or_exit(timeout)
-    state_dir = state_dir_or_exit(config)
-    with exit_on_refusal(), Client(state_dir) as client:
+    seconds = seconds_in(timeout)
+    state_dir = state_dir_of(config)
+    with Client(state_dir) as client:
         client.request("stop")
     give_up_at = time.monotonic() + seconds
     with progress("logging off"):
@@ -104,8 +98,8 @@ def stop(
 
 def _wait_seconds(timeout: str | None, *, wait: bool) -> float | None:
     if timeout is not None and not wait:
-        fail(Exit.BAD_INPUT, "--timeout: needs --wait")
-    return timeout_or_exit(DEFAULT_WAIT if timeout is None else timeout) if wait else None
+        refuse("--timeout: needs --wait")
+    return seconds_in(DEFAULT_WAIT if timeout is None else timeout) if wait else None
 
 
 def _has_exited(state_dir: Path, farm: Endpoint) -> bool:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from farm.cli.conventions import Exit, fail
+from farm.cli.conventions import refuse
 from farm.cli.orders import Arguments, StaggerFlag, Target, View, order
 from farm.cli.views.results import render_look
 
@@ -24,5 +24,5 @@ def cmd(
     """Send a server command and print the answer."""
     text = " ".join(words)
     if not text.startswith("@"):
-        fail(Exit.BAD_INPUT, "COMMAND: must begin with @, as in '@pop'; to speak, use `farm say`")
+        refuse("COMMAND: must begin with @, as in '@pop'; to speak, use `farm say`")
     return {"target": target, "text": text, "stagger": stagger}

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from farm.cli.conventions import Exit, fail
+from farm.cli.conventions import refuse
 from farm.cli.orders import Arguments, Label, Target, order
 from farm.cli.output import print_error
 from farm.cli.views.results import render_rosters
@@ -63,7 +63,7 @@ def _confirm(label: str, name: str) -> None:
     except UnicodeDecodeError:
         typed = ""
     if not typed or typed.casefold() != name.strip().casefold():
-        fail(Exit.BAD_INPUT, f"nothing was deleted: type {quoted(name)} back to confirm, or give --yes")
+        refuse(f"nothing was deleted: type {quoted(name)} back to confirm, or give --yes")
 
 
 def _at_the_roster(label: str, name: str) -> Arguments:

@@ -6,15 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
-from typing import Annotated, Any, cast
+from typing import Annotated, Any
 
 import typer
 
 from farm.behaviours.loading import load_behaviours
-from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail
-from farm.cli.output import print_error, print_json, print_line, show, table
-from farm.cli.progress import progress
-from farm.cli.remote import exit_on_refusal
+from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail, refuse, refusing
+from farm.cli.output import print_error, print_json, print_line, progress, show, table
 from farm.config.load import check_config
 from farm.config.model import AccountConfig, Config, Selector
 from farm.config.problems import ConfigError, Problem
@@ -64,22 +62,22 @@ def check(
     Example: farm check --online -c farm.toml
     """
     if retry_failed and not online:
-        fail(Exit.BAD_INPUT, "--retry-failed has no effect without --online")
+        refuse("--retry-failed has no effect without --online")
     try:
         loaded, warnings = check_config(config, os.environ, load_behaviours)
     except ConfigError as error:
         if not as_json:
-            fail(Exit.BAD_INPUT, *error.lines)
+            raise
         _print_report(error.problems, None, {})
         raise typer.Exit(Exit.BAD_INPUT) from None
-    verdicts = survey(loaded, retry_failed=retry_failed) if online else {}
+    verdicts = _survey(loaded, retry_failed=retry_failed) if online else {}
     if as_json:
         _print_report(warnings, loaded, verdicts)
     elif online:
-        show_verdicts(loaded, verdicts)
+        _show_verdicts(loaded, verdicts)
     else:
         _show_summary(loaded)
-    if failed_in(verdicts):
+    if _failed_in(verdicts):
         raise typer.Exit(Exit.FAILED)
 
 
@@ -90,7 +88,7 @@ def _print_report(problems: Sequence[Problem], config: Config | None, verdicts: 
     ]
     print_json(
         {
-            "ok": config is not None and not failed_in(verdicts),
+            "ok": config is not None and not _failed_in(verdicts),
             "problems": [asdict(problem) for problem in problems],
             "accounts": accounts,
         }
@@ -128,8 +126,7 @@ def _show_summary(config: Config) -> None:
         character = selector.value if selector.kind == "name" else f"({selector})"
         rows.append((account.label, account.login, account.server, character, fellowship))
     show(table(("Account", "Login", "Server", "Character", "Fellowship"), rows))
-    for warning in config.warnings:
-        print_error(warning)
+    print_error(*config.warnings)
     counts = (
         counted(len(config.servers), "server"),
         counted(len(config.accounts), "account"),
@@ -138,28 +135,27 @@ def _show_summary(config: Config) -> None:
     print_line(f"{config.path} is valid: {', '.join(counts)}")
 
 
-def survey(config: Config, *, retry_failed: bool) -> Verdicts:
+def _survey(config: Config, *, retry_failed: bool) -> Verdicts:
     """Ask a farm to look at each account's roster, and return the verdicts."""
-    with exit_on_refusal(), _a_farm(config, retry_failed=retry_failed) as client, progress("logging in"):
-        answer = cast("Mapping[str, Any]", client.request("characters.check", timeout=_TIMEOUT))
+    with _a_farm(config, retry_failed=retry_failed) as client, progress("logging in"):
+        answer = client.request("characters.check", timeout=_TIMEOUT)
     found = {result["account"]: {key: result[key] for key in _NOT_LOADED} for result in answer["results"]}
     return {label: found.get(label, _NOT_LOADED) for label in config.accounts}
 
 
-def failed_in(verdicts: Verdicts) -> bool:
+def _failed_in(verdicts: Verdicts) -> bool:
     """Whether any account failed."""
     return any(each["verdict"] == "failed" for each in verdicts.values())
 
 
-def show_verdicts(config: Config, verdicts: Verdicts) -> None:
+def _show_verdicts(config: Config, verdicts: Verdicts) -> None:
     """Print a row for each account, the warnings, and the totals."""
     rows = [
         (label, config.accounts[label].login, each["verdict"], _names(each["characters"]), each["detail"])
         for label, each in verdicts.items()
     ]
     show(table(("Account", "Login", "Result", "Characters", "Detail"), rows))
-    for warning in config.warnings:
-        print_error(warning)
+    print_error(*config.warnings)
     for label, each in verdicts.items():
         if each["warning"]:
             print_error(f"{label}: warning: {each['warning']}")
@@ -185,7 +181,7 @@ def _a_farm(config: Config, *, retry_failed: bool) -> Iterator[Client]:
             client = resources.enter_context(Client(config.state_dir))
         else:
             if retry_failed:
-                fail(Exit.BAD_INPUT, "--retry-failed: a farm is running; `farm up TARGET` tries again there")
+                refuse("--retry-failed: a farm is running; `farm up TARGET` tries again there")
         yield client
 
 
@@ -197,10 +193,8 @@ def _idle_farm(config: Config, *, retry_failed: bool) -> Iterator[None]:
     from farm.control.lock import StartError  # noqa: PLC0415
 
     start_logging(logging.ERROR)
-    try:
+    with refusing(StartError):
         farm = Farm(config, os.environ, retry_failed=retry_failed, idle=True)
-    except StartError as error:
-        fail(Exit.BAD_INPUT, str(error))
     with farm:
         yield
     if farm.failure:

@@ -7,7 +7,7 @@ from typing import Annotated, BinaryIO
 
 import typer
 
-from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail
+from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, flag, refuse
 from farm.cli.output import print_error, print_json, print_line
 from farm.tools.capture.decoder import BadPacket, Decoder, Summary
 from farm.tools.capture.frames import NotACaptureError
@@ -20,8 +20,7 @@ app = typer.Typer()
 def decode(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A pcap or pcapng file.")],
     port: Annotated[
-        int | None,
-        typer.Option(min=1, max=65535, metavar="P", help="The server's port, where no handshake shows it."),
+        int | None, flag("P", "The server's port, where no handshake shows it.", min=1, max=65535)
     ] = None,
     as_json: JsonFlag = False,
     _config: ConfigFlag = DEFAULT_CONFIG,
@@ -37,7 +36,7 @@ def decode(
         try:
             _print_messages(decoder, as_json=as_json)
         except NotACaptureError as error:
-            fail(Exit.BAD_INPUT, f"{file}: {error}; record a capture with tcpdump -w or Wireshark")
+            refuse(f"{file}: {error}; record a capture with tcpdump -w or Wireshark")
     _conclude(file, decoder.summary)
 
 
@@ -49,7 +48,7 @@ def _open(file: Path) -> BinaryIO:
         with capture:
             return io.BytesIO(capture.read())
     except OSError as error:
-        fail(Exit.BAD_INPUT, f"{file}: cannot be read: {error.strerror}")
+        refuse(f"{file}: cannot be read: {error.strerror}")
 
 
 def _print_messages(decoder: Decoder, *, as_json: bool) -> None:
@@ -76,13 +75,12 @@ def _conclude(file: Path, summary: Summary) -> None:
         notes.append(f"nothing shows which of the ports {ports} is the server's; give it with --port")
     if not summary.packets:
         notes = notes or ["no game traffic found; if there is some, give the server's port with --port"]
-        fail(Exit.BAD_INPUT, *(f"{file}: {note}" for note in notes))
+        refuse(*(f"{file}: {note}" for note in notes))
 
     print_error(
         f"packets: {summary.packets} ({summary.verified} verified, {summary.unverifiable} unverifiable, "
         f"{summary.bad} bad); messages: {summary.messages} complete, {summary.incomplete} incomplete"
     )
-    for note in notes:
-        print_error(f"{file}: {note}")
+    print_error(*(f"{file}: {note}" for note in notes))
     if summary.bad or summary.damage:
         raise typer.Exit(Exit.FAILED)

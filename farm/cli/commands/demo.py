@@ -1,15 +1,13 @@
 """`farm demo`: a practice server and a farm on it, with one dropped leader to show the repair."""
 
 import logging
-import shlex
 import shutil
 import socket
-import subprocess
 import sys
 import time
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from enum import Enum, auto
 from functools import partial
 from itertools import count
@@ -21,11 +19,21 @@ import typer
 from rich.live import Live
 
 from farm.app import Farm
-from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, LossFlag, fail
+from farm.cli.conventions import (
+    DEFAULT_CONFIG,
+    ConfigFlag,
+    Exit,
+    JsonFlag,
+    LossFlag,
+    config_to_run,
+    fail,
+    flag,
+    refuse,
+    refusing,
+    seconds_in,
+)
 from farm.cli.foreground import Foreground, start_logging
-from farm.cli.loading import config_or_exit
-from farm.cli.output import console, print_error, print_json, show
-from farm.cli.remote import timeout_or_exit
+from farm.cli.output import console, for_the_shell, print_error, print_json, show
 from farm.cli.views.status import Status, render_overview, render_status, summary, unmet
 from farm.control.lock import StartError, lock_state
 from farm.model.views import MAX_FELLOWS
@@ -112,8 +120,7 @@ def demo(
     _config: ConfigFlag = DEFAULT_CONFIG,
     accounts: Annotated[int, typer.Option(min=1, max=MAX_ACCOUNTS, help="How many accounts to run.")] = 36,
     duration: Annotated[
-        str | None,
-        typer.Option(metavar="S", help="Stop after this long, such as 20 or 5m. Default: at Ctrl-C."),
+        str | None, flag("S", "Stop after this long, such as 20 or 5m. Default: at Ctrl-C.")
     ] = None,
     folder: Annotated[
         Path, typer.Option("--dir", metavar="DIR", help="Where the demo keeps its config and its history.")
@@ -125,15 +132,14 @@ def demo(
 
     Unless --json is given, the server drops a leader once, to show the repair.
     """
-    seconds = timeout_or_exit(duration, "--duration")
+    seconds = seconds_in(duration, "--duration")
     start_logging(logging.WARNING)
     foreground = Foreground()
     settings = Settings(max_sessions=max(Settings.max_sessions, 2 * accounts))
     with PracticeServer(settings, faults=Faults(loss=loss)) as server:
         path = _prepare(folder, accounts, server.port)
-        with foreground.running(config_or_exit(path)) as farm:
-            for line in _advice(path, farm):
-                print_error(line)
+        with foreground.running(config_to_run(path)) as farm:
+            print_error(*_advice(path, farm))
             drop = None if as_json else LeaderDrop(partial(_log_off, server))
             frames = _frames(foreground, farm, seconds, drop)
             live = sys.stdout.isatty() and not as_json
@@ -149,19 +155,12 @@ def demo(
 def _prepare(folder: Path, accounts: int, port: int) -> Path:
     try:
         if foreign := foreign_file(folder):
-            fail(
-                Exit.BAD_INPUT,
-                f"{foreign}: the demo did not write this; move it away, or choose another --dir",
-            )
-        lock = lock_state(folder / STATE_NAME)
-        try:
+            refuse(f"{foreign}: the demo did not write this; move it away, or choose another --dir")
+        with refusing(StartError), ExitStack() as held:
+            held.callback(lock_state(folder / STATE_NAME).release)
             return write_config(folder, accounts=accounts, port=port, metrics=f"127.0.0.1:{_metrics_port()}")
-        finally:
-            lock.release()
-    except StartError as error:
-        fail(Exit.BAD_INPUT, str(error))
     except OSError as error:
-        fail(Exit.BAD_INPUT, f"{error.filename or folder}: {error.strerror}")
+        refuse(f"{error.filename or folder}: {error.strerror}")
 
 
 def _metrics_port() -> int:
@@ -175,7 +174,6 @@ def _metrics_port() -> int:
 
 def _advice(config: Path, farm: Farm) -> list[str]:
     """Suggest commands that work when pasted, even if this one ran from a virtual environment."""
-    quote = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
     script = Path(sys.argv[0])
     program = (
         [_shortest(script)] if script.stem == "farm" else [_shortest(Path(sys.executable)), "-m", "farm"]
@@ -188,7 +186,7 @@ def _advice(config: Path, farm: Farm) -> list[str]:
         ["history", "--account", "fellowship:red"],
         ["stop"],
     )
-    lines = [f"  {quote([*program, *command, '-c', str(config)])}" for command in commands]
+    lines = [f"  {for_the_shell(*program, *command, '-c', str(config))}" for command in commands]
     scrape = [f"  curl {farm.metrics_url}"] if farm.metrics_url else []
     return ["Try these in a second terminal, in this folder:", *scrape, *lines]
 

@@ -1,28 +1,49 @@
-"""`farm events`: a running farm's events as they happen."""
+"""The commands that tell what happens and has happened: `farm events`, `farm history` and `farm why`."""
 
+import csv
+import json
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, cast
 
 import typer
+from sqlalchemy import Engine
 
-from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail
-from farm.cli.loading import state_dir_or_exit
-from farm.cli.output import print_error, print_json, print_line
-from farm.cli.remote import exit_on_refusal
-from farm.cli.views.events import event_row, kinds_or_exit
+from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, JsonFlag, flag, refuse, refusing, seconds_in
+from farm.cli.output import print_error, print_json, print_line, printable
+from farm.cli.views.status import Status
+from farm.config.files import state_dir_of
 from farm.config.load import load_directory
-from farm.config.problems import ConfigError
+from farm.config.problems import quoted, suggestion
 from farm.config.targets import TargetError
-from farm.control.client import Client
+from farm.control.client import Client, NoFarmError
 from farm.control.events import MISSED
+from farm.control.protocol import RequestError
 from farm.control.subscriber import Subscriber
-from farm.history.queries import Subjects
-from farm.model.events import KINDS, event_from
+from farm.history.database import HistoryError, NoHistoryError, reading
+from farm.history.queries import (
+    Filter,
+    StoredEvent,
+    Subjects,
+    iso_time,
+    read_events,
+    recorded_accounts,
+    recorded_fellowships,
+    summarize,
+)
+from farm.history.story import Change, Story, account_story, fellowship_story
+from farm.model.events import KINDS, event_from, stored_kinds
+from farm.model.wording import counted
 
 _KINDS = [kind for kind in KINDS if kind != MISSED]
+_TIME_WIDTH = len("2027-01-12 20:00:00")
+_KIND_WIDTH = max(map(len, KINDS))
+
+_AccountFlag = Annotated[list[str] | None, flag("TARGET", "Only these accounts: a label, a glob, tag:NAME.")]
 
 app = typer.Typer()
 
@@ -31,22 +52,18 @@ app = typer.Typer()
 def events(
     *,
     config: ConfigFlag = DEFAULT_CONFIG,
-    account: Annotated[
-        list[str] | None,
-        typer.Option(metavar="TARGET", help="Only these accounts: a label, a glob, tag:NAME."),
-    ] = None,
-    kind: Annotated[
-        list[str] | None, typer.Option(metavar="K", help=f"Only these kinds: {', '.join(_KINDS)}.")
-    ] = None,
+    account: _AccountFlag = None,
+    kind: Annotated[list[str] | None, flag("K", f"Only these kinds: {', '.join(_KINDS)}.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Print what happens, as it happens, until Ctrl-C."""
-    kinds = kinds_or_exit(kind or (), _KINDS)
-    state_dir = state_dir_or_exit(config)
-    with suppress(KeyboardInterrupt), exit_on_refusal():
-        labels = _labels(state_dir)
+    kinds = _kinds_in(kind or (), _KINDS)
+    state_dir = state_dir_of(config)
+    with suppress(KeyboardInterrupt):
+        with Client(state_dir) as client:
+            labels = {each["account"] for each in client.request("status")["accounts"]}
         if account:
-            labels = _picked(config, account, labels)
+            labels = set(_picked(Subjects(load_directory(config), labels, ()), account))
         width = max(map(len, labels), default=0)
         with Subscriber(state_dir, kinds) as subscriber:
             print_error(f"following the farm (pid {subscriber.endpoint.pid}); Ctrl-C ends this")
@@ -56,26 +73,241 @@ def events(
                 if as_json:
                     print_json(event)
                 else:
-                    print_line(_row(event, width))
+                    live = event_from(event)
+                    print_line(
+                        _row(_local(live.time.timestamp()), live.account, live.kind, live.summary(), width)
+                    )
                 sys.stdout.flush()
 
 
-def _labels(state_dir: Path) -> set[str]:
-    with Client(state_dir) as client:
-        status = cast("Mapping[str, Any]", client.request("status"))
-    return {account["account"] for account in status["accounts"]}
+_FORMULA_STARTS = ("=", "+", "-", "@")
 
 
-def _picked(config: Path, targets: Sequence[str], running: Iterable[str]) -> set[str]:
-    """The labels that the targets pick, in the config or among those that only the running farm has."""
+@app.command(epilog="Example: farm history --account 'hand*' --kind option_flush --since 2h")
+def history(
+    *,
+    config: ConfigFlag = DEFAULT_CONFIG,
+    account: _AccountFlag = None,
+    fellowship: Annotated[
+        list[str] | None, flag("NAME", "Only this fellowship, or this pool's parts.")
+    ] = None,
+    kind: Annotated[list[str] | None, flag("K", f"Only these kinds: {', '.join(stored_kinds())}.")] = None,
+    since: Annotated[str | None, flag("D", "Only the last D, such as 90s or 7d.")] = None,
+    until: Annotated[str | None, flag("D", "Only up to D ago.")] = None,
+    last: Annotated[int | None, flag("N", "Only the last N that match.", min=1, max=10**9)] = None,
+    as_json: JsonFlag = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV, for spreadsheets.")] = False,
+) -> None:
+    """Print what happened, oldest first. Needs no running farm."""
+    if as_json and as_csv:
+        refuse("give --json or --csv, not both")
+    now = time.time()
+    start = None if since is None else now - seconds_in(since, "--since")
+    end = None if until is None else now - seconds_in(until, "--until")
+    if start is not None and end is not None and start > end:
+        refuse("--since must be longer ago than --until, as in --since 8h --until 2h")
+    wanted = Filter(kinds=_kinds_in(kind or (), stored_kinds()), since=start, until=end)
     try:
-        return set(Subjects(load_directory(config), running, ()).accounts(",".join(targets)))
-    except ConfigError as error:
-        fail(Exit.BAD_INPUT, *error.lines)
-    except TargetError as error:
-        fail(Exit.BAD_INPUT, f"--account: {error}")
+        with reading(state_dir_of(config)) as engine:
+            if account or fellowship:
+                subjects = _subjects(config, engine)
+                wanted = replace(wanted, accounts=_picked(subjects, account or ()))
+                with refusing(TargetError, place="--fellowship"):
+                    parts = [each for name in fellowship or () for each in subjects.fellowships(name)]
+                wanted = replace(wanted, fellowships=parts)
+            stored = read_events(engine, wanted, last)
+            if as_json:
+                for event in stored:
+                    print_json(event.as_json())
+            elif as_csv:
+                _print_csv(stored)
+            else:
+                _print_table(stored, wanted.accounts or recorded_accounts(engine))
+    except NoHistoryError as error:
+        print_error(str(error))
+    except HistoryError as error:
+        refuse(str(error))
+    # Typer ends quietly on a closed pipe, but only if it is met here and not as the interpreter exits.
+    sys.stdout.flush()
 
 
-def _row(published: Mapping[str, Any], account_width: int) -> str:
-    event = event_from(published)
-    return event_row(event.time.timestamp(), event.account, event.kind, event.summary(), account_width)
+def _kinds_in(written: Iterable[str], known: Sequence[str]) -> list[str]:
+    """The values of `--kind`, each of which may be several joined by commas."""
+    kinds = [kind.strip().lower() for value in written for kind in value.split(",")]
+    for kind in kinds:
+        if kind not in known:
+            way_out = suggestion(kind, known) or f"; the kinds are {', '.join(known)}"
+            refuse(f"--kind: unknown kind {quoted(kind)}{way_out}")
+    return kinds
+
+
+def _picked(subjects: Subjects, targets: Sequence[str]) -> list[str]:
+    with refusing(TargetError, place="--account"):
+        return subjects.accounts(",".join(targets)) if targets else []
+
+
+def _subjects(
+    config: Path, engine: Engine, accounts: Iterable[str] = (), fellowships: Iterable[str] = ()
+) -> Subjects:
+    """What a target can pick: whatever the config or history knows of, and these."""
+    return Subjects(
+        load_directory(config),
+        [*recorded_accounts(engine), *accounts],
+        [*recorded_fellowships(engine), *fellowships],
+    )
+
+
+def _row(when: str, account: str | None, kind: str, summary: str, account_width: int) -> str:
+    return f"{when:{_TIME_WIDTH}}  {account or '':{account_width}}  {kind:{_KIND_WIDTH}}  {summary}"
+
+
+def _print_csv(events: Iterable[StoredEvent]) -> None:
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(StoredEvent._fields)
+    writer.writerows(map(_csv_cell, event.as_json().values()) for event in events)
+
+
+def _csv_cell(value: object) -> object:
+    """The value in a form that neither a spreadsheet nor a terminal obeys."""
+    if isinstance(value, dict):
+        return json.dumps(value)
+    if isinstance(value, str):
+        text = printable(value)
+        return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
+    return value
+
+
+def _print_table(events: Iterable[StoredEvent], accounts: Iterable[str]) -> None:
+    """Print each row as it is read, which is why the widths are worked out beforehand."""
+    account_width = max(map(len, ["Account", *accounts]))
+    event = None
+    for place, event in enumerate(events):
+        if not place:
+            print_line(_row("Time", "Account", "Kind", "What happened", account_width))
+        print_line(_row(_local(event.time), event.account, event.kind, summarize(event), account_width))
+    if event is None:
+        print_error("no events match")
+
+
+STATUS_TIMEOUT = 2.0
+
+_ACCOUNT, _FELLOWSHIP = "account", "fellowship"
+_STORIES = {_ACCOUNT: account_story, _FELLOWSHIP: fellowship_story}
+
+
+@dataclass(frozen=True)
+class _Answer:
+    type: str
+    name: str
+    now: Mapping[str, Any] | None
+    """Its object in the running farm's status."""
+    story: Story
+
+
+@app.command(epilog="Example: farm why hand03; farm why fellowship:red --last 30")
+def why(
+    target: Annotated[
+        str, typer.Argument(metavar="TARGET", help="Accounts (a label, a glob, tag:NAME), or a fellowship.")
+    ],
+    config: ConfigFlag = DEFAULT_CONFIG,
+    last: Annotated[int, flag("N", "How many changes to show for each.", min=1, max=100_000)] = 10,
+    as_json: JsonFlag = False,
+) -> None:
+    """Tell what last happened to accounts or a fellowship, and why. Needs no running farm."""
+    state_dir = state_dir_of(config)
+    try:
+        with reading(state_dir) as engine:
+            answers = list(_answers(engine, config, target, last, _status(state_dir)))
+    except NoHistoryError as error:
+        print_error(str(error))
+        answers = []
+    except (HistoryError, TargetError) as error:
+        refuse(str(error))
+    if as_json:
+        print_json(list(map(_as_json, answers)))
+        return
+    for place, answer in enumerate(answers):
+        if place:
+            print_line("")
+        print_line(*_lines(answer))
+
+
+def _status(state_dir: Path) -> Status | None:
+    try:
+        with Client(state_dir) as client:
+            return cast("Status", client.request("status", timeout=STATUS_TIMEOUT))
+    except NoFarmError:
+        print_error("no farm is running; this is from its history")
+    except RequestError as error:
+        print_error(f"the present state is not known: {error}")
+    return None
+
+
+def _answers(
+    engine: Engine, config: Path, target: str, last: int, status: Status | None
+) -> Iterator[_Answer]:
+    present = {
+        _ACCOUNT: {each["account"]: each for each in status["accounts"]} if status else {},
+        _FELLOWSHIP: {each["name"]: each for each in status["fellowships"]} if status else {},
+    }
+    subjects = _subjects(config, engine, present[_ACCOUNT], present[_FELLOWSHIP])
+    picked = dict.fromkeys(each for part in target.split(",") for each in _pick(subjects, part))
+    for type_, name in picked:
+        yield _Answer(type_, name, present[type_].get(name), _STORIES[type_](engine, name, last))
+
+
+def _pick(subjects: Subjects, target: str) -> list[tuple[str, str]]:
+    """What a target picks. A name that is both an account's and a fellowship's means the account."""
+    prefix, colon, name = target.partition(":")
+    if colon and prefix.strip().casefold() == _FELLOWSHIP:
+        return [(_FELLOWSHIP, each) for each in subjects.fellowships(name)]
+    try:
+        return [(_ACCOUNT, label) for label in subjects.accounts(target)]
+    except TargetError as no_account:
+        try:
+            return [(_FELLOWSHIP, each) for each in subjects.fellowships(target)]
+        except TargetError as no_fellowship:
+            raise TargetError(f"{no_account}{'' if colon else f' ({no_fellowship})'}") from None
+
+
+def _as_json(answer: _Answer) -> dict[str, object]:
+    changes = [
+        change.event.as_json()
+        | {"text": change.text, "since": iso_time(change.since), "count": change.count, "steps": change.steps}
+        for change in answer.story.changes
+    ]
+    return {
+        "type": answer.type,
+        "name": answer.name,
+        "now": answer.now,
+        "changes": changes,
+        "cut_short": answer.story.cut_short,
+    }
+
+
+def _lines(answer: _Answer) -> Iterator[str]:
+    title = answer.name if answer.type == _ACCOUNT else f"fellowship {answer.name}"
+    if now := answer.now:
+        yield ": ".join(filter(None, (f"{title} is now {now['state']}", now["reason"])))
+        yield from (f"  missing {seat['who']}: {seat['reason']}" for seat in now.get("missing", ()))
+    else:
+        yield title
+    if answer.story.cut_short:
+        yield "  (these repeats go further back; a larger --last reads on)"
+    if not answer.story.changes:
+        yield "  nothing is on record"
+    for change in answer.story.changes:
+        yield f"  {_local(change.event.time)}  {change.text}{_folded(change)}"
+
+
+def _folded(change: Change) -> str:
+    if change.count > 1:
+        day = _local(change.event.time).split()[0]
+        return f"  ({change.count} times since {_local(change.since).removeprefix(f'{day} ')})"
+    if change.steps:
+        return f"  (after {counted(change.steps, 'routine step')})"
+    return ""
+
+
+def _local(moment: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(moment))

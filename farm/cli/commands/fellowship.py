@@ -6,12 +6,10 @@ from typing import Annotated
 
 import typer
 
-from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail
+from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, JsonFlag, refuse, seconds_in
 from farm.cli.orders import Target, Who, ask, order
 from farm.cli.output import print_error, print_json, print_line, show
-from farm.cli.remote import timeout_or_exit
 from farm.cli.views.results import render_fellowships
-from farm.config.problems import ConfigError
 
 _Name = Annotated[str, typer.Argument(metavar="NAME", help="A fellowship of the config.")]
 _ForFlag = Annotated[
@@ -31,8 +29,8 @@ app = typer.Typer(
 )
 
 
-_SHORTEST = timedelta(minutes=1)
-_LONGEST = timedelta(days=366)
+_MINUTE = 60
+_MOST_DAYS = 366
 
 
 @app.command(epilog="Example: farm fellowship status red")
@@ -66,23 +64,18 @@ def plan(
     from farm.config.load import load_without_passwords  # noqa: PLC0415
     from farm.config.timeline import timeline  # noqa: PLC0415
 
-    seconds = timeout_or_exit(ahead, "--next")
-    if not _SHORTEST.total_seconds() <= seconds <= _LONGEST.total_seconds():
-        fail(Exit.BAD_INPUT, f"--next: must be from 1m to {_LONGEST.days}d, such as 7d")
-    try:
-        loaded = load_without_passwords(config)
-    except ConfigError as error:
-        fail(Exit.BAD_INPUT, *error.lines)
-    for warning in loaded.warnings:
-        print_error(warning)
+    seconds = seconds_in(ahead, "--next")
+    if not _MINUTE <= seconds <= timedelta(days=_MOST_DAYS).total_seconds():
+        refuse(f"--next: must be from 1m to {_MOST_DAYS}d, such as 7d")
+    loaded = load_without_passwords(config)
+    print_error(*loaded.warnings)
     now = time()
-    start = now - now % _SHORTEST.total_seconds()
+    start = now - now % _MINUTE
     intervals = timeline(loaded, start, start + seconds)
     if as_json:
         print_json(plan_report(loaded, intervals))
     elif loaded.fellowships:
-        for line in plan_lines(loaded, intervals):
-            print_line(line)
+        print_line(*plan_lines(loaded, intervals))
     else:
         print_error(f"{config} has no fellowships; add a [fellowships.NAME] table to it")
 

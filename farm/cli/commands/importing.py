@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail
+from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail, flag, refuse
 from farm.cli.output import console, print_error, print_json, print_line, printable, show, table
 from farm.config.problems import quoted
 from farm.model.wording import counted
@@ -27,12 +27,10 @@ def import_(
     path: Annotated[Path, typer.Argument(metavar="PATH", help="The file or folder. It is only read.")],
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would be added.")] = False,
     server: Annotated[
-        str | None,
-        typer.Option(metavar="HOST:PORT", help="The server, where the source lacks one. A name does too."),
+        str | None, flag("HOST:PORT", "The server, where the source lacks one. A name does too.")
     ] = None,
     max_sessions: Annotated[
-        int | None,
-        typer.Option(min=1, metavar="N", help="How many sessions each new server's rules allow you."),
+        int | None, flag("N", "How many sessions each new server's rules allow you.", min=1)
     ] = None,
     config: ConfigFlag = DEFAULT_CONFIG,
     as_json: JsonFlag = False,
@@ -46,7 +44,7 @@ def import_(
     """
     kind = kind.lower()
     if kind not in READERS:
-        fail(Exit.BAD_INPUT, f"unknown kind {quoted(kind)}; the kinds are {', '.join(READERS)}")
+        refuse(f"unknown kind {quoted(kind)}; the kinds are {', '.join(READERS)}")
     planner = plan_server if kind == "servers" else plan_accounts
     try:
         found = READERS[kind](path)
@@ -57,7 +55,7 @@ def import_(
             if not dry_run:
                 save(result, destination)
     except (SourceError, RefusedError) as error:
-        fail(Exit.BAD_INPUT, *error.args)
+        refuse(*error.args)
     except OSError as error:
         fail(Exit.FAILED, f"{error.filename or config}: {error.strerror}; nothing was changed")
     if as_json:
@@ -65,7 +63,7 @@ def import_(
     else:
         _show(plan, destination, dry_run=dry_run)
     if plan.skipped and not (plan.changes or plan.kept or kind == "servers"):
-        fail(Exit.BAD_INPUT, f"{path}: no account could be imported")
+        refuse(f"{path}: no account could be imported")
 
 
 class _Terminal:
@@ -137,10 +135,8 @@ def _show(plan: Plan, destination: Destination, *, dry_run: bool) -> None:
     if plan.accounts:
         show(table(("Account", "Login", "Server", "Character", "Tags"), map(_row, plan.accounts)))
         print_line("")
-    for skipped in plan.skipped:
-        print_line(f"Skipped {skipped}")
-    for note in plan.notes:
-        print_line(f"Note: {note}")
+    print_line(*(f"Skipped {skipped}" for skipped in plan.skipped))
+    print_line(*(f"Note: {note}" for note in plan.notes))
     if plan.kept:
         print_line(f"Already in the config: {counted(len(plan.kept), 'account')}")
     if not plan.changes:

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shlex
 import sys
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
@@ -16,8 +15,8 @@ import tomli_w
 import typer
 from pydantic import TypeAdapter, ValidationError
 
-from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, fail
-from farm.cli.output import print_error, print_line
+from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, flag, refuse, refusing
+from farm.cli.output import for_the_shell, print_error, print_line
 from farm.config.json_schema import config_schema
 from farm.config.load import load_config
 from farm.config.model import Config
@@ -85,32 +84,28 @@ class Answers:
     password: str = field(repr=False)
 
 
-def _flag(metavar: str, meaning: str) -> Any:  # noqa: ANN401
-    return typer.Option(metavar=metavar, help=meaning)
-
-
 @app.command(epilog="Example: farm init --accounts 'hand{01..09}' --password-env HANDS_PASSWORD")
 def init(
     config: ConfigFlag = DEFAULT_CONFIG,
-    server: Annotated[str | None, _flag("HOST[:PORT]", "The server. Default: 127.0.0.1:9000.")] = None,
+    server: Annotated[str | None, flag("HOST[:PORT]", "The server. Default: 127.0.0.1:9000.")] = None,
     max_sessions: Annotated[
-        str | None, _flag("N", "How many sessions its rules allow you. Required unless it is on loopback.")
+        str | None, flag("N", "How many sessions its rules allow you. Required unless it is on loopback.")
     ] = None,
-    accounts: Annotated[str | None, _flag("LOGIN", "A login or a range. Default: hand{01..09}.")] = None,
+    accounts: Annotated[str | None, flag("LOGIN", "A login or a range. Default: hand{01..09}.")] = None,
     create: Annotated[
-        str | None, _flag("PREFIX", "How new characters' names begin, or none. Default: Farmhand.")
+        str | None, flag("PREFIX", "How new characters' names begin, or none. Default: Farmhand.")
     ] = None,
     fellowship: Annotated[
-        str | None, _flag("NAME", "A fellowship of the first nine, or none. Default: red.")
+        str | None, flag("NAME", "A fellowship of the first nine, or none. Default: red.")
     ] = None,
     password_env: Annotated[
-        str | None, _flag("NAME", "Copy the password from this environment variable, instead of asking.")
+        str | None, flag("NAME", "Copy the password from this environment variable, instead of asking.")
     ] = None,
 ) -> None:
     """Write a first config, its secrets file and its schema. On a terminal, it asks for what is left out."""
     if in_the_way := [path for path in paths_for(config) if os.path.lexists(path)]:
         way_out = "move it away, or name another config with --config FILE"
-        fail(Exit.BAD_INPUT, *(f"{path}: already exists; {way_out}" for path in in_the_way))
+        refuse(*(f"{path}: already exists; {way_out}" for path in in_the_way))
     host, port = _answer("--server", server, "Server", "127.0.0.1:9000", _address)
     local = is_loopback(host)
     answers = Answers(
@@ -143,11 +138,10 @@ def init(
     try:
         warnings = write_files(config, answers, os.environ).warnings
     except ConfigError as error:
-        fail(Exit.BAD_INPUT, *dict.fromkeys(each.message for each in error.problems), "nothing was written")
+        refuse(*dict.fromkeys(each.message for each in error.problems), "nothing was written")
     except OSError as error:
-        fail(Exit.BAD_INPUT, f"{error.filename or config}: cannot be written: {error.strerror}")
-    for warning in warnings:
-        print_error(warning)
+        refuse(f"{error.filename or config}: cannot be written: {error.strerror}")
+    print_error(*warnings)
     _say_what_is_next(config)
 
 
@@ -155,7 +149,7 @@ def _on_a_terminal() -> bool:
     return sys.stdin.isatty()
 
 
-def _answer(flag: str, given: str | None, question: str, default: str | None, read: Callable[[str], T]) -> T:
+def _answer(name: str, given: str | None, question: str, default: str | None, read: Callable[[str], T]) -> T:
     """Take an answer from the flag, else the terminal, else the default. `read` raises `ValueError`."""
     while given is None and _on_a_terminal():
         try:
@@ -164,21 +158,19 @@ def _answer(flag: str, given: str | None, question: str, default: str | None, re
             print_error(f"  {error}")
     text = default if given is None else given
     if text is None:
-        fail(Exit.BAD_INPUT, f"{flag} is missing, and there is no terminal to ask on: {question}?")
-    try:
+        refuse(f"{name} is missing, and there is no terminal to ask on: {question}?")
+    with refusing(ValueError, place=name):
         return read(text.strip())
-    except ValueError as error:
-        fail(Exit.BAD_INPUT, f"{flag}: {error}")
 
 
 def _password(variable: str | None) -> str:
     if variable is None:
         if not _on_a_terminal():
-            fail(Exit.BAD_INPUT, "there is no terminal to ask for the password on; give --password-env NAME")
+            refuse("there is no terminal to ask for the password on; give --password-env NAME")
         return str(typer.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))
     if variable not in os.environ:
         # Not repeated: it may be the password itself.
-        fail(Exit.BAD_INPUT, "--password-env: no such environment variable is set; give its name, with no $")
+        refuse("--password-env: no such environment variable is set; give its name, with no $")
     return os.environ[variable]
 
 
@@ -218,10 +210,10 @@ def _say_what_is_next(config: Path) -> None:
     print_line(f"Wrote {config}, {secrets} (the passwords; keep it private) and {schema} (for editors).")
     print_line(_FIRST_LOGIN)
     print_line("Next:")
-    flag = "" if config == DEFAULT_CONFIG else f" -c {shlex.quote(str(config))}"
-    width = max(len(command) for command, _ in _NEXT) + len(flag)
+    named = "" if config == DEFAULT_CONFIG else f" -c {for_the_shell(str(config))}"
+    width = max(len(command) for command, _ in _NEXT) + len(named)
     for command, purpose in _NEXT:
-        print_line(f"  farm {command + flag:{width}}  # {purpose}")
+        print_line(f"  farm {command + named:{width}}  # {purpose}")
 
 
 def table_for(accounts: str) -> str:

@@ -18,16 +18,24 @@ import typer
 from pydantic import ValidationError
 
 from farm.app import Farm
-from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail
+from farm.cli.conventions import (
+    DEFAULT_CONFIG,
+    ConfigFlag,
+    Exit,
+    JsonFlag,
+    fail,
+    flag,
+    refuse,
+    refusing,
+    seconds_in,
+)
 from farm.cli.foreground import Foreground, start_logging
-from farm.cli.output import print_error, print_json, show
-from farm.cli.progress import progress
-from farm.cli.remote import timeout_or_exit
+from farm.cli.output import print_error, print_json, progress, show
 from farm.cli.views.load import progress_line, render_differences, render_report
 from farm.config.files import make_state_dir, replacing
 from farm.config.load import load_without_passwords
 from farm.config.model import Config, ServerConfig
-from farm.config.problems import ConfigError, dotted, listed, quoted, suggestion
+from farm.config.problems import dotted, listed, quoted, suggestion
 from farm.control.lock import StartError, StateInUseError, lock_state
 from farm.loadtest import figures
 from farm.loadtest.compare import caveats, differences
@@ -69,21 +77,16 @@ class FileError(Exception):
 def load(
     ctx: typer.Context,
     config: ConfigFlag = DEFAULT_CONFIG,
-    server: Annotated[
-        str | None, typer.Option(metavar="NAME", help="A server with owned = true. Default: the only one.")
-    ] = None,
-    count: Annotated[int, typer.Option(min=1, max=MAX_COUNT, metavar="N", help="How many accounts.")] = 20,
-    ramp: Annotated[str, typer.Option(metavar="S", help="They log in evenly over this long.")] = "30s",
-    hold: Annotated[str, typer.Option(metavar="S", help="And then stay for this long.")] = "1m",
-    mix: Annotated[str, typer.Option(metavar="SHARES", help="What they do, by weight.")] = DEFAULT_MIX,
-    seed: Annotated[int, typer.Option(metavar="N", help="Decides who does what, and when.")] = 0,
-    timeout: Annotated[str, typer.Option(metavar="S", help="A request fails after this long.")] = "60s",
-    fail_if: Annotated[list[str] | None, typer.Option(metavar="CONDITION", help=_FAIL_IF)] = None,
+    server: Annotated[str | None, flag("NAME", "A server with owned = true. Default: the only one.")] = None,
+    count: Annotated[int, flag("N", "How many accounts.", min=1, max=MAX_COUNT)] = 20,
+    ramp: Annotated[str, flag("S", "They log in evenly over this long.")] = "30s",
+    hold: Annotated[str, flag("S", "And then stay for this long.")] = "1m",
+    mix: Annotated[str, flag("SHARES", "What they do, by weight.")] = DEFAULT_MIX,
+    seed: Annotated[int, flag("N", "Decides who does what, and when.")] = 0,
+    timeout: Annotated[str, flag("S", "A request fails after this long.")] = "60s",
+    fail_if: Annotated[list[str] | None, flag("CONDITION", _FAIL_IF)] = None,
     report: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FILE", help="The JSON report; the HTML goes beside it. Default: load-TIME.json."
-        ),
+        Path | None, flag("FILE", "The JSON report; the HTML goes beside it. Default: load-TIME.json.")
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -94,25 +97,25 @@ def load(
     """
     if ctx.invoked_subcommand:
         return
-    own = _own_config(config)
+    own = load_without_passwords(config, needs_accounts=False)
     target = owned_server(own, server)
-    with _judging("--mix"):
+    with refusing(ValueError, place="--mix"):
         scenario = Scenario(
             count=count,
-            asked_ramp=timeout_or_exit(ramp, "--ramp"),
-            hold=timeout_or_exit(hold, "--hold"),
+            asked_ramp=seconds_in(ramp, "--ramp"),
+            hold=seconds_in(hold, "--hold"),
             mix=parse_mix(mix),
             seed=seed,
-            timeout=timeout_or_exit(timeout),
+            timeout=seconds_in(timeout),
             login_interval=target.login_interval,
         )
         scenario.check()
     if not scenario.timeout:
-        fail(Exit.BAD_INPUT, "--timeout: must be more than 0")
-    with _judging("--fail-if"):
+        refuse("--timeout: must be more than 0")
+    with refusing(ValueError, place="--fail-if"):
         thresholds = parse_thresholds(fail_if or (), scenario.measures)
     path = report or Path(time.strftime("load-%Y%m%d-%H%M%S.json"))
-    with _judging("--report"):
+    with refusing(FileError, place="--report"):
         check_writable(path)
     with room_for(count, own, target):
         generated = generate(own, target, scenario, identity_or_exit(own, target))
@@ -127,32 +130,14 @@ def compare(
     as_json: JsonFlag = False,
 ) -> None:
     """Show two reports side by side, and warn of what makes them hard to compare."""
-    try:
+    with refusing(FileError):
         reports = read_report(before), read_report(after)
-    except FileError as error:
-        fail(Exit.BAD_INPUT, str(error))
     warnings = list(caveats(*reports))
     if as_json:
         print_json({"figures": [each.to_json() for each in differences(*reports)], "warnings": warnings})
         return
     show(render_differences(differences(*reports)))
-    for warning in warnings:
-        print_error(f"warning: {warning}")
-
-
-@contextmanager
-def _judging(flag: str) -> Iterator[None]:
-    try:
-        yield
-    except (ValueError, FileError) as error:
-        fail(Exit.BAD_INPUT, f"{flag}: {error}")
-
-
-def _own_config(path: Path) -> Config:
-    try:
-        return load_without_passwords(path, needs_accounts=False)
-    except ConfigError as error:
-        fail(Exit.BAD_INPUT, *error.lines)
+    print_error(*(f"warning: {warning}" for warning in warnings))
 
 
 def _run(
@@ -219,9 +204,9 @@ def identity_in(state_dir: Path) -> Identity:
                 draft.write_text(f"{secrets.token_hex(4)} {secrets.token_hex(12)}\n", encoding="utf-8")
         found = _IDENTITY.fullmatch(path.read_bytes())
     except OSError as error:
-        raise FileError(f"{path}: cannot keep the accounts' password there: {error.strerror}") from None
+        refuse(f"{path}: cannot keep the accounts' password there: {error.strerror}")
     if not found:
-        raise FileError(f"{path}: damaged; restore it, or delete it to have new accounts made")
+        refuse(f"{path}: damaged; restore it, or delete it to have new accounts made")
     return Identity(found[1].decode(), found[2].decode())
 
 
@@ -293,16 +278,12 @@ def owned_server(own: Config, name: str | None) -> ServerConfig:
     """The server that is named, or the only one. It must be the user's own."""
     choices = f"; the servers are {listed(list(own.servers))}"
     if name is None and len(own.servers) > 1:
-        fail(Exit.BAD_INPUT, f"--server: say which to test{choices}")
+        refuse(f"--server: say which to test{choices}")
     if name is not None and name not in own.servers:
-        fail(
-            Exit.BAD_INPUT,
-            f"--server: unknown server {quoted(name)}{suggestion(name, own.servers) or choices}",
-        )
+        refuse(f"--server: unknown server {quoted(name)}{suggestion(name, own.servers) or choices}")
     server = own.servers[name or next(iter(own.servers))]
     if not server.owned:
-        fail(
-            Exit.BAD_INPUT,
+        refuse(
             f"{own.path}: {dotted('servers', server.name, 'owned')}: a load test makes accounts and strains "
             "the server, so it runs only against your own; if you run this one, set owned = true",
         )
@@ -315,21 +296,20 @@ def room_for(count: int, own: Config, server: ServerConfig) -> Iterator[None]:
     cap = dotted("servers", server.name, "max_sessions")
     if server.room is not None and count > server.room:
         reserve = f", less a reserve of {server.reserve}," if server.reserve else ""
-        fail(Exit.BAD_INPUT, f"--count: {cap}{reserve} allows {server.room} sessions, and not {count}")
+        refuse(f"--count: {cap}{reserve} allows {server.room} sessions, and not {count}")
     others = len(_logins_on(own, server))
     with ExitStack() as held:
         if server.room is not None and count + others > server.room:
             try:
                 held.callback(lock_state(own.state_dir).release)
             except StateInUseError:
-                fail(
-                    Exit.BAD_INPUT,
+                refuse(
                     f"--count: this config's farm is running, and its {others} accounts leave "
                     f"{max(0, server.room - others)} of the sessions that {cap} allows; "
                     "ask for fewer, or end it with `farm stop`",
                 )
             except StartError as error:
-                fail(Exit.BAD_INPUT, str(error))
+                refuse(str(error))
         yield
 
 
@@ -342,15 +322,13 @@ def identity_or_exit(own: Config, server: ServerConfig) -> Identity:
             held.callback(lock_state(state_dir).release)
             identity = identity_in(state_dir)
     except OSError as error:
-        fail(Exit.BAD_INPUT, f"{own.state_dir}: cannot use it as the state folder: {error.strerror}")
+        refuse(f"{own.state_dir}: cannot use it as the state folder: {error.strerror}")
     except StateInUseError:
-        fail(Exit.BAD_INPUT, f"{own.path}: a load test of this config is running already")
-    except (StartError, FileError) as error:
-        fail(Exit.BAD_INPUT, str(error))
+        refuse(f"{own.path}: a load test of this config is running already")
+    except StartError as error:
+        refuse(str(error))
     if taken := [login for login in _logins_on(own, server) if login.endswith(identity.login(""))]:
-        fail(
-            Exit.BAD_INPUT, f"{own.path}: the login {taken[0]} belongs to the load test; remove that account"
-        )
+        refuse(f"{own.path}: the login {taken[0]} belongs to the load test; remove that account")
     return identity
 
 

@@ -1,17 +1,14 @@
 """`farm monitoring`: the files that set up Prometheus and Grafana."""
 
 import os
-import shlex
-import subprocess
 import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, fail
-from farm.cli.output import print_line, printable
-from farm.config.problems import ConfigError
+from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, refuse, refusing
+from farm.cli.output import for_the_shell, print_line, printable
 from farm.tools.monitoring.stack import COMPOSE_FILE, PROMETHEUS_CONFIG, differing, stack_files, write_files
 
 _EXAMPLE = "Example: farm monitoring init monitoring"
@@ -39,27 +36,20 @@ def init(
     files = stack_files(printable(config.stem), _metrics_or_exit(config), desktop=desktop)
     try:
         if (changed := differing(folder, files)) and not force:
-            fail(
-                Exit.BAD_INPUT,
+            refuse(
                 *(f"{path}: differs from what would be written" for path in changed),
                 "nothing was written; choose another folder, or replace these with --force",
             )
         write_files(folder, files)
     except OSError as error:
-        fail(Exit.BAD_INPUT, f"{error.filename or folder}: {error.strerror}; choose another folder")
+        refuse(f"{error.filename or folder}: {error.strerror}; choose another folder")
 
-    quote = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
-    compose = ["docker", "compose", "-f", str(folder / COMPOSE_FILE), "up", "-d"]
-    plain = [
-        "prometheus",
-        f"--config.file={folder / PROMETHEUS_CONFIG}",
-        f"--storage.tsdb.path={folder / 'data'}",
-        "--web.listen-address=127.0.0.1:9090",
-    ]
+    compose = for_the_shell("docker", "compose", "-f", str(folder / COMPOSE_FILE), "up", "-d")
+    paths = f"--config.file={folder / PROMETHEUS_CONFIG}", f"--storage.tsdb.path={folder / 'data'}"
     print_line(f"Wrote {len(files)} files to {folder}. Run this, then open http://127.0.0.1:3000:")
-    print_line(f"  {quote(compose)}")
+    print_line(f"  {compose}")
     print_line("Or, for Prometheus alone and without Docker:")
-    print_line(f"  {quote(plain)}")
+    print_line(f"  {for_the_shell('prometheus', *paths, '--web.listen-address=127.0.0.1:9090')}")
 
 
 def _metrics_or_exit(path: Path) -> tuple[str, int]:
@@ -68,18 +58,13 @@ def _metrics_or_exit(path: Path) -> tuple[str, int]:
     from farm.config.load import load_without_passwords  # noqa: PLC0415
     from farm.config.values import metrics_address  # noqa: PLC0415
 
-    try:
-        address = load_without_passwords(path).metrics
-    except ConfigError as error:
-        fail(Exit.BAD_INPUT, *error.lines)
+    address = load_without_passwords(path).metrics
     place = f"{path}: farm.metrics"
     if override := os.environ.get("FARM_METRICS", "").strip():
         place = "FARM_METRICS"
-        try:
+        with refusing(ValueError, place=place):
             address = metrics_address(override)
-        except ValueError as error:
-            fail(Exit.BAD_INPUT, f"{place}: {error}")
     if address is None or address[1] == 0:
         cause = "metrics are off" if address is None else "port 0 is another port on each run"
-        fail(Exit.BAD_INPUT, f'{place}: {cause}; Prometheus needs a fixed address, such as "127.0.0.1:9464"')
+        refuse(f'{place}: {cause}; Prometheus needs a fixed address, such as "127.0.0.1:9464"')
     return address

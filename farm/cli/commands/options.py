@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from farm.cli.conventions import Exit, fail
+from farm.cli.conventions import refuse
 from farm.cli.orders import Arguments, Target, order
 from farm.cli.views.results import render_options
 from farm.config.problems import quoted
@@ -45,7 +45,7 @@ def _options_in(settings: Iterable[str]) -> dict[str, bool]:
         name, _, switch = (part.strip() for part in setting.partition("="))
         on = _SWITCHES.get(switch.lower())
         if not name or on is None:
-            fail(Exit.BAD_INPUT, f"{quoted(setting)}: write NAME=on or NAME=off, as in AllowGive=off")
+            refuse(f"{quoted(setting)}: write NAME=on or NAME=off, as in AllowGive=off")
         if options.setdefault(spellings.setdefault(name.casefold(), name), on) != on:
-            fail(Exit.BAD_INPUT, f"{quoted(name)} is set both on and off; keep one")
+            refuse(f"{quoted(name)} is set both on and off; keep one")
     return options

@@ -6,11 +6,18 @@ from typing import Annotated
 import structlog
 import typer
 
-from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail
+from farm.cli.conventions import (
+    DEFAULT_CONFIG,
+    ConfigFlag,
+    Exit,
+    JsonFlag,
+    config_to_run,
+    fail,
+    flag,
+    seconds_in,
+)
 from farm.cli.foreground import Foreground, start_logging
-from farm.cli.loading import config_or_exit
 from farm.cli.output import print_json, show
-from farm.cli.remote import timeout_or_exit
 from farm.cli.views.status import Status, failures, render_status, unmet
 
 app = typer.Typer()
@@ -24,10 +31,7 @@ def run(
         bool, typer.Option("--until-ready", help="Print the status once the farm is ready, log off and exit.")
     ] = False,
     timeout: Annotated[
-        str | None,
-        typer.Option(
-            metavar="S", help="Stop after this long, such as 90 or 2m, and exit 1 if not ready by then."
-        ),
+        str | None, flag("S", "Stop after this long, such as 90 or 2m, and exit 1 if not ready by then.")
     ] = None,
     retry_failed: Annotated[
         bool,
@@ -39,8 +43,8 @@ def run(
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Log every change of state.")] = False,
 ) -> None:
     """Run the farm in the foreground. Ctrl-C logs everyone off, and SIGHUP reloads the config."""
-    seconds = timeout_or_exit(timeout)
-    loaded = config_or_exit(config)
+    seconds = seconds_in(timeout)
+    loaded = config_to_run(config)
     start_logging(logging.DEBUG if verbose else logging.INFO)
     foreground = Foreground()
     with foreground.running(loaded, retry_failed=retry_failed) as farm:

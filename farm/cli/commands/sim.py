@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, LossFlag, chance, fail
+from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, LossFlag, chance, fail, flag, refuse
 from farm.cli.output import print_line
 from farm.config.files import UnreadableError, read_text
 from farm.sim.link import Faults
@@ -34,29 +34,16 @@ def _seconds(value: float) -> float:
 @app.command(epilog="Example: farm sim --port 9000 --world world.toml --loss 0.2")
 def sim(
     port: Annotated[
-        int,
-        typer.Option(
-            min=0, max=MAX_PORT, metavar="N", help="The first of two UDP ports; 0 finds a free pair."
-        ),
+        int, flag("N", "The first of two UDP ports; 0 finds a free pair.", min=0, max=MAX_PORT)
     ] = 9000,
-    world: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Accounts and characters to start with.")
-    ] = None,
+    world: Annotated[Path | None, flag("FILE", "Accounts and characters to start with.")] = None,
     loss: LossFlag = 0.0,
-    duplicate: Annotated[
-        float, typer.Option(callback=chance, metavar="P", help="The chance that it arrives twice.")
-    ] = 0.0,
-    reorder: Annotated[
-        float, typer.Option(callback=chance, metavar="P", help="The chance that it is 20 to 300 ms late.")
-    ] = 0.0,
-    delay: Annotated[
-        float, typer.Option(callback=_seconds, metavar="S", help="The seconds that every datagram takes.")
-    ] = 0.0,
-    seed: Annotated[
-        int, typer.Option(metavar="N", help="Decides the faults and the server's own choices.")
-    ] = 0,
+    duplicate: Annotated[float, flag("P", "The chance that it arrives twice.", callback=chance)] = 0.0,
+    reorder: Annotated[float, flag("P", "The chance that it is 20 to 300 ms late.", callback=chance)] = 0.0,
+    delay: Annotated[float, flag("S", "The seconds that every datagram takes.", callback=_seconds)] = 0.0,
+    seed: Annotated[int, flag("N", "Decides the faults and the server's own choices.")] = 0,
     max_sessions: Annotated[
-        int, typer.Option(min=1, max=_MOST_SESSIONS, metavar="N", help="Logins beyond this are refused.")
+        int, flag("N", "Logins beyond this are refused.", min=1, max=_MOST_SESSIONS)
     ] = DEFAULT_SETTINGS.max_sessions,
     one_spot: Annotated[
         bool, typer.Option("--one-spot", help="Start new characters on exactly one spot, as ACE does.")
@@ -84,6 +71,6 @@ def _read_world(path: Path, settings: Settings) -> World:
     try:
         return parse_world(read_text(path), settings)
     except UnreadableError as error:
-        fail(Exit.BAD_INPUT, f"{path}: {error}")
+        refuse(f"{path}: {error}")
     except WorldFileError as error:
-        fail(Exit.BAD_INPUT, *(f"{path}: {problem}" for problem in error.problems))
+        refuse(*(f"{path}: {problem}" for problem in error.problems))

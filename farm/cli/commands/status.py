@@ -1,18 +1,17 @@
-"""`farm status` and `farm wait`."""
+"""The commands that watch a running farm: `farm status`, `farm wait` and `farm top`."""
 
+import sys
 import time
 from pathlib import Path
-from typing import Annotated, cast
+from typing import Annotated
 
 import typer
 from filelock import FileLock, Timeout
 
-from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail
-from farm.cli.loading import state_dir_or_exit
-from farm.cli.output import print_json, show
-from farm.cli.progress import progress
-from farm.cli.remote import exit_on_refusal, timeout_or_exit
+from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail, flag, refuse, seconds_in
+from farm.cli.output import print_json, progress, show
 from farm.cli.views.status import Status, failures, render_status, summary, unmet
+from farm.config.files import state_dir_of
 from farm.control.client import Client, NoFarmError
 from farm.control.endpoint import LOCK_NAME
 
@@ -26,8 +25,8 @@ app = typer.Typer()
 @app.command(epilog="Example: farm status -c farm-demo/farm.toml")
 def status(config: ConfigFlag = DEFAULT_CONFIG, as_json: JsonFlag = False) -> None:
     """Show the running farm's accounts and fellowships, and why any is not as wanted."""
-    with exit_on_refusal(), Client(state_dir_or_exit(config)) as client:
-        current = _status_of(client)
+    with Client(state_dir_of(config)) as client:
+        current = client.request("status")
     if as_json:
         print_json(current)
     else:
@@ -38,24 +37,22 @@ def status(config: ConfigFlag = DEFAULT_CONFIG, as_json: JsonFlag = False) -> No
 def wait(
     config: ConfigFlag = DEFAULT_CONFIG,
     timeout: Annotated[
-        str | None,
-        typer.Option(metavar="S", help="Give up after this long, such as 90 or 2m. Default: never."),
+        str | None, flag("S", "Give up after this long, such as 90 or 2m. Default: never.")
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Wait until the running farm is ready. Exits 1 as soon as a wanted account has failed."""
-    seconds = timeout_or_exit(timeout)
+    seconds = seconds_in(timeout)
     give_up_at = time.monotonic() + seconds
     with (
-        exit_on_refusal(),
-        _await_farm(state_dir_or_exit(config), give_up_at) as client,
+        _await_farm(state_dir_of(config), give_up_at) as client,
         progress("waiting") as update,
     ):
-        current = _status_of(client)
+        current = client.request("status")
         while not (_is_ready(current) or failures(current)) and (left := give_up_at - time.monotonic()) > 0:
             update(summary(current).plain)
             time.sleep(min(POLL_INTERVAL, left))
-            current = _status_of(client)
+            current = client.request("status")
     if as_json:
         print_json(current)
     else:
@@ -88,9 +85,26 @@ def _is_taken(state_dir: Path) -> bool:
     return False
 
 
-def _status_of(client: Client) -> Status:
-    return cast("Status", client.request("status"))
-
-
 def _is_ready(current: Status) -> bool:
     return bool(current["ready"] and not current["stopping"])
+
+
+@app.command(epilog="Example: farm top -c farm-demo/farm.toml")
+def top(config: ConfigFlag = DEFAULT_CONFIG) -> None:
+    """Watch and steer the running farm on a live screen."""
+    state_dir = state_dir_of(config)
+    if not _on_terminal():
+        refuse("farm top needs a terminal; in a script, use `farm status` or `farm events`")
+    # `farm --help` imports this module, and should not wait for Textual.
+    from farm.cli.top.app import Top  # noqa: PLC0415
+    from farm.cli.top.link import Link  # noqa: PLC0415
+
+    with Link(state_dir) as link:
+        screen = Top(link)
+        screen.run()
+    raise typer.Exit(screen.return_code or Exit.DONE)
+
+
+def _on_terminal() -> bool:
+    """Whether all three streams are a terminal. Textual draws on standard error."""
+    return all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr))

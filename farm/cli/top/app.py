@@ -10,13 +10,11 @@ from textual.containers import Container
 from textual.widgets import Footer, Input, RichLog, Static
 
 from farm.cli.output import cell
-from farm.cli.top import fellowships
-from farm.cli.top.accounts import Account, View, particulars
 from farm.cli.top.feed import stamped
-from farm.cli.top.grid import Grid
-from farm.cli.top.keys import in_turn
+from farm.cli.top.grid import Grid, in_turn
 from farm.cli.top.link import Link, Order, Outcome
 from farm.cli.top.prompt import Answering, Filtering, Prompt, Speaking
+from farm.cli.top.tables import FELLOWSHIP_HEADING, Account, View, fellowship_rows, particulars
 from farm.cli.views.status import summary
 from farm.model.commands.chat import Channel
 
@@ -155,7 +153,7 @@ class Top(App[None]):
         self._summary.update(cell(trouble, "bold red") or summary(status), layout=False)
         self.set_class(trouble is not None, "stale")
         self._fellowships.display = bool(status["fellowships"])
-        self._fellowships.show(fellowships.HEADING, fellowships.rows(status["fellowships"]))
+        self._fellowships.show(FELLOWSHIP_HEADING, fellowship_rows(status["fellowships"]))
         self._draw_accounts()
 
     def _draw_accounts(self) -> None:

@@ -112,7 +112,7 @@ def _line(event: _Event) -> Text:
             parts = [account, cell(words, "red" if data["failure"] else "dim")]
         case _:
             stored = StoredEvent._make(event[name] for name in StoredEvent._fields)
-            parts = [account, cell(summarize(stored._replace(time=_moment(event).timestamp())))]
+            parts = [account, cell(summarize(stored))]
     return stamped(_moment(event), *parts)
 
 

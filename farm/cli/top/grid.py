@@ -4,20 +4,20 @@ Textual's `DataTable` draws every visible cell anew when one changes, and takes 
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import ClassVar, NamedTuple
 
 from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
-from textual.binding import Binding
+from textual.binding import Binding, BindingType
 from textual.geometry import Region, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from farm.cli.output import cell, printable
-from farm.cli.top.keys import in_turn
 
 _GAP = 2
 _HEADING_LINES = 1
@@ -33,6 +33,15 @@ class Cell(NamedTuple):
 
 
 Row = tuple[Cell, ...]
+
+
+def in_turn(*bindings: Binding) -> list[BindingType]:
+    """These bindings, each run before the next key is looked at.
+
+    An ordinary one runs after its key has bubbled up, when those typed behind it are already on their way to
+    the old focus. On a slow link, `s` and then "dude" would log the account off.
+    """
+    return [replace(binding, priority=True) for binding in bindings]
 
 
 class Grid(ScrollView, can_focus=True):

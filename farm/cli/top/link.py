@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any, NamedTuple, Self, cast
+from typing import NamedTuple, Self
 
 from farm.cli.top.feed import Feed
 from farm.cli.views.status import Status
@@ -50,7 +50,7 @@ class Link:
     def __init__(self, state_dir: Path) -> None:
         self._state_dir = state_dir
         with Client(state_dir) as client:
-            self.latest = _sight(client)
+            self.latest = Sighting(client.request("status"))
         self.feed = Feed()
         self.outcomes: SimpleQueue[Outcome] = SimpleQueue()
         self.listening = threading.Event()
@@ -96,7 +96,7 @@ class Link:
             try:
                 with Client(self._state_dir) as client:
                     while not self._closing.is_set():
-                        self.latest = _sight(client)
+                        self.latest = Sighting(client.request("status"))
                         self._closing.wait(POLL_INTERVAL)
             except NoFarmError:
                 self.latest = self.latest._replace(trouble="No farm: waiting for one to start")
@@ -127,9 +127,5 @@ class Link:
                 )
         except (NoFarmError, RequestError) as error:
             return Outcome(order, ok=False, detail=str(error))
-        [result] = cast("Mapping[str, Any]", answer)["results"]
+        [result] = answer["results"]
         return Outcome(order, result["ok"], result["detail"])
-
-
-def _sight(client: Client) -> Sighting:
-    return Sighting(cast("Status", client.request("status")))

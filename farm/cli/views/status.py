@@ -1,7 +1,8 @@
 """A farm's status object, put into words and tables."""
 
+import sys
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import Any
 
@@ -93,8 +94,8 @@ def failures(status: Status) -> list[str]:
     lines = list(map(_describe, failed))
     if any((each["reason"] or "").startswith(_LASTING_FAILURES) for each in failed):
         lines.append(
-            "that is not tried again unasked, even after a restart: once it is mended, "
-            "use `farm run --retry-failed`, or `farm up TARGET` on a running farm"
+            "the farm does not retry a wrong password, a ban or a boot, even after a restart; fix the cause, "
+            "then use `farm up TARGET` on a running farm, or start one with `farm run --retry-failed`"
         )
     return lines
 
@@ -191,7 +192,7 @@ def _allegiance_row(allegiance: Mapping[str, Any]) -> tuple[object, ...]:
         allegiance["name"],
         allegiance["monarch"],
         f"{allegiance['sworn']}/{allegiance['wanted']}",
-        Text("\n").join(map(cell, _by_reason(allegiance["missing"]))),
+        Text("\n").join(map(cell, missing_by_reason(allegiance["missing"]))),
     )
 
 
@@ -208,13 +209,14 @@ def seats_filled(fellowship: _Fellowship) -> str:
 
 def _obstacles(fellowship: _Fellowship) -> list[str]:
     """The fellowship's own reason, then its empty seats."""
-    seats = _by_reason(fellowship["missing"])
-    return [fellowship["reason"], *seats] if fellowship["reason"] else seats
+    return list(filter(None, (fellowship["reason"], *missing_by_reason(fellowship["missing"]))))
 
 
-def _by_reason(missing: Iterable[Mapping[str, str]]) -> list[str]:
-    """A line for each reason, naming everybody who is missing for it."""
+def missing_by_reason(missing: Iterable[Mapping[str, str]], most_named: int = sys.maxsize) -> Iterator[str]:
+    """Give a line for each reason, with who is missing for it. Those beyond `most_named` are counted."""
     by_reason: dict[str, list[str]] = {}
     for seat in missing:
         by_reason.setdefault(seat["reason"], []).append(seat["who"])
-    return [f"{', '.join(who)}: {reason}" for reason, who in by_reason.items()]
+    for reason, who in by_reason.items():
+        more = f" +{len(who) - most_named}" if len(who) > most_named else ""
+        yield f"{', '.join(who[:most_named])}{more}: {reason}"

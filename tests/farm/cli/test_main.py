@@ -8,7 +8,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from farm.cli import output, progress
+from farm.cli import output
 from farm.cli.entry import quick_status
 from farm.cli.main import app
 from tests.processes import eventually
@@ -79,9 +79,9 @@ def test_output_is_plain_without_a_terminal_or_with_no_color(
 @pytest.mark.parametrize("on_terminal", [True, False])
 def test_a_long_wait_shows_progress_on_a_terminal_only(capsys, monkeypatch, on_terminal):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: on_terminal)
-    monkeypatch.setattr(progress, "QUIET_AT_FIRST", 0)
+    monkeypatch.setattr(output, "QUIET_AT_FIRST", 0)
     monkeypatch.setenv("TERM", "xterm")
-    with progress.progress("waiting") as update:
+    with output.progress("waiting") as update:
         update("3 of 9 in the world")
         if on_terminal:
             eventually(lambda: "3 of 9 in the world (" in capsys.readouterr().err)

@@ -89,7 +89,7 @@ def test_a_state_folder_that_is_no_path_is_refused(tmp_path, text):
 
 
 def test_finding_the_state_folder_imports_nothing_heavy():
-    code = "import sys, farm.cli.loading; print({'pydantic', 'farm.wire'} & set(sys.modules))"
+    code = "import sys, farm.config.files; print({'pydantic', 'farm.wire'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 

@@ -1,10 +1,7 @@
 """A user's test reaches the practice server through `farm.testing` alone."""
 
-import ast
 import inspect
 from dataclasses import replace
-from pathlib import Path
-from pkgutil import resolve_name
 from typing import get_args, get_type_hints
 
 import pytest
@@ -17,18 +14,15 @@ from farm.testing import (
     Server,
     ServerVitals,
     World,
+    exports,
 )
 
 
 def test_each_public_name_is_at_run_time_what_a_type_checker_takes_it_for():
-    tree = ast.parse(Path(testing.__file__).read_text(encoding="utf-8"))
-    typed = {
-        alias.asname or alias.name: resolve_name(f"{node.module}:{alias.name}")
-        for node in ast.walk(tree)
-        if isinstance(node, ast.ImportFrom) and node.module.startswith("farm.")
-        for alias in node.names
-    }
-    assert {name: getattr(testing, name) for name in testing.__all__} == typed
+    starred = {}
+    exec("from farm.testing import *", starred)  # noqa: S102
+    assert all(starred[name] is getattr(exports, name) for name in exports.__all__)
+    assert not hasattr(testing, "Shard")
 
 
 @pytest.mark.parametrize("kind", [Operator, PracticeServer, Server, World])

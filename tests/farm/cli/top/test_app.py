@@ -187,7 +187,7 @@ def test_on_a_real_farm_a_line_that_both_hear_shows_once_and_a_key_logs_off(tmp_
 )
 def test_it_needs_a_terminal_and_a_farm_to_start(tmp_path, monkeypatch, terminal, code, words):
     if terminal:
-        monkeypatch.setattr("farm.cli.commands.top._on_terminal", lambda: True)
+        monkeypatch.setattr("farm.cli.commands.status._on_terminal", lambda: True)
     (tmp_path / "farm.toml").touch()
     result = CliRunner().invoke(app, ["top", "-c", str(tmp_path / "farm.toml")], catch_exceptions=False)
     assert result.exit_code == code

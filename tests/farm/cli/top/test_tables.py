@@ -1,7 +1,6 @@
 import pytest
 
-from farm.cli.top import fellowships
-from farm.cli.top.accounts import COLUMNS, View
+from farm.cli.top.tables import COLUMNS, View, fellowship_rows
 from tests.farm.cli.top.console import account
 from tests.statuses import fellowship
 
@@ -54,7 +53,7 @@ def test_a_fellowship_with_empty_seats_comes_first_with_each_reason():
     missing = [*({"who": who, "reason": "server full"} for who in "abc"), {"who": "d", "reason": "busy"}]
     guests = [{"name": "My Main", "present": False, "reason": "declined"}]
     blue = fellowship("blue", "forming", wanted=5, missing=missing, guests=guests)
-    assert list(map(texts, fellowships.rows([fellowship("red"), blue]).values())) == [
+    assert list(map(texts, fellowship_rows([fellowship("red"), blue]).values())) == [
         ["blue", "forming", "1/5", "a, b +1: server full"],
         ["", "", "", "d: busy"],
         ["", "", "", "led by Orla, sharing even"],

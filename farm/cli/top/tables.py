@@ -1,12 +1,12 @@
-"""The accounts table: its columns, its filter and its order."""
+"""The console's two tables: the accounts, with their columns, filter and order, and the fellowships."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from operator import itemgetter
 from typing import Any, NamedTuple, Self
 
 from farm.cli.top.grid import Cell, Row
-from farm.cli.views.status import place_name, state_style
+from farm.cli.views.status import guest_note, missing_by_reason, place_name, seats_filled, state_style
 
 Account = Mapping[str, Any]
 
@@ -136,3 +136,42 @@ def _searchable(account: Account) -> str:
         *(f"tag:{tag}" for tag in account["tags"]),
     )
     return " ".join(filter(None, fields)).casefold()
+
+
+FELLOWSHIP_HEADING = Cell("Name"), Cell("State"), Cell("Seats", flush_right=True), Cell("Notes")
+_MOST_NAMED = 2
+"""More names would push the reason off the screen."""
+
+_Fellowship = Mapping[str, Any]
+
+
+def fellowship_rows(fellowships: Iterable[_Fellowship]) -> dict[str, Row]:
+    """A row for each note on each fellowship. Those that need attention come first."""
+    result: dict[str, Row] = {}
+    for each in sorted(fellowships, key=lambda each: (each["state"] == "idle", each["state"] == "formed")):
+        first, *others = list(_notes(each)) or [Cell()]
+        result[each["name"]] = (
+            Cell(each["name"]),
+            state_cell(each["state"]),
+            Cell(seats_filled(each), flush_right=True),
+            first,
+        )
+        for number, note in enumerate(others):
+            result[f"{each['name']}/{number}"] = Cell(), Cell(), Cell(), note
+    return result
+
+
+def _notes(fellowship: _Fellowship) -> Iterator[Cell]:
+    if fellowship["reason"]:
+        yield Cell(fellowship["reason"], "yellow")
+    for line in missing_by_reason(fellowship["missing"], _MOST_NAMED):
+        yield Cell(line, "yellow")
+    if fellowship["leader"]:
+        sharing = f", sharing {fellowship['sharing']}" if fellowship["sharing"] else ""
+        yield Cell(f"led by {fellowship['leader']}{sharing}")
+    if fellowship["sharing_reason"]:
+        yield Cell(f"sharing: {fellowship['sharing_reason']}")
+    for guest in fellowship["guests"]:
+        yield Cell(guest_note(guest))
+    for override in fellowship.get("overrides", ()):
+        yield Cell(f"override: {override['what']}")
