@@ -43,7 +43,6 @@ class Assignment:
     feed: Feed
 
 
-@dataclass(frozen=True)
 class _Resolved(Urgent):
     generation: int
     address: str | OSError

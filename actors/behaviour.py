@@ -96,14 +96,12 @@ class Host:
         return None
 
 
-@dataclass(frozen=True)
 class Configure(Latest):
     """The behaviours that are wanted from now on."""
 
     recipes: Recipes
 
 
-@dataclass(frozen=True)
 class StopBehaviours(Latest):
     """Stop every behaviour, and then the supervisor."""
 

@@ -57,12 +57,10 @@ class Journal(Protocol):
     def store(self, changes: Sequence[Change], on_commit: Callable[[], None] | None = None) -> None: ...
 
 
-@dataclass(frozen=True)
 class Shutdown(Urgent):
     """Log everyone off, and then stop."""
 
 
-@dataclass(frozen=True)
 class _Committed(Latest):
     version: int
 

@@ -3,14 +3,14 @@
 import threading
 from collections import OrderedDict, deque
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
 from typing import ClassVar, Generic, Self, TypeVar
+
+from farm.model.frozen import Frozen
 
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Urgent:
+class Urgent(Frozen):
     """A message that overtakes the queue and is never refused. Its sender must send few.
 
     A message of any other class takes the same lane if it has a true `urgent`.
@@ -19,8 +19,7 @@ class Urgent:
     urgent: ClassVar[bool] = True
 
 
-@dataclass(frozen=True)
-class Latest:
+class Latest(Frozen):
     """A message that takes the place of a waiting one with the same key, and is never refused."""
 
     @property

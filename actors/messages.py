@@ -16,7 +16,6 @@ from farm.runtime.world.objects import PlayerSeen
 MAX_WAITING_EVENTS = 10_000
 
 
-@dataclass(frozen=True)
 class Retire(Urgent):
     """Log off, disconnect, and take no more commands."""
 
@@ -30,7 +29,6 @@ class Asked:
     deadline: float
 
 
-@dataclass(frozen=True)
 class Report(Latest):
     """An account's latest snapshot, and its events and notes since the previous report.
 

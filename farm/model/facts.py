@@ -3,23 +3,26 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+from farm.model.frozen import Frozen
 
-@dataclass(frozen=True)
-class Fact:
-    """A stored row. Its first `key_size` fields identify it."""
 
-    key_size: ClassVar[int] = 1
+class Fact(Frozen):
+    """A row of `table`, with a column for each field. Its first `key_size` fields identify it."""
+
+    table: ClassVar[str]
+    key_size: ClassVar[int]
+
+    def __init_subclass__(cls, table: str, key_size: int = 1) -> None:
+        super().__init_subclass__()
+        cls.table, cls.key_size = table, key_size
 
     @property
     def key(self) -> tuple[object, ...]:
         return tuple(vars(self).values())[: self.key_size]
 
 
-@dataclass(frozen=True)
-class KnownCharacter(Fact):
+class KnownCharacter(Fact, table="known_characters", key_size=2):
     """A character last seen on an account's roster."""
-
-    key_size = 2
 
     account: str
     guid: int
@@ -28,8 +31,7 @@ class KnownCharacter(Fact):
     level: int | None
 
 
-@dataclass(frozen=True)
-class AssignedSelector(Fact):
+class AssignedSelector(Fact, table="assigned_selectors"):
     """The character that a selector was resolved to. ACE reorders rosters, so that is done only once."""
 
     account: str
@@ -38,8 +40,7 @@ class AssignedSelector(Fact):
     guid: int
 
 
-@dataclass(frozen=True)
-class ChosenCharacter(Fact):
+class ChosenCharacter(Fact, table="chosen_characters"):
     """The character that `farm characters select` named."""
 
     account: str
@@ -48,11 +49,8 @@ class ChosenCharacter(Fact):
     name: str
 
 
-@dataclass(frozen=True)
-class Override(Fact):
+class Override(Fact, table="overrides", key_size=3):
     """A manual change to a fellowship, which the planner keeps to."""
-
-    key_size = 3
 
     fellowship: str
     topic: str
@@ -63,16 +61,14 @@ class Override(Fact):
     """Unix time."""
 
 
-@dataclass(frozen=True)
-class Switch(Fact):
+class Switch(Fact, table="switches"):
     """The last `farm up` or `farm down` for an account."""
 
     account: str
     up: bool
 
 
-@dataclass(frozen=True)
-class StoredHold(Fact):
+class StoredHold(Fact, table="holds"):
     """A release, or a failure that must not be tried again unasked."""
 
     account: str
@@ -85,11 +81,8 @@ class StoredHold(Fact):
     """Unix time."""
 
 
-@dataclass(frozen=True)
-class OriginalOption(Fact):
+class OriginalOption(Fact, table="original_options", key_size=3):
     """What an option was before the farm changed it."""
-
-    key_size = 3
 
     account: str
     character: str
@@ -97,11 +90,8 @@ class OriginalOption(Fact):
     was_on: bool
 
 
-@dataclass(frozen=True)
-class KnownGuest(Fact):
+class KnownGuest(Fact, table="guests", key_size=2):
     """A guest's guid."""
-
-    key_size = 2
 
     server: str
     name_key: str
@@ -109,19 +99,15 @@ class KnownGuest(Fact):
     guid: int
 
 
-@dataclass(frozen=True)
-class BrokenOath(Fact):
+class BrokenOath(Fact, table="broken_oaths", key_size=3):
     """An oath that `farm allegiance break` ended, and that is not to be sworn again unasked."""
-
-    key_size = 3
 
     server: str
     vassal: str
     patron: str
 
 
-@dataclass(frozen=True)
-class OpenSession(Fact):
+class OpenSession(Fact, table="open_sessions"):
     """A session of the farm's own that the server may still hold."""
 
     account: str

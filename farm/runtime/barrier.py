@@ -6,16 +6,15 @@ they were going to cause has arrived by then, and what has not arrived was dropp
 
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from math import inf
 from typing import NamedTuple, get_args
 
 from farm.model.commands.world import Ping
 from farm.model.phase import PLAYING
-from farm.runtime.context import Context, Reply
+from farm.runtime.context import Reply
 from farm.runtime.notices import Notice, Replies
-from farm.runtime.owner import Owner, handles
+from farm.runtime.owner import Owner, State, handles
 from farm.wire.login import PingRequest, PingResponse
 
 # Longer than a connection survives a stall, so only a server that ignores pings gets this far.
@@ -23,8 +22,7 @@ PING_TIMEOUT = 60.0
 MAX_REPLIES = 200
 
 
-@dataclass(frozen=True)
-class BarrierState:
+class BarrierState(State):
     """Whether the server has caught up. `settled` is false from `Context.settle` until it has."""
 
     settled: bool = True
@@ -40,12 +38,10 @@ class _Sent(NamedTuple):
 class Barrier(Owner[BarrierState]):
     """Sends one ping for everything that asked to settle during a tick."""
 
-    empty = BarrierState()
-
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
+    def clear(self) -> None:
         self._pings: deque[_Sent] = deque()
         self._notices: list[Notice] = []
+        self.context.awaiting_server, self.context.ping_under_way = [], False
 
     @property
     def deadline(self) -> float:
@@ -61,13 +57,6 @@ class Barrier(Owner[BarrierState]):
             self.update(settled=False)
         else:
             self._pass(answered=False)
-
-    def reset(self) -> None:
-        super().reset()
-        self._pings.clear()
-        self._notices.clear()
-        self.context.awaiting_server = []
-        self.context.ping_under_way = False
 
     @handles(Ping)
     def _ping(self, _: Ping) -> None:

@@ -2,14 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from math import inf
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar, get_args
 
+from farm.model.frozen import Frozen
 from farm.runtime.context import Context
 
-if TYPE_CHECKING:
-    from _typeshed import DataclassInstance
-
-S = TypeVar("S", bound="DataclassInstance")
+S = TypeVar("S", bound="State")
 F = TypeVar("F", bound=Callable[..., object])
 
 Handler = Callable[[Any, Any], object]
@@ -56,18 +54,28 @@ class Part:
                 yield kind, function, function.own
 
 
+class State(Frozen):
+    """What an owner shows the others. With no arguments it is what holds before anything is known."""
+
+
 class Owner(Part, Generic[S]):
-    """Holds its whole state in one frozen dataclass, which is therefore also its snapshot."""
+    """Keeps one `State`, which is also its snapshot."""
 
     empty: S
     wakes_planner: ClassVar[bool] = True
     """Whether the planner must see a change at once. If not, it gets one within a few seconds."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        for base in vars(cls).get("__orig_bases__", ()):
+            cls.empty = get_args(base)[0]()
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.state = self.empty
         self.revision = 0
         """Rises with every change, and only then."""
+        self.clear()
 
     def snapshot(self) -> S:
         return self.state
@@ -75,6 +83,10 @@ class Owner(Part, Generic[S]):
     def reset(self) -> None:
         """Forget everything. Called whenever the generation rises; it can be repeated."""
         self.become(self.empty)
+        self.clear()
+
+    def clear(self) -> None:
+        """Give whatever it keeps outside `state` its first value: at the start, and at each `reset`."""
 
     def matters_to_planner(self, before: S, after: S) -> bool:
         """Override this where only some changes should wake the planner."""

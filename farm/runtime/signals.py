@@ -6,18 +6,17 @@ from typing import Self
 
 from farm.model.commands.verb import Command
 from farm.model.events import Event
+from farm.model.frozen import Frozen
 
 
 class RefusedError(Exception):
     """Raised by a command's handler, before it has sent anything, with the reason in plain words."""
 
 
-@dataclass(frozen=True)
-class Signal:
+class Signal(Frozen):
     """News from one part of a session for the others. Unlike an `Event`, it stays in the session."""
 
 
-@dataclass(frozen=True)
 class Note(Signal):
     """A signal that also goes to the coordinator, and that users do not see."""
 
@@ -43,22 +42,18 @@ class Stamped:
     event: Event | Signal
 
 
-@dataclass(frozen=True)
 class LoginCompleted(Signal):
     """LoginComplete has been sent, after entering the world or after a teleport."""
 
 
-@dataclass(frozen=True)
 class LeavingWorld(Signal):
     """The last chance to send something before the logoff."""
 
 
-@dataclass(frozen=True)
 class LoggedOffUnasked(Signal):
     """The server has begun a logoff. Actions that were on their way still have their effect."""
 
 
-@dataclass(frozen=True)
 class CommandRefused(Note):
     """A command was not carried out, and sent nothing."""
 
@@ -75,7 +70,6 @@ class Outcome:
     data: Mapping[str, object] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
 class Finished(Note):
     """A command's outcome. Every command that came with a ticket ends in exactly one of these."""
 
@@ -87,7 +81,6 @@ class Finished(Note):
         return self.ticket
 
 
-@dataclass(frozen=True)
 class Fault(Note):
     """A bug: an owner raised. The session goes on."""
 

@@ -1,7 +1,6 @@
 """pykka's actor contract and the guards, on a dispatcher that is stepped by hand."""
 
 import sys
-from dataclasses import dataclass
 
 import pykka
 import pytest
@@ -50,7 +49,6 @@ class Probe(SharedActor):
         self._hooks.get(name, int)()
 
 
-@dataclass(frozen=True)
 class Reading(Latest):
     values: tuple
 

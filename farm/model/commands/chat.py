@@ -1,6 +1,5 @@
 """The commands that make a character speak."""
 
-from dataclasses import dataclass
 from typing import Annotated, Literal, get_args
 
 from farm.model.commands.verb import Command, HelpTopic, verb
@@ -53,7 +52,6 @@ class ServerCommand(Command):
     text: Annotated[str, "It begins with @."]
 
 
-@dataclass(frozen=True)
 class RunOnLogin(Command):
     """Give each as a `ServerCommand`, half a second apart. Once for each stay in the world."""
 

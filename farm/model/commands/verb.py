@@ -10,14 +10,14 @@ from dataclasses import MISSING, dataclass, fields
 from enum import StrEnum
 from functools import cache
 from importlib import import_module
-from typing import Any, ClassVar, NamedTuple, TypeVar, dataclass_transform, get_args
+from typing import Any, ClassVar, NamedTuple, TypeVar, get_args
 
+from farm.model.frozen import Frozen
 from farm.model.passwords import without_password
 from farm.model.phase import PLAYING, Phase
 
 
-@dataclass(frozen=True)
-class Command:
+class Command(Frozen):
     """Something for a session to do. Outside `phases` it is refused."""
 
     phases: ClassVar[frozenset[Phase]] = PLAYING
@@ -73,19 +73,16 @@ _DECLARED: dict[str, Declaration] = {}
 _ADDED_TO_EVERY_VERB = {"target", "stagger", "config", "as_json"}
 
 
-@dataclass_transform(frozen_default=True)
 def verb(
     name: str, *, example: str | None = None, topic: HelpTopic = HelpTopic.WORLD, staggered: bool = True
 ) -> Callable[[type[C]], type[C]]:
-    """Make a command a frozen dataclass, and offer it to users. Each field is `Annotated` with its help.
+    """Offer a command to users. Each field is `Annotated` with its help.
 
     Without an `example`, no `farm` command is made for it. Unless it is `staggered`, the command has no
     `--stagger`, and a staggered group of `farm.api` does it all at once.
     """
 
     def declare(cls: type[C]) -> type[C]:
-        # The inherited repr hides passwords.
-        dataclass(frozen=True, repr=False)(cls)
         if name in _DECLARED:
             raise TypeError(f"{cls.__name__}: the verb {name!r} is declared already")
         arguments = []

@@ -19,9 +19,9 @@ from farm.runtime.actions.action import Action
 from farm.runtime.actions.move import Move
 from farm.runtime.actions.recall import Recalling
 from farm.runtime.actions.swear import Swearing
-from farm.runtime.context import TOO_LATE, Context, Reply
+from farm.runtime.context import TOO_LATE, Reply
 from farm.runtime.login.lifecycle import PhaseChanged
-from farm.runtime.owner import Handler, Owner, handles
+from farm.runtime.owner import Handler, Owner, State, handles
 from farm.runtime.signals import Outcome, RefusedError
 from farm.runtime.world.position import PositionState, is_newer
 from farm.wire.movement import UpdateMotion
@@ -42,8 +42,7 @@ class Failure(NamedTuple):
     reason: str
 
 
-@dataclass(frozen=True)
-class SlotState:
+class SlotState(State):
     """The commands that run or wait, in order, and the latest one that failed."""
 
     commands: tuple[Command, ...] = ()
@@ -86,14 +85,7 @@ class _Aftermath(Action):
 class Slot(Owner[SlotState]):
     """Runs one action at a time, and tells it of a death, a teleport and a logoff."""
 
-    empty = SlotState()
-
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        self.reset()
-
-    def reset(self) -> None:
-        super().reset()
+    def clear(self) -> None:
         self._running: _Turn | None = None
         self._waiting: list[_Turn] = []
         self._dead = False

@@ -59,19 +59,16 @@ class Ending:
     leftover: Leftover
 
 
-@dataclass(frozen=True)
 class Connect(Command):
     """Begin a login attempt. It waits for `Session.socket_opened`."""
 
     phases = frozenset({Phase.OFFLINE})
 
 
-@dataclass(frozen=True)
 class LogOff(Command):
     """Leave the world for the roster."""
 
 
-@dataclass(frozen=True)
 class Disconnect(Command):
     """Leave the server, logging off first if a character plays."""
 
@@ -79,7 +76,6 @@ class Disconnect(Command):
     because: Refusal = refusals.LEFT
 
 
-@dataclass(frozen=True)
 class PhaseChanged(Note):
     """The session moved on."""
 
@@ -87,7 +83,6 @@ class PhaseChanged(Note):
     reason: str | None = None
 
 
-@dataclass(frozen=True)
 class _OwnersWarned(Signal):
     """Follows `LeavingWorld` in the queue, so whatever that causes is sent ahead of the logoff."""
 

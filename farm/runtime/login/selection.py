@@ -12,9 +12,9 @@ from farm.model.commands.verb import Command
 from farm.model.names import same_name
 from farm.model.phase import AT_ROSTER
 from farm.model.views import RosterEntry
-from farm.runtime.context import Context, Reply
+from farm.runtime.context import Reply
 from farm.runtime.login.refusals import Refusal, Retry, for_error
-from farm.runtime.owner import Owner, handles
+from farm.runtime.owner import Owner, State, handles
 from farm.runtime.signals import LoginCompleted, Note, RefusedError, Signal
 from farm.wire import login
 from farm.wire.creation import CreateRequest, CreateResult, ResultCode
@@ -93,8 +93,7 @@ class Deletion:
     give_up_at: float
 
 
-@dataclass(frozen=True)
-class SelectionState:
+class SelectionState(State):
     """The roster, and what is under way at it. `characters` is in wire order, and None until it comes."""
 
     characters: tuple[RosterEntry, ...] | None = None
@@ -110,15 +109,10 @@ class SelectionState:
     entry_setback: Setback | None = None
     creation_setback: Setback | None = None
 
-    @property
-    def displayed(self) -> tuple[RosterEntry, ...]:
-        return display_order(self.characters or ())
-
     def find(self, guid: int) -> RosterEntry | None:
         return next((character for character in self.characters or () if character.guid == guid), None)
 
 
-@dataclass(frozen=True)
 class EnterWorld(Command):
     """Play this character. It continues the connection and the generation."""
 
@@ -126,7 +120,6 @@ class EnterWorld(Command):
     guid: int
 
 
-@dataclass(frozen=True)
 class CreateCharacter(Command):
     """Make a character with the default build."""
 
@@ -134,7 +127,6 @@ class CreateCharacter(Command):
     name: str
 
 
-@dataclass(frozen=True)
 class DeleteCharacter(Command):
     """Delete a character, which the user has confirmed. Done when the roster shows it greyed out."""
 
@@ -142,7 +134,6 @@ class DeleteCharacter(Command):
     name: str
 
 
-@dataclass(frozen=True)
 class RestoreCharacter(Command):
     """Take back a deletion. It holds up no other command, since ACE may not answer."""
 
@@ -150,7 +141,6 @@ class RestoreCharacter(Command):
     name: str
 
 
-@dataclass(frozen=True)
 class RosterSeen(Note):
     """The server sent the roster, or changed an entry of it."""
 
@@ -161,19 +151,16 @@ class RosterSeen(Note):
         return "the roster"
 
 
-@dataclass(frozen=True)
 class EntryBegun(Signal):
     """The server has been asked whether it is ready."""
 
 
-@dataclass(frozen=True)
 class EntrySent(Signal):
     """The server has been told which character plays."""
 
     character: RosterEntry
 
 
-@dataclass(frozen=True)
 class EntryRefused(Signal):
     """The session is at the roster again."""
 
@@ -227,12 +214,10 @@ class Restores:
 class Selection(Owner[SelectionState]):
     """Keeps the roster, and enters the world with, creates, deletes and restores its characters."""
 
-    empty = SelectionState()
     needs_character = False
 
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        self._reply = Reply(context, None)
+    def clear(self) -> None:
+        self._reply = Reply(self.context, None)
         """For the creation or the deletion; only one of them is ever under way."""
         self._restores = Restores()
         self._preferred = 0
@@ -240,9 +225,8 @@ class Selection(Owner[SelectionState]):
 
     def reset(self) -> None:
         selected = self.state.selected.guid if self.state.selected else self._preferred
-        self._preferred = selected if self.context.connection else 0
-        self._reply, self._restores = Reply(self.context, None), Restores()
         super().reset()
+        self._preferred = selected if self.context.connection else 0
 
     @property
     def deadline(self) -> float:

@@ -7,9 +7,8 @@ from farm.model.events import AllegianceChanged
 from farm.model.names import same_name
 from farm.model.plain import to_json
 from farm.model.views import Allegiance, Member
-from farm.runtime.context import Context
 from farm.runtime.notices import Replies
-from farm.runtime.owner import Owner, handles
+from farm.runtime.owner import Owner, State, handles
 from farm.runtime.signals import RefusedError, Signal
 from farm.wire import allegiance as wire
 from farm.wire.allegiance import HAS_LEVEL, MAY_PASS_UP_XP, ONLINE, AllegianceMember, AllegianceProfile
@@ -58,8 +57,7 @@ def _member(record: AllegianceMember, *, is_monarch: bool) -> Member:
     return Member(record.guid, record.name, record.level, record.rank, online, may_pass_up and not is_monarch)
 
 
-@dataclass(frozen=True)
-class AllegianceState:
+class AllegianceState(State):
     """The character's allegiance, once `seeded` by the server. A monarch is its own `monarch`."""
 
     seeded: bool = False
@@ -109,7 +107,6 @@ def _describe_links(links: AllegianceState | Kin) -> dict[str, object]:
     return {link: to_json(getattr(links, link)) for link in ("monarch", "patron", "vassals")}
 
 
-@dataclass(frozen=True)
 class MemberLogon(Signal):
     """The monarch, the patron or a vassal logged on or off."""
 
@@ -121,14 +118,7 @@ class MemberLogon(Signal):
 class Allegiances(Owner[AllegianceState]):
     """Follows the character's allegiance, and breaks oaths. Only `AllegianceUpdate` writes the state."""
 
-    empty = AllegianceState()
-
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        self.reset()
-
-    def reset(self) -> None:
-        super().reset()
+    def clear(self) -> None:
         self._members: tuple[Member, ...] = ()
         self._info: Kin | None = None
 
@@ -161,7 +151,7 @@ class Allegiances(Owner[AllegianceState]):
     def _logon(self, logon: wire.AllegianceLogon) -> None:
         for member in self._members:
             if member.guid == logon.guid:
-                self.changed(quietly=not self.wakes_planner)
+                self.changed()
                 self.context.publish(MemberLogon(member.guid, member.name, logon.online))
 
     @handles(BreakOath)

@@ -15,9 +15,9 @@ from farm.model.events import ServerText
 from farm.model.names import same_name
 from farm.model.passwords import HIDDEN, PASSWORD_COMMAND, password_arguments, without_password
 from farm.model.phase import PLAYING
-from farm.runtime.context import TOO_LATE, Context, Reply
+from farm.runtime.context import TOO_LATE, Reply
 from farm.runtime.notices import Notice, Replies, is_failure, sentence
-from farm.runtime.owner import Owner, handles
+from farm.runtime.owner import Owner, State, handles
 from farm.runtime.signals import RefusedError
 from farm.runtime.social import channels
 from farm.runtime.social.allegiance import AllegianceState
@@ -48,8 +48,7 @@ _BLOCKED, _NOT_LISTENING, _AWAY = 0x051F, 0x0551, 0x055E
 _COMMAND_REFUSALS = (UNKNOWN_COMMAND, "Invalid parameter count")
 
 
-@dataclass(frozen=True)
-class ChatState:
+class ChatState(State):
     """What chat knows. `rooms` is None until the server names them; with every room off it never does."""
 
     rooms: SetRooms | None = None
@@ -151,20 +150,10 @@ class _Line:
 class Chat(Owner[ChatState]):
     """Sends chat and publishes what is heard. The server echoes the character's own lines; this does not."""
 
-    empty = ChatState()
-
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
+    def clear(self) -> None:
         self._outbox = Outbox()
         self._sent: list[_Line] = []
         self._on_login: deque[str] = deque()
-        self._room_requests = 0
-
-    def reset(self) -> None:
-        super().reset()
-        self._outbox = Outbox()
-        self._sent.clear()
-        self._on_login.clear()
         self._room_requests = 0
 
     def matters_to_planner(self, before: ChatState, after: ChatState) -> bool:

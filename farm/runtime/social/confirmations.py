@@ -1,9 +1,7 @@
 """The server's yes-or-no questions. See docs/internals/protocol/fellowship.md, section 4."""
 
-from dataclasses import dataclass
-
 from farm.model.commands.verb import Command
-from farm.runtime.owner import Owner, handles
+from farm.runtime.owner import Owner, State, handles
 from farm.runtime.signals import RefusedError
 from farm.runtime.social.fellowship import FellowshipState, OfferAccepted
 from farm.wire.confirmations import ConfirmationDone, ConfirmationRequest, ConfirmationResponse, QuestionKind
@@ -12,8 +10,7 @@ from farm.wire.confirmations import ConfirmationDone, ConfirmationRequest, Confi
 _CLOSED_BY_THE_SERVER = {QuestionKind.ALLEGIANCE, QuestionKind.FELLOWSHIP}
 
 
-@dataclass(frozen=True)
-class ConfirmationsState:
+class ConfirmationsState(State):
     """The open questions, at most one of each kind."""
 
     questions: tuple[ConfirmationRequest, ...] = ()
@@ -22,7 +19,6 @@ class ConfirmationsState:
         return next((question for question in self.questions if question.kind == kind), None)
 
 
-@dataclass(frozen=True)
 class Answer(Command):
     """Answer an open question."""
 
@@ -32,8 +28,6 @@ class Answer(Command):
 
 class Confirmations(Owner[ConfirmationsState]):
     """Holds questions until they are answered or withdrawn. What to answer is the planner's decision."""
-
-    empty = ConfirmationsState()
 
     @handles(ConfirmationRequest)
     def _asked(self, request: ConfirmationRequest) -> None:

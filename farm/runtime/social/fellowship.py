@@ -9,7 +9,7 @@ from farm.model.commands.verb import Command
 from farm.model.phase import PLAYING
 from farm.model.sharing import Sharing, client_splits_evenly
 from farm.runtime.context import Reply
-from farm.runtime.owner import Owner, handles
+from farm.runtime.owner import Owner, State, handles
 from farm.runtime.signals import LoggedOffUnasked, RefusedError, Signal
 from farm.runtime.social.options import OptionsState
 from farm.wire import fellowship as wire
@@ -71,8 +71,7 @@ class Fellowship:
         return self.name, self.leader, frozenset(self.members), flags
 
 
-@dataclass(frozen=True)
-class FellowshipState:
+class FellowshipState(State):
     """The character's fellowship and what is under way. `current` is None outside a fellowship."""
 
     current: Fellowship | None = None
@@ -94,47 +93,40 @@ class FellowshipState:
         return self.current is not None or self.creating or self.joining
 
 
-@dataclass(frozen=True)
 class CreateFellowship(Command):
     """Create a fellowship. The character's options at this moment fix its sharing for good."""
 
     name: str
 
 
-@dataclass(frozen=True)
 class QuitFellowship(Command):
     """Leave the fellowship. A leader first hands the lead to `successor`, or to any other member."""
 
     successor: int | None = None
 
 
-@dataclass(frozen=True)
 class Disband(Command):
     """End the fellowship, as its leader. It never hands the lead on first."""
 
 
-@dataclass(frozen=True)
 class Dismiss(Command):
     """Remove a member, as the leader."""
 
     guid: int
 
 
-@dataclass(frozen=True)
 class AssignLeader(Command):
     """Hand the lead to another member."""
 
     guid: int
 
 
-@dataclass(frozen=True)
 class SetOpenness(Command):
     """Let every member recruit, or only the leader."""
 
     open: bool
 
 
-@dataclass(frozen=True)
 class WatchVitals(Command):
     """Keep the members' vitals live for as long as any watcher wants them, within this stay."""
 
@@ -142,17 +134,14 @@ class WatchVitals(Command):
     on: bool
 
 
-@dataclass(frozen=True)
 class ReadFellows(Command):
     """Ask for the members' fresh levels and vitals, which come as the outcome's `members`."""
 
 
-@dataclass(frozen=True)
 class OfferAccepted(Signal):
     """The character has said yes to an offer of fellowship."""
 
 
-@dataclass(frozen=True)
 class OutlineChanged(Signal):
     """The members, the leader or the flags changed. History logs that once for all members, by snapshots."""
 
@@ -162,8 +151,6 @@ class OutlineChanged(Signal):
 
 class Fellowships(Owner[FellowshipState]):
     """Follows the fellowship by the server's events alone, since it drops several commands in silence."""
-
-    empty = FellowshipState()
 
     def matters_to_planner(self, before: FellowshipState, after: FellowshipState) -> bool:
         return _for_the_planner(before) != _for_the_planner(after)

@@ -11,8 +11,8 @@ from types import MappingProxyType
 
 from farm.model.commands.verb import Command
 from farm.model.names import same_name
-from farm.runtime.context import Context, Reply
-from farm.runtime.owner import Owner, handles
+from farm.runtime.context import Reply
+from farm.runtime.owner import Owner, State, handles
 from farm.runtime.signals import RefusedError
 from farm.runtime.social.fellowship import FellowshipState, OutlineChanged
 from farm.wire.chat import SystemChat, WeenieError, WeenieErrorWithString
@@ -57,14 +57,12 @@ class Invitation:
     ended_at: float = inf
 
 
-@dataclass(frozen=True)
-class InvitationsState:
+class InvitationsState(State):
     """The latest offer to each guid."""
 
     offers: Mapping[int, Invitation] = field(default_factory=lambda: MappingProxyType({}))
 
 
-@dataclass(frozen=True)
 class Recruit(Command):
     """Offer a place. The name is what the server's answers will mention."""
 
@@ -75,15 +73,8 @@ class Recruit(Command):
 class Invitations(Owner[InvitationsState]):
     """Matches the server's words to the offers that they answer."""
 
-    empty = InvitationsState()
-
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
+    def clear(self) -> None:
         self._replies: dict[int, list[Reply]] = {}
-
-    def reset(self) -> None:
-        super().reset()
-        self._replies.clear()
 
     @property
     def deadline(self) -> float:

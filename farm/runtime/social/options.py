@@ -1,7 +1,7 @@
 """Character options. See docs/internals/protocol/options.md, section 6."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import StrEnum
 from math import inf
 from typing import Self, cast
@@ -10,7 +10,7 @@ from farm.model.commands.options import SaveOptions
 from farm.model.commands.verb import Command
 from farm.model.events import OptionFlush, OptionSet
 from farm.model.phase import CONNECTED, PLAYING
-from farm.runtime.owner import Owner, handles
+from farm.runtime.owner import Owner, State, handles
 from farm.runtime.signals import LeavingWorld, LoginCompleted, Note, RefusedError
 from farm.wire.option_table import INITIAL_WORDS, Option, OptionWords
 from farm.wire.options import (
@@ -41,8 +41,7 @@ class FlushTrigger(StrEnum):
     TIMER = "timer"
 
 
-@dataclass(frozen=True)
-class OptionsState:
+class OptionsState(State):
     """The character's options. Until the server has sent `module`, the words are the client's defaults."""
 
     words: OptionWords = INITIAL_WORDS
@@ -68,7 +67,6 @@ class OptionsState:
         return self.module is not None and self.login_complete
 
 
-@dataclass(frozen=True)
 class ConfigureOptions(Command):
     """Have the character's options be these, as soon as that is safe."""
 
@@ -76,14 +74,12 @@ class ConfigureOptions(Command):
     options: Mapping[Option, bool]
 
 
-@dataclass(frozen=True)
 class SetOptions(Command):
     """Change options. The outcome's `options` says of each: sent, already so, or waits for a flush."""
 
     options: Mapping[Option, bool]
 
 
-@dataclass(frozen=True)
 class OptionSent(Note):
     """The server has been told to change an option. `farm release` puts it back by this."""
 
@@ -101,8 +97,6 @@ class OptionSent(Note):
 
 class Options(Owner[OptionsState]):
     """Keeps the two option words, and sends their changes as the retail client does."""
-
-    empty = OptionsState()
 
     @property
     def deadline(self) -> float:

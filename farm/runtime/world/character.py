@@ -1,15 +1,12 @@
 """Follows the own character's level and XP, and when it entered the world."""
 
-from dataclasses import dataclass
-
 from farm.model.events import Level
-from farm.runtime.owner import Owner, handles
+from farm.runtime.owner import Owner, State, handles
 from farm.wire.player import Int64Property, IntProperty, PlayerDescription
 from farm.wire.properties import PrivateInt, PrivateInt64, PublicInt
 
 
-@dataclass(frozen=True)
-class CharacterState:
+class CharacterState(State):
     """The level, the XP and the time of entry. All are None or 0 until the server has described it."""
 
     level: int | None = None
@@ -19,8 +16,6 @@ class CharacterState:
 
 class OwnCharacter(Owner[CharacterState]):
     """What the server says about the character that plays."""
-
-    empty = CharacterState()
 
     def matters_to_planner(self, before: CharacterState, after: CharacterState) -> bool:
         return (before.level, before.entered_at) != (after.level, after.entered_at)

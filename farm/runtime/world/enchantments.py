@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterable, Mapping
 from ctypes import c_float
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
-from farm.runtime.owner import Owner, handles
+from farm.runtime.owner import Owner, State, handles
 from farm.runtime.signals import Signal
 from farm.wire import magic
 from farm.wire.magic import Enchantment, LayeredSpell
@@ -25,8 +25,7 @@ ADDS = 0x8000
 BENEFICIAL = 0x2000000
 
 
-@dataclass(frozen=True)
-class EnchantmentsState:
+class EnchantmentsState(State):
     """The enchantments by spell and layer. Each one's `start` is on the session's clock."""
 
     active: Mapping[tuple[int, int], Enchantment] = field(default_factory=dict)
@@ -49,7 +48,6 @@ class EnchantmentsState:
         return {each.category: each.modifier_value for each in weakest_first}.values()
 
 
-@dataclass(frozen=True)
 class EnchantmentsChanged(Signal):
     """An enchantment has come or gone since the server described the character."""
 
@@ -57,7 +55,6 @@ class EnchantmentsChanged(Signal):
 class Enchantments(Owner[EnchantmentsState]):
     """Keeps the enchantments that the server has announced and not yet withdrawn."""
 
-    empty = EnchantmentsState()
     wakes_planner = False
 
     @handles(PlayerDescription)

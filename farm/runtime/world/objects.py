@@ -2,7 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from math import inf
 from types import MappingProxyType
 from typing import NamedTuple
@@ -10,8 +10,7 @@ from typing import NamedTuple
 from farm.model import views
 from farm.model.commands.world import Look
 from farm.model.names import same_name
-from farm.runtime.context import Context
-from farm.runtime.owner import Owner, handles
+from farm.runtime.owner import Owner, State, handles
 from farm.runtime.signals import Note
 from farm.runtime.world.character import CharacterState
 from farm.runtime.world.geography import (
@@ -77,8 +76,7 @@ class NearbyObject(NamedTuple):
         return is_newer(self.stamp, stamp) if instance == self.instance else is_newer(self.instance, instance)
 
 
-@dataclass(frozen=True)
-class NearbyState:
+class NearbyState(State):
     """The objects nearby, by guid. Neither the own character nor anyone's possessions are among them."""
 
     objects: Mapping[int, NearbyObject] = field(default_factory=lambda: MappingProxyType({}))
@@ -88,7 +86,6 @@ class NearbyState:
         return next((player for player in players if same_name(player.name, name)), None)
 
 
-@dataclass(frozen=True)
 class PlayerSeen(Note):
     """Another player has come into view."""
 
@@ -102,11 +99,9 @@ class Nearby(Owner[NearbyState]):
     Its table is mutable, since a crowd changes it many times for each time that it is read.
     """
 
-    empty = NearbyState()
     wakes_planner = False
 
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
+    def clear(self) -> None:
         self._objects: dict[int, NearbyObject] = {}
         self._forget_at: OrderedDict[int, float] = OrderedDict()
         """Those out of range, soonest first."""
@@ -129,10 +124,8 @@ class Nearby(Owner[NearbyState]):
     def reset(self) -> None:
         if self._objects:
             self.changed(quietly=True)
-        self._objects.clear()
-        self._forget_at.clear()
-        self._centre = None
         self.state = self.empty
+        self.clear()
 
     @handles(CreateObject, UpdateObject)
     def _announced(self, message: CreateObject) -> None:

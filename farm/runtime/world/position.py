@@ -1,10 +1,9 @@
 """Follows where the own character stands. See docs/internals/protocol/world.md, sections 3 and 7."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from farm.model.phase import Phase
-from farm.runtime.context import Context
-from farm.runtime.owner import Owner, handles
+from farm.runtime.owner import Owner, State, handles
 from farm.runtime.signals import Signal
 from farm.runtime.world.geography import is_finite
 from farm.wire.movement import PlayerTeleport, ReportStamps, UpdateMotion, UpdatePosition
@@ -27,22 +26,19 @@ def newest(first: int, second: int) -> int:
     return second if is_newer(second, than=first) else first
 
 
-@dataclass(frozen=True)
-class PositionState:
+class PositionState(State):
     """Where the character stands, and the stamps that its next report must carry."""
 
     position: Position | None = None
     stamps: ReportStamps = field(default_factory=ReportStamps)
 
 
-@dataclass(frozen=True)
 class Stepped(Signal):
     """The character has moved itself, and told the server."""
 
     position: Position
 
 
-@dataclass(frozen=True)
 class Displaced(Signal):
     """The server has put the character somewhere."""
 
@@ -50,15 +46,9 @@ class Displaced(Signal):
 class OwnPosition(Owner[PositionState]):
     """Follows the server's orders and the character's own steps, and ignores the echoes of those."""
 
-    empty = PositionState()
     wakes_planner = False
 
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        self.reset()
-
-    def reset(self) -> None:
-        super().reset()
+    def clear(self) -> None:
         # Not `stamps.teleport`, which PlayerTeleport raises ahead of the order that it announces.
         self._obeyed_teleport = 0
 

@@ -1,14 +1,13 @@
 """Follows the own character's vitals and deaths. See docs/internals/protocol/world.md, sections 5 and 6."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
 from math import inf
 
 from farm.model.events import Death
 from farm.model.views import Gauge, Vitals
 from farm.runtime.context import Context
-from farm.runtime.owner import Owner, handles
+from farm.runtime.owner import Owner, State, handles
 from farm.runtime.world.enchantments import (
     ATTRIBUTE,
     VITAL,
@@ -53,8 +52,7 @@ _NAMES = {vital: vital.name.lower() for vital in VitalKey}
 _BY_KEY_OF_CURRENT = {vital + 1: vital for vital in VitalKey}
 
 
-@dataclass(frozen=True)
-class VitalsState:
+class VitalsState(State):
     """The three vitals and the count of deaths. All are zero until the server has described the character."""
 
     deaths: int = 0
@@ -115,12 +113,7 @@ class DeathWatch:
 class OwnVitals(Owner[VitalsState]):
     """Follows the current vitals, and computes their maximums, which no message carries."""
 
-    empty = VitalsState()
     wakes_planner = False
-
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        self.reset()
 
     @property
     def deadline(self) -> float:
@@ -129,8 +122,7 @@ class OwnVitals(Owner[VitalsState]):
     def on_deadline(self) -> None:
         self._death.announce()
 
-    def reset(self) -> None:
-        super().reset()
+    def clear(self) -> None:
         # Each by the server's key.
         self._attributes: dict[int, Attribute] = {}
         self._vitals: dict[int, Attribute] = {}

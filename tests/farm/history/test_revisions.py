@@ -8,6 +8,7 @@ import pytest
 from alembic import op
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy import inspect
 
 from farm.history import database
 from farm.history.database import HistoryError, open_database
@@ -57,6 +58,10 @@ def test_the_database_of_each_revision_opens_whole_and_then_matches_the_models(t
     assert PASSWORD.encode() not in path.read_bytes()
     with opened(tmp_path) as engine, engine.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+        # Alembic does not compare primary keys.
+        for name, table in metadata.tables.items():
+            stored = inspect(connection).get_pk_constraint(name)["constrained_columns"]
+            assert stored == table.primary_key.columns.keys()
         events = {event.id: event.as_json() for event in read_events(engine, Filter())}
         assert last_event_id(engine) == len(events)
         facts = load_facts(engine)

@@ -26,7 +26,6 @@ class Nothing:
 
 
 class Clumsy(Owner[Nothing]):
-    empty = Nothing()
     resets = True
 
     @handles(PrivateInt)

@@ -48,7 +48,7 @@ def test_display_order_is_ordinal_so_case_matters():
 
 def test_greyed_entries_are_displayed_last_and_every_entry_keeps_its_slot():
     state = at_roster(roster(PELL, ALT, ORLA, ME, deleting={ME, ALT}))[SelectionState]
-    shown = [(each.name, each.slot) for each in state.displayed]
+    shown = [(each.name, each.slot) for each in display_order(state.characters)]
     assert shown == [("Orla", 2), ("Pell", 0), ("Edric", 3), ("Lorn", 1)]
 
 
