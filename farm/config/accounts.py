@@ -1,7 +1,7 @@
 """Reads `[accounts.*]`: merges `[defaults]`, a range and an account's own table, and checks the result."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from farm.config.model import AccountConfig, AccountSettings
@@ -30,12 +30,16 @@ class Layers:
         giving = (layer for layer in reversed(self.tables) if any(layer.gives(key) for key in keys))
         return next(giving, self.tables[-1])
 
+    @property
+    def password_key(self) -> str | None:
+        """The key that gives the account its password, or None if that is left to the secrets file."""
+        layer = self.deciding(*PASSWORD_KEYS)
+        return next((layer.key(key) for key in PASSWORD_KEYS if layer.gives(key)), None)
+
     def options_key(self, *options: Option) -> str:
         """The key of the last `options` table that sets any of `options`. One must."""
-        titles = {option.title for option in options}
-        return next(layer for layer in reversed(self.tables) if titles & layer.values.options.keys()).key(
-            "options"
-        )
+        setting = [layer for layer in self.tables if layer.values.options.keys() & options]
+        return setting[-1].key("options")
 
 
 class TooManyAccountsError(Exception):
@@ -132,7 +136,6 @@ def _numbered(value: object, number: str) -> object:
     return value
 
 
-_OPTIONS_BY_TITLE = {option.title: option for option in Option}
 EXCLUSIVE_OPTIONS = (Option.IGNORE_FELLOWSHIP_REQUESTS, Option.FELLOWSHIP_AUTO_ACCEPT_REQUESTS)
 
 
@@ -141,23 +144,17 @@ def merge_accounts(
 ) -> dict[str, AccountConfig]:
     """Every account, as yet with no password. One whose server is in doubt has an empty `server`."""
     accounts = {layers.label: _account(layers, servers, findings) for layers in declared}
-    for sharing in _sharing_a_name(
-        {label: account.login for label, account in accounts.items()}, accounts, declared
-    ):
+    tables = {layers.label: layers for layers in declared}
+    for labels in _sharing_a_name(accounts.values(), lambda each: each.login):
         findings.error(
-            sharing[-1].deciding("login").key("login"),
-            f"{_labels(sharing)} have the same login on one server, and would keep throwing each other out; "
+            tables[labels[-1]].deciding("login").key("login"),
+            f"{listed(labels)} have the same login on one server, and would keep throwing each other out; "
             "give each its own (in a range, use {n})",
         )
-    new_names = {
-        label: account.create.name
-        for label, account in accounts.items()
-        if account.create and account.create.name
-    }
-    for sharing in _sharing_a_name(new_names, accounts, declared):
+    for labels in _sharing_a_name(accounts.values(), lambda each: each.create.name if each.create else None):
         findings.error(
-            sharing[-1].deciding("create").key("create", "name"),
-            f'a name is for a single account, but {_labels(sharing)} have this one; use {{ prefix = "..." }}',
+            tables[labels[-1]].deciding("create").key("create", "name"),
+            f'a name is for a single account, but {listed(labels)} have this one; use {{ prefix = "..." }}',
         )
     return accounts
 
@@ -187,19 +184,15 @@ def _server(layers: Layers, servers: Collection[str], findings: Findings) -> str
     if name is not None and name in servers:
         return name
     choices = f"; the servers are {listed(list(servers))}"
-    if name is None:
-        findings.error(layer.key("server"), f"missing, and needed with more than one server{choices}")
-    else:
-        findings.error(
-            layer.key("server"), f"unknown server {quoted(name)}{suggestion(name, servers) or choices}"
-        )
+    cause = f"missing, and needed with more than one server{choices}"
+    if name is not None:
+        cause = f"unknown server {quoted(name)}{suggestion(name, servers) or choices}"
+    findings.error(layer.key("server"), cause)
     return ""
 
 
 def _options(layers: Layers, findings: Findings) -> dict[Option, bool]:
-    options = {
-        _OPTIONS_BY_TITLE[title]: on for layer in layers.tables for title, on in layer.values.options.items()
-    }
+    options = {option: on for layer in layers.tables for option, on in layer.values.options.items()}
     if all(options.get(option) for option in EXCLUSIVE_OPTIONS):
         findings.error(
             layers.options_key(*EXCLUSIVE_OPTIONS),
@@ -210,15 +203,11 @@ def _options(layers: Layers, findings: Findings) -> dict[Option, bool]:
 
 
 def _sharing_a_name(
-    names: Mapping[str, str], accounts: Mapping[str, AccountConfig], declared: Sequence[Layers]
-) -> list[list[Layers]]:
-    """The groups of accounts that have one name on one server. ACE ignores case."""
+    accounts: Iterable[AccountConfig], name_of: Callable[[AccountConfig], str | None]
+) -> list[list[str]]:
+    """The labels of each group of accounts that have one name on one server. ACE ignores case."""
     groups = defaultdict(list)
-    for layers in declared:
-        if layers.label in names and (server := accounts[layers.label].server):
-            groups[server, names[layers.label].lower()].append(layers)
+    for account in accounts:
+        if account.server and (name := name_of(account)):
+            groups[account.server, name.lower()].append(account.label)
     return [group for group in groups.values() if len(group) > 1]
-
-
-def _labels(group: Sequence[Layers]) -> str:
-    return listed([layers.label for layers in group])

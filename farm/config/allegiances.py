@@ -1,6 +1,7 @@
 """Reads `[allegiances.*]`: who swears to whom, as a tree that hangs from the monarch."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from farm.config.fellowships import check_one_server, pick, pick_one
 from farm.config.model import AccountConfig, AllegianceConfig, Member
@@ -47,67 +48,61 @@ def _identity(member: Member, accounts: Mapping[str, AccountConfig]) -> tuple[st
     return member.label, (accounts[member.label].character_name(member) or "").lower()
 
 
+@dataclass
 class _Tree:
-    """One table while it is read."""
+    """Reads one table, and holds the oaths that it has given so far."""
 
-    def __init__(
-        self,
-        section: Section[AllegianceTable],
-        accounts: Mapping[str, AccountConfig],
-        directory: Directory,
-        findings: Findings,
-    ) -> None:
-        self._section = section
-        self._accounts = accounts
-        self._directory = directory
-        self._findings = findings
-        self._spellings: dict[tuple[str, str], Member] = {}
-        self._patrons: dict[Member, Member] = {}
-        self._vassals: dict[Member, list[Member]] = {}
-        self._keys: dict[Member, str] = {}
+    section: Section[AllegianceTable]
+    accounts: Mapping[str, AccountConfig]
+    directory: Directory
+    findings: Findings
+    spellings: dict[tuple[str, str], Member] = field(default_factory=dict)
+    patrons: dict[Member, Member] = field(default_factory=dict)
+    vassals: dict[Member, list[Member]] = field(default_factory=dict)
+    keys: dict[Member, str] = field(default_factory=dict)
 
     def read(self, name: str) -> AllegianceConfig | None:
-        known_before = self._findings.problems
+        known_before = self.findings.problems
         monarch = self._read_monarch()
         self._read_vassals(monarch)
         if monarch is None:
             return None
         reached = [monarch]
         for patron in reached:
-            reached += self._vassals.get(patron, ())
+            reached += self.vassals.get(patron, ())
         # An oath that was refused cuts off all below it, which is no second mistake.
-        if self._findings.problems == known_before:
+        if self.findings.problems == known_before:
             self._report_strays(monarch, set(reached))
-        return AllegianceConfig(name, monarch, tuple((each, self._patrons[each]) for each in reached[1:]))
+        return AllegianceConfig(name, monarch, tuple((each, self.patrons[each]) for each in reached[1:]))
 
     def _read_monarch(self) -> Member | None:
-        key = self._section.key("monarch")
-        if not self._section.gives("monarch"):
-            self._findings.error(key, 'missing; give a label or label/Character, as in monarch = "orla"')
-        written = self._section.values.monarch
+        key = self.section.key("monarch")
+        if not self.section.gives("monarch"):
+            self.findings.error(key, 'missing; give a label or label/Character, as in monarch = "orla"')
+        written = self.section.values.monarch
         return self._one(written, key) if written else None
 
     def _read_vassals(self, monarch: Member | None) -> None:
-        section = self._section
+        section = self.section
         if not any(section.values.vassals.values()) and "vassals" not in section.refused:
-            self._findings.error(
+            self.findings.error(
                 section.key("vassals"), 'no vassals; list each patron\'s, as in vassals = { orla = ["pell"] }'
             )
         for written, targets in section.values.vassals.items():
             key = section.key("vassals", written)
             patron = self._one(written, key)
-            vassals = pick(targets, key, self._directory, self._findings)
+            vassals = pick(targets, key, self.directory, self.findings)
             if patron is None:
                 continue
-            self._keys[patron] = key
+            self.keys[patron] = key
             for vassal in map(self._first_spelling, vassals):
                 if fault := self._fault_in_oath(vassal, patron, monarch):
-                    self._findings.error(key, fault)
-                elif vassal not in self._patrons:
-                    self._patrons[vassal] = patron
-                    self._vassals.setdefault(patron, []).append(vassal)
-            if (count := len(self._vassals.get(patron, ()))) > MOST_VASSALS:
-                self._findings.error(
+                    self.findings.error(key, fault)
+                elif vassal not in self.patrons:
+                    self.patrons[vassal] = patron
+                    self.vassals.setdefault(patron, []).append(vassal)
+            if (count := len(self.vassals.get(patron, ()))) > MOST_VASSALS:
+                self.findings.error(
                     key,
                     f"{count} vassals, but a patron has at most {MOST_VASSALS}; move some to another patron",
                 )
@@ -120,36 +115,36 @@ class _Tree:
             )
         if vassal == monarch:
             return f"{vassal} is the monarch, who swears to nobody; take it out of this list"
-        if (other := self._patrons.get(vassal, patron)) != patron:
+        if (other := self.patrons.get(vassal, patron)) != patron:
             return f"{vassal} already swears to {other}, and has only one patron; keep one of the two"
         return None
 
     def _report_strays(self, monarch: Member, settled: set[Member]) -> None:
         """Report each branch that does not reach the monarch, once, at its top."""
-        for patron in self._vassals:
+        for patron in self.vassals:
             line: dict[Member, None] = {}
             top = patron
-            while top not in settled and top not in line and top in self._patrons:
+            while top not in settled and top not in line and top in self.patrons:
                 line[top] = None
-                top = self._patrons[top]
+                top = self.patrons[top]
             if top in line:
                 cycle = [*list(line)[list(line).index(top) :], top]
-                self._findings.error(
-                    self._keys[top],
+                self.findings.error(
+                    self.keys[top],
                     f"a cycle, {quoted(' swears to '.join(map(str, cycle)))}; "
                     f"have one of them swear to {monarch} instead",
                 )
             elif top not in settled:
-                self._findings.error(
-                    self._keys[top],
+                self.findings.error(
+                    self.keys[top],
                     f"{top} is neither the monarch nor a vassal; list it under {monarch} or a vassal, "
                     "naming the same character in both places",
                 )
             settled.update(line, [top])
 
     def _one(self, written: str, key: str) -> Member | None:
-        member = pick_one(written, key, self._directory, self._findings)
+        member = pick_one(written, key, self.directory, self.findings)
         return member and self._first_spelling(member)
 
     def _first_spelling(self, member: Member) -> Member:
-        return self._spellings.setdefault(_identity(member, self._accounts), member)
+        return self.spellings.setdefault(_identity(member, self.accounts), member)

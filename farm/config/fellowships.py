@@ -113,7 +113,7 @@ def _schedule(
         try:
             windows.append(parse_window(entry))
         except WindowError as error:
-            for cause in error.causes:
+            for cause in error.args:
                 findings.error(key, f"window {number}: {cause}")
     return Schedule(farm.values.timezone or "UTC", tuple(windows))
 

@@ -1,7 +1,7 @@
 """Reads a file into a `Config`. Every check runs, whatever the others found, so one run reports it all."""
 
 import os.path
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -21,6 +21,10 @@ from farm.config.values import metrics_address
 
 _METRICS_VARIABLE = "FARM_METRICS"
 _NAMED_TABLES = ("servers", "accounts", "fellowships", "allegiances")
+_IF_NONE = {
+    "servers": 'no server; add a table such as [servers.home] with host = "127.0.0.1"',
+    "accounts": "no account; add a table such as [accounts.orla]",
+}
 _MOST_ACCOUNTS_IN_FULL_DETAIL = 200
 
 
@@ -30,8 +34,7 @@ Check = Callable[[Config, Findings], object]
 
 def load_config(path: Path, environ: Mapping[str, str], *checks: Check) -> Config:
     """Read the config at `path`, with its passwords, and make the further `checks`. Raises `ConfigError`."""
-    config, _ = check_config(path, environ, *checks)
-    return config
+    return check_config(path, environ, *checks)[0]
 
 
 def check_config(
@@ -39,30 +42,35 @@ def check_config(
 ) -> tuple[Config, tuple[Problem, ...]]:
     """Do as `load_config` does, and also give the warnings as data."""
     findings = Findings()
-    draft = _read_draft(path, findings)
-    passwords = Passwords(path, draft.farm, environ, findings)
+    declared = read_declared(path, read_config(path), findings)
+    passwords = Passwords(path, declared.farm, environ, findings)
     accounts = {
-        layers.label: replace(draft.config.accounts[layers.label], password=passwords.of(layers))
-        for layers in draft.declared
+        layers.label: replace(declared.config.accounts[layers.label], password=passwords.of(layers))
+        for layers in declared.layers
     }
-    passwords.warn_of_open_config(draft.declared)
-    metrics = _metrics(draft.config.metrics, environ, findings)
+    passwords.warn_of_open_config(declared.layers)
+    metrics = declared.config.metrics
+    if override := environ.get(_METRICS_VARIABLE, "").strip():
+        try:
+            metrics = metrics_address(override)
+        except ValueError as error:
+            findings.error(_METRICS_VARIABLE, str(error))
     # Unlike Path.is_file, this never raises.
-    if os.path.isfile(draft.config.state_dir):  # noqa: PTH113
-        findings.error("farm.state_dir", f"{draft.config.state_dir} is a file; name a folder")
+    if os.path.isfile(declared.config.state_dir):  # noqa: PTH113
+        findings.error("farm.state_dir", f"{declared.config.state_dir} is a file; name a folder")
     for check in checks:
-        check(draft.config, findings)
+        check(declared.config, findings)
     findings.raise_errors(path)
     warnings = tuple(problem.line(path) for problem in findings.problems)
-    return replace(draft.config, accounts=accounts, metrics=metrics, warnings=warnings), findings.problems
+    return replace(declared.config, accounts=accounts, metrics=metrics, warnings=warnings), findings.problems
 
 
 def load_without_passwords(path: Path, *, needs_accounts: bool = True) -> Config:
     """All that the file at `path` says by itself. Every password is empty. Raises `ConfigError`."""
     findings = Findings()
-    draft = _read_draft(path, findings, needs_accounts=needs_accounts)
+    declared = read_declared(path, read_config(path), findings, _IF_NONE if needs_accounts else ["servers"])
     findings.raise_errors(path)
-    return replace(draft.config, warnings=tuple(problem.line(path) for problem in findings.problems))
+    return replace(declared.config, warnings=tuple(problem.line(path) for problem in findings.problems))
 
 
 def load_directory(path: Path) -> Directory:
@@ -79,20 +87,23 @@ def directory_of(config: Config) -> Directory:
 
 
 @dataclass(frozen=True)
-class _Draft:
+class Declared:
     """All that the file says by itself: no password, and nothing from the environment."""
 
     config: Config
+    file: FileTable
     farm: Section[FarmTable]
-    declared: Sequence[Layers]
+    layers: Sequence[Layers]
 
 
-def _read_draft(path: Path, findings: Findings, *, needs_accounts: bool = True) -> _Draft:
-    file = read_section(FileTable, read_config(path), (), findings)
-    if not file.values.servers and "servers" not in file.refused:
-        findings.error("servers", 'no server; add a table such as [servers.home] with host = "127.0.0.1"')
-    if needs_accounts and not file.values.accounts and "accounts" not in file.refused:
-        findings.error("accounts", "no account; add a table such as [accounts.orla]")
+def read_declared(
+    path: Path, document: object, findings: Findings, required: Collection[str] = tuple(_IF_NONE)
+) -> Declared:
+    """Read a config's `document`, which must have a table of each `required` kind."""
+    file = read_section(FileTable, document, (), findings)
+    for kind in required:
+        if not getattr(file.values, kind) and kind not in file.refused:
+            findings.error(kind, _IF_NONE[kind])
     farm = read_section(FarmTable, file.values.farm, ("farm",), findings)
     tables = {kind: by_trimmed_name(getattr(file.values, kind), kind, findings) for kind in _NAMED_TABLES}
     servers = read_servers(tables["servers"], findings)
@@ -116,15 +127,4 @@ def _read_draft(path: Path, findings: Findings, *, needs_accounts: bool = True) 
     )
     allegiances = read_allegiances(tables["allegiances"], accounts, directory_of(config), findings)
     warn_of_crowding(config, findings)
-    return _Draft(replace(config, allegiances=allegiances), farm, declared)
-
-
-def _metrics(
-    configured: tuple[str, int] | None, environ: Mapping[str, str], findings: Findings
-) -> tuple[str, int] | None:
-    override = environ.get(_METRICS_VARIABLE, "").strip()
-    try:
-        return metrics_address(override) if override else configured
-    except ValueError as error:
-        findings.error(_METRICS_VARIABLE, str(error))
-        return None
+    return Declared(replace(config, allegiances=allegiances), file.values, farm, declared)

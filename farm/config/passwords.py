@@ -8,10 +8,10 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
-from farm.config.accounts import PASSWORD_KEYS, Layer, Layers
+from farm.config.accounts import PASSWORD_KEYS, Layers
 from farm.config.files import MissingFileError, UnreadableError, beside, read_text, read_toml
 from farm.config.problems import Findings
-from farm.config.schema import FarmTable
+from farm.config.schema import AccountTable, FarmTable
 from farm.config.tables import Section
 from farm.config.values import UNQUOTED_PASSWORD, composed
 from farm.wire.text import MAX_PASSWORD_LENGTH, unsupported_character
@@ -19,6 +19,10 @@ from farm.wire.text import MAX_PASSWORD_LENGTH, unsupported_character
 _VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _FINAL_NEWLINE = re.compile(r"\r?\n\Z")
 _WAYS = "password_env, password_file, password_keyring or password"
+
+
+class _NoPasswordError(Exception):
+    """The place that an account names gave no password. The text gives the cause and the way out."""
 
 
 class Passwords:
@@ -32,33 +36,33 @@ class Passwords:
         self._environ = environ
         self._findings = findings
         self._read_text = cache(read_text)
-        self._keyring = SystemKeyring()
+        self._failure = ""
+        """Why the system keyring cannot be asked, once it has failed."""
         self._secrets = self._read_secrets()
 
     def of(self, layers: Layers) -> str:
         """An account's password. Where it has none that is usable, that is reported."""
         layer = layers.deciding(*PASSWORD_KEYS)
-        table = layer.values
-        if layer.refused.intersection(PASSWORD_KEYS):
+        key = layers.password_key or layer.key()
+        secrets_refused = self._farm.gives("secrets") and self._secrets is None
+        if layer.refused.intersection(PASSWORD_KEYS) or (secrets_refused and not layers.password_key):
             return ""
-        if table.password is not None:
-            return self._checked(table.password, layer.key("password"), "the password")
-        if table.password_env is not None:
-            return self._from_environment(table.password_env, layer.key("password_env"))
-        if table.password_file is not None:
-            return self._from_file(table.password_file, layer.key("password_file"))
-        if table.password_keyring is not None:
-            return self._from_keyring(table.password_keyring, layers.label, layer.key("password_keyring"))
-        return self._from_secrets(layers.label, layer)
+        try:
+            password, subject = self._look_up(layer.values, layers.label, key)
+        except _NoPasswordError as error:
+            self._findings.error(key, str(error))
+            return ""
+        self._check(password, key, subject)
+        return password
 
     def warn_of_open_config(self, declared: Iterable[Layers]) -> None:
         """Warn if others can read a config that holds a password. In a private folder any mode will do."""
         holding = (layer for layers in declared for layer in layers.tables if layer.values.password)
-        if (layer := next(holding, None)) and others_may_reach(self._path):
+        if (layer := next(holding, None)) and _others_may_reach(self._path):
             self._warn_if_open(self._path, layer.key("password"))
 
     def _warn_if_open(self, path: Path, key: str) -> None:
-        if others_may_read(path):
+        if _allows(path, _OTHERS_READ):
             command = shlex.join(("chmod", "600", str(path)))
             self._findings.warn(key, f"other users can read the passwords in {path.name}; run `{command}`")
 
@@ -69,7 +73,7 @@ class Passwords:
         try:
             lines = read_toml(path)
         except UnreadableError as error:
-            self._report_unreadable(key, written, error)
+            self._findings.error(key, _unreadable(written, error))
             return None
         self._warn_if_open(path, key)
         secrets: dict[str, object] = {}
@@ -78,60 +82,75 @@ class Passwords:
                 self._findings.error(key, f"{written}: two labels differ only in case or spaces; keep one")
         return secrets
 
-    def _report_unreadable(self, key: str, written: str, error: UnreadableError) -> None:
-        missing = isinstance(error, MissingFileError)
-        way_out = "; create it, or correct its path, which is relative to the config" if missing else ""
-        self._findings.error(key, f"{written}: {error}{way_out}")
+    def _look_up(self, table: AccountTable, label: str, key: str) -> tuple[str, str]:
+        """Give the password and what a message calls it. Raises `_NoPasswordError`."""
+        if table.password is not None:
+            return table.password, "the password"
+        if name := table.password_env:
+            return self._from_environment(name), f"the password in {name}"
+        if file := table.password_file:
+            return self._from_file(file, key), f"the password in {file}"
+        if entry := table.password_keyring:
+            return self._from_keyring(entry, label), f"the password of {label} in the keyring"
+        return self._from_secrets(label), f"the password of {label} in {self._farm.values.secrets}"
 
-    def _from_keyring(self, entry: str, label: str, key: str) -> str:
-        try:
-            password = self._keyring.password(entry, label)
-        except KeyringError as error:
-            self._findings.error(key, str(error))
-            return ""
-        return self._checked(password, key, f"the password of {label} in the keyring")
-
-    def _from_environment(self, name: str, key: str) -> str:
+    def _from_environment(self, name: str) -> str:
         if name in self._environ:
-            return self._checked(self._environ[name], key, f"the password in {name}")
-        if _VARIABLE_NAME.fullmatch(name):
-            self._findings.error(
-                key, f"the environment variable {name} is not set; set it where the farm is started"
-            )
-        else:
+            return self._environ[name]
+        if not _VARIABLE_NAME.fullmatch(name):
             # Not shown: what is no variable's name may well be the password itself.
-            self._findings.error(key, 'must be the name of an environment variable, such as "ORLA_PASSWORD"')
-        return ""
+            raise _NoPasswordError('must be the name of an environment variable, such as "ORLA_PASSWORD"')
+        raise _NoPasswordError(
+            f"the environment variable {name} is not set; set it where the farm is started"
+        )
 
     def _from_file(self, written: str, key: str) -> str:
         path = beside(self._path, written)
         try:
             text = self._read_text(path)
         except UnreadableError as error:
-            self._report_unreadable(key, written, error)
-            return ""
+            raise _NoPasswordError(_unreadable(written, error)) from None
         self._warn_if_open(path, key)
-        return self._checked(_FINAL_NEWLINE.sub("", text), key, f"the password in {written}")
+        return _FINAL_NEWLINE.sub("", text)
 
-    def _from_secrets(self, label: str, layer: Layer) -> str:
+    def _from_secrets(self, label: str) -> str:
         file = self._farm.values.secrets
-        if not self._farm.gives("secrets"):
-            self._findings.error(
-                layer.key(), f"no password; give {_WAYS}, or name a secrets file in farm.secrets"
-            )
         if self._secrets is None:
-            return ""
-        password = self._secrets.get(label)
-        subject = f"the password of {label} in {file}"
-        if isinstance(password, str):
-            return self._checked(password, layer.key(), subject)
-        if password is None:
-            self._findings.error(layer.key(), f'no password; add {label} = "..." to {file}, or give {_WAYS}')
-        else:
-            self._findings.error(layer.key(), f"{subject} {UNQUOTED_PASSWORD}")
-        return ""
+            raise _NoPasswordError(f"no password; give {_WAYS}, or name a secrets file in farm.secrets")
+        if label not in self._secrets:
+            raise _NoPasswordError(f'no password; add {label} = "..." to {file}, or give {_WAYS}')
+        if not isinstance(password := self._secrets[label], str):
+            raise _NoPasswordError(f"the password of {label} in {file} {UNQUOTED_PASSWORD}")
+        return password
 
-    def _checked(self, password: str, key: str, subject: str) -> str:
+    def _from_keyring(self, entry: str, label: str) -> str:
+        """Ask the system keyring, but not again after a failure: each try can open a prompt."""
+        service, user = map(str.strip, entry.rsplit("/", 1) if "/" in entry else (entry, label))
+        if not (service and user):
+            raise _NoPasswordError('must be "SERVICE" or "SERVICE/USER", such as "acfarm"')
+        password = None if self._failure else self._ask_keyring(service, user)
+        if password is None:
+            command = shlex.join(("keyring", "set", service, user))
+            raise _NoPasswordError(self._failure or f"the keyring has no such entry; add it with `{command}`")
+        return password
+
+    def _ask_keyring(self, service: str, user: str) -> str | None:
+        try:
+            import keyring.errors  # noqa: PLC0415 - an extra, and slow to import
+        except ImportError:
+            self._failure = "keyring support is not installed; install acfarm with its extra, acfarm[keyring]"
+            return None
+        try:
+            return keyring.get_password(service, user)
+        except keyring.errors.KeyringLocked:
+            self._failure = "the keyring is locked; unlock it and try again"
+        except keyring.errors.NoKeyringError:
+            self._failure = "this system has no keyring; use password_env, password_file or a secrets file"
+        except Exception as error:  # noqa: BLE001 - each backend has its own, whose text could hold anything
+            self._failure = f"the keyring failed with {type(error).__name__}; see `keyring diagnose`"
+        return None
+
+    def _check(self, password: str, key: str, subject: str) -> None:
         if fault := password_fault(password):
             self._findings.error(key, f"{subject} {fault}")
         elif not password.isascii():
@@ -144,7 +163,11 @@ class Passwords:
             self._findings.warn(
                 key, f"{subject} holds a control character; to keep a backslash, use 'single quotes'"
             )
-        return password
+
+
+def _unreadable(written: str, error: UnreadableError) -> str:
+    way_out = "; create it, or correct its path, which is relative to the config"
+    return f"{written}: {error}{way_out if isinstance(error, MissingFileError) else ''}"
 
 
 def password_fault(password: str) -> str | None:
@@ -164,54 +187,11 @@ def password_fault(password: str) -> str | None:
     return None
 
 
-class KeyringError(Exception):
-    """The keyring gave no password. The text gives the cause and the way out."""
-
-
-class SystemKeyring:
-    """Asks the system keyring for passwords, but not again after a failure: each try can open a prompt."""
-
-    def __init__(self) -> None:
-        self._failure = ""
-
-    def password(self, entry: str, label: str) -> str:
-        """The password at `SERVICE/USER`, or at `SERVICE` with `label` as the user. Raises `KeyringError`."""
-        service, user = map(str.strip, entry.rsplit("/", 1) if "/" in entry else (entry, label))
-        if not (service and user):
-            raise KeyringError('must be "SERVICE" or "SERVICE/USER", such as "acfarm"')
-        password = None if self._failure else self._ask(service, user)
-        if password is None:
-            command = shlex.join(("keyring", "set", service, user))
-            raise KeyringError(self._failure or f"the keyring has no such entry; add it with `{command}`")
-        return password
-
-    def _ask(self, service: str, user: str) -> str | None:
-        try:
-            import keyring.errors  # noqa: PLC0415 - an extra, and slow to import
-        except ImportError:
-            self._failure = "keyring support is not installed; install acfarm with its extra, acfarm[keyring]"
-            return None
-        try:
-            return keyring.get_password(service, user)
-        except keyring.errors.KeyringLocked:
-            self._failure = "the keyring is locked; unlock it and try again"
-        except keyring.errors.NoKeyringError:
-            self._failure = "this system has no keyring; use password_env, password_file or a secrets file"
-        except Exception as error:  # noqa: BLE001 - each backend has its own, whose text could hold anything
-            self._failure = f"the keyring failed with {type(error).__name__}; see `keyring diagnose`"
-        return None
-
-
 _OTHERS_READ = stat.S_IRGRP | stat.S_IROTH
 _OTHERS_ENTER = stat.S_IXGRP | stat.S_IXOTH
 
 
-def others_may_read(path: Path) -> bool:
-    """Whether the file's own mode lets its group or everybody read it."""
-    return _allows(path, _OTHERS_READ)
-
-
-def others_may_reach(path: Path) -> bool:
+def _others_may_reach(path: Path) -> bool:
     """Whether every folder above the file lets others in."""
     return all(_allows(folder, _OTHERS_ENTER) for folder in path.resolve().parents)
 

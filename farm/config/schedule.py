@@ -146,11 +146,7 @@ _ON_A_12_HOUR_CLOCK = re.compile(r"[1-9]|1[0-2]")
 
 
 class WindowError(ValueError):
-    """Everything that is wrong with one entry."""
-
-    def __init__(self, *causes: str) -> None:
-        super().__init__("\n".join(causes))
-        self.causes = causes
+    """Everything that is wrong with one entry. Each of `args` is a cause."""
 
 
 def parse_window(written: object) -> Window:

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, WithJsonSchema
 from farm.config.model import AccountSettings, FarmSettings, FellowshipSettings, ServerSettings
 from farm.config.schedule import WINDOW_SCHEMA
 from farm.config.tables import Table
-from farm.config.values import ANY_CASE, Duration, GameName, Host, OptionsByTitle, Password, Text
+from farm.config.values import ANY_CASE, Duration, GameName, Host, Options, Password, Text
 
 
 class FarmTable(Table, FarmSettings, frozen=True):
@@ -49,7 +49,7 @@ class AccountTable(Table, AccountSettings, frozen=True):
         Text | None,
         'The system keyring\'s entry: `"SERVICE/USER"`, or `"SERVICE"` with the label as the user.',
     ] = None
-    options: Annotated[OptionsByTitle, "Character options, such as `{ AllowGive = false }`."] = {}
+    options: Annotated[Options, "Character options, such as `{ AllowGive = false }`."] = {}
 
 
 class FellowshipTable(Table, FellowshipSettings, frozen=True):

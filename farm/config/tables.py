@@ -10,7 +10,7 @@ from pydantic_core import ErrorDetails
 from farm.config.problems import Findings, dotted, quoted, suggestion
 
 # No message is made from the value that was refused: it could be a password.
-_MESSAGES = {
+MESSAGES = {
     "string_type": "must be text in quotes",
     "int_type": "must be a whole number, without quotes",
     "bool_type": "must be true or false, without quotes",
@@ -126,7 +126,7 @@ def _message_of(fault: ErrorDetails, schema: type[Table]) -> str:
     if fault["type"] == "extra_forbidden":
         known = _table_at(fault["loc"][:-1], schema).model_fields
         return "unknown key" + (suggestion(str(last), known) or f"; the keys here are {', '.join(known)}")
-    template = _MESSAGES.get(fault["type"])
+    template = MESSAGES.get(fault["type"])
     message = template.format_map(fault.get("ctx", {})) if template else fault["msg"]
     return f"item {last + 1}: {message}" if isinstance(last, int) else message
 

@@ -202,12 +202,12 @@ def _known_option(name: str) -> str:
     return name
 
 
-def _by_title(values: dict[str, bool]) -> dict[str, bool]:
-    spelt: dict[str, str] = {}
+def _by_option(values: dict[str, bool]) -> dict[Option, bool]:
+    spelt: dict[Option, str] = {}
     for name in values:
-        if (other := spelt.setdefault(_option(name).title, name)) != name:
+        if (other := spelt.setdefault(_option(name), name)) != name:
             raise ValueError(f"{quoted(other)} and {quoted(name)} are the same option; keep one")
-    return {title: values[name] for title, name in spelt.items()}
+    return {option: values[name] for option, name in spelt.items()}
 
 
 ANY_CASE = BeforeValidator(_lower_case)
@@ -236,9 +236,9 @@ MetricsAddress = Annotated[
     PlainSerializer(lambda address: "{}:{}".format(*address) if address else False),
     WithJsonSchema({"anyOf": [{"type": "string"}, _OFF_SCHEMA]}),
 ]
-OptionsByTitle = Annotated[
-    dict[Annotated[str, AfterValidator(_known_option)], bool],
-    AfterValidator(_by_title),
+Options = Annotated[
+    dict[Option, bool],
+    written_as(dict[Annotated[str, AfterValidator(_known_option)], bool], _by_option),
     WithJsonSchema(
         {
             "type": "object",

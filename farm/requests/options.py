@@ -5,15 +5,14 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from farm.config.values import OptionsByTitle
+from farm.config.accounts import EXCLUSIVE_OPTIONS
+from farm.config.values import Options
 from farm.planning.account import PlannedAccount
 from farm.requests.declaring import TARGET, request
 from farm.requests.runner import RequestRunner, Task, done, failed, predicament
 from farm.runtime.signals import Outcome
 from farm.runtime.social.options import OptionsState, SetOptions
 from farm.wire.option_table import Option
-
-_EXCLUSIVE = (Option.IGNORE_FELLOWSHIP_REQUESTS.title, Option.FELLOWSHIP_AUTO_ACCEPT_REQUESTS.title)
 
 
 @request("options.get", TARGET)
@@ -30,21 +29,21 @@ def get_options(runner: RequestRunner, bot: PlannedAccount) -> Outcome:
     )
 
 
-def _possible(options: dict[str, bool]) -> dict[str, bool]:
+def _possible(options: dict[Option, bool]) -> dict[Option, bool]:
     if not options:
         raise ValueError("name at least one option")
-    if all(options.get(title) for title in _EXCLUSIVE):
-        raise ValueError(f"{' and '.join(_EXCLUSIVE)} cannot both be on")
+    if all(map(options.get, EXCLUSIVE_OPTIONS)):
+        raise ValueError(f"{' and '.join(option.title for option in EXCLUSIVE_OPTIONS)} cannot both be on")
     return options
 
 
-_Changes = Annotated[OptionsByTitle, AfterValidator(_possible)]
+_Changes = Annotated[Options, AfterValidator(_possible)]
 
 
 @request("options.set", TARGET)
 def set_options(runner: RequestRunner, bot: PlannedAccount, options: _Changes) -> Task:
     """Turn options on or off. `options` is an object of name: boolean."""
-    changes = {option: options[option.title] for option in Option if option.title in options}
+    changes = {option: options[option] for option in Option if option in options}
     outcome = yield from runner.do(bot, SetOptions(changes))
     configured = bot.desired.options if bot.desired else {}
     contrary = [option.title for option, on in changes.items() if configured.get(option, on) != on]

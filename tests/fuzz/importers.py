@@ -12,11 +12,11 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 from openpyxl import Workbook
 
 from farm.tools.importing import openac, server_list, spreadsheet, thwarg
-from farm.tools.importing.destination import Destination, RefusedError
+from farm.tools.importing.destination import Destination
 from farm.tools.importing.merge import plan_accounts, plan_server
 from farm.tools.importing.placement import Answers
 from farm.tools.importing.saving import draft
-from farm.tools.importing.sources import SourceError
+from farm.tools.importing.sources import RefusedError
 from tests.captures import DATA
 from tests.fuzz.targets import Target, refusing
 
@@ -35,12 +35,12 @@ class _FirstChoice:
 
 
 def _importing(read, lay_out=Path.write_bytes, plan=plan_accounts):
-    @refusing(SourceError, RefusedError)
+    @refusing(RefusedError, RefusedError)
     def run(data):
         with TemporaryDirectory() as folder:
             source = Path(folder, "source")
             lay_out(source, data)
-            destination = Destination.read(Path(folder, "farm.toml"))
+            destination = Destination(Path(folder, "farm.toml"))
             planned = plan(read(source), destination, Answers(None, 3, _FirstChoice()))
             if planned.changes:
                 result = draft(planned, destination)

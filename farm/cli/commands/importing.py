@@ -12,11 +12,11 @@ from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fai
 from farm.cli.output import console, print_error, print_json, print_line, printable, show, table
 from farm.config.problems import quoted
 from farm.model.wording import counted
-from farm.tools.importing.destination import Destination, RefusedError
+from farm.tools.importing.destination import Destination
 from farm.tools.importing.merge import NewAccount, Plan, plan_accounts, plan_server
 from farm.tools.importing.placement import Answers
 from farm.tools.importing.saving import draft, save
-from farm.tools.importing.sources import READERS, FoundServer, SourceError
+from farm.tools.importing.sources import READERS, FoundServer, RefusedError, read_source
 
 app = typer.Typer()
 
@@ -47,14 +47,14 @@ def import_(
         refuse(f"unknown kind {quoted(kind)}; the kinds are {', '.join(READERS)}")
     planner = plan_server if kind == "servers" else plan_accounts
     try:
-        found = READERS[kind](path)
-        destination = Destination.read(config)
+        found = read_source(kind, path)
+        destination = Destination(config)
         plan = planner(found, destination, Answers(server, max_sessions, _Terminal()))
         if plan.changes:
             result = draft(plan, destination)
             if not dry_run:
                 save(result, destination)
-    except (SourceError, RefusedError) as error:
+    except RefusedError as error:
         refuse(*error.args)
     except OSError as error:
         fail(Exit.FAILED, f"{error.filename or config}: {error.strerror}; nothing was changed")

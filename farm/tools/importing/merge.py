@@ -11,16 +11,14 @@ from farm.config.problems import Findings, Severity, listed
 from farm.config.targets import MAX_ACCOUNTS
 from farm.config.values import composed
 from farm.model.passwords import HIDDEN, PASSWORD_COMMAND, without_password
-from farm.tools.importing.destination import Destination, RefusedError
-from farm.tools.importing.placement import Answers, NewServer, Placement, names_for
-from farm.tools.importing.sources import Found, FoundAccount, Skipped
+from farm.tools.importing.destination import Destination
+from farm.tools.importing.placement import Answers, NewServer, Placement, names_for, slug
+from farm.tools.importing.sources import Found, FoundAccount, RefusedError, Skipped
 
 # The game's client takes `@` for `/`, so a line that begins with it can still be meant for a plugin.
 _PLUGIN_COMMAND = re.compile(r"@(vt|ub|mt|tf)\b", re.IGNORECASE)
 _NOT_IN_TAGS = re.compile(r"\s*[,/]\s*")
 _ESSENTIAL_KEYS = ("login", "password_env")
-# Without its `character`, an account would play its default one, which may be somebody's main.
-_STAND_INS = {"character": "ask"}
 
 
 @dataclass(frozen=True)
@@ -57,19 +55,13 @@ def entry_for(account: FoundAccount) -> Entry:
     if essential := next((key for key in _ESSENTIAL_KEYS if key in faults), None):
         raise ValueError(f"{essential}: {faults[essential]}")
     idle = (*(command for command in account.on_login if not runs[command]), *account.comments)
-    return Entry(
-        {
-            key: _STAND_INS[key] if key in faults else value
-            for key, value in given.items()
-            if key not in faults or key in _STAND_INS
-        },
-        tuple(_discreet(command, account) for command in idle),
-        tuple(f"{key} {_fate_of(key)}: {fault}" for key, fault in faults.items()),
-    )
-
-
-def _fate_of(key: str) -> str:
-    return f'becomes "{_STAND_INS[key]}"' if key in _STAND_INS else "is left out"
+    dropped = []
+    for key, fault in faults.items():
+        # Without its `character`, an account would play its default one, which may be somebody's main.
+        given[key] = "ask" if key == "character" else None
+        dropped.append(f'{key} becomes "ask": {fault}' if given[key] else f"{key} is left out: {fault}")
+    kept = {key: value for key, value in given.items() if value}
+    return Entry(kept, tuple(_discreet(command, account) for command in idle), tuple(dropped))
 
 
 def _faults(keys: dict[str, object]) -> dict[str, str]:
@@ -221,11 +213,8 @@ class _Merge:
         self._store(label, account)
 
     def _way_out_of_default(self, key: str) -> str:
-        users = [
-            label
-            for label in self._destination.accounts
-            if self._destination.password_key(label) == f"defaults.{key}"
-        ]
+        accounts = self._destination.layers.values()
+        users = [layers.label for layers in accounts if layers.password_key == f"defaults.{key}"]
         if not users:
             return f"no account uses it, so delete the {key} line from [defaults]"
         tables = f"the [accounts.*] table of each of {listed(users)} (once for a range)"
@@ -234,14 +223,10 @@ class _Merge:
     def _label_for(self, account: FoundAccount) -> str:
         """A free label. One that has a line in the secrets file is free only for that same password."""
         desired = account.label or account.login
-        label = next(
-            label
-            for label in self._candidates.setdefault(
-                next(names_for(desired, "account")), names_for(desired, "account")
-            )
-            if label not in self._labels
-            and self._destination.secrets.get(label, account.password) == account.password
-        )
+        secrets, password = self._destination.secrets, account.password
+        names = self._candidates.setdefault(slug(desired) or "account", names_for(desired, "account"))
+        unused = (label for label in names if label not in self._labels)
+        label = next(label for label in unused if secrets.get(label, password) == password)
         self._labels.add(label)
         return label
 
@@ -262,7 +247,7 @@ class _Merge:
             "options": account.options.items() <= present.options.items() or "options" not in entry.keys,
             "on_login": set(entry.items("on_login")) <= set(present.on_login),
         }
-        if key := self._destination.password_key(label):
+        if key := self._destination.layers[label].password_key:
             if account.password and not account.password_env:
                 self.plan.notes.append(f"{label}: keeps the password of {key}; the source's is not stored")
         elif account.password:

@@ -19,8 +19,17 @@ from farm.config.accounts import EXCLUSIVE_OPTIONS
 from farm.config.files import UnreadableError, read_text
 from farm.config.model import Selector
 from farm.config.problems import dotted, listed, quoted, suggestion
+from farm.config.tables import MESSAGES
 from farm.config.values import MAX_PORT
-from farm.tools.importing.sources import Found, FoundAccount, FoundServer, Skipped, SourceError, check_count
+from farm.tools.importing.sources import (
+    Found,
+    FoundAccount,
+    FoundServer,
+    RefusedError,
+    Skipped,
+    check_count,
+    reading,
+)
 from farm.wire.option_table import Option, option_named
 
 # The launcher leaves its older files behind, where they go stale.
@@ -43,18 +52,13 @@ _LEFT_OUT = {
     "remote": "the farm does not connect to OpenAC's relay",
     "role": "name leaders and members in a [fellowships.NAME] table",
 }
-_MESSAGES = {
+_JSON_MESSAGES = MESSAGES | {
     "missing": "is missing",
-    "string_type": "must be text in quotes",
     "int_type": "must be a whole number",
     "bool_type": "must be true or false",
     "list_type": "must be a list",
     "dict_type": "must be an object",
     "model_type": "must be an object",
-    "greater_than_equal": "must be at least {ge}",
-    "less_than_equal": "must be at most {le}",
-    "literal_error": "must be {expected}",
-    "value_error": "{error}",
 }
 
 
@@ -166,33 +170,22 @@ class _Profiles(_Object):
 _ObjectT = TypeVar("_ObjectT", bound=_Object)
 
 
-class _MemberError(Exception):
-    """A member that breaks the format's rules, which makes the entry that holds it unusable."""
-
-
 def read(path: Path) -> Found:
-    """Read a file, or the newest profiles in OpenAC's folder. Raises `SourceError`."""
+    """Read a file, or the newest profiles in OpenAC's folder. Raises `RefusedError`."""
     if path.is_dir():
         path = _file_in(path)
     reader = _Reader(path)
-    try:
+    with reading(path):
         document = _document(read_text(path))
         if ("sessions" in document) == ("servers" in document):
-            raise SourceError(
-                f'{path}: must have either "sessions", as bot.json does, or "servers", as profiles do'
+            raise UnreadableError(
+                'must have either "sessions", as bot.json does, or "servers", as profiles do'
             )
         if "sessions" in document:
             reader.add_sessions(_versioned(_SessionDocument, document, (1,)))
         else:
             reader.add_profiles(_versioned(_Profiles, document, (1, 2, 3)))
-    except (UnreadableError, _MemberError) as error:
-        raise SourceError(f"{path}: {error}") from None
-    return Found(
-        servers=tuple(reader.servers.values()),
-        accounts=tuple(reader.accounts),
-        skipped=tuple(reader.skipped),
-        notes=tuple(reader.notes),
-    )
+    return reader.found
 
 
 def _file_in(folder: Path) -> Path:
@@ -200,7 +193,7 @@ def _file_in(folder: Path) -> Path:
         for path in (folder / "settings" / name, folder / name):
             if path.is_file():
                 return path
-    raise SourceError(f"{folder}: holds no launcher profiles and no bot.json; name the file itself")
+    raise RefusedError(f"{folder}: holds no launcher profiles and no bot.json; name the file itself")
 
 
 def _document(text: str) -> _Members:
@@ -246,7 +239,7 @@ def _path(*parts: str | int) -> str:
 
 def _versioned(model: type[_ObjectT], document: _Members, versions: tuple[int, ...]) -> _ObjectT:
     if type(version := document.get("version")) is int and version not in versions:
-        raise _MemberError(f'unknown "version"; known are: {", ".join(map(str, versions))}')
+        raise UnreadableError(f'unknown "version"; known are: {", ".join(map(str, versions))}')
     return _checked(model, document)
 
 
@@ -255,18 +248,16 @@ def _checked(model: type[_ObjectT], members: _Members) -> _ObjectT:
         return model.model_validate(members)
     except ValidationError as error:
         fault = error.errors(include_input=False)[0]
-    template = _MESSAGES.get(fault["type"], "holds a character that is not valid")
-    raise _MemberError(f"{_path(*fault['loc']) or 'a name'} {template.format_map(fault.get('ctx', {}))}")
+    template = _JSON_MESSAGES.get(fault["type"], "holds a character that is not valid")
+    raise UnreadableError(f"{_path(*fault['loc']) or 'a name'} {template.format_map(fault.get('ctx', {}))}")
 
 
 class _Reader:
     """Gathers one file's servers and accounts, and what there is to report."""
 
     def __init__(self, path: Path) -> None:
-        self.servers: dict[str, FoundServer] = {}
-        self.accounts: list[FoundAccount] = []
-        self.skipped: list[Skipped] = []
-        self.notes: list[str] = []
+        self.found = Found()
+        self._server_names: set[str] = set()
         self._path = path
         self._credentials: dict[tuple[str, str], str] = {}
 
@@ -295,11 +286,11 @@ class _Reader:
     def _entry(self, place: str, outcome: str) -> Iterator[None]:
         try:
             yield
-        except _MemberError as error:
+        except UnreadableError as error:
             self._skip(place, f"{outcome}: {error}")
 
     def _skip(self, place: str, reason: str) -> None:
-        self.skipped.append(Skipped(str(self._path), None, f"{place}: {reason}" if place else reason))
+        self.found.skipped.append(Skipped(str(self._path), None, f"{place}: {reason}" if place else reason))
 
     def _report_unused(self, place: str, entry: _Object) -> None:
         """Report each member that holds something and is not imported, in the objects below too."""
@@ -307,9 +298,8 @@ class _Reader:
         if isinstance(entry, _Launched) and set(entry.plugins) - {_NO_PLUGIN}:
             unused.append("plugins")
         for name in unused:
-            self._skip(
-                place, f"{quoted(name)} is left out: {_LEFT_OUT.get(name, 'it is not a known member')}"
-            )
+            why = _LEFT_OUT.get(name, "it is not a known member")
+            self._skip(place, f"{quoted(name)} is left out: {why}")
         for name, value in entry:
             if isinstance(value, _Object):
                 self._report_unused(f"{place}.{name}", value)
@@ -318,12 +308,12 @@ class _Reader:
         character, options = _selector(session), self._options(place, session.character_options)
         pair = session.credential.provider, session.credential.reference
         if (first := self._credentials.setdefault(pair, place)) != place:
-            raise _MemberError(f"it shares the credential of {first}; give each session its own")
+            raise UnreadableError(f"it shares the credential of {first}; give each session its own")
         password, variable = self._password(session, settings)
         if session.policy and session.policy.id != "idle":
             self._skip(place, "the policy is a test routine; the account idles instead")
         self._report_unused(place, session)
-        self.accounts.append(
+        self.found.accounts.append(
             FoundAccount(
                 login=session.account,
                 password=password,
@@ -346,12 +336,12 @@ class _Reader:
                 way_out = suggestion(name, (option.title for option in Option))
                 self._skip(place, f"unknown option {quoted(name)}{way_out}")
             elif not isinstance(on, bool):
-                raise _MemberError(f"{_path('characterOptions', name)} must be true or false")
+                raise UnreadableError(f"{_path('characterOptions', name)} must be true or false")
             elif options.setdefault(option, on) != on:
-                raise _MemberError(f"{option.title} is both on and off, under two names; keep one")
+                raise UnreadableError(f"{option.title} is both on and off, under two names; keep one")
         if all(map(options.get, EXCLUSIVE_OPTIONS)):
             names = " and ".join(option.title for option in EXCLUSIVE_OPTIONS)
-            raise _MemberError(f"{names} cannot both be on; turn one off")
+            raise UnreadableError(f"{names} cannot both be on; turn one off")
         return options
 
     def _password(self, session: _Session, settings: Path | None) -> tuple[str | None, str | None]:
@@ -368,15 +358,17 @@ class _Reader:
                 except UnreadableError as error:
                     cause = f"its password file was not read ({error})"
             case _:
-                raise _MemberError('credential.provider must be "environment", "file" or "standardInput"')
+                raise UnreadableError('credential.provider must be "environment", "file" or "standardInput"')
         variable = re.sub(r"^(?=[0-9])|[^A-Z0-9]+", "_", label.upper()) + "_PASSWORD"
-        self.notes.append(f"Session {quoted(label)}: {cause}; set the environment variable {variable} to it.")
+        way_out = f"set the environment variable {variable} to it"
+        self.found.notes.append(f"Session {quoted(label)}: {cause}; {way_out}.")
         return None, variable
 
     def _add_server(self, place: str, server: _Server, users: dict[str, tuple[str, _Members]]) -> None:
-        if server.name.casefold() in self.servers:
-            raise _MemberError("an earlier server has the same name")
-        self.servers[server.name.casefold()] = FoundServer(server.name, server.host, server.port)
+        if server.name.casefold() in self._server_names:
+            raise UnreadableError("an earlier server has the same name")
+        self._server_names.add(server.name.casefold())
+        self.found.servers.append(FoundServer(server.name, server.host, server.port))
         self._report_unused(place, server)
         for index, own in enumerate(server.accounts):
             _, user = users.pop(_login_of(own), (place, own))
@@ -394,9 +386,9 @@ class _Reader:
             chosen = _chosen(entry)
             if entry.password:
                 who = f"{quoted(entry.account)} on {quoted(server)}"
-                self.notes += (f"{who} {remark}." for remark in _remarks(chosen, entry.characters))
+                self.found.notes += (f"{who} {remark}." for remark in _remarks(chosen, entry.characters))
             profiles = (name for each in (entry, *entry.characters) for name in each.profiles)
-            self.accounts.append(
+            self.found.accounts.append(
                 FoundAccount(
                     login=entry.account,
                     password=entry.password,
@@ -414,7 +406,7 @@ class _Reader:
 
 def _selector(session: _Session) -> Selector:
     if session.mode and (session.character or session.policy):
-        raise _MemberError('a probe takes no "character" or "policy"; remove them, or remove "mode"')
+        raise UnreadableError('a probe takes no "character" or "policy"; remove them, or remove "mode"')
     match session.character:
         case None:
             return Selector("ask")
@@ -424,7 +416,7 @@ def _selector(session: _Session) -> Selector:
             return Selector("guid", guid)
         case _Choice(name=None, id=None, index=int(slot)):
             return Selector("slot", slot)
-    raise _MemberError('character must have exactly one of "name", "id" (from 1) and "index" (from 0)')
+    raise UnreadableError('character must have exactly one of "name", "id" (from 1) and "index" (from 0)')
 
 
 def _settings_folder(beside: Path, paths: _Paths) -> Path | None:

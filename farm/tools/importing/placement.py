@@ -11,8 +11,7 @@ from farm.config.model import ServerConfig
 from farm.config.problems import quoted, suggestion
 from farm.config.servers import is_loopback
 from farm.config.targets import EVERYONE, MAX_LABEL_LENGTH
-from farm.tools.importing.destination import RefusedError
-from farm.tools.importing.sources import FoundServer, parse_address, same_place, with_usual_port
+from farm.tools.importing.sources import FoundServer, RefusedError, parse_address, same_place, with_usual_port
 
 
 class Questions(Protocol):

@@ -6,14 +6,14 @@ from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import tomli_w
 import tomlkit
 
-from farm.config.files import replacing
-from farm.tools.importing.destination import Destination, RefusedError, errors_in, text_at
+from farm.config.files import MAX_FILE_MEGABYTES, replacing
+from farm.tools.importing.destination import Destination, checked, text_at
 from farm.tools.importing.merge import NewAccount, Plan
+from farm.tools.importing.sources import RefusedError
 
 _SECRETS_HEADING = "# Passwords, by account label. Keep this file out of version control.\n"
 
@@ -40,7 +40,10 @@ def draft(plan: Plan, destination: Destination) -> Draft:
             raise RefusedError(
                 f'{destination.secrets_path}: must hold only label = "password" lines, no table'
             )
-    _check(config, destination.path)
+    if len(config.encode()) > MAX_FILE_MEGABYTES * 2**20:
+        raise RefusedError(f"{destination.path}: would pass the limit of {MAX_FILE_MEGABYTES} MB")
+    way_out = "the import would leave the config with these errors, so nothing was written"
+    checked(destination.path, config, way_out)
     return Draft(config, secrets)
 
 
@@ -99,18 +102,6 @@ def _value(value: object) -> str:
 
 def _one_line(text: str) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
-
-
-def _check(config: str, path: Path) -> None:
-    with TemporaryDirectory() as folder:
-        trial = Path(folder, path.name)
-        trial.write_bytes(config.encode())
-        errors = errors_in(trial)
-    if errors:
-        raise RefusedError(
-            *(error.line(path) for error in errors),
-            "the import would leave the config with these errors, so nothing was written",
-        )
 
 
 def save(draft: Draft, destination: Destination) -> None:

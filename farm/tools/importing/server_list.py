@@ -9,7 +9,7 @@ from defusedxml import DefusedXmlException
 from defusedxml.expatreader import DefusedExpatParser
 
 from farm.config.files import UnreadableError, read_text
-from farm.tools.importing.sources import Found, FoundServer, Skipped, SourceError, parse_address
+from farm.tools.importing.sources import Found, FoundServer, RefusedError, Skipped, parse_address, reading
 
 _ROOT, _ITEM = "arrayofserveritem", "serveritem"
 _MAX_DEPTH = 16
@@ -18,14 +18,14 @@ _EMULATOR_IF_ABSENT = "GDLE"
 
 
 def read(path: Path) -> Found:
-    """Every server of the list at `path`. Raises `SourceError`."""
-    servers, skipped = [], []
+    """Every server of the list at `path`. Raises `RefusedError`."""
+    found = Found()
     for line, fields in _items(path):
         try:
-            servers.append(_server(fields))
+            found.servers.append(_server(fields))
         except ValueError as error:
-            skipped.append(Skipped(str(path), line, str(error)))
-    return Found(servers=tuple(servers), skipped=tuple(skipped))
+            found.skipped.append(Skipped(str(path), line, str(error)))
+    return found
 
 
 def _server(fields: Mapping[str, str]) -> FoundServer:
@@ -43,15 +43,13 @@ def _items(path: Path) -> list[tuple[int | None, dict[str, str]]]:
     handler = _Items(parser)
     parser.setContentHandler(handler)
     try:
-        parser.parse(StringIO(read_text(path)))
+        with reading(path):
+            parser.parse(StringIO(read_text(path)))
     except DefusedXmlException:
-        raise SourceError(f"{path}: XML entities are not read; remove the <!DOCTYPE ...>") from None
+        raise RefusedError(f"{path}: XML entities are not read; remove the <!DOCTYPE ...>") from None
     except SAXParseException as error:
-        raise SourceError(
-            f"{path}, line {error.getLineNumber()}: not valid XML: {error.getMessage()}"
-        ) from None
-    except UnreadableError as error:
-        raise SourceError(f"{path}: {error}") from None
+        cause = f"not valid XML: {error.getMessage()}"
+        raise RefusedError(f"{path}, line {error.getLineNumber()}: {cause}") from None
     return handler.items
 
 

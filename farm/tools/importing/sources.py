@@ -4,11 +4,13 @@ A reader only reads: the merge checks and writes.
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 
+from farm.config.files import UnreadableError
 from farm.config.model import Selector, ServerSettings
 from farm.config.problems import Findings
 from farm.config.schema import ServerTable
@@ -17,8 +19,17 @@ from farm.config.targets import MAX_ACCOUNTS
 from farm.wire.option_table import Option
 
 
-class SourceError(Exception):
-    """A source that cannot be used at all. The text names the file, the cause and the way out."""
+class RefusedError(Exception):
+    """An import that cannot go ahead. Nothing has been written. Each of `args` is a line for the user."""
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Refuse the import, in the name of the file, if the block finds it unreadable."""
+    try:
+        yield
+    except UnreadableError as error:
+        raise RefusedError(f"{path}: {error}") from None
 
 
 @dataclass(frozen=True)
@@ -71,44 +82,34 @@ class Skipped:
         return f"{place}: {self.reason}"
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class Found:
-    """All that a source holds."""
+    """All that a source holds. A reader adds to it as it goes."""
 
-    servers: tuple[FoundServer, ...] = ()
-    accounts: tuple[FoundAccount, ...] = ()
-    skipped: tuple[Skipped, ...] = ()
-    notes: tuple[str, ...] = ()
+    servers: list[FoundServer] = field(default_factory=list)
+    accounts: list[FoundAccount] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
     """Sentences for the report, such as which other characters an account has."""
     bare_hosts: bool = False
     """Whether an account's server may be a host alone. A launcher holds only names, with dots or without."""
 
 
 def check_count(path: Path, accounts: int) -> None:
-    """Raise `SourceError` if a source holds more accounts than a farm can."""
+    """Raise `RefusedError` if a source holds more accounts than a farm can."""
     if accounts > MAX_ACCOUNTS:
-        raise SourceError(f"{path}: holds more than the limit of {MAX_ACCOUNTS:,} accounts; split it")
+        raise RefusedError(f"{path}: holds more than the limit of {MAX_ACCOUNTS:,} accounts; split it")
 
 
-Reader = Callable[[Path], Found]
+READERS = {"thwarg": "thwarg", "openac": "openac", "servers": "server_list", "csv": "spreadsheet"}
+"""The module that reads each kind of source. It is imported only when it is needed."""
 
 
-def _reader(module: str) -> Reader:
-    """The `read` of a module that is imported only when it is needed."""
+def read_source(kind: str, path: Path) -> Found:
+    """Read a file or folder of one of the kinds in `READERS`. Raises `RefusedError`."""
+    found: Found = import_module(f"{__package__}.{READERS[kind]}").read(path)
+    return found
 
-    def read(path: Path) -> Found:
-        found: Found = import_module(module).read(path)
-        return found
-
-    return read
-
-
-READERS: Mapping[str, Reader] = {
-    "thwarg": _reader("farm.tools.importing.thwarg"),
-    "openac": _reader("farm.tools.importing.openac"),
-    "servers": _reader("farm.tools.importing.server_list"),
-    "csv": _reader("farm.tools.importing.spreadsheet"),
-}
 
 _ADDRESS = re.compile(r"\s*(?P<host>[^:\s]+)\s*:\s*(?P<port>[0-9]{1,9})\s*")
 # One word without a dot is far more often a world's name than a computer's.

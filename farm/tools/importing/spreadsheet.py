@@ -24,7 +24,7 @@ from farm.config.files import UnreadableError, decode, read_bytes
 from farm.config.model import Selector
 from farm.config.problems import listed, quoted
 from farm.config.targets import MAX_ACCOUNTS
-from farm.tools.importing.sources import Found, FoundAccount, Skipped, SourceError, check_count
+from farm.tools.importing.sources import Found, FoundAccount, RefusedError, Skipped, check_count, reading
 
 MAX_COLUMNS = 100
 HEADER_WITHIN = 50
@@ -105,43 +105,42 @@ class _RowError(Exception):
 
 def read(path: Path) -> Found:
     """An account for each row below the header."""
-    rows, skipped = _rows(path)
-    header = header_of(rows)
-    if header is None:
-        raise SourceError(
-            f"{path}: no header names both a login and a password column; start with a row such as "
-            "login,password,character,server,tags, separated as the other rows are: by commas, semicolons "
-            "or tabs"
-        )
+    found = Found(bare_hosts=True)
+    with reading(path):
+        rows = _rows(path, found)
+        if not (header := header_of(rows)):
+            raise UnreadableError(
+                "no header names both a login and a password column; start with a row such as login,password,"
+                "character,server,tags, separated as the other rows are: by commas, semicolons or tabs"
+            )
     columns = _columns(path, header)
     start = rows.index(header)
     body = rows[start + 1 :]
     check_count(path, len(body))
     file = str(path)
-    skipped += [Skipped(file, row.line, "it stands above the header") for row in rows[:start]]
+    found.skipped += [Skipped(file, row.line, "it stands above the header") for row in rows[:start]]
     if unused := _unused_columns(body, columns):
         reason = f"no known heading is over column {listed(unused)}; known are login, password, character, "
-        skipped.append(Skipped(file, header.line, reason + "server, port and tags"))
-    accounts = []
+        found.skipped.append(Skipped(file, header.line, reason + "server, port and tags"))
     for row in body:
         try:
-            accounts.append(_account(file, row, header, columns))
+            found.accounts.append(_account(file, row, header, columns))
         except _RowError as error:
-            skipped.append(Skipped(file, row.line, str(error)))
-    return Found(accounts=tuple(accounts), skipped=tuple(skipped), bare_hosts=True)
+            found.skipped.append(Skipped(file, row.line, str(error)))
+    return found
 
 
-def _rows(path: Path) -> tuple[list[Row], list[Skipped]]:
+def _rows(path: Path, found: Found) -> list[Row]:
     """Read a workbook's or a text's rows. Go by the file's first bytes, as its name often misleads."""
-    try:
-        data = read_bytes(path)
-        if data.startswith(_OLD_OFFICE_MARK):
-            raise SourceError(f"{path}: an .xls or encrypted workbook cannot be read; save it as xlsx or CSV")
-        if data.startswith(_ZIP_MARK):
-            return _workbook_rows(path, data)
-        return _text_rows(path, decode(data)), []
-    except UnreadableError as error:
-        raise SourceError(f"{path}: {error}") from None
+    data = read_bytes(path)
+    if data.startswith(_OLD_OFFICE_MARK):
+        raise UnreadableError("an .xls or encrypted workbook cannot be read; save it as xlsx or CSV")
+    if not data.startswith(_ZIP_MARK):
+        return _text_rows(decode(data))
+    rows, unused = _workbook_rows(data)
+    for title in unused:
+        found.skipped.append(Skipped(str(path), None, f"the sheet {title} is hidden or has no header"))
+    return rows
 
 
 def _columns(path: Path, header: Row) -> dict[str, int]:
@@ -153,7 +152,7 @@ def _columns(path: Path, header: Row) -> dict[str, int]:
     for index, heading in enumerate(headings):
         name = meaning_of_name if heading == "name" else heading
         if name and (first := columns.setdefault(name, index)) != index:
-            raise SourceError(
+            raise RefusedError(
                 f"{path}, line {header.line}: columns {get_column_letter(first + 1)} and "
                 f"{get_column_letter(index + 1)} could both be the {name}; rename or remove one"
             )
@@ -210,7 +209,7 @@ _DECLARED = re.compile(r'"?sep=([^"\r\n])"?[,;\t ]*(?=[\r\n])', re.IGNORECASE)
 _UNCLEAR_QUOTES = re.compile(r'( +|=)".*" *')
 
 
-def _text_rows(path: Path, text: str) -> list[Row]:
+def _text_rows(text: str) -> list[Row]:
     """Give the rows that hold something, split at the delimiter that makes a header of some line.
 
     `csv.Sniffer` gives up on a title above the header or on short rows, and can pick a comma within a cell.
@@ -223,7 +222,7 @@ def _text_rows(path: Path, text: str) -> list[Row]:
         return []
     if len(headers) > 1:
         names = " or ".join(_DELIMITERS[each] for each in headers)
-        raise SourceError(f"{path}: cells could be separated by {names}; say which in a first line, as sep=;")
+        raise UnreadableError(f"cells could be separated by {names}; say which in a first line, as sep=;")
     [(delimiter, header)] = headers.items()
     return _with_overflow_marked(list(islice(_delimited_rows(text, delimiter), MOST_ROWS)), header)
 
@@ -270,23 +269,23 @@ _EXCEL_ROWS = 1_048_576
 _KINDS = {"n": "a number", "d": "a date or time", "b": "true or false", "f": "a formula", "e": "an error"}
 
 
-def _workbook_rows(path: Path, data: bytes) -> tuple[list[Row], list[Skipped]]:
-    """The rows of the one visible sheet that has a header, if any has, and a report of the other sheets."""
+def _workbook_rows(data: bytes) -> tuple[list[Row], list[str]]:
+    """The rows of the one visible sheet that has a header, if any has, and the other sheets' titles."""
     try:
         # openpyxl prints one of its complaints.
         with warnings.catch_warnings(action="ignore"), redirect_stdout(None):
-            reader = _WorkbookReader(path, _unpacked(path, data))
+            reader = _WorkbookReader(_unpacked(data), read_only=True, keep_links=False)
             reader.read()
             with closing(reader.wb) as workbook:
-                return _account_sheet(path, workbook.worksheets)
-    except SourceError:
+                return _account_sheet(workbook.worksheets)
+    except UnreadableError:
         raise
     except Exception:  # noqa: BLE001 - openpyxl raises all kinds for a damaged file, and they quote cells
-        message = f"{path}: not an xlsx workbook, or damaged, or holds XML entities; save it as xlsx or CSV"
-    raise SourceError(message)
+        message = "not an xlsx workbook, or damaged, or holds XML entities; save it as xlsx or CSV"
+    raise UnreadableError(message)
 
 
-def _unpacked(path: Path, data: bytes) -> BytesIO:
+def _unpacked(data: bytes) -> BytesIO:
     """The same archive without compression, and with no member longer than it claims to be.
 
     openpyxl reads members whole, and zipfile then unpacks all that is there before it cuts it to size.
@@ -295,12 +294,12 @@ def _unpacked(path: Path, data: bytes) -> BytesIO:
     with ZipFile(BytesIO(data)) as archive, ZipFile(file, "w") as plain:
         members = archive.infolist()
         if sum(member.file_size for member in members) > _MAX_UNPACKED_MEGABYTES * _MEGABYTE:
-            raise SourceError(
-                f"{path}: unpacks to more than the limit of {_MAX_UNPACKED_MEGABYTES} MB; "
+            raise UnreadableError(
+                f"unpacks to more than the limit of {_MAX_UNPACKED_MEGABYTES} MB; "
                 "save the sheet of accounts as CSV"
             )
         if "content.xml" in archive.namelist():
-            raise SourceError(f"{path}: an OpenDocument (.ods) file cannot be read; save it as xlsx or CSV")
+            raise UnreadableError("an OpenDocument (.ods) file cannot be read; save it as xlsx or CSV")
         if sum(member.compress_size for member in members) > len(data):
             raise BadZipFile("members overlap")
         for member in members:
@@ -315,16 +314,10 @@ def _unpacked(path: Path, data: bytes) -> BytesIO:
 class _WorkbookReader(ExcelReader):
     """Judges the list of sheets before any is parsed, and leaves charts alone."""
 
-    def __init__(self, path: Path, file: BytesIO) -> None:
-        super().__init__(file, read_only=True, keep_links=False)
-        self._path = path
-
     def read_worksheets(self) -> None:
         members = [relation.target for _, relation in self.parser.find_sheets()]
         if len(members) > _MAX_SHEETS:
-            raise SourceError(
-                f"{self._path}: has more than the limit of {_MAX_SHEETS} sheets; save one as CSV"
-            )
+            raise UnreadableError(f"has more than the limit of {_MAX_SHEETS} sheets; save one as CSV")
         if len(set(members)) < len(members):
             raise BadZipFile("sheets share a member")
         super().read_worksheets()
@@ -333,17 +326,13 @@ class _WorkbookReader(ExcelReader):
         pass
 
 
-def _account_sheet(path: Path, sheets: list[Any]) -> tuple[list[Row], list[Skipped]]:
+def _account_sheet(sheets: list[Any]) -> tuple[list[Row], list[str]]:
     usable = [sheet for sheet in sheets if sheet.sheet_state == "visible" and header_of(_sheet_rows(sheet))]
     if len(usable) > 1:
         titles = listed([quoted(sheet.title) for sheet in usable])
-        raise SourceError(f"{path}: several sheets hold accounts: {titles}; hide all but one")
-    skipped = [
-        Skipped(str(path), None, f"the sheet {quoted(sheet.title)} is hidden or has no header")
-        for sheet in sheets
-        if sheet not in usable and any(_sheet_rows(sheet))
-    ]
-    return list(islice(_sheet_rows(usable[0]), MOST_ROWS)) if usable else [], skipped
+        raise UnreadableError(f"several sheets hold accounts: {titles}; hide all but one")
+    unused = [quoted(sheet.title) for sheet in sheets if sheet not in usable and any(_sheet_rows(sheet))]
+    return list(islice(_sheet_rows(usable[0]), MOST_ROWS)) if usable else [], unused
 
 
 def _sheet_rows(sheet: Any) -> Iterator[Row]:  # noqa: ANN401 - the class of a read-only sheet is private

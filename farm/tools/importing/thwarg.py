@@ -13,7 +13,15 @@ from pydantic.alias_generators import to_pascal
 from farm.config.files import UnreadableError, read_text
 from farm.config.model import Selector
 from farm.tools.importing import server_list
-from farm.tools.importing.sources import Found, FoundAccount, FoundServer, Skipped, SourceError, check_count
+from farm.tools.importing.sources import (
+    Found,
+    FoundAccount,
+    FoundServer,
+    RefusedError,
+    Skipped,
+    check_count,
+    reading,
+)
 
 # Not str.splitlines, which also breaks at characters that a password can hold.
 LINE_BREAK = re.compile(r"\r\n|\r|\n")
@@ -25,43 +33,35 @@ _ESCAPE = re.compile(r"\^[ecu]")
 
 
 def read_accounts(path: Path) -> Found:
-    """The logins and passwords at `path`, in order and as the launcher reads them. Raises `SourceError`."""
-    try:
-        lines = _filled_lines(read_text(path))
-    except UnreadableError as error:
-        raise SourceError(f"{path}: {error}") from None
+    """The logins and passwords at `path`, in order and as the launcher reads them. Raises `RefusedError`."""
+    with reading(path):
+        numbered = enumerate(LINE_BREAK.split(read_text(path)), start=1)
+    lines = ((number, line) for number, line in numbered if line.strip())
     legacy = path.name.lower().startswith("usernames")
     if not legacy:
         lines = ((number, line) for number, line in lines if not line.startswith(_COMMENT_MARKS))
         number, header = next(lines, (0, _HEADER))
         if not header.startswith(_HEADER):
-            raise SourceError(
+            raise RefusedError(
                 f"{path}, line {number}: not a ThwargLauncher Accounts.txt, whose first line is {_HEADER}; "
                 "add that line, or use `farm import csv` for a spreadsheet"
             )
-    accounts, skipped, notes = [], [], []
+    found = Found()
     for count, (number, line) in enumerate(lines, start=1):
         check_count(path, count)
         fields = _legacy_fields(line) if legacy else _fields(line)
         if "Name" not in fields or "Password" not in fields:
             reason = "needs exactly one comma" if legacy else "needs both Name= and Password=, spelt just so"
-            skipped.append(Skipped(str(path), number, reason))
+            found.skipped.append(Skipped(str(path), number, reason))
             continue
-        accounts.append(
-            FoundAccount(
-                login=fields["Name"].strip(), password=fields["Password"], file=str(path), line=number
-            )
-        )
+        login, password = fields["Name"].strip(), fields["Password"]
+        found.accounts.append(FoundAccount(login=login, password=password, file=str(path), line=number))
         if not legacy and len(fields) < line.rstrip(",").count(",") + 1:
-            notes.append(
+            found.notes.append(
                 f"{path}, line {number}: a repeated key or a piece with no key is dropped, "
                 "as by the launcher; a comma in a password is written ^c"
             )
-    return Found(accounts=tuple(accounts), skipped=tuple(skipped), notes=tuple(notes))
-
-
-def _filled_lines(text: str) -> Iterator[tuple[int, str]]:
-    return ((number, line) for number, line in enumerate(LINE_BREAK.split(text), start=1) if line.strip())
+    return found
 
 
 def _fields(line: str) -> dict[str, str]:
@@ -134,21 +134,12 @@ class _Roster(_Json):
     character_list: tuple[Character, ...]
 
 
-class _Rosters(RootModel[dict[str, _Roster]]):
-    pass
-
-
-def read_profile(path: Path) -> Profile:
-    """One file of `Profiles`."""
-    return _parsed(Profile, path, "a profile of version VER-3.0")
-
-
 def read_rosters(path: Path) -> list[tuple[str, str, tuple[Character, ...]]]:
     """One file of `characters`: each login, its server and its characters."""
     # The key is `<server>-<account>`, and either name can hold a hyphen.
     return [
         (roster.zone_id, key.strip()[: -len(roster.zone_id) - 1], roster.character_list)
-        for key, roster in _parsed(_Rosters, path, "a character list").root.items()
+        for key, roster in _parsed(RootModel[dict[str, _Roster]], path, "a character list").root.items()
     ]
 
 
@@ -189,24 +180,19 @@ class _Seat:
 
 
 def read(path: Path) -> Found:
-    """The launcher's folder, or its `Accounts.txt` alone. Raises `SourceError`."""
+    """The launcher's folder, or its `Accounts.txt` alone. Raises `RefusedError`."""
     if not path.is_dir():
         return read_accounts(path)
     entries = _entries(path)
     if not (listed := entries.get("accounts.txt") or entries.get("usernames.txt")):
-        raise SourceError(
+        raise RefusedError(
             rf"{path}: holds no Accounts.txt; the launcher's folder is %APPDATA%\ThwargLauncher"
         )
-    logins = read_accounts(listed)
-    folder = _Folder(entries)
-    accounts = tuple(account for login in logins.accounts for account in folder.placed(login))
-    check_count(path, len(accounts))
-    return Found(
-        servers=folder.servers,
-        accounts=accounts,
-        skipped=(*logins.skipped, *folder.skipped),
-        notes=(*logins.notes, *folder.notes),
-    )
+    found = read_accounts(listed)
+    folder = _Folder(entries, found)
+    found.accounts = [account for login in found.accounts for account in folder.placed(login)]
+    check_count(path, len(found.accounts))
+    return found
 
 
 def _entries(folder: Path | None) -> dict[str, Path]:
@@ -214,16 +200,15 @@ def _entries(folder: Path | None) -> dict[str, Path]:
     try:
         return {entry.name.lower(): entry for entry in sorted(folder.iterdir())} if folder else {}
     except OSError as error:
-        raise SourceError(f"{folder}: cannot be read: {error.strerror}") from None
+        raise RefusedError(f"{folder}: cannot be read: {error.strerror}") from None
 
 
 class _Folder:
     """All that the folder says beyond logins and passwords."""
 
-    def __init__(self, entries: dict[str, Path]) -> None:
-        self.skipped: list[Skipped] = []
-        self.notes: list[str] = []
-        self.servers = self._read_servers(_entries(entries.get("servers")))
+    def __init__(self, entries: dict[str, Path], found: Found) -> None:
+        self._found = found
+        found.servers = self._read_servers(_entries(entries.get("servers")))
         self._seats = self._read_seats(entries.get("profiles"))
         self._commands = {
             file.stem.lower(): commands
@@ -262,31 +247,31 @@ class _Folder:
         roster = self._rosters[login.lower()].get(server, ())
         others = {each.name: " (being deleted)" if each.being_deleted else "" for each in roster}
         if others.get(chosen or ""):
-            self.notes.append(
-                f"{login} on {server}: {chosen} was being deleted when the launcher last looked"
-            )
+            remark = "was being deleted when the launcher last looked"
+            self._found.notes.append(f"{login} on {server}: {chosen} {remark}")
         others |= {seat.character: f" (profile {seat.profile})" for seat in seats if seat.character}
         if named := [name + remark for name, remark in others.items() if name != chosen]:
-            self.notes.append(f"{login} on {server} also has {', '.join(named)}")
+            self._found.notes.append(f"{login} on {server} also has {', '.join(named)}")
 
-    def _read_servers(self, files: dict[str, Path]) -> tuple[FoundServer, ...]:
+    def _read_servers(self, files: dict[str, Path]) -> list[FoundServer]:
         servers: dict[str, FoundServer] = {}
         if own := files.get("userserverlist.xml"):
             found = server_list.read(own)
-            self.skipped += found.skipped
+            self._found.skipped += found.skipped
             servers = {server.name.casefold(): server for server in found.servers}
         if cached := files.get("publishedwildwestserverlist.xml"):
             try:
                 for server in server_list.read(cached).servers:
                     servers.setdefault(server.name.casefold(), server)
-            except SourceError as error:
-                self.notes.append(f"the launcher's copy of the community list is not used: {error}")
-        return tuple(servers.values())
+            except RefusedError as error:
+                self._found.notes.append(f"the launcher's copy of the community list is not used: {error}")
+        return list(servers.values())
 
     def _read_seats(self, folder: Path | None) -> dict[str, list[_Seat]]:
         """Each login's seats, from the profile that was chosen last to the one that was chosen first."""
         seats = defaultdict(list)
-        for file, profile in sorted(self._each(folder, read_profile), key=lambda each: -each[1].activated):
+        profiles = self._each(folder, lambda file: _parsed(Profile, file, "a profile of version VER-3.0"))
+        for file, profile in sorted(profiles, key=lambda each: -each[1].activated):
             ticked = {state.account_name.lower() for state in profile.account_states if state.active}
             for setting in profile.character_settings:
                 login, name = setting.account_name.lower(), setting.chosen_character
@@ -303,4 +288,4 @@ class _Folder:
                 try:
                     yield file, reader(file)
                 except UnreadableError as error:
-                    self.skipped.append(Skipped(str(file), None, str(error)))
+                    self._found.skipped.append(Skipped(str(file), None, str(error)))

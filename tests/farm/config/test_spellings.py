@@ -94,7 +94,7 @@ def test_a_time_is_never_guessed(until, cause):
 def test_every_fault_of_a_window_is_reported():
     with pytest.raises(WindowError) as caught:
         parse_window({"days": ["t", "fry"], "from": "late"})
-    assert [cause.split(";")[0] for cause in caught.value.causes] == [
+    assert [cause.split(";")[0] for cause in caught.value.args] == [
         "until is missing",
         'ambiguous day "t"',
         'unknown day "fry"',

@@ -5,7 +5,7 @@ from zipfile import ZIP_BZIP2, ZIP_DEFLATED
 
 import pytest
 
-from farm.tools.importing.sources import SourceError
+from farm.tools.importing.sources import RefusedError
 from farm.tools.importing.spreadsheet import read
 from tests.fuzz.importers import workbook_members, zipped
 
@@ -30,7 +30,7 @@ def test_a_member_that_understates_its_size_is_not_unpacked_beyond_it(read_bytes
     struct.pack_into("<I", data, entry + 24, 10)
     tracemalloc.start()
     try:
-        with pytest.raises(SourceError, match="damaged"):
+        with pytest.raises(RefusedError, match="damaged"):
             read_bytes(data)
         _, peak = tracemalloc.get_traced_memory()
     finally:
@@ -43,13 +43,13 @@ def test_one_sheet_cannot_be_listed_many_times_to_be_parsed_many_times(read_byte
     members = workbook_members()
     more = (f'<sheet name="s{n}" sheetId="{n + 2}" state="hidden" r:id="rId1"/>' for n in range(copies))
     book = members[BOOK].replace(b"</sheets>", "".join(more).encode() + b"</sheets>")
-    with pytest.raises(SourceError, match=cause):
+    with pytest.raises(RefusedError, match=cause):
         read_bytes(zipped(members | {BOOK: book}))
 
 
 def test_a_damaged_workbook_prints_nothing_among_the_output(read_bytes, capsys):
     members = workbook_members()
     styles = members[STYLES].replace(b'name="Normal" xfId="0"', b'name="Normal" xfId="7"')
-    with pytest.raises(SourceError, match="damaged"):
+    with pytest.raises(RefusedError, match="damaged"):
         read_bytes(zipped(members | {STYLES: styles}))
     assert capsys.readouterr().out == ""

@@ -10,7 +10,7 @@ from farm.cli.commands import importing
 from farm.cli.main import app
 from farm.config.load import load_config
 from farm.config.model import Online, Selector
-from farm.tools.importing.sources import READERS, Found, FoundAccount
+from farm.tools.importing.sources import Found, FoundAccount
 
 SAMPLES = Path(__file__).parents[3] / "data" / "imports"
 THWARG = SAMPLES / "thwarg"
@@ -29,7 +29,7 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def import_found(monkeypatch):
     def import_found(*accounts):
-        monkeypatch.setitem(READERS, "csv", lambda _: Found(accounts=accounts))
+        monkeypatch.setattr(importing, "read_source", lambda *_: Found(accounts=list(accounts)))
         return run("csv", "any", "--server", "127.0.0.1:9000")
 
     return import_found
@@ -257,3 +257,9 @@ def test_a_config_that_cannot_be_replaced_takes_the_secrets_back(monkeypatch, se
 
     monkeypatch.setattr(Path, "replace", refuse_the_config)
     assert (run("thwarg", THWARG).exit_code, files()) == (1, before)
+
+
+def test_a_table_named_with_spaces_around_it_is_the_one_that_check_sees():
+    CONFIG.write_text('[servers." home "]\nhost = "127.0.0.1"\n[accounts." orla "]\npassword = "x"\n')
+    report = json.loads(import_csv("orla,x,", "--json").stdout)
+    assert (report["kept"], report["accounts"]) == (["orla"], [])

@@ -6,7 +6,7 @@ import pytest
 
 from farm.config.model import Selector
 from farm.tools.importing.openac import read
-from farm.tools.importing.sources import FoundServer, SourceError
+from farm.tools.importing.sources import FoundServer, RefusedError
 from farm.wire.option_table import Option
 
 SAMPLES = Path(__file__).parents[3] / "data" / "imports" / "openac"
@@ -162,6 +162,6 @@ def test_version_1_users_win_and_are_on_every_server():
 )
 def test_an_unusable_file_is_refused_without_quoting_it(tmp_path, text, cause):
     (tmp_path / "bot.json").write_text(text)
-    with pytest.raises(SourceError, match=cause) as refusal:
+    with pytest.raises(RefusedError, match=cause) as refusal:
         read(tmp_path / "bot.json")
     assert "hunter2" not in str(refusal.value)

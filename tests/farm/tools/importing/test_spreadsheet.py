@@ -4,7 +4,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import pytest
 from openpyxl import Workbook
 
-from farm.tools.importing.sources import SourceError
+from farm.tools.importing.sources import RefusedError
 from farm.tools.importing.spreadsheet import read
 
 HEADER = "login,password,character,server,tags"
@@ -119,7 +119,7 @@ def test_a_column_that_is_not_used_is_reported(path):
     ids=lambda value: ascii(value[:20]),
 )
 def test_an_unusable_file_is_refused_with_its_cause(path, text, cause):
-    with pytest.raises(SourceError, match=cause) as refusal:
+    with pytest.raises(RefusedError, match=cause) as refusal:
         read(saved(path, text, "latin-1"))
     assert "hunter2" not in str(refusal.value)
 
@@ -148,7 +148,7 @@ def test_a_password_that_a_workbook_does_not_hold_as_text_is_reported(path, valu
 
 
 def test_two_sheets_of_accounts_are_ambiguous(path):
-    with pytest.raises(SourceError, match="several sheets"):
+    with pytest.raises(RefusedError, match="several sheets"):
         read(workbook(path, [["login", "password"]], [["login", "password"]]))
 
 
@@ -158,7 +158,7 @@ def test_two_sheets_of_accounts_are_ambiguous(path):
 def test_a_zip_bomb_and_an_opendocument_file_are_refused(path, member, megabytes, cause):
     with ZipFile(path, "w", ZIP_DEFLATED) as archive:
         archive.writestr(member, bytes(megabytes << 20))
-    with pytest.raises(SourceError, match=cause):
+    with pytest.raises(RefusedError, match=cause):
         read(path)
 
 
@@ -168,5 +168,5 @@ def test_a_workbook_with_xml_entities_is_refused(path, tmp_path):
         for name in source.namelist():
             entity = b'<!DOCTYPE worksheet [<!ENTITY a "b">]><worksheet '
             archive.writestr(name, source.read(name).replace(b"<worksheet ", entity))
-    with pytest.raises(SourceError, match="XML entities"):
+    with pytest.raises(RefusedError, match="XML entities"):
         read(path)

@@ -6,7 +6,7 @@ import pytest
 
 from farm.config.model import Selector
 from farm.tools.importing import server_list, thwarg
-from farm.tools.importing.sources import SourceError
+from farm.tools.importing.sources import RefusedError
 
 SAMPLES = Path(__file__).parents[3] / "data" / "imports"
 EXPECTED = json.loads((SAMPLES / "thwarg.expected.json").read_bytes())
@@ -33,9 +33,9 @@ def test_the_folder_gives_what_the_launcher_reads():
         seat[2] for seat in EXPECTED["profiles"][latest]
     ]
     assert list(found.accounts[2].on_login) == EXPECTED["loginCommands"]["Dro'vek al-Senn"]["commands"]
-    assert found.notes == (
+    assert found.notes == [
         "quillon01 on Home-Lab also has Orla Packs (profile Mules), Orla Gone (being deleted)",
-    )
+    ]
 
 
 @pytest.mark.parametrize("name", [name for name in EDGE if EDGE[name] != "error"])
@@ -44,7 +44,7 @@ def test_awkward_account_files_are_read_as_the_launcher_does(name):
 
 
 def test_an_account_file_needs_its_version():
-    with pytest.raises(SourceError, match=r"line 1: .*Version=2"):
+    with pytest.raises(RefusedError, match=r"line 1: .*Version=2"):
         thwarg.read(SAMPLES / "thwarg-edge" / "Accounts-no-version.txt")
 
 
@@ -76,7 +76,7 @@ def test_a_broken_profile_is_skipped_and_the_next_decides(folder):
 )
 def test_a_bad_server_list_is_refused_with_its_cause(tmp_path, text, cause):
     (tmp_path / "Servers.xml").write_text(text)
-    with pytest.raises(SourceError, match=cause):
+    with pytest.raises(RefusedError, match=cause):
         server_list.read(tmp_path / "Servers.xml")
 
 
@@ -85,5 +85,5 @@ def test_a_bad_server_list_is_refused_with_its_cause(tmp_path, text, cause):
 )
 def test_an_account_file_over_a_limit_is_refused(tmp_path, line, count, cause):
     (tmp_path / "Accounts.txt").write_text("Version=2\n" + line * count)
-    with pytest.raises(SourceError, match=cause):
+    with pytest.raises(RefusedError, match=cause):
         thwarg.read(tmp_path / "Accounts.txt")
