@@ -52,9 +52,8 @@ def load_behaviours(config: Config, findings: Findings) -> Recipes:
         for each in account.behaviours:
             if each.use not in classes:
                 classes[each.use] = _class_or_cause(each, config.path)
-            cls = classes[each.use]
             try:
-                recipes.setdefault(label, []).append(_recipe(each, cls))
+                recipes.setdefault(label, []).append(_recipe(each, classes[each.use]))
             except _LoadError as error:
                 for cause in error.args:
                     findings.error(each.key, f"{each.use}: {cause}")
@@ -94,7 +93,10 @@ def _class_or_cause(config: BehaviourConfig, config_path: Path) -> type[Behaviou
     try:
         if not source:
             return _checked(_entry_point(name))
-        return _checked(_member(_run_file(file) if file else import_module(source), name))
+        module = _run_file(file) if file else import_module(source)
+        if not hasattr(module, name):
+            return f"there is no class {quoted(name)} in it{suggestion(name, vars(module))}"
+        return _checked(getattr(module, name))
     except _LoadError as error:
         return str(error)
     except (Exception, SystemExit) as error:  # noqa: BLE001 - users' code can raise anything
@@ -129,18 +131,11 @@ def _run_file(path: Path) -> ModuleType:
     return sys.modules[name]
 
 
-def _member(module: ModuleType, name: str) -> object:
-    if not hasattr(module, name):
-        raise _LoadError(f"there is no class {quoted(name)} in it{suggestion(name, vars(module))}")
-    return getattr(module, name)
-
-
 def _checked(cls: object) -> type[Behaviour]:
     if not (isinstance(cls, type) and issubclass(cls, Behaviour)):
         raise _LoadError("must be a subclass of farm.api.Behaviour")
-    if cls.Settings is not None and not (
-        isinstance(cls.Settings, type) and issubclass(cls.Settings, BaseModel)
-    ):
+    model = BaseModel if cls.Settings is None else cls.Settings
+    if not (isinstance(model, type) and issubclass(model, BaseModel)):
         raise _LoadError("its Settings must be a subclass of pydantic.BaseModel")
     for hook in _HOOKS:
         if inspect.iscoroutinefunction(getattr(cls, hook)):
@@ -172,9 +167,8 @@ def _recipe(config: BehaviourConfig, cls: type[Behaviour] | str) -> Recipe:
 def _unknown_keys(model: type[BaseModel], written: dict[str, object]) -> dict[str, str]:
     """An error for each unknown key, which pydantic would ignore. A model with aliases decides itself."""
     known = model.model_fields
-    if model.model_config.get("extra") in {"allow", "ignore"} or any(
-        each.validation_alias for each in known.values()
-    ):
+    has_aliases = any(each.validation_alias for each in known.values())
+    if has_aliases or model.model_config.get("extra") in {"allow", "ignore"}:
         return {}
     choices = f"; the keys here are {', '.join(known)}" if known else ""
     return {

@@ -1,12 +1,12 @@
 """A report as one HTML file with inline SVG plots, which needs no script and no network."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 from math import ceil, floor, inf, log10
 
 from farm.loadtest import figures
-from farm.loadtest.report import Report, Slice, Timings
+from farm.loadtest.report import Report, Timings
 from farm.loadtest.timing import COVERS, Measure
 
 WIDTH, HEIGHT = 520, 230
@@ -78,13 +78,8 @@ class Axis:
         return (value - start) / (self.end - start)
 
 
-@dataclass(frozen=True)
-class Line:
-    """A plotted line. It has a gap wherever a value is None."""
-
-    name: str
-    style: str
-    points: Sequence[tuple[float, float | None]]
+Lines = Mapping[str, Sequence[tuple[float, float | None]]]
+"""The points of a plot's lines, by name. A line has a gap wherever a value is None."""
 
 
 def render_page(report: Report) -> str:
@@ -102,11 +97,7 @@ def render_page(report: Report) -> str:
         f"<title>{title}</title><style>{_STYLE}</style></head><body>",
         f'<h1>{title}: <span class="{"good" if report.passed else "bad"}">{verdict}</span></h1>',
         *_overview(report),
-        *(
-            part
-            for measure, timings in report.measures.items()
-            for part in _measure(measure, timings, online, time)
-        ),
+        *(part for name, each in report.measures.items() for part in _measure(name, each, online, time)),
         *_farm(report, online, time),
         "</body></html>\n",
     ]
@@ -133,10 +124,8 @@ def _overview(report: Report) -> Iterator[str]:
     yield _paragraph(figures.plan(report.plan), "soft")
     yield from (_paragraph(warning, "warning") for warning in report.warnings)
     if report.thresholds:
-        verdicts = [
-            (each.condition, each.found, "ok" if each.met else "missed") for each in report.thresholds
-        ]
-        yield _table(("fail if", "found", "threshold"), verdicts)
+        rows = ((each.condition, each.found, "ok" if each.met else "missed") for each in report.thresholds)
+        yield _table(("fail if", "found", "threshold"), rows)
     yield _table(figures.HEADINGS, figures.rows(report), "numbers")
     yield _table((), figures.facts(report).items())
     yield from (_paragraph(note, "soft") for note in report.notes)
@@ -149,21 +138,16 @@ def _measure(measure: Measure, timings: Timings, online: Axis, time: Axis) -> It
         yield _paragraph("None was due in this run.", "")
         return
     slices = (*timings.by_online, *timings.by_time)
-    y = duration_axis(
-        "latency", [value for each in slices for name in _PLOTTED if (value := each.percentile(name))]
-    )
+    values = [value for each in slices for name in _PLOTTED if (value := each.percentile(name))]
+    y = duration_axis("latency", values)
     yield _KEY
     yield '<div class="plots">'
-    yield _latency(online, y, timings.by_online)
-    yield _latency(time, y, timings.by_time)
+    for x, along in ((online, timings.by_online), (time, timings.by_time)):
+        lines = {name: [(each.at, each.percentile(name)) for each in along] for name in _PLOTTED}
+        yield plot(x, y, lines, [(each.at, each.failures) for each in along if each.failures])
     yield "</div>"
     if timings.reasons:
         yield _table(("failures", "why"), [(str(count), why) for why, count in timings.reasons.items()])
-
-
-def _latency(x: Axis, y: Axis, slices: Sequence[Slice]) -> str:
-    lines = [Line(name, name, [(each.at, each.percentile(name)) for each in slices]) for name in _PLOTTED]
-    return plot(x, y, lines, [(each.at, each.failures) for each in slices if each.failures])
 
 
 def _farm(report: Report, online: Axis, time: Axis) -> Iterator[str]:
@@ -176,19 +160,15 @@ def _farm(report: Report, online: Axis, time: Axis) -> Iterator[str]:
     )
     yield '<div class="plots">'
     for y, name in ((online, "online"), (lateness, "lateness"), (cpu, "cpu")):
-        yield plot(time, y, [Line(name, "p50", [(each.at, getattr(each, name)) for each in moments])])
+        yield plot(time, y, {name: [(each.at, getattr(each, name)) for each in moments]})
     yield "</div>"
-
-
-def _round_step(highest: float) -> float:
-    rough = highest / (_MOST_TICKS - 1)
-    unit = 10.0 ** floor(log10(rough))
-    return next(step * unit for step in _ROUND_STEPS if step * unit >= rough * 0.999)
 
 
 def linear_axis(title: str, highest: float, label: Callable[[float], str], least_step: float) -> Axis:
     """An axis from zero to a round number."""
-    step = max(least_step, _round_step(max(highest, least_step)))
+    rough = max(highest, least_step) / (_MOST_TICKS - 1)
+    unit = 10.0 ** floor(log10(rough))
+    step = max(least_step, next(each * unit for each in _ROUND_STEPS if each * unit >= rough * 0.999))
     ticks = [n * step for n in range(max(1, ceil(highest / step)) + 1)]
     return Axis(title, ticks, ticks[-1], label)
 
@@ -214,14 +194,14 @@ def _time_label(seconds: float) -> str:
     return f"{seconds * 1000:.3g} ms" if 0 < seconds < 1 else f"{seconds:.3g} s" if seconds else "0"
 
 
-def plot(x: Axis, y: Axis, lines: Sequence[Line], failures: Sequence[tuple[float, int]] = ()) -> str:
+def plot(x: Axis, y: Axis, lines: Lines, failures: Sequence[tuple[float, int]] = ()) -> str:
     """Draw a plot as SVG. `failures` are marked above it, each with its place on `x` and its count."""
     marks = (
         f'<text class="failure" x="{_across(x, at)}" y="{TOP + 4}" text-anchor="middle">&#215;'
         f"<title>{count} failed</title></text>"
         for at, count in failures
     )
-    parts = [*_frame(x, y), *(part for line in lines for part in _line(x, y, line)), *marks]
+    parts = [*_frame(x, y), *(part for name in lines for part in _line(x, y, name, lines[name])), *marks]
     described = escape(f"{y.title} against {x.title}")
     return f'<svg viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="{described}">{"".join(parts)}</svg>'
 
@@ -247,16 +227,16 @@ def _frame(x: Axis, y: Axis) -> Iterator[str]:
     yield f'<text x="{LEFT}" y="11">{escape(y.title)}</text>'
 
 
-def _line(x: Axis, y: Axis, line: Line) -> Iterator[str]:
-    yield f'<g class="{line.style}">'
+def _line(x: Axis, y: Axis, name: str, points: Iterable[tuple[float, float | None]]) -> Iterator[str]:
+    yield f'<g class="{name if name in _PLOTTED else "p50"}">'
     path, previous = [], -inf
-    for at, value in line.points:
+    for at, value in points:
         if value is None:
             previous = -inf
             continue
         across, down = _across(x, at), _down(y, value)
         path.append(f"{'L' if x.share(at) - previous <= LONGEST_STEP else 'M'}{across} {down}")
         previous = x.share(at)
-        tip = escape(f"{line.name}: {y.label(value)} at {x.label(at)}")
+        tip = escape(f"{name}: {y.label(value)} at {x.label(at)}")
         yield f'<circle cx="{across}" cy="{down}" r="2.4"><title>{tip}</title></circle>'
     yield f'<path class="line" d="{"".join(path)}"/></g>'

@@ -116,14 +116,6 @@ class Report(_Part):
     warnings: list[str]
     notes: list[str]
 
-    @property
-    def requests(self) -> int:
-        return sum(timings.count for timings in self.measures.values())
-
-    @property
-    def failures(self) -> int:
-        return sum(timings.failures for timings in self.measures.values())
-
 
 def spread_of(seconds: Iterable[float]) -> Spread:
     """The percentiles of these times. They go by nearest rank, so some request took each."""

@@ -63,15 +63,6 @@ def parse_mix(written: str) -> dict[Role, int]:
     return weights
 
 
-def share_out(weights: Mapping[Role, int], count: int) -> dict[Role, int]:
-    """How many accounts each role gets. Those left over go to the largest remainders."""
-    total = sum(weights.values())
-    shares = {role: divmod(weights.get(role, 0) * count, total) for role in Role}
-    left_over = count - sum(whole for whole, _ in shares.values())
-    favoured = sorted(Role, key=lambda role: -shares[role][1])[:left_over]
-    return {role: whole + (role in favoured) for role, (whole, _) in shares.items()}
-
-
 @dataclass(frozen=True, kw_only=True)
 class Scenario:
     """The plan of a run. Times are in seconds from the first login."""
@@ -110,7 +101,12 @@ class Scenario:
 
     @cached_property
     def shares(self) -> dict[Role, int]:
-        return share_out(self.mix, self.count)
+        """How many accounts each role gets. Those left over go to the largest remainders."""
+        total = sum(self.mix.values())
+        shares = {role: divmod(self.mix.get(role, 0) * self.count, total) for role in Role}
+        left_over = self.count - sum(whole for whole, _ in shares.values())
+        favoured = sorted(Role, key=lambda role: -shares[role][1])[:left_over]
+        return {role: whole + (role in favoured) for role, (whole, _) in shares.items()}
 
     @cached_property
     def roles(self) -> dict[str, Role]:
@@ -165,12 +161,8 @@ class Due(NamedTuple):
 Policy = Iterator[Due]
 
 # The mean seconds between two of each. Chat stays well under the outbox's one line a second.
-HABITS = {
-    Role.IDLE: {Step.PING: 5.0},
-    Role.CHAT: {Step.PING: 5.0, Step.TELL: 5.0, Step.SAY: 30.0},
-    Role.FELLOWSHIP: {Step.PING: 5.0},
-    Role.RELOG: {Step.PING: 5.0},
-}
+HABITS = {Step.PING: 5.0}
+CHAT_HABITS = HABITS | {Step.TELL: 5.0, Step.SAY: 30.0}
 
 
 def arrivals(scenario: Scenario) -> Policy:
@@ -181,10 +173,8 @@ def arrivals(scenario: Scenario) -> Policy:
 
 def habits(scenario: Scenario, label: str, entered_at: float) -> list[Policy]:
     """What an account does from its first entry on."""
-    return [
-        _now_and_then(scenario, Due(entered_at, step, label), mean)
-        for step, mean in HABITS[scenario.roles[label]].items()
-    ]
+    means = CHAT_HABITS if scenario.roles[label] is Role.CHAT else HABITS
+    return [_now_and_then(scenario, Due(entered_at, step, label), mean) for step, mean in means.items()]
 
 
 def _now_and_then(scenario: Scenario, start: Due, mean: float) -> Policy:

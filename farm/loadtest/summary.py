@@ -7,17 +7,7 @@ from math import ceil
 
 from farm.config.model import ServerConfig
 from farm.loadtest.figures import duration
-from farm.loadtest.report import (
-    VERSION,
-    Moment,
-    OwnFigures,
-    Plan,
-    Report,
-    Spread,
-    Timings,
-    slices_of,
-    spread_of,
-)
+from farm.loadtest.report import VERSION, Moment, OwnFigures, Plan, Report, Timings, slices_of, spread_of
 from farm.loadtest.runner import Closing, Reading, ScenarioRunner
 from farm.loadtest.scenario import Scenario
 from farm.loadtest.thresholds import Threshold
@@ -136,32 +126,28 @@ def _own_figures(runner: ScenarioRunner, closing: Closing) -> tuple[OwnFigures, 
     mean = _cpu(readings[0], readings[-1]) if readings else 0.0
     peak = max([mean, *map(_cpu, readings, readings[PEAK_READINGS:])])
     login_wait = spread_of(runner.overhead.login_waits)
-    bottlenecks = list(_bottlenecks(lateness, login_wait, late_ticks, peak, closing.events_dropped))
+    worst, p99, wait = lateness.max or 0, lateness.p99 or 0, login_wait.max or 0
+    signs = []
+    if p99 > LATE or worst > FROZEN:
+        signs.append(f"it began requests up to {duration(worst)} late (p99 {duration(p99)})")
+    if wait > HELD_BACK:
+        why = "for the server's limits or its own database"
+        signs.append(f"it held a login back for {duration(wait)}, {why}")
+    if late_ticks > LATE_SHARE:
+        signs.append(f"{late_ticks:.1%} of its ticks were over {duration(LATE)} late")
+    if peak > BUSY:
+        signs.append(f"it used {peak:.0%} of the one core that it can use")
+    if closing.events_dropped:
+        signs.append(f"it dropped {closing.events_dropped} events")
     own = OwnFigures(
         lateness=lateness,
         login_wait=login_wait,
         late_ticks=round(late_ticks, 4),
         cpu_mean=mean,
         cpu_peak=peak,
-        bottleneck=bool(bottlenecks),
+        bottleneck=bool(signs),
     )
-    return own, bottlenecks
-
-
-def _bottlenecks(
-    lateness: Spread, login_wait: Spread, late_ticks: float, cpu_peak: float, events_dropped: int
-) -> Iterator[str]:
-    if (lateness.p99 or 0) > LATE or (lateness.max or 0) > FROZEN:
-        worst, p99 = duration(lateness.max or 0), duration(lateness.p99 or 0)
-        yield f"it began requests up to {worst} late (p99 {p99})"
-    if (longest := login_wait.max or 0) > HELD_BACK:
-        yield f"it held a login back for {duration(longest)}, for the server's limits or its own database"
-    if late_ticks > LATE_SHARE:
-        yield f"{late_ticks:.1%} of its ticks were over {duration(LATE)} late"
-    if cpu_peak > BUSY:
-        yield f"it used {cpu_peak:.0%} of the one core that it can use"
-    if events_dropped:
-        yield f"it dropped {events_dropped} events"
+    return own, signs
 
 
 def _warnings(runner: ScenarioRunner, bottlenecks: Sequence[str]) -> Iterator[str]:

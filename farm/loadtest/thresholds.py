@@ -39,10 +39,8 @@ class Threshold:
         return Verdict(condition=self.written, met=met, found=found)
 
     def _read(self, report: Report) -> tuple[float | None, str]:
-        requests, failures = report.requests, report.failures
-        if self.measure:
-            timings = report.measures.get(self.measure)
-            requests, failures = (timings.count, timings.failures) if timings else (0, 0)
+        judged = [each for measure, each in report.measures.items() if self.measure in {None, measure}]
+        requests, failures = sum(each.count for each in judged), sum(each.failures for each in judged)
         if not requests:
             return None, "no samples"
         failed = f"{failures} of {requests} requests failed"

@@ -144,23 +144,21 @@ class Ledger:
         has_room = reason in samples.reasons or len(samples.reasons) < MAX_REASONS
         samples.reasons[reason if has_room else "other reasons"] += 1
 
-    def expire(self, now: float) -> list[Request]:
-        """Fail the requests that have timed out, and return them."""
-        expired = []
+    def expire(self, now: float) -> bool:
+        """Fail the requests that have timed out, and tell whether any had."""
+        waiting = self.waiting
         while now >= self.deadline:
-            expired.append(request := next(iter(self._open)))
-            self.fail(request, _with_obstacle(f"not done within {self._timeout:g} s", request))
-        return expired
+            self._give_up(next(iter(self._open)), f"not done within {self._timeout:g} s")
+        return self.waiting < waiting
 
     def close(self, now: float) -> None:
         for request in list(self._open):
             if now - request.due >= OVERDUE_WHEN_CUT:
-                self.fail(request, _with_obstacle("still waiting when the run was cut short", request))
+                self._give_up(request, "still waiting when the run was cut short")
         self._open.clear()
 
-
-def _with_obstacle(verdict: str, request: Request) -> str:
-    return f"{verdict}: {request.obstacle}" if request.obstacle else verdict
+    def _give_up(self, request: Request, verdict: str) -> None:
+        self.fail(request, f"{verdict}: {request.obstacle}" if request.obstacle else verdict)
 
 
 class Logins:

@@ -4,14 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import BinaryIO, NamedTuple
 
-from farm.tools.capture.frames import (
-    LINK_TYPES,
-    DamagedCaptureError,
-    Datagram,
-    Endpoint,
-    datagram_in,
-    read_frames,
-)
+from farm.tools.capture.frames import LINKS, DamagedCaptureError, Datagram, Endpoint, datagram_in, read_frames
 from farm.tools.capture.sessions import KeyBudget, Sessions, Verdict
 from farm.tools.capture.survey import Route, Survey, ends
 from farm.transport.packet import parse_packet
@@ -90,7 +83,7 @@ class Decoder:
         number = 0
         try:
             for number, frame in enumerate(read_frames(self._file), 1):
-                if frame.link_type not in LINK_TYPES:
+                if frame.link_type not in LINKS:
                     self.summary.unknown_link_types.add(frame.link_type)
                 elif datagram := datagram_in(frame):
                     yield number, frame.time, datagram

@@ -134,7 +134,7 @@ class _Link(NamedTuple):
     ether_type_offset: int | None = None
 
 
-_LINKS = {
+LINKS = {
     pcap.DLT_EN10MB: _Link(14, 12),
     pcap.DLT_LINUX_SLL: _Link(16, 14),
     pcap.DLT_LINUX_SLL2: _Link(20, 0),
@@ -144,8 +144,6 @@ _LINKS = {
     108: _Link(4),  # OpenBSD's loopback
     **dict.fromkeys((12, 14, 101), _Link(0)),  # raw IP
 }
-
-LINK_TYPES = frozenset(_LINKS)
 
 
 class Endpoint(NamedTuple):
@@ -192,9 +190,9 @@ def datagram_in(frame: Frame) -> Datagram | None:
 
 
 def _network_layer(frame: Frame) -> bytes:
-    if frame.link_type not in _LINKS:
+    if frame.link_type not in LINKS:
         return b""
-    start, offset = _LINKS[frame.link_type]
+    start, offset = LINKS[frame.link_type]
     if offset is None:
         return frame.data[start:]
     ether_type = frame.data[offset : offset + 2]

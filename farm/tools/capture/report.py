@@ -55,13 +55,8 @@ def _content(data: bytes, direction: Direction) -> Report:
     content: Report = {"opcode": opcode, "name": None, "fields": None}
     try:
         header = read_header(data, direction)
-        kind = header.message_type
-        content = {
-            "opcode": opcode,
-            **_envelope(header),
-            "name": kind.__name__ if kind else None,
-            "fields": None,
-        }
+        name = header.message_type.__name__ if header.message_type else None
+        content = {"opcode": opcode, **_envelope(header), "name": name, "fields": None}
         body = read_body(data, header)
     except MalformedError as error:
         return content | {"error": str(error)}

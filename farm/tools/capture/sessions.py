@@ -66,18 +66,14 @@ class Stream:
 
     def __init__(self, seed: int | None) -> None:
         self.keys = None if seed is None else _Keys(seed)
-        self._reassembler = Reassembler()
+        self.reassembler = Reassembler()
         self._complete: set[int] = set()
-
-    @property
-    def unfinished(self) -> int:
-        return self._reassembler.unfinished
 
     def add(self, fragment: Fragment) -> bytes | None:
         """The message, the first time that it is complete. Raises `MalformedError`."""
         if fragment.sequence in self._complete:
             return None
-        message = self._reassembler.add(fragment)
+        message = self.reassembler.add(fragment)
         if message is not None:
             self._complete.add(fragment.sequence)
         return message
@@ -112,7 +108,7 @@ class Sessions:
     @property
     def unfinished(self) -> int:
         """Messages of which only some fragments have come."""
-        return sum(stream.unfinished for session in self._all for stream in session.values())
+        return sum(stream.reassembler.unfinished for session in self._all for stream in session.values())
 
     def place(self, parsed: Parsed, direction: Direction, time: float) -> tuple[Verdict, Stream]:
         """Judge a packet's checksum, and find the stream that its fragments belong to."""

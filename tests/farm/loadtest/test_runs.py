@@ -19,6 +19,10 @@ from tests.virtual import carries
 EVERYTHING = "idle=1,chat=2,fellowship=2,relog=1"
 
 
+def failures_in(report):
+    return sum(timings.failures for timings in report.measures.values())
+
+
 def about(seconds):
     """The server flushes every 5 ms, and events are stamped to the millisecond."""
     return pytest.approx(seconds + 0.002, abs=0.0035)
@@ -34,7 +38,7 @@ def test_an_added_delay_shows_in_every_measure(new_rig):
     assert slow.measures["handshake"].p50 >= 2 * 0.22
     assert [slow.measures[each].count for each in ("handshake", "create", "enter_world")] == [7, 6, 7]
     assert slow.measures["fellowship"].count >= 2
-    assert (slow.failures, slow.disconnects, slow.warnings, slow.passed) == (0, {}, [], True)
+    assert (failures_in(slow), slow.disconnects, slow.warnings, slow.passed) == (0, {}, [], True)
     changes = {each.figure: each.change for each in differences(quick, slow)}
     assert (changes["action.p50"], changes["action.failures"]) == (pytest.approx(10, abs=1), 0)
     assert not any("differ" in caveat for caveat in caveats(quick, slow))
@@ -60,7 +64,7 @@ def test_a_login_and_a_formation_that_a_stall_holds_up_are_timed_from_when_they_
     assert 7.5 - 6 <= report.measures["handshake"].max < 2
     (stalled,) = [each for each in run.runner.ledger.samples["fellowship"] if 20 < each.due < 34]
     assert 34 < stalled.due + stalled.seconds < 34.3
-    assert report.failures == 0
+    assert failures_in(report) == 0
 
 
 def test_requests_to_a_server_that_has_died_fail_and_cannot_pass_a_threshold(rig):
@@ -107,7 +111,7 @@ def test_the_farms_own_pacing_is_not_charged_to_the_server(rig):
     assert report.measures["handshake"].count == len(logins) > 6
     assert report.measures["handshake"].max < 0.4
     assert report.farm.login_wait.max <= 0.021
-    assert (report.failures, report.disconnects) == (0, {})
+    assert (failures_in(report), report.disconnects) == (0, {})
 
 
 def test_a_run_waits_out_the_sessions_that_a_killed_one_has_left(rig):
@@ -115,7 +119,7 @@ def test_a_run_waits_out_the_sessions_that_a_killed_one_has_left(rig):
     LoadRun(rig, planned).at(5)
     rig.crash()
     report = LoadRun(rig, planned).report()
-    assert (report.failures, report.disconnects, report.seconds) == (0, {}, 7)
+    assert (failures_in(report), report.disconnects, report.seconds) == (0, {}, 7)
     assert report.measures["handshake"].max < 0.4
     assert ("create" in report.measures, report.measures["fellowship"].count) == (False, 1)
 
@@ -189,7 +193,7 @@ def test_a_relog_that_a_frozen_farm_has_missed_is_no_failure_of_the_server(rig):
     run = LoadRun(rig, scenario("relog=1", count=1, ramp=0, hold=60)).at(22)
     rig.clock.time += 16
     report = run.report()
-    assert (report.failures, report.farm.bottleneck) == (0, True)
+    assert (failures_in(report), report.farm.bottleneck) == (0, True)
 
 
 def test_the_copies_of_a_line_stay_in_their_accounts(rig):
