@@ -1,7 +1,6 @@
 """The actor of one account, which joins a socket to a `Session`."""
 
 import contextlib
-from dataclasses import dataclass
 from functools import partial
 from math import inf
 from typing import Any
@@ -11,13 +10,13 @@ import pykka
 from actors.dispatcher import Dispatcher
 from actors.environment import Address, Socket
 from actors.feed import Feed
-from actors.inbox import Urgent
+from actors.inbox import Urgent, tell_if_alive
 from actors.messages import Report, Retire
 from actors.shared import SharedActor
-from farm.config.model import AccountConfig, ServerConfig
 from farm.metrics.live_state import LiveState
 from farm.model.events import Event
 from farm.model.phase import Phase
+from farm.planning.account import PlannedAccount
 from farm.planning.agenda import Order
 from farm.runtime.context import TOO_LATE
 from farm.runtime.login.lifecycle import Ending, Leftover
@@ -32,17 +31,6 @@ DATAGRAMS_PER_TICK = 256
 QUIET_REPORT_INTERVAL = 2.0
 
 
-@dataclass(frozen=True)
-class Assignment:
-    """What an account's actor is started with."""
-
-    account: AccountConfig
-    server: ServerConfig
-    generation: int
-    coordinator: pykka.ActorRef[Any]
-    feed: Feed
-
-
 class _Resolved(Urgent):
     generation: int
     address: str | OSError
@@ -51,20 +39,24 @@ class _Resolved(Urgent):
 class Account(SharedActor):
     """Runs one session. A tick reads the socket, fires timers, sends, and reports any change."""
 
-    def __init__(self, dispatcher: Dispatcher, assignment: Assignment, live: LiveState) -> None:
+    def __init__(
+        self,
+        dispatcher: Dispatcher,
+        bot: PlannedAccount,
+        coordinator: pykka.ActorRef[Any],
+        feed: Feed,
+        live: LiveState,
+    ) -> None:
         super().__init__(dispatcher)
-        account = assignment.account
-        self._label = account.label
-        self._server = assignment.server
-        self._coordinator = assignment.coordinator
-        self._feed = assignment.feed
+        self._label, self._server = bot.label, bot.server
+        self._coordinator = coordinator
+        self._feed = feed
         self._live = live
-        figures = live.accounts[account.label]
+        figures = live.accounts[bot.label]
         figures.inbox = self.inbox
         self._counters = figures.counters
-        self._session = Session(
-            Credentials(account.login, account.password), self._counters, assignment.generation
-        )
+        credentials = Credentials(bot.config.login, bot.config.password)
+        self._session = Session(credentials, self._counters, bot.snapshot.generation)
         self._socket: Socket | None = None
         self._address = ""
         self._sources: set[Address] = set()
@@ -74,7 +66,7 @@ class Account(SharedActor):
         """Held here while a report is made, so that a failure in that loses none."""
         self._snapshot = self._session.snapshot()
         self._reported = (self._session.revision, self._obeyed)
-        self._reported_quiet = self._session.quiet_revision
+        self._reported_quiet = self._session.context.quiet_revision
         self._reported_at = -inf
 
     def __str__(self) -> str:
@@ -100,6 +92,7 @@ class Account(SharedActor):
         if started >= self.deadline:
             self._live.tick_lateness.observe(started - self.deadline)
         context.unix_offset = clock.unix_time() - started
+        context.chat_wanted = self._feed.wants_chat
         self._read_socket(started)
         if datagrams := session.poll(started):
             self._send(datagrams)
@@ -138,11 +131,10 @@ class Account(SharedActor):
             self._hang_up(crash)
         self._close_socket()
         events = (*self._unreported, *self._leaving([*self._session.take_events(), *context.events]))
-        self._tell(Report(self._label, snapshot, self._obeyed, events, failed=True))
+        tell_if_alive(self._coordinator, Report(self._label, snapshot, self._obeyed, events, failed=True))
 
     def _resolved(self, generation: int, address: str | OSError) -> None:
-        with contextlib.suppress(pykka.ActorDeadError):
-            self.actor_ref.tell(_Resolved(generation, address))
+        tell_if_alive(self.actor_ref, _Resolved(generation, address))
 
     def _open_socket(self, address: str | OSError, now: float) -> None:
         if isinstance(address, OSError):
@@ -192,14 +184,19 @@ class Account(SharedActor):
         # What changes with every packet can wait for a later tick: a connection has one every 2 s.
         stale = (
             now >= self._reported_at + QUIET_REPORT_INTERVAL
-            and session.quiet_revision != self._reported_quiet
+            and session.context.quiet_revision != self._reported_quiet
         )
         if not (events or wakes_planner or stale):
             return
         if wakes_planner or stale or not all(map(_is_of_others, events)):
-            self._reported, self._reported_quiet, self._reported_at = mark, session.quiet_revision, now
+            self._reported, self._reported_quiet, self._reported_at = (
+                mark,
+                session.context.quiet_revision,
+                now,
+            )
             self._snapshot = session.snapshot()
-        self._tell(Report(self._label, self._snapshot, self._obeyed, events, wakes_planner=wakes_planner))
+        report = Report(self._label, self._snapshot, self._obeyed, events, wakes_planner=wakes_planner)
+        tell_if_alive(self._coordinator, report)
         self._unreported = ()
 
     def _leaving(self, published: list[Stamped]) -> tuple[Stamped, ...]:
@@ -211,10 +208,6 @@ class Account(SharedActor):
             if isinstance(news := each.event, Note)
             or (isinstance(news, Event) and (news.stored or all_events))
         )
-
-    def _tell(self, report: Report) -> None:
-        with contextlib.suppress(pykka.ActorDeadError):
-            self._coordinator.tell(report)
 
 
 def _is_of_others(stamped: Stamped) -> bool:

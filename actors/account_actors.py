@@ -1,15 +1,14 @@
 """The coordinator's account actors: starting them, replacing them, and getting messages to them."""
 
-import contextlib
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import pykka
 
-from actors.account import Account, Assignment
+from actors.account import Account
 from actors.dispatcher import Dispatcher
 from actors.feed import Feed
-from actors.inbox import InboxFullError
+from actors.inbox import InboxFullError, tell_if_alive
 from actors.messages import Retire
 from farm.metrics.live_state import LiveState
 from farm.planning.account import PlannedAccount
@@ -40,10 +39,7 @@ class AccountActors:
 
     def start(self, bot: PlannedAccount) -> _Started:
         self._stop(bot.label)
-        assignment = Assignment(
-            bot.config, bot.server, bot.snapshot.generation, self._coordinator, self._feed
-        )
-        actor = Account.start(self._dispatcher, assignment, self._live)
+        actor = Account.start(self._dispatcher, bot, self._coordinator, self._feed, self._live)
         self._started[bot.label] = _Started(bot, bot.config.password, actor)
         return self._started[bot.label]
 
@@ -64,8 +60,7 @@ class AccountActors:
         ):
             started = self.start(bot)
         # If it has just died, its last report is on the way.
-        with contextlib.suppress(pykka.ActorDeadError):
-            started.actor.tell(order)
+        tell_if_alive(started.actor, order)
 
     def offer(self, order: Order) -> str | None:
         """Pass on a user's order. Returns why it cannot be delivered."""
@@ -80,8 +75,7 @@ class AccountActors:
 
     def retire_all(self) -> None:
         for started in self._started.values():
-            with contextlib.suppress(pykka.ActorDeadError):
-                started.actor.tell(Retire())
+            tell_if_alive(started.actor, Retire())
 
     def stop_all(self) -> None:
         for label in list(self._started):

@@ -10,7 +10,6 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from types import TracebackType
 from typing import Any
 
 import pykka
@@ -19,6 +18,7 @@ import zmq
 from zmq.utils import z85
 
 from actors.feed import Feed
+from actors.inbox import tell_if_alive
 from farm.control.endpoint import HOST, Endpoint, publish, withdraw
 from farm.control.protocol import FAILED, MAX_REQUEST_BYTES, RequestError
 from farm.control.publisher import MAX_QUEUED_EVENTS, Publisher
@@ -41,7 +41,6 @@ class ControlError(Exception):
     """The farm cannot listen for commands."""
 
 
-@dataclass(frozen=True)
 class _Serve:
     """Serve requests until another message arrives."""
 
@@ -142,16 +141,11 @@ class Control(pykka.ThreadingActor):
     def on_stop(self) -> None:
         self._resources.close()
 
-    def on_failure(
-        self,
-        _exception_type: type[BaseException] | None,
-        exception_value: BaseException | None,
-        _traceback: TracebackType | None,
-    ) -> None:
+    def on_failure(self, _type: object, error: BaseException | None, _traceback: object) -> None:
         try:
             self._resources.close()
         finally:
-            self._report_failure(f"the control socket failed: {exception_value!r}")
+            self._report_failure(f"the control socket failed: {error!r}")
 
     def _wait_and_serve(self) -> None:
         for ready, _ in self._poller.poll():
@@ -185,8 +179,7 @@ class Control(pykka.ThreadingActor):
             # A ROUTER never blocks: it drops what a departed or stalled client cannot take.
             self._router.send_multipart([*route, data])
         else:
-            with suppress(pykka.ActorDeadError):
-                self.actor_ref.tell(_Reply(route, data))
+            tell_if_alive(self.actor_ref, _Reply(route, data))
 
 
 def _listen(state_dir: Path, resources: ExitStack) -> tuple[zmq.Socket[bytes], zmq.Socket[bytes], _Gate]:

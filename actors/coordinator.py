@@ -1,6 +1,5 @@
 """The actor around the planner: it gathers reports, sends orders, supervises the accounts and logs."""
 
-import contextlib
 import logging
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -9,13 +8,12 @@ from functools import partial
 from math import inf
 from typing import Protocol
 
-import pykka
 import structlog
 
 from actors.account_actors import AccountActors
 from actors.dispatcher import Dispatcher
 from actors.feed import Feed
-from actors.inbox import Latest, Urgent
+from actors.inbox import Latest, Urgent, tell_if_alive
 from actors.messages import Asked, Report
 from actors.shared import SharedActor
 from farm.metrics.live_state import LiveState
@@ -158,10 +156,8 @@ class Coordinator(SharedActor):
             self._pacing.unsettle()
 
     def _set_runner_clock(self) -> None:
-        self._runner.now, self._runner.unix_time = (
-            self.dispatcher.clock.now(),
-            self.dispatcher.clock.unix_time(),
-        )
+        clock = self.dispatcher.clock
+        self._runner.now, self._runner.unix_time = clock.now(), clock.unix_time()
 
     def _take_report(self, report: Report) -> None:
         bot = self._planner.bots.get(report.label)
@@ -205,7 +201,7 @@ class Coordinator(SharedActor):
 
         facts = planner.facts
         if changes := facts.take_changes():
-            self._journal.store(changes, partial(self._committed, facts.version))
+            self._journal.store(changes, partial(tell_if_alive, self.actor_ref, _Committed(facts.version)))
         for order in agenda.orders:
             if isinstance(order.command, Connect):
                 self._held_logins.append(_HeldLogin(order, facts.version, now + COMMIT_TIMEOUT))
@@ -216,10 +212,6 @@ class Coordinator(SharedActor):
         for entry in self._planner.history_log.take_entries():
             _announce(entry)
             self._feed.publish(entry, self._journal.log(entry) if entry.stored else None)
-
-    def _committed(self, version: int) -> None:
-        with contextlib.suppress(pykka.ActorDeadError):
-            self.actor_ref.tell(_Committed(version))
 
     def _release_logins(self, now: float) -> None:
         """Send the logins that are on record, so that after a crash none is taken for a person's.

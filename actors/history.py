@@ -3,9 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
-from types import TracebackType
 from typing import cast
 
 import pykka
@@ -13,6 +11,7 @@ import structlog
 from sqlalchemy import Engine
 from sqlalchemy.exc import DBAPIError
 
+from actors.inbox import tell_if_alive
 from farm.history.database import cause_of, may_pass
 from farm.history.journal import Journal
 from farm.history.queries import iso_time
@@ -34,7 +33,6 @@ _ASK_TIMEOUT = 10.0
 log = structlog.get_logger()
 
 
-@dataclass(frozen=True)
 class _Commit:
     """The journal holds something."""
 
@@ -47,7 +45,6 @@ class _Prune:
     """None begins a round."""
 
 
-@dataclass(frozen=True)
 class _GiveJournal:
     """Asks for the journal."""
 
@@ -80,7 +77,7 @@ class History(pykka.ThreadingActor):
         self._prune_timer: threading.Timer | None = None
 
     def on_start(self) -> None:
-        self._tell(_Prune())
+        tell_if_alive(self.actor_ref, _Prune())
 
     def on_receive(self, message: _Commit | _Prune | _GiveJournal) -> Journal | None:
         if isinstance(message, _GiveJournal):
@@ -107,21 +104,12 @@ class History(pykka.ThreadingActor):
             raise
         self._engine.dispose()
 
-    def on_failure(
-        self,
-        _exception_type: type[BaseException] | None,
-        exception_value: BaseException | None,
-        _traceback: TracebackType | None,
-    ) -> None:
+    def on_failure(self, _type: object, error: BaseException | None, _traceback: object) -> None:
         self._cancel_pruning()
-        self._fail(cause_of(exception_value) if exception_value else "unknown error")
+        self._fail(cause_of(error) if error else "unknown error")
 
     def _wake(self) -> None:
-        self._tell(_Commit())
-
-    def _tell(self, message: _Commit | _Prune) -> None:
-        with suppress(pykka.ActorDeadError):
-            self.actor_ref.tell(message)
+        tell_if_alive(self.actor_ref, _Commit())
 
     def _prune(self, before: float | None) -> None:
         """Prune one step. The next comes through the inbox, so a commit waits for one at most."""
@@ -137,7 +125,7 @@ class History(pykka.ThreadingActor):
             log.warning("old events cannot be pruned for now", cause=cause_of(error))
             more = False
         pause, message = (PRUNE_PAUSE, _Prune(before)) if more else (self._round_interval, _Prune())
-        self._prune_timer = threading.Timer(pause, self._tell, [message])
+        self._prune_timer = threading.Timer(pause, tell_if_alive, [self.actor_ref, message])
         self._prune_timer.daemon = True
         self._prune_timer.start()
 

@@ -3,7 +3,10 @@
 import threading
 from collections import OrderedDict, deque
 from collections.abc import Callable, Hashable
-from typing import ClassVar, Generic, Self, TypeVar
+from contextlib import suppress
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+import pykka
 
 from farm.model.frozen import Frozen
 
@@ -29,6 +32,12 @@ class Latest(Frozen):
     def replacing(self, older: Self) -> Self:  # noqa: ARG002
         """Merge this message with the waiting one that it replaces."""
         return self
+
+
+def tell_if_alive(actor: pykka.ActorRef[Any], message: object) -> None:
+    """Send a message that is of no use to an actor that has stopped."""
+    with suppress(pykka.ActorDeadError):
+        actor.tell(message)
 
 
 class InboxFullError(Exception):

@@ -14,7 +14,7 @@ import pykka
 
 from actors.dispatcher import Dispatcher
 from actors.feed import Feed
-from actors.inbox import InboxFullError
+from actors.inbox import InboxFullError, tell_if_alive
 from actors.messages import Asked
 from actors.shared import SharedActor
 from farm.control.protocol import RequestError, result_of
@@ -115,17 +115,13 @@ class Load(SharedActor):
 
     def _reply(self, request: Request | None, reply: bytes) -> None:
         if request:
-            self._tell_self(_Answered(request, reply, self._now()))
+            tell_if_alive(self.actor_ref, _Answered(request, reply, self._now()))
 
     def _overhear(self, event: dict[str, Any]) -> None:
         if event["kind"] in HEARD:
             # An event can wait for the planner's next pass, but it carries the time when it happened.
             age = self.dispatcher.clock.unix_time() - datetime.fromisoformat(event["time"]).timestamp()
-            self._tell_self(_Heard(event, self._now() - max(0.0, age)))
-
-    def _tell_self(self, message: object) -> None:
-        with contextlib.suppress(pykka.ActorDeadError):
-            self.actor_ref.tell(message)
+            tell_if_alive(self.actor_ref, _Heard(event, self._now() - max(0.0, age)))
 
 
 def _failure_in(reply: bytes) -> str | None:

@@ -7,7 +7,6 @@ and they are why pykka is pinned to a minor version.
 import sys
 import threading
 from math import inf
-from types import TracebackType
 from typing import Any, ClassVar, NamedTuple
 
 import pykka
@@ -113,13 +112,8 @@ class SharedActor(pykka.Actor):
     def on_crash(self, error: str) -> None:
         """React to the actor's own failure, given the name of the exception's type."""
 
-    def on_failure(
-        self,
-        exception_type: type[BaseException] | None,
-        exception_value: BaseException | None,  # noqa: ARG002
-        traceback: TracebackType | None,  # noqa: ARG002
-    ) -> None:
-        self.on_crash(exception_type.__name__ if exception_type else "an error")
+    def on_failure(self, kind: type[BaseException] | None, _error: object, _traceback: object) -> None:
+        self.on_crash(kind.__name__ if kind else "an error")
 
     def take_turn(self) -> None:
         if not self.inbox and not self.actor_stopped.is_set():

@@ -7,7 +7,7 @@ from math import inf
 from typing import Any, Protocol
 
 from farm.api.errors import FarmError, NotRunningError, UsageError
-from farm.api.results import Results, results_from
+from farm.api.results import Result, Results
 from farm.control.client import ORDER_TIMEOUT, NoFarmError
 from farm.control.protocol import BAD_REQUEST, RequestError
 from farm.model.events import KINDS, Event
@@ -25,7 +25,12 @@ class Link(Protocol):
 
 def order(link: Link, command: str, arguments: Mapping[str, object], extra_time: float = 0) -> Results:
     """Give an order, and wait for every account's outcome."""
-    return results_from(link.request(command, arguments, ORDER_TIMEOUT + extra_time))
+    answer = link.request(command, arguments, ORDER_TIMEOUT + extra_time)
+    return Results(_result(**each) for each in answer["results"])
+
+
+def _result(*, account: str | None, ok: bool, detail: str, **data: object) -> Result:
+    return Result(account=account, ok=ok, detail=detail, data=data)
 
 
 def kind_of(kind: str | type[Event]) -> str:

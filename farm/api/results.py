@@ -99,12 +99,3 @@ class Results(tuple[Result, ...]):
         if self.failed:
             raise FarmError("\n".join(map(str, self.failed)))
         return self
-
-
-def results_from(answer: Mapping[str, Any]) -> Results:
-    """Read the farm's answer to an order."""
-    return Results(_result(**each) for each in answer["results"])
-
-
-def _result(*, account: str | None, ok: bool, detail: str, **data: object) -> Result:
-    return Result(account=account, ok=ok, detail=detail, data=data)

@@ -5,7 +5,6 @@ import json
 import math
 import sys
 import time
-from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
@@ -29,7 +28,7 @@ class NoFarmError(Exception):
     """No farm is running on this state folder, or it ended before it answered."""
 
 
-class Connection(ABC):
+class Connection:
     """A connection to a socket of the farm that runs on `state_dir`. It notices when the farm goes."""
 
     def __init__(self, state_dir: Path, socket_type: int, connect_timeout: float) -> None:
@@ -55,21 +54,17 @@ class Connection(ABC):
             self._socket.disable_monitor()
             self._context.destroy(linger=0)
 
-    @abstractmethod
-    def _address(self, endpoint: Endpoint) -> str: ...
-
     def _connect(self, state_dir: Path, timeout: float) -> None:
         self._socket.curve_serverkey = self.endpoint.server_key.encode()
         self._socket.curve_publickey = self.endpoint.client_key.encode()
         self._socket.curve_secretkey = self.endpoint.client_secret.encode()
-        self._socket.connect(self._address(self.endpoint))
+        for_events = self._socket.type == zmq.SUB
+        self._socket.connect(self.endpoint.events_address if for_events else self.endpoint.address)
         if not self._monitor.poll(_milliseconds(timeout)):
             raise self._silent(state_dir)
         # The first two bytes name the event. pyzmq's own reader would import asyncio, which is slow.
-        if (
-            int.from_bytes(self._monitor.recv_multipart()[0][:2], sys.byteorder)
-            != zmq.EVENT_HANDSHAKE_SUCCEEDED
-        ):
+        event = int.from_bytes(self._monitor.recv_multipart()[0][:2], sys.byteorder)
+        if event != zmq.EVENT_HANDSHAKE_SUCCEEDED:
             raise _not_running(state_dir)
 
     def _receive(self, give_up_at: float) -> bytes | None:
@@ -118,9 +113,6 @@ class Client(Connection):
             if reply["id"] in {request_id, None}:
                 return result_of(reply)
         raise RequestError(FAILED, f"the farm (pid {self.endpoint.pid}) did not answer within {timeout:g} s")
-
-    def _address(self, endpoint: Endpoint) -> str:
-        return endpoint.address
 
 
 def _find(state_dir: Path) -> Endpoint:

@@ -37,17 +37,7 @@ def check_size(request: bytes) -> None:
 
 def encode_request(request_id: int, command: str, arguments: Mapping[str, object], deadline: float) -> bytes:
     """A request that must not be run after the Unix time `deadline`."""
-    return _encode(request_id, command=command, arguments=dict(arguments), deadline=deadline)
-
-
-def encode_result(request_id: RequestId, result: object) -> bytes:
-    """The reply to a request that succeeded."""
-    return _encode(request_id, result=result)
-
-
-def encode_error(request_id: RequestId, code: ErrorCode, message: str) -> bytes:
-    """The reply to a request that failed."""
-    return _encode(request_id, error={"code": code, "message": message})
+    return encode(request_id, command=command, arguments=dict(arguments), deadline=deadline)
 
 
 def result_of(reply: Mapping[str, Any]) -> object:
@@ -57,5 +47,6 @@ def result_of(reply: Mapping[str, Any]) -> object:
     return reply["result"]
 
 
-def _encode(request_id: RequestId, **fields: object) -> bytes:
+def encode(request_id: RequestId, **fields: object) -> bytes:
+    """A request or a reply with these fields."""
     return json.dumps({"version": VERSION, "id": request_id, **fields}, allow_nan=False).encode()

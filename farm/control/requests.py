@@ -14,8 +14,7 @@ from farm.control.protocol import (
     RequestError,
     RequestId,
     check_size,
-    encode_error,
-    encode_result,
+    encode,
 )
 
 
@@ -48,11 +47,11 @@ class Responder:
 
     def result(self, value: object) -> None:
         """Succeed with a JSON value, which is encoded before this returns."""
-        self.send(encode_result(self.request_id, value))
+        self.send(encode(self.request_id, result=value))
 
     def error(self, code: ErrorCode, message: str) -> None:
         """Fail with `FAILED` (1) or `BAD_REQUEST` (2) and a message for the user."""
-        self.send(encode_error(self.request_id, code, message))
+        self.send(encode(self.request_id, error={"code": code, "message": message}))
 
 
 Handler = Callable[[Request, Responder], None]

@@ -19,9 +19,8 @@ def read_status(live: LiveState, now: float) -> dict[str, Any]:
     status, accounts = live.status, live.accounts
     answer: dict[str, Any] = status.to_json(now)
     for account in answer["accounts"]:
-        label = account["account"]
         # A reload takes an account out of the live state a moment before it takes it out of the status.
-        account.update(_readings(accounts.get(label) or AccountFigures()), tags=sorted(status.tags[label]))
+        account.update(_readings(accounts.get(account["account"]) or AccountFigures()))
     journal = live.journal
     answer["history"] = {"problem": journal.obstacle, "queued": journal.queued, "dropped": journal.dropped}
     return answer

@@ -12,7 +12,6 @@ from typing import Any
 import zmq
 
 from farm.control.client import CONNECT_TIMEOUT, Connection, NoFarmError
-from farm.control.endpoint import Endpoint
 from farm.control.events import ALL_EVENTS, MISSED, Counts, decode_notice, event_topic, mark_topic
 
 __all__ = ["MISSED", "NoFarmError", "Subscriber"]
@@ -57,9 +56,6 @@ class Subscriber(Connection):
             if now >= give_up_at:
                 return None
         return self._ready.popleft()
-
-    def _address(self, endpoint: Endpoint) -> str:
-        return endpoint.events_address
 
     def _connect(self, state_dir: Path, timeout: float) -> None:
         """Connect and subscribe. The farm works in order, so its answer to the mark proves the rest."""

@@ -61,18 +61,13 @@ def _is_sound(fact: Fact) -> bool:
 
 def latest_states(engine: Engine) -> list[StoredEvent]:
     """Each account's and fellowship's latest state, and the latest members. Raises `HistoryError`."""
+    latest: list[StoredEvent] = []
     with explained(Path(str(engine.url.database))), engine.connect() as connection:
-        return [
-            StoredEvent(*row)
-            for kind, subject in _SUBJECTS.items()
-            for row in connection.execute(
-                select(events).where(
-                    events.c.id.in_(
-                        select(func.max(events.c.id)).where(events.c.kind == kind).group_by(subject)
-                    )
-                )
-            )
-        ]
+        for kind, subject in _SUBJECTS.items():
+            ids = select(func.max(events.c.id)).where(events.c.kind == kind).group_by(subject)
+            rows = connection.execute(select(events).where(events.c.id.in_(ids)))
+            latest += (StoredEvent(*row) for row in rows)
+    return latest
 
 
 def closing_entries(latest: Iterable[StoredEvent | Entry], time: float) -> Iterator[Entry]:

@@ -50,29 +50,22 @@ class Account:
 
     @property
     def xp(self) -> int | None:
-        return snapshot[CharacterState].total_xp if (snapshot := self._described) else None
+        character = self.snapshot[CharacterState] if self.snapshot else CharacterState()
+        return None if character.entered_at is None else character.total_xp
 
     @property
     def vitals(self) -> Mapping[str, views.Gauge]:
-        state = self._described and self._described[VitalsState]
-        return {"health": state.health, "stamina": state.stamina, "mana": state.mana} if state else {}
+        described = self.xp is not None
+        return vars(self.snapshot[VitalsState].view) if self.snapshot and described else {}
 
-    @property
-    def _described(self) -> Snapshot | None:
-        if self.snapshot is None or self.snapshot[CharacterState].entered_at is None:
-            return None
-        return self.snapshot
 
+_RESENDS = "Packets sent again: on request (nak), or because no ack came (timeout)."
+_DISCONNECTS = "Connections and login attempts that ended."
 
 BASIC: tuple[Series[Account], ...] = (
     Count("ticks", "The account's ticks.", lambda a: a.counters.ticks),
     Count("tick_seconds", "Time spent in the account's ticks.", lambda a: a.counters.tick_seconds),
-    Count(
-        "resends",
-        "Packets sent again: on request (nak), or because no ack came (timeout).",
-        lambda a: resends(a.counters),
-        "cause",
-    ),
+    Count("resends", _RESENDS, lambda a: resends(a.counters), "cause"),
     Count(
         "resend_requests",
         "Packets that the farm asked the server to send again.",
@@ -97,12 +90,7 @@ FULL: tuple[Series[Account], ...] = (
         "Messages not decoded, as their type is unknown or of no use.",
         lambda a: a.counters.unhandled_messages,
     ),
-    Count(
-        "disconnects",
-        "Connections and login attempts that ended.",
-        lambda a: disconnects(a.counters),
-        "reason",
-    ),
+    Count("disconnects", _DISCONNECTS, lambda a: disconnects(a.counters), "reason"),
     Count(
         "option_flushes",
         "Times that all options were sent, by trigger: configured, save, logout or timer.",
@@ -221,19 +209,9 @@ FARM: tuple[Series[Farm], ...] = (
         "Accounts in the world or in portal space.",
         lambda f: sum(account.state in PLAYING for account in f.status.accounts),
     ),
-    Count(
-        "disconnects",
-        "Connections and login attempts that ended.",
-        lambda f: f.total("disconnects", *DISCONNECT_REASONS),
-        "reason",
-    ),
+    Count("disconnects", _DISCONNECTS, lambda f: f.total("disconnects", *DISCONNECT_REASONS), "reason"),
     Count("packets", "Datagrams, in and out.", lambda f: f.total("packets", "in", "out"), "direction"),
-    Count(
-        "resends",
-        "Packets sent again: on request (nak), or because no ack came (timeout).",
-        lambda f: f.total("resends", "nak", "timeout"),
-        "cause",
-    ),
+    Count("resends", _RESENDS, lambda f: f.total("resends", "nak", "timeout"), "cause"),
     Count("deaths", "Deaths of the farm's characters.", lambda f: f.totals["deaths", ""]),
     Count(
         "xp_earned",

@@ -1,12 +1,13 @@
 """The farm at one moment, as `farm status` and the metrics show it. Immutable, for any thread."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
 from math import ceil
-from typing import ClassVar, cast
+from typing import Any, ClassVar, cast
 
 from farm.model.phase import Phase
+from farm.model.plain import to_json
 from farm.model.sharing import Sharing
 from farm.model.views import StateName
 
@@ -61,8 +62,14 @@ class Step(Reason):
 Missing = tuple[tuple[str, Reason], ...]
 
 
-def _missing(missing: Missing, now: float) -> list[dict[str, str]]:
-    return [{"who": who, "reason": reason.worded(now)} for who, reason in missing]
+def _as_json(status: object, now: float, without: str = "") -> dict[str, Any]:
+    """Return a status's fields as JSON, with each reason worded for the time `now`."""
+    shown = {name: value for name, value in vars(status).items() if name != without}
+    if shown.get("reason"):
+        shown["reason"] = shown["reason"].worded(now)
+    if "missing" in shown:
+        shown["missing"] = [{"who": who, "reason": why.worded(now)} for who, why in shown["missing"]]
+    return {name: to_json(value) for name, value in shown.items()}
 
 
 @dataclass(frozen=True)
@@ -84,11 +91,7 @@ class AllegianceStatus:
     missing: Missing
 
     def to_json(self, now: float) -> dict[str, object]:
-        return {
-            **vars(self),
-            "sworn": self.wanted - len(self.missing),
-            "missing": _missing(self.missing, now),
-        }
+        return _as_json(self, now) | {"sworn": self.wanted - len(self.missing)}
 
 
 @dataclass(frozen=True)
@@ -114,18 +117,10 @@ class AccountStatus:
     """The one that it is in now."""
     wanted: bool
     as_wanted: bool
+    tags: frozenset[str] = frozenset()
 
     def to_json(self, now: float) -> dict[str, object]:
-        return {
-            "account": self.account,
-            "server": self.server,
-            "state": self.state.value,
-            "reason": self.reason and self.reason.worded(now),
-            "generation": self.generation,
-            "character": self.character and dict(vars(self.character)),
-            "fellowship": self.fellowship,
-            "wanted": self.wanted,
-        }
+        return _as_json(self, now, without="as_wanted")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -147,19 +142,7 @@ class FellowshipStatus:
     overrides: tuple[Mapping[str, object], ...] = ()
 
     def to_json(self, now: float) -> dict[str, object]:
-        return {
-            "name": self.name,
-            "state": self.state.value,
-            "reason": self.reason and self.reason.worded(now),
-            "leader": self.leader,
-            "members": list(self.members),
-            "wanted": self.wanted,
-            "sharing": self.sharing and self.sharing.value,
-            "sharing_reason": self.sharing_reason,
-            "guests": [dict(vars(guest)) for guest in self.guests],
-            "missing": _missing(self.missing, now),
-            "overrides": list(self.overrides),
-        }
+        return _as_json(self, now, without="seated")
 
 
 @dataclass(frozen=True)
@@ -170,8 +153,6 @@ class FarmStatus:
     fellowships: tuple[FellowshipStatus, ...] = ()
     allegiances: tuple[AllegianceStatus, ...] = ()
     stopping: bool = False
-    tags: Mapping[str, frozenset[str]] = field(default_factory=dict)
-    """By account."""
 
     @property
     def ready(self) -> bool:

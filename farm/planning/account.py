@@ -182,4 +182,5 @@ class PlannedAccount:
             fellowship=self.fellowship.name if self.fellowship else None,
             wanted=self.wanted,
             as_wanted=self.as_wanted,
+            tags=self.config.tags,
         )

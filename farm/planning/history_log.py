@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple, TypedDict, Unpack
+from typing import Any, NamedTuple
 
 from farm.config.model import Selector
 from farm.model.entry import Entry
@@ -88,12 +88,6 @@ def _difference(before: Fellowship | None, after: Fellowship | None) -> Fellowsh
     )
 
 
-class _Whose(TypedDict, total=False):
-    generation: int
-    character: str | None
-    fellowship: str | None
-
-
 class HistoryLog:
     """Collects the entries, for the coordinator to store and publish."""
 
@@ -165,23 +159,17 @@ class HistoryLog:
         assigned = SelectorAssigned(str(selector), character.name, character.guid)
         self._log(bot, time, assigned, character=character.name)
 
-    def _log(self, bot: PlannedAccount, time: float, happened: Event | None, **known: Unpack[_Whose]) -> None:
+    def _log(self, bot: PlannedAccount, time: float, happened: Event | None, **known: object) -> None:
         """Log an account's event, if there is one. `known` holds what its latest snapshot may not show."""
         if happened is not None:
-            current = _Whose(
-                generation=bot.snapshot.generation,
-                character=bot.snapshot.name,
-                fellowship=bot.desired.fellowship if bot.desired else None,
-            )
-            self._entries.append(
-                Entry(
-                    time=time,
-                    kind=happened.kind,
-                    account=bot.label,
-                    data=data_of(happened),
-                    **(current | known),
-                )
-            )
+            whose: dict[str, Any] = {
+                "account": bot.label,
+                "generation": bot.snapshot.generation,
+                "character": bot.snapshot.name,
+                "fellowship": bot.desired.fellowship if bot.desired else None,
+                **known,
+            }
+            self._entries.append(Entry(time=time, kind=happened.kind, data=data_of(happened), **whose))
 
     def _state_change(self, bot: PlannedAccount, state: AccountState, reason: str | None) -> Event | None:
         before, known_reason = self._states.get(bot.label, (Phase.OFFLINE, None))

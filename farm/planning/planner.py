@@ -4,7 +4,7 @@ It keeps no "step 3 of 5". The same pass forms a fellowship, repairs it, and res
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from math import inf
 from random import Random
@@ -115,7 +115,7 @@ class Planner:
         allegiances = self._allegiances.plan(self.config.allegiances, agenda)
         agenda.close()
         self._accounts = {label: bot.status() for label, bot in self.bots.items()}
-        self._post_status(allegiances, {label: bot.config.tags for label, bot in self.bots.items()})
+        self._post_status(allegiances)
         self.history_log.review(self.bots.values(), self._seen_in, self._fellowships.values(), unix_time)
         return agenda
 
@@ -141,7 +141,7 @@ class Planner:
         agenda.close()
         self._fellowships |= formed
         self._accounts |= {bot.label: bot.status() for bot in bots}
-        self._post_status(self.status.allegiances, self.status.tags)
+        self._post_status(self.status.allegiances)
         seen_in = {name: self._seen_in[name] for name in names if name and name in self._seen_in}
         self.history_log.review(bots, seen_in, formed.values(), unix_time)
         return agenda
@@ -216,8 +216,6 @@ class Planner:
         observed = ObservedFellowship(self.lineups[name], self.bots, self._seen_in.get(name, ()))
         return Formation(observed, self._memories[name], agenda).plan()
 
-    def _post_status(
-        self, allegiances: tuple[AllegianceStatus, ...], tags: Mapping[str, frozenset[str]]
-    ) -> None:
+    def _post_status(self, allegiances: tuple[AllegianceStatus, ...]) -> None:
         accounts, fellowships = tuple(self._accounts.values()), tuple(self._fellowships.values())
-        self.status = FarmStatus(accounts, fellowships, allegiances, self.stopping, tags)
+        self.status = FarmStatus(accounts, fellowships, allegiances, self.stopping)

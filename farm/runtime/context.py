@@ -37,6 +37,8 @@ class Context:
         self.guid = 0
         """The own character, from the moment it is asked into the world; otherwise 0."""
         self.name: str | None = None
+        self.chat_wanted = True
+        """Whether anybody listens for chat and server text. If not, a crowd's lines need not be built."""
         self.events: deque[Stamped] = deque()
         self.issued: deque[tuple[Command, int]] = deque()
         """Commands from listeners, each with its generation."""

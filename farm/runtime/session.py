@@ -60,16 +60,7 @@ _TO_CLIENT, _CONNECTING, _IN_WORLD = Direction.TO_CLIENT, Phase.CONNECTING, Phas
 def offline_snapshot(generation: int, ending: Ending | None = None) -> Snapshot:
     """What a session looks like before it has done anything."""
     states = {type(owner.empty): owner.empty for owner in OWNERS}
-    since = ending.at if ending else 0.0
-    return Snapshot(
-        generation=generation,
-        phase=Phase.OFFLINE,
-        since=since,
-        guid=0,
-        name=None,
-        ending=ending,
-        owners=states,
-    )
+    return Snapshot(generation=generation, since=ending.at if ending else 0.0, ending=ending, owners=states)
 
 
 class Session:
@@ -123,11 +114,6 @@ class Session:
             context.guid,
             context.planner_revision,
         )
-
-    @property
-    def quiet_revision(self) -> int:
-        """A value that changes whenever `snapshot` does in anything else."""
-        return self.context.quiet_revision
 
     def snapshot(self) -> Snapshot:
         context = self.context

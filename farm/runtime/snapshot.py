@@ -15,12 +15,12 @@ class Snapshot:
     """A session's phase and its owners' states. `snapshot[OptionsState]` is that owner's state."""
 
     generation: int
-    phase: Phase
+    phase: Phase = Phase.OFFLINE
     since: float
     reason: str | None = None
     """Why the phase began, if that was not the farm's doing."""
-    guid: int
-    name: str | None
+    guid: int = 0
+    name: str | None = None
     ending: Ending | None
     """How the previous connection ended."""
     owners: Mapping[type, Any]

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 from structlog.testing import capture_logs
 
-from farm.control.protocol import RequestError, encode_error, encode_request
-from farm.control.requests import parse_request
+from farm.control.protocol import RequestError, encode_request
+from farm.control.requests import Responder, parse_request
 from farm.requests.verbs import known_verbs, parse_verb
 from farm.wire.buffer import Direction
 from farm.wire.message import Queue
@@ -45,7 +45,7 @@ def _request(data):
         request = parse_request(data, 0.0)
         parse_verb(request.command, request.arguments)
     except RequestError as error:
-        json.loads(encode_error(error.request_id, error.code, str(error)))
+        Responder(error.request_id, json.loads).error(error.code, str(error))
         raise
 
 

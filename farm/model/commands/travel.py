@@ -1,11 +1,10 @@
 """The commands that take a character somewhere."""
 
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal
 
 from farm.model.commands.verb import Command, verb
 
 RecallPlace = Literal["lifestone", "marketplace", "house", "hometown", "mansion"]
-RECALL_PLACES: tuple[RecallPlace, ...] = get_args(RecallPlace)
 
 
 @verb("recall", example="farm recall fellowship:red marketplace --stagger 2s")

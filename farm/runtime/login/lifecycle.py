@@ -112,11 +112,8 @@ class Lifecycle(Part):
 
     @property
     def _give_up_at(self) -> float:
-        return (
-            self.since + PHASE_TIMEOUTS[self.context.phase][0]
-            if self.context.phase in PHASE_TIMEOUTS
-            else inf
-        )
+        timeout = PHASE_TIMEOUTS.get(self.context.phase)
+        return self.since + timeout[0] if timeout else inf
 
     def on_deadline(self) -> None:
         context = self.context

@@ -45,31 +45,27 @@ LEGACY_CHANNELS = {
 _ROOM_NAMES = {kind.value: kind.name.lower() for kind in RoomKind}
 _LEGACY_NAMES = {channel.value: channel.name.lower() for channel in LegacyChannel}
 
+Heard = HearSpeech | HearRangedSpeech | HearEmote | ChannelLine | RoomLine
 
-def heard_nearby(message: HearSpeech | HearRangedSpeech | HearEmote, context: Context) -> Chat:
-    """The event for speech or an emote nearby. The character knows its own by the guid."""
-    if isinstance(message, HearEmote):
-        channel: HeardOn = "emote"
+
+def heard(line: Heard, context: Context) -> Chat:
+    """The event for speech, an emote, or a line on a channel or in a room."""
+    channel, sender, me = "local", line.sender, context.name or ""
+    if isinstance(line, ChannelLine):
+        # One's own has no sender, except in an allegiance broadcast.
+        channel, sender = _LEGACY_NAMES.get(line.channel, f"0x{line.channel:X}"), sender or me
+        guid = context.guid if same_name(sender, me) else 0
+    elif isinstance(line, RoomLine):
+        # Its guid is whatever the sender wrote, so only the name counts.
+        channel = _ROOM_NAMES.get(line.room_kind, f"room {line.room}")
+        guid = context.guid if same_name(sender, me) else 0
     else:
-        channel = "spell_words" if message.chat_type == ChatType.SPELL_WORDS else "local"
-    sender = message.sender.rstrip(_OLTHOI_MARKS)
-    return Chat(channel, sender, message.guid, message.text, own=message.guid == context.guid)
-
-
-def heard_on_channel(line: ChannelLine, context: Context) -> Chat:
-    """The event for a channel's line. One's own has no sender, except in an allegiance broadcast."""
-    channel = _LEGACY_NAMES.get(line.channel, f"0x{line.channel:X}")
-    return _by_name(channel, line.sender or context.name or "", line.text, context)
-
-
-def heard_in_room(line: RoomLine, context: Context) -> Chat:
-    """The event for a room's line. Its guid is whatever the sender wrote, so only the name counts."""
-    return _by_name(_ROOM_NAMES.get(line.room_kind, f"room {line.room}"), line.sender, line.text, context)
-
-
-def _by_name(channel: str, sender: str, text: str, context: Context) -> Chat:
-    own = same_name(sender, context.name or "")
-    return Chat(cast("HeardOn", channel), sender, context.guid if own else 0, text, own)
+        sender, guid = sender.rstrip(_OLTHOI_MARKS), line.guid
+        if isinstance(line, HearEmote):
+            channel = "emote"
+        elif line.chat_type == ChatType.SPELL_WORDS:
+            channel = "spell_words"
+    return Chat(cast("HeardOn", channel), sender, guid, line.text, own=guid == context.guid)
 
 
 def told(tell: HearTell) -> Tell:

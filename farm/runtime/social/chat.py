@@ -9,7 +9,6 @@ from functools import partial
 from math import inf
 from typing import get_args
 
-from farm.model import events
 from farm.model.commands.chat import CHANNELS, Channel, RunOnLogin, Say, SendTell, ServerCommand
 from farm.model.events import ServerText
 from farm.model.names import same_name
@@ -118,10 +117,6 @@ class Outbox:
     waiting: deque[Callable[[], None]] = field(default_factory=deque)
     last_sent_at: float = -inf
     _paid_until: float = -inf
-
-    @property
-    def full(self) -> bool:
-        return len(self.waiting) >= MAX_WAITING
 
     @property
     def deadline(self) -> float:
@@ -247,7 +242,7 @@ class Chat(Owner[ChatState]):
         echo: tuple[str, str] | None = None,
         secrets: Sequence[str] = (),
     ) -> None:
-        if self._outbox.full:
+        if len(self._outbox.waiting) >= MAX_WAITING:
             raise RefusedError(f"too much chat: {MAX_WAITING} lines are waiting to be sent")
         line = _Line(message, self.context.defer(), judge, echo, secrets)
         self._outbox.waiting.append(partial(self._send, line, self.context.expires_at))
@@ -272,27 +267,25 @@ class Chat(Owner[ChatState]):
     def _rooms(self, rooms: SetRooms) -> None:
         self.update(rooms=rooms)
 
-    @handles(wire.HearSpeech, wire.HearRangedSpeech, wire.HearEmote, wire.HearSoulEmote)
-    def _nearby(self, message: wire.HearSpeech | wire.HearRangedSpeech | wire.HearEmote) -> None:
-        self._hear(channels.heard_nearby(message, self.context))
-
     @handles(wire.ChannelLine)
     def _on_channel(self, line: wire.ChannelLine) -> None:
         if line.channel == wire.LegacyChannel.FELLOWSHIP_NOTICE:
             self.context.publish(ServerText(line.text, failure=False))
         else:
-            self._hear(channels.heard_on_channel(line, self.context))
+            self._hear(line)
 
     @handles(RoomMessage)
     def _in_room(self, message: RoomMessage) -> None:
         if message.line is not None:
-            self._hear(channels.heard_in_room(message.line, self.context))
+            self._hear(message.line)
 
-    def _hear(self, heard: events.Chat) -> None:
-        self.context.publish(heard)
-        if heard.own and (
-            line := next((x for x in self._sent if x.echo == (heard.channel, heard.text)), None)
-        ):
+    @handles(wire.HearSpeech, wire.HearRangedSpeech, wire.HearEmote, wire.HearSoulEmote)
+    def _hear(self, message: channels.Heard) -> None:
+        if not (self.context.chat_wanted or self._sent):
+            return
+        self.context.publish(heard := channels.heard(message, self.context))
+        echo = heard.channel, heard.text
+        if heard.own and (line := next((each for each in self._sent if each.echo == echo), None)):
             line.echo = None
             line.reply.done("said")
 
@@ -302,7 +295,8 @@ class Chat(Owner[ChatState]):
 
     @handles(*get_args(Notice))
     def _noticed(self, notice: Notice) -> None:
-        if not (isinstance(notice, wire.WeenieError) and notice.error in self.context.provoked):
+        provoked = isinstance(notice, wire.WeenieError) and notice.error in self.context.provoked
+        if self.context.chat_wanted and not provoked:
             self.context.publish(ServerText(self._conceal(sentence(notice)), is_failure(notice)))
 
     @handles(wire.PopupString)

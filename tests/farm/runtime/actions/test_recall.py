@@ -1,10 +1,11 @@
 """Recalls, from the request to the arrival."""
 
 from dataclasses import replace
+from typing import get_args
 
 import pytest
 
-from farm.model.commands.travel import RECALL_PLACES, Recall
+from farm.model.commands.travel import Recall, RecallPlace
 from farm.model.events import ServerText
 from farm.model.plain import to_json
 from farm.runtime.signals import Finished, Outcome
@@ -26,7 +27,7 @@ def announced(name):
 
 
 @pytest.mark.parametrize(
-    ("place", "code"), list(zip(RECALL_PLACES, [0x63, 0x28D, 0x262, 0x2AB, 0x278], strict=True))
+    ("place", "code"), list(zip(get_args(RecallPlace), [0x63, 0x28D, 0x262, 0x2AB, 0x278], strict=True))
 )
 def test_a_recall_succeeds_on_arrival(place, code):
     bot = at_home()

@@ -293,3 +293,11 @@ def test_recorded_lines_become_events_with_the_recorded_values(bot, capture, nam
     assert (
         heard == [(each.line["fields"]["sender_name"], each.line["fields"]["text"]) for each in lines] != []
     )
+
+
+def test_chat_that_nobody_listens_to_makes_no_event_but_an_own_line_is_still_confirmed(bot):
+    bot.session.context.chat_wanted = False
+    assert bot.feed(room_line("Orla", ORLA), YOU_TELL).events() == []
+    outcome = bot.ask(Say("hi"))
+    bot.feed(wire.HearSpeech(text="hi", sender="Me", guid=ME))
+    assert outcome == [Outcome(ok=True, detail="said")]

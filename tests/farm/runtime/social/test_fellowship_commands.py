@@ -128,9 +128,9 @@ def test_a_reading_sends_nothing_behind_the_logoff(leader):
 
 def test_vitals_do_not_wake_the_planner_but_levels_do(leader):
     session = leader.session
-    revision, quiet = session.revision, session.quiet_revision
+    revision, quiet = session.revision, session.context.quiet_revision
     leader.feed(update(ORLA, health=7))
-    assert (session.revision, session.quiet_revision) == (revision, quiet + 1)
+    assert (session.revision, session.context.quiet_revision) == (revision, quiet + 1)
     leader.feed(update(ORLA, level=21))
     assert session.revision != revision
 
