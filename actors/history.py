@@ -45,10 +45,6 @@ class _Prune:
     """None begins a round."""
 
 
-class _GiveJournal:
-    """Asks for the journal."""
-
-
 class History(pykka.ThreadingActor):
     """Commits what its `Journal` is given. Stopping it commits the rest and closes the database.
 
@@ -68,7 +64,7 @@ class History(pykka.ThreadingActor):
         self._engine = engine
         self._report_failure = on_failure
         self._stop_deadline = stop_deadline
-        self._journal = Journal(self._wake)
+        self.journal = Journal(self._wake)
         self._next_attempt_at = time.monotonic()
         self._overflow_reported = False
         self._dropped_before = 0
@@ -79,24 +75,21 @@ class History(pykka.ThreadingActor):
     def on_start(self) -> None:
         tell_if_alive(self.actor_ref, _Prune())
 
-    def on_receive(self, message: _Commit | _Prune | _GiveJournal) -> Journal | None:
-        if isinstance(message, _GiveJournal):
-            return self._journal
+    def on_receive(self, message: _Commit | _Prune) -> None:
         if isinstance(message, _Prune):
             self._prune(message.before)
         elif not self._commit():
             # Retrying through the inbox lets a stop get its turn.
             self._wake()
-        return None
 
     def on_stop(self) -> None:
         self._cancel_pruning()
-        self._journal.close()
+        self.journal.close()
         give_up_at = time.monotonic() + self._stop_deadline
         try:
-            while not (taken := self._commit()) or self._journal.queued:
+            while not (taken := self._commit()) or self.journal.queued:
                 if not taken and time.monotonic() >= give_up_at:
-                    self._fail(str(self._journal.obstacle))
+                    self._fail(str(self.journal.obstacle))
                     return
         except Exception as error:
             # pykka logs what is raised here, but does not call `on_failure`.
@@ -148,7 +141,7 @@ class History(pykka.ThreadingActor):
     def _commit(self) -> bool:
         """Write what is queued, or a part of it while catching up. False if the database refuses for now."""
         time.sleep(max(0.0, self._next_attempt_at - time.monotonic()))
-        batch = self._journal.pending(EVENTS_PER_RETRY if self._journal.obstacle else None)
+        batch = self.journal.pending(EVENTS_PER_RETRY if self.journal.obstacle else None)
         try:
             write_batch(self._engine, batch.entries, batch.changes)
         except DBAPIError as error:
@@ -161,31 +154,31 @@ class History(pykka.ThreadingActor):
         if batch.complete:
             self._note_obstacle(None)
             self._next_attempt_at = time.monotonic() + COMMIT_INTERVAL
-        self._journal.settle(batch)
+        self.journal.settle(batch)
         return True
 
     def _note_obstacle(self, obstacle: str | None) -> None:
-        if obstacle == self._journal.obstacle:
+        if obstacle == self.journal.obstacle:
             return
-        self._journal.obstacle = obstacle
+        self.journal.obstacle = obstacle
         if obstacle is None:
-            self._overflow_reported, self._dropped_before = False, self._journal.dropped
-            log.info("history is being written again", dropped=self._journal.dropped)
+            self._overflow_reported, self._dropped_before = False, self.journal.dropped
+            log.info("history is being written again", dropped=self.journal.dropped)
         else:
             log.warning("history cannot be written; retrying", cause=obstacle, file=self._engine.url.database)
 
     def _note_overflow(self) -> None:
-        if self._journal.dropped > self._dropped_before and not self._overflow_reported:
+        if self.journal.dropped > self._dropped_before and not self._overflow_reported:
             self._overflow_reported = True
-            log.error("history's queue is full; new events are being lost", queued=self._journal.queued)
+            log.error("history's queue is full; new events are being lost", queued=self.journal.queued)
 
     def _fail(self, cause: str) -> None:
-        lost = f"events not written: {self._journal.queued}; changes not stored: {self._journal.unstored}"
-        self._journal.abandon()
+        lost = f"events not written: {self.journal.queued}; changes not stored: {self.journal.unstored}"
+        self.journal.abandon()
         self._engine.dispose()
         self._report_failure(f"{self._engine.url.database}: {cause} ({lost})")
 
 
 def journal_of(history: pykka.ActorRef[History]) -> Journal:
     """A started History's journal. This waits for the actor, so it is not for the dispatcher's thread."""
-    return cast("Journal", history.ask(_GiveJournal(), timeout=_ASK_TIMEOUT))
+    return cast("Journal", history.proxy().journal.get(timeout=_ASK_TIMEOUT))

@@ -36,5 +36,5 @@ def _readings(figures: AccountFigures) -> dict[str, object]:
         "place": to_json(place_of(snapshot[PositionState].position)),
         "xp": snapshot[CharacterState].total_xp if described else None,
         "rtt": link.round_trip if connected else None,
-        "resends": link.nak_resends + link.timeout_resends,
+        "resends": sum(figures.counters.resends.values()),
     }

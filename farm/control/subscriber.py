@@ -11,10 +11,8 @@ from typing import Any
 
 import zmq
 
-from farm.control.client import CONNECT_TIMEOUT, Connection, NoFarmError
+from farm.control.client import CONNECT_TIMEOUT, Connection
 from farm.control.events import ALL_EVENTS, MISSED, Counts, decode_notice, event_topic, mark_topic
-
-__all__ = ["MISSED", "NoFarmError", "Subscriber"]
 
 MARK_INTERVAL = 0.5
 """How often a subscriber with nothing to read asks for the counts, in case the last events were lost."""

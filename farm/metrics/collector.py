@@ -10,15 +10,7 @@ from typing import Protocol
 from prometheus_client.core import InfoMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from farm.metrics.live_state import (
-    DISCONNECT_REASONS,
-    FellowshipFigures,
-    LiveState,
-    Totals,
-    disconnects,
-    packets,
-    resends,
-)
+from farm.metrics.live_state import DISCONNECT_REASONS, FellowshipFigures, LiveState, Totals
 from farm.metrics.series import Count, Durations, Gauge, Series
 from farm.model import views
 from farm.model.phase import PLAYING, Phase
@@ -65,7 +57,7 @@ _DISCONNECTS = "Connections and login attempts that ended."
 BASIC: tuple[Series[Account], ...] = (
     Count("ticks", "The account's ticks.", lambda a: a.counters.ticks),
     Count("tick_seconds", "Time spent in the account's ticks.", lambda a: a.counters.tick_seconds),
-    Count("resends", _RESENDS, lambda a: resends(a.counters), "cause"),
+    Count("resends", _RESENDS, lambda a: a.counters.resends, "cause"),
     Count(
         "resend_requests",
         "Packets that the farm asked the server to send again.",
@@ -78,7 +70,7 @@ BASIC: tuple[Series[Account], ...] = (
 )
 FULL: tuple[Series[Account], ...] = (
     *BASIC,
-    Count("packets", "Datagrams, in and out.", lambda a: packets(a.counters), "direction"),
+    Count("packets", "Datagrams, in and out.", lambda a: a.counters.packets, "direction"),
     Count(
         "bad_packets",
         "Packets dropped as malformed or for their checksum.",
@@ -90,7 +82,7 @@ FULL: tuple[Series[Account], ...] = (
         "Messages not decoded, as their type is unknown or of no use.",
         lambda a: a.counters.unhandled_messages,
     ),
-    Count("disconnects", _DISCONNECTS, lambda a: disconnects(a.counters), "reason"),
+    Count("disconnects", _DISCONNECTS, lambda a: dict(a.counters.disconnects), "reason"),
     Count(
         "option_flushes",
         "Times that all options were sent, by trigger: configured, save, logout or timer.",

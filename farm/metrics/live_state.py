@@ -67,29 +67,14 @@ class Histogram:
         return list(zip([*map(str, self._bounds), "+Inf"], accumulate(list(self._counts)), strict=True))
 
 
-def packets(counters: SessionCounters) -> Mapping[str, int]:
-    """The packets by direction."""
-    return {"in": counters.link.packets_in, "out": counters.link.packets_out}
-
-
-def resends(counters: SessionCounters) -> Mapping[str, int]:
-    """The resends by cause."""
-    return {"nak": counters.link.nak_resends, "timeout": counters.link.timeout_resends}
-
-
-def disconnects(counters: SessionCounters) -> Mapping[str, int]:
-    """The disconnects by reason. It is a copy, since the account may add a reason at any time."""
-    return dict(counters.disconnects)
-
-
 def totals_of(accounts: Iterable[SessionCounters]) -> Totals:
     """The sums over these accounts."""
     totals: Totals = Counter()
     for counters in accounts:
         totals["deaths", ""] += counters.deaths
         totals["xp_earned", ""] += counters.xp_earned
-        for name, read in (("packets", packets), ("resends", resends), ("disconnects", disconnects)):
-            for label, count in read(counters).items():
+        for name in ("packets", "resends", "disconnects"):
+            for label, count in dict(getattr(counters, name)).items():
                 totals[name, label] += count
     return totals
 

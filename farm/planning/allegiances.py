@@ -68,15 +68,12 @@ class AllegiancePlanner:
     def _oath(self, lower: Member, upper: Member, agenda: Agenda) -> Reason | None:
         """Bring one oath a step closer. Returns why it is not sworn."""
         vassal, patron = self._bots[lower.label], self._bots[upper.label]
+        seen_sworn = (lower, upper) in self._sworn
         if absent := _absence(vassal, lower):
-            return None if (lower, upper) in self._sworn else absent
+            return None if seen_sworn else absent
         current, wanted = vassal.snapshot[AllegianceState].patron, upper.character or patron.name
         if current and not wanted:
-            return (
-                None
-                if (lower, upper) in self._sworn
-                else Reason(f"sworn to {current.name}; {upper.label} is offline")
-            )
+            return None if seen_sworn else Reason(f"sworn to {current.name}; {upper.label} is offline")
         if current and same_name(current.name, wanted):
             self._sworn.add((lower, upper))
             return None
@@ -93,11 +90,8 @@ class AllegiancePlanner:
                 "swearing" if self._swearing[patron] is vassal else f"{patron.label} is hearing another oath"
             )
         oath, failure = Swear(patron.name), vassal.snapshot[SlotState].failure
-        if (
-            failure
-            and failure.command == oath
-            and not agenda.reached(again := failure.at + SWEAR_AGAIN_AFTER)
-        ):
+        again = failure.at + SWEAR_AGAIN_AFTER if failure and failure.command == oath else agenda.now
+        if failure and not agenda.reached(again):
             return Reason(failure.reason, again)
         agenda.reached(agenda.now + LOOK_AGAIN_AFTER)
         here, there = vassal.snapshot[PositionState].position, patron.snapshot[PositionState].position

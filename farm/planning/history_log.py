@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from farm.config.model import Selector
@@ -187,9 +188,8 @@ class HistoryLog:
             if bot.desired and bot.desired.visit:
                 # They stay on record, so that the login which would replace them warns of it too.
                 return None
-        if {(c.guid, c.name, c.deleting) for c in known.values()} == {
-            (c.guid, c.name, c.deleting) for c in roster
-        }:
+        outline = attrgetter("guid", "name", "deleting")
+        if set(map(outline, known.values())) == set(map(outline, roster)):
             return None
         for guid in known.keys() - listed.keys():
             self._facts.forget(known[guid])

@@ -20,4 +20,13 @@ class SessionCounters:
     """Of an unknown type, or of one that no owner consumes."""
     malformed_messages: int = 0
     disconnects: Counter[str] = field(default_factory=Counter)
+    """By reason. Another thread must read a copy, since the account may add a reason at any time."""
     option_flushes: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def packets(self) -> dict[str, int]:
+        return {"in": self.link.packets_in, "out": self.link.packets_out}
+
+    @property
+    def resends(self) -> dict[str, int]:
+        return {"nak": self.link.nak_resends, "timeout": self.link.timeout_resends}

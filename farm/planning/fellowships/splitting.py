@@ -361,10 +361,10 @@ def why_not_even(view: Fellowship, *, wanted: bool) -> str | None:
         return None
     if not wanted:
         return "share_xp is off in the config"
-    leader = view.members.get(view.leader)
-    if leader is None or not is_worse(allowed_sharing(view) or Sharing.EVEN, Sharing.EVEN):
+    leader, allowed = view.members.get(view.leader), allowed_sharing(view)
+    if leader is None or allowed is Sharing.EVEN:
         return "the levels allow even sharing, but the server has not recomputed it"
-    limit = SHARED_WITHIN if allowed_sharing(view) is Sharing.OFF else EVEN_WITHIN
+    limit = SHARED_WITHIN if allowed is Sharing.OFF else EVEN_WITHIN
     culprits = [fellow for fellow in view.members.values() if abs(fellow.level - leader.level) > limit]
     names = ", ".join(f"{fellow.name} (level {fellow.level})" for fellow in culprits)
     verb = "is" if len(culprits) == 1 else "are"

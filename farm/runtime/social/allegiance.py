@@ -94,13 +94,8 @@ class AllegianceState(State):
 
 def describe(state: AllegianceState) -> dict[str, object]:
     """The allegiance as plain JSON."""
-    return {
-        "seeded": state.seeded,
-        "name": state.name,
-        "rank": state.rank,
-        "total_members": state.total_members,
-        **_describe_links(state),
-    }
+    summary = {name: getattr(state, name) for name in ("seeded", "name", "rank", "total_members")}
+    return summary | _describe_links(state)
 
 
 def _describe_links(links: AllegianceState | Kin) -> dict[str, object]:
