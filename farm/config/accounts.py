@@ -120,7 +120,7 @@ def _layer(
     )
     given = [key for key in PASSWORD_KEYS if key in layer.values.model_fields_set]
     if len(given) > 1:
-        findings.error(layer.key(), f"gives {' and '.join(given)}; keep one")
+        layer.error(f"gives {' and '.join(given)}; keep one")
         refused = refused.union(given)
     return replace(layer, refused=layer.refused | refused)
 
@@ -146,15 +146,13 @@ def merge_accounts(
     accounts = {layers.label: _account(layers, servers, findings) for layers in declared}
     tables = {layers.label: layers for layers in declared}
     for labels in _sharing_a_name(accounts.values(), lambda each: each.login):
-        findings.error(
-            tables[labels[-1]].deciding("login").key("login"),
+        tables[labels[-1]].deciding("login").at("login").error(
             f"{listed(labels)} have the same login on one server, and would keep throwing each other out; "
-            "give each its own (in a range, use {n})",
+            "give each its own (in a range, use {n})"
         )
     for labels in _sharing_a_name(accounts.values(), lambda each: each.create.name if each.create else None):
-        findings.error(
-            tables[labels[-1]].deciding("create").key("create", "name"),
-            f'a name is for a single account, but {listed(labels)} have this one; use {{ prefix = "..." }}',
+        tables[labels[-1]].deciding("create").at("create", "name").error(
+            f'a name is for a single account, but {listed(labels)} have this one; use {{ prefix = "..." }}'
         )
     return accounts
 
@@ -166,7 +164,7 @@ def _account(layers: Layers, servers: Collection[str], findings: Findings) -> Ac
     )
     return AccountConfig(
         label=layers.label,
-        server=_server(layers, servers, findings),
+        server=_server(layers, servers),
         login=layers.deciding("login").values.login or layers.label,
         password="",
         options=_options(layers, findings),
@@ -174,7 +172,7 @@ def _account(layers: Layers, servers: Collection[str], findings: Findings) -> Ac
     )
 
 
-def _server(layers: Layers, servers: Collection[str], findings: Findings) -> str:
+def _server(layers: Layers, servers: Collection[str]) -> str:
     layer = layers.deciding("server")
     name = layer.values.server
     if not servers or "server" in layer.refused:
@@ -187,7 +185,7 @@ def _server(layers: Layers, servers: Collection[str], findings: Findings) -> str
     cause = f"missing, and needed with more than one server{choices}"
     if name is not None:
         cause = f"unknown server {quoted(name)}{suggestion(name, servers) or choices}"
-    findings.error(layer.key("server"), cause)
+    layer.at("server").error(cause)
     return ""
 
 

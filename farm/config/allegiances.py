@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from farm.config.fellowships import check_one_server, pick, pick_one
 from farm.config.model import AccountConfig, AllegianceConfig, Member
-from farm.config.problems import Findings, dotted, quoted
+from farm.config.problems import Findings, Place, dotted, quoted
 from farm.config.schema import AllegianceTable
 from farm.config.tables import Section, read_section
 from farm.config.targets import Directory
@@ -25,20 +25,17 @@ def read_allegiances(
     for name, written in tables.items():
         section = read_section(AllegianceTable, written, ("allegiances", name), findings)
         if not name.isprintable() or not name:
-            findings.error(
-                section.key(), "an allegiance's name must be visible text, as in [allegiances.house]"
-            )
-        if not (allegiance := _Tree(section, accounts, directory, findings).read(name)):
+            section.error("an allegiance's name must be visible text, as in [allegiances.house]")
+        if not (allegiance := _Tree(section, accounts, directory).read(name)):
             continue
         allegiances[name] = allegiance
         members = [allegiance.monarch, *(vassal for vassal, _ in allegiance.oaths)]
-        check_one_server(members, accounts, section.key("vassals"), findings)
+        check_one_server(members, accounts, section.at("vassals"))
         for member in members:
             if (home := homes.setdefault(_identity(member, accounts), name)) != name:
-                findings.error(
-                    section.key(),
+                section.error(
                     f"{member} is also in {dotted('allegiances', home)}, but a character has one allegiance; "
-                    "take it out of one, or join the two tables",
+                    "take it out of one, or join the two tables"
                 )
     return allegiances
 
@@ -55,14 +52,13 @@ class _Tree:
     section: Section[AllegianceTable]
     accounts: Mapping[str, AccountConfig]
     directory: Directory
-    findings: Findings
     spellings: dict[tuple[str, str], Member] = field(default_factory=dict)
     patrons: dict[Member, Member] = field(default_factory=dict)
     vassals: dict[Member, list[Member]] = field(default_factory=dict)
-    keys: dict[Member, str] = field(default_factory=dict)
+    keys: dict[Member, Place] = field(default_factory=dict)
 
     def read(self, name: str) -> AllegianceConfig | None:
-        known_before = self.findings.problems
+        known_before = self.section.findings.problems
         monarch = self._read_monarch()
         self._read_vassals(monarch)
         if monarch is None:
@@ -71,40 +67,39 @@ class _Tree:
         for patron in reached:
             reached += self.vassals.get(patron, ())
         # An oath that was refused cuts off all below it, which is no second mistake.
-        if self.findings.problems == known_before:
+        if self.section.findings.problems == known_before:
             self._report_strays(monarch, set(reached))
         return AllegianceConfig(name, monarch, tuple((each, self.patrons[each]) for each in reached[1:]))
 
     def _read_monarch(self) -> Member | None:
-        key = self.section.key("monarch")
+        key = self.section.at("monarch")
         if not self.section.gives("monarch"):
-            self.findings.error(key, 'missing; give a label or label/Character, as in monarch = "orla"')
+            key.error('missing; give a label or label/Character, as in monarch = "orla"')
         written = self.section.values.monarch
         return self._one(written, key) if written else None
 
     def _read_vassals(self, monarch: Member | None) -> None:
         section = self.section
         if not any(section.values.vassals.values()) and "vassals" not in section.refused:
-            self.findings.error(
-                section.key("vassals"), 'no vassals; list each patron\'s, as in vassals = { orla = ["pell"] }'
+            section.at("vassals").error(
+                'no vassals; list each patron\'s, as in vassals = { orla = ["pell"] }'
             )
         for written, targets in section.values.vassals.items():
-            key = section.key("vassals", written)
+            key = section.at("vassals", written)
             patron = self._one(written, key)
-            vassals = pick(targets, key, self.directory, self.findings)
+            vassals = pick(targets, key, self.directory)
             if patron is None:
                 continue
             self.keys[patron] = key
             for vassal in map(self._first_spelling, vassals):
                 if fault := self._fault_in_oath(vassal, patron, monarch):
-                    self.findings.error(key, fault)
+                    key.error(fault)
                 elif vassal not in self.patrons:
                     self.patrons[vassal] = patron
                     self.vassals.setdefault(patron, []).append(vassal)
             if (count := len(self.vassals.get(patron, ()))) > MOST_VASSALS:
-                self.findings.error(
-                    key,
-                    f"{count} vassals, but a patron has at most {MOST_VASSALS}; move some to another patron",
+                key.error(
+                    f"{count} vassals, but a patron has at most {MOST_VASSALS}; move some to another patron"
                 )
 
     def _fault_in_oath(self, vassal: Member, patron: Member, monarch: Member | None) -> str | None:
@@ -129,21 +124,19 @@ class _Tree:
                 top = self.patrons[top]
             if top in line:
                 cycle = [*list(line)[list(line).index(top) :], top]
-                self.findings.error(
-                    self.keys[top],
+                self.keys[top].error(
                     f"a cycle, {quoted(' swears to '.join(map(str, cycle)))}; "
-                    f"have one of them swear to {monarch} instead",
+                    f"have one of them swear to {monarch} instead"
                 )
             elif top not in settled:
-                self.findings.error(
-                    self.keys[top],
+                self.keys[top].error(
                     f"{top} is neither the monarch nor a vassal; list it under {monarch} or a vassal, "
-                    "naming the same character in both places",
+                    "naming the same character in both places"
                 )
             settled.update(line, [top])
 
-    def _one(self, written: str, key: str) -> Member | None:
-        member = pick_one(written, key, self.directory, self.findings)
+    def _one(self, written: str, key: Place) -> Member | None:
+        member = pick_one(written, key, self.directory)
         return member and self._first_spelling(member)
 
     def _first_spelling(self, member: Member) -> Member:

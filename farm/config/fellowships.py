@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from farm.config.accounts import Layers
 from farm.config.model import AccountConfig, FellowshipConfig, FellowshipSettings, Member
-from farm.config.problems import Findings, dotted, listed, quoted
+from farm.config.problems import Findings, Place, dotted, listed, quoted
 from farm.config.schedule import EXAMPLE, Schedule, WindowError, parse_window
 from farm.config.schema import FarmTable, FellowshipTable
 from farm.config.tables import Section, read_section, settings_from
@@ -36,19 +36,18 @@ def read_fellowships(
     for heading, written in tables.items():
         section = read_section(FellowshipTable, written, ("fellowships", heading), findings)
         name = composed(heading)
-        schedule = _schedule(section, farm, findings)
-        fellowship = fellowships[name] = _fellowship(name, section, schedule, directory, findings)
+        schedule = _schedule(section, farm)
+        fellowship = fellowships[name] = _fellowship(name, section, schedule, directory)
         above[name] = [member.label for member in fellowship.members]
-        check_one_server(fellowship.members, accounts, section.key("members"), findings)
+        check_one_server(fellowship.members, accounts, section.at("members"))
         if fellowship.split:
-            _check_pool(fellowship, section, findings)
+            _check_pool(fellowship, section)
         else:
-            _check_seats(fellowship, section, findings)
-            _check_guests(fellowship, accounts, section.key("guests"), findings)
+            _check_seats(fellowship, section)
+            _check_guests(fellowship, accounts, section.at("guests"))
         if "priority" not in section.refused:
             ranked.append(fellowship)
-    _check_names(tables, findings)
-    _check_no_name_is_a_pools(fellowships, findings)
+    _check_names(tables, fellowships.values(), Place(findings, ("fellowships",)))
     check_clashes(ranked, findings)
     return fellowships
 
@@ -73,40 +72,33 @@ def warn_of_overruled_options(
 
 
 def _fellowship(
-    name: str,
-    section: Section[FellowshipTable],
-    schedule: Schedule | None,
-    directory: Directory,
-    findings: Findings,
+    name: str, section: Section[FellowshipTable], schedule: Schedule | None, directory: Directory
 ) -> FellowshipConfig:
     table = section.values
-    leader = pick_one(table.leader, section.key("leader"), directory, findings) if table.leader else None
+    leader = pick_one(table.leader, section.at("leader"), directory) if table.leader else None
     if not (table.members or section.gives("leader") or "members" in section.refused):
-        findings.error(section.key("members"), 'no members; list some, as in members = ["orla", "tag:hands"]')
-    members = pick(table.members, section.key("members"), directory, findings)
+        section.at("members").error('no members; list some, as in members = ["orla", "tag:hands"]')
+    members = pick(table.members, section.at("members"), directory)
     return FellowshipConfig(
         name=name,
-        members=_one_seat_each([leader, *members] if leader else members, section.key("members"), findings),
+        members=_one_seat_each([leader, *members] if leader else members, section.at("members")),
         leader=leader.label if leader else None,
         schedule=schedule,
         **settings_from(FellowshipSettings, lambda _: table),
     )
 
 
-def _schedule(
-    section: Section[FellowshipTable], farm: Section[FarmTable], findings: Findings
-) -> Schedule | None:
+def _schedule(section: Section[FellowshipTable], farm: Section[FarmTable]) -> Schedule | None:
     """The good windows only, so that a bad one draws no clash as well."""
-    written, key = section.values.schedule, section.key("schedule")
+    written, key = section.values.schedule, section.at("schedule")
     if written is None:
         return None
     if not farm.gives("timezone"):
-        findings.error(
-            farm.key("timezone"),
-            'required once there is a schedule; give its zone, as in timezone = "Europe/Stockholm"',
+        farm.at("timezone").error(
+            'required once there is a schedule; give its zone, as in timezone = "Europe/Stockholm"'
         )
     if not (isinstance(written, list) and written):
-        findings.error(key, f"must be a list of windows, such as [{EXAMPLE}]; leave it out for always")
+        key.error(f"must be a list of windows, such as [{EXAMPLE}]; leave it out for always")
         written = []
     windows = []
     for number, entry in enumerate(written, start=1):
@@ -114,11 +106,11 @@ def _schedule(
             windows.append(parse_window(entry))
         except WindowError as error:
             for cause in error.args:
-                findings.error(key, f"window {number}: {cause}")
+                key.error(f"window {number}: {cause}")
     return Schedule(farm.values.timezone or "UTC", tuple(windows))
 
 
-def _one_seat_each(members: Iterable[Member], key: str, findings: Findings) -> tuple[Member, ...]:
+def _one_seat_each(members: Iterable[Member], key: Place) -> tuple[Member, ...]:
     """An account that several targets pick keeps its first place, and any character that is named."""
     seats: dict[str, Member] = {}
     for member in members:
@@ -126,102 +118,90 @@ def _one_seat_each(members: Iterable[Member], key: str, findings: Findings) -> t
         if asked is None:
             seats[member.label] = member
         elif member.character and member.character.lower() != asked.lower():
-            findings.error(
-                key,
+            key.error(
                 f"{member.label} is asked for both {quoted(asked)} and {quoted(member.character)}, "
-                "but an account plays one character at a time; keep one",
+                "but an account plays one character at a time; keep one"
             )
     return tuple(seats.values())
 
 
-def _check_seats(fellowship: FellowshipConfig, section: Section[FellowshipTable], findings: Findings) -> None:
+def _check_seats(fellowship: FellowshipConfig, section: Section[FellowshipTable]) -> None:
     guests = len(fellowship.guests)
     taken = len(fellowship.members) + guests
     if taken > SEATS and "split" not in section.refused:
-        findings.error(
-            section.key("members"),
+        section.at("members").error(
             f"{taken} members{', guests included' if guests else ''}, but a fellowship holds at most {SEATS} "
             f"with its leader; " + ("take some out" if guests else 'divide them, or set split = "by-level"'),
         )
 
 
-def _check_guests(
-    fellowship: FellowshipConfig, accounts: Mapping[str, AccountConfig], key: str, findings: Findings
-) -> None:
+def _check_guests(fellowship: FellowshipConfig, accounts: Mapping[str, AccountConfig], key: Place) -> None:
     played = {(accounts[each.label].character_name(each) or "").lower(): each for each in fellowship.members}
     seen: set[str] = set()
     for guest in fellowship.guests:
         if member := played.get(guest.lower()):
-            findings.error(key, f"{quoted(guest)} is the character of the member {member.label}; keep one")
+            key.error(f"{quoted(guest)} is the character of the member {member.label}; keep one")
         elif guest.lower() in seen:
-            findings.error(key, f"{quoted(guest)} is listed twice; keep one")
+            key.error(f"{quoted(guest)} is listed twice; keep one")
         seen.add(guest.lower())
 
 
-def _check_pool(pool: FellowshipConfig, section: Section[FellowshipTable], findings: Findings) -> None:
+def _check_pool(pool: FellowshipConfig, section: Section[FellowshipTable]) -> None:
     for key, message in _NOT_IN_A_POOL.items():
         if getattr(section.values, key):
-            findings.error(section.key(key), message)
+            section.at(key).error(message)
     # No division makes more fellowships than there are members.
     suffix = f"-{len(pool.members)}"
     if len(pool.name) <= MAX_NAME_LENGTH < len(pool.name + suffix):
-        findings.error(
-            section.key(),
+        section.error(
             f"as a name: split adds up to {quoted(suffix)}, and the most is {MAX_NAME_LENGTH} characters; "
-            f"shorten it to {MAX_NAME_LENGTH - len(suffix)}",
+            f"shorten it to {MAX_NAME_LENGTH - len(suffix)}"
         )
 
 
-def _check_names(names: Iterable[str], findings: Findings) -> None:
+def _check_names(headings: Iterable[str], fellowships: Iterable[FellowshipConfig], tables: Place) -> None:
+    pools = {each.name.casefold(): each.name for each in fellowships if each.split}
     first: dict[str, str] = {}
-    for name in names:
-        key = dotted("fellowships", name)
+    for name in headings:
+        place, folded = tables.at(name), composed(name).casefold()
         try:
             game_name(name)
         except ValueError as error:
-            findings.error(key, f"as a name: {error}")
-        if (other := first.setdefault(composed(name).casefold(), name)) != name:
-            findings.error(key, f"differs from {dotted('fellowships', other)} only in case; rename one")
-
-
-def _check_no_name_is_a_pools(fellowships: Mapping[str, FellowshipConfig], findings: Findings) -> None:
-    pools = {name.casefold(): name for name, each in fellowships.items() if each.split}
-    for name in fellowships:
-        if (part := _PART_OF_POOL.fullmatch(name.casefold())) and (pool := pools.get(part["pool"])):
-            findings.error(
-                dotted("fellowships", name),
-                f"{dotted('fellowships', pool)} is split into {pool}-1, {pool}-2 and so on, "
-                "so this name is taken; rename one",
+            place.error(f"as a name: {error}")
+        if (other := first.setdefault(folded, name)) != name:
+            place.error(f"differs from {tables.key(other)} only in case; rename one")
+        if (part := _PART_OF_POOL.fullmatch(folded)) and (pool := pools.get(part["pool"])):
+            place.error(
+                f"{tables.key(pool)} is split into {pool}-1, {pool}-2 and so on, so this name is taken; "
+                "rename one"
             )
 
 
-def pick(targets: Iterable[str], key: str, directory: Directory, findings: Findings) -> list[Member]:
+def pick(targets: Iterable[str], key: Place, directory: Directory) -> list[Member]:
     """Whom the good targets pick, in order and with repeats. The bad ones are reported."""
     members = []
     for target in targets:
         try:
             members += _members(target, directory)
         except ValueError as error:
-            findings.error(key, str(error) if ";" in str(error) else f"{error}; correct it, or take it out")
+            key.error(str(error) if ";" in str(error) else f"{error}; correct it, or take it out")
     return members
 
 
-def pick_one(target: str, key: str, directory: Directory, findings: Findings) -> Member | None:
+def pick_one(target: str, key: Place, directory: Directory) -> Member | None:
     """The one member that `target` must pick, or None once it has been reported."""
-    members = pick([target], key, directory, findings)
+    members = pick([target], key, directory)
     if len(members) > 1:
-        findings.error(key, f"must be one account, but matches {len(members)}; give a label")
+        key.error(f"must be one account, but matches {len(members)}; give a label")
     return members[0] if len(members) == 1 else None
 
 
-def check_one_server(
-    members: Iterable[Member], accounts: Mapping[str, AccountConfig], key: str, findings: Findings
-) -> None:
+def check_one_server(members: Iterable[Member], accounts: Mapping[str, AccountConfig], key: Place) -> None:
     """Refuse members who could never meet."""
     on_server = {server: member.label for member in members if (server := accounts[member.label].server)}
     if len(on_server) > 1:
         examples = listed([f"{label} is on {server}" for server, label in on_server.items()])
-        findings.error(key, f"members must be on one server, but {examples}; make a table for each server")
+        key.error(f"members must be on one server, but {examples}; make a table for each server")
 
 
 def _members(written: str, directory: Directory) -> list[Member]:

@@ -65,6 +65,23 @@ class Findings:
             raise ConfigError(path, self._problems)
 
 
+@dataclass(frozen=True)
+class Place:
+    """A table or a key in the file, which reports its own problems."""
+
+    findings: Findings
+    parts: tuple[str, ...]
+
+    def key(self, *below: str) -> str:
+        return dotted(*self.parts, *below)
+
+    def at(self, *below: str) -> "Place":
+        return Place(self.findings, (*self.parts, *below))
+
+    def error(self, message: str) -> None:
+        self.findings.error(self.key(), message)
+
+
 def dotted(*parts: str) -> str:
     """A key as TOML spells it, such as `accounts."hand{01..27}".tags`."""
     return ".".join(part if _BARE_KEY.fullmatch(part) else quoted(part) for part in parts)

@@ -20,11 +20,9 @@ def read_servers(tables: Mapping[str, object], findings: Findings) -> dict[str, 
         section = read_section(ServerTable, written, ("servers", name), findings)
         server = servers[name] = _server(name, section, findings)
         if not name.isprintable() or not name:
-            findings.error(section.key(), "a server's name must be visible text, as in [servers.home]")
-        if (
-            not section.refused
-            and (first := first_at.setdefault((server.host.lower(), server.port), name)) != name
-        ):
+            section.error("a server's name must be visible text, as in [servers.home]")
+        address = server.host.lower(), server.port
+        if not section.refused and (first := first_at.setdefault(address, name)) != name:
             findings.warn(
                 section.key(),
                 f"has the same address as {dotted('servers', first)} but counts sessions apart; keep one",
@@ -36,16 +34,14 @@ def _server(name: str, section: Section[ServerTable], findings: Findings) -> Ser
     table = section.values
     loopback = is_loopback(table.host or "")
     if not section.gives("host"):
-        findings.error(section.key("host"), 'missing; give the server\'s address, as in host = "127.0.0.1"')
+        section.at("host").error('missing; give the server\'s address, as in host = "127.0.0.1"')
     if table.host and not loopback and not section.gives("max_sessions"):
-        findings.error(
-            section.key("max_sessions"),
-            "required unless the host is loopback; give how many sessions the server's rules allow you",
+        section.at("max_sessions").error(
+            "required unless the host is loopback; give how many sessions the server's rules allow you"
         )
     if table.max_sessions is not None and table.reserve >= table.max_sessions:
-        findings.error(
-            section.key("reserve"),
-            f"leaves the farm no session; it must be less than max_sessions, which is {table.max_sessions}",
+        section.at("reserve").error(
+            f"leaves the farm no session; it must be less than max_sessions, which is {table.max_sessions}"
         )
     if loopback and table.reserve and not section.gives("max_sessions"):
         findings.warn(section.key("reserve"), "has no effect without max_sessions; give that, or remove this")

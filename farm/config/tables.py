@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar, get_args
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
-from farm.config.problems import Findings, dotted, quoted, suggestion
+from farm.config.problems import Findings, Place, dotted, quoted, suggestion
 
 # No message is made from the value that was refused: it could be a password.
 MESSAGES = {
@@ -58,16 +58,12 @@ TableT = TypeVar("TableT", bound=Table)
 
 
 @dataclass(frozen=True)
-class Section(Generic[TableT]):
+class Section(Place, Generic[TableT]):
     """The good keys of one table, and where in the file it stands."""
 
-    place: tuple[str, ...]
     values: TableT
     refused: frozenset[str]
     """Keys that have been reported. Later checks stay silent about them, so one mistake is one problem."""
-
-    def key(self, *below: str) -> str:
-        return dotted(*self.place, *below)
 
     def gives(self, key: str) -> bool:
         """Whether the key is written in this table, rightly or wrongly."""
@@ -85,7 +81,7 @@ def read_section(
     """Report every bad key of the table at `place`, and keep the others."""
     if not isinstance(written, dict):
         findings.error(dotted(*place), f"must be a table, headed [{dotted(*place)}]")
-        return Section(place, schema(), frozenset(schema.model_fields))
+        return Section(findings, place, schema(), frozenset(schema.model_fields))
     refused: set[str] = set()
     try:
         values = schema.model_validate(written)
@@ -94,7 +90,7 @@ def read_section(
             findings.error(_key_of(fault, place), _message_of(fault, schema))
             refused.add(str(fault["loc"][0]))
         values = schema.model_validate(without(written, refused))
-    return Section(place, values, frozenset(refused))
+    return Section(findings, place, values, frozenset(refused))
 
 
 def by_trimmed_name(tables: Mapping[str, object], kind: str, findings: Findings) -> dict[str, object]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from farm.loadtest import figures
 from farm.loadtest.report import Report, spread_of
 from farm.loadtest.timing import Measure
 
@@ -37,7 +36,7 @@ def differences(before: Report, after: Report) -> Iterator[Difference]:
         old, new = (report.measures.get(measure) or spread_of(()) for report in (before, after))
         if old.count or new.count:
             for name in COMPARED:
-                shown = figures.percentile(old, name), figures.percentile(new, name)
+                shown = old.shown(name), new.shown(name)
                 yield Difference(f"{measure}.{name}", old.percentile(name), new.percentile(name), shown)
             shown = f"{old.failures} of {old.count}", f"{new.failures} of {new.count}"
             yield Difference(f"{measure}.failures", old.failures, new.failures, shown)
@@ -49,7 +48,7 @@ def differences(before: Report, after: Report) -> Iterator[Difference]:
 def caveats(before: Report, after: Report) -> Iterator[str]:
     """The reasons why a difference may not be the server's doing."""
     if before.plan != after.plan:
-        yield f"The runs differ. Before: {figures.plan(before.plan)}. After: {figures.plan(after.plan)}."
+        yield f"The runs differ. Before: {before.plan}. After: {after.plan}."
     if before.address != after.address:
         yield f"The servers differ: {before.address} before, {after.address} after."
     if (Measure.CREATE in before.measures) != (Measure.CREATE in after.measures):

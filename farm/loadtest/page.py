@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from html import escape
 from math import ceil, floor, inf, log10
 
-from farm.loadtest import figures
-from farm.loadtest.report import Report, Timings
+from farm.loadtest.report import HEADINGS, Report, Timings, clock
 from farm.loadtest.timing import COVERS, Measure
 
 WIDTH, HEIGHT = 520, 230
@@ -84,7 +83,7 @@ Lines = Mapping[str, Sequence[tuple[float, float | None]]]
 
 def render_page(report: Report) -> str:
     """Render the report as HTML. Every text is escaped, as a reason can quote the server."""
-    time = elapsed_axis("time into the run", report.seconds, figures.clock)
+    time = elapsed_axis("time into the run", report.seconds, clock)
     online = linear_axis("sessions online", report.plan.count, "{:.0f}".format, 1)
     title = escape(f"Load test of {report.server}")
     verdict = "passed" if report.passed else "cut short" if report.cut_short else "failed"
@@ -120,14 +119,14 @@ def _cell(text: str) -> str:
 
 
 def _overview(report: Report) -> Iterator[str]:
-    yield _paragraph(f"{report.address}, from {report.started}, for {figures.clock(report.seconds)}", "soft")
-    yield _paragraph(figures.plan(report.plan), "soft")
+    yield _paragraph(f"{report.address}, from {report.started}, for {clock(report.seconds)}", "soft")
+    yield _paragraph(str(report.plan), "soft")
     yield from (_paragraph(warning, "warning") for warning in report.warnings)
     if report.thresholds:
         rows = ((each.condition, each.found, "ok" if each.met else "missed") for each in report.thresholds)
         yield _table(("fail if", "found", "threshold"), rows)
-    yield _table(figures.HEADINGS, figures.rows(report), "numbers")
-    yield _table((), figures.facts(report).items())
+    yield _table(HEADINGS, report.rows(), "numbers")
+    yield _table((), report.facts().items())
     yield from (_paragraph(note, "soft") for note in report.notes)
 
 

@@ -1,10 +1,10 @@
-"""A load test's report, as its JSON has it.
+"""Declares a load test's report, and puts its figures in words for the terminal and the page.
 
 docs/reference/load.md describes the fields. Times are in seconds.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from math import inf
 from statistics import fmean
 from typing import Annotated, Literal
@@ -13,8 +13,13 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from farm.loadtest.scenario import Role
 from farm.loadtest.timing import PERCENTILES, Measure, Sample
+from farm.transport.stream import CONNECT_RESPONSE_INTERVAL
 
 VERSION: Literal[1] = 1
+HEADINGS = ("measure", "requests", "failed", *PERCENTILES)
+
+_TENTHS_BELOW = 0.00995
+_MILLISECONDS_BELOW = 0.9995
 
 Count = Annotated[int, Field(ge=0, lt=2**63)]
 Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -38,6 +43,12 @@ class Spread(_Part):
     def percentile(self, name: str) -> float | None:
         value: float | None = getattr(self, name)
         return value
+
+    def shown(self, name: str) -> str:
+        """A percentile's time, or why it has none."""
+        if (value := self.percentile(name)) is not None:
+            return duration(value)
+        return "failed" if self.count else "-"
 
 
 class Slice(Spread):
@@ -64,6 +75,14 @@ class Plan(_Part):
     accounts: dict[Role, Count]
     seed: int
     timeout: Seconds
+
+    def __str__(self) -> str:
+        """What was run, on one line."""
+        accounts = _counts({str(role): count for role, count in self.accounts.items()})
+        return (
+            f"{self.count} accounts ({accounts}), ramp {self.ramp:g} s, hold {self.hold:g} s, "
+            f"timeout {self.timeout:g} s, seed {self.seed}"
+        )
 
 
 class Moment(_Part):
@@ -116,6 +135,31 @@ class Report(_Part):
     warnings: list[str]
     notes: list[str]
 
+    def rows(self) -> list[tuple[str, ...]]:
+        """A row under `HEADINGS` for each measure."""
+        return [
+            (measure, str(each.count), str(each.failures), *(each.shown(name) for name in PERCENTILES))
+            for measure, each in self.measures.items()
+        ]
+
+    def facts(self) -> dict[str, str]:
+        """The labelled figures that stand under the percentiles."""
+        own = self.farm
+        return {
+            "entered the world": f"{self.entered} of {self.plan.count} accounts",
+            "resends": _counts(self.resends),
+            "disconnects": _counts(self.disconnects),
+            "farm's lateness": (
+                f"p99 {own.lateness.shown('p99')}, max {own.lateness.shown('max')}; "
+                f"{own.late_ticks:.1%} of its ticks were over 50 ms late"
+            ),
+            "farm's wait before a login": (
+                f"p50 {own.login_wait.shown('p50')}, max {own.login_wait.shown('max')}; "
+                f"it then repeats its part of the handshake every {CONNECT_RESPONSE_INTERVAL} s"
+            ),
+            "farm's CPU": f"{own.cpu_mean:.0%} of a core, {own.cpu_peak:.0%} at the peak",
+        }
+
 
 def spread_of(seconds: Iterable[float]) -> Spread:
     """The percentiles of these times. They go by nearest rank, so some request took each."""
@@ -140,3 +184,20 @@ def slices_of(samples: Iterable[Sample], place: Callable[[Sample], float], width
         Slice(at=round(fmean(map(place, group)), 2), **dict(spread_of(each.seconds for each in group)))
         for _, group in sorted(groups.items())
     ]
+
+
+def duration(seconds: float) -> str:
+    """A duration in words, to about three digits."""
+    if seconds < _MILLISECONDS_BELOW:
+        return f"{seconds * 1000:.{1 if seconds < _TENTHS_BELOW else 0}f} ms"
+    return f"{seconds:.2f} s"
+
+
+def clock(seconds: float) -> str:
+    """A time as minutes and seconds."""
+    return "{}:{:02}".format(*divmod(round(seconds), 60))
+
+
+def _counts(by_name: Mapping[str, int]) -> str:
+    """The counts on one line, such as `nak 3, timeout 1`."""
+    return ", ".join(f"{name} {count}" for name, count in by_name.items() if count) or "none"

@@ -8,18 +8,7 @@ from itertools import count
 from math import inf
 from typing import Any, NamedTuple
 
-from farm.loadtest.scenario import (
-    AWAY,
-    Due,
-    Policy,
-    Role,
-    Scenario,
-    Step,
-    arrivals,
-    habits,
-    reforming,
-    relogs,
-)
+from farm.loadtest.scenario import AWAY, Due, Policy, Role, Scenario, Step
 from farm.loadtest.timing import Formations, Ledger, Logins, Measure, Request
 from farm.metrics.live_state import Totals
 from farm.model.events import FellowshipStateChanged, RosterChanged, StateChanged, Tell
@@ -114,7 +103,7 @@ class ScenarioRunner:
         self._numbers = count(1)
         self._timetable: list[tuple[float, int, Due, Policy]] = []
         self._asks = [Ask("fellowship.disband", {"name": name}) for name in scenario.fellowships]
-        for policy in (arrivals(scenario), *relogs(scenario)):
+        for policy in (scenario.arrivals(), *scenario.relogs()):
             self._follow(policy)
 
     @property
@@ -243,7 +232,7 @@ class ScenarioRunner:
             self.entered += 1
             if self.scenario.roles[label] is not Role.RELOG:
                 self._listeners.append(label)
-            for policy in habits(self.scenario, label, max(at, self.now)):
+            for policy in self.scenario.habits(label, max(at, self.now)):
                 self._follow(policy)
 
     def _steer_fellowships(self) -> None:
@@ -251,7 +240,7 @@ class ScenarioRunner:
             # A member that failed to enter is not waited for: its fellowship fails too.
             if members[-1] in self._arrived and not any(self._accounts[each].under_way for each in members):
                 del self._ungathered[name]
-                self._follow(reforming(self.scenario, name, self.now))
+                self._follow(self.scenario.reforming(name, self.now))
         for name, formations in self._fellowships.items():
             if formations.review():
                 command = "fellowship.form" if formations.wanted else "fellowship.disband"

@@ -63,6 +63,33 @@ def parse_mix(written: str) -> dict[Role, int]:
     return weights
 
 
+class Step(Enum):
+    """Something that comes due."""
+
+    LOG_IN = auto()
+    LOG_OFF = auto()
+    PING = auto()
+    TELL = auto()
+    SAY = auto()
+    FORM = auto()
+    DISBAND = auto()
+
+
+class Due(NamedTuple):
+    """A step and its time. `who` is a label, or a fellowship's name."""
+
+    at: float
+    step: Step
+    who: str
+
+
+Policy = Iterator[Due]
+
+# The mean seconds between two of each. Chat stays well under the outbox's one line a second.
+HABITS = {Step.PING: 5.0}
+CHAT_HABITS = HABITS | {Step.TELL: 5.0, Step.SAY: 30.0}
+
+
 @dataclass(frozen=True, kw_only=True)
 class Scenario:
     """The plan of a run. Times are in seconds from the first login."""
@@ -137,62 +164,41 @@ class Scenario:
         """A generator of its own for each purpose, so that the server's timing cannot reorder the draws."""
         return Random(f"{self.seed}/{purpose}")
 
+    def arrivals(self) -> Policy:
+        """Everybody's first login, evenly over the ramp."""
+        for place, label in enumerate(self.roles):
+            yield Due(place * self.ramp / self.count, Step.LOG_IN, label)
 
-class Step(Enum):
-    """Something that comes due."""
+    def habits(self, label: str, entered_at: float) -> list[Policy]:
+        """What an account does from its first entry on."""
+        means = CHAT_HABITS if self.roles[label] is Role.CHAT else HABITS
+        return [self._now_and_then(Due(entered_at, step, label), mean) for step, mean in means.items()]
 
-    LOG_IN = auto()
-    LOG_OFF = auto()
-    PING = auto()
-    TELL = auto()
-    SAY = auto()
-    FORM = auto()
-    DISBAND = auto()
+    def _now_and_then(self, start: Due, mean: float) -> Policy:
+        random = self.random(f"{start.who}/{start.step.name}")
+        at = start.at + random.uniform(0, mean)
+        while True:
+            yield start._replace(at=at)
+            at += mean * random.uniform(0.5, 1.5)
 
+    def relogs(self) -> list[Policy]:
+        """The relogging accounts' timetables. They take turns after the ramp, so that no login queues."""
+        labels = self.playing(Role.RELOG)
+        period = max(RELOG_PERIOD, len(labels) * self.login_spacing)
+        return [
+            _relog(label, self.ramp + (turn + 0.5) * period / len(labels), period, self.end)
+            for turn, label in enumerate(labels)
+        ]
 
-class Due(NamedTuple):
-    """A step and its time. `who` is a label, or a fellowship's name."""
-
-    at: float
-    step: Step
-    who: str
-
-
-Policy = Iterator[Due]
-
-# The mean seconds between two of each. Chat stays well under the outbox's one line a second.
-HABITS = {Step.PING: 5.0}
-CHAT_HABITS = HABITS | {Step.TELL: 5.0, Step.SAY: 30.0}
-
-
-def arrivals(scenario: Scenario) -> Policy:
-    """Everybody's first login, evenly over the ramp."""
-    for place, label in enumerate(scenario.roles):
-        yield Due(place * scenario.ramp / scenario.count, Step.LOG_IN, label)
-
-
-def habits(scenario: Scenario, label: str, entered_at: float) -> list[Policy]:
-    """What an account does from its first entry on."""
-    means = CHAT_HABITS if scenario.roles[label] is Role.CHAT else HABITS
-    return [_now_and_then(scenario, Due(entered_at, step, label), mean) for step, mean in means.items()]
-
-
-def _now_and_then(scenario: Scenario, start: Due, mean: float) -> Policy:
-    random = scenario.random(f"{start.who}/{start.step.name}")
-    at = start.at + random.uniform(0, mean)
-    while True:
-        yield start._replace(at=at)
-        at += mean * random.uniform(0.5, 1.5)
-
-
-def relogs(scenario: Scenario) -> list[Policy]:
-    """The relogging accounts' timetables. They take turns after the ramp, so that no login queues."""
-    labels = scenario.playing(Role.RELOG)
-    period = max(RELOG_PERIOD, len(labels) * scenario.login_spacing)
-    return [
-        _relog(label, scenario.ramp + (turn + 0.5) * period / len(labels), period, scenario.end)
-        for turn, label in enumerate(labels)
-    ]
+    def reforming(self, name: str, gathered_at: float) -> Policy:
+        """The timetable on which a fellowship is formed and disbanded, over and over."""
+        random = self.random(name)
+        at = gathered_at + FIRST_FORMED_AFTER
+        while True:
+            yield Due(at, Step.FORM, name)
+            at += FORMED_FOR * random.uniform(0.5, 1.5)
+            yield Due(at, Step.DISBAND, name)
+            at += DISBANDED_FOR
 
 
 def _relog(label: str, first: float, period: float, end: float) -> Policy:
@@ -201,17 +207,6 @@ def _relog(label: str, first: float, period: float, end: float) -> Policy:
             return
         yield Due(at, Step.LOG_OFF, label)
         yield Due(at + AWAY, Step.LOG_IN, label)
-
-
-def reforming(scenario: Scenario, name: str, gathered_at: float) -> Policy:
-    """The timetable on which a fellowship is formed and disbanded, over and over."""
-    random = scenario.random(name)
-    at = gathered_at + FIRST_FORMED_AFTER
-    while True:
-        yield Due(at, Step.FORM, name)
-        at += FORMED_FOR * random.uniform(0.5, 1.5)
-        yield Due(at, Step.DISBAND, name)
-        at += DISBANDED_FOR
 
 
 @dataclass(frozen=True)

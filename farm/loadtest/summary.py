@@ -6,8 +6,17 @@ from itertools import pairwise
 from math import ceil
 
 from farm.config.model import ServerConfig
-from farm.loadtest.figures import duration
-from farm.loadtest.report import VERSION, Moment, OwnFigures, Plan, Report, Timings, slices_of, spread_of
+from farm.loadtest.report import (
+    VERSION,
+    Moment,
+    OwnFigures,
+    Plan,
+    Report,
+    Timings,
+    duration,
+    slices_of,
+    spread_of,
+)
 from farm.loadtest.runner import Closing, Reading, ScenarioRunner
 from farm.loadtest.scenario import Scenario
 from farm.loadtest.thresholds import Threshold

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 from farm.config.durations import parse_duration
 from farm.config.problems import quoted, suggestion
-from farm.loadtest import figures
-from farm.loadtest.report import Report, Verdict
+from farm.loadtest.report import Report, Verdict, duration
 from farm.loadtest.timing import PERCENTILES, Measure
 
 _CONDITION = re.compile(r"(?P<subject>[\w.]+)\s*(?P<sign>>=?)\s*(?P<limit>\S.*)")
@@ -48,7 +47,7 @@ class Threshold:
             return 100 * failures / requests if self.in_percent else failures, failed
         if self.measure:
             seconds = report.measures[self.measure].percentile(self.figure)
-            return seconds, failed if seconds is None else figures.duration(seconds)
+            return seconds, failed if seconds is None else duration(seconds)
         total = sum(getattr(report, self.figure).values())
         return total, str(total)
 

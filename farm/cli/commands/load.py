@@ -37,7 +37,6 @@ from farm.config.load import load_without_passwords
 from farm.config.model import Config, ServerConfig
 from farm.config.problems import dotted, listed, quoted, suggestion
 from farm.control.lock import StartError, StateInUseError, lock_state
-from farm.loadtest import figures
 from farm.loadtest.compare import caveats, differences
 from farm.loadtest.page import SIGNATURE, render_page
 from farm.loadtest.report import VERSION, Report
@@ -148,7 +147,7 @@ def _run(
     start_logging(logging.WARNING)
     runner, foreground = ScenarioRunner(scenario, time.process_time), Foreground()
     with foreground.running(config, load=runner) as farm:
-        print_error(f"{server.name}: {figures.plan(plan_of(scenario))}")
+        print_error(f"{server.name}: {plan_of(scenario)}")
         if scenario.ramp > scenario.asked_ramp:
             print_error(
                 f"the ramp is longer than asked, to keep to login_interval ({server.login_interval:g} s)"

@@ -7,9 +7,8 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 
 from farm.cli.output import cell, table
-from farm.loadtest import figures
 from farm.loadtest.compare import Difference
-from farm.loadtest.report import Report
+from farm.loadtest.report import HEADINGS, Report, clock
 from farm.loadtest.runner import ScenarioRunner
 
 
@@ -19,10 +18,10 @@ def progress_line(runner: ScenarioRunner) -> str:
     if now == -inf:
         return "starting"
     if now < 0:
-        return f"the server may still hold sessions of the previous run; starting in {figures.clock(-now)}"
+        return f"the server may still hold sessions of the previous run; starting in {clock(-now)}"
     stage = "ramp" if now < scenario.ramp else "hold" if now < scenario.end else "last answers"
     return (
-        f"{stage} {figures.clock(now)} of {figures.clock(scenario.end)}: "
+        f"{stage} {clock(now)} of {clock(scenario.end)}: "
         f"{ledger.online} of {scenario.count} online; {sum(map(len, ledger.samples.values()))} requests, "
         f"{ledger.failures} failed, {ledger.waiting} waiting"
     )
@@ -31,14 +30,14 @@ def progress_line(runner: ScenarioRunner) -> str:
 def render_report(report: Report) -> RenderableType:
     """The percentiles, why requests failed, the other figures, and the verdicts."""
     return Group(
-        _numbers(table(figures.HEADINGS, figures.rows(report))),
+        _numbers(table(HEADINGS, report.rows())),
         cell(""),
         *(
             cell(f"{measure}: {count} failed: {why}", "red")
             for measure, timings in report.measures.items()
             for why, count in timings.reasons.items()
         ),
-        *(cell(f"{name}: {text}") for name, text in figures.facts(report).items()),
+        *(cell(f"{name}: {text}") for name, text in report.facts().items()),
         *(cell(note, "dim") for note in report.notes),
         *(cell(f"warning: {warning}", "yellow") for warning in report.warnings),
         *(

@@ -1,11 +1,10 @@
 """Shows a captured message as a JSON object or as a line for people, with passwords left out."""
 
 import json
-import math
 import zlib
-from collections.abc import Mapping
-from dataclasses import fields, is_dataclass
 from typing import Any
+
+from pydantic_core import to_jsonable_python
 
 from farm.model.passwords import PASSWORD_COMMAND, without_password
 from farm.tools.capture.decoder import CapturedMessage
@@ -60,7 +59,7 @@ def _content(data: bytes, direction: Direction) -> Report:
         body = read_body(data, header)
     except MalformedError as error:
         return content | {"error": str(error)}
-    content["fields"] = _plain(body)
+    content["fields"] = to_jsonable_python(body, bytes_mode="hex", inf_nan_mode="null")
     return content | {"partial": True} if body and body.partial else content
 
 
@@ -70,18 +69,6 @@ def _envelope(header: Header) -> Report:
     if header.direction is Direction.TO_SERVER:
         return {"action": header.code, "action_seq": header.sequence}
     return {"event": header.code, "event_seq": header.sequence, "recipient": header.recipient}
-
-
-def _plain(value: object) -> object:
-    if is_dataclass(value):
-        return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
-    if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, bytes):
-        return value.hex()
-    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def as_line(report: Report) -> str:

@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Mapping
-from ipaddress import IPv4Address
 from pathlib import Path
+
+from farm.config.servers import is_loopback
 
 COMPOSE_FILE = "docker-compose.yml"
 PROMETHEUS_CONFIG = "prometheus/prometheus.yml"
@@ -31,23 +32,13 @@ def stack_files(name: str, metrics: tuple[str, int], *, desktop: bool) -> dict[s
     files[COMPOSE_FILE] = compose.read_text(encoding="utf-8")
 
     host, port = metrics
-    from_host, from_desktop = _names_of(host)
-    files["prometheus/targets.yml"] = _targets(name, from_host, port)
+    if host == "0.0.0.0":  # noqa: S104 - a farm that listens everywhere is reached on loopback
+        host = "127.0.0.1"
+    files["prometheus/targets.yml"] = _targets(name, host, port)
     if desktop:
-        files["desktop-targets.yml"] = _targets(name, from_desktop, port)
+        from_container = "host.docker.internal" if is_loopback(host) else host
+        files["desktop-targets.yml"] = _targets(name, from_container, port)
     return files
-
-
-def _names_of(host: str) -> tuple[str, str]:
-    """How the host itself, and a container of Docker Desktop, reach a farm that listens on `host`."""
-    try:
-        address = IPv4Address(host)
-    except ValueError:
-        local = host.lower().removesuffix(".") == "localhost"
-    else:
-        local = address.is_loopback or address.is_unspecified
-        host = "127.0.0.1" if address.is_unspecified else host
-    return host, "host.docker.internal" if local else host
 
 
 def _targets(name: str, host: str, port: int) -> str:
