@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from dataclasses import dataclass, replace
 
 from farm.config.model import AccountConfig, AccountSettings
-from farm.config.problems import Findings, dotted, listed, quoted, suggestion
+from farm.config.problems import Findings, Place, listed, quoted, suggestion
 from farm.config.schema import AccountTable
 from farm.config.tables import Section, read_section, settings_from, without
 from farm.config.targets import MAX_ACCOUNTS, labels_of
@@ -48,21 +48,18 @@ class TooManyAccountsError(Exception):
 
 def read_layers(defaults: object, tables: Mapping[str, object], findings: Findings) -> list[Layers]:
     """Every account, in the order in which the file first names it."""
-    base = _plain_layer(defaults, ("defaults",), findings)
+    base = _plain_layer(defaults, findings.at("defaults"))
     expanded = _expand(tables, findings)
     ranges: dict[str, Layer] = {}
     own: dict[str, Layer] = {}
     for name, numbers in expanded.items():
-        place = ("accounts", name)
+        place = findings.at("accounts", name)
         if name in numbers:
-            own[name] = _plain_layer(tables[name], place, findings)
+            own[name] = _plain_layer(tables[name], place)
             continue
         if shared := [label for label in numbers if label in ranges]:
-            findings.error(
-                dotted(*place),
-                f"overlaps {ranges[shared[0]].key()} in {listed(shared)}; ranges must be apart",
-            )
-        ranges.update(_range_layers(tables[name], place, numbers, findings))
+            place.error(f"overlaps {ranges[shared[0]].key()} in {listed(shared)}; ranges must be apart")
+        ranges.update(_range_layers(tables[name], place, numbers))
     labels = dict.fromkeys(label for numbers in expanded.values() for label in numbers)
     return [Layers(label, (base, *(by[label] for by in (ranges, own) if label in by))) for label in labels]
 
@@ -76,48 +73,42 @@ def _expand(tables: Mapping[str, object], findings: Findings) -> dict[str, dict[
         try:
             expanded[name] = labels_of(name)
         except ValueError as error:
-            findings.error(dotted("accounts", name), str(error))
+            findings.at("accounts", name).error(str(error))
             continue
         labels.update(expanded[name])
         mentions += len(expanded[name])
         if len(labels) > MAX_ACCOUNTS or mentions > 2 * MAX_ACCOUNTS:
-            findings.error(
-                dotted("accounts", name),
-                f"a farm holds at most {MAX_ACCOUNTS:,} accounts; divide them between farms",
+            findings.at("accounts", name).error(
+                f"a farm holds at most {MAX_ACCOUNTS:,} accounts; divide them between farms"
             )
             raise TooManyAccountsError
     return expanded
 
 
-def _plain_layer(written: object, place: tuple[str, ...], findings: Findings) -> Layer:
+def _plain_layer(written: object, place: Place) -> Layer:
     if not isinstance(written, dict):
-        return _layer(written, place, findings)
+        return _layer(written, place)
     # A password may hold any text. Anywhere else, a `{n}` that stayed would make a wrong name in silence.
     stray = {key for key, value in written.items() if key != "password" and _NUMBER in repr(value)}
     for key in sorted(stray):
-        findings.error(
-            dotted(*place, key), '{n} has a meaning only in a range, such as [accounts."hand{01..27}"]'
-        )
-    return _layer(written, place, findings, frozenset(stray))
+        place.at(key).error('{n} has a meaning only in a range, such as [accounts."hand{01..27}"]')
+    return _layer(written, place, frozenset(stray))
 
 
 def _range_layers(
-    written: object, place: tuple[str, ...], numbers: Mapping[str, str | None], findings: Findings
+    written: object, place: Place, numbers: Mapping[str, str | None]
 ) -> Iterator[tuple[str, Layer]]:
     refused: frozenset[str] = frozenset()
     for label, number in numbers.items():
-        layer = _layer(_numbered(written, str(number)), place, findings, refused)
+        layer = _layer(_numbered(written, str(number)), place, refused)
         refused = layer.refused
         yield label, layer
 
 
-def _layer(
-    written: object, place: tuple[str, ...], findings: Findings, refused: frozenset[str] = frozenset()
-) -> Layer:
+def _layer(written: object, place: Place, refused: frozenset[str] = frozenset()) -> Layer:
     """Read one table, less the keys that have been reported already."""
-    layer = read_section(
-        AccountTable, without(written, refused) if isinstance(written, dict) else written, place, findings
-    )
+    unreported = without(written, refused) if isinstance(written, dict) else written
+    layer = read_section(AccountTable, unreported, place)
     given = [key for key in PASSWORD_KEYS if key in layer.values.model_fields_set]
     if len(given) > 1:
         layer.error(f"gives {' and '.join(given)}; keep one")

@@ -23,7 +23,7 @@ def read_allegiances(
     allegiances = {}
     homes: dict[tuple[str, str], str] = {}
     for name, written in tables.items():
-        section = read_section(AllegianceTable, written, ("allegiances", name), findings)
+        section = read_section(AllegianceTable, written, findings.at("allegiances", name))
         if not name.isprintable() or not name:
             section.error("an allegiance's name must be visible text, as in [allegiances.house]")
         if not (allegiance := _Tree(section, accounts, directory).read(name)):

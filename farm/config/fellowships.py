@@ -34,7 +34,7 @@ def read_fellowships(
     above: dict[str, list[str]] = {}
     directory = Directory({label: account.tags for label, account in accounts.items()}, above)
     for heading, written in tables.items():
-        section = read_section(FellowshipTable, written, ("fellowships", heading), findings)
+        section = read_section(FellowshipTable, written, findings.at("fellowships", heading))
         name = composed(heading)
         schedule = _schedule(section, farm)
         fellowship = fellowships[name] = _fellowship(name, section, schedule, directory)
@@ -47,7 +47,7 @@ def read_fellowships(
             _check_guests(fellowship, accounts, section.at("guests"))
         if "priority" not in section.refused:
             ranked.append(fellowship)
-    _check_names(tables, fellowships.values(), Place(findings, ("fellowships",)))
+    _check_names(tables, fellowships.values(), findings.at("fellowships"))
     check_clashes(ranked, findings)
     return fellowships
 

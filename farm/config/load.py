@@ -100,11 +100,11 @@ def read_declared(
     path: Path, document: object, findings: Findings, required: Collection[str] = tuple(_IF_NONE)
 ) -> Declared:
     """Read a config's `document`, which must have a table of each `required` kind."""
-    file = read_section(FileTable, document, (), findings)
+    file = read_section(FileTable, document, findings.at())
     for kind in required:
         if not getattr(file.values, kind) and kind not in file.refused:
             findings.error(kind, _IF_NONE[kind])
-    farm = read_section(FarmTable, file.values.farm, ("farm",), findings)
+    farm = read_section(FarmTable, file.values.farm, findings.at("farm"))
     tables = {kind: by_trimmed_name(getattr(file.values, kind), kind, findings) for kind in _NAMED_TABLES}
     servers = read_servers(tables["servers"], findings)
     try:

@@ -53,6 +53,9 @@ class Findings:
     def problems(self) -> tuple[Problem, ...]:
         return tuple(self._problems)
 
+    def at(self, *parts: str) -> "Place":
+        return Place(self, parts)
+
     def error(self, key: str, message: str) -> None:
         self._problems[Problem(key, message)] = None
 
@@ -80,6 +83,9 @@ class Place:
 
     def error(self, message: str) -> None:
         self.findings.error(self.key(), message)
+
+    def warn(self, message: str) -> None:
+        self.findings.warn(self.key(), message)
 
 
 def dotted(*parts: str) -> str:

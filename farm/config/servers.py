@@ -17,20 +17,19 @@ def read_servers(tables: Mapping[str, object], findings: Findings) -> dict[str, 
     servers = {}
     first_at: dict[tuple[str, int], str] = {}
     for name, written in tables.items():
-        section = read_section(ServerTable, written, ("servers", name), findings)
-        server = servers[name] = _server(name, section, findings)
+        section = read_section(ServerTable, written, findings.at("servers", name))
+        server = servers[name] = _server(name, section)
         if not name.isprintable() or not name:
             section.error("a server's name must be visible text, as in [servers.home]")
         address = server.host.lower(), server.port
         if not section.refused and (first := first_at.setdefault(address, name)) != name:
-            findings.warn(
-                section.key(),
-                f"has the same address as {dotted('servers', first)} but counts sessions apart; keep one",
+            section.warn(
+                f"has the same address as {dotted('servers', first)} but counts sessions apart; keep one"
             )
     return servers
 
 
-def _server(name: str, section: Section[ServerTable], findings: Findings) -> ServerConfig:
+def _server(name: str, section: Section[ServerTable]) -> ServerConfig:
     table = section.values
     loopback = is_loopback(table.host or "")
     if not section.gives("host"):
@@ -44,7 +43,7 @@ def _server(name: str, section: Section[ServerTable], findings: Findings) -> Ser
             f"leaves the farm no session; it must be less than max_sessions, which is {table.max_sessions}"
         )
     if loopback and table.reserve and not section.gives("max_sessions"):
-        findings.warn(section.key("reserve"), "has no effect without max_sessions; give that, or remove this")
+        section.at("reserve").warn("has no effect without max_sessions; give that, or remove this")
     usual_interval = _LOOPBACK_LOGIN_INTERVAL if loopback else _LOGIN_INTERVAL
     return ServerConfig(
         name=name,

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar, get_args
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
-from farm.config.problems import Findings, Place, dotted, quoted, suggestion
+from farm.config.problems import Findings, Place, quoted, suggestion
 
 # No message is made from the value that was refused: it could be a password.
 MESSAGES = {
@@ -75,22 +75,20 @@ def settings_from(kind: type, table_with: Callable[[str], Table]) -> dict[str, A
     return {key.name: getattr(table_with(key.name), key.name) for key in fields(kind)}
 
 
-def read_section(
-    schema: type[TableT], written: object, place: tuple[str, ...], findings: Findings
-) -> Section[TableT]:
+def read_section(schema: type[TableT], written: object, place: Place) -> Section[TableT]:
     """Report every bad key of the table at `place`, and keep the others."""
     if not isinstance(written, dict):
-        findings.error(dotted(*place), f"must be a table, headed [{dotted(*place)}]")
-        return Section(findings, place, schema(), frozenset(schema.model_fields))
+        place.error(f"must be a table, headed [{place.key()}]")
+        return Section(place.findings, place.parts, schema(), frozenset(schema.model_fields))
     refused: set[str] = set()
     try:
         values = schema.model_validate(written)
     except ValidationError as error:
         for fault in error.errors(include_input=False, include_url=False):
-            findings.error(_key_of(fault, place), _message_of(fault, schema))
+            place.at(*_keys_of(fault)).error(_message_of(fault, schema))
             refused.add(str(fault["loc"][0]))
         values = schema.model_validate(without(written, refused))
-    return Section(findings, place, values, frozenset(refused))
+    return Section(place.findings, place.parts, values, frozenset(refused))
 
 
 def by_trimmed_name(tables: Mapping[str, object], kind: str, findings: Findings) -> dict[str, object]:
@@ -98,9 +96,7 @@ def by_trimmed_name(tables: Mapping[str, object], kind: str, findings: Findings)
     trimmed: dict[str, object] = {}
     for name, table in tables.items():
         if name.strip() in trimmed:
-            findings.error(
-                dotted(kind, name), "differs from another table only in spaces; rename or join them"
-            )
+            findings.at(kind, name).error("differs from another table only in spaces; rename or join them")
         trimmed.setdefault(name.strip(), table)
     return trimmed
 
@@ -110,11 +106,11 @@ def without(written: Mapping[str, Any], keys: set[str] | frozenset[str]) -> dict
     return {key: value for key, value in written.items() if key not in keys}
 
 
-def _key_of(fault: ErrorDetails, place: tuple[str, ...]) -> str:
+def _keys_of(fault: ErrorDetails) -> list[str]:
     location = fault["loc"]
     if fault["type"] == "value_error" and location[-1] == "[key]":
         location = location[:-2]
-    return dotted(*place, *(part for part in location if isinstance(part, str)))
+    return [part for part in location if isinstance(part, str)]
 
 
 def _message_of(fault: ErrorDetails, schema: type[Table]) -> str:

@@ -3,16 +3,14 @@
 docs/reference/load.md describes the fields. Times are in seconds.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from math import inf
-from statistics import fmean
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from farm.loadtest.scenario import Role
-from farm.loadtest.timing import PERCENTILES, Measure, Sample
+from farm.loadtest.timing import PERCENTILES, Measure
 from farm.transport.stream import CONNECT_RESPONSE_INTERVAL
 
 VERSION: Literal[1] = 1
@@ -117,7 +115,7 @@ class Verdict(_Part):
 class Report(_Part):
     """A whole report."""
 
-    version: Literal[1]
+    version: Literal[1] = VERSION
     server: str
     address: str
     started: str
@@ -173,17 +171,6 @@ def spread_of(seconds: Iterable[float]) -> Spread:
         failures=ranked.count(inf),
         **{name: None if value == inf else round(value, 4) for name, value in found.items()},
     )
-
-
-def slices_of(samples: Iterable[Sample], place: Callable[[Sample], float], width: float) -> list[Slice]:
-    """The spread within each stretch of `place` that has any samples."""
-    groups: dict[float, list[Sample]] = defaultdict(list)
-    for sample in samples:
-        groups[place(sample) // width].append(sample)
-    return [
-        Slice(at=round(fmean(map(place, group)), 2), **dict(spread_of(each.seconds for each in group)))
-        for _, group in sorted(groups.items())
-    ]
 
 
 def duration(seconds: float) -> str:

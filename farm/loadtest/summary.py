@@ -1,26 +1,18 @@
 """From a run that has ended to its report."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import pairwise
 from math import ceil
+from statistics import fmean
 
 from farm.config.model import ServerConfig
-from farm.loadtest.report import (
-    VERSION,
-    Moment,
-    OwnFigures,
-    Plan,
-    Report,
-    Timings,
-    duration,
-    slices_of,
-    spread_of,
-)
+from farm.loadtest.report import Moment, OwnFigures, Plan, Report, Slice, Timings, duration, spread_of
 from farm.loadtest.runner import Closing, Reading, ScenarioRunner
 from farm.loadtest.scenario import Scenario
 from farm.loadtest.thresholds import Threshold
-from farm.loadtest.timing import Measure, Samples
+from farm.loadtest.timing import Measure, Sample, Samples
 from farm.runtime.login.refusals import LEFT
 
 TIME_SLICES = 60
@@ -57,7 +49,6 @@ def summarise(
         "logged_off_by_server": runner.logged_off_by_server,
     }
     report = Report(
-        version=VERSION,
         server=server.name,
         address=f"{server.host}:{server.port}",
         started=started.isoformat(timespec="seconds"),
@@ -102,9 +93,20 @@ def _timings(samples: Samples, accounts: int, seconds: float) -> Timings:
     return Timings(
         **dict(spread_of(sample.seconds for sample in samples)),
         reasons=dict(samples.reasons.most_common()),
-        by_online=slices_of(samples, lambda sample: sample.online, ceil(accounts / ONLINE_SLICES)),
-        by_time=slices_of(samples, lambda sample: sample.due, max(1.0, seconds / TIME_SLICES)),
+        by_online=_slices(samples, lambda sample: sample.online, ceil(accounts / ONLINE_SLICES)),
+        by_time=_slices(samples, lambda sample: sample.due, max(1.0, seconds / TIME_SLICES)),
     )
+
+
+def _slices(samples: Iterable[Sample], place: Callable[[Sample], float], width: float) -> list[Slice]:
+    """The spread within each stretch of `place` that has any samples."""
+    groups: dict[float, list[Sample]] = defaultdict(list)
+    for sample in samples:
+        groups[place(sample) // width].append(sample)
+    return [
+        Slice(at=round(fmean(map(place, group)), 2), **dict(spread_of(each.seconds for each in group)))
+        for _, group in sorted(groups.items())
+    ]
 
 
 def _cpu(first: Reading, last: Reading) -> float:

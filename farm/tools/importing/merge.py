@@ -1,7 +1,7 @@
 """Plans what an import adds. An account that the config has, under any label, stays as it was written."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from farm.config.accounts import PASSWORD_KEYS, merge_accounts, read_layers
@@ -137,7 +137,12 @@ def plan_server(found: Found, destination: Destination, answers: Answers) -> Pla
 def plan_accounts(found: Found, destination: Destination, answers: Answers) -> Plan:
     """Add every new account, and the servers that those are on. Raises `RefusedError`."""
     merge = _Merge(destination, Plan(skipped=list(found.skipped), notes=list(found.notes)))
-    usable = list(merge.usable(found.accounts))
+    usable = []
+    for account in found.accounts:
+        try:
+            usable.append((account, entry_for(account)))
+        except ValueError as error:
+            merge.skip(account, str(error))
     placement = Placement(destination.servers, found.servers, answers)
     mentioned = list(dict.fromkeys(each.server for each, _ in usable if each.server))
     servers = placement.named(mentioned, bare_hosts=found.bare_hosts)
@@ -172,25 +177,18 @@ class _Merge:
         self._candidates: dict[str, Iterator[str]] = {}
         self._seen: dict[tuple[str, str], FoundAccount] = {}
 
-    def usable(self, accounts: Sequence[FoundAccount]) -> Iterator[tuple[FoundAccount, Entry]]:
-        for account in accounts:
-            try:
-                yield account, entry_for(account)
-            except ValueError as error:
-                self._skip(account, str(error))
-
     def take(self, account: FoundAccount, entry: Entry, server: str) -> None:
         identity = server, _folded(account.login)
         if (first := self._seen.setdefault(identity, account)) is not account:
             earlier = f"line {first.line}" if first.line else first.entry or "an earlier entry"
             other = ", with another password" if first.password != account.password else ""
-            self._skip(account, f"the same login on the same server as {earlier}{other}; the first counts")
+            self.skip(account, f"the same login on the same server as {earlier}{other}; the first counts")
         elif label := self._configured.get(identity):
             self._keep(label, account, entry)
         else:
             self._add(account, entry, server)
 
-    def _skip(self, account: FoundAccount, reason: str) -> None:
+    def skip(self, account: FoundAccount, reason: str) -> None:
         placed = f"{account.entry}: {reason}" if account.entry else reason
         self.plan.skipped.append(Skipped(account.file, account.line, placed))
 

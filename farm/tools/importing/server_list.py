@@ -19,8 +19,19 @@ _EMULATOR_IF_ABSENT = "GDLE"
 
 def read(path: Path) -> Found:
     """Every server of the list at `path`. Raises `RefusedError`."""
+    parser = DefusedExpatParser(forbid_dtd=True)
+    handler = _Items(parser)
+    parser.setContentHandler(handler)
+    try:
+        with reading(path):
+            parser.parse(StringIO(read_text(path)))
+    except DefusedXmlException:
+        raise RefusedError(f"{path}: XML entities are not read; remove the <!DOCTYPE ...>") from None
+    except SAXParseException as error:
+        cause = f"not valid XML: {error.getMessage()}"
+        raise RefusedError(f"{path}, line {error.getLineNumber()}: {cause}") from None
     found = Found()
-    for line, fields in _items(path):
+    for line, fields in handler.items:
         try:
             found.servers.append(_server(fields))
         except ValueError as error:
@@ -36,21 +47,6 @@ def _server(fields: Mapping[str, str]) -> FoundServer:
     )
     emulator = fields.get("emu", "").upper() or _EMULATOR_IF_ABSENT
     return FoundServer(fields["name"], host, port, fields.get("description", ""), emulator)
-
-
-def _items(path: Path) -> list[tuple[int | None, dict[str, str]]]:
-    parser = DefusedExpatParser(forbid_dtd=True)
-    handler = _Items(parser)
-    parser.setContentHandler(handler)
-    try:
-        with reading(path):
-            parser.parse(StringIO(read_text(path)))
-    except DefusedXmlException:
-        raise RefusedError(f"{path}: XML entities are not read; remove the <!DOCTYPE ...>") from None
-    except SAXParseException as error:
-        cause = f"not valid XML: {error.getMessage()}"
-        raise RefusedError(f"{path}, line {error.getLineNumber()}: {cause}") from None
-    return handler.items
 
 
 class _Items(ContentHandler):

@@ -122,7 +122,7 @@ def parse_address(written: str) -> tuple[str, int]:
         raise ValueError("the address must be a host and a port, such as 127.0.0.1:9000")
     host, port = match["host"].lower(), int(match["port"])
     findings = Findings()
-    read_section(ServerTable, {"host": host, "port": port}, (), findings)
+    read_section(ServerTable, {"host": host, "port": port}, findings.at())
     if findings.problems:
         raise ValueError("; ".join(f"{problem.key}: {problem.message}" for problem in findings.problems))
     return host, port

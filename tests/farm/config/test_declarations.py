@@ -88,5 +88,5 @@ class Resting(Table, frozen=True):
 )
 def test_a_table_within_a_table_needs_only_its_declaration_for_good_messages(written, problem):
     findings = Findings()
-    read_section(Resting, {"rest": written}, ("x",), findings)
+    read_section(Resting, {"rest": written}, findings.at("x"))
     assert [(each.key, each.message) for each in findings.problems] == [problem]
