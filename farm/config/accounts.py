@@ -31,15 +31,15 @@ class Layers:
         return next(giving, self.tables[-1])
 
     @property
-    def password_key(self) -> str | None:
+    def password_place(self) -> Place | None:
         """The key that gives the account its password, or None if that is left to the secrets file."""
         layer = self.deciding(*PASSWORD_KEYS)
-        return next((layer.key(key) for key in PASSWORD_KEYS if layer.gives(key)), None)
+        return next((layer.at(key) for key in PASSWORD_KEYS if layer.gives(key)), None)
 
-    def options_key(self, *options: Option) -> str:
-        """The key of the last `options` table that sets any of `options`. One must."""
+    def options_at(self, *options: Option) -> Place:
+        """The last `options` table that sets any of `options`. One must."""
         setting = [layer for layer in self.tables if layer.values.options.keys() & options]
-        return setting[-1].key("options")
+        return setting[-1].at("options")
 
 
 class TooManyAccountsError(Exception):
@@ -130,11 +130,9 @@ def _numbered(value: object, number: str) -> object:
 EXCLUSIVE_OPTIONS = (Option.IGNORE_FELLOWSHIP_REQUESTS, Option.FELLOWSHIP_AUTO_ACCEPT_REQUESTS)
 
 
-def merge_accounts(
-    declared: Sequence[Layers], servers: Collection[str], findings: Findings
-) -> dict[str, AccountConfig]:
+def merge_accounts(declared: Sequence[Layers], servers: Collection[str]) -> dict[str, AccountConfig]:
     """Every account, as yet with no password. One whose server is in doubt has an empty `server`."""
-    accounts = {layers.label: _account(layers, servers, findings) for layers in declared}
+    accounts = {layers.label: _account(layers, servers) for layers in declared}
     tables = {layers.label: layers for layers in declared}
     for labels in _sharing_a_name(accounts.values(), lambda each: each.login):
         tables[labels[-1]].deciding("login").at("login").error(
@@ -148,7 +146,7 @@ def merge_accounts(
     return accounts
 
 
-def _account(layers: Layers, servers: Collection[str], findings: Findings) -> AccountConfig:
+def _account(layers: Layers, servers: Collection[str]) -> AccountConfig:
     settings = settings_from(AccountSettings, lambda key: layers.deciding(key).values)
     settings["behaviours"] = tuple(
         replace(each, key=layers.deciding("behaviours").key("behaviours")) for each in settings["behaviours"]
@@ -158,7 +156,7 @@ def _account(layers: Layers, servers: Collection[str], findings: Findings) -> Ac
         server=_server(layers, servers),
         login=layers.deciding("login").values.login or layers.label,
         password="",
-        options=_options(layers, findings),
+        options=_options(layers),
         **settings,
     )
 
@@ -180,13 +178,12 @@ def _server(layers: Layers, servers: Collection[str]) -> str:
     return ""
 
 
-def _options(layers: Layers, findings: Findings) -> dict[Option, bool]:
+def _options(layers: Layers) -> dict[Option, bool]:
     options = {option: on for layer in layers.tables for option, on in layer.values.options.items()}
     if all(options.get(option) for option in EXCLUSIVE_OPTIONS):
-        findings.error(
-            layers.options_key(*EXCLUSIVE_OPTIONS),
+        layers.options_at(*EXCLUSIVE_OPTIONS).error(
             f"{' and '.join(option.title for option in EXCLUSIVE_OPTIONS)} cannot both be on, "
-            "as each turns the other off; set one to false",
+            "as each turns the other off; set one to false"
         )
     return options
 

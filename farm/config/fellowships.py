@@ -16,10 +16,6 @@ from farm.config.values import MAX_NAME_LENGTH, composed, game_name
 SEATS = 9
 
 _PART_OF_POOL = re.compile(r"(?P<pool>.*)-[1-9][0-9]*")
-_NOT_IN_A_POOL = {
-    "leader": "a split pool picks its leaders by level; remove leader or split",
-    "guests": "a split pool keeps no seats for guests; remove guests or split",
-}
 
 
 def read_fellowships(
@@ -53,10 +49,7 @@ def read_fellowships(
 
 
 def warn_of_overruled_options(
-    fellowships: Iterable[FellowshipConfig],
-    accounts: Mapping[str, AccountConfig],
-    declared: Sequence[Layers],
-    findings: Findings,
+    fellowships: Iterable[FellowshipConfig], accounts: Mapping[str, AccountConfig], declared: Sequence[Layers]
 ) -> None:
     """Warn where a member's options say otherwise than its fellowship will set them."""
     layers = {each.label: each for each in declared}
@@ -64,10 +57,9 @@ def warn_of_overruled_options(
         for option, needed in fellowship.options.items():
             for member in fellowship.members:
                 if accounts[member.label].options.get(option, needed) != needed:
-                    findings.warn(
-                        layers[member.label].options_key(option),
+                    layers[member.label].options_at(option).warn(
                         f"{option.title} is kept {'on' if needed else 'off'} for the members of "
-                        f"{dotted('fellowships', fellowship.name)}, whatever is set here; remove it",
+                        f"{dotted('fellowships', fellowship.name)}, whatever is set here; remove it"
                     )
 
 
@@ -147,9 +139,10 @@ def _check_guests(fellowship: FellowshipConfig, accounts: Mapping[str, AccountCo
 
 
 def _check_pool(pool: FellowshipConfig, section: Section[FellowshipTable]) -> None:
-    for key, message in _NOT_IN_A_POOL.items():
-        if getattr(section.values, key):
-            section.at(key).error(message)
+    if section.values.leader:
+        section.at("leader").error("a split pool picks its leaders by level; remove leader or split")
+    if pool.guests:
+        section.at("guests").error("a split pool keeps no seats for guests; remove guests or split")
     # No division makes more fellowships than there are members.
     suffix = f"-{len(pool.members)}"
     if len(pool.name) <= MAX_NAME_LENGTH < len(pool.name + suffix):

@@ -43,7 +43,7 @@ def check_config(
     """Do as `load_config` does, and also give the warnings as data."""
     findings = Findings()
     declared = read_declared(path, read_config(path), findings)
-    passwords = Passwords(path, declared.farm, environ, findings)
+    passwords = Passwords(path, declared.farm, environ)
     accounts = {
         layers.label: replace(declared.config.accounts[layers.label], password=passwords.of(layers))
         for layers in declared.layers
@@ -111,9 +111,9 @@ def read_declared(
         declared = read_layers(file.values.defaults, tables["accounts"], findings)
     except TooManyAccountsError:
         raise ConfigError(path, findings.problems) from None
-    accounts = merge_accounts(declared, servers, findings)
+    accounts = merge_accounts(declared, servers)
     fellowships = read_fellowships(tables["fellowships"], accounts, farm, findings)
-    warn_of_overruled_options(fellowships.values(), accounts, declared, findings)
+    warn_of_overruled_options(fellowships.values(), accounts, declared)
 
     few = len(accounts) <= _MOST_ACCOUNTS_IN_FULL_DETAIL
     config = Config(

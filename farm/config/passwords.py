@@ -10,7 +10,7 @@ from pathlib import Path
 
 from farm.config.accounts import PASSWORD_KEYS, Layers
 from farm.config.files import MissingFileError, UnreadableError, beside, read_text, read_toml
-from farm.config.problems import Findings
+from farm.config.problems import Place
 from farm.config.schema import AccountTable, FarmTable
 from farm.config.tables import Section
 from farm.config.values import UNQUOTED_PASSWORD, composed
@@ -28,13 +28,10 @@ class _NoPasswordError(Exception):
 class Passwords:
     """The places where one config's passwords can be."""
 
-    def __init__(
-        self, path: Path, farm: Section[FarmTable], environ: Mapping[str, str], findings: Findings
-    ) -> None:
+    def __init__(self, path: Path, farm: Section[FarmTable], environ: Mapping[str, str]) -> None:
         self._path = path
         self._farm = farm
         self._environ = environ
-        self._findings = findings
         self._read_text = cache(read_text)
         self._failure = ""
         """Why the system keyring cannot be asked, once it has failed."""
@@ -43,46 +40,42 @@ class Passwords:
     def of(self, layers: Layers) -> str:
         """An account's password. Where it has none that is usable, that is reported."""
         layer = layers.deciding(*PASSWORD_KEYS)
-        key = layers.password_key or layer.key()
+        key = layers.password_place or layer
         secrets_refused = self._farm.gives("secrets") and self._secrets is None
-        if layer.refused.intersection(PASSWORD_KEYS) or (secrets_refused and not layers.password_key):
+        if layer.refused.intersection(PASSWORD_KEYS) or (secrets_refused and not layers.password_place):
             return ""
         try:
             password, subject = self._look_up(layer.values, layers.label, key)
         except _NoPasswordError as error:
-            self._findings.error(key, str(error))
+            key.error(str(error))
             return ""
-        self._check(password, key, subject)
+        _check(password, key, subject)
         return password
 
     def warn_of_open_config(self, declared: Iterable[Layers]) -> None:
         """Warn if others can read a config that holds a password. In a private folder any mode will do."""
         holding = (layer for layers in declared for layer in layers.tables if layer.values.password)
-        if (layer := next(holding, None)) and _others_may_reach(self._path):
-            self._warn_if_open(self._path, layer.key("password"))
-
-    def _warn_if_open(self, path: Path, key: str) -> None:
-        if _allows(path, _OTHERS_READ):
-            command = shlex.join(("chmod", "600", str(path)))
-            self._findings.warn(key, f"other users can read the passwords in {path.name}; run `{command}`")
+        folders = self._path.resolve().parents
+        if (layer := next(holding, None)) and all(_allows(folder, _OTHERS_ENTER) for folder in folders):
+            _warn_if_open(self._path, layer.at("password"))
 
     def _read_secrets(self) -> Mapping[str, object] | None:
         if (written := self._farm.values.secrets) is None:
             return None
-        path, key = beside(self._path, written), self._farm.key("secrets")
+        path, key = beside(self._path, written), self._farm.at("secrets")
         try:
             lines = read_toml(path)
         except UnreadableError as error:
-            self._findings.error(key, _unreadable(written, error))
+            key.error(_unreadable(written, error))
             return None
-        self._warn_if_open(path, key)
+        _warn_if_open(path, key)
         secrets: dict[str, object] = {}
         for label, password in lines.items():
             if secrets.setdefault(label.strip().lower(), password) != password:
-                self._findings.error(key, f"{written}: two labels differ only in case or spaces; keep one")
+                key.error(f"{written}: two labels differ only in case or spaces; keep one")
         return secrets
 
-    def _look_up(self, table: AccountTable, label: str, key: str) -> tuple[str, str]:
+    def _look_up(self, table: AccountTable, label: str, key: Place) -> tuple[str, str]:
         """Give the password and what a message calls it. Raises `_NoPasswordError`."""
         if table.password is not None:
             return table.password, "the password"
@@ -104,13 +97,13 @@ class Passwords:
             f"the environment variable {name} is not set; set it where the farm is started"
         )
 
-    def _from_file(self, written: str, key: str) -> str:
+    def _from_file(self, written: str, key: Place) -> str:
         path = beside(self._path, written)
         try:
             text = self._read_text(path)
         except UnreadableError as error:
             raise _NoPasswordError(_unreadable(written, error)) from None
-        self._warn_if_open(path, key)
+        _warn_if_open(path, key)
         return _FINAL_NEWLINE.sub("", text)
 
     def _from_secrets(self, label: str) -> str:
@@ -150,19 +143,23 @@ class Passwords:
             self._failure = f"the keyring failed with {type(error).__name__}; see `keyring diagnose`"
         return None
 
-    def _check(self, password: str, key: str, subject: str) -> None:
-        if fault := password_fault(password):
-            self._findings.error(key, f"{subject} {fault}")
-        elif not password.isascii():
-            self._findings.warn(
-                key,
-                f"{subject} is not plain ASCII, so the server may read it differently from another client's; "
-                "if it is refused, change it to one that is",
-            )
-        elif not password.isprintable():
-            self._findings.warn(
-                key, f"{subject} holds a control character; to keep a backslash, use 'single quotes'"
-            )
+
+def _check(password: str, key: Place, subject: str) -> None:
+    if fault := password_fault(password):
+        key.error(f"{subject} {fault}")
+    elif not password.isascii():
+        key.warn(
+            f"{subject} is not plain ASCII, so the server may read it differently from another client's; "
+            "if it is refused, change it to one that is"
+        )
+    elif not password.isprintable():
+        key.warn(f"{subject} holds a control character; to keep a backslash, use 'single quotes'")
+
+
+def _warn_if_open(path: Path, key: Place) -> None:
+    if _allows(path, _OTHERS_READ):
+        command = shlex.join(("chmod", "600", str(path)))
+        key.warn(f"other users can read the passwords in {path.name}; run `{command}`")
 
 
 def _unreadable(written: str, error: UnreadableError) -> str:
@@ -189,11 +186,6 @@ def password_fault(password: str) -> str | None:
 
 _OTHERS_READ = stat.S_IRGRP | stat.S_IROTH
 _OTHERS_ENTER = stat.S_IXGRP | stat.S_IXOTH
-
-
-def _others_may_reach(path: Path) -> bool:
-    """Whether every folder above the file lets others in."""
-    return all(_allows(folder, _OTHERS_ENTER) for folder in path.resolve().parents)
 
 
 def _allows(path: Path, bits: int) -> bool:

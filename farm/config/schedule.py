@@ -39,10 +39,6 @@ class Window:
     days: frozenset[int] = EVERY_DAY
     """The days on which it starts. Monday is 0."""
 
-    @property
-    def minutes(self) -> int:
-        return (self.until - self.start) % MINUTES_PER_DAY or MINUTES_PER_DAY
-
 
 @dataclass(frozen=True)
 class Schedule:
@@ -75,9 +71,10 @@ class Schedule:
         """The spans in which it is open, in minutes on the clock from Monday 00:00 to Sunday 24:00."""
         spans = []
         for window in self.weekly:
+            minutes = (window.until - window.start) % MINUTES_PER_DAY or MINUTES_PER_DAY
             for day in window.days:
                 opens = day * MINUTES_PER_DAY + window.start
-                closes = opens + window.minutes
+                closes = opens + minutes
                 spans += [(opens, min(closes, MINUTES_PER_WEEK)), (0, closes - MINUTES_PER_WEEK)]
         return tuple(_merged(spans))
 

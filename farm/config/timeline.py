@@ -89,10 +89,9 @@ def check_clashes(fellowships: Iterable[FellowshipConfig], findings: Findings) -
             if when := _when_both_are_on(first, second):
                 shared[second.name, first.name, first.priority, when] += labels
     for (name, other, priority, when), labels in shared.items():
-        findings.error(
-            dotted("fellowships", name, "members"),
+        findings.at("fellowships", name, "members").error(
             f"clash with {dotted('fellowships', other)}: both want {listed(labels)} {when}, and both have "
-            f"priority {priority}; give one a higher priority, or schedules that do not overlap",
+            f"priority {priority}; give one a higher priority, or schedules that do not overlap"
         )
 
 
@@ -111,11 +110,10 @@ def warn_of_crowding(config: Config, findings: Findings) -> None:
         busiest = max(counts, key=counts.__getitem__)
         if server.room is not None and 0 < server.room < counts[busiest]:
             when = f" {_spoken(busiest)}" if counts[busiest] > unscheduled[name] else ""
-            findings.warn(
-                dotted("servers", name, "max_sessions"),
+            findings.at("servers", name, "max_sessions").warn(
                 f"{counts[busiest]} accounts are wanted online{when}, but max_sessions less reserve leaves "
                 f'room for {server.room}; the rest will wait, unless fewer are online = "always" '
-                "or fewer fellowships are on at once",
+                "or fewer fellowships are on at once"
             )
 
 

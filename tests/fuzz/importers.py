@@ -35,7 +35,7 @@ class _FirstChoice:
 
 
 def _importing(read, lay_out=Path.write_bytes, plan=plan_accounts):
-    @refusing(RefusedError, RefusedError)
+    @refusing(RefusedError)
     def run(data):
         with TemporaryDirectory() as folder:
             source = Path(folder, "source")

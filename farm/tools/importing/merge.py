@@ -67,7 +67,7 @@ def entry_for(account: FoundAccount) -> Entry:
 def _faults(keys: dict[str, object]) -> dict[str, str]:
     """What `farm check` would say of each key."""
     findings = Findings()
-    merge_accounts(read_layers({}, {"new": keys}, findings), (), findings)
+    merge_accounts(read_layers({}, {"new": keys}, findings), ())
     errors = [problem for problem in findings.problems if problem.severity is Severity.ERROR]
     return {
         key: error.message for error in errors for key in keys if error.key.startswith(f"accounts.new.{key}")
@@ -211,8 +211,8 @@ class _Merge:
         self._store(label, account)
 
     def _way_out_of_default(self, key: str) -> str:
-        accounts = self._destination.layers.values()
-        users = [layers.label for layers in accounts if layers.password_key == f"defaults.{key}"]
+        places = {label: layers.password_place for label, layers in self._destination.layers.items()}
+        users = [label for label, place in places.items() if place and place.parts == ("defaults", key)]
         if not users:
             return f"no account uses it, so delete the {key} line from [defaults]"
         tables = f"the [accounts.*] table of each of {listed(users)} (once for a range)"
@@ -245,9 +245,10 @@ class _Merge:
             "options": account.options.items() <= present.options.items() or "options" not in entry.keys,
             "on_login": set(entry.items("on_login")) <= set(present.on_login),
         }
-        if key := self._destination.layers[label].password_key:
+        if place := self._destination.layers[label].password_place:
             if account.password and not account.password_env:
-                self.plan.notes.append(f"{label}: keeps the password of {key}; the source's is not stored")
+                note = f"keeps the password of {place.key()}; the source's is not stored"
+                self.plan.notes.append(f"{label}: {note}")
         elif account.password:
             self._store(label, account)
             agrees["password"] = self._destination.secrets.get(label, account.password) == account.password

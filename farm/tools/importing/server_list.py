@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from io import StringIO
 from pathlib import Path
 from xml.sax import ContentHandler, SAXParseException
+from xml.sax.xmlreader import Locator
 
-from defusedxml import DefusedXmlException
-from defusedxml.expatreader import DefusedExpatParser
+from defusedxml import DefusedXmlException, sax
 
 from farm.config.files import UnreadableError, read_text
 from farm.tools.importing.sources import Found, FoundServer, RefusedError, Skipped, parse_address, reading
@@ -19,12 +19,10 @@ _EMULATOR_IF_ABSENT = "GDLE"
 
 def read(path: Path) -> Found:
     """Every server of the list at `path`. Raises `RefusedError`."""
-    parser = DefusedExpatParser(forbid_dtd=True)
-    handler = _Items(parser)
-    parser.setContentHandler(handler)
+    handler = _Items()
     try:
         with reading(path):
-            parser.parse(StringIO(read_text(path)))
+            sax.parse(StringIO(read_text(path)), handler, forbid_dtd=True)
     except DefusedXmlException:
         raise RefusedError(f"{path}: XML entities are not read; remove the <!DOCTYPE ...>") from None
     except SAXParseException as error:
@@ -52,10 +50,11 @@ def _server(fields: Mapping[str, str]) -> FoundServer:
 class _Items(ContentHandler):
     """Collects each `ServerItem` with its line, and stops at the first element that passes a limit."""
 
-    def __init__(self, parser: DefusedExpatParser) -> None:
+    _locator: Locator
+
+    def __init__(self) -> None:
         super().__init__()
         self.items: list[tuple[int | None, dict[str, str]]] = []
-        self._parser = parser
         self._open: list[str] = []
         self._text: list[str] = []
 
@@ -67,7 +66,7 @@ class _Items(ContentHandler):
         if len(self._open) > _MAX_DEPTH:
             raise UnreadableError(f"elements are nested more than {_MAX_DEPTH} deep")
         if self._open == [_ROOT, _ITEM]:
-            self.items.append((self._parser.getLineNumber(), {}))
+            self.items.append((self._locator.getLineNumber(), {}))
         if len(self.items) > _MAX_SERVERS:
             raise UnreadableError(f"holds more than the limit of {_MAX_SERVERS:,} servers")
 

@@ -99,10 +99,6 @@ _RETYPED = str.maketrans({"\N{RIGHT SINGLE QUOTATION MARK}": "'", "\N{EN DASH}":
 _MAY_BE_NUMBERS = ("port", "tags")
 
 
-class _RowError(Exception):
-    """Why a row gives no account."""
-
-
 def read(path: Path) -> Found:
     """An account for each row below the header."""
     found = Found(bare_hosts=True)
@@ -125,7 +121,7 @@ def read(path: Path) -> Found:
     for row in body:
         try:
             found.accounts.append(_account(file, row, header, columns))
-        except _RowError as error:
+        except UnreadableError as error:
             found.skipped.append(Skipped(file, row.line, str(error)))
     return found
 
@@ -166,22 +162,22 @@ def _unused_columns(body: list[Row], columns: Mapping[str, int]) -> list[str]:
 
 def _account(file: str, row: Row, header: Row, columns: Mapping[str, int]) -> FoundAccount:
     if row.fault:
-        raise _RowError(row.fault)
+        raise UnreadableError(row.fault)
     if row.cells == header.cells:
-        raise _RowError("it repeats the header")
+        raise UnreadableError("it repeats the header")
     cells = {name: _text(name, row.cells[index]) for name, index in columns.items() if index < len(row.cells)}
     login, character, server, port = (
         cells.get(name, "").strip() for name in ("login", "character", "server", "port")
     )
     if not login or not cells.get("password"):
-        raise _RowError(f"the row has no {'password' if login else 'login'}")
+        raise UnreadableError(f"the row has no {'password' if login else 'login'}")
     if cells["password"].startswith(" ") and str(header.cells[columns["password"]]).startswith(" "):
-        raise _RowError(
+        raise UnreadableError(
             "the password begins with a space, as its heading does, so the space may be only padding; "
             "remove the spaces after the delimiters"
         )
     if port and not server:
-        raise _RowError("the row has a port but no server")
+        raise UnreadableError("the row has a port but no server")
     return FoundAccount(
         login=login,
         password=cells["password"],
@@ -198,7 +194,7 @@ def _text(name: str, cell: Cell) -> str:
         return cell if name == "password" else cell.replace("\N{NO-BREAK SPACE}", " ")
     if cell.digits and name in _MAY_BE_NUMBERS:
         return cell.digits
-    raise _RowError(
+    raise UnreadableError(
         f"the workbook holds the {name} as {cell.kind}, so what was typed is not known; "
         "format the cell as text and type it again"
     )
