@@ -1,20 +1,17 @@
 """What the commands have in common: their flags, their exit codes, and how they read input or give up."""
 
 import math
-import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import IntEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
 
 from farm.cli.output import print_error
 from farm.config.durations import parse_duration
-
-if TYPE_CHECKING:
-    from farm.config.model import Config
 
 DEFAULT_CONFIG = Path("farm.toml")
 
@@ -24,9 +21,9 @@ ConfigFlag = Annotated[
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 
 
-def flag(metavar: str, meaning: str, **checks: Any) -> Any:  # noqa: ANN401
-    """Declare a flag that takes a value."""
-    return typer.Option(metavar=metavar, help=meaning, **checks)
+def flag(metavar: str, meaning: str, *names: str, **checks: Any) -> Any:  # noqa: ANN401
+    """Declare a flag that takes a value. Without `names`, it has its parameter's."""
+    return typer.Option(*names, metavar=metavar, help=meaning, **checks)
 
 
 def chance(value: float) -> float:
@@ -48,7 +45,7 @@ class Exit(IntEnum):
     NO_FARM = 3
 
 
-def fail(code: Exit, *lines: str) -> NoReturn:
+def fail(*lines: str, code: Exit = Exit.FAILED) -> NoReturn:
     """Say why on standard error and end the command."""
     print_error(*lines)
     raise typer.Exit(code)
@@ -56,7 +53,7 @@ def fail(code: Exit, *lines: str) -> NoReturn:
 
 def refuse(*lines: str) -> NoReturn:
     """End the command because its input is bad."""
-    fail(Exit.BAD_INPUT, *lines)
+    fail(*lines, code=Exit.BAD_INPUT)
 
 
 @contextmanager
@@ -74,12 +71,6 @@ def seconds_in(written: str | None, place: str = "--timeout") -> float:
         return math.inf if written is None else parse_duration(written)
 
 
-def config_to_run(path: Path) -> "Config":
-    """Load the whole config, with its passwords and behaviours, and print its warnings."""
-    # Imported here, so that `farm status` starts without pydantic.
-    from farm.behaviours.loading import load_behaviours  # noqa: PLC0415
-    from farm.config.load import load_config  # noqa: PLC0415
-
-    config = load_config(path, os.environ, load_behaviours)
-    print_error(*config.warnings)
-    return config
+def can_ask() -> bool:
+    """Whether standard input is a terminal. It is None if it was closed."""
+    return sys.stdin is not None and sys.stdin.isatty()

@@ -7,13 +7,16 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import structlog
 
 from farm.app import Farm
+from farm.behaviours.loading import load_behaviours
 from farm.cli.conventions import Exit, fail, refusing
 from farm.cli.garbage import keep_collections_short
 from farm.cli.output import print_error
+from farm.config.load import load_config
 from farm.config.model import Config
 from farm.control.lock import StartError
 from farm.loadtest.runner import ScenarioRunner
@@ -53,6 +56,13 @@ def start_logging(level: int) -> None:
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(name)s: %(message)s")
 
 
+def config_to_run(path: Path) -> Config:
+    """Load the whole config, with its passwords and behaviours, and print its warnings."""
+    config = load_config(path, os.environ, load_behaviours)
+    print_error(*config.warnings)
+    return config
+
+
 def _on_terminal() -> set[int]:
     """Which of the standard streams lead to the process's own terminal."""
     streams = set()
@@ -89,11 +99,9 @@ class Foreground:
         keep_collections_short()
         with farm:
             yield farm
-            print_error(
-                "logging off; Ctrl-C" + (" again" if self._interrupted else " twice") + " exits at once"
-            )
+            print_error(f"logging off; Ctrl-C {'again' if self._interrupted else 'twice'} exits at once")
         if farm.failure:
-            fail(Exit.FAILED, farm.failure)
+            fail(farm.failure)
 
     def cut_short(self, farm: Farm) -> bool:
         """Whether a signal, `farm stop` or a failure has ended the run."""

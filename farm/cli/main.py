@@ -109,9 +109,9 @@ class _LazyGroup(TyperGroup):
         except ConfigError as error:
             refuse(*error.lines)
         except NoFarmError as error:
-            fail(Exit.NO_FARM, str(error))
+            fail(str(error), code=Exit.NO_FARM)
         except RequestError as error:
-            fail(Exit(error.code), *str(error).split("\n"))
+            fail(*str(error).split("\n"), code=Exit(error.code))
 
     def list_commands(self, ctx: object) -> list[str]:  # noqa: ARG002
         return [name for names in commands_by_topic().values() for name in names]

@@ -74,12 +74,12 @@ def _parameter_for(field: Argument) -> Parameter:
     if field.required:
         argument = typer.Argument(metavar=spelling.upper(), help=field.help, case_sensitive=False)
         return _parameter(field.name, Annotated[field.type, argument])
-    flag = typer.Option(
+    option = typer.Option(
         f"--{spelling}/--no-{spelling}" if field.default is True else f"--{spelling}",
         help=field.help,
         case_sensitive=False,
     )
-    return _parameter(field.name, Annotated[field.type, flag], field.default)
+    return _parameter(field.name, Annotated[field.type, option], field.default)
 
 
 def _parameter(name: str, annotation: object, default: object = Parameter.empty) -> Parameter:
@@ -93,8 +93,8 @@ def _set_parameters(function: Callable[..., object], parameters: Sequence[Parame
 
 def _in_seconds(arguments: Arguments) -> Arguments:
     seconds = {
-        name: seconds_in(str(written), flag)
-        for name, flag in {"stagger": "--stagger", "duration": "--for"}.items()
+        name: seconds_in(str(written), place)
+        for name, place in {"stagger": "--stagger", "duration": "--for"}.items()
         if (written := arguments.get(name)) is not None
     }
     if seconds.get("duration") == 0:

@@ -7,7 +7,7 @@ from filelock import FileLock, Timeout
 from farm.config.files import make_state_dir
 from farm.control.endpoint import LOCK_NAME
 
-# `farm stop` takes the lock for a moment, to see whether the farm has gone.
+# `is_locked` takes the lock for a moment.
 _LOCK_TIMEOUT = 0.5
 
 
@@ -32,3 +32,15 @@ def lock_state(state_dir: Path) -> FileLock:
     except OSError as error:
         raise StartError(f"{state_dir}: cannot use it as the state folder: {error.strerror}") from None
     return lock
+
+
+def is_locked(state_dir: Path) -> bool:
+    """Whether a process holds the state folder."""
+    lock = state_dir / LOCK_NAME
+    try:
+        if lock.exists():
+            with FileLock(lock, blocking=False):
+                pass
+    except OSError as error:
+        return isinstance(error, Timeout)
+    return False

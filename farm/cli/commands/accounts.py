@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from filelock import FileLock, Timeout
 
-from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail, flag, refuse, seconds_in
+from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, JsonFlag, fail, flag, refuse, seconds_in
 from farm.cli.orders import Arguments, Target, ask, order
 from farm.cli.output import print_error, print_json, print_line, progress
 from farm.config.files import state_dir_of
 from farm.control.client import Client
-from farm.control.endpoint import LOCK_NAME, Endpoint, read_endpoint
+from farm.control.endpoint import Endpoint, read_endpoint
+from farm.control.lock import is_locked
 
 POLL_INTERVAL = 0.05
 DEFAULT_WAIT = "2m"
@@ -43,8 +43,7 @@ def down(target: Target, wait: _WaitFlag = False, timeout: _TimeoutFlag = None) 
 def release(
     target: Target,
     duration: Annotated[
-        str | None,
-        typer.Option("--for", metavar="D", help="Resume after this long, such as 2h. Default: on resume."),
+        str | None, flag("D", "Resume after this long, such as 2h. Default: on resume.", "--for")
     ] = None,
     wait: _WaitFlag = False,
     timeout: _TimeoutFlag = None,
@@ -55,7 +54,7 @@ def release(
 
 @order(app, "resume", "farm resume orla")
 def resume(target: Target, wait: _WaitFlag = False, timeout: _TimeoutFlag = None) -> Arguments:
-    """End a release or, if there is none, an `up` or a `down`."""
+    """Take released accounts back. For any other account, undo its `up` or `down`."""
     return {"target": target, "wait": _wait_seconds(timeout, wait=wait)}
 
 
@@ -74,9 +73,7 @@ def reload(config: ConfigFlag = DEFAULT_CONFIG, as_json: JsonFlag = False) -> No
 @app.command(epilog="Example: farm stop -c farm-demo/farm.toml")
 def stop(
     config: ConfigFlag = DEFAULT_CONFIG,
-    timeout: Annotated[
-        str, flag("S", "How long to wait for it. The farm goes on stopping afterwards.")
-    ] = "2m",
+    timeout: Annotated[str, flag("S", "How long to wait. The farm goes on stopping afterwards.")] = "2m",
 ) -> None:
     """Log everyone off and end the running farm. Returns when it has exited."""
     seconds = seconds_in(timeout)
@@ -89,7 +86,6 @@ def stop(
             time.sleep(POLL_INTERVAL)
     if not gone:
         fail(
-            Exit.FAILED,
             f"the farm (pid {client.endpoint.pid}) is still stopping after {seconds:g} s; "
             "`farm status` shows who is left",
         )
@@ -104,10 +100,4 @@ def _wait_seconds(timeout: str | None, *, wait: bool) -> float | None:
 
 def _has_exited(state_dir: Path, farm: Endpoint) -> bool:
     # A supervisor may have started the next farm, and that one holds the lock now.
-    if read_endpoint(state_dir) not in {farm, None}:
-        return True
-    try:
-        with FileLock(state_dir / LOCK_NAME, blocking=False):
-            return True
-    except Timeout:
-        return False
+    return read_endpoint(state_dir) not in {farm, None} or not is_locked(state_dir)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from farm.cli.conventions import refuse
+from farm.cli.conventions import can_ask, refuse
 from farm.cli.orders import Arguments, Label, Target, order
 from farm.cli.output import print_error
 from farm.cli.views.results import render_rosters
@@ -33,7 +33,7 @@ def select(account: Label, name: _Name) -> None:
 
 @order(app, "characters.create", "farm characters create orla 'Orla Packs'")
 def create(account: Label, name: _Name) -> Arguments:
-    """Make a character. The one that is playing logs off for the while."""
+    """Make a character. The account's current character logs off meanwhile."""
     return _at_the_roster(account, name)
 
 
@@ -43,7 +43,7 @@ def delete(
     name: _Name,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask for the name to be typed back.")] = False,
 ) -> Arguments:
-    """Delete a character, once its name is typed back. The one that is playing logs off for the while."""
+    """Delete a character; type its name to confirm. The account's current character logs off meanwhile."""
     if not yes:
         _confirm(account, name)
     return _at_the_roster(account, name)
@@ -51,15 +51,15 @@ def delete(
 
 @order(app, "characters.restore", "farm characters restore orla 'Orla Packs'")
 def restore(account: Label, name: _Name) -> Arguments:
-    """Bring back a character that is being deleted. The one that is playing logs off for the while."""
+    """Cancel a character's deletion. The account's current character logs off meanwhile."""
     return _at_the_roster(account, name)
 
 
 def _confirm(label: str, name: str) -> None:
-    if sys.stdin.isatty():
+    if can_ask():
         print_error(f"To delete {quoted(name)} from {label}, type the name:")
     try:
-        typed = sys.stdin.readline().strip()
+        typed = sys.stdin.readline().strip() if sys.stdin else ""
     except UnicodeDecodeError:
         typed = ""
     if not typed or typed.casefold() != name.strip().casefold():

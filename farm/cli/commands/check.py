@@ -14,7 +14,7 @@ from farm.behaviours.loading import load_behaviours
 from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail, refuse, refusing
 from farm.cli.output import print_error, print_json, print_line, progress, show, table
 from farm.config.load import check_config
-from farm.config.model import AccountConfig, Config, Selector
+from farm.config.model import Config, Selector
 from farm.config.problems import ConfigError, Problem
 from farm.control.client import Client, NoFarmError
 from farm.model.wording import counted
@@ -83,7 +83,13 @@ def check(
 
 def _print_report(problems: Sequence[Problem], config: Config | None, verdicts: Verdicts) -> None:
     accounts = [
-        _account_report(account) | ({"online": verdicts[label]} if verdicts else {})
+        {
+            "account": label,
+            "login": account.login,
+            "server": account.server,
+            "character": _as_written(account.character),
+        }
+        | ({"online": verdicts[label]} if verdicts else {})
         for label, account in (config.accounts.items() if config else ())
     ]
     print_json(
@@ -93,15 +99,6 @@ def _print_report(problems: Sequence[Problem], config: Config | None, verdicts: 
             "accounts": accounts,
         }
     )
-
-
-def _account_report(account: AccountConfig) -> dict[str, object]:
-    return {
-        "account": account.label,
-        "login": account.login,
-        "server": account.server,
-        "character": _as_written(account.character),
-    }
 
 
 def _as_written(selector: Selector) -> object:
@@ -198,4 +195,4 @@ def _idle_farm(config: Config, *, retry_failed: bool) -> Iterator[None]:
     with farm:
         yield
     if farm.failure:
-        fail(Exit.FAILED, farm.failure)
+        fail(farm.failure)

@@ -22,17 +22,15 @@ from farm.app import Farm
 from farm.cli.conventions import (
     DEFAULT_CONFIG,
     ConfigFlag,
-    Exit,
     JsonFlag,
     LossFlag,
-    config_to_run,
     fail,
     flag,
     refuse,
     refusing,
     seconds_in,
 )
-from farm.cli.foreground import Foreground, start_logging
+from farm.cli.foreground import Foreground, config_to_run, start_logging
 from farm.cli.output import console, for_the_shell, print_error, print_json, show
 from farm.cli.views.status import Status, render_overview, render_status, summary, unmet
 from farm.control.lock import StartError, lock_state
@@ -41,6 +39,7 @@ from farm.sim.link import Faults
 from farm.sim.settings import Settings
 from farm.sim.udp import PracticeServer
 
+DEFAULT_FOLDER = Path("farm-demo")
 CONFIG_NAME = "farm.toml"
 STATE_NAME = "demo.state"
 
@@ -123,8 +122,8 @@ def demo(
         str | None, flag("S", "Stop after this long, such as 20 or 5m. Default: at Ctrl-C.")
     ] = None,
     folder: Annotated[
-        Path, typer.Option("--dir", metavar="DIR", help="Where the demo keeps its config and its history.")
-    ] = Path("farm-demo"),
+        Path, flag("DIR", "Where to keep the config and the history.", "--dir")
+    ] = DEFAULT_FOLDER,
     loss: LossFlag = 0.0,
     as_json: JsonFlag = False,
 ) -> None:
@@ -149,7 +148,7 @@ def demo(
             elif not live:
                 show(render_status(last))
     if as_json and not last["ready"]:
-        fail(Exit.FAILED, "the farm was not ready", *unmet(last))
+        fail("the farm was not ready", *unmet(last))
 
 
 def _prepare(folder: Path, accounts: int, port: int) -> Path:

@@ -293,7 +293,7 @@ def _lines(answer: _Answer) -> Iterator[str]:
     else:
         yield title
     if answer.story.cut_short:
-        yield "  (these repeats go further back; a larger --last reads on)"
+        yield "  (these repeats began earlier; raise --last to see when)"
     if not answer.story.changes:
         yield "  nothing is on record"
     for change in answer.story.changes:

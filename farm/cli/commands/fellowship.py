@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, JsonFlag, refuse, seconds_in
+from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, JsonFlag, flag, refuse, seconds_in
 from farm.cli.orders import Target, Who, ask, order
 from farm.cli.output import print_error, print_json, print_line, show
 from farm.cli.views.results import render_fellowships
@@ -14,11 +14,7 @@ from farm.cli.views.results import render_fellowships
 _Name = Annotated[str, typer.Argument(metavar="NAME", help="A fellowship of the config.")]
 _ForFlag = Annotated[
     str | None,
-    typer.Option(
-        "--for",
-        metavar="D",
-        help="End the override after this long. Default: at the schedule's next boundary.",
-    ),
+    flag("D", "End the override after this long. Default: at the schedule's next boundary.", "--for"),
 ]
 
 app = typer.Typer(
@@ -27,7 +23,6 @@ app = typer.Typer(
     epilog="Example: farm fellowship recruit red 'My Main' --for 2h",
     no_args_is_help=True,
 )
-
 
 _MINUTE = 60
 _MOST_DAYS = 366
@@ -54,7 +49,7 @@ def status(
 
 @app.command(epilog="Example: farm fellowship plan --next 2d")
 def plan(
-    ahead: Annotated[str, typer.Option("--next", metavar="D", help="How far to look ahead.")] = "7d",
+    ahead: Annotated[str, flag("D", "How far to look ahead.", "--next")] = "7d",
     config: ConfigFlag = DEFAULT_CONFIG,
     as_json: JsonFlag = False,
 ) -> None:

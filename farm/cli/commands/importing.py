@@ -1,6 +1,5 @@
 """`farm import`: accounts and servers from the files of other programs."""
 
-import sys
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail, flag, refuse
+from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, JsonFlag, can_ask, fail, flag, refuse
 from farm.cli.output import console, print_error, print_json, print_line, printable, show, table
 from farm.config.problems import quoted
 from farm.model.wording import counted
@@ -57,7 +56,7 @@ def import_(
     except RefusedError as error:
         refuse(*error.args)
     except OSError as error:
-        fail(Exit.FAILED, f"{error.filename or config}: {error.strerror}; nothing was changed")
+        fail(f"{error.filename or config}: {error.strerror}; nothing was changed")
     if as_json:
         print_json(_report(plan, destination, dry_run=dry_run))
     else:
@@ -75,7 +74,7 @@ class _Terminal:
                 (each.name, f"{each.host}:{each.port}", each.emulator, each.description) for each in choices
             )
             console(stderr=True).print(table(("Server", "Address", "Emulator", "Description"), rows))
-        if not _on_terminal():
+        if not can_ask():
             raise RefusedError(f"{why}; give {'--server NAME or ' if choices else ''}--server HOST:PORT")
         print_error(why)
         return str(typer.prompt("Which server (a name, or HOST:PORT)", err=True))
@@ -84,15 +83,11 @@ class _Terminal:
         if server.description:
             print_error(f"{server.name} says of itself: {server.description}")
         question = f"how many sessions the rules of {server.name} allow you"
-        if not _on_terminal():
+        if not can_ask():
             raise RefusedError(f"the source does not say {question}; give --max-sessions N")
         while (cap := int(typer.prompt(printable(f"Say {question}"), type=int, err=True))) < 1:
             print_error("It must be 1 or more.")
         return cap
-
-
-def _on_terminal() -> bool:
-    return sys.stdin is not None and sys.stdin.isatty()
 
 
 def _account_report(account: NewAccount) -> dict[str, object]:

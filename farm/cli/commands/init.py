@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import sys
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -15,7 +14,7 @@ import tomli_w
 import typer
 from pydantic import TypeAdapter, ValidationError
 
-from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, flag, refuse, refusing
+from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, can_ask, flag, refuse, refusing
 from farm.cli.output import for_the_shell, print_error, print_line
 from farm.config.json_schema import config_schema
 from farm.config.load import load_config
@@ -145,13 +144,9 @@ def init(
     _say_what_is_next(config)
 
 
-def _on_a_terminal() -> bool:
-    return sys.stdin.isatty()
-
-
 def _answer(name: str, given: str | None, question: str, default: str | None, read: Callable[[str], T]) -> T:
     """Take an answer from the flag, else the terminal, else the default. `read` raises `ValueError`."""
-    while given is None and _on_a_terminal():
+    while given is None and can_ask():
         try:
             return read(typer.prompt(question, default=default, err=True).strip())
         except ValueError as error:
@@ -165,7 +160,7 @@ def _answer(name: str, given: str | None, question: str, default: str | None, re
 
 def _password(variable: str | None) -> str:
     if variable is None:
-        if not _on_a_terminal():
+        if not can_ask():
             refuse("there is no terminal to ask for the password on; give --password-env NAME")
         return str(typer.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))
     if variable not in os.environ:

@@ -21,7 +21,6 @@ from farm.app import Farm
 from farm.cli.conventions import (
     DEFAULT_CONFIG,
     ConfigFlag,
-    Exit,
     JsonFlag,
     fail,
     flag,
@@ -78,9 +77,9 @@ def load(
     config: ConfigFlag = DEFAULT_CONFIG,
     server: Annotated[str | None, flag("NAME", "A server with owned = true. Default: the only one.")] = None,
     count: Annotated[int, flag("N", "How many accounts.", min=1, max=MAX_COUNT)] = 20,
-    ramp: Annotated[str, flag("S", "They log in evenly over this long.")] = "30s",
-    hold: Annotated[str, flag("S", "And then stay for this long.")] = "1m",
-    mix: Annotated[str, flag("SHARES", "What they do, by weight.")] = DEFAULT_MIX,
+    ramp: Annotated[str, flag("S", "How long the logins are spread over.")] = "30s",
+    hold: Annotated[str, flag("S", "How long the accounts then stay.")] = "1m",
+    mix: Annotated[str, flag("SHARES", "What the accounts do, by weight.")] = DEFAULT_MIX,
     seed: Annotated[int, flag("N", "Decides who does what, and when.")] = 0,
     timeout: Annotated[str, flag("S", "A request fails after this long.")] = "60s",
     fail_if: Annotated[list[str] | None, flag("CONDITION", _FAIL_IF)] = None,
@@ -123,8 +122,8 @@ def load(
 
 @app.command(epilog="Example: farm load compare before.json after.json")
 def compare(
-    before: Annotated[Path, typer.Argument(metavar="BEFORE", help="A JSON report.")],
-    after: Annotated[Path, typer.Argument(metavar="AFTER", help="Another.")],
+    before: Annotated[Path, typer.Argument(metavar="BEFORE", help="The earlier JSON report.")],
+    after: Annotated[Path, typer.Argument(metavar="AFTER", help="The later JSON report.")],
     _config: ConfigFlag = DEFAULT_CONFIG,
     as_json: JsonFlag = False,
 ) -> None:
@@ -143,7 +142,6 @@ def _run(
     config: Config, scenario: Scenario, thresholds: Sequence[Threshold], path: Path, *, as_json: bool
 ) -> None:
     (server,) = config.servers.values()
-
     start_logging(logging.WARNING)
     runner, foreground = ScenarioRunner(scenario, time.process_time), Foreground()
     with foreground.running(config, load=runner) as farm:
@@ -162,7 +160,7 @@ def _run(
     if not (written and report.passed):
         missed = [f"missed: {each.condition} ({each.found})" for each in report.thresholds if not each.met]
         cut = [f"cut short: {report.cut_short}"] if report.cut_short else []
-        fail(Exit.FAILED, *cut, *(missed if as_json else ()))
+        fail(*cut, *(missed if as_json else ()))
 
 
 def _watch(foreground: Foreground, farm: Farm, runner: ScenarioRunner) -> None:

@@ -9,6 +9,8 @@ import typer
 
 from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, refuse, refusing
 from farm.cli.output import for_the_shell, print_line, printable
+from farm.config.load import load_without_passwords
+from farm.config.values import metrics_address
 from farm.tools.monitoring.stack import COMPOSE_FILE, PROMETHEUS_CONFIG, differing, stack_files, write_files
 
 _EXAMPLE = "Example: farm monitoring init monitoring"
@@ -54,10 +56,6 @@ def init(
 
 def _metrics_or_exit(path: Path) -> tuple[str, int]:
     """Where `farm run` would serve metrics, if it were started here."""
-    # `farm --help` imports this module, and should not wait for pydantic.
-    from farm.config.load import load_without_passwords  # noqa: PLC0415
-    from farm.config.values import metrics_address  # noqa: PLC0415
-
     address = load_without_passwords(path).metrics
     place = f"{path}: farm.metrics"
     if override := os.environ.get("FARM_METRICS", "").strip():

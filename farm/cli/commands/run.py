@@ -6,19 +6,10 @@ from typing import Annotated
 import structlog
 import typer
 
-from farm.cli.conventions import (
-    DEFAULT_CONFIG,
-    ConfigFlag,
-    Exit,
-    JsonFlag,
-    config_to_run,
-    fail,
-    flag,
-    seconds_in,
-)
-from farm.cli.foreground import Foreground, start_logging
+from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, JsonFlag, fail, flag, seconds_in
+from farm.cli.foreground import Foreground, config_to_run, start_logging
 from farm.cli.output import print_json, show
-from farm.cli.views.status import Status, failures, render_status, unmet
+from farm.cli.views.status import failures, render_status, unmet
 
 app = typer.Typer()
 log = structlog.get_logger()
@@ -52,7 +43,7 @@ def run(
             "started", accounts=len(loaded.accounts), state=str(loaded.state_dir), metrics=farm.metrics_url
         )
         for _ in foreground.beats(farm, seconds):
-            if until_ready and _is_decided(farm.status()):
+            if until_ready and ((status := farm.status())["ready"] or failures(status)):
                 break
         judged = until_ready or (timeout is not None and not foreground.cut_short(farm))
         status = farm.status()
@@ -61,8 +52,4 @@ def run(
         elif judged:
             show(render_status(status))
     if judged and not status["ready"]:
-        fail(Exit.FAILED, *(failures(status) or ["the farm did not become ready", *unmet(status)]))
-
-
-def _is_decided(status: Status) -> bool:
-    return bool(status["ready"] or failures(status))
+        fail(*(failures(status) or ["the farm did not become ready", *unmet(status)]))

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, LossFlag, chance, fail, flag, refuse
+from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, LossFlag, chance, fail, flag, refuse
 from farm.cli.output import print_line
 from farm.config.files import UnreadableError, read_text
 from farm.sim.link import Faults
@@ -38,8 +38,8 @@ def sim(
     ] = 9000,
     world: Annotated[Path | None, flag("FILE", "Accounts and characters to start with.")] = None,
     loss: LossFlag = 0.0,
-    duplicate: Annotated[float, flag("P", "The chance that it arrives twice.", callback=chance)] = 0.0,
-    reorder: Annotated[float, flag("P", "The chance that it is 20 to 300 ms late.", callback=chance)] = 0.0,
+    duplicate: Annotated[float, flag("P", "The chance that a datagram comes twice.", callback=chance)] = 0.0,
+    reorder: Annotated[float, flag("P", "The chance of a 20 to 300 ms delay.", callback=chance)] = 0.0,
     delay: Annotated[float, flag("S", "The seconds that every datagram takes.", callback=_seconds)] = 0.0,
     seed: Annotated[int, flag("N", "Decides the faults and the server's own choices.")] = 0,
     max_sessions: Annotated[
@@ -59,7 +59,7 @@ def sim(
             server, port=port, faults=Faults(loss, duplicate, reorder, delay), seed=seed
         )
     except PortError as error:
-        fail(Exit.FAILED, f"{error}. Choose another with --port; the server needs that port and the next.")
+        fail(f"{error}. Choose another with --port; the server needs that port and the next.")
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: practice.stop())
     print_line(f"listening on {HOST}:{practice.port} and {practice.port + 1}")

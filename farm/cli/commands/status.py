@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from filelock import FileLock, Timeout
 
 from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail, flag, refuse, seconds_in
 from farm.cli.output import print_json, progress, show
 from farm.cli.views.status import Status, failures, render_status, summary, unmet
 from farm.config.files import state_dir_of
 from farm.control.client import Client, NoFarmError
-from farm.control.endpoint import LOCK_NAME
+from farm.control.lock import is_locked
 
 POLL_INTERVAL = 0.2
 START_UP_GRACE = 2.2
@@ -58,7 +57,7 @@ def wait(
     else:
         show(summary(current))
     if not _is_ready(current):
-        fail(Exit.FAILED, *(failures(current) or [f"not ready after {seconds:g} s", *unmet(current)]))
+        fail(*(failures(current) or [f"not ready after {seconds:g} s", *unmet(current)]))
 
 
 def _await_farm(state_dir: Path, give_up_at: float) -> Client:
@@ -67,22 +66,11 @@ def _await_farm(state_dir: Path, give_up_at: float) -> Client:
         try:
             return Client(state_dir)
         except NoFarmError:
+            # A farm takes the lock first, and listens only once its database is ready.
             next_look = time.monotonic() + POLL_INTERVAL
-            if next_look > give_up_at or (next_look > appear_by and not _is_taken(state_dir)):
+            if next_look > give_up_at or (next_look > appear_by and not is_locked(state_dir)):
                 raise
         time.sleep(POLL_INTERVAL)
-
-
-def _is_taken(state_dir: Path) -> bool:
-    """Whether a farm holds the lock. It takes that first, and listens only once its database is ready."""
-    lock = state_dir / LOCK_NAME
-    try:
-        if lock.exists():
-            with FileLock(lock, blocking=False):
-                pass
-    except OSError as error:
-        return isinstance(error, Timeout)
-    return False
 
 
 def _is_ready(current: Status) -> bool:

@@ -56,10 +56,6 @@ def _character(key: str) -> Callable[[Account], Any]:
     return lambda account: (account["character"] or {}).get(key)
 
 
-def _place(account: Account) -> str | None:
-    return place_name(account["place"])
-
-
 def _milliseconds(account: Account) -> float | None:
     return None if account["rtt"] is None else account["rtt"] * 1000
 
@@ -71,7 +67,7 @@ COLUMNS = (
     _number("Level", _character("level")),
     _words("Fellowship", itemgetter("fellowship")),
     *map(_vital, ("health", "stamina", "mana")),
-    _words("Place", _place),
+    _words("Place", lambda each: place_name(each["place"])),
     _number("RTT", _milliseconds, "{:.0f} ms"),
     _number("Resends", itemgetter("resends")),
     _words("Reason", itemgetter("reason")),
@@ -112,7 +108,7 @@ def particulars(account: Account) -> str:
     rtt, xp = _milliseconds(account), account["xp"]
     clauses = (
         account["reason"],
-        _place(account),
+        place_name(account["place"]),
         None if rtt is None else f"{rtt:.0f} ms",
         account["resends"] and f"{account['resends']} resent",
         None if xp is None else f"{xp:,} XP",
@@ -131,7 +127,7 @@ def _searchable(account: Account) -> str:
         account["state"],
         _character("name")(account),
         account["fellowship"] and f"fellowship:{account['fellowship']}",
-        _place(account),
+        place_name(account["place"]),
         account["reason"],
         *(f"tag:{tag}" for tag in account["tags"]),
     )

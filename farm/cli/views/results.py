@@ -26,7 +26,7 @@ def render_look(results: Sequence[Result]) -> RenderableType:
             (
                 each["account"],
                 each["level"],
-                _number(each["xp"]),
+                _known("{:,}", each["xp"]),
                 each["deaths"],
                 *_vitals(each["vitals"]),
                 place_name(each["place"]),
@@ -38,7 +38,7 @@ def render_look(results: Sequence[Result]) -> RenderableType:
     if len(results) > 1 or not results[0]["nearby"]:
         return characters
     rows = [
-        (each["name"], each["kind"], _distance(each["distance"]), _guid(each["guid"]))
+        (each["name"], each["kind"], _known("{:.1f} m", each["distance"]), _guid(each["guid"]))
         for each in results[0]["nearby"]
     ]
     return Group(characters, "", table(("Nearby", "Kind", "Distance", "Guid"), rows))
@@ -134,12 +134,8 @@ def _vitals(vitals: Mapping[str, Any] | None) -> list[str | None]:
     return [known.get(name) and "{current}/{maximum}".format_map(known[name]) for name in _VITALS]
 
 
-def _distance(metres: float | None) -> str | None:
-    return None if metres is None else f"{metres:.1f} m"
-
-
-def _number(number: int | None) -> str | None:
-    return None if number is None else f"{number:,}"
+def _known(form: str, number: float | None) -> str | None:
+    return None if number is None else form.format(number)
 
 
 def _guid(guid: int) -> str:

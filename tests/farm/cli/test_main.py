@@ -95,3 +95,13 @@ def test_a_long_wait_shows_progress_on_a_terminal_only(capsys, monkeypatch, on_t
 def test_the_quick_status_leaves_everything_unusual_to_the_full_command_line(words, capsys):
     assert not quick_status(words)
     assert capsys.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize(
+    ("words", "way_out"), [("init", "--password-env"), ("characters delete orla Orla", "--yes")]
+)
+def test_a_command_that_would_ask_names_its_flag_when_standard_input_is_closed(tmp_path, words, way_out):
+    program = "import sys, farm.cli.entry; sys.stdin = None; farm.cli.entry.main()"
+    command = [sys.executable, "-c", program, *words.split(), "-c", tmp_path / "farm.toml"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (done.returncode, way_out in done.stderr) == (2, True), done.stderr

@@ -1,7 +1,7 @@
 import pytest
 from typer.testing import CliRunner
 
-from farm.cli.conventions import config_to_run
+from farm.cli.foreground import config_to_run
 from farm.cli.main import app
 
 

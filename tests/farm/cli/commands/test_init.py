@@ -17,7 +17,7 @@ def init(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def init(*flags, typed=None, password=PASSWORD):
-        monkeypatch.setattr("farm.cli.commands.init._on_a_terminal", lambda: typed is not None)
+        monkeypatch.setattr("farm.cli.commands.init.can_ask", lambda: typed is not None)
         environ = {"FARM_CONFIG": None, "FARM_METRICS": None, "SECRET": password}
         result = CliRunner().invoke(app, ["init", *flags], input=typed, env=environ)
         assert "hunter2" not in result.output

@@ -169,7 +169,7 @@ def test_what_the_source_lacks_is_named_as_a_flag(flags, named):
 
 
 def test_a_terminal_is_asked_instead(monkeypatch):
-    monkeypatch.setattr(importing, "_on_terminal", lambda: True)
+    monkeypatch.setattr(importing, "can_ask", lambda: True)
     run("thwarg", THWARG / "Accounts.txt", typed="play.example:9050\n0\n3\n")
     [server] = load_config(CONFIG, {}).servers.values()
     assert (server.address, server.max_sessions) == (("play.example", 9050), 3)
