@@ -4,12 +4,13 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from math import sqrt
+from typing import get_args
 
 import pykka
 
 from actors.coordinator import Shutdown
 from farm.model.commands.chat import Say
-from farm.model.commands.travel import RECALL_PLACES
+from farm.model.commands.travel import RecallPlace
 from farm.planning.agenda import Order
 from farm.planning.logins.attempts import HEARTBEAT, SESSION_TIMEOUT
 from farm.sim.link import NO_FAULTS, Faults
@@ -198,7 +199,9 @@ def _take_turn(trial, turn, player):
 
 
 def _recall(trial, player):
-    trial.user.recall(player, trial.random.choice([*RECALL_PLACES, *["lifestone", "marketplace"] * 3]))
+    trial.user.recall(
+        player, trial.random.choice([*get_args(RecallPlace), *["lifestone", "marketplace"] * 3])
+    )
 
 
 def _long_recall(trial, player):
