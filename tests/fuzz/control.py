@@ -57,6 +57,8 @@ def running_farm():
         try:
             rig.add("orla", "Orla", level=20)
             rig.add("pell", "Pell", level=20)
+            # Chat and server text are built only for a listener.
+            rig.feed.listen(lambda _: None)
             rig.start(_CONFIG).run_until_ready()
             yield rig
             rig.run_for(2.5)
