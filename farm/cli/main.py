@@ -8,10 +8,6 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from farm.cli.conventions import Exit, fail, refuse
-from farm.config.problems import ConfigError
-from farm.control.client import NoFarmError
-from farm.control.protocol import RequestError
 from farm.model.commands.verb import Declaration, HelpTopic, declared_verbs
 from farm.model.passwords import password_arguments
 
@@ -103,6 +99,12 @@ class _LazyGroup(TyperGroup):
 
     def invoke(self, ctx: Any) -> object:  # noqa: ANN401
         """Run the command. A bad config, a missing farm and the farm's refusal end every command alike."""
+        # These bring Rich and ZeroMQ, which `--version` does not need.
+        from farm.cli.conventions import Exit, fail, refuse  # noqa: PLC0415
+        from farm.config.problems import ConfigError  # noqa: PLC0415
+        from farm.control.client import NoFarmError  # noqa: PLC0415
+        from farm.control.protocol import RequestError  # noqa: PLC0415
+
         try:
             with _discreet_errors(ctx):
                 return super().invoke(ctx)

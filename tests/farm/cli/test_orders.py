@@ -199,3 +199,9 @@ print(*sys.modules)
 """
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert {"pydantic", "sqlalchemy", "farm.wire"}.isdisjoint(loaded.split())
+
+
+def test_the_command_line_loads_rich_and_zeromq_only_for_a_command():
+    script = "import sys, farm.cli.main; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert {"rich", "zmq"}.isdisjoint(loaded.split())
