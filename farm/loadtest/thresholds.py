@@ -61,6 +61,21 @@ def parse_thresholds(written: Collection[str], possible: Collection[Measure]) ->
     return thresholds
 
 
+def describe(verdict: Verdict) -> str:
+    """A verdict as one line. A miss repeats the condition as written, for scripts that look for it."""
+    if not verdict.met:
+        return f"missed: {verdict.condition} ({verdict.found})"
+    threshold = _parse(verdict.condition)
+    subject = f"{threshold.measure}.{threshold.figure}" if threshold.measure else threshold.figure
+    found = (
+        f"{subject}: {verdict.found}" if threshold.figure == _FAILURES else f"{subject} is {verdict.found}"
+    )
+    limit = f"{threshold.limit:.12g}{'%' if threshold.in_percent else ''}"
+    if threshold.figure in PERCENTILES:
+        limit = f"{limit} s" if threshold.limit >= 1 else f"{threshold.limit * 1000:g} ms"
+    return f"passed: {found}; {'it must be under' if threshold.inclusive else 'the limit is'} {limit}"
+
+
 def _parse(written: str) -> Threshold:
     if not (found := _CONDITION.fullmatch(written.lower())):
         raise ValueError(

@@ -42,7 +42,7 @@ from farm.loadtest.report import VERSION, Report
 from farm.loadtest.runner import ScenarioRunner
 from farm.loadtest.scenario import Identity, Scenario, generate, parse_mix, state_dir_for
 from farm.loadtest.summary import plan_of, summarise
-from farm.loadtest.thresholds import Threshold, parse_thresholds
+from farm.loadtest.thresholds import Threshold, describe, parse_thresholds
 from farm.loadtest.timing import PERCENTILES, Measure
 
 IDENTITY_NAME = "accounts.secret"
@@ -158,7 +158,7 @@ def _run(
         # Before the logoff, which a second Ctrl-C does not wait for.
         written = _deliver(report, path, as_json=as_json)
     if not (written and report.passed):
-        missed = [f"missed: {each.condition} ({each.found})" for each in report.thresholds if not each.met]
+        missed = [describe(each) for each in report.thresholds if not each.met]
         cut = [f"cut short: {report.cut_short}"] if report.cut_short else []
         fail(*cut, *(missed if as_json else ()))
 

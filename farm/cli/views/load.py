@@ -10,6 +10,7 @@ from farm.cli.output import cell, table
 from farm.loadtest.compare import Difference
 from farm.loadtest.report import HEADINGS, Report, clock
 from farm.loadtest.runner import ScenarioRunner
+from farm.loadtest.thresholds import describe
 
 
 def progress_line(runner: ScenarioRunner) -> str:
@@ -40,13 +41,7 @@ def render_report(report: Report) -> RenderableType:
         *(cell(f"{name}: {text}") for name, text in report.facts().items()),
         *(cell(note, "dim") for note in report.notes),
         *(cell(f"warning: {warning}", "yellow") for warning in report.warnings),
-        *(
-            cell(
-                f"{'ok' if each.met else 'missed'}: {each.condition} ({each.found})",
-                "green" if each.met else "red",
-            )
-            for each in report.thresholds
-        ),
+        *(cell(describe(each), "green" if each.met else "red") for each in report.thresholds),
     )
 
 

@@ -3,7 +3,7 @@ from math import inf
 import pytest
 
 from farm.loadtest.report import Report, spread_of
-from farm.loadtest.thresholds import parse_thresholds
+from farm.loadtest.thresholds import describe, parse_thresholds
 from farm.loadtest.timing import Measure
 from tests.loads import scenario
 
@@ -46,10 +46,28 @@ def test_fellowships_are_of_even_size():
     ],
 )
 def test_a_threshold_is_met_only_by_evidence(condition, met):
+    assert verdict_on(condition).met is met
+
+
+@pytest.mark.parametrize(
+    ("condition", "line"),
+    [
+        ("tell.p50>5s", "passed: tell.p50 is 200 ms; the limit is 5 s"),
+        ("Tell.P50 >= 0.25s", "passed: tell.p50 is 200 ms; it must be under 250 ms"),
+        ("failures>25%", "passed: failures: 1 of 4 requests failed; the limit is 25%"),
+        ("disconnects>0", "passed: disconnects is 0; the limit is 0"),
+        ("resends>2", "missed: resends>2 (3)"),
+    ],
+)
+def test_a_pass_states_the_figure_and_its_limit_and_a_miss_repeats_the_condition(condition, line):
+    assert describe(verdict_on(condition)) == line
+
+
+def verdict_on(condition):
     report = Report.model_construct(
         measures={Measure.TELL: spread_of([0.1, 0.2, 0.3, inf])},
         resends={"nak": 2, "timeout": 1},
         disconnects={},
     )
     (threshold,) = parse_thresholds([condition], set(Measure))
-    assert threshold.judge(report).met is met
+    return threshold.judge(report)
