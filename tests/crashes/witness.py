@@ -51,6 +51,8 @@ class Witness:
     def _follow(self, subscriber):
         while True:
             if (event := subscriber.receive())["id"] is not None:
+                # It numbers the live feed, and history has no such field.
+                del event["sequence"]
                 self.events.append(event)
 
     def _chatter(self, client):
