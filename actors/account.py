@@ -19,7 +19,7 @@ from farm.model.phase import Phase
 from farm.planning.account import PlannedAccount
 from farm.planning.agenda import Order
 from farm.runtime.context import TOO_LATE
-from farm.runtime.login.lifecycle import Ending, Leftover
+from farm.runtime.login.lifecycle import Ending, Leftover, Origin
 from farm.runtime.login.refusals import LEFT, Refusal, Retry
 from farm.runtime.session import Session, offline_snapshot
 from farm.runtime.signals import Note, Stamped
@@ -142,14 +142,16 @@ class Account(SharedActor):
             self._session.abandon(Refusal("no_address", Retry.WHOLE_SERVER, text), now)
             return
         try:
-            self._socket = self.dispatcher.network.open(address, partial(self.dispatcher.schedule, self))
+            self._socket = self.dispatcher.network.open(
+                address, partial(self.dispatcher.schedule, self), self._session.wanted_port
+            )
         except OSError as error:
             text = f"cannot open a socket: {error.strerror or error}"
             self._session.abandon(Refusal("no_socket", Retry.LATER, text), now)
             return
         self._address = address
         self._sources = {(address, self._server.port + port) for port in (MAIN_PORT, HANDSHAKE_PORT)}
-        self._session.socket_opened(now)
+        self._session.socket_opened(now, Origin(address, self._socket.port))
 
     def _read_socket(self, now: float) -> None:
         for _ in range(DATAGRAMS_PER_TICK):

@@ -39,6 +39,7 @@ class AccountActors:
 
     def start(self, bot: PlannedAccount) -> _Started:
         self._stop(bot.label)
+        bot.link = self._live.accounts[bot.label].counters.link
         actor = Account.start(self._dispatcher, bot, self._coordinator, self._feed, self._live)
         self._started[bot.label] = _Started(bot, bot.config.password, actor)
         return self._started[bot.label]

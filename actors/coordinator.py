@@ -2,7 +2,7 @@
 
 import logging
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from math import inf
@@ -23,7 +23,6 @@ from farm.model.facts import Change, Remember
 from farm.model.phase import Phase
 from farm.model.status import Waiting
 from farm.planning.agenda import Order
-from farm.planning.logins.attempts import last_heartbeat
 from farm.planning.pacing import Pacing
 from farm.planning.planner import Planner
 from farm.requests.holds import Reload
@@ -145,9 +144,8 @@ class Coordinator(SharedActor):
 
     def on_crash(self, error: str) -> None:
         self._accounts.retire_all()
-        unix_time = self.dispatcher.clock.unix_time()
-        leaving = (bot for bot in self._planner.bots.values() if bot.connected)
-        self._journal.store([Remember(last_heartbeat(bot, unix_time)) for bot in leaving])
+        leaving = self._planner.ledger.last_heartbeat(self.dispatcher.clock.unix_time())
+        self._journal.store([Remember(each) for each in leaving])
         self._report_failure(f"the coordinator failed with {error}")
 
     def _heed_runner(self) -> None:
@@ -196,6 +194,7 @@ class Coordinator(SharedActor):
         if whole:
             self._accounts.match(planner.bots)
             self._live.plan_duration.observe(clock.now() - now)
+        _announce_outages(self._live.status.outages, planner.status.outages)
         self._live.post_status(planner.status, now)
         self._publish()
 
@@ -238,6 +237,14 @@ class Coordinator(SharedActor):
             self._pacing.unsettle()
             self._plan(now)
             self.stop()
+
+
+def _announce_outages(before: Mapping[str, str | None], after: Mapping[str, str | None]) -> None:
+    for server, problem in after.items():
+        if problem and not before.get(server):
+            log.warning("the server takes no logins; one account keeps trying", server=server, cause=problem)
+        elif before.get(server) and not problem:
+            log.info("the server takes logins again", server=server)
 
 
 def _announce(entry: Entry) -> None:

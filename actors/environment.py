@@ -19,6 +19,8 @@ class Clock(Protocol):
 class Socket(Protocol):
     """An unconnected UDP socket that never blocks. What it cannot send counts as lost."""
 
+    port: int
+
     def send(self, data: bytes, address: Address) -> None: ...
 
     def receive(self) -> tuple[bytes, Address] | None:
@@ -36,8 +38,8 @@ class Network(Protocol):
     def resolve(self, host: str, done: Callable[[str | OSError], None]) -> None:
         """Look up an IPv4 address without blocking. `done` may be called on any thread."""
 
-    def open(self, server: str, on_readable: Callable[[], None]) -> Socket:
-        """A socket on a new local port, for talking to that address. Raises `OSError`."""
+    def open(self, server: str, on_readable: Callable[[], None], port: int = 0) -> Socket:
+        """A socket on this local port or else a new one, for talking to that address. Raises `OSError`."""
 
     def wait(self, timeout: float | None) -> None:
         """Sleep until a socket is readable, `wake` is called or the time is up, and call `on_readable`.

@@ -41,7 +41,7 @@ class UdpSocket:
 
     def __init__(
         self,
-        local: str,
+        local: Address,
         selector: selectors.BaseSelector,
         express: selectors.BaseSelector,
         on_readable: Callable[[], None],
@@ -54,7 +54,8 @@ class UdpSocket:
             refuse_if_spare(self._socket.fileno())
             self._socket.setblocking(False)  # noqa: FBT003
             self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, RECEIVE_BUFFER)
-            self._socket.bind((local, 0))
+            self._socket.bind(local)
+            self.port: int = self._socket.getsockname()[1]
             selector.register(self._socket, selectors.EVENT_READ, on_readable)
         except OSError:
             self._socket.close()
@@ -130,9 +131,9 @@ class SystemNetwork:
         else:
             done(address)
 
-    def open(self, server: str, on_readable: Callable[[], None]) -> UdpSocket:
+    def open(self, server: str, on_readable: Callable[[], None], port: int = 0) -> UdpSocket:
         local = "127.0.0.1" if ipaddress.IPv4Address(server).is_loopback else ""
-        return UdpSocket(local, self._selector, self._express, on_readable)
+        return UdpSocket((local, port), self._selector, self._express, on_readable)
 
     def wait(self, timeout: float | None) -> None:
         readable = self._readable

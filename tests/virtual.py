@@ -3,6 +3,7 @@
 import json
 import tempfile
 from collections import deque
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from itertools import count
@@ -49,6 +50,8 @@ port = {PORT}
 [defaults]
 password = "{PASSWORD}"
 """
+SOCKET_BUFFER = 256
+"""About as many small datagrams as Linux keeps for a socket."""
 MAX_STEPS_AT_ONE_INSTANT = 10_000
 
 
@@ -58,6 +61,10 @@ def config_from(text, server=""):
         path = Path(folder, "farm.toml")
         path.write_text(HEAD.format(server=server) + text, encoding="utf-8")
         return load_config(path, {})
+
+
+def respelt(config, host):
+    return replace(config, servers={"home": replace(config.servers["home"], host=host)})
 
 
 def hands(count, fellowships=0):
@@ -119,17 +126,21 @@ class MemoryNetwork:
         self.clock = clock
         self.up, self.down = Link(faults, 2 * seed), Link(faults, 2 * seed + 1)
         self.sockets = {}
-        self.hosts = {HOST: HOST}
+        self.hosts = {HOST: HOST, "localhost": HOST}
         self.dead_ports = set()
         self.foreign_ports = set()
         self.drop_up = self.drop_down = lambda _data, _port: False
+        self.frozen = False
+        """While it is set, the server gets no turn, and what is sent to it waits in its socket."""
+        self._waiting = []
         self._ports = count(20000)
 
     def resolve(self, host, done):
         done(self.hosts.get(host) or OSError(-2, "Name or service not known"))
 
-    def open(self, _server, on_readable):
-        port = next(self._ports)
+    def open(self, _server, on_readable, port=0):
+        port = port or next(self._ports)
+        assert port not in self.sockets
         self.sockets[port] = MemorySocket(self, port, on_readable)
         return self.sockets[port]
 
@@ -147,8 +158,10 @@ class MemoryNetwork:
 
     def exchange(self, server):
         now = self.clock.time
-        arrived = self.up.take(now)
-        if server is not None:
+        arrived, self._waiting = [*self._waiting, *self.up.take(now)], []
+        if self.frozen:
+            self._waiting = arrived[:SOCKET_BUFFER]
+        elif server is not None:
             for data, source, port in arrived:
                 server.receive(data, source, port, now)
             for outgoing in server.poll(now):
@@ -165,8 +178,8 @@ class Neighbour:
         self._network = network
         self.resolve, self.wake = network.resolve, network.wake
 
-    def open(self, server, on_readable):
-        socket = self._network.open(server, on_readable)
+    def open(self, server, on_readable, port=0):
+        socket = self._network.open(server, on_readable, port)
         self._network.foreign_ports.add(socket.port)
         return socket
 
@@ -328,10 +341,14 @@ class Rig:
         self.coordinator.tell(Asked(parse_verb(command, arguments), respond, self.clock.unix_time() + within))
         return replies
 
-    def reload(self, text, server=""):
+    def submit_reload(self, config):
         replies = []
         respond = Responder(1, lambda data: replies.append(json.loads(data)))
-        self.coordinator.tell(Asked(Reload(config=config_from(text, server)), respond, inf))
+        self.coordinator.tell(Asked(Reload(config=config), respond, inf))
+        return replies
+
+    def reload(self, text, server=""):
+        replies = self.submit_reload(config_from(text, server))
         self.run_until(lambda: replies)
         return result_of(replies[0])
 
@@ -396,7 +413,8 @@ class Rig:
                 check()
             if condition():
                 return True
-            deadlines += network.up.deadline, network.down.deadline, self.server and self.server.deadline
+            running = None if network.frozen else self.server
+            deadlines += network.up.deadline, network.down.deadline, running and running.deadline
             deadline = min(filter(None, deadlines))
             if deadline > end:
                 clock.time = end

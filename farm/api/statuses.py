@@ -121,11 +121,17 @@ class _History(TypedDict):
     dropped: int
 
 
+class _Server(TypedDict):
+    name: str
+    problem: str | None
+
+
 class Status(TypedDict):
     """How the whole farm stands."""
 
     ready: bool
     stopping: bool
+    servers: list[_Server]
     accounts: list[AccountStatus]
     fellowships: list[FellowshipStatus]
     allegiances: list[AllegianceStatus]

@@ -107,14 +107,26 @@ class BrokenOath(Fact, table="broken_oaths", key_size=3):
     patron: str
 
 
-class OpenSession(Fact, table="open_sessions"):
+class OpenSession(Fact, table="open_sessions", key_size=2):
     """A session of the farm's own that the server may still hold."""
 
     account: str
+    began: float
+    """The Unix time of its login."""
     held_until: float
     """The Unix time until which it may take up one of the server's places."""
     ours_until: float
     """The Unix time until which "account in use" may mean this session, and not a person."""
+    login: str = ""
+    host: str = ""
+    port: int = 0
+    address: str | None = None
+    """What the host was found to mean."""
+    local_port: int | None = None
+    lingers: float = 0.0
+    """For how many seconds it may last once the server runs."""
+    has_the_account: bool = True
+    """False for a login that got no answer, which a later one's success does not prove gone."""
 
 
 @dataclass(frozen=True)

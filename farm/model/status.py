@@ -1,7 +1,7 @@
 """The farm at one moment, as `farm status` and the metrics show it. Immutable, for any thread."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from math import ceil
 from typing import Any, ClassVar, cast
@@ -153,13 +153,17 @@ class FarmStatus:
     fellowships: tuple[FellowshipStatus, ...] = ()
     allegiances: tuple[AllegianceStatus, ...] = ()
     stopping: bool = False
+    outages: Mapping[str, str | None] = field(default_factory=dict)
+    """By server: why it takes no logins, or None."""
+    replacing: bool = False
+    """Whether an account is still logging off as what the config had under its label before."""
 
     @property
     def ready(self) -> bool:
         settled = {FellowshipPhase.FORMED, FellowshipPhase.IDLE}
         return (
             bool(self.accounts)
-            and not self.stopping
+            and not (self.stopping or self.replacing)
             and all(account.as_wanted for account in self.accounts if account.wanted)
             and all(fellowship.state in settled for fellowship in self.fellowships)
         )
@@ -168,6 +172,7 @@ class FarmStatus:
         return {
             "ready": self.ready,
             "stopping": self.stopping,
+            "servers": [{"name": name, "problem": problem} for name, problem in self.outages.items()],
             "accounts": [account.to_json(now) for account in self.accounts],
             "fellowships": [fellowship.to_json(now) for fellowship in self.fellowships],
             "allegiances": [allegiance.to_json(now) for allegiance in self.allegiances],

@@ -13,6 +13,7 @@ from farm.runtime.snapshot import Snapshot
 from farm.runtime.social.fellowship import Fellowship, FellowshipState
 from farm.runtime.social.options import OptionsState
 from farm.runtime.world.character import CharacterState
+from farm.transport.counters import LinkCounters
 from farm.wire.option_table import Option
 
 
@@ -52,6 +53,8 @@ class PlannedAccount:
     config: AccountConfig
     server: ServerConfig
     snapshot: Snapshot = field(default_factory=lambda: offline_snapshot(1))
+    link: LinkCounters = field(default_factory=LinkCounters)
+    """The account's own counters, which say when it last heard the server."""
     desired: Desired | None = None
     hold: Hold | None = None
     admitted: bool = False

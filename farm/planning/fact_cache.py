@@ -26,6 +26,9 @@ class FactCache:
         """The facts of this kind whose first field is `subject`."""
         return list(self._groups.get((kind, subject), {}).values())
 
+    def every(self, kind: type[F]) -> list[F]:
+        return [fact for (each, _), group in self._groups.items() if each is kind for fact in group.values()]
+
     def get(self, kind: type[F], *key: object) -> F | None:
         fact: F | None = self._groups.get((kind, key[0]), {}).get(key)
         return fact

@@ -29,6 +29,7 @@ from farm.planning.history_log import HistoryLog
 from farm.planning.logins.admission import Admission
 from farm.planning.logins.characters import CharacterPlanner
 from farm.planning.logins.holds import Holds, note_change
+from farm.planning.logins.ledger import Ledger
 from farm.planning.logins.ranking import rank
 from farm.planning.logins.reload import Changes, Reloader
 from farm.runtime.signals import Stamped
@@ -46,9 +47,10 @@ class Planner:
         self.facts = FactCache(facts)
         self.history_log = HistoryLog(self.facts)
         self.overrides = Overrides(self.facts, self.history_log)
+        self.ledger = Ledger(self.facts)
         self.holds = Holds(self.facts)
         self.acquaintances = Acquaintances(self.facts)
-        self._reloader = Reloader(config, self.facts, self.holds)
+        self._reloader = Reloader(config, self.holds)
         self.bots = self._reloader.bots
         self.desired = DesiredFarm(self.bots, self.facts, self.overrides, self.holds)
         self.lineups: dict[str, Lineup] = {}
@@ -90,6 +92,7 @@ class Planner:
 
     def plan(self, now: float, unix_time: float) -> Agenda:
         agenda = Agenda(now, unix_time - now)
+        self.ledger.review(self.config, agenda)
         for admission in self._admissions.values():
             admission.review(agenda)
         self._reloader.let_go()
@@ -156,9 +159,9 @@ class Planner:
         """Whether events have left something to log or to store."""
         return self.history_log.has_entries or self.facts.has_changes
 
-    def has_outage(self, server: str) -> bool:
-        """Whether the server was full or down at the last attempt."""
-        return server in self._admissions and self._admissions[server].has_outage
+    def outage(self, server: str) -> str | None:
+        """Why the server takes no logins, as of the last attempt."""
+        return self._admissions[server].outage if server in self._admissions else None
 
     def observe(self, fellowship: str) -> ObservedFellowship:
         return ObservedFellowship(self.lineups[fellowship], self.bots, self.bots.values())
@@ -181,7 +184,9 @@ class Planner:
                 by_server[bot.server.name].append(bot)
         for name, bots in by_server.items():
             if name not in self._admissions:
-                self._admissions[name] = Admission(bots[0].server, self.facts, self._rng)
+                self._admissions[name] = Admission(
+                    bots[0].server, self.ledger, self.facts, self._rng, agenda.now
+                )
             admission = self._admissions[name]
             admission.server = self.config.servers.get(name, admission.server)
             admission.plan(rank(bots, self.desired.lineups.values(), admission.room(bots)), agenda)
@@ -218,4 +223,7 @@ class Planner:
 
     def _post_status(self, allegiances: tuple[AllegianceStatus, ...]) -> None:
         accounts, fellowships = tuple(self._accounts.values()), tuple(self._fellowships.values())
-        self.status = FarmStatus(accounts, fellowships, allegiances, self.stopping)
+        outages = {name: self.outage(name) for name in self.config.servers}
+        self.status = FarmStatus(
+            accounts, fellowships, allegiances, self.stopping, outages, self._reloader.replacing
+        )

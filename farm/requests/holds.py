@@ -10,8 +10,8 @@ from farm.model.facts import OriginalOption, Switch
 from farm.model.phase import Phase
 from farm.model.status import Waiting
 from farm.planning.account import Hold, PlannedAccount
-from farm.planning.logins.attempts import SPACING
 from farm.planning.logins.holds import BY_REQUEST, LASTING_FAILURES
+from farm.planning.logins.ledger import SESSION_TIMEOUT, SPACING
 from farm.requests.declaring import TARGET, Lifetime, Seconds, request
 from farm.requests.runner import Outcomes, RequestRunner, Task, Tasks, Until, Verb, done, failed, predicament
 from farm.runtime.signals import Outcome
@@ -76,6 +76,11 @@ def _settle(
     if not _is_met(bot):
         return failed(f"stored, but {predicament(bot)}")
     if bot.phase is Phase.OFFLINE and (ending := bot.snapshot.ending):
+        if ending.stranded and runner.now < ending.at + SESSION_TIMEOUT:
+            return failed(
+                "disconnected, but the server never confirmed the logoff; "
+                "the character may stay in the world for a minute, or for 15 if its logoff is stuck"
+            )
         # Whoever logs in next would be turned away while the server is closing the session.
         yield Until(lambda: runner.now >= ending.at + SPACING, ending.at + SPACING - runner.now)
     return done(met(bot))

@@ -66,7 +66,7 @@ class _Round:
         """Whether to give up. A queue may be long, so what counts is the time since it last moved."""
         server = bot.server
         waited = runner.now - self.answered_at.get(server.name, self.began_at) - server.login_interval
-        return waited >= (OUTAGE_TIMEOUT if runner.planner.has_outage(server.name) else ROSTER_TIMEOUT)
+        return waited >= (OUTAGE_TIMEOUT if runner.planner.outage(server.name) else ROSTER_TIMEOUT)
 
 
 @request("characters.check")

@@ -12,7 +12,7 @@ from farm.runtime.barrier import Barrier
 from farm.runtime.context import Context, Reply
 from farm.runtime.counters import SessionCounters
 from farm.runtime.login import refusals
-from farm.runtime.login.lifecycle import Disconnect, Ending, Leftover, Lifecycle
+from farm.runtime.login.lifecycle import Disconnect, Ending, Leftover, Lifecycle, Origin
 from farm.runtime.login.refusals import Refusal
 from farm.runtime.login.selection import Selection
 from farm.runtime.owner import Owner, Part
@@ -88,6 +88,11 @@ class Session:
         return self.context.phase is Phase.CONNECTING and self.context.connection is None
 
     @property
+    def wanted_port(self) -> int:
+        """The local port for that socket, or 0 for any new one."""
+        return self._lifecycle.wanted_port
+
+    @property
     def awaits_answer(self) -> bool:
         """Whether an answer is awaited. If not, the server sends only news, which can wait."""
         context = self.context
@@ -125,6 +130,7 @@ class Session:
             guid=context.guid,
             name=context.name,
             ending=self._lifecycle.ending,
+            origin=self._lifecycle.origin,
             owners={kind: state() for kind, state in context.states.items()},
         )
 
@@ -185,9 +191,9 @@ class Session:
             self.execute(Disconnect(), self.context.generation, now)
         self.retired = True
 
-    def socket_opened(self, now: float) -> None:
+    def socket_opened(self, now: float, origin: Origin | None = None) -> None:
         self.context.now, self.context.timers_at = now, -inf
-        self._lifecycle.open()
+        self._lifecycle.open(origin)
 
     def abandon(self, because: Refusal, now: float) -> None:
         """End any connection at once, with no logoff."""

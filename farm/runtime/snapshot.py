@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from farm.model.phase import Phase
-from farm.runtime.login.lifecycle import Ending
+from farm.runtime.login.lifecycle import Ending, Origin
 
 S = TypeVar("S")
 
@@ -23,6 +23,8 @@ class Snapshot:
     name: str | None = None
     ending: Ending | None
     """How the previous connection ended."""
+    origin: Origin | None = None
+    """That of the latest login, once it has a socket."""
     owners: Mapping[type, Any]
 
     def __getitem__(self, kind: type[S]) -> S:

@@ -21,7 +21,7 @@ _BOOT = AccountBoot.code.to_bytes(4, "little")
 
 
 class Connection:
-    """Needs a socket of its own, on a local port that no earlier attempt used."""
+    """One attempt, on a socket of its own. A server ignores it if an earlier one lives on the same port."""
 
     def __init__(self, credentials: Credentials, counters: LinkCounters, now: float) -> None:
         self.failure: Failure | None = None
@@ -91,6 +91,7 @@ class Connection:
 
     def _accept_before_keys(self, datagram: bytes, now: float) -> list[bytes]:
         packet, key = parse_packet(datagram)
+        self._counters.heard_at = now
         if (request := packet.headers.connect_request) is not None:
             if key:
                 raise MalformedError("wrong checksum")

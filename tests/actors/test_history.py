@@ -79,7 +79,7 @@ def test_events_are_committed_without_being_asked(journal, engine):
 
 def test_on_commit_is_called_in_order_once_all_before_it_can_be_read(journal, engine):
     seen = queue.SimpleQueue()
-    fact = OpenSession("orla", 5.0, 5.0)
+    fact = OpenSession("orla", 0.0, 5.0, 5.0)
     journal.log(ENTRY)
     journal.store([Remember(fact)], lambda: seen.put((count_events(engine), load_facts(engine))))
     journal.store([], lambda: seen.put("second"))
@@ -158,7 +158,7 @@ def test_a_stop_gives_up_on_a_locked_database_and_says_what_was_lost(
 ):
     other_program.execute("BEGIN IMMEDIATE")
     journal.log(ENTRY)
-    journal.store([Remember(OpenSession("orla", 5.0, 5.0))])
+    journal.store([Remember(OpenSession("orla", 0.0, 5.0, 5.0))])
     history.stop(timeout=TIMEOUT)
     reason = failures.get_nowait()
     assert "locked" in reason

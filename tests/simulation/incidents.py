@@ -12,7 +12,7 @@ from actors.coordinator import Shutdown
 from farm.model.commands.chat import Say
 from farm.model.commands.travel import RecallPlace
 from farm.planning.agenda import Order
-from farm.planning.logins.attempts import HEARTBEAT, SESSION_TIMEOUT
+from farm.planning.logins.ledger import HEARTBEAT, SESSION_TIMEOUT
 from farm.sim.link import NO_FAULTS, Faults
 from farm.sim.world.geography import distance, starting_place
 from tests.simulation.network import DOWN, UP
@@ -81,7 +81,7 @@ def outage(trial):
 
 @incident(1)
 def server_restart(trial):
-    if trial.server is None or trial.server_leaving:
+    if trial.server is None or trial.server_leaving or trial.network.frozen:
         return None
     notice, downtime = trial.random.choice([0, 0, 15]), trial.random.uniform(0, 40)
     trial.server_leaving = True
@@ -90,6 +90,23 @@ def server_restart(trial):
     trial.after(notice, trial.stop_server)
     trial.after(notice + downtime, trial.start_server)
     return f"after {notice} s, for {downtime:.1f} s"
+
+
+@incident(2)
+def server_stalls(trial):
+    """As under SIGSTOP, or in a long garbage collection."""
+    if trial.server is None or trial.server_leaving or trial.network.frozen:
+        return None
+    seconds = trial.random.choice([4, 15, 30, 60, 135]) * trial.random.uniform(0.7, 1.3)
+    trial.network.frozen = True
+    trial.after(seconds, partial(setattr, trial.network, "frozen", False))
+    return f"for {seconds:.1f} s"
+
+
+@incident(1)
+def user_respells_the_host(trial):
+    """With a reload, or else for the next start."""
+    return trial.respell_host()
 
 
 @incident(1)
@@ -194,7 +211,7 @@ def walk_is_disturbed(trial, player):
 
 
 def _take_turn(trial, turn, player):
-    if player.online and trial.server:
+    if player.online and trial.server and not trial.network.frozen:
         turn(trial, player)
 
 

@@ -11,6 +11,7 @@ from farm.model.status import Reason
 from farm.planning.allegiances import AllegiancePlanner
 from farm.planning.history_log import HistoryLog
 from farm.planning.logins.attempts import Attempts
+from farm.planning.logins.ledger import Ledger, Login
 from farm.requests.runner import RequestRunner
 from farm.runtime.actions import swear
 from farm.runtime.actions.recall import Recalling
@@ -85,10 +86,19 @@ def options_are_flushed_without_the_servers_words(seed, options, description):
     seed(options, replace(description, module=replace(description.module, **INITIAL_WORDS._asdict())))
 
 
-@breaks(Attempts, "places", "the cap holds")
-def lost_sessions_do_not_count_against_the_cap(places, attempts, agenda):
-    places(attempts, agenda)
-    return attempts.connected
+@breaks(Login, "holds", "the cap holds")
+def lost_sessions_do_not_count_against_the_cap(_holds, login, _now):
+    return login.connected
+
+
+@breaks(Ledger, "prolong", "the cap holds")
+def a_stalled_server_is_taken_to_end_sessions(*_):
+    pass
+
+
+@breaks(Ledger, "_may_be_at", "as wanted")
+def sessions_go_by_the_spelling_of_the_host(_may_be_at, _ledger, login, server):
+    return login.host == server.host
 
 
 @breaks(Fellowships, "_quit", "no ghosts")
@@ -103,9 +113,9 @@ def flushes_are_not_logged(event, history_log, bot, stamped, time):
 
 
 @breaks(Attempts, "review", "queues stay bounded")
-def every_pass_leaves_something_behind(review, attempts, agenda):
+def every_pass_leaves_something_behind(review, attempts, logins, agenda):
     vars(attempts).setdefault("passes", []).append(agenda.now)
-    return review(attempts, agenda)
+    return review(attempts, logins, agenda)
 
 
 @breaks(HistoryLog, "event", "history agrees")

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import pytest
 
-from farm.planning.logins.attempts import SPACING
+from farm.planning.logins.ledger import SPACING
 from farm.runtime.social.fellowship import QuitFellowship
 from farm.sim import dispatch
 from farm.sim.settings import Settings
@@ -44,7 +44,7 @@ def test_a_logoff_that_is_never_confirmed_is_waited_out_with_its_reason(rig):
     rig.start(hands(3, 1)).run_until_ready()
     name = character_of(rig, "h02").name
     rig.server.operator.stall_logoff(name)
-    rig.must("down", target="h02", wait=60)
+    assert not rig.one("down", target="h02", wait=60)["ok"]
     rig.server.operator.stall_logoff(name, stuck=False)
     rig.must("up", target="h02")
     rig.run_for(800)

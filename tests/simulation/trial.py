@@ -34,7 +34,7 @@ from tests.simulation.network import StormyNetwork
 from tests.simulation.scenario import DAY, HOUR, Scenario
 from tests.simulation.user import User
 from tests.simulation.witness import PRIVATE_OPTIONS, Witness
-from tests.virtual import Rig, config_from
+from tests.virtual import Rig, config_from, respelt
 
 RECOVERY = 300
 """Seconds from the last fault, or the last boundary of a schedule, until everything is as wanted."""
@@ -139,6 +139,13 @@ class Trial(Rig):
             self.journal.log(entry)
         self.launch(self._config)
 
+    def respell_host(self):
+        host = next(each for each in self.network.hosts if each != self._config.servers["home"].host)
+        self._config = respelt(self._config, host)
+        if self.farm_running:
+            self.submit_reload(self._config)
+        return host
+
     def crash(self):
         super().crash()
         self.journal.reopen()
@@ -153,7 +160,7 @@ class Trial(Rig):
 
     def any_player(self):
         players = list(self.world.players.values())
-        return self.random.choice(players) if players and self.server else None
+        return self.random.choice(players) if players and self.server and not self.network.frozen else None
 
     def connected_players(self):
         """Those whose session the farm still has."""

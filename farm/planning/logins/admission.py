@@ -1,7 +1,7 @@
 """Who logs in to one server, and when. Every retry has its home here."""
 
-from collections import deque
-from collections.abc import Iterable, Sequence
+from collections import defaultdict, deque
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import inf
 from random import Random
@@ -12,13 +12,18 @@ from farm.model.status import AccountState, Reason, Waiting
 from farm.planning.account import PlannedAccount
 from farm.planning.agenda import Agenda
 from farm.planning.fact_cache import FactCache
-from farm.planning.logins.attempts import SPACING, Attempts, backoff
+from farm.planning.logins.attempts import Attempts, backoff
 from farm.planning.logins.holds import originals_of
-from farm.runtime.login.lifecycle import Connect, Disconnect, Ending
+from farm.planning.logins.ledger import SPACING, Ledger, Login
+from farm.runtime.login.lifecycle import Disconnect, Ending
 from farm.runtime.login.refusals import Retry
 from farm.runtime.social.options import SetOptions
 
 LONGEST_OUTAGE_WAIT = 60.0
+CHANGE_PORT_AFTER = 180.0
+_LISTEN_EVERY = 1.0
+# A login from the port of a half-open session only ends that session.
+_MOST_REUSES = 2
 
 _LINGERING = "the server is still closing the previous session"
 _NO_PLACE = "earlier sessions may still fill the server's max_sessions"
@@ -34,28 +39,46 @@ class _Outage:
     since: float
     probe_at: float
     probes: int = 0
+    silent: bool = False
+    """Whether nothing is heard of the server. It may then be stalled, with every login in its socket."""
+
+    def has_worn_out(self, login: Login, now: float) -> bool:
+        """Whether its port has been probed from for so long that the fault may lie with the port."""
+        since = max(login.reused_since, self.since)
+        return now - since > max(CHANGE_PORT_AFTER, login.opened_at - self.since)
 
 
 class Admission:
-    """Keeps to the server's session cap and pace of logins, and shares one backoff among its accounts."""
+    """Keeps to the server's session cap and pace of logins, and shares one backoff among its accounts.
 
-    def __init__(self, server: ServerConfig, facts: FactCache, rng: Random) -> None:
+    A server has one session for each port that it hears from, and ignores a login from a port that has one.
+    So a login from an earlier login's port takes no further place, and cannot mistake that one for a person.
+    """
+
+    def __init__(
+        self, server: ServerConfig, ledger: Ledger, facts: FactCache, rng: Random, now: float
+    ) -> None:
         self.server = server
+        self._ledger = ledger
         self._facts = facts
         self._rng = rng
         self._attempts: dict[PlannedAccount, Attempts] = {}
-        self._outage: _Outage | None = None
+        # After a crash the server is as good as silent until it is heard: it may have stalled meanwhile.
+        unseen = any(login.stalled for login in ledger.at(server))
+        self._outage = _Outage(_LINGERING, now, now, silent=True) if unseen else None
+        self._heard_at = now
         self._next_login_at = 0.0
-        self._line: deque[Attempts] = deque()
-        """Those whom only the pace holds back."""
+        self._line: deque[tuple[Attempts, Login | None]] = deque()
+        """Those whom only the pace holds back, each with the login whose port it is to reuse."""
 
     def room(self, bots: Iterable[PlannedAccount]) -> float:
         """How many accounts can be admitted. A person who has taken one over needs its place."""
         return self._cap - sum(bot.released for bot in bots)
 
     @property
-    def has_outage(self) -> bool:
-        return self._outage is not None
+    def outage(self) -> str | None:
+        """Why the server takes no logins, as of the last attempt."""
+        return self._outage.text if self._outage and self._outage.probes else None
 
     @property
     def next_login_at(self) -> float:
@@ -69,39 +92,87 @@ class Admission:
     def review(self, agenda: Agenda) -> None:
         """Take in how connections have ended. No `plan` follows for a server that has lost its accounts."""
         self._line.clear()
-        self._attempts = {
-            bot: each for bot, each in self._attempts.items() if not bot.gone or each.places(agenda)
-        }
-        for attempts in self._attempts.values():
-            if ending := attempts.review(agenda):
-                self._note(attempts, ending)
-            elif self._outage and attempts.established and attempts.started_at >= self._outage.since:
-                self._outage = None
+        self._attempts = {bot: each for bot, each in self._attempts.items() if not bot.gone}
+        logins = _by_name(self._ledger.at(self.server))
+        endings = [
+            (attempts, ending)
+            for bot, attempts in self._attempts.items()
+            if (ending := attempts.review(logins[bot.config.login.lower()], agenda))
+        ]
+        established = [each for each in self._attempts.values() if each.established]
+        heard = [ending.heard_at for _, ending in endings] + [each.bot.link.heard_at for each in established]
+        silent_since, self._heard_at = self._heard_at, max(filter(None, [self._heard_at, *heard]))
+        if (outage := self._outage) and outage.silent and self._heard_at > silent_since:
+            self._ledger.prolong(self.server, silent_since, agenda)
+            outage.silent, outage.probe_at = False, agenda.now
+            self._outage = outage if outage.probes and not established else None
+        for attempts, ending in endings:
+            self._note(attempts, ending, others_are_well=bool(established))
+        if (outage := self._outage) and outage.silent:
+            self._ledger.prolong(self.server, self._heard_at, agenda)
+            agenda.reached(agenda.now + _LISTEN_EVERY if established else inf)
+        elif outage and any(each.started_at >= outage.since for each in established):
+            self._outage = None
 
-    def _note(self, attempts: Attempts, ending: Ending) -> None:
-        retry = ending.refusal.retry
+    def _note(self, attempts: Attempts, ending: Ending, *, others_are_well: bool) -> None:
+        retry, silent = ending.refusal.retry, self._heard_at <= ending.at - SPACING
         if retry is Retry.UNREACHABLE:
-            if ending.phase is Phase.CONNECTING and any(
-                other.established for other in self._attempts.values()
+            if ending.unanswered_but_heard or (
+                ending.phase is Phase.CONNECTING and others_are_well and not silent
             ):
                 return
         elif retry is not Retry.WHOLE_SERVER:
             return
-        outage = self._outage
-        if outage is None:
-            outage = self._outage = _Outage(ending.refusal.text, ending.at, ending.at)
-        elif attempts.started_at < outage.since:
-            return
-        outage.text = ending.refusal.text
-        outage.probe_at = ending.at + backoff(SPACING / 2, outage.probes, LONGEST_OUTAGE_WAIT, self._rng)
-        outage.probes += 1
+        is_new = self._outage is None
+        outage = self._outage = self._outage or _Outage(ending.refusal.text, ending.at, ending.at)
+        outage.silent |= silent
+        if is_new or attempts.started_at >= outage.since:
+            outage.text = ending.refusal.text
+            outage.probe_at = ending.at + backoff(SPACING / 2, outage.probes, LONGEST_OUTAGE_WAIT, self._rng)
+            outage.probes += 1
 
     def plan(self, bots: Sequence[PlannedAccount], agenda: Agenda) -> None:
         """Admit accounts and begin their logins. `bots` is in order of precedence."""
+        holding = [login for login in self._ledger.at(self.server) if login.holds(agenda.now)]
+        logins = _by_name(holding)
+        own = {bot: logins[bot.config.login.lower()] for bot in bots}
+        self._admit(own, agenda)
+
+        free = self._cap - len(holding) - sum(bot.released and not own[bot] for bot in bots)
+        frees_at = min((login.held_until for login in holding if not login.connected), default=inf)
+        agenda.reached(frees_at)
+        admitted = {bot.config.login.lower() for bot in bots if bot.admitted}
+        spare = [each for each in holding if each.origin and not (each.connected or each.name in admitted)]
+        waiting = {bot: own[bot] for bot in bots if not bot.connected}
+        prober = self._prober(waiting, agenda.now)
+        probing = any(bot.connected and not each.established for bot, each in self._attempts.items())
+        for bot, earlier in waiting.items():
+            reused = self._to_reuse(earlier, agenda.now, may_be_new=free > 0 and len(earlier) == len(holding))
+            if bot.admitted and free <= 0 and not earlier:
+                reused = next((each for each in spare if bot is prober or _may_reuse(each, agenda.now)), None)
+            # A place that seemed free before a stall was noticed may have been given out again.
+            goes_anyway = (reused and free >= 0) or bot is prober
+            bot.waiting, bot.reason = self._obstacle(
+                self._attempts[bot],
+                [] if goes_anyway else earlier,
+                agenda,
+                free_at=agenda.now if free > 0 or goes_anyway else frees_at,
+                may_probe=not probing and prober in {None, bot},
+            )
+            if bot.waiting is Waiting.QUEUED and bot.reason is None:
+                self._attempts[bot].cleared_at = agenda.now
+                self._line.append((self._attempts[bot], reused))
+                free, probing = free - (reused is None), True
+                if reused in spare:
+                    spare.remove(reused)
+        self.carry_on(agenda)
+
+    def _admit(self, bots: Mapping[PlannedAccount, list[Login]], agenda: Agenda) -> None:
+        """Decide who is within the cap, and send the others away."""
         room = self.room(bots)
-        for bot in bots:
+        for bot, logins in bots.items():
             if bot not in self._attempts:
-                self._attempts[bot] = Attempts(bot, self._facts, self._rng, agenda)
+                self._attempts[bot] = Attempts(bot, self._ledger, self._rng, logins, agenda.now)
             bot.admitted = bot.desired is not None and bot.hold is None and room > 0
             room -= bot.admitted
             if not bot.admitted and bot.current and bot.phase not in {Phase.OFFLINE, Phase.LOGGING_OFF}:
@@ -109,52 +180,72 @@ class Admission:
                     agenda.depart(bot, SetOptions(originals))
                 agenda.depart(bot, Disconnect())
 
-        free = self._cap - sum(attempts.places(agenda) for attempts in self._attempts.values())
-        frees_at = min((attempts.frees_at for attempts in self._attempts.values()), default=inf)
-        probing = any(attempts.connected and not attempts.established for attempts in self._attempts.values())
-        for bot in bots:
-            attempts = self._attempts[bot]
-            if attempts.connected:
-                continue
-            bot.waiting, bot.reason = self._obstacle(
-                attempts, agenda, free_at=agenda.now if free > 0 else frees_at, probing=probing
-            )
-            if bot.waiting is not Waiting.QUEUED or bot.reason is not None:
-                continue
-            if agenda.now >= self._next_login_at:
-                self._log_in(attempts, agenda)
-                free, probing = free - 1, True
-            elif len(self._line) < (1 if self._outage else free):
-                self._line.append(attempts)
-
     def carry_on(self, agenda: Agenda) -> list[PlannedAccount]:
         """Log in and return whoever is next. Only between two `plan`s, if no connection has ended."""
         begun = []
         while agenda.now >= self.next_login_at:
-            attempts = self._line.popleft()
-            self._log_in(attempts, agenda)
+            attempts, reused = self._line.popleft()
+            attempts.begin(reused, agenda)
+            self._next_login_at = agenda.now + self.server.login_interval
             begun.append(attempts.bot)
         return begun
 
-    def _log_in(self, attempts: Attempts, agenda: Agenda) -> None:
-        attempts.begin(agenda)
-        agenda.order(attempts.bot, Connect())
-        self._next_login_at = agenda.now + self.server.login_interval
+    def _prober(self, waiting: Mapping[PlannedAccount, list[Login]], now: float) -> PlannedAccount | None:
+        """Choose the one account that tries a silent server: if possible, one with just one port to reuse."""
+        if not (outage := self._outage) or not outage.silent:
+            return None
+
+        def unfitness(bot: PlannedAccount) -> tuple[bool, int]:
+            logins = waiting[bot]
+            return not (logins and logins[-1].origin) or outage.has_worn_out(logins[-1], now), len(logins)
+
+        return min((bot for bot in waiting if bot.admitted), key=unfitness, default=None)
+
+    def _to_reuse(self, logins: Sequence[Login], now: float, *, may_be_new: bool) -> Login | None:
+        """Choose the earlier login from whose port the account's next one should go, if any.
+
+        Silence that only one account has met may lie with its port, so it `may_be_new` while that is safe.
+        """
+        latest = next((each for each in reversed(logins) if each.origin and not each.connected), None)
+        if latest is None:
+            return None
+        doubtful = any(login.is_doubtful(now) for login in logins)
+        if (outage := self._outage) and outage.silent:
+            fresh = outage.has_worn_out(latest, now) or (may_be_new and not doubtful)
+            return None if fresh else latest
+        return latest if len(logins) == 1 and _may_reuse(latest, now) else None
 
     def _obstacle(
-        self, attempts: Attempts, agenda: Agenda, *, free_at: float, probing: bool
+        self, attempts: Attempts, logins: Sequence[Login], agenda: Agenda, *, free_at: float, may_probe: bool
     ) -> tuple[AccountState, Reason | None]:
-        bot, outage = attempts.bot, self._outage
+        bot, outage, now = attempts.bot, self._outage, agenda.now
         if not bot.admitted:
             return _why_not_admitted(bot)
-        if outage and (probing or not agenda.reached(outage.probe_at)):
+        if outage and not (may_probe and agenda.reached(outage.probe_at)):
             return Waiting.BACKOFF, Reason(outage.text, outage.probe_at)
-        if not agenda.reached(attempts.retry_at):
+        # A login that met a doubtful session could not tell it from a person.
+        retry_at = max([attempts.retry_at, *(each.held_until for each in logins if each.is_doubtful(now))])
+        if any(login.connected for login in logins):
+            return Waiting.QUEUED, Reason(_LINGERING)
+        if not agenda.reached(retry_at):
             state = Waiting.BACKOFF if attempts.setback else Waiting.QUEUED
-            return state, Reason(attempts.setback or _LINGERING, attempts.retry_at)
-        if free_at > agenda.now:
-            return Waiting.BACKOFF, Reason(_NO_PLACE, free_at if free_at < inf else None)
+            return state, Reason(attempts.setback or _LINGERING, retry_at)
+        if free_at > now:
+            return Waiting.BACKOFF, Reason(
+                outage.text if outage else _NO_PLACE, free_at if free_at < inf else None
+            )
         return Waiting.QUEUED, None
+
+
+def _may_reuse(login: Login, now: float) -> bool:
+    return login.is_doubtful(now) and login.reuses < _MOST_REUSES
+
+
+def _by_name(logins: Iterable[Login]) -> Mapping[str, list[Login]]:
+    by_name = defaultdict(list)
+    for login in logins:
+        by_name[login.name].append(login)
+    return by_name
 
 
 def _why_not_admitted(bot: PlannedAccount) -> tuple[AccountState, Reason | None]:

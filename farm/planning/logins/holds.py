@@ -26,7 +26,11 @@ class Holds:
 
     def restore(self, bot: PlannedAccount) -> None:
         stored = self._facts.get(StoredHold, bot.label)
-        if stored and stored.source == bot.identity:
+        if stored is None:
+            return
+        # Another host or server name may be the same server, where a login would kick the person again.
+        same_login = stored.source.endswith(f":{bot.server.port}/{bot.config.login.lower()}")
+        if stored.source == bot.identity or (same_login and stored.state == Waiting.RELEASED):
             bot.hold = Hold(Waiting(stored.state), stored.reason, stored.cause, stored.until)
 
     def review(self, bot: PlannedAccount, agenda: Agenda) -> None:

@@ -1,13 +1,11 @@
 """The farm's accounts, and what another config does to them. It touches only those that changed."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from farm.config.model import AccountConfig, Config
-from farm.model.facts import OpenSession
 from farm.model.phase import Phase
 from farm.model.status import Reason, Waiting
 from farm.planning.account import PlannedAccount
-from farm.planning.fact_cache import FactCache
 from farm.planning.logins.holds import LASTING_FAILURES, Holds
 from farm.runtime.session import offline_snapshot
 
@@ -24,13 +22,14 @@ class Changes:
 class Reloader:
     """Applies a new config. An account that is removed, or now means another login, logs off first."""
 
-    def __init__(self, config: Config, facts: FactCache, holds: Holds) -> None:
+    def __init__(self, config: Config, holds: Holds) -> None:
         self.bots: dict[str, PlannedAccount] = {}
         """In the file's order. The object stays the same."""
+        self.replacing = False
+        """Whether an account is still logging off as what the config had under its label before."""
         self._config = config
-        self._facts = facts
         self._holds = holds
-        self._departed: dict[object, tuple[PlannedAccount, OpenSession | None]] = {}
+        self._departed: dict[object, PlannedAccount] = {}
         for label in config.accounts:
             self.bots[label] = self._add(label)
 
@@ -65,29 +64,31 @@ class Reloader:
         for label, bot in list(self.bots.items()):
             if bot.retiring and bot.phase is Phase.OFFLINE and bot.current:
                 bot.gone = True
-                self._departed[bot.login_key] = bot, self._facts.get(OpenSession, label)
+                self._departed[bot.login_key] = bot
                 if label in self._config.accounts:
-                    self._facts.forget(self._facts.get(OpenSession, label))
                     self.bots[label] = successor = self._add(label)
                     successor.snapshot = offline_snapshot(bot.snapshot.generation)
                     successor.ordered = successor.obeyed = bot.ordered
                 else:
                     del self.bots[label]
+        self.replacing = any(
+            bot.retiring and label in self._config.accounts for label, bot in self.bots.items()
+        )
         self._hand_over()
 
     def _hand_over(self) -> None:
-        """Move a session and a hold to their login's new label or server name."""
+        """Move a hold to its login's new label or server name."""
         leaving = {bot.login_key for bot in self.bots.values() if bot.retiring}
         for bot in self.bots.values():
             bot.succeeding = bool(leaving) and not bot.retiring and bot.login_key in leaving
             if bot.succeeding:
                 bot.waiting, bot.reason = Waiting.QUEUED, Reason("its previous session is logging off")
-            elif self._departed and (departed := self._departed.pop(bot.login_key, None)):
-                before, session = departed
-                if session:
-                    self._facts.remember(replace(session, account=bot.label))
-                if before.released or not _may_help(before, bot.config):
-                    bot.hold = bot.hold or before.hold
+            elif (
+                self._departed
+                and (before := self._departed.pop(bot.login_key, None))
+                and (before.released or not _may_help(before, bot.config))
+            ):
+                bot.hold = bot.hold or before.hold
 
     def _add(self, label: str) -> PlannedAccount:
         account = self._config.accounts[label]

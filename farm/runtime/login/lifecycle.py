@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
 from math import inf
+from typing import NamedTuple
 
 from farm.model.commands.verb import Command
 from farm.model.phase import CONNECTED, MOVES, PLAYING, Phase
@@ -57,12 +58,30 @@ class Ending:
     at: float
     phase: Phase
     leftover: Leftover
+    heard_at: float | None = None
+    """When anything last came from the server, if it did."""
+    stranded: bool = False
+    """Whether a character was in the world, and the server did not confirm its logoff."""
+
+    @property
+    def unanswered_but_heard(self) -> bool:
+        """Whether the server talked to the port anyway: to an earlier session, or after a lost answer."""
+        return self.leftover is Leftover.HALF_OPEN and self.heard_at is not None
+
+
+class Origin(NamedTuple):
+    """Where a login went, and the local port by which the server knows it."""
+
+    server: str
+    port: int
 
 
 class Connect(Command):
     """Begin a login attempt. It waits for `Session.socket_opened`."""
 
     phases = frozenset({Phase.OFFLINE})
+    local_port: int = 0
+    """0 is any new one."""
 
 
 class LogOff(Command):
@@ -98,6 +117,8 @@ class Lifecycle(Part):
         """When the phase began."""
         self.reason: str | None = None
         self.ending: Ending | None = None
+        self.wanted_port = 0
+        self.origin: Origin | None = None
         self.farewell: list[Outgoing] = []
         self._credentials = credentials
         self._clear_owners = clear_owners
@@ -135,12 +156,12 @@ class Lifecycle(Part):
             return context.connection is None or context.connection.answered
         return context.phase in PLAYING or not context.guid
 
-    def open(self) -> None:
-        context = self.context
+    def open(self, origin: Origin | None) -> None:
+        context, self.origin = self.context, origin
         context.connection = Connection(self._credentials, context.counters.link, context.now)
         self.since = context.now
 
-    def end(self, refusal: Refusal, leftover: Leftover) -> None:
+    def end(self, refusal: Refusal, leftover: Leftover, *, logged_off: bool = False) -> None:
         context = self.context
         by_server = leftover is Leftover.TERMINATING
         if context.connection is None:
@@ -154,7 +175,9 @@ class Lifecycle(Part):
         # The reason for leaving outranks a mishap on the way out, but not the server's own verdict.
         if self._leaving and not by_server:
             refusal = self._leaving
-        self.ending = Ending(refusal, context.now, context.phase, leftover)
+        stranded = bool(context.guid) and not logged_off and not by_server
+        heard_at = context.counters.link.heard_at
+        self.ending = Ending(refusal, context.now, context.phase, leftover, heard_at, stranded)
         context.counters.disconnects[refusal.cause] += 1
         context.counters.link.heard_at = None
         context.connection = self._leaving = None
@@ -184,7 +207,8 @@ class Lifecycle(Part):
             )
 
     @handles(Connect)
-    def _connect(self, _: Connect) -> None:
+    def _connect(self, command: Connect) -> None:
+        self.wanted_port, self.origin = command.local_port, None
         self._move(Phase.CONNECTING)
         self._start_clear()
 
@@ -282,7 +306,7 @@ class Lifecycle(Part):
     @handles(login.LoggedOff)
     def _logged_off(self, _: login.LoggedOff) -> None:
         if self._leaving:
-            self.end(self._leaving, Leftover.DISCONNECTED)
+            self.end(self._leaving, Leftover.DISCONNECTED, logged_off=True)
         elif self.context.guid:
             self._move(Phase.SELECTING, None if self.context.phase is Phase.LOGGING_OFF else _UNASKED)
             self._next_generation()

@@ -87,7 +87,7 @@ class DeathWatch:
 
     def entered_dead(self) -> None:
         """Note a death that belongs to an earlier stay in the world."""
-        self._signs = {Sign.NO_HEALTH}
+        self._signs = set(Sign)
 
     def told(self, text: str) -> None:
         self._text = text

@@ -33,7 +33,7 @@ def test_a_step_is_small_and_spares_what_is_newer(engine):
 
 
 def test_pruning_everything_reuses_no_id_and_forgets_no_fact(engine):
-    fact = OpenSession("orla", 1.0, 1.0)
+    fact = OpenSession("orla", 0.0, 1.0, 1.0)
     write_batch(engine, [Entry(time=1, kind="tell")] * 2, [Remember(fact)])
     prune_step(engine, before=5)
     log(engine, 6)

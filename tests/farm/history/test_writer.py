@@ -57,7 +57,9 @@ def test_a_long_backlog_keeps_its_order(engine):
 
 def test_a_batch_is_written_whole_or_not_at_all(engine):
     with pytest.raises(IntegrityError):
-        write_batch(engine, [Entry(time=1.0, kind="option_set")], [Remember(OpenSession("orla", None, None))])
+        write_batch(
+            engine, [Entry(time=1.0, kind="option_set")], [Remember(OpenSession("orla", 0.0, None, None))]
+        )
     assert stored(engine) == []
 
 
@@ -67,13 +69,13 @@ def test_facts_are_replaced_and_forgotten_by_their_key(engine):
         KnownCharacter("orla", 2, "Orla Packs", deleting=False, level=3),
         KnownCharacter("pell", 2, "Pell", deleting=True, level=9),
         AssignedSelector("orla", "slot 0", 1),
-        OpenSession("orla", 100.5, 100.5),
+        OpenSession("orla", 0.0, 100.5, 100.5),
     ]
     write_batch(engine, [], [Remember(fact) for fact in first])
     assert load_facts(engine) == first
 
     levelled = KnownCharacter("orla", 1, "Orla Venn", deleting=False, level=50)
-    write_batch(engine, [], [Remember(levelled), Forget(first[1]), Forget(OpenSession("orla", 0, 0))])
+    write_batch(engine, [], [Remember(levelled), Forget(first[1]), Forget(OpenSession("orla", 0.0, 0, 0))])
     assert load_facts(engine) == [levelled, first[2], first[3]]
 
 

@@ -66,13 +66,13 @@ def test_a_boot_and_a_ban_are_respected_and_quoted(rig):
     assert set(rig.world.login_attempts.values()) == {1}
 
 
-def test_retries_keep_their_distance_and_take_a_new_port(rig):
+def test_retries_keep_their_distance_and_take_a_new_port_until_the_first_is_in_doubt(rig):
     logins = watch_logins(rig)
     rig.stop_server()
     rig.start(hands(1)).run_for(120)
     assert len(logins) > 3
     assert min(gaps(logins)) >= 3
-    assert len({port for _, port in logins}) == len(logins)
+    assert [port - logins[0][1] for _, port in logins] == [0, 1, 2, 3, 3, 3]
     assert gaps(logins)[-1] > gaps(logins)[0]
 
 
@@ -134,7 +134,8 @@ def test_after_a_crash_the_farm_knows_the_session_in_the_way_for_its_own(new_rig
     rig.run_for(500)
     rig.crash()
     rig.start(hands(3, 1)).run_until_ready(within=100)
-    assert max(rig.world.login_attempts.values()) <= 4
+    # One account first tries whether the server runs at all.
+    assert sum(rig.world.login_attempts.values()) <= 3 * 4 + 1
     assert len(rig.world.characters) == 3
 
 
@@ -156,7 +157,7 @@ def test_a_restart_right_after_a_stop_waits_for_the_server_to_free_the_account(r
 
 def test_a_session_is_on_record_before_its_login_is_sent(rig):
     recorded = []
-    rig.network.drop_up = lambda *_: recorded.append((OpenSession, ("h01",)) in rig.journal.facts)
+    rig.network.drop_up = lambda *_: recorded.append(OpenSession in dict(rig.journal.facts.keys()))
     rig.start(hands(1)).run_until_ready()
     assert recorded[0] is True
 

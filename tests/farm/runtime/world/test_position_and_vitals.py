@@ -169,6 +169,11 @@ def test_entering_dead_is_no_death():
     assert (bot.wait(TEXT_TIMEOUT).events(Death), bot[VitalsState].deaths) == ([], 4)
 
 
+def test_one_who_entered_dead_can_die_again():
+    bot = hale(current=0, ints={IntProperty.DEATHS: 4}).feed(TOLD, health(0), deaths(5))
+    assert bot.events(Death) == [Death(TOLD.text)]
+
+
 def test_an_echo_does_not_pull_the_character_back():
     assert at_home().feed(moved(ME, east(5), stamp=9))[PositionState].position == HOME
 
