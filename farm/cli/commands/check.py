@@ -186,7 +186,7 @@ def _a_farm(config: Config, *, retry_failed: bool) -> Iterator[Client]:
 def _idle_farm(config: Config, *, retry_failed: bool) -> Iterator[None]:
     # A plain `farm check` should not pay for importing the whole farm.
     from farm.app import Farm  # noqa: PLC0415
-    from farm.cli.foreground import start_logging  # noqa: PLC0415
+    from farm.cli.log import start_logging  # noqa: PLC0415
     from farm.control.lock import StartError  # noqa: PLC0415
 
     start_logging(logging.ERROR)

@@ -30,7 +30,8 @@ from farm.cli.conventions import (
     refusing,
     seconds_in,
 )
-from farm.cli.foreground import Foreground, config_to_run, start_logging
+from farm.cli.foreground import Foreground, config_to_run
+from farm.cli.log import start_logging
 from farm.cli.output import console, for_the_shell, print_error, print_json, show
 from farm.cli.views.status import Status, render_overview, render_status, summary, unmet
 from farm.control.lock import StartError, lock_state

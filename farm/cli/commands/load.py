@@ -28,7 +28,8 @@ from farm.cli.conventions import (
     refusing,
     seconds_in,
 )
-from farm.cli.foreground import Foreground, start_logging
+from farm.cli.foreground import Foreground
+from farm.cli.log import start_logging
 from farm.cli.output import print_error, print_json, progress, show
 from farm.cli.views.load import progress_line, render_differences, render_report
 from farm.config.files import make_state_dir, replacing

@@ -7,7 +7,8 @@ import structlog
 import typer
 
 from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, JsonFlag, fail, flag, seconds_in
-from farm.cli.foreground import Foreground, config_to_run, start_logging
+from farm.cli.foreground import Foreground, config_to_run
+from farm.cli.log import start_logging
 from farm.cli.output import print_json, show
 from farm.cli.views.status import failures, render_status, unmet
 
