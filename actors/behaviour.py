@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,12 +17,11 @@ from actors.dispatcher import Dispatcher
 from actors.feed import Feed
 from actors.inbox import InboxFullError, Latest
 from actors.shared import SharedActor
-from farm.behaviours.hosted import Hosted
+from farm.behaviours.hosted import Hosted, Services
 from farm.behaviours.loading import Recipe, Recipes
 from farm.behaviours.mailbox import seconds_until
 from farm.behaviours.problems import State
-from farm.control.requests import Handler
-from farm.metrics.live_state import LiveState
+from farm.metrics.live_state import BehaviourFigures, LiveState
 from farm.model.entry import Entry
 from farm.model.events import BehaviourProblem, FellowshipChanged
 
@@ -35,12 +35,14 @@ class Host:
     A thread cannot be killed. One that is stuck is left behind as a daemon, and another takes over.
     """
 
-    def __init__(self, label: str, handle: Handler, record: Callable[[str, dict[str, object]], None]) -> None:
+    def __init__(
+        self, label: str, services: Services, record: Callable[[str, dict[str, object]], None]
+    ) -> None:
         self.hosted: tuple[Hosted, ...] = ()
         self._label = label
         self._condition = threading.Condition()
         self._new = partial(
-            Hosted, label, condition=self._condition, handle=handle, record=partial(record, label)
+            Hosted, label, condition=self._condition, services=services, record=partial(record, label)
         )
         self._thread: threading.Thread | None = None
         self._running: dict[Hosted, threading.Thread] = {}
@@ -51,7 +53,7 @@ class Host:
             missing = list(recipes)
             for each in self.hosted:
                 if not each.retiring and each.recipe in missing:
-                    missing.remove(each.recipe)
+                    each.recipe = missing.pop(missing.index(each.recipe))
                 else:
                     each.retire()
             self.hosted += tuple(map(self._new, missing))
@@ -70,6 +72,18 @@ class Host:
             if not self.hosted:
                 self._thread = None
                 self._condition.notify_all()
+
+    def settle(self, timeout: float) -> float:
+        """Wait until all that is due has run, and return when a timer is next due. Raises `TimeoutError`."""
+
+        def idle() -> bool:
+            return not self._running and all(each.due_at > time.monotonic() for each in self.hosted)
+
+        with self._condition:
+            self._condition.notify_all()
+            if not self._condition.wait_for(idle, timeout):
+                raise TimeoutError(", ".join(each.recipe.config.use for each in self._running))
+            return min((each.next_timer_at for each in self.hosted), default=inf)
 
     def _take_new_thread(self) -> None:
         self._thread = threading.Thread(target=self._work, name=f"behaviours of {self._label}", daemon=True)
@@ -116,7 +130,7 @@ class _Logged:
 class FarmParts:
     """What the supervisor has of the farm."""
 
-    handle: Handler
+    services: Services
     feed: Feed
     journal: Journal
     live: LiveState
@@ -178,7 +192,7 @@ class Supervisor(SharedActor):
         if recipes and not self._stop_listening:
             self._stop_listening = self._farm.feed.listen(self._route)
         for label in recipes.keys() - self._hosts.keys():
-            self._hosts[label] = Host(label, self._farm.handle, self._record)
+            self._hosts[label] = Host(label, self._farm.services, self._record)
         for label, host in self._hosts.items():
             host.configure(recipes.get(label, ()))
 
@@ -213,6 +227,18 @@ class Supervisor(SharedActor):
         history_id = self._farm.journal.log(entry)
         with suppress(pykka.ActorDeadError, InboxFullError):
             self.actor_ref.tell(_Logged(entry, history_id))
+
+
+def figures_of(hosts: Mapping[str, Host]) -> dict[tuple[str, str], BehaviourFigures]:
+    """Each behaviour's figures, by label and `use`. A second of the same `use` gets `#2`."""
+    figures = {}
+    for label, host in list(hosts.items()):
+        seen: Counter[str] = Counter()
+        for each in host.hosted:
+            if not each.retiring:
+                seen[use := each.recipe.config.use] += 1
+                figures[label, use if seen[use] == 1 else f"{use}#{seen[use]}"] = each.figures()
+    return figures
 
 
 def add_behaviours(status: dict[str, Any], hosts: Mapping[str, Host]) -> None:

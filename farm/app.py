@@ -4,13 +4,23 @@ import threading
 import time
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
+from functools import partial
+from math import inf
 from random import Random
 from typing import Any, Self
 
 import pykka
 import structlog
 
-from actors.behaviour import Configure, FarmParts, Host, StopBehaviours, Supervisor, add_behaviours
+from actors.behaviour import (
+    Configure,
+    FarmParts,
+    Host,
+    StopBehaviours,
+    Supervisor,
+    add_behaviours,
+    figures_of,
+)
 from actors.control import Control, ControlError
 from actors.coordinator import Coordinator, Shutdown
 from actors.descriptors import raise_limit, shortage
@@ -20,6 +30,9 @@ from actors.history import History, journal_of
 from actors.load import Load
 from actors.router import Router, recipes_of
 from actors.system import SystemClock, SystemNetwork
+from farm.behaviours.hosted import Services
+from farm.behaviours.stores import Stores
+from farm.behaviours.timers import TimerClock
 from farm.config.model import Config
 from farm.config.problems import ConfigError
 from farm.control.lock import StartError, lock_state
@@ -47,7 +60,7 @@ class Farm:
     One with a `load` takes its orders from that alone: it has no control socket and no file to reload.
     """
 
-    def __init__(
+    def __init__(  # noqa: PLR0913 - all but two are optional keywords
         self,
         config: Config,
         environ: Mapping[str, str],
@@ -55,6 +68,7 @@ class Farm:
         retry_failed: bool = False,
         idle: bool = False,
         load: ScenarioRunner | None = None,
+        timers: TimerClock | None = None,
     ) -> None:
         self.failure: str | None = None
         """Why the farm stopped of its own accord."""
@@ -66,7 +80,9 @@ class Farm:
         self._load: pykka.ActorRef[Load] | None = None
         self._clock = SystemClock()
         self._live = LiveState(config.accounts)
+        self._timers = timers or TimerClock()
         self._hosts: dict[str, Host] = {}
+        self._live.read_behaviours = self.behaviour_figures = partial(figures_of, self._hosts)
         self._stop_asked = False
         self._running: Dispatcher | None = None
         with ExitStack() as resources:
@@ -101,6 +117,10 @@ class Farm:
             self._supervisor.tell(StopBehaviours())
         except pykka.ActorDeadError:
             self._log_off()
+
+    def settle_behaviours(self, timeout: float) -> float:
+        """Wait for them to run all that is due, and return when a timer is next. Raises `TimeoutError`."""
+        return min((host.settle(timeout) for host in list(self._hosts.values())), default=inf)
 
     def end_load(self) -> None:
         """Cut the load test short unless it is over. Its runner is then the caller's to read."""
@@ -160,8 +180,9 @@ class Farm:
             stop=self.stop,
             configure_behaviours=lambda recipes: self._supervisor.tell(Configure(recipes)),
         )
+        self.stores = Stores(facts, journal.store)
         surroundings = FarmParts(
-            handle=self._router.handle,
+            services=Services(self._router.handle, self.stores, self._timers),
             feed=self.feed,
             journal=journal,
             live=self._live,

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from docs.generator.markdown import code, table
-from farm.metrics.collector import BASIC, FARM, FELLOWSHIP, FULL
+from farm.metrics.collector import BASIC, BEHAVIOUR, FARM, FELLOWSHIP, FULL
 from farm.metrics.series import Count, Durations, Gauge, Series
 
 _TYPES: dict[type, str] = {Count: "counter", Gauge: "gauge", Durations: "histogram"}
@@ -18,6 +18,11 @@ def per_account() -> str:
 def per_fellowship() -> str:
     """Return the table of each fellowship's series."""
     return _table("farm_fellowship_", map(_row, FELLOWSHIP))
+
+
+def per_behaviour() -> str:
+    """Return the table of each behaviour's series."""
+    return _table("farm_behaviour_", map(_row, BEHAVIOUR))
 
 
 def for_the_farm() -> str:

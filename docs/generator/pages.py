@@ -24,6 +24,7 @@ PARTS: Parts = {
     "event kinds": events.kinds,
     "metrics per account": metrics.per_account,
     "metrics per fellowship": metrics.per_fellowship,
+    "metrics per behaviour": metrics.per_behaviour,
     "metrics for the farm": metrics.for_the_farm,
 }
 """Each part's name, and the function that gives its Markdown."""

@@ -9,6 +9,7 @@ from farm.api.behaviour import Behaviour, Timer
 from farm.api.bot import Bot, Bots
 from farm.api.connection import Connection, connect
 from farm.api.errors import FarmError, NotInWorldError, NotReadyError, NotRunningError, UsageError
+from farm.api.metrics import Metrics
 from farm.api.results import Result, Results
 from farm.api.statuses import (
     AccountStatus,
@@ -18,6 +19,8 @@ from farm.api.statuses import (
     Reloaded,
     Status,
 )
+from farm.api.store import Store
+from farm.api.tell_commands import TellCommand
 from farm.model.commands.chat import Channel
 from farm.model.commands.options import OptionName
 from farm.model.commands.travel import RecallPlace
@@ -91,6 +94,7 @@ __all__ = [
     "Level",
     "ListedCharacter",
     "Member",
+    "Metrics",
     "Missed",
     "Nearby",
     "NearbyKind",
@@ -115,7 +119,9 @@ __all__ = [
     "StateChanged",
     "StateName",
     "Status",
+    "Store",
     "Tell",
+    "TellCommand",
     "Timer",
     "UsageError",
     "Vitals",

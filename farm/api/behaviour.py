@@ -1,6 +1,7 @@
 """The base of a user's code that runs inside the farm."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from math import isfinite
 from typing import Any, ClassVar, Protocol
 
@@ -8,6 +9,9 @@ from structlog.typing import FilteringBoundLogger
 
 from farm.api.bot import Bot
 from farm.api.errors import UsageError
+from farm.api.metrics import Metrics
+from farm.api.store import Store
+from farm.api.tell_commands import TellCommand
 from farm.model.events import Chat, Death, Event, FellowshipChanged, Level, Tell
 
 SHORTEST_INTERVAL = 0.01
@@ -20,8 +24,18 @@ class Timer(Protocol):
         """Make no further call. It is harmless on a timer that has ended."""
 
 
-Schedule = Callable[[float, float | None, Callable[[Bot], object]], Timer]
-"""Takes the first delay, the interval if it repeats, and the callback."""
+class Hosting(Protocol):
+    """What the farm does for one behaviour."""
+
+    metrics: Metrics
+
+    @property
+    def store(self) -> Store: ...
+
+    @property
+    def commands(self) -> Sequence[TellCommand]: ...
+
+    def schedule(self, delay: float, interval: float | None, callback: Callable[[Bot], object]) -> Timer: ...
 
 
 class Behaviour:
@@ -41,19 +55,39 @@ class Behaviour:
     log: FilteringBoundLogger
     """Writes to the farm's log, naming the account and the behaviour."""
 
-    _schedule: Schedule
+    _hosting: Hosting
+
+    # A subclass may have a `store` or `metrics` of its own, which a `cached_property` gives way to.
+    @cached_property
+    def store(self) -> Store:
+        """JSON values that outlast a reload and a restart, for this behaviour of this account."""
+        return self._hosting.store
+
+    @cached_property
+    def metrics(self) -> Metrics:
+        """Counts and gauges that the farm serves to Prometheus."""
+        return self._hosting.metrics
+
+    @classmethod
+    def tell_commands(cls, settings: Any) -> Iterable[TellCommand]:  # noqa: ANN401, ARG003
+        """Declare the tells that it takes as commands, so that `relay` never sends them on."""
+        return ()
+
+    def account_commands(self) -> Sequence[TellCommand]:
+        """Return the commands of all the account's behaviours, and the farm's own."""
+        return self._hosting.commands
 
     def after(self, seconds: float, callback: Callable[[Bot], object]) -> Timer:
         """Call `callback(bot)` once."""
         if not isfinite(seconds):
             raise UsageError("a delay must be a finite number of seconds")
-        return self._schedule(seconds, None, callback)
+        return self._hosting.schedule(seconds, None, callback)
 
     def every(self, seconds: float, callback: Callable[[Bot], object]) -> Timer:
         """Call `callback(bot)` after `seconds`, and again that long after each call has ended."""
         if not (isfinite(seconds) and seconds >= SHORTEST_INTERVAL):
             raise UsageError(f"an interval must be finite, and at least {SHORTEST_INTERVAL} s")
-        return self._schedule(seconds, seconds, callback)
+        return self._hosting.schedule(seconds, seconds, callback)
 
     def on_start(self, bot: Bot) -> None:
         """Called first of all, usually before the login. If this raises, the behaviour ends."""
@@ -87,10 +121,10 @@ class Behaviour:
 
 
 def instantiate(
-    cls: type[Behaviour], settings: object, log: FilteringBoundLogger, schedule: Schedule
+    cls: type[Behaviour], settings: object, log: FilteringBoundLogger, hosting: Hosting
 ) -> Behaviour:
     """Make an instance that has all it needs before its `__init__` runs, so none has to call `super`."""
     behaviour = cls.__new__(cls)
-    vars(behaviour).update(settings=settings, log=log, _schedule=schedule)
+    vars(behaviour).update(settings=settings, log=log, _hosting=hosting)
     cls.__init__(behaviour)
     return behaviour

@@ -1,26 +1,25 @@
 """From the config's words to classes and settings. This runs users' code."""
 
-import hashlib
 import inspect
-import sys
 import traceback
 from copy import deepcopy
-from dataclasses import dataclass, field
-from importlib import import_module
+from dataclasses import dataclass, field, replace
 from importlib.metadata import entry_points
 from pathlib import Path
-from types import ModuleType
 
 from pydantic import BaseModel, ValidationError
 
-from farm.api import Behaviour
+from farm.api import Behaviour, TellCommand
+from farm.behaviours.hooks import HOOKS, doubts_about
+from farm.behaviours.importing import import_file, import_named
+from farm.behaviours.remote import commands_for
 from farm.config.files import beside
 from farm.config.model import BehaviourConfig, Config
 from farm.config.problems import Findings, dotted, listed, quoted, suggestion
+from farm.planning.fellowships.guests import KEYWORD
 
 ENTRY_POINT_GROUP = "acfarm.behaviours"
 
-_HOOKS = [name for name in vars(Behaviour) if name.startswith("on_")]
 _HIDDEN = "***"
 # Shorter values are no secrets, and hiding them would garble every message.
 _SHORTEST_SECRET = 4
@@ -29,11 +28,13 @@ _LONGEST_CAUSE = 200
 
 @dataclass(frozen=True)
 class Recipe:
-    """One behaviour of one account, ready to start. An edit of its file makes another `cls`."""
+    """One behaviour of one account, ready to start. An edit of its files makes another `cls`."""
 
     config: BehaviourConfig
     cls: type[Behaviour]
     settings: object = field(compare=False, repr=False)
+    commands: tuple[TellCommand, ...] = field(default=(), compare=False, repr=False)
+    """Every tell that is a command to its account, whoever takes it."""
 
 
 Recipes = dict[str, list[Recipe]]
@@ -52,12 +53,29 @@ def load_behaviours(config: Config, findings: Findings) -> Recipes:
         for each in account.behaviours:
             if each.use not in classes:
                 classes[each.use] = _class_or_cause(each, config.path)
+                if not isinstance(cls := classes[each.use], str):
+                    for doubt in doubts_about(cls):
+                        findings.warn(each.key, f"{each.use}: {doubt}")
             try:
                 recipes.setdefault(label, []).append(_recipe(each, classes[each.use]))
             except _LoadError as error:
                 for cause in error.args:
                     findings.error(each.key, f"{each.use}: {cause}")
-    return recipes
+    return {label: _sharing_commands(own, label, config) for label, own in recipes.items()}
+
+
+def _sharing_commands(recipes: list[Recipe], label: str, config: Config) -> list[Recipe]:
+    """Give each of an account's recipes the commands of them all, and the farm's own."""
+    guests = [
+        guest
+        for fellowship in config.fellowships.values()
+        if any(member.label == label for member in fellowship.members)
+        for guest in fellowship.guests
+    ]
+    # An owner may well tell `remote`'s words to a bot that lacks it.
+    farms_own = TellCommand(KEYWORD, senders=guests), *commands_for(owners=())
+    commands = (*(command for recipe in recipes for command in recipe.commands), *farms_own)
+    return [replace(recipe, commands=commands) for recipe in recipes]
 
 
 def conceal(text: str, settings: object) -> str:
@@ -93,7 +111,9 @@ def _class_or_cause(config: BehaviourConfig, config_path: Path) -> type[Behaviou
     try:
         if not source:
             return _checked(_entry_point(name))
-        module = _run_file(file) if file else import_module(source)
+        if file:
+            _check_readable(file)
+        module = import_file(file, config_path.parent) if file else import_named(source, config_path.parent)
         if not hasattr(module, name):
             return f"there is no class {quoted(name)} in it{suggestion(name, vars(module))}"
         return _checked(getattr(module, name))
@@ -111,24 +131,11 @@ def _entry_point(name: str) -> object:
     return installed[name].load()
 
 
-def _run_file(path: Path) -> ModuleType:
-    """Run a file as a module, once for each text that it has had."""
+def _check_readable(path: Path) -> None:
     try:
-        source = path.read_bytes()
+        path.open("rb").close()
     except OSError as error:
         raise _LoadError(f"cannot read {path}: {error.strerror}") from None
-    name = f"_behaviour_{hashlib.sha256(bytes(path) + source).hexdigest()[:16]}"
-    if name not in sys.modules:
-        # Dataclasses and pydantic look for the module there while it runs.
-        module = sys.modules[name] = ModuleType(name)
-        module.__file__ = str(path)
-        try:
-            # Python's own loader could take cached bytecode for a file that was edited within a second.
-            exec(compile(source, path, "exec"), vars(module))  # noqa: S102
-        except BaseException:
-            del sys.modules[name]
-            raise
-    return sys.modules[name]
 
 
 def _checked(cls: object) -> type[Behaviour]:
@@ -137,7 +144,7 @@ def _checked(cls: object) -> type[Behaviour]:
     model = BaseModel if cls.Settings is None else cls.Settings
     if not (isinstance(model, type) and issubclass(model, BaseModel)):
         raise _LoadError("its Settings must be a subclass of pydantic.BaseModel")
-    for hook in _HOOKS:
+    for hook in HOOKS:
         if inspect.iscoroutinefunction(getattr(cls, hook)):
             raise _LoadError(f"{hook} is async; hooks are plain methods, and may block")
     return cls
@@ -146,9 +153,20 @@ def _checked(cls: object) -> type[Behaviour]:
 def _recipe(config: BehaviourConfig, cls: type[Behaviour] | str) -> Recipe:
     if isinstance(cls, str):
         raise _LoadError(cls)
+    settings = _settings(config, cls)
+    try:
+        commands = tuple(cls.tell_commands(settings))
+    except (Exception, SystemExit) as error:  # noqa: BLE001 - it is users' code
+        raise _LoadError(f"tell_commands raised {describe(error, config)}") from None
+    if not all(isinstance(command, TellCommand) for command in commands):
+        raise _LoadError('tell_commands must return a list such as [TellCommand("buff")]')
+    return Recipe(config, cls, settings, commands)
+
+
+def _settings(config: BehaviourConfig, cls: type[Behaviour]) -> object:
     written = deepcopy(config.settings)
     if cls.Settings is None:
-        return Recipe(config, cls, written)
+        return written
     unknown = _unknown_keys(cls.Settings, written)
     causes = list(unknown.values())
     try:
@@ -161,7 +179,7 @@ def _recipe(config: BehaviourConfig, cls: type[Behaviour] | str) -> Recipe:
         causes.append(f"settings: checking them raised {describe(error, config)}")
     if causes:
         raise _LoadError(*causes)
-    return Recipe(config, cls, settings)
+    return settings
 
 
 def _unknown_keys(model: type[BaseModel], written: dict[str, object]) -> dict[str, str]:

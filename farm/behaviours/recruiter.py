@@ -4,7 +4,7 @@ import time
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from farm.api import Behaviour, Bot, Fellowship, FellowshipChanged, Tell
+from farm.api import Behaviour, Bot, Fellowship, FellowshipChanged, Tell, TellCommand
 
 RETRY_SECONDS = 10.0
 LONGEST_WAIT = 3600.0
@@ -42,6 +42,10 @@ class Recruiter(Behaviour):
         """When each last asked, in the order of their first asking."""
         self._obstacle: str | None = None
 
+    @classmethod
+    def tell_commands(cls, settings: RecruiterSettings) -> list[TellCommand]:
+        return [TellCommand(settings.keyword)]
+
     def on_start(self, bot: Bot) -> None:
         self.every(RETRY_SECONDS, self._fill)
 
@@ -67,7 +71,7 @@ class Recruiter(Behaviour):
             bot.tell(tell.sender, "The fellowship and its waiting list are full. Ask again later.")
 
     def _is_request(self, tell: Tell) -> bool:
-        return tell.from_player and _bare(tell.text) == _bare(self.settings.keyword)
+        return any(command.takes(tell) for command in self.tell_commands(self.settings))
 
     def _fill(self, bot: Bot) -> Fellowship | None:
         """Offer each free seat to the next in line, and return the fellowship as it then is."""
@@ -112,7 +116,3 @@ class Recruiter(Behaviour):
         until = time.monotonic() + EVENT_LAG
         while (left := until - time.monotonic()) > 0:
             bot.wait_for(Tell, lambda tell: tell.sender == name and self._is_request(tell), timeout=left)
-
-
-def _bare(text: str) -> str:
-    return text.strip(" .!?").casefold()

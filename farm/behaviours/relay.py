@@ -9,7 +9,6 @@ from typing import Self
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, model_validator
 
 from farm.api import Behaviour, Bot, Tell, same_name
-from farm.behaviours.remote import is_command
 from farm.behaviours.webhook import Webhook, check_url
 
 MARK = "[relay] "
@@ -71,9 +70,17 @@ class Relay(Behaviour):
     def on_tell(self, bot: Bot, tell: Tell) -> None:
         if not tell.from_player or tell.text.startswith(MARK):
             return
+        commands = self.account_commands()
+        if any(command.takes(tell) for command in commands):
+            return
         if not (self.settings.to and same_name(tell.sender, self.settings.to)):
             self._forward(bot, tell)
-        elif not is_command(tell.text):
+        elif meant := next((command for command in commands if command.resembles(tell.text)), None):
+            name = self._relayed[-1][0] if self._relayed else "Name"
+            self._report(
+                bot, f'Not sent: that looks like the command "{meant.words}". To send it, begin "{name}: ".'
+            )
+        else:
             self._pass_on(bot, tell.text.strip())
 
     def _forward(self, bot: Bot, tell: Tell) -> None:

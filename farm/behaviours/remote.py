@@ -1,25 +1,20 @@
 """`remote`: named owners command a bot by tell."""
 
-import re
+from collections.abc import Collection
 from typing import Annotated, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from farm.api import Behaviour, Bot, NotInWorldError, RecallPlace, Tell, same_name
+from farm.api import Behaviour, Bot, NotInWorldError, RecallPlace, Tell, TellCommand
 
 PLACES: tuple[RecallPlace, ...] = get_args(RecallPlace)
 HELP = f"I know: status, where, recall [{'|'.join(PLACES)}], invite, help."
 
-_COMMAND = re.compile(r"status|where|invite|help|recall( .+)?")
 
-
-def is_command(text: str) -> bool:
-    """Whether a tell is meant as a command. Anything else is conversation, and gets no answer."""
-    return _COMMAND.fullmatch(" ".join(_words(text))) is not None
-
-
-def _words(text: str) -> list[str]:
-    return text.lower().rstrip(" .!?").split()
+def commands_for(owners: Collection[str]) -> list[TellCommand]:
+    """What `remote` obeys. Anything else is conversation, and gets no answer."""
+    plain = [TellCommand(word, senders=owners) for word in ("status", "where", "invite", "help")]
+    return [*plain, TellCommand("recall", arguments=True, senders=owners)]
 
 
 class RemoteSettings(BaseModel):
@@ -36,10 +31,12 @@ class Remote(Behaviour):
     Settings = RemoteSettings
     settings: RemoteSettings
 
+    @classmethod
+    def tell_commands(cls, settings: RemoteSettings) -> list[TellCommand]:
+        return commands_for(settings.owners)
+
     def on_tell(self, bot: Bot, tell: Tell) -> None:
-        # An NPC can have the same name as a player.
-        owner = tell.from_player and any(same_name(tell.sender, name) for name in self.settings.owners)
-        if not (owner and is_command(tell.text)):
+        if not any(command.takes(tell) for command in self.tell_commands(self.settings)):
             return
         self.log.info("obeying", owner=tell.sender, command=tell.text)
         try:
@@ -49,7 +46,7 @@ class Remote(Behaviour):
 
 
 def _obey(bot: Bot, tell: Tell) -> str:
-    match _words(tell.text):
+    match TellCommand.split(tell.text):
         case ["status"]:
             return _status(bot)
         case ["where"]:

@@ -3,6 +3,7 @@
 Unless those are closed, history would have an account in the world for ever.
 """
 
+import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from farm.history.queries import StoredEvent
 from farm.history.tables import FACT_TABLES, events
 from farm.model.entry import Entry
 from farm.model.events import FellowshipChanged, FellowshipStateChanged, StateChanged
-from farm.model.facts import Fact, StoredHold
+from farm.model.facts import BehaviourStore, Fact, StoredHold
 from farm.model.phase import Phase
 from farm.model.status import FellowshipPhase, Waiting
 
@@ -53,10 +54,19 @@ def _is_sound(fact: Fact) -> bool:
     """Whether a fact's values have the right types. SQLite has no checksums, and checks no types."""
     if isinstance(fact, StoredHold) and fact.state not in set(Waiting):
         return False
+    if isinstance(fact, BehaviourStore) and not _is_json_object(fact.content):
+        return False
     return all(
         isinstance(value := getattr(fact, column.name), column.type.python_type) or value is None
         for column in FACT_TABLES[type(fact)].columns
     )
+
+
+def _is_json_object(text: str) -> bool:
+    try:
+        return isinstance(json.loads(text), dict)
+    except (TypeError, ValueError):
+        return False
 
 
 def latest_states(engine: Engine) -> list[StoredEvent]:

@@ -10,7 +10,7 @@ from typing import Protocol
 from prometheus_client.core import InfoMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from farm.metrics.live_state import DISCONNECT_REASONS, FellowshipFigures, LiveState, Totals
+from farm.metrics.live_state import DISCONNECT_REASONS, BehaviourFigures, FellowshipFigures, LiveState, Totals
 from farm.metrics.series import Count, Durations, Gauge, Series
 from farm.model import views
 from farm.model.phase import PLAYING, Phase
@@ -188,6 +188,15 @@ FELLOWSHIP: tuple[Series[Fellowship], ...] = (
         "kind",
     ),
 )
+BEHAVIOUR: tuple[Series[BehaviourFigures], ...] = (
+    Gauge("state", "1 for its state: running, hung, failed or exited.", lambda b: {b.state: 1}, "state"),
+    Count("calls", "Calls of its hooks and timers that have ended.", lambda b: b.calls),
+    Count("call_seconds", "Time spent in those calls, waiting included.", lambda b: b.seconds),
+    Count("errors", "Calls that raised.", lambda b: b.errors),
+    Count("events_dropped", "Events that it was too slow for.", lambda b: b.dropped),
+    Count("counted", "What it has counted itself.", lambda b: b.counts, "name"),
+    Gauge("value", "What it has gauged itself.", lambda b: b.gauges, "name"),
+)
 FARM: tuple[Series[Farm], ...] = (
     Gauge("ready", "1 if every wanted account and fellowship is as wanted.", lambda f: f.status.ready),
     Gauge("accounts", "Accounts in each state.", lambda f: f.states, "state"),
@@ -267,5 +276,8 @@ class FarmCollector(Collector):
         farm = Farm(live, status, live.totals(), self._clock.unix_time())
         yield from (series.collect("farm_session_", ["account"], accounts) for series in self._session_series)
         yield from (series.collect("farm_fellowship_", ["fellowship"], fellowships) for series in FELLOWSHIP)
+        behaviours = list(live.read_behaviours().items())
+        for series in BEHAVIOUR:
+            yield series.collect("farm_behaviour_", ["account", "behaviour"], behaviours)
         yield from (series.collect("farm_", [], [([], farm)]) for series in FARM)
         yield InfoMetricFamily("farm_build", "The versions of acfarm and of Python.", self._build)

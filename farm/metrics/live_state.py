@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import NamedTuple, Protocol
@@ -116,6 +116,19 @@ class FellowshipFigures:
             self.durations[self._kind].observe(now - self._since)
 
 
+@dataclass(frozen=True, kw_only=True)
+class BehaviourFigures:
+    """One behaviour's figures since it started, as they are at one moment."""
+
+    state: str
+    calls: int
+    seconds: float
+    errors: int
+    dropped: int
+    counts: Mapping[str, float]
+    gauges: Mapping[str, float]
+
+
 class _AccountSet(NamedTuple):
     """The present accounts and the removed ones' totals, replaced together so that none counts twice."""
 
@@ -133,6 +146,8 @@ class LiveState:
         self.tick_lateness = Histogram(0.001, 0.0025, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1, 0.25, 1.0)
         self.plan_duration = Histogram(0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0)
         self.login_duration = Histogram(*_LOGIN_BOUNDS)
+        self.read_behaviours: Callable[[], Mapping[tuple[str, str], BehaviourFigures]] = dict
+        """Gives them by label and name."""
         self.actor_restarts = 0
         self.events_dropped = 0
         self.orders_refused = 0

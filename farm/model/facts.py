@@ -129,6 +129,16 @@ class OpenSession(Fact, table="open_sessions", key_size=2):
     """False for a login that got no answer, which a later one's success does not prove gone."""
 
 
+class BehaviourStore(Fact, table="behaviour_stores", key_size=2):
+    """All that one behaviour of one account has stored."""
+
+    account: str
+    behaviour: str
+    """Its `use`, as the config has it."""
+    content: str
+    """A JSON object."""
+
+
 @dataclass(frozen=True)
 class Remember:
     """Store a fact, replacing any with the same key."""

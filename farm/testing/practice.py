@@ -2,21 +2,34 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from copy import deepcopy
+from datetime import date
+from datetime import time as time_of_day
+from math import isfinite
 from pathlib import Path
 from types import ModuleType
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 from uuid import uuid4
 
 import structlog
 import tomli_w
+from pydantic import SecretStr
+from pydantic_core import to_jsonable_python
 from structlog.typing import EventDict
 
 from farm.api import Behaviour, Bot, Connection, connect
 from farm.app import Farm
+from farm.behaviours.importing import forget_files
 from farm.behaviours.loading import load_behaviours
+from farm.behaviours.stores import Stores
+from farm.behaviours.timers import TimerClock
+from farm.config.files import state_dir_from
 from farm.config.load import load_config
+from farm.history.database import open_database
+from farm.history.writer import write_batch
 from farm.sim.server import Server
 from farm.sim.settings import Settings
 from farm.sim.udp import HOST, PracticeServer
@@ -27,6 +40,8 @@ from farm.wire.option_table import Option
 T = TypeVar("T")
 Use = type[Behaviour] | str | Mapping[str, Any]
 
+_ROUNDING = 1e-6
+"""Three intervals of 0.1 s must fall within 0.3 s."""
 _MOMENT = 0.05
 QUICK_SETTINGS = Settings(
     group_size=Settings.max_sessions,
@@ -55,8 +70,15 @@ class PracticeFarm:
         """For `connect`. It exists from the first `start` on."""
         self._files = files.absolute()
         self._resources = ExitStack()
+        self._running = ExitStack()
+        self._farm: Farm | None = None
         self._connection: Connection | None = None
-        self._accounts: dict[str, object] = {}
+        self._timers = TimerClock()
+        self._accounts: dict[str, dict[str, Any]] = {}
+        self._labels: dict[str, str] = {}
+        """By the character's name."""
+        self._uses: dict[type, str] = {}
+        self._warned: set[str] = set()
         self._fellowships: dict[str, list[str]] = {}
         self._tracebacks: list[str] = []
 
@@ -67,7 +89,8 @@ class PracticeFarm:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._resources.close()
+        with self._resources:
+            self._running.close()
         self.check()
 
     def start(
@@ -77,23 +100,79 @@ class PracticeFarm:
         name: str = "Orla",
         level: int = 1,
         fellowship: str | None = None,
+        store: Mapping[str, Any] | None = None,
     ) -> Bot:
         """Add an account with these behaviours, and wait until its character is in the world.
 
         Bots with the same `fellowship` are kept in a configured one, which the first leads.
+        `store` is what the behaviour finds in its store.
         """
         if settings is not None and len(behaviours) != 1:
             raise TypeError('`settings` are for one behaviour; give several as {"use": ..., "settings": ...}')
+        if store is not None and len(behaviours) != 1:
+            raise TypeError("`store` is for one behaviour")
         tables = [self._table(each, settings) for each in behaviours]
-        label = self._add_character(name, level)
+        label = self._labels[name] = self._add_character(name, level)
+        if store:
+            self._seed(label, tables[0]["use"], store)
         self._accounts[label] = {"password": _PASSWORD, "behaviours": tables}
         if fellowship:
             self._fellowships.setdefault(fellowship, []).append(label)
-        connection = self._write_config()
+        self._write_config()
+        self.reload()
+        return self.bot(name)
+
+    def bot(self, name: str = "Orla") -> Bot:
+        """Return a bot once it is in the world. A `Bot` from before a restart has ended with its farm."""
+        label, connection = self._label(name), cast("Connection", self._connection)
         bot = connection.bot(label)
         wait_until(lambda: bot.state == "in_world", f"{name} to enter the world", TIMEOUT, self.check)
         connection.wait_ready(TIMEOUT)
         return bot
+
+    def reload(self) -> None:
+        """Have the farm take up edited files, as `farm reload` does."""
+        if self._connection:
+            self._warn(self._connection.reload()["warnings"])
+        else:
+            self._run_farm()
+
+    def restart(self) -> None:
+        """Stop the farm and start it again, and wait for its bots. The server and the visitors stay."""
+        self._running.close()
+        self._run_farm()
+        for name in self._labels:
+            self.bot(name)
+
+    def hold_timers(self) -> None:
+        """Stop the behaviours' timers for the rest of the test, so that only `advance` moves them."""
+        self._timers.hold_at(self._timers.now())
+
+    def advance(self, seconds: float, *, timeout: float = TIMEOUT) -> None:
+        """Move the behaviours' timers on, and return once the calls that fell due have run, in order."""
+        __tracebackhide__ = True
+        if not (isfinite(seconds) and seconds >= 0):
+            raise ValueError("timers advance by a finite number of seconds, and never back")
+        was_held = self._timers.held
+        self.hold_timers()
+        end = self._timers.now() + seconds
+        try:
+            while (due_at := self._settle(timeout)) <= end + _ROUNDING:
+                self._timers.hold_at(max(due_at, self._timers.now()))
+            self._timers.hold_at(max(end, self._timers.now()))
+        finally:
+            if not was_held:
+                self._timers.release()
+        self._settle(timeout)
+
+    def store(self, name: str = "Orla", behaviour: type[Behaviour] | str | None = None) -> dict[str, Any]:
+        """Return a copy of a behaviour's store. Name the behaviour if the bot has several."""
+        return deepcopy(dict(self._started().stores.of(*self._find(name, behaviour))))
+
+    def metrics(self, name: str = "Orla", behaviour: type[Behaviour] | str | None = None) -> dict[str, float]:
+        """Return what a behaviour has counted and gauged, by name."""
+        figures = self._started().behaviour_figures()[self._find(name, behaviour)]
+        return {**figures.counts, **figures.gauges}
 
     def visitor(self, name: str = "Ada", *, level: int = 1, accepts_invitations: bool = False) -> Visitor:
         """Bring a person's character into the world. With `accepts_invitations` it joins unasked."""
@@ -150,9 +229,11 @@ class PracticeFarm:
         table: dict[str, Any] = dict(behaviour) if isinstance(behaviour, Mapping) else {"use": behaviour}
         if settings is not None:
             table["settings"] = settings
+        if "settings" in table:
+            table["settings"] = _as_in_toml(table["settings"])
         match table.get("use"):
             case type() as cls:
-                table["use"] = self._importable(cls)
+                table["use"] = self._uses[cls] = self._uses.get(cls) or self._importable(cls)
             case str(use) if ".py:" in use:
                 file, _, name = use.rpartition(":")
                 table["use"] = f"{self._files / file}:{name}"
@@ -166,8 +247,7 @@ class PracticeFarm:
         self._resources.callback(sys.modules.pop, module.__name__)
         return f"{module.__name__}:{cls.__name__}"
 
-    def _write_config(self) -> Connection:
-        """Write the config, and start the farm or have it reload."""
+    def _write_config(self) -> None:
         config = {
             "farm": {"metrics": False},
             "servers": {"practice": {"host": HOST, "port": self.server.port}},
@@ -177,13 +257,77 @@ class PracticeFarm:
             },
         }
         self.config.write_text(tomli_w.dumps(config), encoding="utf-8")
-        if self._connection:
-            self._connection.reload()
-        else:
-            self._resources.enter_context(_collecting_tracebacks(self._tracebacks))
-            self._resources.enter_context(Farm(load_config(self.config, {}, load_behaviours), {}))
-            self._connection = self._resources.enter_context(connect(self.config, timeout=TIMEOUT))
-        return self._connection
+
+    def _run_farm(self) -> None:
+        forget_files()
+        config = load_config(self.config, {}, load_behaviours)
+        self._warn(config.warnings)
+        self._running.enter_context(_collecting_tracebacks(self._tracebacks))
+        self._farm = self._running.enter_context(Farm(config, {}, timers=self._timers))
+        self._connection = self._running.enter_context(connect(self.config, timeout=TIMEOUT))
+
+    def _started(self) -> Farm:
+        if self._farm is None:
+            raise AssertionError("no bot has been started")
+        return self._farm
+
+    def _warn(self, lines: Iterable[str]) -> None:
+        """Pass on each of the config's warnings about a behaviour, once."""
+        for line in lines:
+            if (doubt := line.partition(".behaviours: ")[2]) and doubt not in self._warned:
+                self._warned.add(doubt)
+                warnings.warn(doubt, stacklevel=1)
+
+    def _settle(self, timeout: float) -> float:
+        __tracebackhide__ = True
+        try:
+            return self._started().settle_behaviours(timeout)
+        except TimeoutError as busy:
+            raise AssertionError(f"waited {timeout:g} s for a call of {busy} to return") from None
+        finally:
+            self.check()
+
+    def _label(self, name: str) -> str:
+        if name not in self._labels:
+            raise ValueError(f"no bot called {name} has been started")
+        return self._labels[name]
+
+    def _find(self, name: str, behaviour: type[Behaviour] | str | None) -> tuple[str, str]:
+        """The label and the `use` of a bot's behaviour."""
+        uses = {table["use"] for table in self._accounts[self._label(name)]["behaviours"]}
+        found = uses & {self._table(behaviour, None)["use"]} if behaviour else uses
+        if len(found) != 1:
+            raise ValueError(f"name one of {name}'s behaviours, as it was given to `start`")
+        return self._label(name), found.pop()
+
+    def _seed(self, label: str, use: str, values: Mapping[str, Any]) -> None:
+        if self._farm:
+            self._farm.stores.of(label, use).update(deepcopy(values))
+            return
+        engine = open_database(state_dir_from(None, self.config))
+        try:
+            Stores([], lambda changes, _: write_batch(engine, [], changes)).of(label, use).update(values)
+        finally:
+            engine.dispose()
+
+
+def _as_in_toml(value: object, key: str = "settings") -> object:
+    """A setting as a user would write it in the config: a path or an enum as text, a set as a list."""
+    match value:
+        case None:
+            raise TypeError(f"{key} is None, which a config cannot say; leave it out")
+        case Mapping():
+            return {name: _as_in_toml(each, f"{key}.{name}") for name, each in value.items()}
+        case list() | tuple() | set() | frozenset():
+            return [_as_in_toml(each, f"an item of {key}") for each in value]
+        case SecretStr():
+            return value.get_secret_value()
+        case float() | date() | time_of_day():
+            return value
+    try:
+        return to_jsonable_python(value, exclude_none=True)
+    except ValueError:
+        raise TypeError(f"{key} is a {type(value).__name__}, which a config cannot hold") from None
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""`open_sessions` gets one row for each login, with what the server sees of it."""
+"""`open_sessions` gets one row for each login, with what the server sees of it; behaviours get stores."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -29,3 +29,9 @@ def upgrade() -> None:
         "SELECT account, 0.0, held_until, ours_until, '', '', 0, NULL, NULL, 3.0, 1 FROM old_open_sessions"
     )
     op.drop_table("old_open_sessions")
+    op.create_table(
+        "behaviour_stores",
+        sa.Column("account", sa.Text, primary_key=True),
+        sa.Column("behaviour", sa.Text, primary_key=True),
+        sa.Column("content", sa.Text, nullable=False),
+    )

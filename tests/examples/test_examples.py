@@ -47,16 +47,16 @@ def test_the_crier_repeats_its_line(practice_farm):
     assert [ada.next_speech(), ada.next_speech()] == [("Orla", "Buffs here")] * 2
 
 
-USERS_TEST = example("test_greeter.py")
+USERS_TESTS = example("test_greeter.py"), example("tally.py"), example("test_tally.py")
 
 
-def test_the_users_test_passes_in_a_folder_of_its_own(tmp_path):
-    for file in (GREETER, USERS_TEST):
+def test_the_users_tests_pass_in_a_folder_of_their_own(tmp_path):
+    for file in (GREETER, *USERS_TESTS):
         shutil.copy(file, tmp_path)
     environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
     command = [sys.executable, "-m", "pytest", "--basetemp", str(tmp_path / "temp"), "-q"]
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=False)
-    assert "1 passed" in done.stdout, done.stdout + done.stderr
+    assert "2 passed" in done.stdout, done.stdout + done.stderr
 
 
 def test_every_example_is_run():

@@ -11,7 +11,10 @@ from types import SimpleNamespace
 
 from actors.behaviour import FarmParts, StopBehaviours, Supervisor
 from actors.history import History, journal_of
+from farm.behaviours.hosted import Services
 from farm.behaviours.loading import load_behaviours
+from farm.behaviours.stores import Stores
+from farm.behaviours.timers import TimerClock
 from farm.config.problems import Findings
 from farm.history.database import open_database
 from farm.history.queries import Filter, read_events
@@ -47,7 +50,7 @@ def test_100_accounts_under_heavy_chat_with_a_locked_database_and_a_slow_behavio
         other_program.execute("BEGIN IMMEDIATE")
         rig.launch(config, journal)
         farm = FarmParts(
-            handle=lambda _request, respond: respond.result({}),
+            services=Services(lambda _, respond: respond.result({}), Stores([], journal.store), TimerClock()),
             feed=rig.feed,
             journal=journal,
             live=rig.live,

@@ -3,12 +3,16 @@ import sys
 import threading
 from contextlib import closing
 from types import SimpleNamespace
+from urllib.request import urlopen
 
 import pytest
 
 from farm.api import BehaviourProblem, Tell, UsageError
+from farm.app import Farm
 from farm.behaviours.breaker import Limit
-from tests.scripted_farm import TIMEOUT, behaviours_of, eventually, scripted_farm, write_farm
+from farm.config.load import load_config
+from farm.sim.udp import PracticeServer
+from tests.scripted_farm import QUICK, TIMEOUT, behaviours_of, eventually, scripted_farm, write_farm
 
 CODE = """
 import probe
@@ -222,3 +226,30 @@ def test_hooks_follow_the_fellowship_the_level_and_the_stay(start, probe):
         server.call(lambda server: server.operator.set_level("Orla", 2))
         farm.bot("pell").down()
         eventually(lambda: {(1, 2), ("leave", "pell")} <= set(probe.calls))
+
+
+def test_the_farm_serves_each_behaviours_figures(tmp_path):
+    code = """
+    class Busy(Behaviour):
+        def on_enter_world(self, bot):
+            self.metrics.count("stays")
+            self.metrics.gauge("mood", -2)
+            raise KeyError
+    """
+    environ = {"FARM_METRICS": "127.0.0.1:0"}
+    with PracticeServer(QUICK) as server:
+        accounts = {"orla": 'behaviours = ["mine.py:Busy", "mine.py:Busy"]'}
+        with Farm(load_config(write_farm(tmp_path, server.port, accounts, code), environ), environ) as farm:
+            labels = 'account="orla",behaviour="mine.py:Busy'
+            wanted = [
+                f'farm_behaviour_errors_total{{{labels}"}} 1.0',
+                f'farm_behaviour_state{{{labels}",state="running"}} 1.0',
+                f'farm_behaviour_counted_total{{{labels}",name="stays"}} 1.0',
+                f'farm_behaviour_value{{{labels}#2",name="mood"}} -2.0',
+            ]
+
+            def served():
+                with urlopen(farm.metrics_url) as page:  # noqa: S310
+                    return page.read().decode().splitlines()
+
+            eventually(lambda: set(wanted) <= set(served()))

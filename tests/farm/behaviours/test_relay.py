@@ -9,11 +9,15 @@ import pytest
 import structlog
 from pydantic import ValidationError
 
-from farm.api import Bot, Tell
+from farm.api import Behaviour, Bot, Tell, TellCommand
 from farm.api.behaviour import instantiate
+from farm.behaviours.loading import load_behaviours
 from farm.behaviours.relay import TELLS_PER_WINDOW, Relay, RelaySettings
-from farm.behaviours.remote import Remote, RemoteSettings
+from farm.behaviours.remote import Remote, RemoteSettings, commands_for
 from farm.behaviours.webhook import Webhook
+from farm.config.load import load_config
+from farm.config.problems import Findings
+from tests.scripted_farm import write_farm
 
 SECRET = "s3cret-token"
 
@@ -52,8 +56,9 @@ def told(sender, text, *, from_player=True):
     )
 
 
-def tells_sent(*tells, cls=Relay, settings=None):
-    behaviour = instantiate(cls, settings or RelaySettings(to="Main"), structlog.get_logger(), None)
+def tells_sent(*tells, cls=Relay, settings=None, commands=None):
+    hosting = Mock(commands=commands or [TellCommand("xp", senders=()), *commands_for(owners=())])
+    behaviour = instantiate(cls, settings or RelaySettings(to="Main"), structlog.get_logger(), hosting)
     bot = Mock(Bot)
     for tell in tells:
         behaviour.on_tell(bot, tell)
@@ -89,7 +94,6 @@ def test_tells_reach_the_owner_and_the_webhook_and_answers_come_back(practice_fa
         (told("Town Crier", "news", from_player=False), []),
         (told("Main", "an NPC's namesake", from_player=False), []),
         (told("Main", "[relay] Not sent: nobody has written yet."), []),
-        (told("Main", "recall marketplace"), []),
         (told("+Main", "where are you?"), [("Ada", "where are you?")]),
         (told("Main", "see https://example.org"), [("Ada", "see https://example.org")]),
         (
@@ -143,3 +147,62 @@ def test_bad_settings_are_refused_without_quoting_the_url(settings, problem):
     with pytest.raises(ValidationError, match=problem) as caught:
         RelaySettings(**settings)
     assert SECRET not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "command"),
+    [
+        ("xp", "xp"),
+        ("XP!", "xp"),
+        ("px", "xp"),
+        ("xpp", "xp"),
+        ("/status", "status"),
+        ("stauts", "status"),
+        ("wher", "where"),
+        ("invute", "invite"),
+        ("recall marketplace", "recall"),
+        ("recal house", "recall"),
+    ],
+)
+def test_a_command_that_nothing_takes_or_its_typo_is_held_back_and_the_owner_is_told(text, command):
+    notice = f'[relay] Not sent: that looks like the command "{command}". To send it, begin "Ada: ".'
+    assert tells_sent(told("Ada", "hi"), told("Main", text))[1:] == [("Main", notice)]
+
+
+@pytest.mark.parametrize("text", ["np", "hello", "really nice", "k", "?", "help is coming"])
+def test_conversation_is_not_taken_for_a_typo(text):
+    assert tells_sent(told("Ada", "hi"), told("Main", text))[1:] == [("Ada", text)]
+
+
+def test_no_command_to_the_account_is_relayed_or_sent_on(practice_farm):
+    class Buffer(Behaviour):
+        @classmethod
+        def tell_commands(cls, _):
+            return [TellCommand("buff", arguments=True)]
+
+    practice_farm.start(
+        {"use": "relay", "settings": {"to": "Main"}},
+        {"use": "remote", "settings": {"owners": ["Main"]}},
+        {"use": "recruiter", "settings": {"name": "Hunt", "keyword": "join"}},
+        Buffer,
+    )
+    main, ada = practice_farm.visitor("Main"), practice_farm.visitor("Ada")
+    bram = practice_farm.visitor("Bram", accepts_invitations=True)
+    ada.tell("Orla", "status")
+    assert main.next_tell().text == "[relay] Ada: status"
+    bram.tell("Orla", "join")
+    bram.tell("Orla", "buff me")
+    main.tell("Orla", "buff me")
+    assert main.ask("Orla", "where").startswith("Position")
+    assert main.ask("Orla", "xp").startswith("[relay] Not sent")
+    main.tell("Orla", "back soon")
+    assert ada.next_tell().text == "back soon"
+
+
+def test_a_guests_keyword_is_the_farms_and_a_strangers_is_conversation(tmp_path):
+    tail = '[fellowships.red]\nleader = "orla"\nguests = ["Main"]'
+    relay = 'behaviours = [{ use = "relay", settings = { to = "Main" } }]'
+    config = load_config(write_farm(tmp_path, 9000, {"orla": relay}, tail=tail), {})
+    (recipe,) = load_behaviours(config, Findings())["orla"]
+    tells = told("Ada", "xp"), told("Main", "xp")
+    assert tells_sent(*tells, commands=recipe.commands) == [("Main", "[relay] Ada: xp")]

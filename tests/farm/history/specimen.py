@@ -44,6 +44,7 @@ from farm.api import Behaviour
 
 class Grump(Behaviour):
     def on_tell(self, bot, tell):
+        self.store["last"] = tell.text
         raise RuntimeError("not now")
 """
 

@@ -7,7 +7,7 @@ from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 
 from farm.metrics.collector import FarmCollector
-from farm.metrics.live_state import DISCONNECT_REASONS
+from farm.metrics.live_state import DISCONNECT_REASONS, BehaviourFigures
 from farm.model.entry import Entry
 from farm.planning.logins.characters import NO_CHARACTER
 from farm.runtime.login.lifecycle import Disconnect
@@ -54,6 +54,10 @@ def every_series(rig):
     rig.start(hands(2, 1)).run_until_ready()
     relog(rig, "h02")
     rig.run_for(30)
+    figures = BehaviourFigures(
+        state="running", calls=2, seconds=0.1, errors=1, dropped=0, counts={"tells": 2}, gauges={"queue": 1}
+    )
+    rig.live.read_behaviours = lambda: {("h01", "relay"): figures}
     text = exposition(rig)
     assert [family.name for family in text_string_to_metric_families(text) if not family.samples] == []
     return text

@@ -1,7 +1,10 @@
 import subprocess
 import sys
+from datetime import timedelta
+from pathlib import Path
 
 import pytest
+from pydantic import BaseModel, SecretStr
 
 from farm.api import Behaviour
 from farm.testing import PracticeFarm
@@ -67,3 +70,57 @@ def test_the_plugin_imports_nothing_of_the_farm():
     code = "import sys, farm.testing.plugin; print(*sorted(m for m in sys.modules if m.startswith('farm')))"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert loaded.split() == ["farm", "farm.testing", "farm.testing.plugin"]
+
+
+def test_settings_reach_a_behaviour_as_if_they_were_written_in_the_config(practice_farm, tmp_path):
+    seen = []
+
+    class Filer(Behaviour):
+        class Settings(BaseModel):
+            file: Path
+            pause: timedelta
+            token: SecretStr
+            names: set[str]
+
+        def on_start(self, _):
+            seen.append(dict(self.settings))
+
+    given = {"file": tmp_path / "x", "pause": timedelta(hours=1), "token": SecretStr("t"), "names": {"Ada"}}
+    with pytest.raises(TypeError, match=r"settings\.file is None"):
+        practice_farm.start(Filer, settings={"file": None})
+    practice_farm.start(Filer, settings=given)
+    assert seen == [given]
+
+
+def test_advance_runs_exactly_the_timers_that_fall_due_in_order(practice_farm):
+    calls = []
+
+    class Timed(Behaviour):
+        def on_start(self, _):
+            self.every(0.1, lambda _: self.metrics.count("ticks"))
+            self.after(self.settings["at"], self.ring)
+
+        def ring(self, bot):
+            calls.append(bot.character.name)
+            self.after(20, lambda _: calls.append("echo"))
+
+    practice_farm.hold_timers()
+    practice_farm.start(Timed, settings={"at": 30})
+    practice_farm.start(Timed, settings={"at": 20}, name="Pell")
+    practice_farm.advance(19.9)
+    assert (calls, practice_farm.metrics()) == ([], {"ticks": 199})
+    practice_farm.advance(20.1)
+    assert (calls, practice_farm.metrics()) == (["Pell", "Orla", "echo"], {"ticks": 400})
+
+
+def test_advance_fails_the_test_if_a_timer_raises_or_does_not_return(practice_farm):
+    class Stuck(Behaviour):
+        def on_start(self, _):
+            self.after(100, lambda _: 1 / 0)
+            self.after(200, lambda bot: bot.wait_for("tell"))
+
+    practice_farm.start(Stuck)
+    with pytest.raises(AssertionError, match="ZeroDivisionError"):
+        practice_farm.advance(100)
+    with pytest.raises(AssertionError, match=r"for a call of .*Stuck to return"):
+        practice_farm.advance(100, timeout=0.2)
