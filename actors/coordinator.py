@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from math import inf
 from typing import Protocol
 
@@ -16,9 +17,10 @@ from actors.feed import Feed
 from actors.inbox import Latest, Urgent, tell_if_alive
 from actors.messages import Asked, Report
 from actors.shared import SharedActor
+from farm.history.tells import TellLimit
 from farm.metrics.live_state import LiveState
 from farm.model.entry import Entry
-from farm.model.events import FellowshipChanged, StateChanged
+from farm.model.events import FellowshipChanged, StateChanged, TellsLeftOut
 from farm.model.facts import Change, Remember
 from farm.model.phase import Phase
 from farm.model.status import Waiting
@@ -88,7 +90,7 @@ class Coordinator(SharedActor):
         self._journal = journal
         self._feed = feed or Feed()
         self._live = live
-        live.coordinator_inbox = self.inbox
+        live.coordinator_inbox, live.dispatcher = self.inbox, dispatcher
         self._report_failure = on_failure
         self._accounts = AccountActors(dispatcher, live, self.actor_ref, self._feed)
         self._runner = RequestRunner(
@@ -96,6 +98,7 @@ class Coordinator(SharedActor):
         )
         self._held_logins: deque[_HeldLogin] = deque()
         self._pacing = Pacing(planner)
+        self._tells = TellLimit()
         self._stop_by = self._complain_at = inf
 
     def __str__(self) -> str:
@@ -129,7 +132,7 @@ class Coordinator(SharedActor):
     def on_tick(self) -> None:
         now = self.dispatcher.clock.now()
         self._heed_runner()
-        if now >= self._pacing.deadline:
+        if now >= min(self._pacing.deadline, self._tells.deadline):
             self._plan(now)
         self._release_logins(now)
         self._set_runner_clock()
@@ -139,7 +142,12 @@ class Coordinator(SharedActor):
             self._finish_stopping(now)
         held_until = self._held_logins[0].give_up_at if self._held_logins else inf
         self.deadline = min(
-            self._pacing.deadline, self._stop_by, self._complain_at, held_until, self._runner.deadline
+            self._pacing.deadline,
+            self._tells.deadline,
+            self._stop_by,
+            self._complain_at,
+            held_until,
+            self._runner.deadline,
         )
 
     def on_crash(self, error: str) -> None:
@@ -207,10 +215,13 @@ class Coordinator(SharedActor):
             else:
                 self._send(order)
 
-    def _publish(self) -> None:
-        for entry in self._planner.history_log.take_entries():
+    def _publish(self, *, last: bool = False) -> None:
+        clock = self.dispatcher.clock
+        now, entries = clock.now(), self._planner.history_log.take_entries()
+        for entry in chain(entries, self._tells.summaries(inf if last else now, clock.unix_time())):
             _announce(entry)
-            self._feed.publish(entry, self._journal.log(entry) if entry.stored else None)
+            stored = entry.stored and self._tells.admits(entry, now)
+            self._feed.publish(entry, self._journal.log(entry) if stored else None)
 
     def _release_logins(self, now: float) -> None:
         """Send the logins that are on record, so that after a crash none is taken for a person's.
@@ -236,6 +247,7 @@ class Coordinator(SharedActor):
         if not staying:
             self._pacing.unsettle()
             self._plan(now)
+            self._publish(last=True)
             self.stop()
 
 
@@ -254,5 +266,7 @@ def _announce(entry: Entry) -> None:
         level = _LEVELS.get(str(data["to"]), logging.DEBUG)
         details = {"character": entry.character, "reason": data["reason"]}
         log.log(level, str(data["to"]), account=entry.account, **{k: v for k, v in details.items() if v})
+    elif entry.kind == TellsLeftOut.kind:
+        log.warning("too many tells to store", account=entry.account, **data)
     elif entry.kind == FellowshipChanged.kind:
         log.debug("fellowship changed", fellowship=entry.fellowship, joined=data["joined"], left=data["left"])

@@ -45,12 +45,17 @@ class Dispatcher:
         self._armed: dict[Runnable, float] = {}
         self._tie_breaker = count()
         self._sleeping = False
-        self._stepping_since = inf
+        self._turn_began = inf
+
+    @property
+    def turn_seconds(self) -> float:
+        """How long the present turn has taken, or 0 between turns. Any thread may ask."""
+        return max(0.0, self.clock.now() - self._turn_began)
 
     @property
     def stuck(self) -> bool:
-        """Whether the present step should have ended long ago. Any thread may ask."""
-        return self.clock.now() - self._stepping_since >= STUCK_AFTER
+        """Whether the present turn should have ended long ago. Any thread may ask."""
+        return self.turn_seconds >= STUCK_AFTER
 
     @property
     def deadline(self) -> float:
@@ -73,20 +78,20 @@ class Dispatcher:
         with self._lock:
             ready, self._ready = self._ready, {}
         now, armed = self.clock.now, self._armed
-        started = self._stepping_since = now()
+        self._turn_began = now()
         _thread.in_a_turn = True
         try:
             for actor in ready:
                 actor.take_turn()
-                if (took := (ended := now()) - started) >= SLOW_TURN:
+                if (took := (ended := now()) - self._turn_began) >= SLOW_TURN:
                     log.warning(
                         "a slow handler held up every session", actor=str(actor), seconds=round(took, 3)
                     )
-                started = ended
+                self._turn_began = ended
                 if actor.deadline < armed.get(actor, inf):
                     self._arm(actor)
         finally:
-            _thread.in_a_turn, self._stepping_since = False, inf
+            _thread.in_a_turn, self._turn_began = False, inf
 
     def run(self) -> None:
         """Give turns until every actor has stopped."""

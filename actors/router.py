@@ -24,7 +24,7 @@ from farm.requests.holds import Reload
 from farm.requests.verbs import parse_verb
 
 RELOAD_TIMEOUT = 60.0
-_FIXED_AT_START = ("state_dir", "metrics", "metrics_detail", "keep_history")
+_FIXED_AT_START = ("state_dir", "metrics", "metrics_detail", "keep_history", "log_file")
 
 log = structlog.get_logger()
 

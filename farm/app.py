@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from functools import partial
 from math import inf
@@ -45,7 +45,7 @@ from farm.metrics.collector import FarmCollector
 from farm.metrics.live_state import LiveState
 from farm.metrics.server import MetricsServer
 from farm.model.facts import Fact, Forget, StoredHold
-from farm.model.status import Waiting
+from farm.model.status import LogStatus, Waiting
 from farm.planning.planner import Planner
 
 _POLL_INTERVAL = 0.01
@@ -69,6 +69,7 @@ class Farm:
         idle: bool = False,
         load: ScenarioRunner | None = None,
         timers: TimerClock | None = None,
+        log_status: Callable[[], LogStatus] = LogStatus,
     ) -> None:
         self.failure: str | None = None
         """Why the farm stopped of its own accord."""
@@ -79,8 +80,8 @@ class Farm:
         self._runner = load
         self._load: pykka.ActorRef[Load] | None = None
         self._clock = SystemClock()
-        self._live = LiveState(config.accounts)
         self._timers = timers or TimerClock()
+        self._live = LiveState(config.accounts, log_status)
         self._hosts: dict[str, Host] = {}
         self._live.read_behaviours = self.behaviour_figures = partial(figures_of, self._hosts)
         self._stop_asked = False

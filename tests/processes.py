@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import contextmanager, suppress
 
 import pytest
 
@@ -22,6 +23,22 @@ def eventually(condition, within=60):
             pytest.fail(f"not within {within} s")
         time.sleep(0.05)
     return value
+
+
+@contextmanager
+def full_pipe():
+    """The reading and the writing end of a pipe in which the next write blocks."""
+    reading, writing = os.pipe()
+    os.set_blocking(writing, False)
+    with suppress(BlockingIOError):
+        while True:
+            os.write(writing, b"\n" * 512)
+    os.set_blocking(writing, True)
+    try:
+        yield reading, writing
+    finally:
+        os.close(reading)
+        os.close(writing)
 
 
 class Folder:

@@ -11,6 +11,15 @@ groups:
           summary: The farm "{{ $labels.farm }}" does not answer
           description: It has stopped, or Prometheus cannot reach {{ $labels.instance }}. Try `farm status`.
 
+      # Every other series stands still during a stall, so no other alert would fire.
+      - alert: FarmStalled
+        expr: farm_dispatcher_stalled_seconds > 10
+        labels:
+          severity: critical
+        annotations:
+          summary: The farm "{{ $labels.farm }}" has stalled
+          description: It has served no session for {{ $value | humanizeDuration }}, and the server drops them after a minute. Restart it.
+
       # A failed account stays wanted, so this covers it.
       - alert: AccountDown
         expr: farm_session_wanted - farm_session_online > 0

@@ -128,3 +128,19 @@ tests:
               summary: History is 1m 40s behind
               description: The disk may be full or slow, or another program holds the database locked.
       - {alertname: HistoryBehind, eval_time: 3m}
+
+  - name: A farm has stalled when one turn goes on and on, but not for a slow one
+    interval: 1m
+    input_series:
+      - {series: 'farm_dispatcher_stalled_seconds{farm="home"}', values: 0 15 75 0}
+      - {series: 'farm_dispatcher_stalled_seconds{farm="busy"}', values: 0.001 3 0.4 0}
+    alert_rule_test:
+      - {alertname: FarmStalled, eval_time: 0m}
+      - alertname: FarmStalled
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {severity: critical, farm: home}
+            exp_annotations:
+              summary: The farm "home" has stalled
+              description: It has served no session for 15s, and the server drops them after a minute. Restart it.
+      - {alertname: FarmStalled, eval_time: 3m}

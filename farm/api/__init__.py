@@ -44,6 +44,7 @@ from farm.model.events import (
     ServerText,
     StateChanged,
     Tell,
+    TellsLeftOut,
 )
 from farm.model.names import same_name
 from farm.model.views import (
@@ -122,6 +123,7 @@ __all__ = [
     "Store",
     "Tell",
     "TellCommand",
+    "TellsLeftOut",
     "Timer",
     "UsageError",
     "Vitals",

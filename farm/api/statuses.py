@@ -115,7 +115,7 @@ class AllegianceStatus(TypedDict):
     missing: list[_EmptySeat]
 
 
-class _History(TypedDict):
+class _Queue(TypedDict):
     problem: str | None
     queued: int
     dropped: int
@@ -135,7 +135,9 @@ class Status(TypedDict):
     accounts: list[AccountStatus]
     fellowships: list[FellowshipStatus]
     allegiances: list[AllegianceStatus]
-    history: _History
+    history: _Queue
+    log: _Queue
+    stalled_seconds: int | None
 
 
 class Reloaded(TypedDict):

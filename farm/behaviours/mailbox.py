@@ -3,10 +3,11 @@
 import json
 import threading
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from math import inf
 from typing import Any, cast
 
@@ -20,6 +21,7 @@ from farm.model.events import event_from
 
 MAX_QUEUED_EVENTS = 1000
 
+_RECENT = 20
 _SPEECH = frozenset({"say", "tell", "cmd"})
 _ECHO_OF_A_TELL = "You tell "
 
@@ -32,6 +34,10 @@ class Interrupted(BaseException):
 class _Queued:
     arrived_at: float
     published: Mapping[str, Any]
+
+    @property
+    def sender(self) -> object:
+        return self.published["data"].get("sender")
 
     @cached_property
     def event(self) -> Event:
@@ -60,11 +66,12 @@ class Mailbox:
             return self._queue[0].arrived_at if self._queue else inf
 
     def put(self, published: Mapping[str, Any]) -> None:
-        """Queue an event, unless it is the character's own line. If full, drop the oldest."""
+        """Queue an event, unless it is the character's own line. If full, drop an old one."""
         if _is_own_line(published["kind"], published["data"]):
             return
         with self._condition:
-            overflows = len(self._queue) == self._queue.maxlen
+            if overflows := len(self._queue) == self._queue.maxlen:
+                self._make_room()
             self._queue.append(_Queued(time.monotonic(), published))
             self._condition.notify_all()
         if overflows:
@@ -126,6 +133,12 @@ class Mailbox:
         if self.interrupted:
             raise Interrupted
         return met
+
+    def _make_room(self) -> None:
+        """Drop the oldest event of whoever sends the most, so that a flood costs others nothing."""
+        recent = Counter(each.sender for each in islice(reversed(self._queue), _RECENT))
+        loudest = max(recent, key=recent.__getitem__)
+        self._queue.remove(next(each for each in self._queue if each.sender == loudest))
 
     def _remove(self, queued: _Queued) -> bool:
         with self._condition:

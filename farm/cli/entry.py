@@ -4,27 +4,23 @@ Scripts poll `farm status`, and importing Typer takes longer than all the rest o
 answered here. Anything else, and any error, goes to the full command line.
 """
 
-import io
 import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+
+from farm.cli.streams import STREAMS
 
 _TIMEOUT = 0.3
 
 
 def main() -> None:
     """Run the command that the process's arguments name."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # Names and chat can hold any character; a file or pipe on Windows takes only its code page.
-        sys.stdout.reconfigure(errors="backslashreplace")
-    try:
+    with STREAMS.guards():
         if not quick_status(sys.argv[1:]):
             from farm.cli.main import app
 
             app(prog_name="farm")
-    finally:
-        _flush_errors()
 
 
 def quick_status(words: Sequence[str]) -> bool:
@@ -52,21 +48,8 @@ def _print_status(config: Path, *, as_json: bool) -> bool:
             status = client.request("status", timeout=_TIMEOUT)
     except (ConfigError, NoFarmError, RequestError):
         return False
-    try:
-        if as_json:
-            print_json(status)
-        else:
-            show(render_status(status))
-        sys.stdout.flush()
-    except BrokenPipeError:
-        sys.stdout = io.StringIO()
-        raise SystemExit(1) from None
+    if as_json:
+        print_json(status)
+    else:
+        show(render_status(status))
     return True
-
-
-def _flush_errors() -> None:
-    """Flush standard error. Python would exit with 120 over a log line that it could not write."""
-    try:
-        sys.stderr.flush()
-    except OSError:
-        sys.stderr = io.StringIO()

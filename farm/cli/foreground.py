@@ -1,4 +1,4 @@
-"""Runs a farm in this process, with its log and its signals."""
+"""Runs a farm in this process, with its signals."""
 
 import os
 import signal
@@ -12,7 +12,9 @@ from farm.app import Farm
 from farm.behaviours.loading import load_behaviours
 from farm.cli.conventions import Exit, fail, refusing
 from farm.cli.garbage import keep_collections_short
+from farm.cli.log import log_status
 from farm.cli.output import print_error
+from farm.cli.streams import STREAMS
 from farm.config.load import load_config
 from farm.config.model import Config
 from farm.control.lock import StartError
@@ -62,10 +64,11 @@ class Foreground:
         if sys.platform != "win32":
             signal.signal(signal.SIGHUP, self._on_hangup)
         with refusing(StartError):
-            farm = Farm(config, os.environ, retry_failed=retry_failed, load=load)
+            farm = Farm(config, os.environ, retry_failed=retry_failed, load=load, log_status=log_status)
         keep_collections_short()
         with farm:
             yield farm
+            STREAMS.hurried |= self.cut_short(farm)
             print_error(f"logging off; Ctrl-C {'again' if self._interrupted else 'twice'} exits at once")
         if farm.failure:
             fail(farm.failure)
@@ -97,11 +100,9 @@ class Foreground:
         os.close(nowhere)
 
     def _on_signal(self, number: int, _frame: object) -> None:
-        # A handler runs between any two steps of the main thread, so it must take no lock.
+        # A handler runs between any two steps of the main thread, so it may take only reentrant locks.
         if self._interrupted and number == signal.SIGINT:
-            with suppress(OSError):
-                if os.isatty(1):
-                    os.write(1, _SHOW_CURSOR)
-                os.write(2, b"\nexiting without waiting for the logoff\n")
+            cursor = _SHOW_CURSOR if os.isatty(2) else b""
+            STREAMS.drain(cursor + b"\nexiting without waiting for the logoff\n")
             os._exit(Exit.FAILED)
-        self._interrupted = True
+        self._interrupted = STREAMS.hurried = True

@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from rich import box
 from rich.console import Console, RenderableType
@@ -69,9 +69,8 @@ def print_json(value: object) -> None:
 
 
 def print_error(*lines: str) -> None:
-    """Print each as one line on standard error, if that can be written."""
-    with suppress(OSError):
-        sys.stderr.write("".join(printable(line) + "\n" for line in lines))
+    """Print each as one line on standard error."""
+    sys.stderr.write("".join(printable(line) + "\n" for line in lines))
 
 
 def for_the_shell(*words: str) -> str:

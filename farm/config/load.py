@@ -8,7 +8,7 @@ from pathlib import Path
 from farm.config.accounts import Layers, TooManyAccountsError, merge_accounts, read_layers
 from farm.config.allegiances import read_allegiances
 from farm.config.fellowships import read_fellowships, warn_of_overruled_options
-from farm.config.files import read_config, state_dir_from
+from farm.config.files import beside, read_config, state_dir_from
 from farm.config.model import Config, FarmSettings
 from farm.config.passwords import Passwords
 from farm.config.problems import ConfigError, Findings, Problem
@@ -119,6 +119,7 @@ def read_declared(
     config = Config(
         path=path,
         state_dir=state_dir_from(farm.values.state_dir, path),
+        log_file=beside(path, farm.values.log_file) if farm.values.log_file else None,
         metrics_detail=farm.values.metrics_detail or ("full" if few else "basic"),
         servers=servers,
         accounts=accounts,

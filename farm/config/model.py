@@ -308,4 +308,5 @@ class Config(FarmSettings):
     accounts: Mapping[str, AccountConfig]
     fellowships: Mapping[str, FellowshipConfig]
     allegiances: Mapping[str, AllegianceConfig] = field(default_factory=dict)
+    log_file: Path | None = None
     warnings: tuple[str, ...] = ()

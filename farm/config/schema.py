@@ -21,6 +21,9 @@ class FarmTable(Table, FarmSettings, frozen=True):
         "The folder for history, control keys and the lock. Default: `farm.state` for `farm.toml`.",
     ] = None
     secrets: Annotated[Text | None, 'A TOML file of `label = "password"` lines.'] = None
+    log_file: Annotated[
+        Text | None, "A file that gets a copy of the log of `farm run`, and is rotated. Default: none."
+    ] = None
     metrics_detail: Annotated[
         Literal["basic", "full"] | None,
         ANY_CASE,

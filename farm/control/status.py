@@ -23,6 +23,9 @@ def read_status(live: LiveState, now: float) -> dict[str, Any]:
         account.update(_readings(accounts.get(account["account"]) or AccountFigures()))
     journal = live.journal
     answer["history"] = {"problem": journal.obstacle, "queued": journal.queued, "dropped": journal.dropped}
+    answer["log"] = to_json(live.log_status())
+    answer["stalled_seconds"] = int(live.turn_seconds) if (stalled := live.stalled) else None
+    answer["ready"] &= not stalled
     return answer
 
 

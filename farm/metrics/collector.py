@@ -148,6 +148,7 @@ class Farm:
             "coordinator": len(self.live.coordinator_inbox or ()),
             "accounts": sum(len(figures.inbox or ()) for figures in self.live.accounts.values()),
             "history": self.live.journal.queued,
+            "log": self.live.log_status().queued,
         }
 
     @property
@@ -157,6 +158,7 @@ class Farm:
             "coordinator": 0 if inbox is None else inbox.refused,
             "accounts": self.live.orders_refused,
             "history": self.live.journal.dropped,
+            "log": self.live.log_status().dropped,
         }
 
     @property
@@ -198,7 +200,16 @@ BEHAVIOUR: tuple[Series[BehaviourFigures], ...] = (
     Gauge("value", "What it has gauged itself.", lambda b: b.gauges, "name"),
 )
 FARM: tuple[Series[Farm], ...] = (
-    Gauge("ready", "1 if every wanted account and fellowship is as wanted.", lambda f: f.status.ready),
+    Gauge(
+        "ready",
+        "1 if every wanted account and fellowship is as wanted.",
+        lambda f: f.status.ready and not f.live.stalled,
+    ),
+    Gauge(
+        "dispatcher_stalled_seconds",
+        "How long the dispatcher has been in its present turn.",
+        lambda f: f.live.turn_seconds,
+    ),
     Gauge("accounts", "Accounts in each state.", lambda f: f.states, "state"),
     Gauge(
         "accounts_wanted",

@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 
 from farm.history.journal import Journal
 from farm.model.phase import Phase
-from farm.model.status import FarmStatus, FellowshipPhase
+from farm.model.status import FarmStatus, FellowshipPhase, LogStatus
 from farm.runtime.counters import SessionCounters
 from farm.runtime.login.lifecycle import PhaseChanged
 from farm.runtime.signals import Stamped
@@ -87,6 +87,16 @@ class Queue(Protocol):
     def __len__(self) -> int: ...
 
 
+class Turns(Protocol):
+    """The dispatcher."""
+
+    @property
+    def turn_seconds(self) -> float: ...
+
+    @property
+    def stuck(self) -> bool: ...
+
+
 @dataclass
 class AccountFigures:
     """One account's figures, kept for as long as it is in the config."""
@@ -139,8 +149,10 @@ class _AccountSet(NamedTuple):
 class LiveState:
     """Holds the figures that metrics and status read. Only the dispatcher's thread writes to it."""
 
-    def __init__(self, labels: Iterable[str]) -> None:
+    def __init__(self, labels: Iterable[str], log_status: Callable[[], LogStatus] = LogStatus) -> None:
         self.status = FarmStatus()
+        self.log_status = log_status
+        self.dispatcher: Turns | None = None
         self.fellowships: Mapping[str, FellowshipFigures] = {}
         self.tick_duration = Histogram(0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.5)
         self.tick_lateness = Histogram(0.001, 0.0025, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1, 0.25, 1.0)
@@ -155,6 +167,15 @@ class LiveState:
         self.journal = Journal(wake=lambda: None)
         """An empty one, until history has started."""
         self._account_set = _AccountSet({label: AccountFigures() for label in labels}, Counter())
+
+    @property
+    def stalled(self) -> bool:
+        """Whether the dispatcher has stopped giving turns, so that all else here is out of date."""
+        return self.dispatcher is not None and self.dispatcher.stuck
+
+    @property
+    def turn_seconds(self) -> float:
+        return self.dispatcher.turn_seconds if self.dispatcher else 0.0
 
     @property
     def accounts(self) -> Mapping[str, AccountFigures]:

@@ -276,6 +276,18 @@ class Tell(Event):
         return f"{self.sender} tells: {self.text}"
 
 
+@event("tells_left_out", stored=True)
+class TellsLeftOut(Event):
+    """Tells have come faster than history stores them. Behaviours and listeners still had each."""
+
+    sender: str | None
+    """None if it was many senders together that passed a limit."""
+    count: int
+
+    def summary(self) -> str:
+        return f"{counted(self.count, 'more tell')} from {self.sender or 'many senders'}, not stored"
+
+
 @event("level", stored=True, hook="on_level")
 class Level(Event):
     """A character's level has changed while it played."""

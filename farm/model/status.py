@@ -146,6 +146,15 @@ class FellowshipStatus:
 
 
 @dataclass(frozen=True)
+class LogStatus:
+    """How the log stands: why it loses lines, how many wait, and how many it has lost."""
+
+    problem: str | None = None
+    queued: int = 0
+    dropped: int = 0
+
+
+@dataclass(frozen=True)
 class FarmStatus:
     """How the whole farm stands. Before the first plan, nothing is known and it is not ready."""
 

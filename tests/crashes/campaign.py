@@ -24,6 +24,7 @@ _TRIALS = (
     (Moment.FIRST_SCHEMA,),
     (Moment.READY, Moment.READY),
     (Moment.READY,),
+    (Moment.BLOCKED,),
 )
 
 

@@ -5,7 +5,7 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -20,7 +20,7 @@ from tests.crashes.rigged import LAST_WORDS
 from tests.crashes.upgrading import CURRENT, LATER
 from tests.crashes.witness import TIMEOUT, Witness
 from tests.farm.history.specimen import SPECIMENS
-from tests.processes import ENVIRONMENT, FARM
+from tests.processes import ENVIRONMENT, FARM, full_pipe
 
 RIGGED = [sys.executable, "-m", "tests.crashes.rigged"]
 ROOT = Path(__file__).parents[2]
@@ -36,6 +36,7 @@ class Moment(StrEnum):
     READY = "while ready"
     AT_CAP = "while ready, at max_sessions"
     STOPPING = "while logging off"
+    BLOCKED = "by SIGTERM, its output blocked"
 
 
 _RIGGED_FOR = {Moment.FIRST_SCHEMA: "migration", Moment.BACKUP: "backup", Moment.UPGRADE: "migration"}
@@ -76,6 +77,7 @@ class Trial:
         self._before = self._original = Remains()
         self._process = None
         self._killed_at = None
+        self._pipes = ExitStack()
 
     def run(self, port):
         self._folder.mkdir()
@@ -97,6 +99,7 @@ class Trial:
             if self._process:
                 self._process.kill()
                 self._process.wait()
+            self._pipes.close()
         return self.outcome
 
     def _live_and_die(self, moment):
@@ -106,7 +109,7 @@ class Trial:
         elif moment is Moment.START_UP:
             kill.place = self._kill_start_up()
         else:
-            self._start()
+            self._start(blocked=moment is Moment.BLOCKED)
             self._await(self._listening)
             rng = Random(f"{self._seed}/{len(self.outcome.kills)}")
             witness = Witness(self._state, self.crowd, self._before.desired, rng)
@@ -115,7 +118,8 @@ class Trial:
             finally:
                 self._process.kill()
                 witness.finish()
-        self._expect(self._process.wait(TIMEOUT) == -signal.SIGKILL, "the farm ended before its kill")
+        code = self._process.wait(TIMEOUT)
+        self._expect(code == (0 if moment is Moment.BLOCKED else -signal.SIGKILL), f"the farm exited {code}")
         self.outcome.kills.append(kill)
         remains = examine(self._database)
         self._judge_file(remains, moment)
@@ -150,7 +154,10 @@ class Trial:
             with Client(self._state, TIMEOUT) as client:
                 self._await(lambda: _formed(client.request("status")), within=READY_TIMEOUT)
             time.sleep(0.5 + 2 * delay)
-        if moment is Moment.STOPPING:
+        if moment is Moment.BLOCKED:
+            self._process.terminate()
+            self._process.wait(TIMEOUT)
+        elif moment is Moment.STOPPING:
             self._process.terminate()
             time.sleep(self._rng.uniform(0, 0.5))
         elif on_cue:
@@ -221,9 +228,10 @@ class Trial:
             self.outcome.faults.append(fault)
         return met
 
-    def _start(self, *rigging):
+    def _start(self, *rigging, blocked=False):
         flags = [*rigging, *["--later"] * self._upgrades]
-        with (self._folder / "log").open("a") as log:
+        with (self._folder / "log").open("a") as file:
+            log = self._pipes.enter_context(full_pipe())[1] if blocked else file
             self._process = subprocess.Popen(
                 [*RIGGED, *flags] if flags else [*FARM, "run"],
                 cwd=self._folder,

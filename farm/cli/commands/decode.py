@@ -60,7 +60,7 @@ def _print_messages(decoder: Decoder, *, as_json: bool) -> None:
             print_json(report(item))
         else:
             print_line(as_line(report(item)))
-    # The summary comes last even where both streams share a pipe, and Typer gets to see a closed one.
+    # The summary comes last even where both streams share a pipe.
     sys.stdout.flush()
 
 

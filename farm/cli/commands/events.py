@@ -127,8 +127,6 @@ def history(
         print_error(str(error))
     except HistoryError as error:
         refuse(str(error))
-    # Typer ends quietly on a closed pipe, but only if it is met here and not as the interpreter exits.
-    sys.stdout.flush()
 
 
 def _kinds_in(written: Iterable[str], known: Sequence[str]) -> list[str]:

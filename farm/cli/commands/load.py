@@ -188,7 +188,6 @@ def _deliver(report: Report, path: Path, *, as_json: bool) -> bool:
         print_json(report.model_dump(mode="json"))
     else:
         show(render_report(report))
-    sys.stdout.flush()
     print_error(news)
     return written
 

@@ -1,16 +1,18 @@
 """`farm run`: a farm in the foreground."""
 
 import logging
+from pathlib import Path
 from typing import Annotated
 
 import structlog
 import typer
 
-from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, JsonFlag, fail, flag, seconds_in
+from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, JsonFlag, fail, flag, refuse, seconds_in
 from farm.cli.foreground import Foreground, config_to_run
-from farm.cli.log import start_logging
+from farm.cli.log import log_to_file, start_logging
 from farm.cli.output import print_json, show
 from farm.cli.views.status import failures, render_status, unmet
+from farm.config.files import make_state_dir
 
 app = typer.Typer()
 log = structlog.get_logger()
@@ -33,12 +35,20 @@ def run(
     ] = False,
     as_json: JsonFlag = False,
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Log every change of state.")] = False,
+    log_file: Annotated[
+        Path | None, flag("FILE", "Log to this file as well, and rotate it. Default: log_file in [farm].")
+    ] = None,
 ) -> None:
     """Run the farm in the foreground. Ctrl-C logs everyone off, and SIGHUP reloads the config."""
     seconds = seconds_in(timeout)
-    loaded = config_to_run(config)
     start_logging(logging.DEBUG if verbose else logging.INFO)
+    if log_file:
+        # Before the config is read: a service has no other place to say what is wrong with that.
+        _open_log(log_file, "--log-file")
+    loaded = config_to_run(config)
     foreground = Foreground()
+    if loaded.log_file and not log_file:
+        _open_log(loaded.log_file, f"{config}: farm.log_file", loaded.state_dir)
     with foreground.running(loaded, retry_failed=retry_failed) as farm:
         log.info(
             "started", accounts=len(loaded.accounts), state=str(loaded.state_dir), metrics=farm.metrics_url
@@ -54,3 +64,12 @@ def run(
             show(render_status(status))
     if judged and not status["ready"]:
         fail(*(failures(status) or ["the farm did not become ready", *unmet(status)]))
+
+
+def _open_log(path: Path, place: str, state_dir: Path | None = None) -> None:
+    try:
+        if path.parent == state_dir:
+            make_state_dir(path.parent)
+        log_to_file(path)
+    except OSError as error:
+        refuse(f"{place}: cannot write to {path}: {error.strerror}; name a file in a folder of your own")

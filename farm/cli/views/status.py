@@ -32,7 +32,7 @@ _LASTING_FAILURES = ("wrong password", "banned", "booted")
 
 def render_status(status: Status) -> RenderableType:
     """The summary, the accounts, the fellowships with their empty seats, and the allegiances."""
-    parts: list[RenderableType] = [summary(status), *_history_notes(status)]
+    parts: list[RenderableType] = [summary(status), *_queue_notes(status)]
     if accounts := status["accounts"]:
         headings = ("Account", "State", "Character", "Level", "Fellowship", "Reason")
         parts += ["", table(headings, map(_account_row, accounts))]
@@ -74,6 +74,8 @@ def render_overview(status: Status, note: str = "") -> RenderableType:
 
 def summary(status: Status) -> Text:
     """One line, such as `Ready: 36 of 36 in the world, 4 of 4 fellowships formed`."""
+    if stall := _stall(status):
+        return cell(f"Stalled: {stall}", _BAD)
     accounts = Counter(account["state"] for account in status["accounts"] if account["wanted"])
     fellowships = Counter(each["state"] for each in status["fellowships"] if each["state"] != "idle")
     counts = [f"{accounts['in_world']} of {accounts.total()} in the world"]
@@ -102,6 +104,8 @@ def failures(status: Status) -> list[str]:
 
 def unmet(status: Status) -> list[str]:
     """A line for each thing that keeps the farm from being ready."""
+    if stall := _stall(status):
+        return [stall]
     if status["stopping"]:
         return ["the farm is stopping"]
     if status["ready"]:
@@ -120,14 +124,24 @@ def unmet(status: Status) -> list[str]:
     return lines
 
 
-def _history_notes(status: Status) -> list[Text]:
+def _queue_notes(status: Status) -> list[Text]:
     # A farm that was started before an upgrade of acfarm may not report this.
-    history, notes = status.get("history", {}), []
+    history, log, notes = status.get("history", {}), status.get("log", {}), []
     if problem := history.get("problem"):
         notes.append(f"History is not being written: {problem} (events waiting: {history['queued']})")
     if dropped := history.get("dropped"):
         notes.append(f"Events lost from history since the farm started: {dropped}")
+    if problem := log.get("problem"):
+        notes.append(f"The log is not being written: {problem} (lines waiting: {log['queued']})")
+    if dropped := log.get("dropped"):
+        notes.append(f"Lines lost from the log since the farm started: {dropped}")
     return [cell(note, _BAD) for note in notes]
+
+
+def _stall(status: Status) -> str | None:
+    if (seconds := status.get("stalled_seconds")) is None:
+        return None
+    return f"the farm has served no session for {seconds} s, so its states are out of date; restart it"
 
 
 def _verdict(status: Status) -> Text:

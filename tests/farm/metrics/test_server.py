@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from farm.app import Farm
+from farm.cli.views.status import summary, unmet
 from farm.config.load import load_config
 from farm.control.lock import StartError
 from farm.planning.planner import Planner
@@ -80,6 +81,17 @@ def test_healthz_is_503_once_the_dispatcher_is_stuck(blocked, monkeypatch):
     assert get(blocked, "/healthz") == (200, "ok\n")
     monkeypatch.setattr("actors.dispatcher.STUCK_AFTER", 0.0)
     assert get(blocked, "/healthz") == get(blocked, "/readyz") == (503, "the dispatcher is stuck\n")
+
+
+def test_status_and_metrics_say_that_the_dispatcher_has_stalled(blocked, monkeypatch):
+    assert (blocked.status()["ready"], blocked.status()["stalled_seconds"]) == (True, None)
+    monkeypatch.setattr("actors.dispatcher.STUCK_AFTER", 0.0)
+    status, (_, text) = blocked.status(), get(blocked, "/metrics")
+    assert not status["ready"]
+    assert summary(status).plain.startswith("Stalled: the farm has served no session for ")
+    assert unmet(status)[0].startswith("the farm has served no session")
+    assert "\nfarm_ready 0.0\n" in text
+    assert float(text.partition("\nfarm_dispatcher_stalled_seconds ")[2].split()[0]) > 0
 
 
 def test_healthz_is_503_once_the_farm_has_failed(farm, monkeypatch):
