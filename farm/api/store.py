@@ -51,6 +51,17 @@ class Store(MutableMapping[str, Any]):
     def __repr__(self) -> str:
         return f"Store({self._values})"
 
+    def clear(self) -> None:
+        with self._lock:
+            self._values.clear()
+            self.save(timeout=0)
+
+    def update(self, other: Any = (), /, **more: object) -> None:  # noqa: ANN401 - whatever a dict takes
+        """Set several keys as one change, of which a crash keeps all or nothing."""
+        with self._lock:
+            self._values.update(dict(other, **more))
+            self.save(timeout=0)
+
     def save(self, timeout: float = 5.0) -> bool:
         """Write it now, with any change inside a list or dict, and return whether it is on disk in time."""
         with self._lock:

@@ -151,7 +151,7 @@ class Hosted:
             self._stop()
         elif self._behaviour is None:
             self._run("on_start", self._start, fatal=True)
-            self._run("on_enter_world", self._catch_up)
+            self._run("on_enter_world", self._catch_up, counted=False)
         elif timer := self._next_timer():
             self._fire(timer)
         elif event := self._mailbox.next_event():
@@ -222,7 +222,9 @@ class Hosted:
         if inspect.getattr_static(self._behaviour, name, None) is not vars(Behaviour).get(name):
             self._run(name, lambda: getattr(self._behaviour, name)(self._bot, *event))
 
-    def _run(self, hook: str, call: Callable[[], object], *, fatal: bool = False) -> None:
+    def _run(
+        self, hook: str, call: Callable[[], object], *, fatal: bool = False, counted: bool = True
+    ) -> None:
         if self._ended or self._mailbox.interrupted:
             return
         began = time.monotonic()
@@ -230,8 +232,9 @@ class Hosted:
         error = _outcome_of(call)
         unsaved = _outcome_of(partial(self._save, 0))
         error = error or unsaved
-        self._calls += 1
-        self._seconds += time.monotonic() - began
+        if counted:
+            self._calls += 1
+            self._seconds += time.monotonic() - began
         with self._condition:
             self._call = None
             if isinstance(error, SystemExit):

@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from importlib import import_module, invalidate_caches
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
-from importlib.util import module_from_spec, resolve_name, spec_from_file_location
+from importlib.util import find_spec, module_from_spec, resolve_name, spec_from_file_location
 from itertools import count
 from pathlib import Path
 from types import ModuleType
@@ -34,9 +34,8 @@ def import_named(name: str, config_folder: Path) -> ModuleType:
 
 
 def forget_files() -> None:
-    """Have every file run anew at its next import, as in a new process."""
-    while _folders:
-        _folders.popitem()[1].close()
+    """Have every file run anew at its next import, as in a new process. Running code keeps what it has."""
+    _folders.clear()
 
 
 def _folder(path: Path, config_folder: Path) -> "_Folder":
@@ -47,8 +46,15 @@ def _folder(path: Path, config_folder: Path) -> "_Folder":
     return _folders[key]
 
 
-def _is_installed(name: str) -> bool:
-    return name in sys.modules or any(finder.find_spec(name, None) for finder in sys.meta_path)
+def _is_installed(name: str, places: Sequence[str] = ()) -> bool:
+    """Whether Python finds it unaided. A plain folder in one of `places` does not count."""
+    if name in sys.modules:
+        return True
+    if (spec := find_spec(name)) is None or spec.origin:
+        return spec is not None
+    return any(
+        str(Path(each).resolve().parent) not in places for each in spec.submodule_search_locations or ()
+    )
 
 
 class _Folder:
@@ -85,7 +91,9 @@ class _Folder:
             imported = getattr(sys.modules.get(top), "__file__", None)
             here = not (imported and Path(imported).resolve() == Path(beside.origin).resolve())
         else:
-            here = not _is_installed(top) and PathFinder.find_spec(top, self._places) is not None
+            here = (
+                not _is_installed(top, self._places) and PathFinder.find_spec(top, self._places) is not None
+            )
         return f"{self._name}.{name}" if here else name
 
     def find_spec(self, name: str, path: Sequence[str] | None, _target: object = None) -> ModuleSpec | None:
@@ -111,11 +119,6 @@ class _Folder:
             if sys.modules.pop(name, None) and package in sys.modules:
                 vars(sys.modules[package]).pop(attribute, None)
         return True
-
-    def close(self) -> None:
-        sys.meta_path.remove(self)
-        for name in [name for name in sys.modules.copy() if name.partition(".")[0] == self._name]:
-            del sys.modules[name]
 
     def _import(
         self,

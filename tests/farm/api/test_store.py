@@ -34,6 +34,8 @@ def test_save_says_whether_the_latest_change_is_on_disk():
     commits = []
     store = Store("{}", lambda _, on_commit: commits.append(on_commit))
     store.update(a=1, b=2)
+    store.clear()
+    assert len(commits) == 2
     commits[0]()
     assert not store.save(0)
     commits[1]()

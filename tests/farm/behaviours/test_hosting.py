@@ -242,6 +242,7 @@ def test_the_farm_serves_each_behaviours_figures(tmp_path):
         with Farm(load_config(write_farm(tmp_path, server.port, accounts, code), environ), environ) as farm:
             labels = 'account="orla",behaviour="mine.py:Busy'
             wanted = [
+                f'farm_behaviour_events_dropped_total{{{labels}"}} 0.0',
                 f'farm_behaviour_errors_total{{{labels}"}} 1.0',
                 f'farm_behaviour_state{{{labels}",state="running"}} 1.0',
                 f'farm_behaviour_counted_total{{{labels}",name="stays"}} 1.0',

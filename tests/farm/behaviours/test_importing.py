@@ -36,7 +36,12 @@ def run(tmp_path):
         "def get():\n    import ledger\n    return ledger.N",
     ],
 )
-def test_a_module_beside_a_behaviour_is_imported_and_its_edit_is_taken_up(write, run, code):
+@pytest.mark.parametrize("on_the_path", [False, True], ids=["farm", "pytest"])
+def test_a_module_beside_a_behaviour_is_imported_and_its_edit_is_taken_up(
+    write, run, code, on_the_path, monkeypatch, tmp_path
+):
+    if on_the_path:
+        monkeypatch.syspath_prepend(tmp_path)
     write({"two.py": code, "between.py": "from ledger import N", "other.py": ""})
     write({"ledger.py": "N = 1", "books/ledger.py": "N = 1"})
     first, other = run("two.py"), run("other.py")
