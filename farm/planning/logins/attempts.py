@@ -67,7 +67,7 @@ class Attempts:
             self.setback, self._in_use_errors = None, 0
             # The server gives an account to one session. A login that never got that far is not gone.
             for other in others:
-                if other.has_the_account and other.holds(agenda.now):
+                if other.has_the_account and not other.taken_from and other.holds(agenda.now):
                     other.held_until = other.ours_until = -inf
                     self._ledger.store(other, agenda)
         if snapshot.phase is Phase.IN_WORLD and agenda.now - snapshot.since >= STABLE_AFTER:

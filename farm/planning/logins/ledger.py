@@ -60,6 +60,8 @@ class Login:
     has_the_account: bool = False
     stalled: bool = False
     """Whether the server has been silent or unwatched since, which has put `held_until` off."""
+    taken_from: str = ""
+    """The name that it had before another account reused its port. Either may be the one that lives."""
     reused_since: float = inf
     reuses: int = 0
     """The attempts from its port since the server was last silent."""
@@ -129,7 +131,9 @@ class Ledger:
             opened_at=agenda.now,
         )
         if reused:
-            login.name, login.reuses = bot.config.login.lower(), login.reuses + 1
+            if login.name != (name := bot.config.login.lower()):
+                login.name, login.taken_from = name, login.taken_from or login.name
+            login.reuses += 1
             login.reused_since = min(login.reused_since, agenda.now)
         else:
             self._logins.append(login)
@@ -154,13 +158,14 @@ class Ledger:
             # The port was reused, and the earlier session on it may be what kept this login out.
             if ending.unanswered_but_heard:
                 held = ours = max(held, login.lingers)
+                login.name, login.taken_from = login.taken_from or login.name, ""
             elif ending.leftover is Leftover.NOTHING:
                 login.origin = None
             elif half_open:
                 ours = -inf
         else:
             login.held_until = login.ours_until = -inf
-            login.lingers, login.reused_since = 0.0, inf
+            login.lingers, login.reused_since, login.taken_from = 0.0, inf, ""
             login.has_the_account = login.stalled = False
         login.held_until = max(login.held_until, ending.at + held)
         login.ours_until = max(login.ours_until, ending.at + ours)

@@ -183,3 +183,14 @@ def test_the_cap_holds_when_the_farm_is_killed_during_a_stall(rig, config, downt
     freeze(rig.start(config, server="max_sessions = 2"), 120)
     all_in_the_world(rig, 2, within=200)
     assert max(seen) == 2
+
+
+def test_a_session_whose_port_another_account_has_tried_still_counts(rig):
+    seen = watch_sessions(rig)
+    rig.start(hands(2), server="max_sessions = 2").run_until_ready()
+    rig.crash()
+    others = hands(3).replace('"h{', '"other{')
+    rig.start(others, server="max_sessions = 2").run_for(5)
+    rig.reload(others, server="max_sessions = 3")
+    all_in_the_world(rig, 3)
+    assert max(seen) == 3
