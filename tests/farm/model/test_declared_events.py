@@ -7,7 +7,8 @@ import pytest
 
 from farm import api
 from farm.api.link import kind_of
-from farm.behaviours.hosted import Hosted
+from farm.behaviours.hosted import Hosted, Services
+from farm.behaviours.timers import TimerClock
 from farm.history.queries import StoredEvent, summarize
 from farm.model import views
 from farm.model.commands.chat import CHANNELS
@@ -59,7 +60,7 @@ def test_a_new_event_takes_only_its_declaration_and_its_publish(rig, looted):
         "h01",
         Mock(cls=Looter),
         threading.Condition(),
-        lambda _request, respond: respond.result({"results": [snapshot]}),
+        Services(lambda _request, respond: respond.result({"results": [snapshot]}), Mock(), TimerClock()),
         Mock(),
     )
     hosted.step()
