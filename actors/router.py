@@ -3,8 +3,8 @@
 import json
 import threading
 import time
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, cast
 
@@ -18,12 +18,16 @@ from farm.behaviours.loading import Recipes, load_behaviours
 from farm.config.load import load_config
 from farm.config.model import Config
 from farm.config.problems import ConfigError, Findings
+from farm.config.time_limit import load_in_time
+from farm.control.client import ORDER_TIMEOUT
 from farm.control.protocol import BAD_REQUEST, FAILED, VERSION, RequestError, result_of
 from farm.control.requests import Request, Responder
 from farm.requests.holds import Reload
 from farm.requests.verbs import parse_verb
 
-RELOAD_TIMEOUT = 60.0
+MAX_RELOADS = 8
+"""How many may be under way or wait their turn."""
+_TOO_MANY = "the farm has too many requests waiting; try again later"
 _FIXED_AT_START = ("state_dir", "metrics", "metrics_detail", "keep_history", "log_file")
 
 log = structlog.get_logger()
@@ -31,7 +35,7 @@ log = structlog.get_logger()
 
 @dataclass
 class Router:
-    """Does on the caller's thread whatever may block, so that the coordinator gets only checked requests."""
+    """Checks requests, so that the coordinator gets only sound ones. Each reload has a thread."""
 
     first_config: Config
     environ: Mapping[str, str] = field(repr=False)
@@ -42,6 +46,7 @@ class Router:
     stop: Callable[[], None]
     configure_behaviours: Callable[[Recipes], None]
     _reloading: threading.Lock = field(default_factory=threading.Lock, init=False)
+    _room: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(MAX_RELOADS), init=False)
 
     def handle(self, request: Request, respond: Responder) -> None:
         """Answer a request or pass it on. Any thread may call this but the dispatcher's."""
@@ -50,28 +55,27 @@ class Router:
         elif request.command == "stop":
             self.stop()
             respond.result({})
-        else:
-            self._forward(request, respond)
-
-    def _forward(self, request: Request, respond: Responder) -> None:
-        try:
-            if request.command == "reload":
-                # Of two reloads at once, the later reading must be the later to arrive.
-                with self._reloading:
-                    reload = self._read_again()
-                    respond = self._then_configure(respond, recipes_of(reload.config, idle=self.idle))
-                    self.coordinator.tell(Asked(reload, respond, request.deadline))
-            else:
+        elif request.command != "reload":
+            with _refusals(respond):
                 verb = parse_verb(request.command, request.arguments)
                 self.coordinator.tell(Asked(verb, respond, request.deadline))
-        except ConfigError as error:
-            respond.error(BAD_REQUEST, str(error))
-        except RequestError as error:
-            respond.error(error.code, str(error))
-        except InboxFullError:
-            respond.error(FAILED, "the farm has too many requests waiting; try again later")
-        except pykka.ActorDeadError:
-            respond.error(FAILED, "the farm is stopping")
+        elif self._room.acquire(blocking=False):
+            threading.Thread(target=self._reload, args=(request, respond), name="reload", daemon=True).start()
+        else:
+            respond.error(FAILED, _TOO_MANY)
+
+    def _reload(self, request: Request, respond: Responder) -> None:
+        try:
+            # Of two reloads at once, the later reading must be the later to arrive.
+            with _refusals(respond), self._reloading:
+                reload = self._read_again()
+                respond = self._then_configure(respond, recipes_of(reload.config, idle=self.idle))
+                self.coordinator.tell(Asked(reload, respond, request.deadline))
+        except Exception:
+            log.exception("a command failed", command=request.command)
+            respond.error(FAILED, "the farm could not reload; its log says why")
+        finally:
+            self._room.release()
 
     def _then_configure(self, respond: Responder, recipes: Recipes) -> Responder:
         """Wrap `respond` so that the behaviours follow a reload, once the coordinator has taken it."""
@@ -99,14 +103,29 @@ class Router:
 
     def reload(self) -> None:
         """Reload as a request would, and log how that went."""
-        request = Request(version=VERSION, command="reload", deadline=time.time() + RELOAD_TIMEOUT)
+        request = Request(version=VERSION, command="reload", deadline=time.time() + ORDER_TIMEOUT)
         self.handle(request, Responder(None, _log_reload))
+
+
+@contextmanager
+def _refusals(respond: Responder) -> Iterator[None]:
+    """Answer with the reason if the block cannot pass its request on."""
+    try:
+        yield
+    except ConfigError as error:
+        respond.error(BAD_REQUEST, str(error))
+    except RequestError as error:
+        respond.error(error.code, str(error))
+    except InboxFullError:
+        respond.error(FAILED, _TOO_MANY)
+    except pykka.ActorDeadError:
+        respond.error(FAILED, "the farm is stopping")
 
 
 def recipes_of(config: Config, *, idle: bool) -> Recipes:
     """Load the behaviours that a config names, of which an idle farm runs none. Raises `ConfigError`."""
     findings = Findings()
-    recipes = {} if idle else load_behaviours(config, findings)
+    recipes = {} if idle else load_in_time(load_behaviours, config, findings)
     findings.raise_errors(config.path)
     return recipes
 

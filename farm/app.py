@@ -22,7 +22,7 @@ from actors.behaviour import (
     figures_of,
 )
 from actors.control import Control, ControlError
-from actors.coordinator import Coordinator, Shutdown
+from actors.coordinator import STOP_TIMEOUT, Coordinator, Shutdown
 from actors.descriptors import raise_limit, shortage
 from actors.dispatcher import Dispatcher
 from actors.feed import Feed
@@ -30,12 +30,14 @@ from actors.history import History, journal_of
 from actors.load import Load
 from actors.router import Router, recipes_of
 from actors.system import SystemClock, SystemNetwork
-from farm.behaviours.hosted import Services
+from farm.behaviours.hosted import STOP_GRACE, Services
 from farm.behaviours.stores import Stores
 from farm.behaviours.timers import TimerClock
 from farm.config.model import Config
 from farm.config.problems import ConfigError
+from farm.control.finding import remember_state_dir
 from farm.control.lock import StartError, lock_state
+from farm.control.runs import Run, record_end, record_start
 from farm.control.status import read_status
 from farm.history.database import HistoryError, open_database
 from farm.history.recovery import closing_entries, last_event_id, latest_states, load_facts
@@ -46,8 +48,11 @@ from farm.metrics.live_state import LiveState
 from farm.metrics.server import MetricsServer
 from farm.model.facts import Fact, Forget, StoredHold
 from farm.model.status import LogStatus, Waiting
+from farm.planning.logins.ledger import SESSION_TIMEOUT
 from farm.planning.planner import Planner
 
+LOGOFF_DEADLINE = STOP_GRACE + STOP_TIMEOUT + 1
+"""The behaviours' time to stop and the server's to confirm. A dispatcher that runs for longer is stuck."""
 _POLL_INTERVAL = 0.01
 
 log = structlog.get_logger()
@@ -71,8 +76,10 @@ class Farm:
         timers: TimerClock | None = None,
         log_status: Callable[[], LogStatus] = LogStatus,
     ) -> None:
-        self.failure: str | None = None
-        """Why the farm stopped of its own accord."""
+        self.failures: list[str] = []
+        """Why the farm stopped of its own accord, and what failed as it stopped."""
+        self.previous_run: Run | None = None
+        """How the farm before this one on the state folder ended."""
         self.metrics_url: str | None = None
         self.feed = Feed()
         self._environ = environ
@@ -84,12 +91,14 @@ class Farm:
         self._live = LiveState(config.accounts, log_status)
         self._hosts: dict[str, Host] = {}
         self._live.read_behaviours = self.behaviour_figures = partial(figures_of, self._hosts)
-        self._stop_asked = False
+        self._stop_asked_at = inf
+        self._stranded: list[str] = []
         self._running: Dispatcher | None = None
         with ExitStack() as resources:
             try:
                 self._start(config, resources, retry_failed=retry_failed)
             except (ConfigError, HistoryError, ControlError) as error:
+                self.failures.append(str(error))
                 raise StartError(str(error)) from None
             self._resources = resources.pop_all()
 
@@ -100,18 +109,23 @@ class Farm:
         self._resources.close()
 
     @property
+    def failure(self) -> str | None:
+        """The first of `failures`."""
+        return next(iter(self.failures), None)
+
+    @property
     def stopping(self) -> bool:
-        return self._stop_asked or not self._thread.is_alive()
+        return self._stop_asked_at < inf or not self._thread.is_alive()
 
     def status(self) -> dict[str, Any]:
         """The object that `farm status --json` prints."""
         status = read_status(self._live, self._clock.now())
         add_behaviours(status, self._hosts)
-        return status | {"stopping": True, "ready": False} if self._stop_asked else status
+        return status | {"stopping": True, "ready": False} if self._stop_asked_at < inf else status
 
     def stop(self) -> None:
         """Stop the behaviours, and then log everyone off. Any thread may call this, any number of times."""
-        self._stop_asked = True
+        self._stop_asked_at = min(self._stop_asked_at, self._clock.now())
         if self._load:
             self._load.stop(block=False)
         try:
@@ -131,7 +145,7 @@ class Farm:
                 self._thread.join(_POLL_INTERVAL)
 
     def reload(self) -> None:
-        """Read the config again, on the caller's thread, and log how that went."""
+        """Have the config read again, and log how that went."""
         if self._runner:
             log.warning("a load test has no config to reload")
             return
@@ -149,6 +163,8 @@ class Farm:
 
         engine = open_database(config.state_dir)
         resources.callback(engine.dispose)
+        if not self._idle:
+            self._record_run(config, resources)
         facts = load_facts(engine)
         closing = list(closing_entries(latest_states(engine), time.time()))
         forgotten = {
@@ -209,8 +225,30 @@ class Farm:
             target=self._dispatch, args=(dispatcher,), name="dispatcher", daemon=True
         )
         self._thread.start()
-        resources.callback(self._thread.join)
+        resources.callback(self._await_logoff)
         resources.callback(self.stop)
+
+    def _record_run(self, config: Config, resources: ExitStack) -> None:
+        if not self._runner:
+            remember_state_dir(config.path, config.state_dir)
+        self.previous_run = record_start(config.state_dir)
+        resources.callback(lambda: record_end(config.state_dir, self.failures, self._stranded))
+        for problem in self.previous_run.problems if self.previous_run else ():
+            log.warning("the last farm did not end well", problem=problem)
+
+    def _await_logoff(self) -> None:
+        """Wait for the dispatcher to end. A stuck one is left behind, so that history is still written."""
+        self._thread.join(max(0.0, self._stop_asked_at + LOGOFF_DEADLINE - self._clock.now()))
+        if stuck := self._thread.is_alive():
+            self._fail(f"ended by its deadline: the dispatcher was stuck {LOGOFF_DEADLINE:g} s into the stop")
+        for label, figures in self._live.accounts.items():
+            if snapshot := figures.snapshot:
+                ending = None if snapshot.guid else snapshot.ending
+                dropped = ending and ending.stranded and self._stop_asked_at < ending.at + SESSION_TIMEOUT
+                if dropped or (stuck and snapshot.guid):
+                    self._stranded.append(label)
+        if self._stranded:
+            log.warning("the server never confirmed the logoff", accounts=self._stranded)
 
     def _serve_metrics(self, config: Config, address: tuple[str, int], resources: ExitStack) -> None:
         collector = FarmCollector(self._live, config.metrics_detail, self._clock)
@@ -251,7 +289,7 @@ class Farm:
             self._coordinator.tell(Shutdown())
 
     def _fail(self, cause: str) -> None:
-        self.failure = self.failure or cause
+        self.failures.append(cause)
         self.stop()
 
 

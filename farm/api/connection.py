@@ -1,5 +1,6 @@
 """A script's view of a running farm."""
 
+import logging
 import os
 import time
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,9 +13,9 @@ from farm.api.link import deadline_after, kind_of, order, public_errors
 from farm.api.results import Result
 from farm.api.socket_link import SocketLink, next_event
 from farm.api.statuses import FellowshipReport, Reloaded, Status
-from farm.config.files import state_dir_of
 from farm.config.problems import ConfigError
 from farm.control.client import ORDER_TIMEOUT, REQUEST_TIMEOUT
+from farm.control.finding import find_state_dir
 from farm.control.subscriber import Subscriber
 from farm.model.events import E, Event, Missed
 
@@ -24,10 +25,11 @@ POLL_INTERVAL = 0.1
 def connect(path: str | os.PathLike[str] = "farm.toml", *, timeout: float = 0) -> "Connection":
     """Connect to the farm that runs with this config, waiting up to `timeout` seconds for one to start.
 
-    It needs no passwords. Raises `NotRunningError`, or `UsageError` if the file cannot be read.
+    It needs no passwords, and only warns of a broken config that a farm has run with. Raises
+    `NotRunningError`, or `UsageError` if the farm cannot be found without the file.
     """
     try:
-        state_dir = state_dir_of(Path(path))
+        state_dir = find_state_dir(Path(path), logging.getLogger("farm.api").warning)
     except ConfigError as error:
         raise UsageError(str(error)) from None
     give_up_at = deadline_after(timeout)

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from farm.cli.deadline import last_deadline
 from farm.cli.streams import STREAMS
 
 _TIMEOUT = 0.3
@@ -16,7 +17,7 @@ _TIMEOUT = 0.3
 
 def main() -> None:
     """Run the command that the process's arguments name."""
-    with STREAMS.guards():
+    with last_deadline.enforced(), STREAMS.guards():
         if not quick_status(sys.argv[1:]):
             from farm.cli.main import app
 
@@ -36,18 +37,20 @@ def quick_status(words: Sequence[str]) -> bool:
 
 
 def _print_status(config: Path, *, as_json: bool) -> bool:
-    from farm.cli.output import print_json, show
+    from farm.cli.output import print_error, print_json, show
     from farm.cli.views.status import render_status
-    from farm.config.files import state_dir_of
     from farm.config.problems import ConfigError
     from farm.control.client import Client, NoFarmError
+    from farm.control.finding import find_state_dir
     from farm.control.protocol import RequestError
 
+    warnings: list[str] = []
     try:
-        with Client(state_dir_of(config), _TIMEOUT) as client:
+        with Client(find_state_dir(config, warnings.append), _TIMEOUT) as client:
             status = client.request("status", timeout=_TIMEOUT)
     except (ConfigError, NoFarmError, RequestError):
         return False
+    print_error(*warnings)
     if as_json:
         print_json(status)
     else:

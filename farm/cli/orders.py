@@ -11,8 +11,8 @@ from rich.console import RenderableType
 
 from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, flag, refuse, seconds_in
 from farm.cli.output import print_error, print_json, print_line, progress, show
-from farm.config.files import state_dir_of
 from farm.control.client import ORDER_TIMEOUT, Client
+from farm.control.finding import find_state_dir
 from farm.model.commands.verb import Argument, Declaration
 
 _LONGEST_TIMEOUT = 7 * 86_400.0
@@ -105,8 +105,10 @@ def _in_seconds(arguments: Arguments) -> Arguments:
 def ask(config: Path, command: str, /, **arguments: object) -> Any:  # noqa: ANN401
     """The farm's answer to a command. Arguments that are None are left out."""
     given: dict[str, Any] = {key: value for key, value in arguments.items() if value is not None}
+    # A reload lists the config's problems itself.
+    state_dir = find_state_dir(config, (lambda _: None) if command == "reload" else print_error)
     with (
-        Client(state_dir_of(config)) as client,
+        Client(state_dir) as client,
         progress("waiting for the farm and the server"),
     ):
         waiting = given.get("wait", 0)

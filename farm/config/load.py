@@ -16,6 +16,7 @@ from farm.config.schema import FarmTable, FileTable
 from farm.config.servers import read_servers
 from farm.config.tables import Section, by_trimmed_name, read_section, settings_from
 from farm.config.targets import Directory
+from farm.config.time_limit import load_in_time
 from farm.config.timeline import warn_of_crowding
 from farm.config.values import metrics_address
 
@@ -59,7 +60,7 @@ def check_config(
     if os.path.isfile(declared.config.state_dir):  # noqa: PTH113
         findings.error("farm.state_dir", f"{declared.config.state_dir} is a file; name a folder")
     for check in checks:
-        check(declared.config, findings)
+        load_in_time(check, declared.config, findings)
     findings.raise_errors(path)
     warnings = tuple(problem.line(path) for problem in findings.problems)
     return replace(declared.config, accounts=accounts, metrics=metrics, warnings=warnings), findings.problems

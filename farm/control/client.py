@@ -130,6 +130,12 @@ def _find(state_dir: Path) -> Endpoint:
 
 
 def _not_running(state_dir: Path) -> NoFarmError:
+    from farm.control.presence import present  # noqa: PLC0415 - only a failure should pay for it
+
+    if pids := present(state_dir):
+        return NoFarmError(
+            f"the farm (pid {pids[0]}) is still starting, or just ending; `farm wait` waits for a start"
+        )
     return NoFarmError(f"no farm is running on {state_dir}; start one with `farm run`")
 
 

@@ -7,8 +7,8 @@ from filelock import FileLock, Timeout
 from farm.config.files import make_state_dir
 from farm.control.endpoint import LOCK_NAME
 
-# `is_locked` takes the lock for a moment.
-_LOCK_TIMEOUT = 0.5
+# `is_held` takes a lock for a moment.
+LOCK_TIMEOUT = 0.5
 
 
 class StartError(Exception):
@@ -24,7 +24,7 @@ def lock_state(state_dir: Path) -> FileLock:
     lock = FileLock(state_dir / LOCK_NAME, thread_local=False)
     try:
         make_state_dir(state_dir)
-        lock.acquire(timeout=_LOCK_TIMEOUT)
+        lock.acquire(timeout=LOCK_TIMEOUT)
     except Timeout:
         raise StateInUseError(
             f"{state_dir}: a farm is already running there; `farm stop` ends it, unless it is `farm load`"
@@ -36,7 +36,11 @@ def lock_state(state_dir: Path) -> FileLock:
 
 def is_locked(state_dir: Path) -> bool:
     """Whether a process holds the state folder."""
-    lock = state_dir / LOCK_NAME
+    return is_held(state_dir / LOCK_NAME)
+
+
+def is_held(lock: Path) -> bool:
+    """Whether a process has this file locked."""
     try:
         if lock.exists():
             with FileLock(lock, blocking=False):

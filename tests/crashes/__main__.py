@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from tests.crashes import campaign
+from tests.crashes import campaign, hanging
 from tests.crashes.trial import Moment
 
 
@@ -50,7 +50,9 @@ def main():
         outcomes.append(outcome)
         print(describe(outcome), *campaign.faults(outcome), sep="\n  FAULT: ", flush=True)
     summarise(outcomes)
-    if any(map(campaign.faults, outcomes)):
+    stop_faults = hanging.run(hanging.HANGS, folder)
+    print(f"{len(hanging.HANGS)} stops with code that hangs", *stop_faults, sep="\n  FAULT: ")
+    if stop_faults or any(map(campaign.faults, outcomes)):
         sys.exit(f"seed {flags.seed} found faults; the state folders and logs are in {folder}")
     shutil.rmtree(folder)
 

@@ -6,13 +6,24 @@ from typing import Annotated
 
 import typer
 
-from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, JsonFlag, fail, flag, refuse, seconds_in
+from farm.cli.conventions import (
+    DEFAULT_CONFIG,
+    ConfigFlag,
+    JsonFlag,
+    fail,
+    flag,
+    refuse,
+    refusing,
+    seconds_in,
+)
 from farm.cli.orders import Arguments, Target, ask, order
 from farm.cli.output import print_error, print_json, print_line, progress
-from farm.config.files import state_dir_of
-from farm.control.client import Client
-from farm.control.endpoint import Endpoint, read_endpoint
+from farm.control.client import Client, NoFarmError
+from farm.control.endpoint import read_endpoint
+from farm.control.finding import find_state_dir
 from farm.control.lock import is_locked
+from farm.control.presence import ask_to_stop, is_present, present
+from farm.control.runs import read_runs
 
 POLL_INTERVAL = 0.05
 DEFAULT_WAIT = "2m"
@@ -75,20 +86,19 @@ def stop(
     config: ConfigFlag = DEFAULT_CONFIG,
     timeout: Annotated[str, flag("S", "How long to wait. The farm goes on stopping afterwards.")] = "2m",
 ) -> None:
-    """Log everyone off and end the running farm. Returns when it has exited."""
+    """Log everyone off and end the running farm. Returns when it has exited, with 1 if it ended badly."""
     seconds = seconds_in(timeout)
-    state_dir = state_dir_of(config)
-    with Client(state_dir) as client:
-        client.request("stop")
+    state_dir = find_state_dir(config, print_error)
+    pid = _tell_to_stop(state_dir)
     give_up_at = time.monotonic() + seconds
     with progress("logging off"):
-        while not (gone := _has_exited(state_dir, client.endpoint)) and time.monotonic() < give_up_at:
+        while not (gone := _has_exited(state_dir, pid)) and time.monotonic() < give_up_at:
             time.sleep(POLL_INTERVAL)
     if not gone:
-        fail(
-            f"the farm (pid {client.endpoint.pid}) is still stopping after {seconds:g} s; "
-            "`farm status` shows who is left",
-        )
+        fail(f"the farm (pid {pid}) is still stopping after {seconds:g} s; `farm status` shows who is left")
+    run = {each.pid: each for each in read_runs(state_dir)}.get(pid)
+    if run and run.problems:
+        fail(f"the farm (pid {pid}) has gone, but did not end well:", *run.problems)
     print_line("stopped")
 
 
@@ -98,6 +108,27 @@ def _wait_seconds(timeout: str | None, *, wait: bool) -> float | None:
     return seconds_in(DEFAULT_WAIT if timeout is None else timeout) if wait else None
 
 
-def _has_exited(state_dir: Path, farm: Endpoint) -> bool:
-    # A supervisor may have started the next farm, and that one holds the lock now.
-    return read_endpoint(state_dir) not in {farm, None} or not is_locked(state_dir)
+def _tell_to_stop(state_dir: Path) -> int:
+    """Tell the farm to stop, even if it is still starting, and return its pid."""
+    try:
+        with Client(state_dir) as client:
+            client.request("stop")
+    except NoFarmError:
+        # A farm that listens and does not answer is suspended.
+        if not (pids := present(state_dir)) or _listener(state_dir) in pids:
+            raise
+        with refusing(OSError):
+            ask_to_stop(state_dir, pids[0])
+        return pids[0]
+    return client.endpoint.pid
+
+
+def _has_exited(state_dir: Path, pid: int) -> bool:
+    if is_present(state_dir, pid):
+        return False
+    # A farm inside another program shows only by the lock, which a supervisor's next farm may hold by now.
+    return _listener(state_dir) not in {pid, None} or not is_locked(state_dir)
+
+
+def _listener(state_dir: Path) -> int | None:
+    return endpoint.pid if (endpoint := read_endpoint(state_dir)) else None

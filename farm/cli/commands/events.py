@@ -16,12 +16,12 @@ from sqlalchemy import Engine
 from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, JsonFlag, flag, refuse, refusing, seconds_in
 from farm.cli.output import print_error, print_json, print_line, printable
 from farm.cli.views.status import Status
-from farm.config.files import state_dir_of
 from farm.config.load import load_directory
-from farm.config.problems import quoted, suggestion
-from farm.config.targets import TargetError
+from farm.config.problems import ConfigError, quoted, suggestion
+from farm.config.targets import Directory, TargetError
 from farm.control.client import Client, NoFarmError
 from farm.control.events import MISSED
+from farm.control.finding import find_state_dir, last_used, warning_of
 from farm.control.protocol import RequestError
 from farm.control.subscriber import Subscriber
 from farm.history.database import HistoryError, NoHistoryError, reading
@@ -58,12 +58,12 @@ def events(
 ) -> None:
     """Print what happens, as it happens, until Ctrl-C."""
     kinds = _kinds_in(kind or (), _KINDS)
-    state_dir = state_dir_of(config)
+    state_dir = find_state_dir(config, print_error)
     with suppress(KeyboardInterrupt):
         with Client(state_dir) as client:
             labels = {each["account"] for each in client.request("status")["accounts"]}
         if account:
-            labels = set(_picked(Subjects(load_directory(config), labels, ()), account))
+            labels = set(_picked(Subjects(_directory(config), labels, ()), account))
         width = max(map(len, labels), default=0)
         with Subscriber(state_dir, kinds) as subscriber:
             print_error(f"following the farm (pid {subscriber.endpoint.pid}); Ctrl-C ends this")
@@ -108,7 +108,7 @@ def history(
         refuse("--since must be longer ago than --until, as in --since 8h --until 2h")
     wanted = Filter(kinds=_kinds_in(kind or (), stored_kinds()), since=start, until=end)
     try:
-        with reading(state_dir_of(config)) as engine:
+        with reading(find_state_dir(config, print_error)) as engine:
             if account or fellowship:
                 subjects = _subjects(config, engine)
                 wanted = replace(wanted, accounts=_picked(subjects, account or ()))
@@ -149,10 +149,28 @@ def _subjects(
 ) -> Subjects:
     """What a target can pick: whatever the config or history knows of, and these."""
     return Subjects(
-        load_directory(config),
+        _directory(config),
         [*recorded_accounts(engine), *accounts],
         [*recorded_fellowships(engine), *fellowships],
     )
+
+
+def _directory(config: Path) -> Directory:
+    """Return the config's tags and members or, while it is broken, those of the running farm."""
+    try:
+        return load_directory(config)
+    except ConfigError as error:
+        if not last_used(config):  # or else finding the state folder has warned already
+            print_error(warning_of(error))
+    with suppress(NoFarmError, RequestError), Client(find_state_dir(config, lambda _: None)) as client:
+        status = client.request("status", timeout=STATUS_TIMEOUT)
+        accounts = status["accounts"]
+        members = {
+            name: [each["account"] for each in accounts if each["fellowship"] == name]
+            for name in (each["name"] for each in status["fellowships"])
+        }
+        return Directory({each["account"]: each["tags"] for each in accounts}, members)
+    return Directory({})
 
 
 def _row(when: str, account: str | None, kind: str, summary: str, account_width: int) -> str:
@@ -212,7 +230,7 @@ def why(
     as_json: JsonFlag = False,
 ) -> None:
     """Tell what last happened to accounts or a fellowship, and why. Needs no running farm."""
-    state_dir = state_dir_of(config)
+    state_dir = find_state_dir(config, print_error)
     try:
         with reading(state_dir) as engine:
             answers = list(_answers(engine, config, target, last, _status(state_dir)))

@@ -4,18 +4,15 @@ import logging
 from pathlib import Path
 from typing import Annotated
 
-import structlog
 import typer
 
-from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, JsonFlag, fail, flag, refuse, seconds_in
-from farm.cli.foreground import Foreground, config_to_run
-from farm.cli.log import log_to_file, start_logging
+from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail, flag, refuse, seconds_in
+from farm.cli.foreground import Foreground, StartInterrupted, config_to_run
 from farm.cli.output import print_json, show
 from farm.cli.views.status import failures, render_status, unmet
 from farm.config.files import make_state_dir
 
 app = typer.Typer()
-log = structlog.get_logger()
 
 
 @app.command(epilog="Example: farm run --until-ready --timeout 2m")
@@ -41,16 +38,25 @@ def run(
 ) -> None:
     """Run the farm in the foreground. Ctrl-C logs everyone off, and SIGHUP reloads the config."""
     seconds = seconds_in(timeout)
-    start_logging(logging.DEBUG if verbose else logging.INFO)
-    if log_file:
-        # Before the config is read: a service has no other place to say what is wrong with that.
-        _open_log(log_file, "--log-file")
-    loaded = config_to_run(config)
     foreground = Foreground()
-    if loaded.log_file and not log_file:
-        _open_log(loaded.log_file, f"{config}: farm.log_file", loaded.state_dir)
+    try:
+        with foreground.starting(config):
+            # Until `starting` has begun, `farm wait` cannot see this process.
+            import structlog  # noqa: PLC0415
+
+            from farm.cli.log import start_logging  # noqa: PLC0415
+
+            start_logging(logging.DEBUG if verbose else logging.INFO)
+            if log_file:
+                # Before the config is read: a service has no other place to say what is wrong with that.
+                _open_log(log_file, "--log-file")
+            loaded = config_to_run(config)
+            if loaded.log_file and not log_file:
+                _open_log(loaded.log_file, f"{config}: farm.log_file", loaded.state_dir)
+    except StartInterrupted:
+        fail("stopped before it had started", code=Exit.FAILED if until_ready else Exit.DONE)
     with foreground.running(loaded, retry_failed=retry_failed) as farm:
-        log.info(
+        structlog.get_logger().info(
             "started", accounts=len(loaded.accounts), state=str(loaded.state_dir), metrics=farm.metrics_url
         )
         for _ in foreground.beats(farm, seconds):
@@ -67,6 +73,8 @@ def run(
 
 
 def _open_log(path: Path, place: str, state_dir: Path | None = None) -> None:
+    from farm.cli.log import log_to_file  # noqa: PLC0415
+
     try:
         if path.parent == state_dir:
             make_state_dir(path.parent)

@@ -8,15 +8,19 @@ from typing import Annotated
 import typer
 
 from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail, flag, refuse, seconds_in
-from farm.cli.output import print_json, progress, show
+from farm.cli.output import print_error, print_json, progress, show
 from farm.cli.views.status import Status, failures, render_status, summary, unmet
-from farm.config.files import state_dir_of
 from farm.control.client import Client, NoFarmError
+from farm.control.finding import find_state_dir
 from farm.control.lock import is_locked
+from farm.control.presence import present
 
 POLL_INTERVAL = 0.2
 START_UP_GRACE = 2.2
-"""How long `wait` looks for a farm, so that it can directly follow `farm run &`."""
+"""How long `wait` looks for a farm's process, so that it can directly follow `farm run &`.
+
+`farm run` shows itself after about as much work as `wait` has done by then, so a busy machine slows both.
+"""
 
 app = typer.Typer()
 
@@ -24,7 +28,7 @@ app = typer.Typer()
 @app.command(epilog="Example: farm status -c farm-demo/farm.toml")
 def status(config: ConfigFlag = DEFAULT_CONFIG, as_json: JsonFlag = False) -> None:
     """Show the running farm's accounts and fellowships, and why any is not as wanted."""
-    with Client(state_dir_of(config)) as client:
+    with Client(find_state_dir(config, print_error)) as client:
         current = client.request("status")
     if as_json:
         print_json(current)
@@ -43,9 +47,10 @@ def wait(
     """Wait until the running farm is ready. Exits 1 as soon as a wanted account has failed."""
     seconds = seconds_in(timeout)
     give_up_at = time.monotonic() + seconds
+    state_dir = find_state_dir(config, print_error)
     with (
-        _await_farm(state_dir_of(config), give_up_at) as client,
         progress("waiting") as update,
+        _await_farm(state_dir, give_up_at) as client,
     ):
         current = client.request("status")
         while not (_is_ready(current) or failures(current)) and (left := give_up_at - time.monotonic()) > 0:
@@ -66,11 +71,10 @@ def _await_farm(state_dir: Path, give_up_at: float) -> Client:
         try:
             return Client(state_dir)
         except NoFarmError:
-            # A farm takes the lock first, and listens only once its database is ready.
-            next_look = time.monotonic() + POLL_INTERVAL
-            if next_look > give_up_at or (next_look > appear_by and not is_locked(state_dir)):
+            now = time.monotonic()
+            if now >= give_up_at or (now >= appear_by and not (present(state_dir) or is_locked(state_dir))):
                 raise
-        time.sleep(POLL_INTERVAL)
+        time.sleep(min(POLL_INTERVAL, give_up_at - now))
 
 
 def _is_ready(current: Status) -> bool:
@@ -80,7 +84,7 @@ def _is_ready(current: Status) -> bool:
 @app.command(epilog="Example: farm top -c farm-demo/farm.toml")
 def top(config: ConfigFlag = DEFAULT_CONFIG) -> None:
     """Watch and steer the running farm on a live screen."""
-    state_dir = state_dir_of(config)
+    state_dir = find_state_dir(config, print_error)
     if not _on_terminal():
         refuse("farm top needs a terminal; in a script, use `farm status` or `farm events`")
     # `farm --help` imports this module, and should not wait for Textual.

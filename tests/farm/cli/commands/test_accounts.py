@@ -49,6 +49,7 @@ def test_stop_returns_only_when_the_farm_has_let_go_of_its_lock(farms, monkeypat
 def test_stop_does_not_wait_for_the_farm_that_a_supervisor_starts_next(farms, tmp_path, monkeypatch):
     def restart(_seconds):
         farms[-1].close()
+        monkeypatch.setattr("os.getpid", lambda: 1)
         farms.append(Farm(tmp_path))
 
     monkeypatch.setattr("time.sleep", restart)

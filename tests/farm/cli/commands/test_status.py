@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 from actors.control import Control
 from farm.cli.main import app
+from farm.control.presence import announce, retract
 from tests.statuses import account, status
 
 READY = status(account(), ready=True)
@@ -105,6 +106,17 @@ def test_wait_outlasts_a_slow_start_for_as_long_as_the_farm_holds_the_lock(serve
     with lock:
         monkeypatch.setattr("time.sleep", lambda _: serve(READY))
         assert farm("wait").exit_code == 0
+
+
+def test_wait_outlasts_a_farm_that_still_loads_its_behaviours_unless_it_dies(serve, state_dir, monkeypatch):
+    monkeypatch.setattr("farm.cli.commands.status.START_UP_GRACE", 0)
+    announce(state_dir)
+    assert "still starting" in farm("wait", "--timeout", "20ms").stderr
+    monkeypatch.setattr("time.sleep", lambda _: retract(state_dir))
+    assert "no farm is running" in farm("wait").stderr
+    announce(state_dir)
+    monkeypatch.setattr("time.sleep", lambda _: serve(READY))
+    assert farm("wait").exit_code == 0
 
 
 def test_status_says_what_history_has_lost(serve):
