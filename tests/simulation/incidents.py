@@ -9,12 +9,14 @@ from typing import get_args
 import pykka
 
 from actors.coordinator import Shutdown
+from farm.history.tells import MOST_FROM_A_SENDER
 from farm.model.commands.chat import Say
 from farm.model.commands.travel import RecallPlace
 from farm.planning.agenda import Order
 from farm.planning.logins.ledger import HEARTBEAT, SESSION_TIMEOUT
 from farm.sim.link import NO_FAULTS, Faults
 from farm.sim.world.geography import distance, starting_place
+from farm.wire.chat import HearTell
 from tests.simulation.network import DOWN, UP
 from tests.simulation.scenario import DAY, HOUR
 from tests.simulation.wanted import REACH
@@ -349,3 +351,13 @@ def chatter(trial):
         text = f"{trial.runs} {generation} " + "la " * trial.random.randrange(70) + "end"
         actor.actor_ref.tell(Order(label, generation, Say(text), trial.ticket()))
     return label
+
+
+def flood_of_tells(trial):
+    """From one stranger."""
+    if not (player := trial.any_player()):
+        return None
+    trial.floods.append(trial.now)
+    for _ in range(3 * MOST_FROM_A_SENDER):
+        player.send(HearTell(text="buy", sender="Pest", guid=0x5FFFFFFF, recipient=player.guid))
+    return player.name

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from itertools import pairwise
 
+from farm.history.tells import MOST_FROM_A_SENDER, WINDOW
 from farm.wire.option_table import OptionWords
 
 
@@ -23,6 +24,13 @@ def disagreements(trial):
         expected = (real.leader.name, sorted(member.name for member in real.members)) if real else (None, [])
         if (logged["leader"], sorted(logged["members"])) != expected:
             yield f"{name} was last logged as {logged}, and is {expected}"
+
+
+def excess_of_tells(trial):
+    """Whether history has stored more of the stranger's tells than one quota for each window and run."""
+    stored = sum(entry.kind == "tell" for entry in trial.journal.entries)
+    if stored > MOST_FROM_A_SENDER * (trial.runs + len({at // WINDOW for at in trial.floods})):
+        yield f"{stored} tells are stored, of floods at {trial.floods}"
 
 
 def _of_account(trial, account, logged):

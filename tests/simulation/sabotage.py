@@ -6,6 +6,7 @@ from functools import partial
 from math import inf
 from unittest.mock import patch
 
+from farm.history.tells import TellLimit
 from farm.model.events import Death, OptionFlush
 from farm.model.status import Reason
 from farm.planning.allegiances import AllegiancePlanner
@@ -122,6 +123,11 @@ def every_pass_leaves_something_behind(review, attempts, logins, agenda):
 def deaths_are_not_logged(event, history_log, bot, stamped, time):
     if not isinstance(stamped.event, Death):
         event(history_log, bot, stamped, time)
+
+
+@breaks(TellLimit, "admits", "strangers do not fill the disk")
+def every_tell_is_stored(*_):
+    return True
 
 
 @breaks(Options, "_seed", "nothing raises")

@@ -13,6 +13,7 @@ from tests.simulation.trial import RECOVERY, BrokenRuleError, run_trial
 SMALL = [seed for seed in range(1000) if 2 <= len(Scenario(seed).accounts) <= 5]
 # Seeds to try first, for what the first few miss. One that a change has outdated costs only time.
 LIKELY = {
+    "every_tell_is_stored": [seed for seed in SMALL if seed % 8 == 0],
     "a_fresh_key_on_resend": [25],
     "the_owner_of_chat_is_not_reset": [100],
     "lost_sessions_do_not_count_against_the_cap": [14],
@@ -37,6 +38,7 @@ MUST_HAPPEN = (
     "commands while in portal space",
     "commands while dead",
     "deaths heard of",
+    "flood_of_tells",
 )
 
 

@@ -25,6 +25,7 @@ from tests.simulation.incidents import (
     INCIDENTS,
     InjectedError,
     bad_link,
+    flood_of_tells,
     near,
     user_acts,
     user_recalls,
@@ -42,6 +43,8 @@ LOOK_EVERY = 900
 _POLL = 1.0
 _STAYS_SO = 10
 _DISTURBED_STEPS = 0.2
+_FLOODED_SEEDS = 8
+"""One seed in so many has a flood of tells in each storm."""
 _MEETING_PLACE = replace(START, origin=(84.0, 12.0, 94.005))
 
 
@@ -79,6 +82,8 @@ class Trial(Rig):
         self.journal = Disk(self.timers, scenario.seed)
         self.ticket = count(1 << 32).__next__
         self.runs = 0
+        self.floods = []
+        """When each flood of tells was sent."""
         self.farm_running = self.server_leaving = False
         self.clock_advanced_at = -inf
         self.booted, self.borrowed, self.switched = set(), set(), set()
@@ -236,6 +241,8 @@ class Trial(Rig):
         for _ in range(random.randint(2, 8)):
             self.after(random.uniform(0, seconds), partial(self.happen, user_acts))
             self.after(random.uniform(0, seconds), partial(self.happen, user_recalls))
+        if self.scenario.seed % _FLOODED_SEEDS == 0:
+            self.after(random.uniform(0, seconds), partial(self.happen, flood_of_tells))
         self.after(seconds, partial(self._check_queues, MAX_AHEAD))
         self._pass(HOUR, until=lambda: not self._unfinished)
         self._say("the storm is over")
@@ -295,6 +302,8 @@ class Trial(Rig):
     def _check_calm(self):
         for problem in record.disagreements(self):
             self._accuse("history agrees", problem)
+        for problem in record.excess_of_tells(self):
+            self._accuse("strangers do not fill the disk", problem)
         for player in self.world.players.values():
             self.witness.check_drained(player.session)
         self.witness.figures["declared oaths found sworn"] += sum(

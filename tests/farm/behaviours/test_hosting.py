@@ -10,6 +10,7 @@ import pytest
 from farm.api import BehaviourProblem, Tell, UsageError
 from farm.app import Farm
 from farm.behaviours.breaker import Limit
+from farm.behaviours.mailbox import Mailbox
 from farm.config.load import load_config
 from farm.sim.udp import PracticeServer
 from tests.scripted_farm import QUICK, TIMEOUT, behaviours_of, eventually, scripted_farm, write_farm
@@ -172,6 +173,16 @@ def test_a_full_queue_drops_the_oldest_events_and_says_so(start, probe, monkeypa
         eventually(lambda: "d" in probe.calls)
         assert probe.calls == ["hanging", "c", "d"]
         assert "too slow" in behaviours_of(farm, "orla")[0]["problem"]
+
+
+def test_a_flood_pushes_only_its_own_sender_out_of_a_full_queue():
+    problems = SimpleNamespace(dropped=0, report=lambda *_: None)
+    mailbox = Mailbox(threading.Condition(), None, problems)
+    for sender in ["Ada", *["Pest"] * 3000, "Bo"]:
+        tell = {"sender": sender, "guid": 1, "text": "xp", "from_player": True}
+        mailbox.put({"kind": "tell", "data": tell})
+    senders = [tell.sender for tell in iter(mailbox.next_event, None)]
+    assert senders == ["Ada", *["Pest"] * 998, "Bo"]
 
 
 def test_wait_for_takes_its_event_from_the_hooks_and_a_stop_interrupts_it(start, probe, logs):
