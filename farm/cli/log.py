@@ -169,6 +169,8 @@ def log_to_file(path: Path) -> None:
     path = path.absolute()
     append_to(path, b"")
     if path.is_file():
+        # Rotation is to rename the file, and not a link to it.
+        path = path.resolve()
         path.chmod(_OWNER_ONLY)
     STREAMS.copy_errors(Outlet(str(path), partial(_copy, path, sys.stderr.encoding), _notice_of_loss))
 
