@@ -1,12 +1,14 @@
 """What happened to an account or a fellowship, with the routine and the repeats folded away."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import groupby, islice
+from operator import attrgetter
 
 from sqlalchemy import Engine
 
 from farm.history.queries import Filter, StoredEvent, read_events_backwards, summarize
+from farm.model.causes import causes_first
 from farm.model.events import (
     BehaviourProblem,
     Death,
@@ -52,7 +54,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Story:
-    """The last changes, oldest first."""
+    """The last changes, in the order in which they began."""
 
     changes: list[Change]
     cut_short: bool
@@ -71,7 +73,7 @@ def fellowship_story(engine: Engine, name: str, length: int) -> Story:
 
 def fold(newest_first: Iterable[StoredEvent], length: int) -> Story:
     """The last `length` changes that the events amount to."""
-    events = iter(newest_first)
+    events = _effects_first(newest_first)
     changes: list[Change] = []
     # Those of the present run of retries, in which several setbacks can take turns.
     setbacks: dict[str, Change] = {}
@@ -84,6 +86,8 @@ def fold(newest_first: Iterable[StoredEvent], length: int) -> Story:
         elif on_the_way and (repeated := setbacks.get(_text(event))):
             later = repeated
             later.since, later.count = event.time, later.count + 1
+            # A line stands where its first event does, since the setback that came first led to the others.
+            changes.append(changes.pop(changes.index(repeated)))
         elif later and (joined := _together(event, later.event)):
             later.event, later.since = joined, event.time
         elif later and not setbacks and _text(event) == later.text:
@@ -96,6 +100,12 @@ def fold(newest_first: Iterable[StoredEvent], length: int) -> Story:
         if later and later.event.kind == StateChanged.kind:
             later_state = later
     return Story(changes[::-1], cut_short=next(events, None) is not None)
+
+
+def _effects_first(newest_first: Iterable[StoredEvent]) -> Iterator[StoredEvent]:
+    """Mend the order within each moment, for history that an earlier version wrote."""
+    for _, moment in groupby(newest_first, attrgetter("time")):
+        yield from reversed(causes_first(reversed([*moment])))
 
 
 def _together(earlier: StoredEvent, later: StoredEvent) -> StoredEvent | None:

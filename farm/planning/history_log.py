@@ -8,6 +8,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from farm.config.model import Selector
+from farm.model.causes import causes_first
 from farm.model.entry import Entry
 from farm.model.events import (
     EmptySeat,
@@ -20,7 +21,7 @@ from farm.model.events import (
     data_of,
 )
 from farm.model.facts import KnownCharacter
-from farm.model.phase import Phase
+from farm.model.phase import PLAYING, Phase
 from farm.model.status import AccountState, FellowshipPhase, FellowshipStatus, name_of
 from farm.model.views import RosterEntry
 from farm.planning.account import PlannedAccount
@@ -89,6 +90,10 @@ def _difference(before: Fellowship | None, after: Fellowship | None) -> Fellowsh
     )
 
 
+def _is_about_to_leave(bot: PlannedAccount) -> bool:
+    return bot.phase in PLAYING and not (bot.playing or bot.current)
+
+
 class HistoryLog:
     """Collects the entries, for the coordinator to store and publish."""
 
@@ -106,7 +111,7 @@ class HistoryLog:
 
     def take_entries(self) -> list[Entry]:
         entries, self._entries = self._entries, []
-        return entries
+        return causes_first(entries)
 
     def event(self, bot: PlannedAccount, stamped: Stamped, time: float) -> None:
         """Log an account's event, even one from a generation that has ended."""
@@ -141,7 +146,9 @@ class HistoryLog:
         for witness, name, change in self._fellowships.changes(suspects):
             self._log(witness, time, change, fellowship=name)
         for status in fellowships:
-            self._progress(status, time)
+            # A member's logoff comes first, and the report of it brings another pass.
+            if not any(map(_is_about_to_leave, suspects.get(status.name, ()))):
+                self._progress(status, time)
 
     def _progress(self, status: FellowshipStatus, time: float) -> None:
         """Log each change of a fellowship's state, and each new obstacle."""

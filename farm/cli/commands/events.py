@@ -313,13 +313,13 @@ def _lines(answer: _Answer) -> Iterator[str]:
     if not answer.story.changes:
         yield "  nothing is on record"
     for change in answer.story.changes:
-        yield f"  {_local(change.event.time)}  {change.text}{_folded(change)}"
+        yield f"  {_local(change.since)}  {change.text}{_folded(change)}"
 
 
 def _folded(change: Change) -> str:
     if change.count > 1:
-        day = _local(change.event.time).split()[0]
-        return f"  ({change.count} times since {_local(change.since).removeprefix(f'{day} ')})"
+        day = _local(change.since).split()[0]
+        return f"  ({change.count} times, last at {_local(change.event.time).removeprefix(f'{day} ')})"
     if change.steps:
         return f"  (after {counted(change.steps, 'routine step')})"
     return ""

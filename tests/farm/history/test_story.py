@@ -74,3 +74,17 @@ def test_members_who_join_in_a_row_are_named_together():
         ("3 members, led by A; sharing even; joined: A, B, C", 1),
         ("2 members, led by A; sharing even; left: B", 1),
     ]
+
+
+def test_the_setback_that_came_first_is_told_first_even_if_it_also_came_last():
+    assert told(*RETRY, state("queued", "no room"), *RETRY) == [
+        ("backoff: no answer", 2),
+        ("queued: no room", 1),
+    ]
+
+
+def test_a_cause_that_an_earlier_version_stored_after_its_effect_is_told_before_it():
+    gone = {"from": "formed", "to": "forming", "reason": None, "missing": [{"who": "b", "reason": "booted"}]}
+    stored = [moved("A", left="B"), ("fellowship_state_changed", gone)]
+    events = [StoredEvent(n, 5.0, kind, None, 1, None, "red", data) for n, (kind, data) in enumerate(stored)]
+    assert [change.event.id for change in fold(reversed(events), 10).changes] == [1, 0]
