@@ -19,7 +19,7 @@ from zmq.utils import z85
 
 from actors.feed import Feed
 from actors.inbox import tell_if_alive
-from farm.control.endpoint import HOST, Endpoint, publish, withdraw
+from farm.control.endpoint import HOST, Endpoint, EndpointFile
 from farm.control.protocol import FAILED, MAX_REQUEST_BYTES, RequestError
 from farm.control.publisher import MAX_QUEUED_EVENTS, Publisher
 from farm.control.requests import Handler, Responder, parse_request
@@ -107,7 +107,12 @@ class Control(pykka.ThreadingActor):
         return _Inbox()
 
     def __init__(
-        self, state_dir: Path, handler: Handler, on_failure: Callable[[str], None], feed: Feed | None = None
+        self,
+        state_dir: Path,
+        handler: Handler,
+        on_failure: Callable[[str], None],
+        feed: Feed | None = None,
+        endpoint_file: EndpointFile | None = None,
     ) -> None:
         super().__init__()
         self._handler = handler
@@ -116,7 +121,9 @@ class Control(pykka.ThreadingActor):
         with ExitStack() as resources:
             resources.callback(self.actor_inbox.close)
             try:
-                self._router, events, self._gate = _listen(state_dir, resources)
+                self._router, events, self._gate = _listen(
+                    endpoint_file or EndpointFile(state_dir), resources
+                )
             except (OSError, zmq.ZMQError) as error:
                 raise ControlError(f"{state_dir}: cannot listen for commands: {error.strerror}") from error
             self._publisher = Publisher(events, (feed or Feed()).listen, self.actor_inbox.ring)
@@ -182,7 +189,7 @@ class Control(pykka.ThreadingActor):
             tell_if_alive(self.actor_ref, _Reply(route, data))
 
 
-def _listen(state_dir: Path, resources: ExitStack) -> tuple[zmq.Socket[bytes], zmq.Socket[bytes], _Gate]:
+def _listen(file: EndpointFile, resources: ExitStack) -> tuple[zmq.Socket[bytes], zmq.Socket[bytes], _Gate]:
     """Bind the sockets for requests and events, and publish them. Closing `resources` undoes it all."""
     server_key, server_secret = zmq.curve_keypair()
     client_key, client_secret = zmq.curve_keypair()
@@ -198,8 +205,8 @@ def _listen(state_dir: Path, resources: ExitStack) -> tuple[zmq.Socket[bytes], z
     addresses = _bind(router, server_secret), _bind(events, server_secret)
 
     keys = server_key.decode(), client_key.decode(), client_secret.decode()
-    publish(state_dir, Endpoint(*addresses, *keys, pid=os.getpid()))
-    resources.callback(withdraw, state_dir)
+    file.publish(Endpoint(*addresses, *keys, pid=os.getpid()))
+    resources.callback(file.withdraw)
     return router, events, gate
 
 

@@ -1,8 +1,9 @@
 """The History actor: the only thread that writes to the database. `journal_of` gives the way in."""
 
+import sqlite3
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import cast
 
@@ -12,10 +13,12 @@ from sqlalchemy import Engine
 from sqlalchemy.exc import DBAPIError
 
 from actors.inbox import tell_if_alive
-from farm.history.database import cause_of, may_pass
+from farm.control.lock import StartError
+from farm.history.database import HistoryError, UnusableError, cause_of, is_damage, may_pass
 from farm.history.journal import Journal
 from farm.history.queries import iso_time
-from farm.history.writer import ROUND_INTERVAL, plan_round, prune_step, write_batch
+from farm.history.store import Store
+from farm.history.writer import ROUND_INTERVAL, plan_round, prune_step
 
 __all__ = ["History", "Journal", "journal_of"]
 
@@ -28,6 +31,11 @@ STOP_DEADLINE = 5.0
 """How long a stop keeps trying a database that cannot be written."""
 PRUNE_PAUSE = 0.05
 """Between two steps of pruning."""
+WATCH_INTERVAL = 0.5
+"""Between two looks at the state folder's files. They are also looked at before and after each commit."""
+LARGE_WAL = 32 * 10**6
+MOST_MISHAPS = 10
+"""How many of the latest `status` shows."""
 _ASK_TIMEOUT = 10.0
 
 log = structlog.get_logger()
@@ -35,6 +43,10 @@ log = structlog.get_logger()
 
 class _Commit:
     """The journal holds something."""
+
+
+class _Watch:
+    """Time for a look at the files."""
 
 
 @dataclass(frozen=True)
@@ -49,19 +61,23 @@ class History(pykka.ThreadingActor):
     """Commits what its `Journal` is given. Stopping it commits the rest and closes the database.
 
     `on_failure` is called with the reason, on this thread, if it ends without having written everything.
-    Events older than `keep` seconds are pruned between commits.
+    Events older than `keep` seconds are pruned between commits. `renew_folder` is `StateLock.renew`.
     """
 
-    def __init__(
+    def __init__(  # noqa: PLR0913
         self,
         engine: Engine,
         on_failure: Callable[[str], None],
         keep: float | None = None,
         stop_deadline: float = STOP_DEADLINE,
         round_interval: float = ROUND_INTERVAL,
+        *,
+        renew_folder: Callable[[], Sequence[str]] = list,
     ) -> None:
         super().__init__()
         self._engine = engine
+        self._store = Store(engine, self._note_mishap)
+        self._renew_folder = renew_folder
         self._report_failure = on_failure
         self._stop_deadline = stop_deadline
         self.journal = Journal(self._wake)
@@ -70,20 +86,25 @@ class History(pykka.ThreadingActor):
         self._dropped_before = 0
         self._keep = keep
         self._round_interval = round_interval
-        self._prune_timer: threading.Timer | None = None
+        self._timers: dict[type, threading.Timer] = {}
+        self._mishaps: list[str] = []
+        self._wal_warning: list[str] = []
 
     def on_start(self) -> None:
         tell_if_alive(self.actor_ref, _Prune())
+        self._tell_later(WATCH_INTERVAL, _Watch())
 
-    def on_receive(self, message: _Commit | _Prune) -> None:
+    def on_receive(self, message: _Commit | _Prune | _Watch) -> None:
         if isinstance(message, _Prune):
             self._prune(message.before)
+        elif isinstance(message, _Watch):
+            self._watch()
         elif not self._commit():
             # Retrying through the inbox lets a stop get its turn.
             self._wake()
 
     def on_stop(self) -> None:
-        self._cancel_pruning()
+        self._cancel_timers()
         self.journal.close()
         give_up_at = time.monotonic() + self._stop_deadline
         try:
@@ -95,32 +116,89 @@ class History(pykka.ThreadingActor):
             # pykka logs what is raised here, but does not call `on_failure`.
             self._fail(cause_of(error))
             raise
-        self._engine.dispose()
+        self._store.close()
 
     def on_failure(self, _type: object, error: BaseException | None, _traceback: object) -> None:
-        self._cancel_pruning()
+        self._cancel_timers()
         self._fail(cause_of(error) if error else "unknown error")
 
     def _wake(self) -> None:
         tell_if_alive(self.actor_ref, _Commit())
 
+    def _tell_later(self, pause: float, message: _Prune | _Watch) -> None:
+        timer = self._timers[type(message)] = threading.Timer(pause, tell_if_alive, [self.actor_ref, message])
+        timer.daemon = True
+        timer.start()
+
+    def _try(self, work: Callable[[], None]) -> str | None:
+        """Work on the database, with its files in place before and after. Return what prevents it for now."""
+        try:
+            self._mend()
+            work()
+            self._mend()
+        except (DBAPIError, sqlite3.Error) as error:
+            if is_damage(error):
+                self._store.give_up_as_damaged()
+            elif not may_pass(error):
+                raise
+            return cause_of(error)
+        except UnusableError:
+            self._store.give_up_as_damaged()
+            return "the database is damaged"
+        except HistoryError as error:
+            return str(error)
+        except OSError as error:
+            return f"the database cannot be put back: {error.strerror}"
+        return None
+
+    def _mend(self) -> None:
+        try:
+            renewed = self._renew_folder()
+        except StartError as error:
+            raise StartError(f"the farm has lost its state folder: {error}") from None
+        if renewed:
+            self._note_mishap(f"{', '.join(renewed)}: deleted, moved or replaced, and made anew")
+        self._store.mend()
+
+    def _watch(self) -> None:
+        if self._try(lambda: self._note_wal(self._store.shrink_wal())):
+            # A commit, even of nothing, reports the obstacle and retries until it has gone.
+            self.journal.store([], on_commit=lambda: None)
+        self._tell_later(WATCH_INTERVAL, _Watch())
+
+    def _note_mishap(self, mishap: str) -> None:
+        log.warning("the state folder was disturbed", what=mishap, file=self._engine.url.database)
+        self._mishaps = [*self._mishaps, f"At {iso_time(time.time())}, {mishap}"][-MOST_MISHAPS:]
+        self.journal.warnings = self._mishaps + self._wal_warning
+
+    def _note_wal(self, size: int) -> None:
+        warning = (
+            f"history.db-wal has grown to {size // 10**6} MB, because a program keeps a transaction open on "
+            "the database; close that program, and the file shrinks"
+        )
+        if size >= LARGE_WAL and not self._wal_warning:
+            log.warning(warning)
+        elif size < LARGE_WAL and self._wal_warning:
+            log.info("history.db-wal has shrunk again")
+        self._wal_warning = [warning] if size >= LARGE_WAL else []
+        self.journal.warnings = self._mishaps + self._wal_warning
+
     def _prune(self, before: float | None) -> None:
         """Prune one step. The next comes through the inbox, so a commit waits for one at most."""
-        if self._keep is None:
+        if (keep := self._keep) is None:
             return
-        try:
-            if before is None:
-                before = self._begin_round(self._keep)
-            more = before is not None and prune_step(self._engine, before)
-        except DBAPIError as error:
-            if not may_pass(error):
-                raise
-            log.warning("old events cannot be pruned for now", cause=cause_of(error))
-            more = False
-        pause, message = (PRUNE_PAUSE, _Prune(before)) if more else (self._round_interval, _Prune())
-        self._prune_timer = threading.Timer(pause, tell_if_alive, [self.actor_ref, message])
-        self._prune_timer.daemon = True
-        self._prune_timer.start()
+        pause, following = self._round_interval, _Prune()
+
+        def step() -> None:
+            nonlocal pause, following
+            limit = self._begin_round(keep) if before is None else before
+            if limit is not None and prune_step(self._engine, limit):
+                pause, following = PRUNE_PAUSE, _Prune(limit)
+            self._store.note_own_write()
+
+        if obstacle := self._try(step):
+            log.warning("old events cannot be pruned for now", cause=obstacle)
+        self._tell_later(pause, following)
 
     def _begin_round(self, keep: float) -> float | None:
         planned = plan_round(self._engine, keep, time.time())
@@ -134,20 +212,16 @@ class History(pykka.ThreadingActor):
             )
         return planned.before
 
-    def _cancel_pruning(self) -> None:
-        if self._prune_timer:
-            self._prune_timer.cancel()
+    def _cancel_timers(self) -> None:
+        for timer in self._timers.values():
+            timer.cancel()
 
     def _commit(self) -> bool:
         """Write what is queued, or a part of it while catching up. False if the database refuses for now."""
         time.sleep(max(0.0, self._next_attempt_at - time.monotonic()))
         batch = self.journal.pending(EVENTS_PER_RETRY if self.journal.obstacle else None)
-        try:
-            write_batch(self._engine, batch.entries, batch.changes)
-        except DBAPIError as error:
-            if not may_pass(error):
-                raise
-            self._note_obstacle(cause_of(error))
+        if obstacle := self._try(lambda: self._store.write(batch.entries, batch.changes)):
+            self._note_obstacle(obstacle)
             self._note_overflow()
             self._next_attempt_at = time.monotonic() + RETRY_INTERVAL
             return False
@@ -175,7 +249,7 @@ class History(pykka.ThreadingActor):
     def _fail(self, cause: str) -> None:
         lost = f"events not written: {self.journal.queued}; changes not stored: {self.journal.unstored}"
         self.journal.abandon()
-        self._engine.dispose()
+        self._store.close()
         self._report_failure(f"{self._engine.url.database}: {cause} ({lost})")
 
 

@@ -1,16 +1,23 @@
-"""Times queries and pruning on a million events. Run it as `python benchmarks/history.py`."""
+"""Times starts, queries and pruning on a million events. Run it as `python benchmarks/history.py`."""
 
 import random
 import sys
 import time
 from collections.abc import Callable, Iterator, Sized
+from contextlib import closing, contextmanager
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from farm.history.database import open_database, reading
+from alembic import command
+from sqlalchemy import create_engine
+
+from farm.history.database import connect, is_intact, open_database, reading
+from farm.history.migrate import alembic_config
 from farm.history.queries import PAGE_SIZE, Filter, read_events, recorded_accounts, recorded_fellowships
+from farm.history.recovery import latest_states
+from farm.history.store import Store
 from farm.history.story import account_story, fellowship_story
 from farm.history.writer import prune_step, write_batch
 from farm.model.entry import Entry
@@ -145,13 +152,44 @@ def why(folder: Path, name: str) -> Sized:
         return (account_story if name in accounts else fellowship_story)(engine, name, 10).changes
 
 
-def main(folder: Path) -> int:
-    """Print the table. Fails if a row is over the budget."""
-    engine = open_database(folder)
+def build(path: Path) -> None:
+    """Make the database, at the first revision."""
+    engine, config = create_engine(f"sqlite:///{path}"), alembic_config()
+    with engine.begin() as connection:
+        config.attributes["connection"] = connection
+        command.upgrade(config, "0001")
     source = islice(entries(random.Random(0)), EVENTS)
     while batch := list(islice(source, 50_000)):
         write_batch(engine, batch, [])
-    print(f"{EVENTS:,} events, {(folder / 'history.db').stat().st_size / 1e6:.0f} MB\n")
+    engine.dispose()
+    print(f"{EVENTS:,} events, {path.stat().st_size / 1e6:.0f} MB\n")
+
+
+@contextmanager
+def timed(name: str) -> Iterator[None]:
+    """Print how long the block takes."""
+    started = time.perf_counter()
+    yield
+    print(f"{name}: {time.perf_counter() - started:.2f} s")
+
+
+def start(folder: Path) -> None:
+    """What a starting farm does with its database."""
+    engine = open_database(folder)
+    latest_states(engine)
+    Store(engine, print).close()
+
+
+def main(folder: Path) -> int:
+    """Print the table. Fails if a row is over the budget."""
+    build(folder / "history.db")
+    for name in ("A start with an upgrade", "A start"):
+        with timed(name):
+            start(folder)
+    with timed("The check beside the running farm"), closing(connect(folder / "history.db", "ro")) as checker:
+        is_intact(checker)
+    engine = open_database(folder)
+    print()
     print("| Query | Rows | Worst, ms |\n|---|--:|--:|")
     queries = {name: partial(first_page, folder, wanted) for name, wanted in FILTERS.items()} | {
         "36 accounts, last 50": partial(first_page, folder, Filter(accounts=HANDS), 50),

@@ -157,7 +157,8 @@ class Farm:
         if problem := shortage(config, idle=self._idle):
             raise StartError(f"{config.path}: {problem}")
         recipes = recipes_of(config, idle=self._idle)
-        resources.callback(lock_state(config.state_dir).release)
+        lock = lock_state(config.state_dir)
+        resources.callback(lock.release)
         if config.metrics and not self._idle:
             self._serve_metrics(config, config.metrics, resources)
 
@@ -175,7 +176,7 @@ class Farm:
         planner = Planner(
             config, [fact for fact in facts if fact not in forgotten], Random(), idle=self._idle
         )
-        history = History.start(engine, self._fail, config.keep_history)
+        history = History.start(engine, self._fail, config.keep_history, renew_folder=lock.renew)
         resources.callback(history.stop)
         journal = self._live.journal = journal_of(history)
         journal.number_after(last_event_id(engine))
@@ -219,7 +220,9 @@ class Farm:
                 not_before=earlier_sessions_end(facts),
             )
         else:
-            control = Control.start(config.state_dir, self._router.handle, self._fail, self.feed)
+            control = Control.start(
+                config.state_dir, self._router.handle, self._fail, self.feed, lock.endpoint_file
+            )
             resources.callback(control.stop)
         self._thread = threading.Thread(
             target=self._dispatch, args=(dispatcher,), name="dispatcher", daemon=True

@@ -201,6 +201,14 @@ def make_state_dir(state_dir: Path) -> None:
     state_dir.mkdir(mode=_OWNER_ONLY, parents=True, exist_ok=True)
 
 
+def stat_of(path: Path) -> os.stat_result | None:
+    """The file's status, or None if it is gone or out of reach."""
+    try:
+        return path.stat()
+    except OSError:
+        return None
+
+
 @contextmanager
 def replacing(target: Path, *, private: bool) -> Iterator[Path]:
     """Give an empty draft to fill, which takes the place of `target` if the block ends well.

@@ -2,10 +2,12 @@
 
 import json
 import re
+import threading
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 
-from farm.config.files import discard_drafts, replacing
+from farm.config.files import discard_drafts, replacing, stat_of
 
 FILE_NAME = "control.json"
 LOCK_NAME = "lock"
@@ -43,9 +45,38 @@ def publish(state_dir: Path, endpoint: Endpoint) -> None:
         draft.write_text(json.dumps(asdict(endpoint), indent=2) + "\n", encoding="utf-8")
 
 
-def withdraw(state_dir: Path) -> None:
-    """Remove the file."""
-    (state_dir / FILE_NAME).unlink(missing_ok=True)
+class EndpointFile:
+    """A running farm's `control.json`. Any thread may use it."""
+
+    def __init__(self, state_dir: Path) -> None:
+        self._state_dir = state_dir
+        self._mutex = threading.RLock()
+        self._endpoint: Endpoint | None = None
+        self._written: object = None
+
+    def publish(self, endpoint: Endpoint) -> None:
+        with self._mutex:
+            publish(self._state_dir, endpoint)
+            self._endpoint, self._written = endpoint, self._edition()
+
+    def renew(self) -> bool:
+        """Write the file again if it is no longer as published, and say whether that was so."""
+        with self._mutex:
+            if self._endpoint is None or self._edition() == self._written:
+                return False
+            self.publish(self._endpoint)
+            return True
+
+    def withdraw(self) -> None:
+        """Remove the file, unless it has become another farm's."""
+        with self._mutex, suppress(OSError):
+            endpoint, self._endpoint = self._endpoint, None
+            if read_endpoint(self._state_dir) == endpoint:
+                (self._state_dir / FILE_NAME).unlink()
+
+    def _edition(self) -> object:
+        stat = stat_of(self._state_dir / FILE_NAME)
+        return stat and (stat.st_ino, stat.st_size, stat.st_mtime_ns)
 
 
 def read_endpoint(state_dir: Path) -> Endpoint | None:

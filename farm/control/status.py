@@ -26,6 +26,7 @@ def read_status(live: LiveState, now: float) -> dict[str, Any]:
     answer["log"] = to_json(live.log_status())
     answer["stalled_seconds"] = int(live.turn_seconds) if (stalled := live.stalled) else None
     answer["ready"] &= not stalled
+    answer["file_warnings"] = list(journal.warnings)
     return answer
 
 

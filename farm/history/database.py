@@ -13,8 +13,8 @@ import structlog
 from sqlalchemy import URL, Connection, Engine, NullPool, QueuePool, create_engine, event, inspect
 from sqlalchemy.exc import DBAPIError
 
-from farm.config.files import discard_drafts, make_state_dir, replacing
-from farm.history.tables import REVISION, metadata
+from farm.config.files import discard_drafts, make_state_dir, replacing, stat_of
+from farm.history.tables import FACT_TABLES, REVISION, metadata
 
 FILE_NAME = "history.db"
 BUSY_TIMEOUT = 0.5
@@ -38,7 +38,8 @@ _LASTING_CAUSES = {
     sqlite3.SQLITE_NOTADB: f"not a SQLite database; {_START_AFRESH}",
 }
 _PRIMARY_CODE_MASK = 0xFF
-_SLOW_TO_CHECK = 50 * 10**6
+SLOW_TO_CHECK = 10 * 10**6
+"""The events of a file over this size are checked while the farm runs, and not before."""
 
 log = structlog.get_logger()
 
@@ -47,22 +48,29 @@ class HistoryError(Exception):
     """A database that cannot be used. The text names the file, the cause and the way out."""
 
 
+class UnusableError(HistoryError):
+    """The fault lies in what the file holds, so it will not pass."""
+
+
 class NoHistoryError(HistoryError):
     """No farm has run on this state folder yet."""
 
 
-def open_database(state_dir: Path) -> Engine:
-    """The farm's database, made or upgraded as needed. One that raises `HistoryError` is left as it was."""
+def open_database(state_dir: Path, *, thorough: bool = False) -> Engine:
+    """The farm's database, made or upgraded as needed. One that raises `HistoryError` is left as it was.
+
+    The events of a large file are checked only if `thorough`.
+    """
     path = state_dir / FILE_NAME
     try:
         make_state_dir(state_dir)
     except OSError as error:
         raise HistoryError(f"{state_dir}: cannot be used as the state folder: {error.strerror}") from error
     with explained(path):
-        revision = None if _is_missing(path) else _examine(path)
+        revision = None if _is_missing(path) else _examine(path, thorough=thorough)
         if revision not in {None, REVISION}:
             _back_up(path, str(revision))
-        with closing(_connect(path, "rwc")) as connection:
+        with closing(connect(path, "rwc")) as connection:
             connection.execute("PRAGMA journal_mode = WAL")
         engine = _engine(path, "rw", QueuePool)
         if revision != REVISION:
@@ -90,10 +98,10 @@ def explained(path: Path) -> Iterator[None]:
     try:
         yield
     except (DBAPIError, sqlite3.Error) as error:
-        raise HistoryError(f"{path}: {cause_of(error)}") from error
+        raise (HistoryError if may_pass(error) else UnusableError)(f"{path}: {cause_of(error)}") from error
     except (JSONDecodeError, UnicodeDecodeError) as error:
         # The second comes when SQLite's own message quotes a garbled schema.
-        raise HistoryError(f"{path}: {DAMAGED}") from error
+        raise UnusableError(f"{path}: {DAMAGED}") from error
 
 
 def cause_of(error: BaseException) -> str:
@@ -105,6 +113,22 @@ def cause_of(error: BaseException) -> str:
 def may_pass(error: BaseException) -> bool:
     """Whether the same write could succeed later."""
     return _result_code(error) in _PASSING_CAUSES
+
+
+def is_damage(error: BaseException) -> bool:
+    """Whether SQLite has found the file damaged."""
+    return _result_code(error) in _LASTING_CAUSES
+
+
+def is_intact(connection: sqlite3.Connection, table: str | None = None) -> bool:
+    """Whether the table, or else the whole database, passes SQLite's check."""
+    try:
+        # `quick_check` passes an index that disagrees with its table, which would end the farm later.
+        return connection.execute(f"PRAGMA integrity_check({table or 1})").fetchall() == [("ok",)]
+    except sqlite3.Error as error:
+        if is_damage(error):
+            return False
+        raise
 
 
 def _unwrapped(error: BaseException) -> BaseException:
@@ -122,30 +146,29 @@ def _is_missing(path: Path) -> bool:
         raise HistoryError(f"{path}: cannot be read: {error.strerror}") from error
 
 
-def _examine(path: Path) -> str | None:
+def _examine(path: Path, *, thorough: bool) -> str | None:
     """The revision of an existing file, once it has proved sound."""
     # A crash while a new file changes to WAL leaves a rollback journal, which only a writer can play back.
-    interrupted = path.with_name(f"{path.name}-journal").exists()
+    mode: Literal["ro", "rw"] = "rw" if path.with_name(f"{path.name}-journal").exists() else "ro"
     # SQLite would take an emptied file for a new one, and delete the WAL with what is left of the history.
-    if not _size(path) and _size(path.with_name(f"{path.name}-wal")):
-        raise HistoryError(f"{path}: {DAMAGED}")
-    if (size := _size(path)) > _SLOW_TO_CHECK:
-        log.info("checking the database", megabytes=size // 10**6)
-    engine = _engine(path, "rw" if interrupted else "ro", NullPool)
+    if not size_of(path) and size_of(path.with_name(f"{path.name}-wal")):
+        raise UnusableError(f"{path}: {DAMAGED}")
+    engine = _engine(path, mode, NullPool)
     revision = _revision(engine, path)
-    with engine.connect() as connection:
-        # `quick_check` passes an index that disagrees with its table, which would end the farm later.
-        sound = connection.exec_driver_sql("PRAGMA integrity_check(1)").scalar() == "ok"
+    with engine.connect() as connection, closing(connect(path, mode)) as checker:
+        if thorough or size_of(path) <= SLOW_TO_CHECK:
+            sound = is_intact(checker)
+        else:
+            facts = {table.name for table in FACT_TABLES.values()} & {*inspect(connection).get_table_names()}
+            sound = all(is_intact(checker, table) for table in facts)
         if not sound or (revision == REVISION and not _has_every_column(connection)):
-            raise HistoryError(f"{path}: {DAMAGED}")
+            raise UnusableError(f"{path}: {DAMAGED}")
     return revision
 
 
-def _size(path: Path) -> int:
-    try:
-        return path.stat().st_size
-    except FileNotFoundError:
-        return 0
+def size_of(path: Path) -> int:
+    """The file's bytes, or 0 if there is no such file."""
+    return stat.st_size if (stat := stat_of(path)) else 0
 
 
 def _has_every_column(connection: Connection) -> bool:
@@ -160,7 +183,7 @@ def _back_up(path: Path, revision: str) -> None:
     target = backup_path(path, revision)
     log.info("backing up the database before its upgrade", schema=revision, backup=str(target))
     try:
-        with closing(_connect(path, "ro")) as source:
+        with closing(connect(path, "ro")) as source:
             back_up(source, target)
     except (sqlite3.Error, OSError) as error:
         cause = error.strerror if isinstance(error, OSError) else cause_of(error)
@@ -196,9 +219,11 @@ def _revision(engine: Engine, path: Path) -> str | None:
         if "alembic_version" in tables:
             revision = str(connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar())
     if not (revision.isdecimal() and len(revision) == len(REVISION)):
-        raise HistoryError(f"{path}: this database is not a farm's; move it away or choose another state_dir")
+        raise UnusableError(
+            f"{path}: this database is not a farm's; move it away or choose another state_dir"
+        )
     if revision > REVISION:
-        raise HistoryError(
+        raise UnusableError(
             f"{path}: written by a newer version of acfarm (schema {revision}; this version knows "
             f"{REVISION}); upgrade acfarm or choose another state_dir"
         )
@@ -208,7 +233,7 @@ def _revision(engine: Engine, path: Path) -> str | None:
 def _engine(path: Path, mode: Literal["ro", "rw"], pool: type[QueuePool | NullPool]) -> Engine:
     engine = create_engine(
         URL.create("sqlite", database=str(path)),
-        creator=lambda: _connect(path, mode),
+        creator=lambda: connect(path, mode),
         poolclass=pool,
         hide_parameters=True,
     )
@@ -217,7 +242,8 @@ def _engine(path: Path, mode: Literal["ro", "rw"], pool: type[QueuePool | NullPo
     return engine
 
 
-def _connect(path: Path, mode: Literal["ro", "rw", "rwc"]) -> sqlite3.Connection:
+def connect(path: Path, mode: Literal["ro", "rw", "rwc"]) -> sqlite3.Connection:
+    """Open a plain connection, which any one thread at a time may use."""
     connection = sqlite3.connect(
         f"{path.absolute().as_uri()}?mode={mode}",
         uri=True,
@@ -243,8 +269,11 @@ def backup_path(path: Path, revision: str) -> Path:
 def back_up(source: sqlite3.Connection, target: Path) -> None:
     """Copy the database, WAL included, to one file. A crash leaves that whole, or as it was."""
     discard_drafts(target)
-    with replacing(target, private=False) as draft:
-        source.execute("VACUUM INTO ?", [str(draft)])
+    with replacing(target, private=False) as draft, closing(sqlite3.connect(draft)) as copy:
+        copy.execute("PRAGMA journal_mode = OFF")
+        # This copies pages. `VACUUM INTO` would build every index anew.
+        source.backup(copy)
+        copy.execute("PRAGMA journal_mode = DELETE")
     if sys.platform != "win32":
         folder = os.open(target.parent, os.O_RDONLY)
         try:

@@ -39,6 +39,8 @@ class Journal:
         """Events not yet committed."""
         self.obstacle: str | None = None
         """Why the writer is behind, from its first refusal until it has caught up."""
+        self.warnings: Sequence[str] = ()
+        """What has happened to the state folder's files, in words. The writer replaces it whole."""
         self._wake = wake
         self._capacity = capacity
         self._lock = threading.Lock()

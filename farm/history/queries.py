@@ -93,12 +93,16 @@ def recorded_fellowships(engine: Engine) -> list[str]:
 
 
 def _distinct(engine: Engine, column: Column[str]) -> list[str]:
+    with engine.connect() as connection:
+        return list(connection.scalars(distinct_values(column)))
+
+
+def distinct_values(column: Column[str]) -> Select[Any]:
     """A column's distinct values, found by hopping along its index. DISTINCT would read all of it."""
     found = select(func.min(column).label("value")).where(column > "").cte(recursive=True)
     following = select(func.min(column)).where(column > found.c.value).scalar_subquery()
     found = found.union_all(select(following).where(found.c.value.is_not(None)))
-    with engine.connect() as connection:
-        return list(connection.scalars(select(found.c.value).where(found.c.value.is_not(None))))
+    return select(found.c.value).where(found.c.value.is_not(None))
 
 
 def _page(engine: Engine, ids: Select[Any]) -> list[StoredEvent]:

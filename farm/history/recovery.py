@@ -9,8 +9,8 @@ from pathlib import Path
 
 from sqlalchemy import Engine, func, select, text
 
-from farm.history.database import DAMAGED, HistoryError, explained
-from farm.history.queries import StoredEvent
+from farm.history.database import DAMAGED, UnusableError, explained
+from farm.history.queries import StoredEvent, distinct_values
 from farm.history.tables import FACT_TABLES, events
 from farm.model.entry import Entry
 from farm.model.events import FellowshipChanged, FellowshipStateChanged, StateChanged
@@ -46,7 +46,7 @@ def load_facts(engine: Engine) -> list[Fact]:
         ]
     for fact in facts:
         if not _is_sound(fact):
-            raise HistoryError(f"{path}: in the table {FACT_TABLES[type(fact)].name}, {DAMAGED}")
+            raise UnusableError(f"{path}: in the table {FACT_TABLES[type(fact)].name}, {DAMAGED}")
     return facts
 
 
@@ -74,7 +74,10 @@ def latest_states(engine: Engine) -> list[StoredEvent]:
     latest: list[StoredEvent] = []
     with explained(Path(str(engine.url.database))), engine.connect() as connection:
         for kind, subject in _SUBJECTS.items():
-            ids = select(func.max(events.c.id)).where(events.c.kind == kind).group_by(subject)
+            # One search of an index for each subject. GROUP BY would read every event of the kind.
+            each = distinct_values(subject).subquery()
+            newest = select(func.max(events.c.id)).where(events.c.kind == kind, subject == each.c.value)
+            ids = select(newest.correlate(each).scalar_subquery()).select_from(each)
             rows = connection.execute(select(events).where(events.c.id.in_(ids)))
             latest += (StoredEvent(*row) for row in rows)
     return latest

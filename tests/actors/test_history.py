@@ -167,9 +167,11 @@ def test_a_stop_gives_up_on_a_locked_database_and_says_what_was_lost(
 
 
 def test_an_error_that_cannot_pass_ends_the_actor_and_is_reported(history, journal, other_program, failures):
-    other_program.execute("DROP TABLE events")
+    other_program.execute(
+        "CREATE TRIGGER no BEFORE INSERT ON events BEGIN SELECT raise(FAIL, 'forbidden'); END"
+    )
     journal.log(ENTRY)
-    assert "no such table: events" in failures.get(timeout=TIMEOUT)
+    assert "forbidden" in failures.get(timeout=TIMEOUT)
     assert not history.is_alive()
     journal.log(ENTRY)
     assert journal.dropped == 2

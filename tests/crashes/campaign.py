@@ -7,6 +7,7 @@ from itertools import cycle
 from threading import Semaphore
 
 from tests.crashes.trial import Moment, Trial
+from tests.crashes.vanishing import VanishingTrial
 from tests.processes import ENVIRONMENT, FARM
 
 LOSS_LIMIT = 0.25
@@ -17,6 +18,7 @@ _TRIALS = (
     (Moment.READY, Moment.START_UP),
     (Moment.UPGRADE,),
     (Moment.AT_CAP,),
+    (Moment.LOST_FILES,),
     (Moment.FIRST_SCHEMA, Moment.LOGGING_IN),
     (Moment.BACKUP, Moment.UPGRADE),
     (Moment.STOPPING, Moment.START_UP),
@@ -51,7 +53,9 @@ def run(planned, seed, folder, serve=farm_sim, at_once=1):
     """Yields each trial's outcome."""
     turn = Semaphore(at_once)
     trials = [
-        Trial(number, moments, seed, folder / f"trial{number}", turn)
+        (VanishingTrial if Moment.LOST_FILES in moments else Trial)(
+            number, moments, seed, folder / f"trial{number}", turn
+        )
         for number, moments in enumerate(planned, 1)
     ]
     world = folder / "world.toml"

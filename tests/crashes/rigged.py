@@ -22,6 +22,13 @@ LAST_WORDS = "killed in: "
 WORK = {"migration": (migrate, "upgrade"), "backup": (database, "back_up")}
 
 
+class PageByPage(sqlite3.Connection):
+    """A backup runs no statement, so each page that it copies counts as a step."""
+
+    def backup(self, target):
+        super().backup(target, pages=1, progress=lambda *_: self.step())
+
+
 class Fuse:
     """Counts the steps that SQLite takes within one function."""
 
@@ -41,7 +48,8 @@ class Fuse:
             self._burning = False
 
     def _watch(self, *arguments, **options):
-        connection = self._connect(*arguments, **options)
+        connection = self._connect(*arguments, **options, factory=PageByPage)
+        connection.step = self._step
         connection.set_trace_callback(self._begin)
         connection.set_progress_handler(self._step, 1)
         return connection

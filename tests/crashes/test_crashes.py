@@ -1,4 +1,4 @@
-"""Two kills and a stop. `python -m tests.crashes` makes fifty."""
+"""Three kills and a stop. `python -m tests.crashes` makes fifty."""
 
 import sys
 from contextlib import contextmanager
@@ -25,9 +25,10 @@ def quick_server(world, seed):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGKILL")
 def test_a_killed_farm_leaves_a_whole_database_and_comes_back_by_itself(tmp_path):
-    planned = [(Moment.READY,), (Moment.UPGRADE,), (Moment.BLOCKED,)]
-    at_work, upgrading, blocked = campaign.run(planned, 7, tmp_path, quick_server, at_once=3)
+    planned = [(Moment.READY,), (Moment.UPGRADE,), (Moment.BLOCKED,), (Moment.LOST_FILES,)]
+    at_work, upgrading, blocked, lost_files = campaign.run(planned, 7, tmp_path, quick_server, at_once=4)
     assert campaign.faults(at_work, LOSS_LIMIT) + campaign.faults(upgrading) == []
     assert campaign.faults(blocked, loss_limit=0) == []
+    assert campaign.faults(lost_files, LOSS_LIMIT) == []
     assert at_work.kills[0].acknowledged > 0
     assert at_work.kills[0].followed > 0

@@ -34,6 +34,7 @@ class Moment(StrEnum):
     START_UP = "in start-up"
     LOGGING_IN = "during the logins"
     READY = "while ready"
+    LOST_FILES = "after its files were lost"
     AT_CAP = "while ready, at max_sessions"
     STOPPING = "while logging off"
     BLOCKED = "by SIGTERM, its output blocked"
@@ -192,7 +193,8 @@ class Trial:
     def _judge_file(self, remains, moment):
         self._expect(remains.integrity == "ok", f"integrity: {remains.integrity}")
         self._expect(remains.events.items() >= self._before.events.items(), "earlier events have changed")
-        self._expect(len(remains.events) == max(remains.events, default=0), "the ids of events have a gap")
+        ids = remains.events.keys() | self._admitted_losses()
+        self._expect(len(ids) == max(ids, default=0), "the ids of events have a gap")
         if moment in _RIGGED_FOR:
             self._expect(remains == self._before, "the work that was cut short has left a trace")
         elif moment is not Moment.START_UP:
@@ -213,7 +215,9 @@ class Trial:
             )
 
     def _judge_events(self, remains, witness, kill):
-        missing = [event for event in witness.events if remains.events.get(event["id"]) != event]
+        lost = self._admitted_losses()
+        kept = [event for event in witness.events if event["id"] not in lost]
+        missing = [event for event in kept if remains.events.get(event["id"]) != event]
         self._expect(not any(event["id"] in remains.events for event in missing), "an event is stored amiss")
         kill.acknowledged, kill.followed, kill.missing = (
             witness.acknowledged,
@@ -222,6 +226,10 @@ class Trial:
         )
         ages = (self._killed_at - datetime.fromisoformat(event["time"]).timestamp() for event in missing)
         kill.loss = max(ages, default=0.0)
+
+    def _admitted_losses(self):
+        """The ids of the events that the farm may lack."""
+        return set()
 
     def _expect(self, met, fault):
         if not met:

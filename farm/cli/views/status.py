@@ -126,7 +126,8 @@ def unmet(status: Status) -> list[str]:
 
 def _queue_notes(status: Status) -> list[Text]:
     # A farm that was started before an upgrade of acfarm may not report this.
-    history, log, notes = status.get("history", {}), status.get("log", {}), []
+    history, log = status.get("history", {}), status.get("log", {})
+    notes = list(status.get("file_warnings", ()))
     if problem := history.get("problem"):
         notes.append(f"History is not being written: {problem} (events waiting: {history['queued']})")
     if dropped := history.get("dropped"):
