@@ -87,6 +87,7 @@ class History(pykka.ThreadingActor):
         self._keep = keep
         self._round_interval = round_interval
         self._timers: dict[type, threading.Timer] = {}
+        self._failed = False
         self._mishaps: list[str] = []
         self._wal_warning: list[str] = []
 
@@ -95,23 +96,29 @@ class History(pykka.ThreadingActor):
         self._tell_later(WATCH_INTERVAL, _Watch())
 
     def on_receive(self, message: _Commit | _Prune | _Watch) -> None:
-        if isinstance(message, _Prune):
-            self._prune(message.before)
-        elif isinstance(message, _Watch):
-            self._watch()
-        elif not self._commit():
-            # Retrying through the inbox lets a stop get its turn.
-            self._wake()
+        if self._failed:
+            return
+        try:
+            if isinstance(message, _Prune):
+                self._prune(message.before)
+            elif isinstance(message, _Watch):
+                self._watch()
+            elif not self._commit():
+                # Retrying through the inbox lets a stop get its turn.
+                self._wake()
+        except StartError as error:
+            self._lose_folder(error)
 
     def on_stop(self) -> None:
         self._cancel_timers()
         self.journal.close()
         give_up_at = time.monotonic() + self._stop_deadline
         try:
-            while not (taken := self._commit()) or self.journal.queued:
+            while not self._failed and (not (taken := self._commit()) or self.journal.queued):
                 if not taken and time.monotonic() >= give_up_at:
                     self._fail(str(self.journal.obstacle))
-                    return
+        except StartError as error:
+            self._lose_folder(error)
         except Exception as error:
             # pykka logs what is raised here, but does not call `on_failure`.
             self._fail(cause_of(error))
@@ -152,11 +159,7 @@ class History(pykka.ThreadingActor):
         return None
 
     def _mend(self) -> None:
-        try:
-            renewed = self._renew_folder()
-        except StartError as error:
-            raise StartError(f"the farm has lost its state folder: {error}") from None
-        if renewed:
+        if renewed := self._renew_folder():
             self._note_mishap(f"{', '.join(renewed)}: deleted, moved or replaced, and made anew")
         self._store.mend()
 
@@ -246,11 +249,16 @@ class History(pykka.ThreadingActor):
             self._overflow_reported = True
             log.error("history's queue is full; new events are being lost", queued=self.journal.queued)
 
-    def _fail(self, cause: str) -> None:
+    def _lose_folder(self, error: StartError) -> None:
+        log.error("the farm has lost its state folder, and stops", cause=str(error))
+        self._fail(str(error), place="the farm has lost its state folder")
+
+    def _fail(self, cause: str, place: str | None = None) -> None:
+        self._failed = True
         lost = f"events not written: {self.journal.queued}; changes not stored: {self.journal.unstored}"
         self.journal.abandon()
         self._store.close()
-        self._report_failure(f"{self._engine.url.database}: {cause} ({lost})")
+        self._report_failure(f"{place or self._engine.url.database}: {cause} ({lost})")
 
 
 def journal_of(history: pykka.ActorRef[History]) -> Journal:
