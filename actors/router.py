@@ -124,7 +124,7 @@ def _refusals(respond: Responder) -> Iterator[None]:
 
 def recipes_of(config: Config, *, idle: bool) -> Recipes:
     """Load the behaviours that a config names, of which an idle farm runs none. Raises `ConfigError`."""
-    findings = Findings()
+    findings = Findings(config.path)
     recipes = {} if idle else load_in_time(load_behaviours, config, findings)
     findings.raise_errors(config.path)
     return recipes

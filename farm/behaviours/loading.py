@@ -2,6 +2,7 @@
 
 import inspect
 import traceback
+from collections import defaultdict
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from importlib.metadata import entry_points
@@ -13,6 +14,7 @@ from farm.api import Behaviour, TellCommand
 from farm.behaviours.hooks import HOOKS, doubts_about
 from farm.behaviours.importing import import_file, import_named
 from farm.behaviours.remote import commands_for
+from farm.config.fellowships import SEATS
 from farm.config.files import beside
 from farm.config.model import BehaviourConfig, Config
 from farm.config.problems import Findings, dotted, listed, quoted, suggestion
@@ -49,8 +51,11 @@ def load_behaviours(config: Config, findings: Findings) -> Recipes:
     """Every behaviour that loads. The others are reported."""
     recipes: Recipes = {}
     classes: dict[str, type[Behaviour] | str] = {}
+    refused = set()  # many accounts can share one list, and wording its faults is costly
     for label, account in config.accounts.items():
-        for each in account.behaviours:
+        for place, each in enumerate(account.behaviours):
+            if (each.key, place) in refused:
+                continue
             if each.use not in classes:
                 classes[each.use] = _class_or_cause(each, config.path)
                 if not isinstance(cls := classes[each.use], str):
@@ -59,19 +64,23 @@ def load_behaviours(config: Config, findings: Findings) -> Recipes:
             try:
                 recipes.setdefault(label, []).append(_recipe(each, classes[each.use]))
             except _LoadError as error:
+                refused.add((each.key, place))
                 for cause in error.args:
                     findings.error(each.key, f"{each.use}: {cause}")
-    return {label: _sharing_commands(own, label, config) for label, own in recipes.items()}
+    guests = _guests_by_member(config)
+    return {label: _sharing_commands(own, guests[label]) for label, own in recipes.items()}
 
 
-def _sharing_commands(recipes: list[Recipe], label: str, config: Config) -> list[Recipe]:
+def _guests_by_member(config: Config) -> defaultdict[str, list[str]]:
+    guests = defaultdict[str, list[str]](list)
+    for fellowship in config.fellowships.values():
+        for member in fellowship.members:
+            guests[member.label] += fellowship.guests[:SEATS]  # a faulty config can have any number
+    return guests
+
+
+def _sharing_commands(recipes: list[Recipe], guests: list[str]) -> list[Recipe]:
     """Give each of an account's recipes the commands of them all, and the farm's own."""
-    guests = [
-        guest
-        for fellowship in config.fellowships.values()
-        if any(member.label == label for member in fellowship.members)
-        for guest in fellowship.guests
-    ]
     # An owner may well tell `remote`'s words to a bot that lacks it.
     farms_own = TellCommand(KEYWORD, senders=guests), *commands_for(owners=())
     commands = (*(command for recipe in recipes for command in recipe.commands), *farms_own)

@@ -10,11 +10,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from rich import box
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
 _UNLIMITED_WIDTH = 10_000
+_MOST_WRAPPED_ROWS = 1_000
 
 
 def printable(text: str) -> str:
@@ -55,6 +57,17 @@ def console(*, stderr: bool = False) -> Console:
 def show(renderable: RenderableType) -> None:
     """Print a table or a `cell` on standard output."""
     console().print(renderable)
+
+
+def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print a table of plain values. A long one is neither styled nor wrapped, which takes Rich seconds."""
+    cells = [["" if value is None else printable(str(value)) for value in row] for row in rows]
+    if len(cells) <= _MOST_WRAPPED_ROWS:
+        show(table(headings, cells))
+        return
+    widths = [max(map(cell_len, column)) for column in zip(headings, *cells, strict=True)]
+    heading, *lines = ("   ".join(map(set_cell_size, row, widths)) for row in (headings, *cells))
+    print_line(heading, "-" * len(heading), *lines)
 
 
 def print_line(*lines: str) -> None:

@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 
+from farm.config.limits import ACCOUNTS, BEHAVIOURS, Expansion, Tally
 from farm.config.model import AccountConfig, AccountSettings
 from farm.config.problems import Findings, Place, listed, quoted, suggestion
 from farm.config.schema import AccountTable
 from farm.config.tables import Section, read_section, settings_from, without
-from farm.config.targets import MAX_ACCOUNTS, labels_of
+from farm.config.targets import labels_of
 from farm.wire.option_table import Option
 
 PASSWORD_KEYS = ("password", "password_env", "password_file", "password_keyring")
@@ -42,14 +44,10 @@ class Layers:
         return setting[-1].at("options")
 
 
-class TooManyAccountsError(Exception):
-    """The limit was passed. It has been reported, and nothing more is worth checking."""
-
-
 def read_layers(defaults: object, tables: Mapping[str, object], findings: Findings) -> list[Layers]:
     """Every account, in the order in which the file first names it."""
     base = _plain_layer(defaults, findings.at("defaults"))
-    expanded = _expand(tables, findings)
+    expanded = _expand(defaults, tables, findings)
     ranges: dict[str, Layer] = {}
     own: dict[str, Layer] = {}
     for name, numbers in expanded.items():
@@ -64,24 +62,29 @@ def read_layers(defaults: object, tables: Mapping[str, object], findings: Findin
     return [Layers(label, (base, *(by[label] for by in (ranges, own) if label in by))) for label in labels]
 
 
-def _expand(tables: Mapping[str, object], findings: Findings) -> dict[str, dict[str, str | None]]:
+def _expand(
+    defaults: object, tables: Mapping[str, object], findings: Findings
+) -> dict[str, dict[str, str | None]]:
+    """The labels of each table. All that they come to is counted here, before any of it is checked."""
     expanded = {}
-    # An account is named at most twice, by a range and by its own table, so this also bounds overlaps.
     mentions = 0
     labels: set[str] = set()
-    for name in tables:
+    expansion = Expansion()
+    for name, table in tables.items():
+        place = findings.at("accounts", name)
         try:
             expanded[name] = labels_of(name)
         except ValueError as error:
-            findings.at("accounts", name).error(str(error))
+            place.error(str(error))
             continue
         labels.update(expanded[name])
         mentions += len(expanded[name])
-        if len(labels) > MAX_ACCOUNTS or mentions > 2 * MAX_ACCOUNTS:
-            findings.at("accounts", name).error(
-                f"a farm holds at most {MAX_ACCOUNTS:,} accounts; divide them between farms"
-            )
-            raise TooManyAccountsError
+        with place.within_limits():
+            # An account is named at most twice, by a range and by its own table, which also bounds overlaps.
+            ACCOUNTS.check(max(len(labels), mentions // 2))
+            expansion.add(table, len(expanded[name]))
+    with findings.at("defaults").within_limits():
+        expansion.add(defaults, len(labels))
     return expanded
 
 
@@ -132,7 +135,12 @@ EXCLUSIVE_OPTIONS = (Option.IGNORE_FELLOWSHIP_REQUESTS, Option.FELLOWSHIP_AUTO_A
 
 def merge_accounts(declared: Sequence[Layers], servers: Collection[str]) -> dict[str, AccountConfig]:
     """Every account, as yet with no password. One whose server is in doubt has an empty `server`."""
-    accounts = {layers.label: _account(layers, servers) for layers in declared}
+    behaviours = Tally(BEHAVIOURS)
+    for layer in (layers.deciding("behaviours") for layers in declared):
+        with layer.at("behaviours").within_limits():
+            behaviours.add(len(layer.values.behaviours))
+    cause_for = cache(partial(_why_no_server, servers))
+    accounts = {layers.label: _account(layers, _server(layers, servers, cause_for)) for layers in declared}
     tables = {layers.label: layers for layers in declared}
     for labels in _sharing_a_name(accounts.values(), lambda each: each.login):
         tables[labels[-1]].deciding("login").at("login").error(
@@ -146,14 +154,14 @@ def merge_accounts(declared: Sequence[Layers], servers: Collection[str]) -> dict
     return accounts
 
 
-def _account(layers: Layers, servers: Collection[str]) -> AccountConfig:
+def _account(layers: Layers, server: str) -> AccountConfig:
     settings = settings_from(AccountSettings, lambda key: layers.deciding(key).values)
     settings["behaviours"] = tuple(
         replace(each, key=layers.deciding("behaviours").key("behaviours")) for each in settings["behaviours"]
     )
     return AccountConfig(
         label=layers.label,
-        server=_server(layers, servers),
+        server=server,
         login=layers.deciding("login").values.login or layers.label,
         password="",
         options=_options(layers),
@@ -161,7 +169,7 @@ def _account(layers: Layers, servers: Collection[str]) -> AccountConfig:
     )
 
 
-def _server(layers: Layers, servers: Collection[str]) -> str:
+def _server(layers: Layers, servers: Collection[str], cause_for: Callable[[str | None], str]) -> str:
     layer = layers.deciding("server")
     name = layer.values.server
     if not servers or "server" in layer.refused:
@@ -170,12 +178,15 @@ def _server(layers: Layers, servers: Collection[str]) -> str:
         return next(iter(servers))
     if name is not None and name in servers:
         return name
-    choices = f"; the servers are {listed(list(servers))}"
-    cause = f"missing, and needed with more than one server{choices}"
-    if name is not None:
-        cause = f"unknown server {quoted(name)}{suggestion(name, servers) or choices}"
-    layer.at("server").error(cause)
+    layer.at("server").error(cause_for(name))
     return ""
+
+
+def _why_no_server(servers: Collection[str], name: str | None) -> str:
+    choices = f"; the servers are {listed(list(servers))}"
+    if name is None:
+        return f"missing, and needed with more than one server{choices}"
+    return f"unknown server {quoted(name)}{suggestion(name, servers) or choices}"
 
 
 def _options(layers: Layers) -> dict[Option, bool]:

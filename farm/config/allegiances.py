@@ -58,7 +58,7 @@ class _Tree:
     keys: dict[Member, Place] = field(default_factory=dict)
 
     def read(self, name: str) -> AllegianceConfig | None:
-        known_before = self.section.findings.problems
+        known_before = self.section.findings.errors
         monarch = self._read_monarch()
         self._read_vassals(monarch)
         if monarch is None:
@@ -67,7 +67,7 @@ class _Tree:
         for patron in reached:
             reached += self.vassals.get(patron, ())
         # An oath that was refused cuts off all below it, which is no second mistake.
-        if self.section.findings.problems == known_before:
+        if self.section.findings.errors == known_before:
             self._report_strays(monarch, set(reached))
         return AllegianceConfig(name, monarch, tuple((each, self.patrons[each]) for each in reached[1:]))
 

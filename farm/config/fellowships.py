@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from farm.config.accounts import Layers
+from farm.config.limits import WINDOWS, Tally
 from farm.config.model import AccountConfig, FellowshipConfig, FellowshipSettings, Member
 from farm.config.problems import Findings, Place, dotted, listed, quoted
 from farm.config.schedule import EXAMPLE, Schedule, WindowError, parse_window
 from farm.config.schema import FarmTable, FellowshipTable
 from farm.config.tables import Section, read_section, settings_from
-from farm.config.targets import Directory
+from farm.config.targets import Directory, Tallies
 from farm.config.timeline import check_clashes
 from farm.config.values import MAX_NAME_LENGTH, composed, game_name
 
@@ -28,11 +29,12 @@ def read_fellowships(
     fellowships = {}
     ranked = []
     above: dict[str, list[str]] = {}
-    directory = Directory({label: account.tags for label, account in accounts.items()}, above)
+    directory = Directory({label: account.tags for label, account in accounts.items()}, above, Tallies())
+    windows = Tally(WINDOWS)
     for heading, written in tables.items():
         section = read_section(FellowshipTable, written, findings.at("fellowships", heading))
         name = composed(heading)
-        schedule = _schedule(section, farm)
+        schedule = _schedule(section, farm, windows)
         fellowship = fellowships[name] = _fellowship(name, section, schedule, directory)
         above[name] = [member.label for member in fellowship.members]
         check_one_server(fellowship.members, accounts, section.at("members"))
@@ -51,12 +53,17 @@ def read_fellowships(
 def warn_of_overruled_options(
     fellowships: Iterable[FellowshipConfig], accounts: Mapping[str, AccountConfig], declared: Sequence[Layers]
 ) -> None:
-    """Warn where a member's options say otherwise than its fellowship will set them."""
+    """Warn where a member's options say otherwise than its fellowship will set them, once for each."""
+    warned = set()
     layers = {each.label: each for each in declared}
     for fellowship in fellowships:
         for option, needed in fellowship.options.items():
             for member in fellowship.members:
-                if accounts[member.label].options.get(option, needed) != needed:
+                if (
+                    accounts[member.label].options.get(option, needed) != needed
+                    and (member.label, option) not in warned
+                ):
+                    warned.add((member.label, option))
                     layers[member.label].options_at(option).warn(
                         f"{option.title} is kept {'on' if needed else 'off'} for the members of "
                         f"{dotted('fellowships', fellowship.name)}, whatever is set here; remove it"
@@ -80,7 +87,7 @@ def _fellowship(
     )
 
 
-def _schedule(section: Section[FellowshipTable], farm: Section[FarmTable]) -> Schedule | None:
+def _schedule(section: Section[FellowshipTable], farm: Section[FarmTable], tally: Tally) -> Schedule | None:
     """The good windows only, so that a bad one draws no clash as well."""
     written, key = section.values.schedule, section.at("schedule")
     if written is None:
@@ -92,6 +99,8 @@ def _schedule(section: Section[FellowshipTable], farm: Section[FarmTable]) -> Sc
     if not (isinstance(written, list) and written):
         key.error(f"must be a list of windows, such as [{EXAMPLE}]; leave it out for always")
         written = []
+    with key.within_limits():
+        tally.add(len(written))
     windows = []
     for number, entry in enumerate(written, start=1):
         try:
@@ -175,7 +184,8 @@ def pick(targets: Iterable[str], key: Place, directory: Directory) -> list[Membe
     members = []
     for target in targets:
         try:
-            members += _members(target, directory)
+            with key.within_limits():
+                members += _members(target, directory)
         except ValueError as error:
             key.error(str(error) if ";" in str(error) else f"{error}; correct it, or take it out")
     return members

@@ -13,10 +13,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from farm.config import limits
+from farm.config.limits import LimitError
 from farm.config.problems import ConfigError, Problem
 
 MAX_FILE_MEGABYTES = 10
-_MAX_FILE_BYTES = MAX_FILE_MEGABYTES * 1024 * 1024
+_MAX_PASSWORD_KILOBYTES = 4
 _UTF8_START = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|\xe2[\x80-\xbf]{2}")
 
 
@@ -43,22 +45,31 @@ def read_text(path: Path) -> str:
     return decode(read_bytes(path))
 
 
+def read_password(path: Path) -> str:
+    """The text of a file that holds one password. Raises `UnreadableError`."""
+    return decode(_read(path, _MAX_PASSWORD_KILOBYTES * 2**10, f"{_MAX_PASSWORD_KILOBYTES} kB"))
+
+
 def read_bytes(path: Path) -> bytes:
     """A file's content, unless it is over the limit. Raises `UnreadableError`."""
+    return _read(path, MAX_FILE_MEGABYTES * 2**20, f"{MAX_FILE_MEGABYTES} MB")
+
+
+def _read(path: Path, most_bytes: int, in_words: str) -> bytes:
     try:
         if path.is_dir():
             raise UnreadableError("a directory, not a file; name the file in it")
         with path.open("rb") as file:
             # A pipe states no size, so the read is bounded as well.
-            if os.fstat(file.fileno()).st_size <= _MAX_FILE_BYTES:
-                data = file.read(_MAX_FILE_BYTES + 1)
-                if len(data) <= _MAX_FILE_BYTES:
+            if os.fstat(file.fileno()).st_size <= most_bytes:
+                data = file.read(most_bytes + 1)
+                if len(data) <= most_bytes:
                     return data
     except FileNotFoundError:
         raise MissingFileError("no such file") from None
     except OSError as error:
         raise UnreadableError(f"cannot be read: {error.strerror}; check its path and permissions") from None
-    raise UnreadableError(f"larger than the limit of {MAX_FILE_MEGABYTES} MB; is it the right file?")
+    raise UnreadableError(f"larger than the limit of {in_words}; is it the right file?")
 
 
 def decode(data: bytes) -> str:
@@ -73,14 +84,38 @@ def decode(data: bytes) -> str:
     raise UnreadableError("not a text file in a known encoding; save it as UTF-8")
 
 
+def filled(text: str) -> str:
+    """The text of a file that is of no use if it is empty. Raises `UnreadableError`."""
+    if not text.strip():
+        raise UnreadableError("the file is empty")
+    return text
+
+
+def lines_in(text: str) -> int:
+    """How many lines end in the text, with any system's line ends."""
+    return text.count("\n") + text.count("\r") - text.count("\r\n")
+
+
+def items_in(text: str) -> int:
+    """At least as many as the values in JSON or TOML, found at little cost before it is parsed."""
+    return sum(map(text.count, ",[{"))
+
+
 _MAX_DEPTH = 16
 _INTEGER_BITS = 64
 _TOO_DEEP = f"lists or tables are nested more than {_MAX_DEPTH} deep; flatten them"
 _TOO_LONG = "a number has too many digits; if it is text, put it in quotes"
 
-# tomllib's time grows with the square of a key's parts, so a very long key is refused before it gets there.
-_DOTTED_RUN = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+){16,}+""")
-_MOST_DOTS = 255  # more than a password can hold
+# Each closing quote is optional, so that no text is searched twice.
+_TEXT_OR_COMMENT = re.compile(
+    r'"""(?:[^"\\]++|\\(?s:.)|""?+(?!"))*+"*+'
+    r"|'''(?:[^']++|''?+(?!'))*+'*+"
+    r'|"(?:[^"\\\n]++|\\.)*+"?'
+    r"|'[^'\n]*+'?"
+    r"|#.*"
+)
+# tomllib's time grows with the square of a key's parts.
+_LONG_KEY = re.compile(rf"(?:\.[\w \t-]*+){{{_MAX_DEPTH + 1}}}")
 
 # tomllib quotes the character that it stumbled over, which can be part of a password.
 _QUOTED_CHARACTER = re.compile(r"(?<=character) ['\"].*['\"]")
@@ -111,10 +146,12 @@ def parse_toml(text: str) -> dict[str, Any]:
     """The tables in TOML text. Raises `UnreadableError`."""
     if "\n" not in text:
         text = text.replace("\r", "\n")
-    if any(run[0].count(".") > _MOST_DOTS for run in _DOTTED_RUN.finditer(text)):
-        raise UnreadableError(f"not valid TOML: {_TOO_DEEP}")
     try:
+        _check_size(text)
         document = tomllib.loads(text)
+        cause = _excess_in(document)
+    except LimitError as error:
+        raise UnreadableError(str(error)) from None
     except tomllib.TOMLDecodeError as error:
         cause = _explained(str(error), text)
     except RecursionError:
@@ -122,10 +159,19 @@ def parse_toml(text: str) -> dict[str, Any]:
     except ValueError:
         cause = _TOO_LONG
     else:
-        if not (cause := _excess_in(document)):
+        if not cause:
             return document
     # Raised out here, so that it holds no reference to tomllib's error, which carries the whole text.
     raise UnreadableError(f"not valid TOML: {cause}")
+
+
+def _check_size(text: str) -> None:
+    """Raise `LimitError` or `RecursionError` for TOML that would cost tomllib too much."""
+    bare = _TEXT_OR_COMMENT.sub("", text)
+    limits.ITEMS.check(text.count("\n") + text.count("\\") + bare.count(","))
+    limits.TABLES.check(sum(map(bare.count, ".[{")))
+    if _LONG_KEY.search(bare):
+        raise RecursionError
 
 
 def read_config(path: Path) -> dict[str, Any]:
@@ -165,6 +211,8 @@ def _excess_in(value: object, depth: int = 0) -> str:
     """Why a value that tomllib accepts is too much for the code that walks or prints it, if it is."""
     if isinstance(value, int) and value.bit_length() > _INTEGER_BITS:
         return _TOO_LONG
+    if isinstance(value, str):
+        limits.TEXT.check(len(value))
     if not isinstance(value, dict | list):
         return ""
     if depth > _MAX_DEPTH:

@@ -5,23 +5,29 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from farm.config.accounts import Layers, TooManyAccountsError, merge_accounts, read_layers
+from farm.config import limits
+from farm.config.accounts import Layers, merge_accounts, read_layers
 from farm.config.allegiances import read_allegiances
 from farm.config.fellowships import read_fellowships, warn_of_overruled_options
 from farm.config.files import beside, read_config, state_dir_from
 from farm.config.model import Config, FarmSettings
 from farm.config.passwords import Passwords
-from farm.config.problems import ConfigError, Findings, Problem
+from farm.config.problems import Findings, Problem
 from farm.config.schema import FarmTable, FileTable
 from farm.config.servers import read_servers
 from farm.config.tables import Section, by_trimmed_name, read_section, settings_from
-from farm.config.targets import Directory
+from farm.config.targets import Directory, Tallies
 from farm.config.time_limit import load_in_time
 from farm.config.timeline import warn_of_crowding
 from farm.config.values import metrics_address
 
 _METRICS_VARIABLE = "FARM_METRICS"
-_NAMED_TABLES = ("servers", "accounts", "fellowships", "allegiances")
+_NAMED_TABLES = {
+    "servers": limits.SERVERS,
+    "accounts": None,  # counted once the ranges are expanded
+    "fellowships": limits.FELLOWSHIPS,
+    "allegiances": limits.ALLEGIANCES,
+}
 _IF_NONE = {
     "servers": 'no server; add a table such as [servers.home] with host = "127.0.0.1"',
     "accounts": "no account; add a table such as [accounts.orla]",
@@ -42,7 +48,7 @@ def check_config(
     path: Path, environ: Mapping[str, str], *checks: Check
 ) -> tuple[Config, tuple[Problem, ...]]:
     """Do as `load_config` does, and also give the warnings as data."""
-    findings = Findings()
+    findings = Findings(path)
     declared = read_declared(path, read_config(path), findings)
     passwords = Passwords(path, declared.farm, environ)
     accounts = {
@@ -68,7 +74,7 @@ def check_config(
 
 def load_without_passwords(path: Path, *, needs_accounts: bool = True) -> Config:
     """All that the file at `path` says by itself. Every password is empty. Raises `ConfigError`."""
-    findings = Findings()
+    findings = Findings(path)
     declared = read_declared(path, read_config(path), findings, _IF_NONE if needs_accounts else ["servers"])
     findings.raise_errors(path)
     return replace(declared.config, warnings=tuple(problem.line(path) for problem in findings.problems))
@@ -106,12 +112,12 @@ def read_declared(
         if not getattr(file.values, kind) and kind not in file.refused:
             findings.error(kind, _IF_NONE[kind])
     farm = read_section(FarmTable, file.values.farm, findings.at("farm"))
-    tables = {kind: by_trimmed_name(getattr(file.values, kind), kind, findings) for kind in _NAMED_TABLES}
+    tables = {
+        kind: by_trimmed_name(getattr(file.values, kind), limit, findings.at(kind))
+        for kind, limit in _NAMED_TABLES.items()
+    }
     servers = read_servers(tables["servers"], findings)
-    try:
-        declared = read_layers(file.values.defaults, tables["accounts"], findings)
-    except TooManyAccountsError:
-        raise ConfigError(path, findings.problems) from None
+    declared = read_layers(file.values.defaults, tables["accounts"], findings)
     accounts = merge_accounts(declared, servers)
     fellowships = read_fellowships(tables["fellowships"], accounts, farm, findings)
     warn_of_overruled_options(fellowships.values(), accounts, declared)
@@ -127,6 +133,7 @@ def read_declared(
         fellowships=fellowships,
         **settings_from(FarmSettings, lambda _: farm.values),
     )
-    allegiances = read_allegiances(tables["allegiances"], accounts, directory_of(config), findings)
+    directory = replace(directory_of(config), tallies=Tallies())
+    allegiances = read_allegiances(tables["allegiances"], accounts, directory, findings)
     warn_of_crowding(config, findings)
     return Declared(replace(config, allegiances=allegiances), file.values, farm, declared)

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from farm.config.accounts import PASSWORD_KEYS, Layers
-from farm.config.files import MissingFileError, UnreadableError, beside, read_text, read_toml
+from farm.config.files import MissingFileError, UnreadableError, beside, read_password, read_toml
 from farm.config.problems import Place
 from farm.config.schema import AccountTable, FarmTable
 from farm.config.tables import Section
@@ -32,7 +32,7 @@ class Passwords:
         self._path = path
         self._farm = farm
         self._environ = environ
-        self._read_text = cache(read_text)
+        self._read_password = cache(read_password)
         self._failure = ""
         """Why the system keyring cannot be asked, once it has failed."""
         self._secrets = self._read_secrets()
@@ -100,7 +100,7 @@ class Passwords:
     def _from_file(self, written: str, key: Place) -> str:
         path = beside(self._path, written)
         try:
-            text = self._read_text(path)
+            text = self._read_password(path)
         except UnreadableError as error:
             raise _NoPasswordError(_unreadable(written, error)) from None
         _warn_if_open(path, key)

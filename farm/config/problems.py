@@ -2,14 +2,24 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
 from enum import StrEnum
+from heapq import nlargest
+from itertools import pairwise
 from pathlib import Path
+from typing import NoReturn
+
+from farm.config.limits import LimitError
 
 _BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
 _LONGEST_QUOTE = 80
+_SHORTLIST = 10
+
+MOST_ERRORS = 100
+TOO_MANY_ERRORS = f"only the first {MOST_ERRORS} errors are shown; mend them, and try again"
 
 
 class Severity(StrEnum):
@@ -44,9 +54,14 @@ class ConfigError(Exception):
 
 
 class Findings:
-    """Collects problems, so that one run reports them all. One that is found again is kept once."""
+    """Collects the problems of the file at `path`, so that one run reports them all, and each once.
 
-    def __init__(self) -> None:
+    The error after the first `MOST_ERRORS` raises `ConfigError`, since wording an error can be costly.
+    """
+
+    def __init__(self, path: Path = Path()) -> None:
+        self.errors = 0
+        self._path = path
         self._problems: dict[Problem, None] = {}
 
     @property
@@ -57,14 +72,22 @@ class Findings:
         return Place(self, parts)
 
     def error(self, key: str, message: str) -> None:
-        self._problems[Problem(key, message)] = None
+        if (problem := Problem(key, message)) not in self._problems:
+            if self.errors == MOST_ERRORS:
+                self.stop("", TOO_MANY_ERRORS)
+            self.errors += 1
+            self._problems[problem] = None
+
+    def stop(self, key: str, message: str) -> NoReturn:
+        """Report an error after which nothing more is checked, by raising `ConfigError`."""
+        raise ConfigError(self._path, (*self._problems, Problem(key, message))) from None
 
     def warn(self, key: str, message: str) -> None:
         self._problems[Problem(key, message, Severity.WARNING)] = None
 
     def raise_errors(self, path: Path) -> None:
         """Raise `ConfigError` unless all that was found is warnings."""
-        if any(problem.severity is Severity.ERROR for problem in self._problems):
+        if self.errors:
             raise ConfigError(path, self._problems)
 
 
@@ -87,6 +110,14 @@ class Place:
     def warn(self, message: str) -> None:
         self.findings.warn(self.key(), message)
 
+    @contextmanager
+    def within_limits(self) -> Iterator[None]:
+        """Refuse the config, in the name of this place, if the block passes a limit."""
+        try:
+            yield
+        except LimitError as error:
+            self.findings.stop(self.key(), f"the config {error}")
+
 
 def dotted(*parts: str) -> str:
     """A key as TOML spells it, such as `accounts."hand{01..27}".tags`."""
@@ -107,6 +138,10 @@ def listed(names: Sequence[str], most: int = 5) -> str:
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
     """The end of a message that offers the choice nearest to `word`, or nothing if none is near."""
-    by_folded = {choice.casefold(): choice for choice in choices}
-    nearest = get_close_matches(word[:_LONGEST_QUOTE].casefold(), by_folded, n=1, cutoff=0.7)
+    wanted = word[:_LONGEST_QUOTE].casefold()
+    by_folded = {choice.casefold(): choice for choice in choices if len(choice) <= 2 * len(wanted)}
+    # difflib can take a millisecond for each choice, so it sees only those that share most pairs of letters.
+    pairs = set(pairwise(f" {wanted} "))
+    shortlist = nlargest(_SHORTLIST, by_folded, key=lambda each: -len(pairs ^ set(pairwise(f" {each} "))))
+    nearest = get_close_matches(wanted, shortlist, n=1, cutoff=0.7)
     return f"; did you mean {quoted(by_folded[nearest[0]])}?" if nearest else ""

@@ -12,9 +12,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from functools import cached_property, lru_cache
+from itertools import islice
 from zoneinfo import ZoneInfo
 
-from farm.config.problems import quoted, suggestion
+from farm.config.problems import MOST_ERRORS, quoted, suggestion
 
 DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 EVERY_DAY = frozenset(range(len(DAYS)))
@@ -152,8 +153,7 @@ def parse_window(written: object) -> Window:
         raise WindowError(f"must be a table, such as {EXAMPLE}")
     causes = [
         f"unknown key {quoted(key)}{suggestion(key, _KEYS) or '; the keys here are ' + ', '.join(_KEYS)}"
-        for key in written
-        if key not in _KEYS
+        for key in islice((key for key in written if key not in _KEYS), MOST_ERRORS)
     ]
     if not causes:
         causes += [f'{key} is missing; add it, as in {key} = "20:00"' for key in _ENDS if key not in written]
@@ -211,7 +211,7 @@ def _days(written: object, causes: list[str]) -> frozenset[int]:
         causes.append('days must be a list such as ["tue", "fri"]; leave it out for every day')
         return frozenset()
     numbers = set()
-    for day in written:
+    for day in dict.fromkeys(written):
         start = day.strip().lower().removesuffix(".")
         named = {number for number, name in enumerate(DAYS) if start and name.lower().startswith(start)}
         if len(named) != 1:

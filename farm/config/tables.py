@@ -7,7 +7,8 @@ from typing import Any, Generic, TypeVar, get_args
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
-from farm.config.problems import Findings, Place, quoted, suggestion
+from farm.config.limits import NAME, Limit
+from farm.config.problems import Place, quoted, suggestion
 
 # No message is made from the value that was refused: it could be a password.
 MESSAGES = {
@@ -91,12 +92,16 @@ def read_section(schema: type[TableT], written: object, place: Place) -> Section
     return Section(place.findings, place.parts, values, frozenset(refused))
 
 
-def by_trimmed_name(tables: Mapping[str, object], kind: str, findings: Findings) -> dict[str, object]:
-    """The `[kind.*]` tables, with no space around their names."""
+def by_trimmed_name(tables: Mapping[str, object], limit: Limit | None, place: Place) -> dict[str, object]:
+    """The tables of one kind, with no space around their names."""
+    with place.within_limits():
+        NAME.check(max(map(len, tables), default=0))
+        if limit:
+            limit.check(len(tables))
     trimmed: dict[str, object] = {}
     for name, table in tables.items():
         if name.strip() in trimmed:
-            findings.at(kind, name).error("differs from another table only in spaces; rename or join them")
+            place.at(name).error("differs from another table only in spaces; rename or join them")
         trimmed.setdefault(name.strip(), table)
     return trimmed
 

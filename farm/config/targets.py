@@ -3,12 +3,16 @@
 import fnmatch
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain, islice
 
+from farm.config.limits import ACCOUNTS, PICKS, SEARCHES, Tally
 from farm.config.problems import quoted, suggestion
 
-MAX_ACCOUNTS = 10_000
+MAX_ACCOUNTS = ACCOUNTS.most
 MAX_LABEL_LENGTH = 50
 EVERYONE = "all"
 
@@ -52,15 +56,25 @@ def _check_label(label: str) -> None:
 
 # A running farm resolves targets between its sessions' turns, so none may take long.
 MAX_PATTERNS = 100
-MAX_GLOB_LENGTH = 200
+MAX_PATTERN_LENGTH = 200
+_MOST_SUGGESTIONS = 10
 
 _GLOB = re.compile(r"[*?\[]")
+_WILDCARD = re.compile(r"[*?]|\[.*")
 _PATTERN = re.compile(r"[*?\[:]|\.\.")
 _DIGITS = re.compile(r"([0-9]+)")
 
 
 class TargetError(ValueError):
     """A target that is malformed or matches nobody."""
+
+
+class Tallies:
+    """Counts the work that a config's many targets cause between them. One target alone has its own bound."""
+
+    def __init__(self) -> None:
+        self.searches = Tally(SEARCHES)
+        self.picks = Tally(PICKS)
 
 
 @dataclass(frozen=True)
@@ -71,6 +85,9 @@ class Directory:
     """Every account's label, in the file's order, with its tags."""
     fellowships: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Every fellowship's name, with the labels of its members."""
+    tallies: Tallies | None = None
+    """With these, `resolve` can also raise `LimitError`."""
+    _ways_out: dict[str, str] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def resolve(self, target: str) -> list[str]:
         """The labels that `target` picks, each once, in the order asked for. Raises `TargetError`.
@@ -87,28 +104,49 @@ class Directory:
             raise TargetError(
                 "a target is empty; give a label, a glob, a range, tag:NAME, fellowship:NAME or all"
             )
+        if len(part) > MAX_PATTERN_LENGTH:
+            raise TargetError(
+                f"{quoted(part)}: a glob or name is at most {MAX_PATTERN_LENGTH} characters long"
+            )
         if labels := self._matches(unicodedata.normalize("NFC", part).casefold()):
             return labels
-        way_out = suggestion(_without_accents(part), self._spellings())
-        raise TargetError(f"{quoted(part)} matches no account{way_out}")
+        if part not in self._ways_out and len(self._ways_out) < _MOST_SUGGESTIONS:
+            self._ways_out[part] = suggestion(_without_accents(part), self._spellings())
+        raise TargetError(f"{quoted(part)} matches no account{self._ways_out.get(part, '')}")
 
     def _matches(self, part: str) -> Sequence[str]:
         match [word.strip() for word in part.split(":", 1)]:
             case ["tag", tag]:
-                return [label for label, tags in self.tags.items() if tag in map(str.casefold, tags)]
+                return self._counted(self._tagged.get(tag, ()))
             case ["fellowship", name]:
                 named = (labels for known, labels in self.fellowships.items() if known.casefold() == name)
-                return next(named, ())
+                return self._counted(next(named, ()), searches=1)
         if part == EVERYONE:
-            return list(self.tags)
+            return self._counted(list(self.tags))
         if _GLOB.search(part):
-            if len(part) > MAX_GLOB_LENGTH:
-                raise TargetError(f"{quoted(part)}: a glob is at most {MAX_GLOB_LENGTH} characters long")
-            return fnmatch.filter(self.tags, part)
-        return [label for label in (_range(part) if ".." in part else [part]) if label in self.tags]
+            literal = max(_WILDCARD.split(part), key=len)
+            likely = self._counted([label for label in self.tags if literal in label], searches=1)
+            # Labels are ASCII, and a class that spans Unicode is slow to compile.
+            return fnmatch.filter(likely, part) if part.isascii() else ()
+        tried = self._counted(_range(part) if ".." in part else [part])
+        return [label for label in tried if label in self.tags]
+
+    def _counted(self, labels: Sequence[str], searches: int = 0) -> Sequence[str]:
+        if self.tallies:
+            self.tallies.searches.add(searches)
+            self.tallies.picks.add(len(labels))
+        return labels
+
+    @cached_property
+    def _tagged(self) -> Mapping[str, Sequence[str]]:
+        labels = defaultdict(list)
+        for label, tags in self.tags.items():
+            for tag in tags:
+                labels[tag.casefold()].append(label)
+        return labels
 
     def _spellings(self) -> list[str]:
-        tags = sorted({tag for tags in self.tags.values() for tag in tags})
+        tags = sorted(islice(dict.fromkeys(chain.from_iterable(self.tags.values())), MAX_ACCOUNTS))
         return [*self.tags, *(f"tag:{tag}" for tag in tags), *(f"fellowship:{n}" for n in self.fellowships)]
 
 

@@ -3,14 +3,23 @@
 All schedules share one zone, so for the checks the week on the clock stands for every real week.
 """
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
-from itertools import combinations, pairwise
+from itertools import pairwise
 
+from farm.config.limits import PLAN_ENTRIES, PLAN_WINDOWS, Tally
 from farm.config.model import Config, FellowshipConfig, Member, Online
 from farm.config.problems import Findings, dotted, listed
-from farm.config.schedule import DAYS, MINUTES_PER_DAY, MINUTES_PER_HOUR, MINUTES_PER_WEEK, Span
+from farm.config.schedule import DAYS, MINUTES_PER_DAY, MINUTES_PER_HOUR, MINUTES_PER_WEEK
+from farm.model.views import MAX_FELLOWS
+
+Week = int
+"""A set of minutes of the week, as the bits of a number. Monday 00:00 is the lowest."""
+
+_WHOLE_WEEK: Week = (1 << MINUTES_PER_WEEK) - 1
+_SECONDS_PER_DAY = 86_400
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,34 +37,34 @@ class Interval:
 
 
 def timeline(config: Config, start: float, end: float) -> list[Interval]:
-    """The intervals from `start` to `end`, in order and with no gaps."""
+    """The intervals from `start` to `end`, in order and with no gaps. Raises `LimitError`."""
     if start >= end:
         return []
-    turns: dict[float, set[str]] = {start: set(), end: set()}
-    for name, fellowship in config.fellowships.items():
-        for span in fellowship.schedule.windows(start, end) if fellowship.schedule else [(start, end)]:
-            for edge in span:
-                turns.setdefault(edge, set()).add(name)
+    fellowships = list(config.fellowships.values())
+    windows, entries = Tally(PLAN_WINDOWS), Tally(PLAN_ENTRIES)
+    turns: dict[float, set[int]] = {start: set(), end: set()}
+    for index, fellowship in enumerate(fellowships):
+        for opens, closes in (
+            fellowship.schedule.windows(start, end) if fellowship.schedule else [(start, end)]
+        ):
+            windows.add(math.ceil((closes - opens) / _SECONDS_PER_DAY))
+            for edge in (opens, closes):
+                turns.setdefault(edge, set()).add(index)
+    always = Counter(each.server for each in config.accounts.values() if each.online is Online.ALWAYS)
     intervals = []
-    on: set[str] = set()
+    on: set[int] = set()
     for since, until in pairwise(sorted(turns)):
         on ^= turns[since]
-        active = [each for name, each in config.fellowships.items() if name in on]
-        intervals.append(_interval(config, active, since, until))
+        active = [fellowships[index] for index in sorted(on)]
+        # A fellowship's own entry costs as much as several seats, however few it fills.
+        entries.add(len(config.servers) + sum(max(len(each.members), MAX_FELLOWS) for each in active))
+        intervals.append(_interval(config, always, active, since, until))
     return intervals
 
 
-def sessions_wanted(config: Config, active: Collection[FellowshipConfig]) -> Counter[str]:
-    """How many accounts are wanted on each server while just these fellowships are on."""
-    seated = {member.label for fellowship in active for member in fellowship.members}
-    return Counter(
-        account.server
-        for account in config.accounts.values()
-        if account.online is Online.ALWAYS or (account.online is Online.ON_DEMAND and account.label in seated)
-    )
-
-
-def _interval(config: Config, active: Collection[FellowshipConfig], start: float, end: float) -> Interval:
+def _interval(
+    config: Config, always: Counter[str], active: Collection[FellowshipConfig], start: float, end: float
+) -> Interval:
     winners: dict[str, str] = {}
     for fellowship in sorted(active, key=lambda each: -each.priority):
         for member in fellowship.members:
@@ -68,81 +77,96 @@ def _interval(config: Config, active: Collection[FellowshipConfig], start: float
         ]
         kept[name] = tuple(each for each in asked if winners[each.label] == name)
         lost[name] = {each.label: winners[each.label] for each in asked if winners[each.label] != name}
-    wanted = sessions_wanted(config, active)
-    sessions = {server: wanted[server] for server in config.servers}
+    seated = (config.accounts[label] for label in winners)
+    on_demand = Counter(each.server for each in seated if each.online is Online.ON_DEMAND)
+    sessions = {server: always[server] + on_demand[server] for server in config.servers}
     return Interval(start=start, end=end, fellowships=kept, lost=lost, sessions=sessions)
 
 
 def check_clashes(fellowships: Iterable[FellowshipConfig], findings: Findings) -> None:
     """Refuse two fellowships of one priority that want an account at the same time."""
-    rivals = defaultdict(list)
+    by_priority = defaultdict(list)
     for fellowship in fellowships:
-        for member in fellowship.members:
-            rivals[member.label, fellowship.priority].append(fellowship)
-    # Pairs are looked at once for each set of rivals, which most accounts share with many others.
-    contested: dict[tuple[str, ...], tuple[list[FellowshipConfig], list[str]]] = {}
-    for (label, _), wanting in rivals.items():
-        contested.setdefault(tuple(each.name for each in wanting), (wanting, []))[1].append(label)
-    shared: dict[tuple[str, str, int, str], list[str]] = defaultdict(list)
-    for wanting, labels in contested.values():
-        for first, second in combinations(wanting, 2):
-            if when := _when_both_are_on(first, second):
-                shared[second.name, first.name, first.priority, when] += labels
-    for (name, other, priority, when), labels in shared.items():
-        findings.at("fellowships", name, "members").error(
-            f"clash with {dotted('fellowships', other)}: both want {listed(labels)} {when}, and both have "
-            f"priority {priority}; give one a higher priority, or schedules that do not overlap"
+        by_priority[fellowship.priority].append(fellowship)
+    for rivals in by_priority.values():
+        taken: defaultdict[str, Week] = defaultdict(Week)
+        earlier: list[tuple[FellowshipConfig, Week]] = []
+        for fellowship in rivals:
+            week, labels = _week_of(fellowship), {member.label for member in fellowship.members}
+            if any(taken[label] & week for label in labels):
+                for other, other_week in earlier:
+                    if both := week & other_week:
+                        _report_clash(fellowship, other, labels, both, findings)
+            for label in labels:
+                taken[label] |= week
+            earlier.append((fellowship, week))
+
+
+def _report_clash(
+    fellowship: FellowshipConfig, other: FellowshipConfig, labels: set[str], both: Week, findings: Findings
+) -> None:
+    if shared := [member.label for member in other.members if member.label in labels]:
+        when = _first_start(both) if fellowship.schedule or other.schedule else "at all times"
+        findings.at("fellowships", fellowship.name, "members").error(
+            f"clash with {dotted('fellowships', other.name)}: both want {listed(shared)} {when}, "
+            f"and both have priority {other.priority}; "
+            "give one a higher priority, or schedules that do not overlap"
         )
 
 
 def warn_of_crowding(config: Config, findings: Findings) -> None:
     """Warn of each server that, at its busiest, cannot hold all the accounts that are wanted on it."""
-    fellowships = config.fellowships.values()
-    # The number wanted rises only when a window opens.
-    openings = {opens for each in fellowships for opens, _ in _week_of(each)}
-    wanted = {
-        minute: sessions_wanted(config, [each for each in fellowships if _is_on(each, minute)])
-        for minute in _in_order({0, *openings})
-    }
-    unscheduled = sessions_wanted(config, [each for each in fellowships if not each.schedule])
+    seated: defaultdict[str, Week] = defaultdict(Week)
+    for fellowship in config.fellowships.values():
+        week = _week_of(fellowship)
+        for member in fellowship.members:
+            seated[member.label] |= week
+    wanted = defaultdict(list)
+    for label, account in config.accounts.items():
+        if account.online is not Online.MANUAL:
+            wanted[account.server].append(_WHOLE_WEEK if account.online is Online.ALWAYS else seated[label])
     for name, server in config.servers.items():
-        counts = {minute: on_server[name] for minute, on_server in wanted.items()}
-        busiest = max(counts, key=counts.__getitem__)
-        if server.room is not None and 0 < server.room < counts[busiest]:
-            when = f" {_spoken(busiest)}" if counts[busiest] > unscheduled[name] else ""
+        if server.room is None or not 0 < server.room < len(wanted[name]):
+            continue
+        most, minutes = _busiest(wanted[name])
+        if most > server.room:
+            when = "" if minutes == _WHOLE_WEEK else f" {_first_start(minutes)}"
             findings.at("servers", name, "max_sessions").warn(
-                f"{counts[busiest]} accounts are wanted online{when}, but max_sessions less reserve leaves "
+                f"{most} accounts are wanted online{when}, but max_sessions less reserve leaves "
                 f'room for {server.room}; the rest will wait, unless fewer are online = "always" '
                 "or fewer fellowships are on at once"
             )
 
 
-def _when_both_are_on(first: FellowshipConfig, second: FellowshipConfig) -> str | None:
-    if not (first.schedule or second.schedule):
-        return "at all times"
-    starts = _in_order(
-        max(opens, other_opens)
-        for opens, closes in _week_of(first)
-        for other_opens, other_closes in _week_of(second)
-        if opens < other_closes and other_opens < closes
-    )
-    return _spoken(starts[0]) if starts else None
+def _week_of(fellowship: FellowshipConfig) -> Week:
+    if not fellowship.schedule:
+        return _WHOLE_WEEK
+    return sum((1 << int(closes)) - (1 << int(opens)) for opens, closes in fellowship.schedule.week)
 
 
-def _week_of(fellowship: FellowshipConfig) -> Sequence[Span]:
-    return fellowship.schedule.week if fellowship.schedule else [(0, MINUTES_PER_WEEK)]
+def _busiest(weeks: Iterable[Week]) -> tuple[int, Week]:
+    """The most of these weeks that share a minute, and the minutes at which so many do.
+
+    All minutes are counted at once, in binary: `digits[n]` holds those whose count has bit n set.
+    """
+    digits: list[Week] = []
+    for week in weeks:
+        carry = week
+        for place, digit in enumerate(digits):
+            digits[place], carry = digit ^ carry, digit & carry
+        if carry:
+            digits.append(carry)
+    most, minutes = 0, _WHOLE_WEEK
+    for place in reversed(range(len(digits))):
+        if busier := minutes & digits[place]:
+            most, minutes = most + (1 << place), busier
+    return most, minutes
 
 
-def _is_on(fellowship: FellowshipConfig, minute: float) -> bool:
-    return any(opens <= minute < closes for opens, closes in _week_of(fellowship))
-
-
-def _in_order(minutes: Iterable[float]) -> list[float]:
-    """Sort minutes of the week. Monday 00:00 comes last: it is often the middle of a Sunday's window."""
-    return sorted(minutes, key=lambda minute: minute or MINUTES_PER_WEEK)
-
-
-def _spoken(minute_of_week: float) -> str:
-    day, minutes = divmod(int(minute_of_week), MINUTES_PER_DAY)
+def _first_start(week: Week) -> str:
+    """Say when the first span begins. Monday 00:00 comes last: it is often within a Sunday's window."""
+    starts = week & ~(week << 1) & ~1
+    first = (starts & -starts).bit_length() - 1 if starts else 0
+    day, minutes = divmod(first, MINUTES_PER_DAY)
     hour, minute = divmod(minutes, MINUTES_PER_HOUR)
     return f"on {DAYS[day]} at {hour:02}:{minute:02}"

@@ -33,12 +33,15 @@ MAX_NAME_LENGTH = 50
 UNQUOTED_PASSWORD = 'must be text in quotes, even if it is all digits, as in "007"'  # noqa: S105
 
 _SHORTEST_RETENTION = parse_duration("1d")
+_MOST_OPTIONS = 200
 _NEW_NAME_LENGTHS = range(3, 33)
 _PREFIX_LENGTHS = range(1, 25)  # leaves room for a space and a generated word
 
 _HOST_NAME = re.compile(r"([a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}\.?", re.IGNORECASE | re.ASCII)
 _ADDRESS = re.compile(r"(?P<host>[^:]+):(?P<port>[0-9]{1,5})")
 _WORD_BREAK = re.compile(r"[ '-]")
+# Normalising takes time in the square of the accents on one letter. The game could carry no such run anyway.
+_PILE_OF_ACCENTS = re.compile(r"[^\0-\u02ff]{50}")
 _METRICS_OFF = ("false", "off")
 
 _DURATION_SCHEMA = {"type": ["string", "number"], "title": "duration", "examples": ["90s", "1h30m", "7d"]}
@@ -65,7 +68,7 @@ def plain_text(text: str) -> str:
 
 def composed(name: str) -> str:
     """A name with each accent joined to its letter, as the game has it. macOS can save the two apart."""
-    return unicodedata.normalize("NFC", name)
+    return name if _PILE_OF_ACCENTS.search(name) else unicodedata.normalize("NFC", name)
 
 
 def game_name(written: str) -> str:
@@ -143,7 +146,7 @@ def _tag(tag: str) -> str:
     return composed(tag)
 
 
-def _server_command(written: str) -> str:
+def server_command(written: str) -> str:
     """Check a command of `on_login`. No refusal quotes any part of it: `@passwd` holds passwords."""
     command = composed(written.strip())
     if not command.startswith("@") or command == "@":
@@ -202,6 +205,13 @@ def _known_option(name: str) -> str:
     return name
 
 
+def _few_options(written: object) -> object:
+    # Each unknown name costs a search for the one that was meant.
+    if isinstance(written, dict) and len(written) > _MOST_OPTIONS:
+        raise ValueError(f"has more than {_MOST_OPTIONS} keys, but there are only {len(Option)} options")
+    return written
+
+
 def _by_option(values: dict[str, bool]) -> dict[Option, bool]:
     spelt: dict[Option, str] = {}
     for name in values:
@@ -217,7 +227,7 @@ GameName = Annotated[Text, AfterValidator(game_name)]
 NewName = Annotated[Text, _new_name(_NEW_NAME_LENGTHS)]
 NamePrefix = Annotated[Text, _new_name(_PREFIX_LENGTHS)]
 Tag = Annotated[Text, AfterValidator(_tag)]
-ServerCommand = Annotated[str, AfterValidator(_server_command)]
+ServerCommand = Annotated[str, AfterValidator(server_command)]
 Host = Annotated[Text, AfterValidator(_host)]
 ServerPort = Annotated[int, AfterValidator(_server_port)]
 TimeZone = Annotated[Text, AfterValidator(_timezone)]
@@ -239,6 +249,7 @@ MetricsAddress = Annotated[
 Options = Annotated[
     dict[Option, bool],
     written_as(dict[Annotated[str, AfterValidator(_known_option)], bool], _by_option),
+    BeforeValidator(_few_options),
     WithJsonSchema(
         {
             "type": "object",

@@ -6,8 +6,10 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from pydantic_core import ErrorDetails
 
 from farm.config.files import UnreadableError, parse_toml
+from farm.config.limits import WORLD_ENTRIES, WORLD_FOLLOWERS, LimitError, Tally
+from farm.config.problems import MOST_ERRORS, TOO_MANY_ERRORS
 from farm.sim.settings import DEFAULT_SETTINGS, Settings
-from farm.sim.social import allegiances
+from farm.sim.social import allegiances, hierarchy
 from farm.sim.world.entities import Account
 from farm.sim.world.sheets import MAX_LEVEL
 from farm.sim.world.state import World
@@ -31,8 +33,10 @@ class WorldFileError(ValueError):
     """Everything that is wrong with a file, each as `key: cause`. None of them quotes a password."""
 
     def __init__(self, problems: list[str]) -> None:
-        super().__init__("; ".join(problems))
-        self.problems = problems
+        self.problems = (
+            problems if len(problems) <= MOST_ERRORS else [*problems[:MOST_ERRORS], TOO_MANY_ERRORS]
+        )
+        super().__init__("; ".join(self.problems))
 
 
 def _carriable(text: str) -> str:
@@ -88,12 +92,16 @@ _TABLE_AT_DEPTH: dict[int, type[_Table]] = {1: _File, 3: _AccountTable, 5: _Char
 def parse_world(text: str, settings: Settings = DEFAULT_SETTINGS) -> World:
     """The world that a file describes. Raises `WorldFileError`."""
     try:
-        file = _File.model_validate(parse_toml(text))
-    except UnreadableError as error:
+        return _world(_File.model_validate(parse_toml(text)), settings)
+    except (UnreadableError, LimitError) as error:
         raise WorldFileError([str(error)]) from None
     except ValidationError as error:
-        raise WorldFileError([_explain(each) for each in error.errors()]) from None
+        faults = error.errors(include_input=False, include_url=False)
+        raise WorldFileError([_explain(each) for each in faults[: MOST_ERRORS + 1]]) from None
 
+
+def _world(file: _File, settings: Settings) -> World:
+    WORLD_ENTRIES.check(sum(1 + len(entry.characters) for entry in file.accounts))
     world, problems, oaths = World(settings), [], []
     for index, entry in enumerate(file.accounts):
         try:
@@ -109,9 +117,13 @@ def parse_world(text: str, settings: Settings = DEFAULT_SETTINGS) -> World:
                 problems.append(f"{key}.name: {error}")
             else:
                 oaths.append((key, character))
-    problems += [f"{key}.patron: {cause}" for key, character in oaths if (cause := _swear(world, character))]
+    moved = Tally(WORLD_FOLLOWERS)
+    problems += [f"{key}.patron: {cause}" for key, entry in oaths if (cause := _swear(world, entry, moved))]
     if problems:
         raise WorldFileError(problems)
+    for member in world.characters.values():
+        if member.vassals and not member.patron:
+            hierarchy.rebuild(world, member)
     return world
 
 
@@ -123,16 +135,19 @@ def _add_character(world: World, account: Account, entry: _CharacterTable) -> No
     character.lifestone = entry.lifestone.as_position() if entry.lifestone else character.position
 
 
-def _swear(world: World, entry: _CharacterTable) -> str | None:
-    """Bind the character to its patron, if it names one, or say why that cannot be."""
+def _swear(world: World, entry: _CharacterTable, moved: Tally) -> str | None:
+    """Link the character to its patron, if it names one, or say why that cannot be."""
     if entry.patron is None:
         return None
     if not world.is_name_taken(entry.patron):
         return f"this file has no character {entry.patron!r}"
+    vassal, patron = world.character(entry.name), world.character(entry.patron)
     try:
-        allegiances.bind(world, world.character(entry.name), world.character(entry.patron))
+        allegiances.check_oath(vassal, patron)
     except ValueError as error:
         return str(error)
+    moved.add(len(hierarchy.members(vassal)))
+    hierarchy.link(vassal, patron)
     return None
 
 

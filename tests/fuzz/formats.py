@@ -4,6 +4,7 @@ import io
 import json
 import struct
 
+from farm.config.limits import LimitError
 from farm.tools.capture.decoder import CapturedMessage, Decoder
 from farm.tools.capture.frames import NotACaptureError
 from farm.tools.capture.report import as_line, report
@@ -49,7 +50,7 @@ def _message(data):
     return all(outcomes)
 
 
-@refusing(NotACaptureError)
+@refusing(NotACaptureError, LimitError)
 def _capture(data):
     for item in Decoder(io.BytesIO(data), 9000).read():
         if isinstance(item, CapturedMessage):

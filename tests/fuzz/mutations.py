@@ -29,6 +29,9 @@ VALUES = (
 # fmt: on
 _VALUE = re.compile(rb'"[^"\n]*"|\[[^\[\]\n]*\]|\{[^{}\n]*\}|[\w.+-]+')
 _WORD = re.compile(rb"\w+")
+_LINE = re.compile(rb".+")
+_ELEMENT = re.compile(rb"<[^<>]*/>")
+_RANGE_END = re.compile(rb"(?<=\.\.)[0-9]+")
 
 
 def mutated(data, random, *, text):
@@ -54,6 +57,21 @@ def _splice(data, random):
 
 def _cut(data, random):
     return data[: random.randint(0, len(data))]
+
+
+def _repeating(pattern, glue):
+    """Makes a long list or many tables, whose cost the fuzzer's limits on time and memory then judge."""
+
+    def edit(data, random):
+        found = list(pattern.finditer(data))
+        start, end = random.choice(found).span() if found else (0, len(data))
+        copies = (
+            _WORD.sub(rb"\g<0>%d" % n, data[start:end], 1) if glue == b"\n" else data[start:end]
+            for n in range(random.choice((3, 30, 300)))
+        )
+        return data[:end] + b"".join(glue + copy for copy in copies) + data[end:]
+
+    return edit
 
 
 def _shuffling(separator):
@@ -82,6 +100,10 @@ _BINARY_EDITS = (*[_field] * 6, _splice, _cut, _shuffling(SEPARATOR))
 _TEXT_EDITS = (
     *[_replacing(_VALUE, VALUES), _replacing(_WORD, _TEXTS)] * 4,
     _shuffling(b"\n"),
+    _repeating(_VALUE, b","),
+    _repeating(_LINE, b"\n"),
+    _repeating(_ELEMENT, b""),
+    _replacing(_RANGE_END, ("99", "999")),
     _splice,
     _cut,
 )

@@ -12,10 +12,10 @@ import typer
 
 from farm.behaviours.loading import load_behaviours
 from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail, refuse, refusing
-from farm.cli.output import print_error, print_json, print_line, progress, show, table
+from farm.cli.output import print_error, print_json, print_line, progress, show_table
 from farm.config.load import check_config
 from farm.config.model import Config, Selector
-from farm.config.problems import ConfigError, Problem
+from farm.config.problems import ConfigError, Problem, listed
 from farm.control.client import Client, NoFarmError
 from farm.model.wording import counted
 
@@ -26,6 +26,7 @@ Verdicts = Mapping[str, Mapping[str, Any]]
 
 # The farm gives up by itself on a server that has stopped answering. A long queue is no fault.
 _TIMEOUT = 86_400.0
+_MOST_IN_A_CELL = 12
 _NOT_LOADED: Mapping[str, object] = {
     "verdict": "skipped",
     "detail": "the running farm does not have it; `farm reload` adds it",
@@ -117,12 +118,12 @@ def _show_summary(config: Config) -> None:
             seats[member.label].append((name, member.character))
     rows = []
     for account in config.accounts.values():
-        fellowship = ", ".join(name for name, _ in seats[account.label]) or None
-        asked = ", ".join(dict.fromkeys(name for _, name in seats[account.label] if name))
+        fellowship = listed([name for name, _ in seats[account.label]], _MOST_IN_A_CELL) or None
+        asked = listed([*dict.fromkeys(name for _, name in seats[account.label] if name)], _MOST_IN_A_CELL)
         selector = Selector("name", asked) if asked else account.character
         character = selector.value if selector.kind == "name" else f"({selector})"
         rows.append((account.label, account.login, account.server, character, fellowship))
-    show(table(("Account", "Login", "Server", "Character", "Fellowship"), rows))
+    show_table(("Account", "Login", "Server", "Character", "Fellowship"), rows)
     print_error(*config.warnings)
     counts = (
         counted(len(config.servers), "server"),
@@ -151,7 +152,7 @@ def _show_verdicts(config: Config, verdicts: Verdicts) -> None:
         (label, config.accounts[label].login, each["verdict"], _names(each["characters"]), each["detail"])
         for label, each in verdicts.items()
     ]
-    show(table(("Account", "Login", "Result", "Characters", "Detail"), rows))
+    show_table(("Account", "Login", "Result", "Characters", "Detail"), rows)
     print_error(*config.warnings)
     for label, each in verdicts.items():
         if each["warning"]:

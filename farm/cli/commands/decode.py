@@ -1,6 +1,5 @@
 """`farm decode`: the game's messages in a packet capture."""
 
-import io
 import sys
 from pathlib import Path
 from typing import Annotated, BinaryIO
@@ -9,6 +8,7 @@ import typer
 
 from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, flag, refuse
 from farm.cli.output import print_error, print_json, print_line
+from farm.config.limits import LimitError
 from farm.tools.capture.decoder import BadPacket, Decoder, Summary
 from farm.tools.capture.frames import NotACaptureError
 from farm.tools.capture.report import as_line, report
@@ -37,16 +37,14 @@ def decode(
             _print_messages(decoder, as_json=as_json)
         except NotACaptureError as error:
             refuse(f"{file}: {error}; record a capture with tcpdump -w or Wireshark")
+        except LimitError as error:
+            refuse(f"{file}: {error}")
     _conclude(file, decoder.summary)
 
 
 def _open(file: Path) -> BinaryIO:
     try:
-        capture = file.open("rb")
-        if capture.seekable():
-            return capture
-        with capture:
-            return io.BytesIO(capture.read())
+        return file.open("rb")
     except OSError as error:
         refuse(f"{file}: cannot be read: {error.strerror}")
 
@@ -73,6 +71,8 @@ def _conclude(file: Path, summary: Summary) -> None:
     if summary.undecided_ports:
         ports = ", ".join(map(str, summary.undecided_ports))
         notes.append(f"nothing shows which of the ports {ports} is the server's; give it with --port")
+    if not (summary.frames or notes):
+        refuse(f"{file}: the capture is empty: it has a header, but no frame")
     if not summary.packets:
         notes = notes or ["no game traffic found; if there is some, give the server's port with --port"]
         refuse(*(f"{file}: {note}" for note in notes))

@@ -10,6 +10,7 @@ from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, JsonFlag, flag, ref
 from farm.cli.orders import Target, Who, ask, order
 from farm.cli.output import print_error, print_json, print_line, show
 from farm.cli.views.results import render_fellowships
+from farm.config.limits import LimitError
 
 _Name = Annotated[str, typer.Argument(metavar="NAME", help="A fellowship of the config.")]
 _ForFlag = Annotated[
@@ -66,7 +67,10 @@ def plan(
     print_error(*loaded.warnings)
     now = time()
     start = now - now % _MINUTE
-    intervals = timeline(loaded, start, start + seconds)
+    try:
+        intervals = timeline(loaded, start, start + seconds)
+    except LimitError as error:
+        refuse(f"{config}: {error}")
     if as_json:
         print_json(plan_report(loaded, intervals))
     elif loaded.fellowships:

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, JsonFlag, can_ask, fail, flag, refuse
-from farm.cli.output import console, print_error, print_json, print_line, printable, show, table
+from farm.cli.output import console, print_error, print_json, print_line, printable, show_table, table
 from farm.config.problems import quoted
 from farm.model.wording import counted
 from farm.tools.importing.destination import Destination
@@ -18,6 +18,8 @@ from farm.tools.importing.saving import draft, save
 from farm.tools.importing.sources import READERS, FoundServer, RefusedError, read_source
 
 app = typer.Typer()
+
+_WIDEST_CELL = 200  # since it sets the width of every row
 
 
 @app.command("import")
@@ -119,16 +121,17 @@ def _row(account: NewAccount) -> tuple[object, ...]:
     if isinstance(character, dict):
         character = "".join(f"({kind} {value})" for kind, value in character.items())
     tags = ", ".join(account.entry.items("tags"))
+    tags = tags if len(tags) <= _WIDEST_CELL else f"{tags[:_WIDEST_CELL]}..."
     return account.label, account.entry.keys["login"], account.server, character, tags
 
 
 def _show(plan: Plan, destination: Destination, *, dry_run: bool) -> None:
     if plan.servers:
         rows = ((each.name, f"{each.host}:{each.port}", each.max_sessions) for each in plan.servers)
-        show(table(("Server", "Address", "Max sessions"), rows))
+        show_table(("Server", "Address", "Max sessions"), rows)
         print_line("")
     if plan.accounts:
-        show(table(("Account", "Login", "Server", "Character", "Tags"), map(_row, plan.accounts)))
+        show_table(("Account", "Login", "Server", "Character", "Tags"), map(_row, plan.accounts))
         print_line("")
     print_line(*(f"Skipped {skipped}" for skipped in plan.skipped))
     print_line(*(f"Note: {note}" for note in plan.notes))

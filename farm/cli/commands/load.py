@@ -32,7 +32,8 @@ from farm.cli.foreground import Foreground
 from farm.cli.log import start_logging
 from farm.cli.output import print_error, print_json, progress, show
 from farm.cli.views.load import progress_line, render_differences, render_report
-from farm.config.files import make_state_dir, replacing
+from farm.config.files import UnreadableError, filled, items_in, make_state_dir, read_text, replacing
+from farm.config.limits import REPORT_ITEMS, LimitError
 from farm.config.load import load_without_passwords
 from farm.config.model import Config, ServerConfig
 from farm.config.problems import dotted, listed, quoted, suggestion
@@ -47,7 +48,6 @@ from farm.loadtest.thresholds import Threshold, describe, parse_thresholds
 from farm.loadtest.timing import PERCENTILES, Measure
 
 IDENTITY_NAME = "accounts.secret"
-MAX_REPORT_BYTES = 10_000_000
 
 _IDENTITY = re.compile(rb"([0-9a-f]{8}) ([!-~]{1,255})\s*")
 
@@ -239,10 +239,11 @@ def write_report(path: Path, report: Report) -> None:
 def read_report(path: Path) -> Report:
     """Read a report that `write_report` wrote."""
     try:
-        with path.open("rb") as file:
-            written = json.loads(file.read(MAX_REPORT_BYTES))
-    except OSError as error:
-        raise FileError(f"{path}: cannot read it: {error.strerror}") from None
+        text = filled(read_text(path))
+        REPORT_ITEMS.check(items_in(text))
+        written = json.loads(text)
+    except (UnreadableError, LimitError) as error:
+        raise FileError(f"{path}: {error}") from None
     except (ValueError, RecursionError):
         raise FileError(f"{path}: not JSON; give the .json file that `farm load` wrote") from None
     if not isinstance(written, dict) or not {"version", "measures"} <= written.keys():

@@ -72,12 +72,12 @@ def _chart(config: Config, intervals: Sequence[Interval]) -> Iterator[str]:
     yield ""
     yield f"{'':{day_width}}  {'':{name_width}}  {ruler}"
     for day in (first + timedelta(days=number) for number in range((last - first).days + 1)):
-        cells = _cells(day, _zone(config), intervals)
-        on = {name for cell in cells for interval in cell for name in interval.fellowships}
+        cells = [_marks(cell) for cell in _cells(day, _zone(config), intervals)]
+        on = {name for marks, _ in cells for name in marks}
         heading = f"{day:{_DAY}}"
         for name in [name for name in config.fellowships if name in on] or [""]:
-            marks = "".join(_mark(name, cell) for cell in cells)
-            yield f"{heading:{day_width}}  {name:{name_width}}  {marks}"
+            row = "".join(marks.get(name, other) for marks, other in cells)
+            yield f"{heading:{day_width}}  {name:{name_width}}  {row}"
             heading = ""
 
 
@@ -92,12 +92,11 @@ def _cells(day: date, zone: str, intervals: Sequence[Interval]) -> list[Sequence
     return cells
 
 
-def _mark(name: str, cell: Sequence[Interval]) -> str:
-    if any(interval.lost.get(name) for interval in cell):
-        return _SHORT
-    if any(name in interval.fellowships for interval in cell):
-        return _ON
-    return _OFF if cell else _OUTSIDE
+def _marks(cell: Sequence[Interval]) -> tuple[dict[str, str], str]:
+    """The mark of each fellowship that is on in a half hour, and the mark of all others."""
+    on = {name: _ON for interval in cell for name in interval.fellowships}
+    short = {name: _SHORT for interval in cell for name, lost in interval.lost.items() if lost}
+    return on | short, _OFF if cell else _OUTSIDE
 
 
 def _listing(config: Config, intervals: Sequence[Interval]) -> Iterator[str]:

@@ -41,14 +41,19 @@ def swear(shard: Shard, player: Player, action: AllegianceSwear) -> None:
 
 def bind(world: World, vassal: Character, patron: Character) -> None:
     """Make an oath hold without the ceremony. Raises `ValueError` if the tree cannot take it."""
+    check_oath(vassal, patron)
+    hierarchy.link(vassal, patron)
+    hierarchy.rebuild(world, vassal)
+
+
+def check_oath(vassal: Character, patron: Character) -> None:
+    """Raise `ValueError` if the tree cannot take an oath."""
     if vassal.patron is not None:
         raise ValueError(f'"{vassal.name}" already has a patron')
     if vassal in {patron, patron.monarch}:
         raise ValueError(f'"{vassal.name}" would be its own follower')
     if len(patron.vassals) >= MAX_VASSALS:
         raise ValueError(f'"{patron.name}" already has {MAX_VASSALS} vassals')
-    hierarchy.link(vassal, patron)
-    hierarchy.rebuild(world, vassal)
 
 
 def break_or_kick(shard: Shard, player: Player, action: AllegianceBreak) -> None:

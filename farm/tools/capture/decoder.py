@@ -1,12 +1,24 @@
 """Turns a capture file into whole messages."""
 
+import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import BinaryIO, NamedTuple
 
-from farm.tools.capture.frames import LINKS, DamagedCaptureError, Datagram, Endpoint, datagram_in, read_frames
-from farm.tools.capture.sessions import KeyBudget, Sessions, Verdict
+from farm.config import limits
+from farm.config.limits import Tally
+from farm.tools.capture.frames import (
+    LINKS,
+    DamagedCaptureError,
+    Datagram,
+    Endpoint,
+    Read,
+    datagram_in,
+    read_frames,
+)
+from farm.tools.capture.sessions import Budget, Sessions, Verdict
 from farm.transport.packet import ConnectRequest, Flag, Packet, parse_packet
 from farm.wire.buffer import Direction, MalformedError
 from farm.wire.message import GAME_ACTION, GAME_EVENT
@@ -56,25 +68,30 @@ class Survey:
         self._game_traffic: set[tuple[Endpoint, Endpoint]] = set()
         self.routes: set[Route] = set()
         self.connect_requests: defaultdict[Route, list[ConnectRequest]] = defaultdict(list)
+        self._handshakes = Tally(limits.HANDSHAKES)
 
-    def add(self, datagram: Datagram) -> None:
+    def add(self, datagram: Datagram) -> bool:
+        """Learn from a datagram, and tell whether it looks like the game's. Raises `LimitError`."""
         try:
             packet, key = parse_packet(datagram.payload)
         except MalformedError:
-            return
+            return False
         sound = key == 0
         if not sound and not packet.fragments:
-            return
+            return False
         self._game_traffic.add((datagram.source, datagram.destination))
+        limits.CONVERSATIONS.check(len(self._game_traffic))
         sign = _HANDSHAKE_SIGNS.get(packet.flags) if sound else None
         if (sign := sign or _opcode_sign(packet)) is None:
-            return
+            return True
         client, server = ends(datagram, sign.direction)
         route = Route(client, server.host)
         self.routes.add(route)
         self._servers |= {server, Endpoint(server.host, server.port + sign.other_port)}
         if sound and (request := packet.headers.connect_request):
+            self._handshakes.add()
             self.connect_requests[route].append(request)
+        return True
 
     def direction(self, source: Endpoint, destination: Endpoint) -> Direction | None:
         """Tell which way traffic goes, or None if it is not known to be a server's."""
@@ -131,6 +148,7 @@ class BadPacket:
 class Summary:
     """What became of a capture."""
 
+    frames: int = 0
     verified: int = 0
     unverifiable: int = 0
     bad: int = 0
@@ -146,21 +164,54 @@ class Summary:
         return self.verified + self.unverifiable + self.bad
 
 
+class _Pipe:
+    """Copies a pipe to a file as far as it is read, and refuses one that goes on without game traffic."""
+
+    def __init__(self, source: BinaryIO, copy: BinaryIO) -> None:
+        self._source, self._copy = source, copy
+        self._bytes = Tally(limits.PIPED_BYTES)
+        self._other_bytes = self._other_reads = 0
+
+    def read(self, size: int) -> bytes:
+        data = self._source.read(size)
+        self._bytes.add(len(data))
+        self._other_bytes += len(data)
+        self._other_reads += 1
+        limits.PIPED_OTHER_BYTES.check(self._other_bytes)
+        limits.PIPED_OTHER_RECORDS.check(self._other_reads // 2)  # a record's header, then its content
+        self._copy.write(data)
+        return data
+
+    def note_game_traffic(self) -> None:
+        self._other_bytes = self._other_reads = 0
+
+
 class Decoder:
-    """Reads a seekable file twice: to survey it, and to decode it. `summary` is final after `read`."""
+    """Reads a capture twice: to survey it, and to decode it. `summary` is final after `read`."""
 
     def __init__(self, file: BinaryIO, port: int | None = None) -> None:
         self._file = file
         self._survey = Survey(port)
         self._sessions: dict[Route, Sessions] = {}
-        self._key_budget = KeyBudget()
+        self._budget = Budget()
         self.summary = Summary()
 
     def read(self) -> Iterator[CapturedMessage | BadPacket]:
-        """Each message once, in the order of completion. Raises `NotACaptureError`."""
-        for _, _, datagram in self._datagrams():
-            self._survey.add(datagram)
-        for frame, time, datagram in self._datagrams():
+        """Each message once, in the order of completion. Raises `NotACaptureError` or `LimitError`."""
+        with ExitStack() as resources:
+            file, pipe = self._file, None
+            if not file.seekable():
+                # The copy can hold passwords. It has no name, and only its owner could open it.
+                file = resources.enter_context(tempfile.TemporaryFile())
+                pipe = _Pipe(self._file, file)
+            for _, _, datagram in self._datagrams((pipe or file).read):
+                if self._survey.add(datagram) and pipe:
+                    pipe.note_game_traffic()
+            file.seek(0)
+            yield from self._decode(file)
+
+    def _decode(self, file: BinaryIO) -> Iterator[CapturedMessage | BadPacket]:
+        for frame, time, datagram in self._datagrams(file.read):
             if direction := self._survey.direction(datagram.source, datagram.destination):
                 client, server = ends(datagram, direction)
                 place = Place(frame, time, direction, client)
@@ -168,10 +219,11 @@ class Decoder:
         self.summary.incomplete = sum(sessions.unfinished for sessions in self._sessions.values())
         self.summary.undecided_ports = self._survey.undecided_ports()
 
-    def _datagrams(self) -> Iterator[tuple[int, float, Datagram]]:
+    def _datagrams(self, read: Read) -> Iterator[tuple[int, float, Datagram]]:
         number = 0
         try:
-            for number, frame in enumerate(read_frames(self._file), 1):
+            for number, frame in enumerate(read_frames(read), 1):
+                self.summary.frames = number
                 if frame.link_type not in LINKS:
                     self.summary.unknown_link_types.add(frame.link_type)
                 elif datagram := datagram_in(frame):
@@ -190,14 +242,15 @@ class Decoder:
                 yield self._bad(place, "the capture cut it short" if datagram.cut else "it is malformed")
             return
         if route not in self._sessions:
-            self._sessions[route] = Sessions(self._survey.connect_requests[route], self._key_budget)
+            self._sessions[route] = Sessions(self._survey.connect_requests[route], self._budget)
+            limits.CONVERSATIONS.check(len(self._sessions))
         verdict, stream = self._sessions[route].place(parsed, place.direction, place.time)
         if verdict is Verdict.WRONG:
             yield self._bad(place, "its checksum is wrong")
             return
         try:
             for fragment in parsed.packet.fragments:
-                if (data := stream.add(fragment)) is not None:
+                if (data := stream.add(fragment, self._budget)) is not None:
                     self.summary.messages += 1
                     yield CapturedMessage(place, fragment.sequence, fragment.queue, data)
         except MalformedError:

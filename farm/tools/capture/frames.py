@@ -5,11 +5,13 @@ they give every frame of a pcapng file the link type and clock of the first inte
 """
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from socket import inet_ntoa
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, NamedTuple
 
 from dpkt import UnpackError, ip, pcap, pcapng, udp
+
+from farm.config.limits import INTERFACE_BYTES, Tally
 
 _MAGIC_SIZE = 4
 _MAX_RECORD_SIZE = 1 << 24
@@ -21,11 +23,10 @@ _SECTION_MAGIC = pcapng.PCAPNG_BT_SHB.to_bytes(_MAGIC_SIZE)
 _BYTE_ORDERS = {struct.pack(order + "I", pcapng.BYTE_ORDER_MAGIC): order for order in "<>"}
 _SMALLEST_BLOCK = 12
 _POWER_OF_TWO = 0x80
-_BLOCK_LAYOUTS = {
-    pcapng.PCAPNG_BT_IDB: {"<": pcapng.InterfaceDescriptionBlockLE, ">": pcapng.InterfaceDescriptionBlock},
-    pcapng.PCAPNG_BT_EPB: {"<": pcapng.EnhancedPacketBlockLE, ">": pcapng.EnhancedPacketBlock},
-    pcapng.PCAPNG_BT_PB: {"<": pcapng.PacketBlockLE, ">": pcapng.PacketBlock},
-}
+_INTERFACE_LAYOUTS = {"<": pcapng.InterfaceDescriptionBlockLE, ">": pcapng.InterfaceDescriptionBlock}
+# The interface, the time's two halves and the captured size. dpkt would parse every option after the frame.
+_PACKET_LAYOUTS = {pcapng.PCAPNG_BT_EPB: "8x4I4x", pcapng.PCAPNG_BT_PB: "8xH2x3I4x"}
+_PACKET_HEADER_SIZE = 28
 
 
 class NotACaptureError(Exception):
@@ -44,35 +45,40 @@ class Frame(NamedTuple):
     data: bytes
 
 
-def read_frames(file: BinaryIO) -> Iterator[Frame]:
-    """Every frame, from the start of the file. Raises `NotACaptureError` or `DamagedCaptureError`."""
-    file.seek(0)
-    magic = file.read(_MAGIC_SIZE)
-    file.seek(0)
+Read = Callable[[int], bytes]
+"""Gives the next so many bytes, or fewer at the end."""
+
+
+def read_frames(read: Read) -> Iterator[Frame]:
+    """Every frame. Raises `NotACaptureError`, `DamagedCaptureError` or `LimitError`."""
+    magic = read(_MAGIC_SIZE)
     if magic == _SECTION_MAGIC:
-        return _pcapng_frames(file)
+        return _pcapng_frames(read)
     if int.from_bytes(magic) in pcap.MAGIC_TO_PKT_HDR:
-        return _pcap_frames(file, int.from_bytes(magic))
+        return _pcap_frames(read, magic)
     raise NotACaptureError("not a pcap or pcapng file" if magic else "the file is empty")
 
 
-def _read(file: BinaryIO, size: int, *, may_end: bool = False) -> bytes:
+def _read(read: Read, size: int, *, may_end: bool = False) -> bytes:
     if not 0 <= size <= _MAX_RECORD_SIZE:
         raise DamagedCaptureError("the file is damaged")
-    data = file.read(size)
+    data = read(size)
     if len(data) < size and (data or not may_end):
         raise DamagedCaptureError("the file is cut short")
     return data
 
 
-def _pcap_frames(file: BinaryIO, magic: int) -> Iterator[Frame]:
+def _pcap_frames(read: Read, start: bytes) -> Iterator[Frame]:
+    magic = int.from_bytes(start)
     record_header = pcap.MAGIC_TO_PKT_HDR[magic]
     file_header = pcap.LEFileHdr if record_header in {pcap.LEPktHdr, pcap.LEPktModHdr} else pcap.FileHdr
-    link_type = file_header(_read(file, file_header.__hdr_len__)).linktype & _LINK_TYPE_MASK
+    link_type = (
+        file_header(start + _read(read, file_header.__hdr_len__ - len(start))).linktype & _LINK_TYPE_MASK
+    )
     ticks_per_second = _NANOSECONDS if magic in _NANOSECOND_MAGICS else _MICROSECONDS
-    while data := _read(file, record_header.__hdr_len__, may_end=True):
+    while data := _read(read, record_header.__hdr_len__, may_end=True):
         record = record_header(data)
-        yield Frame(record.tv_sec + record.tv_usec / ticks_per_second, link_type, _read(file, record.caplen))
+        yield Frame(record.tv_sec + record.tv_usec / ticks_per_second, link_type, _read(read, record.caplen))
 
 
 class _Interface(NamedTuple):
@@ -81,34 +87,41 @@ class _Interface(NamedTuple):
     epoch: int
 
 
-def _pcapng_frames(file: BinaryIO) -> Iterator[Frame]:
+def _pcapng_frames(read: Read) -> Iterator[Frame]:
+    described = Tally(INTERFACE_BYTES)
     interfaces: list[_Interface] = []
     try:
-        for order, kind, data in _blocks(file):
+        for order, kind, data in _blocks(read):
             if kind == pcapng.PCAPNG_BT_SHB:
                 interfaces = []
             elif kind == pcapng.PCAPNG_BT_IDB:
-                interfaces.append(_interface(_BLOCK_LAYOUTS[kind][order](data), order))
+                described.add(len(data))
+                interfaces.append(_interface(_INTERFACE_LAYOUTS[order](data), order))
             elif kind == pcapng.PCAPNG_BT_SPB:
                 (size,) = struct.unpack_from(order + "8xI", data)
                 yield Frame(0.0, interfaces[0].link_type, data[_SMALLEST_BLOCK:-4][:size])
-            elif kind in _BLOCK_LAYOUTS:
-                block = _BLOCK_LAYOUTS[kind][order](data)
-                link_type, ticks_per_second, epoch = interfaces[block.iface_id]
-                ticks = block.ts_high << 32 | block.ts_low
-                yield Frame(epoch + ticks / ticks_per_second, link_type, block.pkt_data)
+            elif kind in _PACKET_LAYOUTS:
+                interface, high, low, size = struct.unpack_from(order + _PACKET_LAYOUTS[kind], data)
+                link_type, ticks_per_second, epoch = interfaces[interface]
+                time = epoch + (high << 32 | low) / ticks_per_second
+                yield Frame(time, link_type, data[_PACKET_HEADER_SIZE:-4][:size])
     except (UnpackError, struct.error, LookupError, UnicodeDecodeError):
         raise DamagedCaptureError("the file is damaged") from None
 
 
-def _blocks(file: BinaryIO) -> Iterator[tuple[str, int, bytes]]:
-    """Each block's byte order, type and bytes."""
+def _blocks(read: Read) -> Iterator[tuple[str, int, bytes]]:
+    """Each block's byte order, type and bytes. The first block's type has been read."""
     order = "<"
-    while start := _read(file, _SMALLEST_BLOCK, may_end=True):
+    start = _SECTION_MAGIC + _read(read, _SMALLEST_BLOCK - _MAGIC_SIZE)
+    while start:
         if start.startswith(_SECTION_MAGIC):
             order = _BYTE_ORDERS[start[-_MAGIC_SIZE:]]
         kind, size = struct.unpack_from(order + "II", start)
-        yield order, kind, start + _read(file, size - _SMALLEST_BLOCK)
+        data = start + _read(read, size - _SMALLEST_BLOCK)
+        if kind in _PACKET_LAYOUTS and data[-4:] != data[4:8]:  # a block repeats its size at its end
+            raise DamagedCaptureError("the file is damaged")
+        yield order, kind, data
+        start = _read(read, _SMALLEST_BLOCK, may_end=True)
 
 
 def _interface(block: Any, order: str) -> _Interface:  # noqa: ANN401

@@ -1,13 +1,15 @@
 """Follows sessions as an onlooker: which one a packet belongs to, and whether its checksum is right."""
 
+from collections import deque
 from collections.abc import Iterable
-from dataclasses import dataclass
 from enum import Enum, auto
+from typing import Any
 
-from farm.transport.fragments import Fragment, Reassembler
+from farm.config.limits import WAITING_FRAGMENTS, Tally
+from farm.transport.fragments import MAX_FRAGMENT_DATA, Fragment, Reassembler
 from farm.transport.isaac import key_stream
 from farm.transport.packet import ConnectRequest, Flag, Packet, Parsed
-from farm.wire.buffer import Direction
+from farm.wire.buffer import Direction, MalformedError
 
 _SPARE_KEYS = 257
 """How far ACE lets a client's keys run ahead of its sequence numbers."""
@@ -16,6 +18,10 @@ _LONGEST_GAP = 1 << 16
 KEYS_FOR_GAPS = 4 * _LONGEST_GAP
 """What a whole capture may draw beyond `_KEYS_PER_TRY`, for gaps and for packets that prove wrong."""
 _KEYS_PER_TRY = 2
+REMEMBERED = 1_000_000
+"""How many of the latest keys and message numbers are kept, to know a packet that comes late or again."""
+MOST_PARTS = 4_096
+"""Fragments in one message: some 1.8 MB."""
 NEIGHBOURS = 8
 """How many sessions before and after the latest one a packet is tried against."""
 _DUPLICATE_LOGIN_SECONDS = 2.0
@@ -30,11 +36,23 @@ class Verdict(Enum):
     WRONG = auto()
 
 
-@dataclass
-class KeyBudget:
-    """Bounds all sessions' search for keys, so that work grows with the file and not with what it claims."""
+class Budget:
+    """Bounds what all sessions search for and keep, whatever the file claims and however long it is."""
 
-    left: int = KEYS_FOR_GAPS
+    def __init__(self) -> None:
+        self.keys_left = KEYS_FOR_GAPS
+        self.fragments = Tally(WAITING_FRAGMENTS)
+        self._remembered: deque[tuple[dict[int, Any], int]] = deque()
+
+    def remember(self, table: dict[int, Any], key: int) -> None:
+        """Put a key in one session's table, and forget the oldest of any session if there are too many."""
+        table[key] = None
+        self._remembered.append((table, key))
+        if len(self._remembered) > REMEMBERED:
+            table, key = self._remembered.popleft()
+            table.pop(key, None)
+            if not table:
+                table.clear()  # only this gives a dict's memory back
 
 
 class _Keys:
@@ -46,16 +64,16 @@ class _Keys:
         self._latest = 0
         self._sequence_by_key: dict[int, int | None] = {}
 
-    def accept(self, key: int, sequence: int, budget: KeyBudget) -> bool:
+    def accept(self, key: int, sequence: int, budget: Budget) -> bool:
         furthest = min(sequence, self._latest + _LONGEST_GAP) + _SPARE_KEYS
-        budget.left += _KEYS_PER_TRY
+        budget.keys_left += _KEYS_PER_TRY
         while self._sequence_by_key.get(key, -1) not in {None, sequence}:
-            if self._drawn >= furthest or not budget.left:
+            if self._drawn >= furthest or not budget.keys_left:
                 return False
             # A key that the stream repeats becomes free again.
-            self._sequence_by_key[next(self._stream)] = None
+            budget.remember(self._sequence_by_key, next(self._stream))
             self._drawn += 1
-            budget.left -= 1
+            budget.keys_left -= 1
         self._sequence_by_key[key] = sequence
         self._latest = max(self._latest, sequence)
         return True
@@ -67,15 +85,19 @@ class Stream:
     def __init__(self, seed: int | None) -> None:
         self.keys = None if seed is None else _Keys(seed)
         self.reassembler = Reassembler()
-        self._complete: set[int] = set()
+        self._complete: dict[int, None] = {}
 
-    def add(self, fragment: Fragment) -> bytes | None:
-        """The message, the first time that it is complete. Raises `MalformedError`."""
+    def add(self, fragment: Fragment, budget: Budget) -> bytes | None:
+        """The message, the first time that it is complete. Raises `MalformedError` or `LimitError`."""
         if fragment.sequence in self._complete:
             return None
+        if fragment.parts > MOST_PARTS or len(fragment.data) > MAX_FRAGMENT_DATA:
+            raise MalformedError("the message is too long")
+        held = self.reassembler.held
         message = self.reassembler.add(fragment)
+        budget.fragments.add(self.reassembler.held - held)
         if message is not None:
-            self._complete.add(fragment.sequence)
+            budget.remember(self._complete, fragment.sequence)
         return message
 
 
@@ -89,6 +111,10 @@ def _session(request: ConnectRequest | None = None) -> Session:
     }
 
 
+def _unfinished(session: Session) -> int:
+    return sum(stream.reassembler.unfinished for stream in session.values())
+
+
 class Sessions:
     """The sessions that follow each other on one client port.
 
@@ -96,19 +122,20 @@ class Sessions:
     the session whose key it has. Any other belongs to the one that was last heard from.
     """
 
-    def __init__(self, requests: Iterable[ConnectRequest], budget: KeyBudget) -> None:
+    def __init__(self, requests: Iterable[ConnectRequest], budget: Budget) -> None:
         self._places = {request: place for place, request in enumerate(dict.fromkeys(requests))}
         self._keyed = [_session(request) for request in self._places]
         self._place = 0
         self._budget = budget
         self._current = _session()
-        self._all = [self._current, *self._keyed]
-        self._last_login: tuple[bytes, float] = (b"", 0.0)
+        self._unkeyed = self._current
+        self._abandoned = 0
+        self._last_login: tuple[int | None, float] = (None, 0.0)
 
     @property
     def unfinished(self) -> int:
         """Messages of which only some fragments have come."""
-        return sum(stream.reassembler.unfinished for session in self._all for stream in session.values())
+        return self._abandoned + sum(map(_unfinished, (self._unkeyed, *self._keyed)))
 
     def place(self, parsed: Parsed, direction: Direction, time: float) -> tuple[Verdict, Stream]:
         """Judge a packet's checksum, and find the stream that its fragments belong to."""
@@ -138,7 +165,7 @@ class Sessions:
                 self._current = self._keyed[self._place]
         elif (login := packet.headers.login) is not None:
             last_login, last_time = self._last_login
-            if login != last_login or abs(time - last_time) > _DUPLICATE_LOGIN_SECONDS:
-                self._last_login = (login, time)
-                self._current = _session()
-                self._all.append(self._current)
+            if hash(login) != last_login or abs(time - last_time) > _DUPLICATE_LOGIN_SECONDS:
+                self._last_login = (hash(login), time)
+                self._abandoned += _unfinished(self._unkeyed)
+                self._current = self._unkeyed = _session()

@@ -11,7 +11,7 @@ from farm.tools.importing.sources import RefusedError, reading
 
 def checked(path: Path, text: str, way_out: str) -> Declared:
     """Read a config's text, which needs no server or account yet. Raises `RefusedError` for its errors."""
-    findings = Findings()
+    findings = Findings(path)
     try:
         declared = read_declared(path, parse_toml(text), findings, required=())
         findings.raise_errors(path)

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 
 from farm.config.accounts import PASSWORD_KEYS, merge_accounts, read_layers
+from farm.config.limits import IMPORTED_VALUES, NAME, SERVERS, Expansion, LimitError
 from farm.config.model import Online, Selector
 from farm.config.passwords import password_fault
-from farm.config.problems import Findings, Severity, listed
+from farm.config.problems import ConfigError, Findings, Severity, listed
 from farm.config.targets import MAX_ACCOUNTS
-from farm.config.values import composed
+from farm.config.values import composed, server_command
 from farm.model.passwords import HIDDEN, PASSWORD_COMMAND, without_password
 from farm.tools.importing.destination import Destination
 from farm.tools.importing.placement import Answers, NewServer, Placement, names_for, slug
@@ -67,7 +69,10 @@ def entry_for(account: FoundAccount) -> Entry:
 def _faults(keys: dict[str, object]) -> dict[str, str]:
     """What `farm check` would say of each key."""
     findings = Findings()
-    merge_accounts(read_layers({}, {"new": keys}, findings), ())
+    try:
+        merge_accounts(read_layers({}, {"new": keys}, findings), ())
+    except ConfigError:
+        raise ValueError("it has too many faults to list") from None
     errors = [problem for problem in findings.problems if problem.severity is Severity.ERROR]
     return {
         key: error.message for error in errors for key in keys if error.key.startswith(f"accounts.new.{key}")
@@ -90,7 +95,11 @@ def as_written(selector: Selector) -> object:
 def _runs(command: str, account: FoundAccount) -> bool:
     if PASSWORD_COMMAND.search(command) or _discreet(command, account) != command:
         return False
-    return not _PLUGIN_COMMAND.match(command.strip()) and not _faults({"on_login": [command]})
+    try:
+        server_command(command)
+    except ValueError:
+        return False
+    return not _PLUGIN_COMMAND.match(command.strip())
 
 
 def _discreet(command: str, account: FoundAccount) -> str:
@@ -136,6 +145,7 @@ def plan_server(found: Found, destination: Destination, answers: Answers) -> Pla
 
 def plan_accounts(found: Found, destination: Destination, answers: Answers) -> Plan:
     """Add every new account, and the servers that those are on. Raises `RefusedError`."""
+    _check_size(found)
     merge = _Merge(destination, Plan(skipped=list(found.skipped), notes=list(found.notes)))
     usable = []
     for account in found.accounts:
@@ -160,6 +170,21 @@ def plan_accounts(found: Found, destination: Destination, answers: Answers) -> P
     plan.servers = placement.added
     plan.notes = list(dict.fromkeys((*plan.notes, *placement.notes)))
     return plan
+
+
+def _check_size(found: Found) -> None:
+    """Refuse a source whose accounts come to too much, before any is looked at."""
+    lists = [(each.tags, each.on_login, each.comments) for each in found.accounts]
+    servers = {each.server or "" for each in found.accounts}
+    try:
+        IMPORTED_VALUES.check(
+            sum(len(each.options) for each in found.accounts) + sum(map(len, chain(*lists)))
+        )
+        Expansion().add(lists)
+        SERVERS.check(len(servers))
+        NAME.check(max(map(len, servers), default=0))
+    except LimitError as error:
+        raise RefusedError(f"the source {error}") from None
 
 
 def _folded(login: str) -> str:

@@ -16,9 +16,10 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from pydantic.alias_generators import to_camel
 
 from farm.config.accounts import EXCLUSIVE_OPTIONS
-from farm.config.files import UnreadableError, read_text
+from farm.config.files import UnreadableError, filled, items_in, read_password, read_text
+from farm.config.limits import ITEMS, REMARKS, SERVERS, Expansion
 from farm.config.model import Selector
-from farm.config.problems import dotted, listed, quoted, suggestion
+from farm.config.problems import MOST_ERRORS, dotted, listed, quoted, suggestion
 from farm.config.tables import MESSAGES
 from farm.config.values import MAX_PORT
 from farm.tools.importing.sources import (
@@ -28,6 +29,7 @@ from farm.tools.importing.sources import (
     RefusedError,
     Skipped,
     check_count,
+    check_not_empty,
     reading,
 )
 from farm.wire.option_table import Option, option_named
@@ -146,7 +148,7 @@ class _Character(_Launched):
 class _Account(_Launched):
     account: _Name
     password: str = Field(repr=False)
-    characters: list[_Character] = []
+    characters: Annotated[list[_Character], Field(fail_fast=True)] = []
     selected_character: str = ""
     selected_launch_mode: str | None = None
 
@@ -176,7 +178,7 @@ def read(path: Path) -> Found:
         path = _file_in(path)
     reader = _Reader(path)
     with reading(path):
-        document = _document(read_text(path))
+        document = _document(filled(read_text(path)))
         if ("sessions" in document) == ("servers" in document):
             raise UnreadableError(
                 'must have either "sessions", as bot.json does, or "servers", as profiles do'
@@ -197,8 +199,7 @@ def _file_in(folder: Path) -> Path:
 
 
 def _document(text: str) -> _Members:
-    if not text.strip():
-        raise UnreadableError("the file is empty")
+    ITEMS.check(items_in(text))
     try:
         document = _plain(json.loads(text, object_pairs_hook=tuple), ())
     except json.JSONDecodeError as error:
@@ -247,7 +248,7 @@ def _checked(model: type[_ObjectT], members: _Members) -> _ObjectT:
     try:
         return model.model_validate(members)
     except ValidationError as error:
-        fault = error.errors(include_input=False)[0]
+        fault = error.errors(include_input=False, include_url=False)[0]
     template = _JSON_MESSAGES.get(fault["type"], "holds a character that is not valid")
     raise UnreadableError(f"{_path(*fault['loc']) or 'a name'} {template.format_map(fault.get('ctx', {}))}")
 
@@ -260,10 +261,12 @@ class _Reader:
         self._server_names: set[str] = set()
         self._path = path
         self._credentials: dict[tuple[str, str], str] = {}
+        self._expansion = Expansion()
 
     def add_sessions(self, document: _SessionDocument) -> None:
         """Add an account for each session. One that contradicts itself or an earlier one is skipped."""
         check_count(self._path, len(document.sessions))
+        check_not_empty(self._path, len(document.sessions), "session")
         self._report_unused("", document)
         settings = _settings_folder(self._path.parent, document.process.paths)
         for index, members in enumerate(document.sessions):
@@ -272,6 +275,8 @@ class _Reader:
 
     def add_profiles(self, document: _Profiles) -> None:
         """Add each server and its accounts. Version 1's `users` are on every server, and their logins win."""
+        SERVERS.check(len(document.servers))
+        check_not_empty(self._path, len(document.servers), "server")
         self._report_unused("", document)
         users = {_login_of(user): (_path("users", index), user) for index, user in enumerate(document.users)}
         entries = 0
@@ -291,6 +296,7 @@ class _Reader:
 
     def _skip(self, place: str, reason: str) -> None:
         self.found.skipped.append(Skipped(str(self._path), None, f"{place}: {reason}" if place else reason))
+        REMARKS.check(len(self.found.skipped))
 
     def _report_unused(self, place: str, entry: _Object) -> None:
         """Report each member that holds something and is not imported, in the objects below too."""
@@ -333,7 +339,8 @@ class _Reader:
         options: dict[Option, bool] = {}
         for name, on in written.items():
             if not (option := option_named(name.strip())):
-                way_out = suggestion(name, (option.title for option in Option))
+                few = len(self.found.skipped) < MOST_ERRORS
+                way_out = suggestion(name, (option.title for option in Option)) if few else ""
                 self._skip(place, f"unknown option {quoted(name)}{way_out}")
             elif not isinstance(on, bool):
                 raise UnreadableError(f"{_path('characterOptions', name)} must be true or false")
@@ -378,6 +385,7 @@ class _Reader:
             self._add_account(user_place, server.name, user)
 
     def _add_account(self, place: str, server: str, members: _Members) -> None:
+        self._expansion.add(members)
         with self._entry(place, "the account is left out"):
             entry = _checked(_Account, members)
             for index, character in enumerate(entry.characters):
@@ -440,7 +448,7 @@ def _password_in(settings: Path | None, reference: str) -> str:
         usable = False
     if not usable:
         raise UnreadableError(f"it is not an ordinary file within {quoted(str(settings))}")
-    return read_text(path).removesuffix("\n").removesuffix("\r")
+    return read_password(path).removesuffix("\n").removesuffix("\r")
 
 
 def _login_of(account: _Members) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Protocol
 
+from farm.config.limits import NAME
 from farm.config.model import ServerConfig
 from farm.config.problems import quoted, suggestion
 from farm.config.servers import is_loopback
@@ -137,7 +138,7 @@ _ROOM_FOR_A_NUMBER = len("-99999")
 
 def slug(text: str) -> str:
     """`Tarn's Reach` as `tarns-reach`, and `Zoë` as `zoe`. It can be empty."""
-    plain = unicodedata.normalize("NFKD", text.casefold()).encode("ascii", "ignore").decode()
+    plain = unicodedata.normalize("NFKD", text[: NAME.most].casefold()).encode("ascii", "ignore").decode()
     return re.sub(r"[^a-z0-9_-]+", "-", plain.replace("'", "")).strip("-")[:MAX_LABEL_LENGTH]
 
 

@@ -1,14 +1,16 @@
 """Drafts the config and the secrets file, proves them good, and replaces both so that nothing is lost."""
 
+import re
 import shutil
 import tomllib
 from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import tomli_w
 import tomlkit
+from tomlkit.exceptions import TOMLKitError
 
 from farm.config.files import MAX_FILE_MEGABYTES, replacing
 from farm.tools.importing.destination import Destination, checked, text_at
@@ -16,6 +18,7 @@ from farm.tools.importing.merge import NewAccount, Plan
 from farm.tools.importing.sources import RefusedError
 
 _SECRETS_HEADING = "# Passwords, by account label. Keep this file out of version control.\n"
+_LONGEST_EDITED_TEXT = 50_000
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,12 +64,27 @@ def _with_settings(plan: Plan, destination: Destination) -> str:
     text = destination.text
     for (table, key), value in settings.items():
         if table in destination.file.model_fields_set:
-            document = tomlkit.parse(text)
-            document[table][key] = value
-            text = _in_style_of(text, tomlkit.dumps(document))
+            text = _with_key(text, table, key, value, destination.path)
         else:
             text = _extended(text, [f"[{table}]\n{key} = {_value(value)}\n"])
     return text
+
+
+def _with_key(text: str, table: str, key: str, value: str, path: Path) -> str:
+    """Add a key to a table that exists. tomlkit is slow, so in a long config it sees only that table."""
+    start, end = 0, len(text)
+    if end > _LONGEST_EDITED_TEXT and (
+        part := re.search(rf"(?ms)(^\[{table}\]|\A(?!.*^\[{table}\])).*?(?=^\[|\Z)", text)
+    ):
+        start, end = part.span()
+    if end - start <= _LONGEST_EDITED_TEXT:
+        with suppress(TOMLKitError):
+            document = tomlkit.parse(text[start:end])
+            document[table][key] = value
+            return text[:start] + _in_style_of(text, tomlkit.dumps(document)) + text[end:]
+    raise RefusedError(
+        f"{path}: too long to edit; add {key} = {_value(value)} to [{table}], then import again"
+    )
 
 
 def _extended(text: str, blocks: Iterable[str]) -> str:
@@ -97,6 +115,8 @@ def _value(value: object) -> str:
             f"{key} = {f'0x{item:08X}' if key == 'guid' else _value(item)}" for key, item in value.items()
         )
         return f"{{ {', '.join(pairs)} }}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_value, value))}]"
     return tomlkit.item(value).as_string()
 
 

@@ -8,21 +8,37 @@ from xml.sax.xmlreader import Locator
 
 from defusedxml import DefusedXmlException, sax
 
-from farm.config.files import UnreadableError, read_text
-from farm.tools.importing.sources import Found, FoundServer, RefusedError, Skipped, parse_address, reading
+from farm.config.files import UnreadableError, filled, read_text
+from farm.config.limits import LIST_ELEMENTS, SERVERS, Tally
+from farm.tools.importing.sources import (
+    Found,
+    FoundServer,
+    RefusedError,
+    Skipped,
+    check_not_empty,
+    parse_address,
+    reading,
+)
 
 _ROOT, _ITEM = "arrayofserveritem", "serveritem"
 _MAX_DEPTH = 16
-_MAX_SERVERS = 10_000
+_LONGEST_FIELD = 2_000
 _EMULATOR_IF_ABSENT = "GDLE"
 
 
 def read(path: Path) -> Found:
-    """Every server of the list at `path`. Raises `RefusedError`."""
+    """Every server of the list at `path`, which must have one. Raises `RefusedError`."""
+    found = read_servers(path)
+    check_not_empty(path, len(found.servers) + len(found.skipped), "server")
+    return found
+
+
+def read_servers(path: Path) -> Found:
+    """Every server of the list at `path`, if it has any. Raises `RefusedError`."""
     handler = _Items()
     try:
         with reading(path):
-            sax.parse(StringIO(read_text(path)), handler, forbid_dtd=True)
+            sax.parse(StringIO(filled(read_text(path))), handler, forbid_dtd=True)
     except DefusedXmlException:
         raise RefusedError(f"{path}: XML entities are not read; remove the <!DOCTYPE ...>") from None
     except SAXParseException as error:
@@ -57,6 +73,7 @@ class _Items(ContentHandler):
         self.items: list[tuple[int | None, dict[str, str]]] = []
         self._open: list[str] = []
         self._text: list[str] = []
+        self._elements = Tally(LIST_ELEMENTS)
 
     def startElement(self, name: str, attrs: object) -> None:  # noqa: ARG002, N802
         self._open.append(name.rpartition(":")[2].lower())
@@ -67,8 +84,8 @@ class _Items(ContentHandler):
             raise UnreadableError(f"elements are nested more than {_MAX_DEPTH} deep")
         if self._open == [_ROOT, _ITEM]:
             self.items.append((self._locator.getLineNumber(), {}))
-        if len(self.items) > _MAX_SERVERS:
-            raise UnreadableError(f"holds more than the limit of {_MAX_SERVERS:,} servers")
+        SERVERS.check(len(self.items))
+        self._elements.add()
 
     def characters(self, content: str) -> None:
         self._text.append(content)
@@ -77,4 +94,7 @@ class _Items(ContentHandler):
         closed = self._open.pop()
         if self._open == [_ROOT, _ITEM]:
             # The launcher writes <emu> twice, and goes by the first.
-            self.items[-1][1].setdefault(closed, " ".join("".join(self._text).split()))
+            self.items[-1][1].setdefault(
+                closed, " ".join("".join(self._text).strip()[:_LONGEST_FIELD].split())
+            )
+            self._text.clear()

@@ -11,6 +11,7 @@ from importlib import import_module
 from pathlib import Path
 
 from farm.config.files import UnreadableError
+from farm.config.limits import LimitError
 from farm.config.model import Selector, ServerSettings
 from farm.config.problems import Findings
 from farm.config.schema import ServerTable
@@ -25,10 +26,10 @@ class RefusedError(Exception):
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
-    """Refuse the import, in the name of the file, if the block finds it unreadable."""
+    """Refuse the import, in the name of the file, if the block finds it unreadable or past a limit."""
     try:
         yield
-    except UnreadableError as error:
+    except (UnreadableError, LimitError) as error:
         raise RefusedError(f"{path}: {error}") from None
 
 
@@ -93,6 +94,12 @@ class Found:
     """Sentences for the report, such as which other characters an account has."""
     bare_hosts: bool = False
     """Whether an account's server may be a host alone. A launcher holds only names, with dots or without."""
+
+
+def check_not_empty(path: Path, entries: int, kind: str) -> None:
+    """Raise `RefusedError` if a source has its header and nothing else."""
+    if not entries:
+        raise RefusedError(f"{path}: the list is empty: it has a header, but no {kind}")
 
 
 def check_count(path: Path, accounts: int) -> None:

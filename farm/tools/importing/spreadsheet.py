@@ -7,26 +7,30 @@ turned back into text.
 import csv
 import io
 import re
-import warnings
+import string
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, redirect_stdout
 from dataclasses import dataclass, field, replace
-from io import BytesIO
 from itertools import islice
 from pathlib import Path
-from typing import Any
-from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
-from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils import get_column_letter
 
-from farm.config.files import UnreadableError, decode, read_bytes
+from farm.config.files import UnreadableError, decode, filled, lines_in, read_bytes
+from farm.config.limits import LINES
 from farm.config.model import Selector
 from farm.config.problems import listed, quoted
 from farm.config.targets import MAX_ACCOUNTS
-from farm.tools.importing.sources import Found, FoundAccount, RefusedError, Skipped, check_count, reading
+from farm.tools.importing.sources import (
+    Found,
+    FoundAccount,
+    RefusedError,
+    Skipped,
+    check_count,
+    check_not_empty,
+    reading,
+)
+from farm.tools.importing.workbook import MAX_COLUMNS, Cell, NotText, Workbook
 
-MAX_COLUMNS = 100
 HEADER_WITHIN = 50
 """How many rows that hold something are searched for the header."""
 MOST_ROWS = HEADER_WITHIN + MAX_ACCOUNTS + 1
@@ -42,19 +46,8 @@ _HEADINGS = {
     "name": "name",
 }
 _FIELDS = {heading: name for name, headings in _HEADINGS.items() for heading in headings.split()}
+_LONGEST_HEADING = 200
 _DECORATION = re.compile(r"\([^()]*\)|[\s_.:*#\ufeff\u200b-]")
-
-
-@dataclass(frozen=True)
-class NotText:
-    """A cell that a workbook holds as something else, so that what was typed is lost."""
-
-    kind: str
-    digits: str | None = field(default=None, repr=False)
-    """Set for a whole number."""
-
-
-Cell = str | NotText
 
 
 @dataclass(frozen=True)
@@ -87,7 +80,7 @@ def header_of(rows: Iterable[Row]) -> Row | None:
 
 
 def _field_named(heading: str) -> str | None:
-    bare = _DECORATION.sub("", heading).casefold()
+    bare = _DECORATION.sub("", heading[:_LONGEST_HEADING]).casefold()
     return _FIELDS.get(bare) or _FIELDS.get(bare.removesuffix("s"))
 
 
@@ -113,6 +106,7 @@ def read(path: Path) -> Found:
     start = rows.index(header)
     body = rows[start + 1 :]
     check_count(path, len(body))
+    check_not_empty(path, len(body), "row below it")
     file = str(path)
     found.skipped += [Skipped(file, row.line, "it stands above the header") for row in rows[:start]]
     if unused := _unused_columns(body, columns):
@@ -132,7 +126,7 @@ def _rows(path: Path, found: Found) -> list[Row]:
     if data.startswith(_OLD_OFFICE_MARK):
         raise UnreadableError("an .xls or encrypted workbook cannot be read; save it as xlsx or CSV")
     if not data.startswith(_ZIP_MARK):
-        return _text_rows(decode(data))
+        return _text_rows(filled(decode(data)))
     rows, unused = _workbook_rows(data)
     for title in unused:
         found.skipped.append(Skipped(str(path), None, f"the sheet {title} is hidden or has no header"))
@@ -210,9 +204,12 @@ def _text_rows(text: str) -> list[Row]:
 
     `csv.Sniffer` gives up on a title above the header or on short rows, and can pick a comma within a cell.
     """
+    LINES.check(lines_in(text))
     delimiters = list(_DELIMITERS)
     if declared := _DECLARED.match(text):
         delimiters, text = [declared[1]], text[declared.end() :]
+    if not text.strip("".join(delimiters) + string.whitespace):
+        raise UnreadableError("the file is empty: no cell holds anything")
     headers = {each: header for each in delimiters if (header := header_of(_delimited_rows(text, each)))}
     if not headers:
         return []
@@ -235,12 +232,15 @@ def _delimited_rows(text: str, delimiter: str) -> Iterator[Row]:
             extent = f", which spoils all up to line {reader.line_num}" if reader.line_num > line else ""
             yield Row(line, (), f'a cell has unbalanced quotes{extent}; write a " as "" in a quoted cell')
             continue
+        if not "".join(cells).strip():
+            continue
+        kept = tuple(cells[:MAX_COLUMNS])
         if any(cells[MAX_COLUMNS:]):
             yield Row(line, (), f"the row has more than the limit of {MAX_COLUMNS} cells")
-        elif any(map(_UNCLEAR_QUOTES.fullmatch, cells)):
-            yield Row(line, tuple(cells), 'quotes follow a space or "=", so they may or may not be text')
-        elif not all(map(is_blank, cells)):
-            yield Row(line, tuple(cells))
+        elif any(map(_UNCLEAR_QUOTES.fullmatch, kept)):
+            yield Row(line, kept, 'quotes follow a space or "=", so they may or may not be text')
+        else:
+            yield Row(line, kept)
 
 
 def _with_overflow_marked(rows: list[Row], header: Row) -> list[Row]:
@@ -258,93 +258,20 @@ def _with_overflow_marked(rows: list[Row], header: Row) -> list[Row]:
     ]
 
 
-_MEGABYTE = 1024 * 1024
-_MAX_UNPACKED_MEGABYTES = 20
-_MAX_SHEETS = 50
-_EXCEL_ROWS = 1_048_576
-_KINDS = {"n": "a number", "d": "a date or time", "b": "true or false", "f": "a formula", "e": "an error"}
-
-
 def _workbook_rows(data: bytes) -> tuple[list[Row], list[str]]:
     """The rows of the one visible sheet that has a header, if any has, and the other sheets' titles."""
-    try:
-        # openpyxl prints one of its complaints.
-        with warnings.catch_warnings(action="ignore"), redirect_stdout(None):
-            reader = _WorkbookReader(_unpacked(data), read_only=True, keep_links=False)
-            reader.read()
-            with closing(reader.wb) as workbook:
-                return _account_sheet(workbook.worksheets)
-    except UnreadableError:
-        raise
-    except Exception:  # noqa: BLE001 - openpyxl raises all kinds for a damaged file, and they quote cells
-        message = "not an xlsx workbook, or damaged, or holds XML entities; save it as xlsx or CSV"
-    raise UnreadableError(message)
-
-
-def _unpacked(data: bytes) -> BytesIO:
-    """The same archive without compression, and with no member longer than it claims to be.
-
-    openpyxl reads members whole, and zipfile then unpacks all that is there before it cuts it to size.
-    """
-    file = BytesIO()
-    with ZipFile(BytesIO(data)) as archive, ZipFile(file, "w") as plain:
-        members = archive.infolist()
-        if sum(member.file_size for member in members) > _MAX_UNPACKED_MEGABYTES * _MEGABYTE:
-            raise UnreadableError(
-                f"unpacks to more than the limit of {_MAX_UNPACKED_MEGABYTES} MB; "
-                "save the sheet of accounts as CSV"
-            )
-        if "content.xml" in archive.namelist():
-            raise UnreadableError("an OpenDocument (.ods) file cannot be read; save it as xlsx or CSV")
-        if sum(member.compress_size for member in members) > len(data):
-            raise BadZipFile("members overlap")
-        for member in members:
-            # A workbook has no other method, and zipfile bounds no other.
-            if member.compress_type not in {ZIP_STORED, ZIP_DEFLATED}:
-                raise BadZipFile("unknown compression")
-            with archive.open(member) as packed:
-                plain.writestr(member.filename, packed.read(member.file_size))
-    return file
-
-
-class _WorkbookReader(ExcelReader):
-    """Judges the list of sheets before any is parsed, and leaves charts alone."""
-
-    def read_worksheets(self) -> None:
-        members = [relation.target for _, relation in self.parser.find_sheets()]
-        if len(members) > _MAX_SHEETS:
-            raise UnreadableError(f"has more than the limit of {_MAX_SHEETS} sheets; save one as CSV")
-        if len(set(members)) < len(members):
-            raise BadZipFile("sheets share a member")
-        super().read_worksheets()
-
-    def read_chartsheet(self, sheet: object, rel: object) -> None:
-        pass
-
-
-def _account_sheet(sheets: list[Any]) -> tuple[list[Row], list[str]]:
-    usable = [sheet for sheet in sheets if sheet.sheet_state == "visible" and header_of(_sheet_rows(sheet))]
+    accounts: list[Row] = []
+    usable, unused = [], []
+    for sheet in Workbook(data).sheets(MOST_ROWS):
+        rows = (Row(*each) for each in sheet.rows)
+        first = list(islice(rows, HEADER_WITHIN))
+        if sheet.visible and header_of(first):
+            usable.append(quoted(sheet.title))
+            accounts = accounts or [*first, *rows]
+        elif first:
+            unused.append(quoted(sheet.title))
     if len(usable) > 1:
-        titles = listed([quoted(sheet.title) for sheet in usable])
-        raise UnreadableError(f"several sheets hold accounts: {titles}; hide all but one")
-    unused = [quoted(sheet.title) for sheet in sheets if sheet not in usable and any(_sheet_rows(sheet))]
-    return list(islice(_sheet_rows(usable[0]), MOST_ROWS)) if usable else [], unused
-
-
-def _sheet_rows(sheet: Any) -> Iterator[Row]:  # noqa: ANN401 - the class of a read-only sheet is private
-    sheet.reset_dimensions()  # some programs state too small a size
-    blank = None
-    for line, cells in enumerate(islice(sheet.iter_rows(max_col=MAX_COLUMNS), _EXCEL_ROWS), 1):
-        if cells is blank:  # one object stands for every row that the file leaves out
-            continue
-        values = tuple("" if cell.value is None else _cell(cell.value, cell.data_type) for cell in cells)
-        if all(map(is_blank, values)):
-            blank = cells
-        else:
-            yield Row(line, values)
-
-
-def _cell(value: object, data_type: str) -> Cell:
-    if data_type not in _KINDS:
-        return str(value)
-    return NotText(_KINDS[data_type], str(value) if type(value) is int else None)
+        raise UnreadableError(f"several sheets hold accounts: {listed(usable)}; hide all but one")
+    if not usable and not unused:
+        raise UnreadableError("the workbook is empty: no cell holds anything")
+    return accounts, unused

@@ -5,13 +5,16 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Annotated, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, RootModel, ValidationError
+from pydantic import BaseModel, ConfigDict, FailFast, RootModel, ValidationError
 from pydantic.alias_generators import to_pascal
 
-from farm.config.files import UnreadableError, read_text
+from farm.config import limits
+from farm.config.files import UnreadableError, decode, filled, items_in, lines_in, read_bytes, read_text
+from farm.config.limits import Tally
 from farm.config.model import Selector
+from farm.config.problems import listed
 from farm.tools.importing import server_list
 from farm.tools.importing.sources import (
     Found,
@@ -20,6 +23,7 @@ from farm.tools.importing.sources import (
     RefusedError,
     Skipped,
     check_count,
+    check_not_empty,
     reading,
 )
 
@@ -35,7 +39,9 @@ _ESCAPE = re.compile(r"\^[ecu]")
 def read_accounts(path: Path) -> Found:
     """The logins and passwords at `path`, in order and as the launcher reads them. Raises `RefusedError`."""
     with reading(path):
-        numbered = enumerate(LINE_BREAK.split(read_text(path)), start=1)
+        text = filled(read_text(path))
+        limits.ITEMS.check(lines_in(text) + items_in(text))
+    numbered = enumerate(LINE_BREAK.split(text), start=1)
     lines = ((number, line) for number, line in numbered if line.strip())
     legacy = path.name.lower().startswith("usernames")
     if not legacy:
@@ -61,6 +67,7 @@ def read_accounts(path: Path) -> Found:
                 f"{path}, line {number}: a repeated key or a piece with no key is dropped, "
                 "as by the launcher; a comma in a password is written ^c"
             )
+    check_not_empty(path, len(found.accounts) + len(found.skipped), "account")
     return found
 
 
@@ -86,7 +93,9 @@ _Model = TypeVar("_Model", bound=BaseModel)
 
 
 class _Json(BaseModel):
-    model_config = ConfigDict(alias_generator=to_pascal, str_strip_whitespace=True, frozen=True)
+    model_config = ConfigDict(
+        alias_generator=to_pascal, str_strip_whitespace=True, str_max_length=255, frozen=True
+    )
 
 
 class _AccountState(_Json):
@@ -108,8 +117,8 @@ class Profile(_Json):
 
     file_version: Literal["VER-3.0"]
     last_activated_date: str | None = None
-    account_states: tuple[_AccountState, ...]
-    character_settings: tuple[Setting, ...]
+    account_states: Annotated[tuple[_AccountState, ...], FailFast()]
+    character_settings: Annotated[tuple[Setting, ...], FailFast()]
 
     @property
     def activated(self) -> int:
@@ -131,21 +140,21 @@ class Character(_Json):
 
 class _Roster(_Json):
     zone_id: str
-    character_list: tuple[Character, ...]
+    character_list: Annotated[tuple[Character, ...], FailFast()]
 
 
-def read_rosters(path: Path) -> list[tuple[str, str, tuple[Character, ...]]]:
+def _rosters_in(text: str) -> list[tuple[str, str, tuple[Character, ...]]]:
     """One file of `characters`: each login, its server and its characters."""
     # The key is `<server>-<account>`, and either name can hold a hyphen.
     return [
         (roster.zone_id, key.strip()[: -len(roster.zone_id) - 1], roster.character_list)
-        for key, roster in _parsed(RootModel[dict[str, _Roster]], path, "a character list").root.items()
+        for key, roster in _parsed(RootModel[dict[str, _Roster]], text, "a character list").root.items()
     ]
 
 
-def read_commands(path: Path) -> tuple[str, ...]:
+def _commands_in(text: str) -> tuple[str, ...]:
     """One file of `LoginCommands`, in the order in which the launcher runs it."""
-    lines = LINE_BREAK.split(read_text(path))
+    lines = LINE_BREAK.split(text)
     counts = [int(match[1]) for match in map(_COMMAND_COUNT.fullmatch, lines) if match]
     if not counts:
         raise UnreadableError("has no CommandCount line")
@@ -153,16 +162,17 @@ def read_commands(path: Path) -> tuple[str, ...]:
     return tuple(command for number, command in sorted(numbered.items()) if command and number < counts[0])
 
 
-def _parsed(model: type[_Model], path: Path, what: str) -> _Model:
+def _parsed(model: type[_Model], text: str, what: str) -> _Model:
     try:
-        return model.model_validate_json(read_text(path))
+        return model.model_validate_json(text)
     except ValidationError as error:
-        fault = error.errors()[0]
+        fault = error.errors(include_input=False, include_url=False)[0]
         cause = ": ".join(filter(None, (".".join(map(str, fault["loc"])), fault["msg"])))
         raise UnreadableError(f"not {what}: {cause}") from None
 
 
 _NO_CHARACTER = "None"
+_MOST_NAMED = 20
 _NOT_IN_FILE_NAMES = str.maketrans("", "", "/\\:!'?")
 
 _Content = TypeVar("_Content")
@@ -184,14 +194,19 @@ def read(path: Path) -> Found:
     if not path.is_dir():
         return read_accounts(path)
     entries = _entries(path)
-    if not (listed := entries.get("accounts.txt") or entries.get("usernames.txt")):
+    if not (logins := entries.get("accounts.txt") or entries.get("usernames.txt")):
         raise RefusedError(
             rf"{path}: holds no Accounts.txt; the launcher's folder is %APPDATA%\ThwargLauncher"
         )
-    found = read_accounts(listed)
-    folder = _Folder(entries, found)
-    found.accounts = [account for login in found.accounts for account in folder.placed(login)]
-    check_count(path, len(found.accounts))
+    found = read_accounts(logins)
+    placed: list[FoundAccount] = []
+    with reading(path):
+        folder = _Folder(entries, found)
+        for login in found.accounts:
+            for account in folder.placed(login):
+                placed.append(account)
+                check_count(path, len(placed))
+    found.accounts = placed
     return found
 
 
@@ -208,28 +223,37 @@ class _Folder:
 
     def __init__(self, entries: dict[str, Path], found: Found) -> None:
         self._found = found
+        self._files = Tally(limits.FOLDER_FILES)
+        self._items = Tally(limits.FOLDER_ITEMS)
+        self._bytes = Tally(limits.FOLDER_BYTES)
+        self._values = Tally(limits.VALUES)
         found.servers = self._read_servers(_entries(entries.get("servers")))
         self._seats = self._read_seats(entries.get("profiles"))
         self._commands = {
             file.stem.lower(): commands
-            for file, commands in self._each(entries.get("logincommands"), read_commands)
+            for file, commands in self._each(entries.get("logincommands"), _commands_in)
         }
         self._rosters: dict[str, dict[str, Sequence[Character]]] = defaultdict(dict)
-        for _, rosters in self._each(entries.get("characters"), read_rosters):
+        for _, rosters in self._each(entries.get("characters"), _rosters_in):
             for login, server, characters in rosters:
                 if characters:
                     self._rosters[login.lower()][server] = characters
 
-    def placed(self, account: FoundAccount) -> list[FoundAccount]:
+    def placed(self, account: FoundAccount) -> Iterator[FoundAccount]:
         """The account on each server where a profile has it, or else on the one where it has characters."""
         seats = self._seats[account.login.lower()]
-        seats = [seat for seat in seats if seat.launched] or seats
-        servers = list(dict.fromkeys(seat.server for seat in seats))
+        self._values.add(len(seats))
+        servers: dict[str, list[_Seat]] = {}
+        for seat in [seat for seat in seats if seat.launched] or seats:
+            servers.setdefault(seat.server, []).append(seat)
         if not servers and len(seen := self._rosters[account.login.lower()]) == 1:
-            servers = list(seen)
-        return [
-            self._on(server, account, [seat for seat in seats if seat.server == server]) for server in servers
-        ] or [replace(account, on_login=self._commands.get("logincommandsglobal", ()))]
+            servers = {server: [] for server in seen}
+        if not servers:
+            yield replace(account, on_login=self._commands.get("logincommandsglobal", ()))
+        for server, there in servers.items():
+            placed = self._on(server, account, there)
+            self._values.add(len(placed.on_login))
+            yield placed
 
     def _on(self, server: str, account: FoundAccount, seats: Sequence[_Seat]) -> FoundAccount:
         name = seats[0].character if seats else None
@@ -245,23 +269,24 @@ class _Folder:
 
     def _note_others(self, login: str, server: str, chosen: str | None, seats: Sequence[_Seat]) -> None:
         roster = self._rosters[login.lower()].get(server, ())
+        self._values.add(len(roster))
         others = {each.name: " (being deleted)" if each.being_deleted else "" for each in roster}
         if others.get(chosen or ""):
             remark = "was being deleted when the launcher last looked"
             self._found.notes.append(f"{login} on {server}: {chosen} {remark}")
         others |= {seat.character: f" (profile {seat.profile})" for seat in seats if seat.character}
         if named := [name + remark for name, remark in others.items() if name != chosen]:
-            self._found.notes.append(f"{login} on {server} also has {', '.join(named)}")
+            self._found.notes.append(f"{login} on {server} also has {listed(named, _MOST_NAMED)}")
 
     def _read_servers(self, files: dict[str, Path]) -> list[FoundServer]:
         servers: dict[str, FoundServer] = {}
         if own := files.get("userserverlist.xml"):
-            found = server_list.read(own)
+            found = server_list.read_servers(own)
             self._found.skipped += found.skipped
             servers = {server.name.casefold(): server for server in found.servers}
         if cached := files.get("publishedwildwestserverlist.xml"):
             try:
-                for server in server_list.read(cached).servers:
+                for server in server_list.read_servers(cached).servers:
                     servers.setdefault(server.name.casefold(), server)
             except RefusedError as error:
                 self._found.notes.append(f"the launcher's copy of the community list is not used: {error}")
@@ -270,7 +295,7 @@ class _Folder:
     def _read_seats(self, folder: Path | None) -> dict[str, list[_Seat]]:
         """Each login's seats, from the profile that was chosen last to the one that was chosen first."""
         seats = defaultdict(list)
-        profiles = self._each(folder, lambda file: _parsed(Profile, file, "a profile of version VER-3.0"))
+        profiles = self._each(folder, lambda text: _parsed(Profile, text, "a profile of version VER-3.0"))
         for file, profile in sorted(profiles, key=lambda each: -each[1].activated):
             ticked = {state.account_name.lower() for state in profile.account_states if state.active}
             for setting in profile.character_settings:
@@ -281,11 +306,21 @@ class _Folder:
         return seats
 
     def _each(
-        self, folder: Path | None, reader: Callable[[Path], _Content]
+        self, folder: Path | None, reader: Callable[[str], _Content]
     ) -> Iterator[tuple[Path, _Content]]:
         for name, file in _entries(folder).items():
             if name.endswith(".txt"):
                 try:
-                    yield file, reader(file)
+                    yield file, reader(self._text_of(file))
                 except UnreadableError as error:
                     self._found.skipped.append(Skipped(str(file), None, str(error)))
+
+    def _text_of(self, file: Path) -> str:
+        """Read one of the folder's files, which share their limits."""
+        self._files.add()
+        data = read_bytes(file)
+        self._bytes.add(len(data))
+        text = filled(decode(data))
+        limits.ITEMS.check(items_in(text))
+        self._items.add(lines_in(text) + items_in(text))
+        return text

@@ -43,7 +43,7 @@ def test_an_account_refines_its_range_which_refines_the_defaults(load):
         ('"h{9..1}"', "runs backwards"),
         ('"h{1..09}"', "padded differently"),
         ('"h{1..999999999}"', "at most 10,000 accounts"),
-        ('"h{1..10000}"', "a farm holds at most 10,000 accounts"),
+        ('"h{1..10000}"', "more than the limit of 10,000 accounts"),
     ],
 )
 def test_a_bad_label_or_range_is_refused(refusal, name, cause):

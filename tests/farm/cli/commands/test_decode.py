@@ -116,11 +116,12 @@ def test_a_capture_that_does_not_show_the_server_asks_for_its_port(file_with):
     [
         (b"", "the file is empty"),
         (b"[farm]\n", "not a pcap or pcapng file"),
-        (pcap([]), "no game traffic found"),
+        (pcap([]), "the capture is empty"),
+        (pcap([(0, bytes(60))]), "no game traffic found"),
         (pcap([])[:10], "the file is cut short before any frame"),
         (pcap([(0, b"radio")], link_type=127), "frames of link type 127 were skipped"),
     ],
-    ids=["empty", "text", "no frames", "half a header", "unknown link"],
+    ids=["empty", "text", "no frames", "other frames", "half a header", "unknown link"],
 )
 def test_a_file_with_nothing_to_decode_exits_2_with_the_cause(file_with, content, cause):
     path = file_with(content)

@@ -20,7 +20,7 @@ every_format = pytest.mark.parametrize("write", FORMATS.values(), ids=FORMATS)
 
 
 def frames_of(content):
-    return read_frames(io.BytesIO(content))
+    return read_frames(io.BytesIO(content).read)
 
 
 @every_format

@@ -9,7 +9,7 @@ from farm.tools.importing.sources import RefusedError
 from farm.tools.importing.spreadsheet import read
 from tests.fuzz.importers import workbook_members, zipped
 
-MANIFEST, BOOK, STYLES = "[Content_Types].xml", "xl/workbook.xml", "xl/styles.xml"
+MANIFEST, BOOK = "_rels/.rels", "xl/workbook.xml"
 BOMB_BYTES = 32 << 20
 
 
@@ -45,11 +45,3 @@ def test_one_sheet_cannot_be_listed_many_times_to_be_parsed_many_times(read_byte
     book = members[BOOK].replace(b"</sheets>", "".join(more).encode() + b"</sheets>")
     with pytest.raises(RefusedError, match=cause):
         read_bytes(zipped(members | {BOOK: book}))
-
-
-def test_a_damaged_workbook_prints_nothing_among_the_output(read_bytes, capsys):
-    members = workbook_members()
-    styles = members[STYLES].replace(b'name="Normal" xfId="0"', b'name="Normal" xfId="7"')
-    with pytest.raises(RefusedError, match="damaged"):
-        read_bytes(zipped(members | {STYLES: styles}))
-    assert capsys.readouterr().out == ""

@@ -6,6 +6,7 @@ from openpyxl import Workbook
 
 from farm.tools.importing.sources import RefusedError
 from farm.tools.importing.spreadsheet import read
+from tests.fuzz.costly import book
 
 HEADER = "login,password,character,server,tags"
 CLEAN = f"{HEADER}\n007,1e5,Zoë,Tarn's Reach,red\norla, 007 ,+Staff,,\npell,é,Dro'vek al-Senn,,\n"
@@ -27,12 +28,12 @@ def saved(path, text, encoding="utf-8"):
 
 
 def workbook(path, *sheets):
-    book = Workbook()
+    whole = Workbook()
     for rows in sheets:
-        sheet = book.create_sheet()
+        sheet = whole.create_sheet()
         for row in rows:
             sheet.append(row)
-    book.save(path)
+    whole.save(path)
     return path
 
 
@@ -108,7 +109,6 @@ def test_a_column_that_is_not_used_is_reported(path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("", "no header"),
         ("orla,hunter2\n", "no header"),
         ("Account,Username,Password\n", "columns A and B could both be the login"),
         ("login,password\nlogin;password\n", "commas or semicolons"),
@@ -145,6 +145,15 @@ def test_a_password_that_a_workbook_does_not_hold_as_text_is_reported(path, valu
     found = read(workbook(path, [["login", "password"], ["orla", value]]))
     assert not found.accounts
     assert f"holds the password as {kind}" in found.skipped[0].reason
+
+
+def test_a_workbook_reads_the_strings_that_excel_shares_and_divides_into_runs(path):
+    runs = "<r><t>or</t></r><r><rPr><b/></rPr><t>la</t></r><rPh><t>x</t></rPh>"
+    strings = f"<si>{runs}</si><si><t> a_x005F_x0031_</t></si>"
+    row = '<row r="7"><c r="A7" t="s"><v>0</v></c><c r="B7" s="0" t="s"><v>1</v></c><c r="D7" s="0"/></row>'
+    path.write_bytes(book(row, strings=strings, styles="<xf/>" * 500, rows=0))
+    [account] = read(path).accounts
+    assert (account.login, account.password, account.line) == ("orla", " a_x0031_", 7)
 
 
 def test_two_sheets_of_accounts_are_ambiguous(path):
