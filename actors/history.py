@@ -61,7 +61,8 @@ class History(pykka.ThreadingActor):
     """Commits what its `Journal` is given. Stopping it commits the rest and closes the database.
 
     `on_failure` is called with the reason, on this thread, if it ends without having written everything.
-    Events older than `keep` seconds are pruned between commits. `renew_folder` is `StateLock.renew`.
+    Events older than `keep` seconds are pruned between commits. `renew_folder` puts back the state folder's
+    other files and names them, or raises `StartError`.
     """
 
     def __init__(  # noqa: PLR0913

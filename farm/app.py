@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from functools import partial
 from math import inf
+from pathlib import Path
 from random import Random
 from typing import Any, Self
 
@@ -36,8 +37,9 @@ from farm.behaviours.timers import TimerClock
 from farm.config.model import Config
 from farm.config.problems import ConfigError
 from farm.control.finding import remember_state_dir
-from farm.control.lock import StartError, lock_state
-from farm.control.runs import Run, record_end, record_start
+from farm.control.lock import StartError, StateLock, lock_state
+from farm.control.presence import renew_presence
+from farm.control.runs import Run, record_end, record_start, renew_record
 from farm.control.status import read_status
 from farm.history.database import HistoryError, open_database
 from farm.history.recovery import closing_entries, last_event_id, latest_states, load_facts
@@ -176,7 +178,8 @@ class Farm:
         planner = Planner(
             config, [fact for fact in facts if fact not in forgotten], Random(), idle=self._idle
         )
-        history = History.start(engine, self._fail, config.keep_history, renew_folder=lock.renew)
+        renew = partial(self._renew_folder, lock, config.state_dir, time.time())
+        history = History.start(engine, self._fail, config.keep_history, renew_folder=renew)
         resources.callback(history.stop)
         journal = self._live.journal = journal_of(history)
         journal.number_after(last_event_id(engine))
@@ -238,6 +241,10 @@ class Farm:
         resources.callback(lambda: record_end(config.state_dir, self.failures, self._stranded))
         for problem in self.previous_run.problems if self.previous_run else ():
             log.warning("the last farm did not end well", problem=problem)
+
+    def _renew_folder(self, lock: StateLock, state_dir: Path, started: float) -> list[str]:
+        renewed = lock.renew() + renew_presence(state_dir)
+        return renewed if self._idle else renewed + renew_record(state_dir, started)
 
     def _await_logoff(self) -> None:
         """Wait for the dispatcher to end. A stuck one is left behind, so that history is still written."""

@@ -30,6 +30,18 @@ def announce(state_dir: Path) -> None:
         _locks[state_dir].acquire(timeout=LOCK_TIMEOUT)
 
 
+def renew_presence(state_dir: Path) -> list[str]:
+    """Announce this process again if its file has gone or been replaced, and name the file if so."""
+    file = _file(state_dir, os.getpid())
+    with suppress(OSError):
+        if state_dir in _locks and not is_held(file):
+            lock = FileLock(file, thread_local=False)
+            lock.acquire(timeout=LOCK_TIMEOUT)
+            _locks[state_dir] = lock
+            return [file.name]
+    return []
+
+
 def retract(state_dir: Path) -> None:
     """Undo `announce` for a farm that never started, and remove the folder if it holds nothing else."""
     with suppress(KeyError, OSError):

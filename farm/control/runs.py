@@ -51,14 +51,26 @@ def read_runs(state_dir: Path) -> list[Run]:
         return []
 
 
-def record_start(state_dir: Path) -> Run | None:
+def record_start(state_dir: Path, started: float | None = None) -> Run | None:
     """Put this process on record, if the disk allows, and return the run before it."""
-    earlier = read_runs(state_dir)
+    earlier, run = read_runs(state_dir), Run(os.getpid(), started or time.time())
     with suppress(OSError):
         discard_drafts(state_dir / FILE_NAME)
         with replacing(state_dir / FILE_NAME, private=False) as draft:
-            draft.write_bytes(_encoded([*earlier, Run(os.getpid(), time.time())]) + b" " * _SPARE_BYTES)
+            draft.write_bytes(_encoded([*earlier, run]) + b" " * _SPARE_BYTES)
     return earlier[-1] if earlier else None
+
+
+def renew_record(state_dir: Path, started: float) -> list[str]:
+    """Put this process on record again if the file has gone or been replaced, and name the file if so."""
+    if _is_on_record(state_dir):
+        return []
+    record_start(state_dir, started)
+    return [FILE_NAME] if _is_on_record(state_dir) else []
+
+
+def _is_on_record(state_dir: Path) -> bool:
+    return any(run.pid == os.getpid() for run in read_runs(state_dir)[-1:])
 
 
 def record_end(state_dir: Path, failures: Iterable[str], stranded: Iterable[str] = ()) -> None:

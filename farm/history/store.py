@@ -12,7 +12,7 @@ from itertools import count
 from pathlib import Path
 from threading import Thread
 
-from sqlalchemy import Engine, event
+from sqlalchemy import Engine, event, func, select
 
 from farm.config.files import stat_of
 from farm.history.database import (
@@ -25,7 +25,8 @@ from farm.history.database import (
     open_database,
     size_of,
 )
-from farm.history.recovery import last_event_id, load_facts
+from farm.history.recovery import load_facts
+from farm.history.tables import events
 from farm.history.writer import write_batch
 from farm.model.entry import Entry
 from farm.model.facts import Change, Fact, Forget, Remember
@@ -53,7 +54,7 @@ class Store:
         # With checkpoints left to `shrink_wal`, a commit never changes the main file, so a change is news.
         event.listen(engine, "checkout", lambda each, *_: each.execute("PRAGMA wal_autocheckpoint = 0"))
         self._facts = {_subject(fact): fact for fact in load_facts(engine)}
-        self._last_id = last_event_id(engine)
+        self._last_id = _newest_id(engine)
         self._mishap: str | None = None
         """What has happened to the files, until it is mended and reported."""
         self._suspect = False
@@ -66,7 +67,6 @@ class Store:
     def write(self, entries: Sequence[Entry], changes: Collection[Change]) -> None:
         """Commit the entries and changes, all or none. They are safe only after the next `mend`."""
         write_batch(self.engine, entries, changes)
-        self._last_id = last_event_id(self.engine) if entries else self._last_id
         for change in changes:
             if isinstance(change, Remember):
                 self._facts[_subject(change.fact)] = change.fact
@@ -76,6 +76,8 @@ class Store:
 
     def note_own_write(self) -> None:
         """Say that the WAL's latest change is the farm's."""
+        # There is none once pruning has taken them all.
+        self._last_id = (newest := _newest_id(self.engine)) and max(newest, self._last_id)
         # A WAL that was emptied during the write has no header, and so stays news.
         with suppress(FileNotFoundError), self._wal.open("rb") as wal:
             if wal.read(len(_WAL_MAGIC)) == _WAL_MAGIC:
@@ -177,7 +179,7 @@ class Store:
             self._salvage()
             self._suspect = False
         open_database(self._path.parent).dispose()
-        found, last_id = load_facts(self.engine), last_event_id(self.engine)
+        found, last_id = load_facts(self.engine), _newest_id(self.engine)
         write_batch(
             self.engine,
             [],
@@ -208,7 +210,7 @@ class Store:
         try:
             open_database(self._path.parent, thorough=True).dispose()
             load_facts(self.engine)
-            return last_event_id(self.engine) <= self._last_id
+            return _newest_id(self.engine) <= self._last_id
         except UnusableError:
             return False
         finally:
@@ -247,6 +249,12 @@ class _Check:
         # Any other error is the interruption, or one that the writer will meet too.
         with suppress(sqlite3.OperationalError):
             self.found_damage = not is_intact(self._connection)
+
+
+def _newest_id(engine: Engine) -> int:
+    """The id of the newest event that is there. The counter of ids can outlast the events, in the WAL."""
+    with engine.connect() as connection:
+        return connection.scalar(select(func.max(events.c.id))) or 0
 
 
 def _subject(fact: Fact) -> tuple[type[Fact], object]:

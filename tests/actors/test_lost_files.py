@@ -103,10 +103,14 @@ def test_a_backup_that_is_copied_over_the_database_is_kept_as_its_history(state,
     earlier.lock.release()
     farm = start()
     farm.commit()
-    shutil.copy(state.with_name("backup") / "history.db", state)
+    with closing(sqlite3.connect(backup := state.with_name("backup") / "history.db")) as database, database:
+        # As when the page with this counter outlasts the copy, in the WAL.
+        database.execute("UPDATE sqlite_sequence SET seq = 2051")
+    shutil.copy(backup, state)
     farm.commit()
     remains = examine(state / "history.db")
     assert (remains.integrity, list(remains.events)) == ("ok", [*range(1, 51), 2052])
+    assert "events 51 to 2051 are lost" in farm.journal.warnings[-1]
 
 
 def test_another_programs_commit_and_checkpoint_cost_nothing_and_draw_no_warning(state, start):

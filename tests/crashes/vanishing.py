@@ -11,6 +11,8 @@ import subprocess
 from contextlib import closing, suppress
 
 from farm.control.client import Client
+from farm.control.presence import present
+from farm.control.runs import read_runs
 from tests.crashes.trial import Trial
 from tests.crashes.witness import TIMEOUT
 from tests.processes import ENVIRONMENT, FARM
@@ -128,6 +130,8 @@ class VanishingTrial(Trial):
             if mishap in HARMLESS:
                 self._expect(self._warnings() != warned, f"{mishap.__name__}: the status does not tell")
                 self._expect("are lost" not in self._log, f"{mishap.__name__}: history was lost")
+        shown = present(self._state), [run.pid for run in read_runs(self._state)]
+        self._expect(shown == ([self._process.pid],) * 2, "`farm stop` could not tell how the farm ends")
         witness.after_acknowledgement = self._kill
         self._process.wait(TIMEOUT)
         return ", ".join(mishap.__name__ for mishap in mishaps)
