@@ -63,7 +63,7 @@ PLAN_WINDOWS = Limit(50_000, "windows in a plan, counted for each of their days"
 PLAN_ENTRIES = Limit(750_000, "seats and servers in a plan, counted for each interval", _SHORTER)
 
 LINES = Limit(1_100_000, "lines")  # Excel can write all of a sheet's 1,048,576 rows
-IMPORTED_VALUES = Limit(250_000, "tags, options and commands", "import fewer accounts at a time")
+IMPORTED_VALUES = Limit(200_000, "tags, options and commands", "import fewer accounts at a time")
 REMARKS = Limit(100_000, "parts that are left out")
 FOLDER_FILES = Limit(50_000, "files")
 FOLDER_ITEMS = Limit(1_500_000, "lines and items in all its files")
@@ -78,7 +78,7 @@ WORLD_ENTRIES = Limit(60_000, "accounts and characters")
 WORLD_FOLLOWERS = Limit(2_000_000, "followers who change monarch", "list each patron before its vassals")
 REPORT_ITEMS = Limit(50_000, "items")
 
-INTERFACE_BYTES = Limit(500_000, "bytes that describe interfaces", _CUT)
+INTERFACE_BYTES = Limit(200_000, "bytes that describe interfaces", _CUT)
 CONVERSATIONS = Limit(100_000, "pairs of ports with game traffic", _CUT)
 HANDSHAKES = Limit(20_000, "handshakes", _CUT)
 WAITING_FRAGMENTS = Limit(100_000, "fragments of incomplete messages", _CUT)

@@ -60,7 +60,8 @@ def plain_text(text: str) -> str:
     """Refuse text that is empty or holds something invisible."""
     if not text:
         raise ValueError("must not be empty; give a value, or leave it out")
-    if hidden := next((char for char in text if not char.isprintable()), None):
+    if not text.isprintable():
+        hidden = next(char for char in text if not char.isprintable())
         hint = "; put text that holds a backslash in 'single quotes'" if hidden.isascii() else "; retype it"
         raise ValueError(f"holds the invisible character U+{ord(hidden):04X}{hint}")
     return text

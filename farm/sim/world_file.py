@@ -96,6 +96,8 @@ def parse_world(text: str, settings: Settings = DEFAULT_SETTINGS) -> World:
     except (UnreadableError, LimitError) as error:
         raise WorldFileError([str(error)]) from None
     except ValidationError as error:
+        if error.error_count() > WORLD_ENTRIES.most:  # listing them would take a kilobyte for each
+            raise WorldFileError([f"has {error.error_count():,} errors; is it the right file?"]) from None
         faults = error.errors(include_input=False, include_url=False)
         raise WorldFileError([_explain(each) for each in faults[: MOST_ERRORS + 1]]) from None
 

@@ -321,14 +321,14 @@ SHAPES = (
         "csv",
         "10,000 accounts with tags",
         lambda n: "login,password,tags\n" + each(10_000, f"a#,x,{each(n, 't#;')}\n"),
-        25,
+        20,
     ),
     Shape(
         "csv",
         "tags",
         lambda n: "login,password,tags\n" + each(n, f"a#,x,{each(10_000, 't#;')}\n"),
-        25,
-        (26, "250,000 tags"),
+        20,
+        (21, "200,000 tags"),
     ),
     Shape(
         "csv",
@@ -345,8 +345,8 @@ SHAPES = (
         1_000,
         (1_001, "1,000 servers"),
     ),
-    Shape("thwarg", "commands for all", lambda n: commands(n, 25), 10_000),
-    Shape("thwarg", "many commands", lambda n: commands(100, n), 2_500, (2_501, "250,000 tags")),
+    Shape("thwarg", "commands for all", lambda n: commands(n, 20), 10_000),
+    Shape("thwarg", "many commands", lambda n: commands(100, n), 2_000, (2_001, "200,000 tags")),
     Shape(
         "thwarg",
         "faults in a roster",
@@ -359,7 +359,7 @@ SHAPES = (
         "openac",
         "a user on every server",
         lambda n: profiles(1_000, loginCommands=["x"] * n),
-        250,
+        200,
         (2_000, "1,000,000 values"),
     ),
     Shape(
@@ -381,6 +381,9 @@ SHAPES = (
     Shape("world", "a line of vassals", lambda n: world(n, step=-1), 59_000, linear=True),
     Shape("world", "vassals before patrons", lambda n: world(n, step=1), 2_000),
     Shape("world", "faults", lambda n: "accounts = [" + "1," * n + "]", 399_000, (101, "first 100 errors")),
+    Shape(
+        "world", "more faults", lambda n: "accounts = [" + "{}," * n + "]", 149_000, (30_001, "60,002 errors")
+    ),
     Shape("report", "faults", lambda n: _REPORT % ("{}," * n), 24_000, (25_000, "50,000 items")),
     Shape("capture", "logins", logins, 20_000),
     Shape("capture", "incomplete messages", fragments, 100_000),
@@ -388,8 +391,8 @@ SHAPES = (
         "capture",
         "an interface's options",
         lambda n: files.section() + files.interface(options=_OPTION * n),
-        124_000,
-        (125_000, "500,000 bytes"),
+        49_000,
+        (50_000, "200,000 bytes"),
     ),
     Shape(
         "capture",

@@ -1,5 +1,6 @@
 """Drafts the config and the secrets file, proves them good, and replaces both so that nothing is lost."""
 
+import json
 import re
 import shutil
 import tomllib
@@ -115,9 +116,8 @@ def _value(value: object) -> str:
             f"{key} = {f'0x{item:08X}' if key == 'guid' else _value(item)}" for key, item in value.items()
         )
         return f"{{ {', '.join(pairs)} }}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_value, value))}]"
-    return tomlkit.item(value).as_string()
+    # JSON spells printable text, numbers, booleans and lists as TOML does, and far faster than tomlkit.
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _one_line(text: str) -> str:
