@@ -28,7 +28,8 @@ _MAX_UNPACKED_MEGABYTES = 20
 _LONGEST_FORMAT = 255  # as in Excel
 _MAX_DEPTH = 64
 _PART_MARK = b"PK\x01\x02"
-_WHOLE_NUMBER = re.compile(r"-?[0-9]{1,100}")
+_WHOLE_NUMBER = re.compile(r"\s*-?[0-9]{1,100}\s*")
+_ESCAPE = re.compile(r"_x(00[0-9A-Fa-f]{2})_")
 _KINDS = {"n": "a number", "d": "a date or time", "b": "true or false", "f": "a formula", "e": "an error"}
 
 Attributes = Mapping[str, str]
@@ -150,8 +151,7 @@ class Workbook:
             if _is_shown_text(path):
                 runs.append(text)
             elif path[-1] == "si":
-                # Excel writes an underscore that would begin an escape as _x005F_.
-                self._strings.append("".join(runs).replace("x005F_", ""))
+                self._strings.append(_unescaped("".join(runs)))
                 runs.clear()
 
         self._parse(part, take)
@@ -165,7 +165,7 @@ class Workbook:
 
     def _cell(self, kind: str, style: str, value: str) -> Cell:
         if kind not in _KINDS:
-            text = self._strings[int(value)] if kind == "s" else value
+            text = self._strings[int(value)] if kind == "s" else _unescaped(value)
             self._characters.add(len(text))
             return text
         if (
@@ -224,6 +224,11 @@ class _Cells:
 def _is_shown_text(path: list[str]) -> bool:
     """Whether an element is a run of a string, and no guide to its pronunciation."""
     return path[-1] == "t" and path[-2] != "rPh"
+
+
+def _unescaped(text: str) -> str:
+    """Undo a workbook's escapes: _x000D_ for a control character, and _x005F_ for an underscore."""
+    return _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text)
 
 
 _is_date = lru_cache(maxsize=1024)(is_date_format)

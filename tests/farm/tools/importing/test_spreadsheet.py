@@ -4,6 +4,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import pytest
 from openpyxl import Workbook
 
+from farm.tools.importing import workbook as workbook_reader
 from farm.tools.importing.sources import RefusedError
 from farm.tools.importing.spreadsheet import read
 from tests.fuzz.costly import book
@@ -154,6 +155,21 @@ def test_a_workbook_reads_the_strings_that_excel_shares_and_divides_into_runs(pa
     path.write_bytes(book(row, strings=strings, styles="<xf/>" * 500, rows=0))
     [account] = read(path).accounts
     assert (account.login, account.password, account.line) == ("orla", " a_x0031_", 7)
+
+
+@pytest.mark.parametrize("shared", [True, False])
+def test_only_a_whole_escape_in_a_workbook_is_undone(path, shared):
+    text = "<t>px005F_q_x005F_x0031_</t>"
+    cell = '<c t="s"><v>0</v></c>' if shared else f'<c t="inlineStr"><is>{text}</is></c>'
+    row = f'<row r="7">{cell}{cell}</row>'
+    path.write_bytes(book(row, strings=f"<si>{text}</si>", rows=0))
+    [account] = read(path).accounts
+    assert account.password == "px005F_q_x0031_"
+
+
+def test_a_whole_number_in_a_workbook_may_be_padded_with_spaces():
+    [sheet] = workbook_reader.Workbook(book("<row><c><v> 41</v></c></row>", rows=0)).sheets(2)
+    assert list(sheet.rows)[-1][1][0].digits == "41"
 
 
 def test_two_sheets_of_accounts_are_ambiguous(path):
