@@ -57,6 +57,8 @@ CHARACTERS = Limit(20_000_000, "characters, counted for each account that gets t
 BEHAVIOURS = Limit(50_000, "behaviours, counted for each account that runs them", _DIVIDE)
 SEARCHES = Limit(2_500, "globs and fellowship: targets", "use tags or ranges")
 PICKS = Limit(200_000, "accounts that targets pick or try", "use fewer or narrower targets")
+ORDER_PICKS = PICKS._replace(most=50_000)
+ORDER_WILDCARDS = Limit(300, "wildcards", "use tags or ranges")
 WINDOWS = Limit(20_000, "windows in schedules", _DIVIDE)
 
 PLAN_WINDOWS = Limit(50_000, "windows in a plan, counted for each of their days", _SHORTER)

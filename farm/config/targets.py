@@ -5,11 +5,20 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, islice
 
-from farm.config.limits import ACCOUNTS, PICKS, SEARCHES, Tally
+from farm.config.limits import (
+    ACCOUNTS,
+    ORDER_PICKS,
+    ORDER_WILDCARDS,
+    PICKS,
+    SEARCHES,
+    Limit,
+    LimitError,
+    Tally,
+)
 from farm.config.problems import quoted, suggestion
 
 MAX_ACCOUNTS = ACCOUNTS.most
@@ -72,9 +81,9 @@ class TargetError(ValueError):
 class Tallies:
     """Counts the work that a config's many targets cause between them. One target alone has its own bound."""
 
-    def __init__(self) -> None:
+    def __init__(self, picks: Limit = PICKS) -> None:
         self.searches = Tally(SEARCHES)
-        self.picks = Tally(PICKS)
+        self.picks = Tally(picks)
 
 
 @dataclass(frozen=True)
@@ -98,6 +107,14 @@ class Directory:
         if sum(bool(_PATTERN.search(part)) for part in parts) > MAX_PATTERNS:
             raise TargetError(f"a target holds at most {MAX_PATTERNS} globs, ranges, tags and fellowships")
         return list(dict.fromkeys(label for part in parts for label in self._pick(part)))
+
+    def resolve_quickly(self, target: str) -> list[str]:
+        """As `resolve`, but also refuse a target whose work would hold up a running farm."""
+        try:
+            ORDER_WILDCARDS.check(len(_GLOB.findall(target)))
+            return replace(self, tallies=Tallies(ORDER_PICKS)).resolve(target)
+        except LimitError as error:
+            raise TargetError(f"the target {error}") from None
 
     def _pick(self, part: str) -> Sequence[str]:
         if not part:

@@ -149,7 +149,7 @@ class RequestRunner:
         directory = directory_of(self.planner.config)
         lineups = {name: lineup.labels for name, lineup in self.planner.desired.lineups.items()}
         try:
-            labels = Directory(directory.tags, {**directory.fellowships, **lineups}).resolve(target)
+            labels = Directory(directory.tags, {**directory.fellowships, **lineups}).resolve_quickly(target)
         except TargetError as error:
             raise RequestError(BAD_REQUEST, str(error)) from None
         return [self.planner.bots[label] for label in labels]

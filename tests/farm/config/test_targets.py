@@ -82,3 +82,12 @@ def test_a_target_that_would_stall_the_farm_is_refused(target, cause):
 def test_any_number_of_labels_may_be_listed():
     labels = [f"h{number}" for number in range(500)]
     assert Directory(dict.fromkeys(labels, ())).resolve(",".join(labels)) == labels
+
+
+def test_the_target_of_an_order_is_limited_by_its_work():
+    directory = Directory({f"h{number:04}": () for number in range(10_000)})
+    assert len(directory.resolve_quickly(",".join(f"h{number:02}??" for number in range(100)))) == 10_000
+    with pytest.raises(TargetError, match="50,000 accounts"):
+        directory.resolve_quickly(",".join(f"*[{digit}]" for digit in range(6)))
+    with pytest.raises(TargetError, match="300 wildcards"):
+        directory.resolve_quickly(",".join("*" * length for length in (150, 151)))

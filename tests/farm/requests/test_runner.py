@@ -84,6 +84,11 @@ def test_a_target_that_matches_nobody_is_a_bad_request(three):
         three.request("look", target="nobody")
 
 
+def test_a_target_that_would_hold_up_the_dispatcher_is_a_bad_request(three):
+    with pytest.raises(RequestError, match="wildcards"):
+        three.request("look", target=",".join("*" * length for length in (150, 151)))
+
+
 def test_a_batched_option_waits_for_save_and_a_configured_one_says_how_long_it_lasts(three):
     (character,) = three.world.accounts["h01"].characters
     assert (
