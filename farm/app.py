@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from functools import partial
 from math import inf
-from pathlib import Path
 from random import Random
 from typing import Any, Self
 
@@ -36,7 +35,7 @@ from farm.behaviours.stores import Stores
 from farm.behaviours.timers import TimerClock
 from farm.config.model import Config
 from farm.config.problems import ConfigError
-from farm.control.finding import remember_state_dir
+from farm.control.finding import remember_state_dir, renew_note
 from farm.control.lock import StartError, StateLock, lock_state
 from farm.control.presence import renew_presence
 from farm.control.runs import Run, record_end, record_start, renew_record
@@ -178,7 +177,7 @@ class Farm:
         planner = Planner(
             config, [fact for fact in facts if fact not in forgotten], Random(), idle=self._idle
         )
-        renew = partial(self._renew_folder, lock, config.state_dir, time.time())
+        renew = partial(self._renew_folder, lock, config, time.time())
         history = History.start(engine, self._fail, config.keep_history, renew_folder=renew)
         resources.callback(history.stop)
         journal = self._live.journal = journal_of(history)
@@ -242,9 +241,12 @@ class Farm:
         for problem in self.previous_run.problems if self.previous_run else ():
             log.warning("the last farm did not end well", problem=problem)
 
-    def _renew_folder(self, lock: StateLock, state_dir: Path, started: float) -> list[str]:
-        renewed = lock.renew() + renew_presence(state_dir)
-        return renewed if self._idle else renewed + renew_record(state_dir, started)
+    def _renew_folder(self, lock: StateLock, config: Config, started: float) -> list[str]:
+        renewed = lock.renew() + renew_presence(config.state_dir)
+        if self._idle:
+            return renewed
+        renewed += renew_record(config.state_dir, started)
+        return renewed if self._runner else renewed + renew_note(config.path, config.state_dir)
 
     def _await_logoff(self) -> None:
         """Wait for the dispatcher to end. A stuck one is left behind, so that history is still written."""

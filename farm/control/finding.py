@@ -77,6 +77,14 @@ def remember_state_dir(config: Path, state_dir: Path) -> None:
                 draft.write_bytes(os.fsencode(state_dir))
 
 
+def renew_note(config: Path, state_dir: Path) -> list[str]:
+    """Put the note back if it has gone, and name it if so. The config may have been broken since."""
+    if os.path.exists(note := state_dir / NOTE_NAME):  # noqa: PTH110 - this one never raises
+        return []
+    _write_note(config, LastUsed(state_dir, None))
+    return [NOTE_NAME] if os.path.exists(note) else []  # noqa: PTH110
+
+
 def last_used(config: Path) -> LastUsed | None:
     """Read what `remember_state_dir` noted."""
     with suppress(OSError, ValueError, KeyError, TypeError):

@@ -11,6 +11,7 @@ import subprocess
 from contextlib import closing, suppress
 
 from farm.control.client import Client
+from farm.control.finding import NOTE_NAME
 from farm.control.presence import present
 from farm.control.runs import read_runs
 from tests.crashes.trial import Trial
@@ -132,6 +133,7 @@ class VanishingTrial(Trial):
                 self._expect("are lost" not in self._log, f"{mishap.__name__}: history was lost")
         shown = present(self._state), [run.pid for run in read_runs(self._state)]
         self._expect(shown == ([self._process.pid],) * 2, "`farm stop` could not tell how the farm ends")
+        self._expect((self._state / NOTE_NAME).exists(), "a broken config would lock the user out")
         witness.after_acknowledgement = self._kill
         self._process.wait(TIMEOUT)
         return ", ".join(mishap.__name__ for mishap in mishaps)
