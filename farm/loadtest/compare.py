@@ -7,6 +7,7 @@ from farm.loadtest.report import Report, spread_of
 from farm.loadtest.timing import Measure
 
 COMPARED = ("p50", "p95", "p99", "max")
+COLUMNS = ("figure", "before", "after", "change")
 FEW_REQUESTS = 20
 
 
@@ -25,6 +26,11 @@ class Difference:
         if self.before is None or self.after is None:
             return None
         return round(self.after / self.before - 1, 4) if self.before else None if self.after else 0.0
+
+    @property
+    def row(self) -> tuple[str, ...]:
+        """The figure in words, under `COLUMNS`."""
+        return self.figure, *self.shown, f"{self.change:+.0%}" if self.change else ""
 
     def to_json(self) -> dict[str, object]:
         return {"figure": self.figure, "before": self.before, "after": self.after, "change": self.change}

@@ -1,11 +1,12 @@
-"""A report as one HTML file with inline SVG plots, which needs no script and no network."""
+"""Renders a report, or two compared, as one HTML file with inline SVG plots and no script."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 from math import ceil, floor, inf, log10
 
-from farm.loadtest.report import HEADINGS, Report, Timings, clock
+from farm.loadtest.compare import COLUMNS, caveats, differences
+from farm.loadtest.report import HEADINGS, Report, Timings, Verdict, clock
 from farm.loadtest.timing import COVERS, Measure
 
 WIDTH, HEIGHT = 520, 230
@@ -50,14 +51,9 @@ svg .failure { fill: var(--bad); font-size: 18px; font-weight: bold }
 .grid { stroke: var(--rule) }
 .line { fill: none; stroke: currentColor; stroke-width: 1.6; stroke-linejoin: round }
 circle { fill: currentColor }
-.p50 { color: var(--p50) } .p95 { color: var(--p95) } .max { color: var(--max) }
+.p50, .after { color: var(--p50) } .p95 { color: var(--p95) } .max, .before { color: var(--max) }
 .key span { margin-right: 1rem; font-size: 13px; white-space: nowrap }
 """
-_KEY = (
-    '<p class="key">'
-    + "".join(f'<span><b class="{name}">&#9679;</b> {name}</span>' for name in reversed(_PLOTTED))
-    + '<span><b class="bad">&#215;</b> failed requests</span></p>'
-)
 
 
 @dataclass(frozen=True)
@@ -85,22 +81,81 @@ def render_page(report: Report) -> str:
     """Render the report as HTML. Every text is escaped, as a reason can quote the server."""
     time = elapsed_axis("time into the run", report.seconds, clock)
     online = linear_axis("sessions online", report.plan.count, "{:.0f}".format, 1)
-    title = escape(f"Load test of {report.server}")
     verdict = "passed" if report.passed else "cut short" if report.cut_short else "failed"
     if report.passed and not report.thresholds:
         verdict = "finished"
+    return _page(
+        f"Load test of {report.server}",
+        verdict,
+        *_overview(report),
+        *(part for name, each in report.measures.items() for part in _measure(name, each, online, time)),
+        *_farm(report, online, time),
+    )
+
+
+def render_comparison(before: Report, after: Report, verdicts: Sequence[Verdict]) -> str:
+    """Render two reports as HTML: their figures side by side, and each measure's plots on the same axes."""
+    reports = {"before": before, "after": after}
+    time = elapsed_axis("time into the run", max(before.seconds, after.seconds), clock)
+    online = linear_axis("sessions online", max(before.plan.count, after.plan.count), "{:.0f}".format, 1)
+    parts = [
+        *(
+            _paragraph(f"{name.title()}: {each.address}, from {each.started}; {each.plan}", "soft")
+            for name, each in reports.items()
+        ),
+        *(_paragraph(warning, "warning") for warning in caveats(before, after)),
+        *_verdicts(verdicts),
+        _table(COLUMNS, (each.row for each in differences(before, after)), "numbers"),
+    ]
+    for measure in Measure:
+        runs = {name: each.measures[measure] for name, each in reports.items() if measure in each.measures}
+        if any(timings.count for timings in runs.values()):
+            parts += _both(measure, runs, online, time)
+    verdict = (
+        "failed" if not all(each.met for each in verdicts) else "passed" if verdicts else "before and after"
+    )
+    return _page(f"Load tests of {after.server}", verdict, *parts)
+
+
+def _page(title: str, verdict: str, *body: str) -> str:
+    style = "bad" if verdict in {"failed", "cut short"} else "good"
     parts = [
         SIGNATURE,
         '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">',
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
-        f"<title>{title}</title><style>{_STYLE}</style></head><body>",
-        f'<h1>{title}: <span class="{"good" if report.passed else "bad"}">{verdict}</span></h1>',
-        *_overview(report),
-        *(part for name, each in report.measures.items() for part in _measure(name, each, online, time)),
-        *_farm(report, online, time),
+        f"<title>{escape(title)}</title><style>{_STYLE}</style></head><body>",
+        f'<h1>{escape(title)}: <span class="{style}">{verdict}</span></h1>',
+        *body,
         "</body></html>\n",
     ]
     return "\n".join(parts)
+
+
+def _verdicts(verdicts: Sequence[Verdict]) -> Iterator[str]:
+    if verdicts:
+        rows = ((each.condition, each.found, "ok" if each.met else "missed") for each in verdicts)
+        yield _table(("fail if", "found", "threshold"), rows)
+
+
+def _both(measure: Measure, runs: Mapping[str, Timings], online: Axis, time: Axis) -> Iterator[str]:
+    slices = [each for timings in runs.values() for each in (*timings.by_online, *timings.by_time)]
+    y = duration_axis("p95 latency", [each.p95 for each in slices if each.p95])
+    yield f"<h2>{measure}</h2>"
+    yield _paragraph(COVERS[measure], "soft")
+    yield _key(runs, "failed requests, after")
+    yield '<div class="plots">'
+    for x, name in ((online, "by_online"), (time, "by_time")):
+        along = {run: getattr(timings, name) for run, timings in runs.items()}
+        lines = {run: [(each.at, each.p95) for each in points] for run, points in along.items()}
+        yield plot(
+            x, y, lines, [(each.at, each.failures) for each in along.get("after", ()) if each.failures]
+        )
+    yield "</div>"
+
+
+def _key(lines: Iterable[str], failures: str) -> str:
+    dots = "".join(f'<span><b class="{name}">&#9679;</b> {name}</span>' for name in lines)
+    return f'<p class="key">{dots}<span><b class="bad">&#215;</b> {failures}</span></p>'
 
 
 def _paragraph(text: str, style: str) -> str:
@@ -122,9 +177,7 @@ def _overview(report: Report) -> Iterator[str]:
     yield _paragraph(f"{report.address}, from {report.started}, for {clock(report.seconds)}", "soft")
     yield _paragraph(str(report.plan), "soft")
     yield from (_paragraph(warning, "warning") for warning in report.warnings)
-    if report.thresholds:
-        rows = ((each.condition, each.found, "ok" if each.met else "missed") for each in report.thresholds)
-        yield _table(("fail if", "found", "threshold"), rows)
+    yield from _verdicts(report.thresholds)
     yield _table(HEADINGS, report.rows(), "numbers")
     yield _table((), report.facts().items())
     yield from (_paragraph(note, "soft") for note in report.notes)
@@ -139,7 +192,7 @@ def _measure(measure: Measure, timings: Timings, online: Axis, time: Axis) -> It
     slices = (*timings.by_online, *timings.by_time)
     values = [value for each in slices for name in _PLOTTED if (value := each.percentile(name))]
     y = duration_axis("latency", values)
-    yield _KEY
+    yield _key(reversed(_PLOTTED), "failed requests")
     yield '<div class="plots">'
     for x, along in ((online, timings.by_online), (time, timings.by_time)):
         lines = {name: [(each.at, each.percentile(name)) for each in along] for name in _PLOTTED}
@@ -227,7 +280,7 @@ def _frame(x: Axis, y: Axis) -> Iterator[str]:
 
 
 def _line(x: Axis, y: Axis, name: str, points: Iterable[tuple[float, float | None]]) -> Iterator[str]:
-    yield f'<g class="{name if name in _PLOTTED else "p50"}">'
+    yield f'<g class="{name if name in {*_PLOTTED, "before"} else "p50"}">'
     path, previous = [], -inf
     for at, value in points:
         if value is None:

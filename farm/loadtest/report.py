@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from farm.loadtest.scenario import Role
 from farm.loadtest.timing import PERCENTILES, Measure
+from farm.model.wording import counted
 from farm.transport.stream import CONNECT_RESPONSE_INTERVAL
 
 VERSION: Literal[1] = 1
@@ -78,7 +79,7 @@ class Plan(_Part):
         """What was run, on one line."""
         accounts = _counts({str(role): count for role, count in self.accounts.items()})
         return (
-            f"{self.count} accounts ({accounts}), ramp {self.ramp:g} s, hold {self.hold:g} s, "
+            f"{counted(self.count, 'account')} ({accounts}), ramp {self.ramp:g} s, hold {self.hold:g} s, "
             f"timeout {self.timeout:g} s, seed {self.seed}"
         )
 

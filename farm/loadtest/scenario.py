@@ -102,15 +102,10 @@ class Scenario:
     timeout: float = 60.0
     login_interval: float = 0.0
 
-    def check(self) -> None:
-        """Raise `ValueError` if a role that the mix asks for cannot be played."""
-        shares, way_out = self.shares, "raise --count or change the shares"
-        if unplayed := [role for role, weight in self.mix.items() if weight and not shares[role]]:
-            raise ValueError(f"{unplayed[0]} gets none of the {self.count} accounts; {way_out}")
-        if shares[Role.FELLOWSHIP] == 1:
-            raise ValueError(f"fellowship gets one account, which has nobody to recruit; {way_out}")
-        if shares[Role.CHAT] and self.count - shares[Role.RELOG] < _PAIR:
-            raise ValueError(f"chat needs a second account that stays online to hear it; {way_out}")
+    @property
+    def unplayed(self) -> list[Role]:
+        """The roles that the mix asks for, and for which there are too few accounts."""
+        return [role for role, weight in self.mix.items() if weight and not self.shares[role]]
 
     @property
     def login_spacing(self) -> float:
@@ -133,7 +128,15 @@ class Scenario:
         shares = {role: divmod(self.mix.get(role, 0) * self.count, total) for role in Role}
         left_over = self.count - sum(whole for whole, _ in shares.values())
         favoured = sorted(Role, key=lambda role: -shares[role][1])[:left_over]
-        return {role: whole + (role in favoured) for role, (whole, _) in shares.items()}
+        counts = {role: whole + (role in favoured) for role, (whole, _) in shares.items()}
+        # A fellowship needs somebody to recruit, and a tell somebody who stays online.
+        for role, company in (
+            (Role.FELLOWSHIP, counts[Role.FELLOWSHIP]),
+            (Role.CHAT, self.count - counts[Role.RELOG]),
+        ):
+            if company < _PAIR:
+                counts[Role.IDLE], counts[role] = counts[Role.IDLE] + counts[role], 0
+        return counts
 
     @cached_property
     def roles(self) -> dict[str, Role]:

@@ -1,17 +1,20 @@
-"""`--fail-if`: conditions on a report, any of which fails the run."""
+"""`--fail-if`: conditions on a report, any of which fails the run, or on its change since another report."""
 
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial
+from math import inf
 
 from farm.config.durations import parse_duration
 from farm.config.problems import quoted, suggestion
 from farm.loadtest.report import Report, Verdict, duration
 from farm.loadtest.timing import PERCENTILES, Measure
 
-_CONDITION = re.compile(r"(?P<subject>[\w.]+)\s*(?P<sign>>=?)\s*(?P<limit>\S.*)")
+_CONDITION = re.compile(r"(?P<subject>[\w.]+)\s*(?P<sign>>=?)\s*(?P<rise>\+?)\s*(?P<limit>\S.*)")
 _COUNT = re.compile(r"[0-9]{1,12}")
-_SHARE = re.compile(r"([0-9]{1,2}(?:\.[0-9]{1,9})?)\s*%")
+_SHARE = re.compile(r"([0-9]{1,6}(?:\.[0-9]{1,9})?)\s*%")
+_WHOLE = 100
 _FAILURES = "failures"
 _SUBJECTS = (
     *(f"{measure}.{figure}" for measure in Measure for figure in (*PERCENTILES, _FAILURES)),
@@ -31,11 +34,24 @@ class Threshold:
     limit: float
     inclusive: bool
     in_percent: bool = False
+    is_rise: bool = False
+    """Whether the limit is on how much the figure has risen since an earlier report."""
 
-    def judge(self, report: Report) -> Verdict:
+    def judge(self, report: Report, before: Report | None = None) -> Verdict:
         value, found = self._read(report)
+        if self.is_rise and before:
+            was, was_found = self._read(before)
+            value, found = self._rise(was, value), f"{found}, against {was_found} before"
         met = value is not None and (value < self.limit if self.inclusive else value <= self.limit)
         return Verdict(condition=self.written, met=met, found=found)
+
+    def _rise(self, was: float | None, now: float | None) -> float | None:
+        """Failures in percent are a share already, so their rise is in points."""
+        if was is None or now is None:
+            return None
+        if not self.in_percent or self.figure == _FAILURES:
+            return round(now - was, 6)
+        return round(100 * (now / was - 1), 6) if was else inf if now else 0
 
     def _read(self, report: Report) -> tuple[float | None, str]:
         judged = [each for measure, each in report.measures.items() if self.measure in {None, measure}]
@@ -52,10 +68,14 @@ class Threshold:
         return total, str(total)
 
 
-def parse_thresholds(written: Collection[str], possible: Collection[Measure]) -> list[Threshold]:
+def parse_thresholds(
+    written: Collection[str], possible: Collection[Measure], *, comparing: bool = False
+) -> list[Threshold]:
     """Parse `--fail-if`'s texts, each one condition or several with commas. Raises `ValueError`."""
     thresholds = [_parse(part.strip()) for text in written for part in text.split(",")]
     for each in thresholds:
+        if each.is_rise and not comparing:
+            raise ValueError(f"{quoted(each.written)} is about a change, so it is for `farm load compare`")
         if each.measure and each.measure not in possible:
             raise ValueError(f"{quoted(each.written)} cannot be judged: nobody in this --mix does that")
     return thresholds
@@ -71,8 +91,9 @@ def describe(verdict: Verdict) -> str:
         f"{subject}: {verdict.found}" if threshold.figure == _FAILURES else f"{subject} is {verdict.found}"
     )
     limit = f"{threshold.limit:.12g}{'%' if threshold.in_percent else ''}"
-    if threshold.figure in PERCENTILES:
+    if threshold.figure in PERCENTILES and not threshold.in_percent:
         limit = f"{limit} s" if threshold.limit >= 1 else f"{threshold.limit * 1000:g} ms"
+    limit = f"{'+' * threshold.is_rise}{limit}"
     return f"passed: {found}; {'it must be under' if threshold.inclusive else 'the limit is'} {limit}"
 
 
@@ -90,13 +111,16 @@ def _parse(written: str) -> Threshold:
         )
     name, _, figure = subject.rpartition(".")
     measure = Measure(name) if name else None
+    make = partial(Threshold, written, measure, figure, inclusive=inclusive, is_rise=bool(found["rise"]))
+    share = _SHARE.fullmatch(limit)
+    if share and (found["rise"] or (figure == _FAILURES and float(share[1]) < _WHOLE)):
+        return make(float(share[1]), in_percent=True)
+    rise_too = f"; in `farm load compare`, write +{limit} for a rise" if share else ""
     if figure in PERCENTILES:
         if not limit[-1].isalpha():
-            raise ValueError(f"{quoted(written)} needs a time with a unit, such as 5s or 200ms")
-        return Threshold(written, measure, figure, parse_duration(limit), inclusive)
-    if figure == _FAILURES and (share := _SHARE.fullmatch(limit)):
-        return Threshold(written, measure, figure, float(share[1]), inclusive, in_percent=True)
+            raise ValueError(f"{quoted(written)} needs a time with a unit, such as 5s or 200ms{rise_too}")
+        return make(parse_duration(limit))
     if not _COUNT.fullmatch(limit):
-        share_too = ", or a share under 100%" if figure == _FAILURES else ""
+        share_too = ", or a share under 100%" if figure == _FAILURES else rise_too
         raise ValueError(f"{quoted(written)} needs a whole number{share_too}")
-    return Threshold(written, measure, figure, int(limit), inclusive)
+    return make(int(limit))

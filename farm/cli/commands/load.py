@@ -39,7 +39,7 @@ from farm.config.model import Config, ServerConfig
 from farm.config.problems import dotted, listed, quoted, suggestion
 from farm.control.lock import StartError, StateInUseError, lock_state
 from farm.loadtest.compare import caveats, differences
-from farm.loadtest.page import SIGNATURE, render_page
+from farm.loadtest.page import SIGNATURE, render_comparison, render_page
 from farm.loadtest.report import VERSION, Report
 from farm.loadtest.runner import ScenarioRunner
 from farm.loadtest.scenario import Identity, Scenario, generate, parse_mix, state_dir_for
@@ -59,6 +59,10 @@ _FAIL_IF = (
     f"Exit 1 if this holds; may be repeated. MEASURE.STAT>TIME, with {', '.join(Measure)} and "
     f"{', '.join(PERCENTILES)}; or MEASURE.failures, failures, disconnects or resends >N. "
     "Failures also take N%."
+)
+_FAIL_IF_WORSE = (
+    "Exit 1 if this holds; may be repeated. As for `farm load`, judged on AFTER; with + before the limit, "
+    "it is about the rise since BEFORE, as in enter_world.p95>+20% or action.p99>+50ms."
 )
 
 app = typer.Typer(name="load", subcommand_metavar="[compare BEFORE AFTER]")
@@ -108,7 +112,6 @@ def load(
             timeout=seconds_in(timeout),
             login_interval=target.login_interval,
         )
-        scenario.check()
     if not scenario.timeout:
         refuse("--timeout: must be more than 0")
     with refusing(ValueError, place="--fail-if"):
@@ -117,6 +120,8 @@ def load(
     with refusing(FileError, place="--report"):
         check_writable(path)
     with room_for(count, own, target):
+        if scenario.unplayed:
+            print_error(f"--count {count} leaves no account for {listed(scenario.unplayed)}")
         generated = generate(own, target, scenario, identity_or_exit(own, target))
         _run(generated, scenario, thresholds, path, as_json=as_json)
 
@@ -125,18 +130,32 @@ def load(
 def compare(
     before: Annotated[Path, typer.Argument(metavar="BEFORE", help="The earlier JSON report.")],
     after: Annotated[Path, typer.Argument(metavar="AFTER", help="The later JSON report.")],
+    fail_if: Annotated[list[str] | None, flag("CONDITION", _FAIL_IF_WORSE)] = None,
+    html: Annotated[Path | None, flag("FILE", "Also write a page that plots the two together.")] = None,
     _config: ConfigFlag = DEFAULT_CONFIG,
     as_json: JsonFlag = False,
 ) -> None:
     """Show two reports side by side, and warn of what makes them hard to compare."""
     with refusing(FileError):
         reports = read_report(before), read_report(after)
-    warnings = list(caveats(*reports))
+    with refusing(ValueError, place="--fail-if"):
+        thresholds = parse_thresholds(fail_if or (), Measure, comparing=True)
+    verdicts = [each.judge(reports[1], before=reports[0]) for each in thresholds]
+    if html:
+        with refusing(FileError, place="--html"):
+            write_page(html, render_comparison(*reports, verdicts))
+    warnings, passed = list(caveats(*reports)), all(each.met for each in verdicts)
     if as_json:
-        print_json({"figures": [each.to_json() for each in differences(*reports)], "warnings": warnings})
-        return
-    show(render_differences(differences(*reports)))
-    print_error(*(f"warning: {warning}" for warning in warnings))
+        figures, judged = (
+            [each.to_json() for each in differences(*reports)],
+            [dict(each) for each in verdicts],
+        )
+        print_json({"figures": figures, "warnings": warnings, "thresholds": judged, "passed": passed})
+    else:
+        show(render_differences(differences(*reports), verdicts))
+        print_error(*(f"warning: {warning}" for warning in warnings))
+    if not passed:
+        fail(*(describe(each) for each in verdicts if as_json and not each.met))
 
 
 def _run(
@@ -230,10 +249,20 @@ def write_report(path: Path, report: Report) -> None:
     try:
         with replacing(path, private=False) as draft:
             draft.write_text(report.model_dump_json(indent=1) + "\n", encoding="utf-8")
-        with replacing(page_beside(path), private=False) as draft:
-            draft.write_text(render_page(report), encoding="utf-8")
     except OSError as error:
         raise FileError(f"{path}: cannot write the report: {error.strerror}") from None
+    write_page(page_beside(path), render_page(report))
+
+
+def write_page(path: Path, page: str) -> None:
+    """Write a page, replacing nothing but another of `farm load`'s."""
+    try:
+        if path.exists() and not (path.is_file() and _is_page(path)):
+            raise FileError(f"{path}: exists and is no load report's page; choose another name")
+        with replacing(path, private=False) as draft:
+            draft.write_text(page, encoding="utf-8")
+    except OSError as error:
+        raise FileError(f"{path}: cannot write the page: {error.strerror}") from None
 
 
 def read_report(path: Path) -> Report:

@@ -7,8 +7,8 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 
 from farm.cli.output import cell, table
-from farm.loadtest.compare import Difference
-from farm.loadtest.report import HEADINGS, Report, clock
+from farm.loadtest.compare import COLUMNS, Difference
+from farm.loadtest.report import HEADINGS, Report, Verdict, clock
 from farm.loadtest.runner import ScenarioRunner
 from farm.loadtest.thresholds import describe
 
@@ -41,14 +41,17 @@ def render_report(report: Report) -> RenderableType:
         *(cell(f"{name}: {text}") for name, text in report.facts().items()),
         *(cell(note, "dim") for note in report.notes),
         *(cell(f"warning: {warning}", "yellow") for warning in report.warnings),
-        *(cell(describe(each), "green" if each.met else "red") for each in report.thresholds),
+        *map(_verdict, report.thresholds),
     )
 
 
-def render_differences(differences: Iterable[Difference]) -> RenderableType:
-    """A row for each figure."""
-    rows = ((each.figure, *each.shown, f"{each.change:+.0%}" if each.change else "") for each in differences)
-    return _numbers(table(("figure", "before", "after", "change"), rows))
+def render_differences(differences: Iterable[Difference], verdicts: Iterable[Verdict]) -> RenderableType:
+    """A row for each figure, and the verdicts."""
+    return Group(_numbers(table(COLUMNS, (each.row for each in differences))), *map(_verdict, verdicts))
+
+
+def _verdict(verdict: Verdict) -> RenderableType:
+    return cell(describe(verdict), "green" if verdict.met else "red")
 
 
 def _numbers(result: Table) -> Table:

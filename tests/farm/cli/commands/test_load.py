@@ -8,6 +8,7 @@ import pytest
 from farm.cli.commands import load
 from farm.cli.commands.load import write_report
 from farm.control.lock import StateInUseError, lock_state
+from farm.loadtest.report import Report
 from tests.end_to_end.user import User
 from tests.loads import LoadRun, scenario
 
@@ -40,9 +41,9 @@ def user(tmp_path, monkeypatch, started):  # noqa: ARG001
         ("--mix chatt=1", 'did you mean "chat"?'),
         ("--mix idle=1,idle=2", "given twice"),
         ("--mix idle=0", "every share is 0"),
-        ("--count 5", "relog gets none of the 5 accounts"),
-        ("--mix fellowship=1,idle=19", "nobody to recruit"),
-        ("--mix chat=1,relog=19", "chat needs a second account"),
+        ("--count 1 --fail-if tell.p95>1s", "cannot be judged"),
+        ("--fail-if action.p95>+20%", "is for `farm load compare`"),
+        ("--fail-if action.p95>20%", "write +20% for a rise"),
         ("--fail-if enter_world.p95", "or the shell takes the >"),
         ("--fail-if enter.p95>5s", "unknown figure"),
         ("--fail-if action.p95>200", "needs a time with a unit"),
@@ -110,3 +111,54 @@ def test_compare_says_when_the_runs_differ_and_refuses_what_is_no_report(user, t
     ):
         (tmp_path / "b.json").write_text(text)
         assert words in user("load compare a.json b.json", 2)
+
+
+def test_a_count_too_small_for_the_mix_runs_and_says_what_is_left_out(user, started):
+    assert "leaves no account for chat, fellowship, relog" in user("load --count 1")
+    assert [len(config.accounts) for config in started] == [1]
+
+
+@pytest.mark.parametrize("mix", [load.DEFAULT_MIX, "fellowship=1,idle=19", "chat=1,relog=19", "chat=1"])
+def test_no_count_gives_a_role_to_an_account_that_has_no_company(mix):
+    for count in range(1, 40):
+        shares = scenario(mix, count=count).shares
+        assert (sum(shares.values()), shares["fellowship"] == 1) == (count, False)
+        assert not shares["chat"] or count - shares["relog"] > 1
+
+
+@pytest.fixture
+def slower(tmp_path, new_rig):
+    """Two reports, in which action's p95 has gone from 100 to 150 ms."""
+    report = LoadRun(new_rig(), scenario(count=2, hold=15)).report()
+    for name, p95 in (("a", 0.1), ("b", 0.15)):
+        measures = report.measures | {"action": report.measures["action"].model_copy(update={"p95": p95})}
+        changed = Report.model_validate(dict(report) | {"measures": measures, "server": "<b>"})
+        write_report(tmp_path / f"{name}.json", changed)
+
+
+@pytest.mark.usefixtures("slower")
+def test_compare_judges_a_rise_or_the_later_figure(user):
+    for condition, code in {
+        "action.p95>+49%": 1,
+        "action.p95>+50%": 0,
+        "action.p95>=+50ms": 1,
+        "action.p95>+50ms": 0,
+        "action.p95>149ms": 1,
+        "failures>+0,resends>+10%": 0,
+        "tell.p95>+50%": 1,
+    }.items():
+        assert ("missed" if code else "passed") in user(
+            f"load compare a.json b.json --fail-if {condition}", code
+        )
+    assert "action.p95 is 100 ms, against 150 ms before; the limit is +0%" in user(
+        "load compare b.json a.json --fail-if action.p95>+0%"
+    )
+
+
+@pytest.mark.usefixtures("slower")
+def test_compare_writes_a_page_even_when_it_fails_and_over_nothing_else(user, tmp_path):
+    user("load compare a.json b.json --fail-if action.p95>+10% --html both.html", 1)
+    page = (tmp_path / "both.html").read_text()
+    assert "<td>action.p95</td><td>100 ms</td><td>150 ms</td><td>+50%</td>" in page
+    assert ('<g class="before">' in page, "<b>" in page, ">failed</span>" in page) == (True, False, True)
+    assert "choose another name" in user("load compare a.json b.json --html a.json", 2)
