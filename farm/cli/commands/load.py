@@ -139,7 +139,7 @@ def compare(
     with refusing(FileError):
         reports = read_report(before), read_report(after)
     with refusing(ValueError, place="--fail-if"):
-        thresholds = parse_thresholds(fail_if or (), Measure, comparing=True)
+        thresholds = parse_thresholds(fail_if or (), set(Measure), comparing=True)
     verdicts = [each.judge(reports[1], before=reports[0]) for each in thresholds]
     if html:
         with refusing(FileError, place="--html"):
