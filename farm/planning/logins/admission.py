@@ -102,10 +102,9 @@ class Admission:
         established = [each for each in self._attempts.values() if each.established]
         heard = [ending.heard_at for _, ending in endings] + [each.bot.link.heard_at for each in established]
         silent_since, self._heard_at = self._heard_at, max(filter(None, [self._heard_at, *heard]))
-        if (outage := self._outage) and outage.silent and self._heard_at > silent_since:
+        if self._outage and self._outage.silent and self._heard_at > silent_since:
             self._ledger.prolong(self.server, silent_since, agenda)
-            outage.silent, outage.probe_at = False, agenda.now
-            self._outage = outage if outage.probes and not established else None
+            self._outage = None
         for attempts, ending in endings:
             self._note(attempts, ending, others_are_well=bool(established))
         if (outage := self._outage) and outage.silent:

@@ -5,7 +5,7 @@ from structlog.testing import capture_logs
 
 from farm.model.facts import OpenSession
 from farm.sim.settings import Settings
-from farm.transport.packet import parse_packet
+from farm.transport.packet import Flag, parse_packet
 from tests.virtual import config_from, hands, respelt
 
 
@@ -194,3 +194,14 @@ def test_a_session_whose_port_another_account_has_tried_still_counts(rig):
     rig.reload(others, server="max_sessions = 3")
     all_in_the_world(rig, 3)
     assert max(seen) == 3
+
+
+def test_a_server_that_has_been_heard_again_is_no_longer_called_silent(rig):
+    rig.start(hands(2), server="max_sessions = 2").run_until_ready()
+    rig.network.drop_up = lambda data, _: parse_packet(data).packet.flags == Flag.DISCONNECT
+    freeze(rig, 25)
+    rig.run_for(10)
+    assert (rig.status["servers"][0]["problem"], "max_sessions" in rig.account("h02")["reason"]) == (
+        None,
+        True,
+    )
