@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test bench soak fuzz lint format dashboards docs
+.PHONY: demo test bench soak fuzz wine lint format dashboards docs
 
 demo: $(VENV)/.product
 	$(BIN)/farm demo $(ARGS)
@@ -20,6 +20,13 @@ soak: $(VENV)/.tools
 
 fuzz: $(VENV)/.fuzzer
 	$(BIN)/python -m tests.fuzz $(ARGS)
+
+wine: export WINEPREFIX := $(CURDIR)/.wine/prefix
+wine: export WINEPATH := Z:$(CURDIR)/.wine/python;Z:$(CURDIR)/.wine/python/Library/bin
+wine: export WINEDLLOVERRIDES := mscoree=;mshtml=
+wine: export WINEDEBUG := -all
+wine: .wine/.ready
+	tests/wine/run.sh $(ARGS)
 
 lint: $(VENV)/.tools
 	$(BIN)/ruff check .
@@ -47,6 +54,10 @@ $(VENV)/.product: pyproject.toml constraints.txt | $(BIN)/python
 $(VENV)/.tools: pyproject.toml constraints.txt | $(BIN)/python
 	$(PIP) --editable '.[dev]'
 	touch $@ $(VENV)/.product
+
+.wine/.ready: tests/wine/setup.sh pyproject.toml constraints.txt | $(BIN)/python
+	tests/wine/setup.sh $(BIN)/python
+	touch $@
 
 $(VENV)/.fuzzer: $(VENV)/.tools
 	$(PIP) --editable '.[dev,fuzz]'

@@ -19,7 +19,7 @@ from zmq.utils import z85
 
 from actors.feed import Feed
 from actors.inbox import tell_if_alive
-from farm.control.endpoint import HOST, Endpoint, EndpointFile
+from farm.control.endpoint import FILE_NAME, HOST, Endpoint, EndpointFile
 from farm.control.protocol import FAILED, MAX_REQUEST_BYTES, RequestError
 from farm.control.publisher import MAX_QUEUED_EVENTS, Publisher
 from farm.control.requests import Handler, Responder, parse_request
@@ -124,6 +124,11 @@ class Control(pykka.ThreadingActor):
                 self._router, events, self._gate = _listen(
                     endpoint_file or EndpointFile(state_dir), resources
                 )
+            except PermissionError as error:
+                raise ControlError(
+                    f"{state_dir / FILE_NAME}: cannot be written: {error.strerror}; "
+                    "close any program that has it open, and check its permissions"
+                ) from error
             except (OSError, zmq.ZMQError) as error:
                 raise ControlError(f"{state_dir}: cannot listen for commands: {error.strerror}") from error
             self._publisher = Publisher(events, (feed or Feed()).listen, self.actor_inbox.ring)

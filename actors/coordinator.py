@@ -59,6 +59,9 @@ class Journal(Protocol):
 class Shutdown(Urgent):
     """Log everyone off, and then stop."""
 
+    at_once: bool = False
+    """Whether to disconnect without waiting for the server to confirm."""
+
 
 class _Committed(Latest):
     version: int
@@ -122,12 +125,15 @@ class Coordinator(SharedActor):
                     self._plan(self.dispatcher.clock.now())
             case _Committed(version):
                 self._planner.facts.committed = version
-            case Shutdown() if not self._planner.stopping:
-                self._planner.stopping = True
-                self._stop_by = self.dispatcher.clock.now() + STOP_TIMEOUT
-                self._complain_at = self.dispatcher.clock.now() + SLOW_STOP
-                self._accounts.retire_all()
-                self._pacing.unsettle()
+            case Shutdown(at_once):
+                now = self.dispatcher.clock.now()
+                if not self._planner.stopping:
+                    self._planner.stopping = True
+                    self._stop_by, self._complain_at = now + STOP_TIMEOUT, now + SLOW_STOP
+                    self._accounts.retire_all()
+                    self._pacing.unsettle()
+                if at_once:
+                    self._stop_by = now
 
     def on_tick(self) -> None:
         now = self.dispatcher.clock.now()

@@ -1,9 +1,14 @@
-"""The limit on open files. Each session needs one descriptor, and the rest of the farm must not go short."""
+"""The limits on open files and, on Windows, on watched sockets. Each session needs one of both."""
 
 import errno
+import select
+import selectors
+import socket
 import sys
+from bisect import bisect
 from collections import Counter
 from contextlib import suppress
+from functools import cache
 from math import inf
 
 from farm.config.model import Config, Online
@@ -15,6 +20,7 @@ SPARE = 32
 
 _WANTED = 16384
 _ADVICE = "raise it with `ulimit -n`, or with LimitNOFILE under systemd"
+_SPLIT = "split the accounts between several farms, each with a config of its own"
 
 
 def raise_limit() -> None:
@@ -33,7 +39,10 @@ def shortage(config: Config, *, idle: bool) -> str | None:
     """Why the accounts that are always online cannot all have a socket, if they cannot."""
     always = Counter(each.server for each in config.accounts.values() if each.online is Online.ALWAYS)
     sessions = sum(min(count, config.servers[name].room or count) for name, count in always.items())
-    needed = OWN + SPARE + (1 if idle else max(1, sessions))
+    sessions = 1 if idle else max(1, sessions)
+    if sessions > (most := _most_watched()):
+        return f"this Python can watch {most} sessions at once, and this farm needs {sessions}; {_SPLIT}"
+    needed = OWN + SPARE + sessions
     if needed <= (limit := _limit()):
         return None
     return (
@@ -46,6 +55,32 @@ def refuse_if_spare(descriptor: int) -> None:
     """Raise `OSError` for a spare descriptor. Those are the highest, as a new one is the lowest free."""
     if descriptor >= (limit := _limit()) - SPARE:
         raise OSError(errno.EMFILE, f"the limit of {limit} open files leaves no room; {_ADVICE}")
+
+
+def refuse_if_unwatchable(sessions: int) -> None:
+    """Raise `OSError` if the selector cannot watch so many sessions."""
+    if sessions > (most := _most_watched()):
+        raise OSError(errno.EMFILE, f"this Python can watch only {most} sessions at once; {_SPLIT}")
+
+
+def _most_watched() -> float:
+    # One socket wakes the dispatcher.
+    return _select_size() - 1 if issubclass(selectors.DefaultSelector, selectors.SelectSelector) else inf
+
+
+@cache
+def _select_size() -> int:
+    """Find how many sockets `select` takes. That is fixed when Python is built, and stated nowhere."""
+    with socket.socket(type=socket.SOCK_DGRAM) as probe:
+
+        def too_many(count: int) -> bool:
+            try:
+                select.select([probe] * count, [], [], 0)
+            except ValueError:
+                return True
+            return False
+
+        return bisect(range(1, _WANTED), False, key=too_many)  # noqa: FBT003
 
 
 def _limit() -> float:

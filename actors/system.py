@@ -9,7 +9,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 
-from actors.descriptors import raise_limit, refuse_if_spare
+from actors.descriptors import raise_limit, refuse_if_spare, refuse_if_unwatchable
 from actors.environment import Address
 
 MAX_DATAGRAM = 2048
@@ -133,6 +133,8 @@ class SystemNetwork:
 
     def open(self, server: str, on_readable: Callable[[], None], port: int = 0) -> UdpSocket:
         local = "127.0.0.1" if ipaddress.IPv4Address(server).is_loopback else ""
+        # The alarm is among these, and so stands for the new session.
+        refuse_if_unwatchable(len(self._selector.get_map()))
         return UdpSocket((local, port), self._selector, self._express, on_readable)
 
     def wait(self, timeout: float | None) -> None:

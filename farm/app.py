@@ -134,6 +134,11 @@ class Farm:
         except pykka.ActorDeadError:
             self._log_off()
 
+    def disconnect(self) -> None:
+        """Cut a stop short: wait no longer for the server to confirm the logoffs."""
+        with suppress(pykka.ActorDeadError):
+            self._coordinator.tell(Shutdown(at_once=True))
+
     def settle_behaviours(self, timeout: float) -> float:
         """Wait for them to run all that is due, and return when a timer is next. Raises `TimeoutError`."""
         return min((host.settle(timeout) for host in list(self._hosts.values())), default=inf)

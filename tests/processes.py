@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
+from farm.control.endpoint import read_endpoint
 from tests.virtual import PASSWORD
 
 FARM = [sys.executable, "-m", "farm"]
@@ -41,6 +42,11 @@ def full_pipe():
         os.close(writing)
 
 
+def _listener(state):
+    with suppress(PermissionError):  # on Windows, while the file is being replaced
+        return read_endpoint(state)
+
+
 class Folder:
     """A user's folder, and the commands run in it."""
 
@@ -70,6 +76,7 @@ class Folder:
 
     def start(self, *arguments, state="farm.state"):
         """A farm in the background, once it listens for commands. Its standard error goes to `log`."""
+        earlier = _listener(self.path / state)
         with (self.path / "log").open("w") as log:
             process = subprocess.Popen(
                 [*FARM, *arguments],
@@ -80,12 +87,8 @@ class Folder:
                 text=True,
             )
         self._started.append(process)
-        endpoint = self.path / state / "control.json"
-        eventually(
-            lambda: (
-                process.poll() is not None or (endpoint.exists() and str(process.pid) in endpoint.read_text())
-            )
-        )
+        # Its pid will not do: on Windows the process is a launcher, and the farm is that one's child.
+        eventually(lambda: process.poll() is not None or _listener(self.path / state) not in {None, earlier})
         return process
 
     @property

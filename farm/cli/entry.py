@@ -21,7 +21,8 @@ def main() -> None:
         if not quick_status(sys.argv[1:]):
             from farm.cli.main import app
 
-            app(prog_name="farm")
+            # Left to read the arguments itself, Typer on Windows expands `*`, `~` and variables in them.
+            app(sys.argv[1:], prog_name="farm")
 
 
 def quick_status(words: Sequence[str]) -> bool:

@@ -13,6 +13,7 @@ from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from farm.cli.closing import TIME_GIVEN, on_closing
 from farm.cli.conventions import fail, refusing
 from farm.cli.deadline import last_deadline
 from farm.cli.garbage import keep_collections_short
@@ -35,6 +36,8 @@ STOP_DEADLINE = 55.0
 """From the first word to stop until the process has gone. The farm's own steps take 53 s at most."""
 _LAST_OUTPUT_TIMEOUT = 1.0
 """How long the command may hold the logoff up, to print its last status."""
+_CLOSING_DISCONNECT, _CLOSING_DEADLINE = TIME_GIVEN - 2, TIME_GIVEN - 0.5
+"""When Windows ends the process, the behaviours and the logoffs get the first 3 s, and history the rest."""
 
 
 class StartInterrupted(BaseException):
@@ -52,7 +55,7 @@ def config_to_run(path: Path) -> "Config":
 
 
 class Foreground:
-    """A farm that Ctrl-C and SIGTERM stop in good order. A second Ctrl-C ends the process at once.
+    """A farm that Ctrl-C, Ctrl-Break and SIGTERM stop in good order. A second Ctrl-C ends it at once.
 
     SIGHUP reloads its config, unless it means that the terminal has gone. A thread of its own acts on all
     these, whatever the main one is waiting for.
@@ -134,6 +137,7 @@ class Foreground:
         if self._watcher.ident is None:
             signal.signal(signal.SIGINT, self._on_signal)
             signal.signal(signal.SIGTERM, self._on_signal)
+            on_closing(self._close)
             self._hangups.listen()
             self._watcher.start()
 
@@ -153,6 +157,18 @@ class Foreground:
             elif farm and reload_asked:
                 reload_asked = False
                 farm.reload()
+
+    def _close(self) -> None:
+        """Stop within the time that Windows gives, which is less than ACE takes to confirm a logoff."""
+        last_deadline.set(_CLOSING_DEADLINE, lambda: "Windows was closing the console or shutting down")
+        signal.raise_signal(signal.SIGTERM)
+        if farm := self._farm:
+            farm.stop()
+        time.sleep(_CLOSING_DISCONNECT)
+        if farm := self._farm:
+            farm.disconnect()
+        # Windows ends the process as soon as this returns.
+        time.sleep(TIME_GIVEN)
 
     def _on_signal(self, number: int, _frame: object) -> None:
         # A handler runs between any two steps of the main thread, so it may take only reentrant locks.

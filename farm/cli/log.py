@@ -182,9 +182,17 @@ def _copy(path: Path, encoding: str, data: bytes) -> None:
 def append_to(path: Path, data: bytes) -> None:
     """Append to a log file, and first rotate it if it is full. Opening it each time outlasts its removal."""
     if path.is_file() and path.stat().st_size + len(data) > FILE_BYTES:
-        names = [path, *(path.with_name(f"{path.name}.{age}") for age in range(1, OLD_FILES + 1))]
-        for newer, older in reversed(list(pairwise(names))):
-            with suppress(FileNotFoundError):
-                newer.replace(older)
+        with suppress(PermissionError, FileNotFoundError):
+            _rotate(path)
     with open(path, "ab", opener=partial(os.open, mode=_OWNER_ONLY)) as file:
         file.write(data)
+
+
+def _rotate(path: Path) -> None:
+    names = [path, *(path.with_name(f"{path.name}.{age}") for age in range(1, OLD_FILES + 1))]
+    # Windows renames no file that a reader has open. Find that out before an old file is overwritten.
+    for name in filter(Path.exists, names):
+        name.replace(name)
+    for newer, older in reversed(list(pairwise(names))):
+        with suppress(FileNotFoundError):
+            newer.replace(older)

@@ -6,6 +6,7 @@ nor fails. This lies beneath `sys.stdout` and `sys.stderr`, so it holds for libr
 """
 
 import atexit
+import errno
 import io
 import os
 import sys
@@ -25,6 +26,7 @@ LAST_WAIT = 2.0
 
 _POLL_INTERVAL = 0.01
 _STANDARD_ERROR = 2
+_READER_LEFT = {errno.EPIPE, errno.EINVAL} if sys.platform == "win32" else {errno.EPIPE}
 _BLOCKED = "it is blocked, or read too slowly"
 
 
@@ -229,7 +231,7 @@ class Streams:
         self.drain()
         problem = out.outlet.problem if out.outlet and out.outlet is not err.outlet else None
         problem = out.failure.strerror if out.failure else problem
-        if problem and not isinstance(out.failure, BrokenPipeError):
+        if problem and not (out.failure and out.failure.errno in _READER_LEFT):
             err.text.write(f"cannot write to standard output: {problem}\n")
         return not problem
 

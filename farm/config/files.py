@@ -7,6 +7,8 @@ import codecs
 import json
 import os
 import re
+import sys
+import time
 import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -222,6 +224,8 @@ def _excess_in(value: object, depth: int = 0) -> str:
 
 
 _OWNER_ONLY = 0o700
+_REPLACE_ATTEMPTS = 20 if sys.platform == "win32" else 0
+_REPLACE_INTERVAL = 0.05
 _LONGEST_DRAFT_STEM = 50  # so that the longest name that a system allows can have a draft
 
 
@@ -269,9 +273,19 @@ def replacing(target: Path, *, private: bool) -> Iterator[Path]:
         with draft.open("r+b") as written:  # opened first, as the block may take the right to write away
             yield draft
             os.fsync(written.fileno())
-        draft.replace(target)
+        _replace(draft, target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _replace(draft: Path, target: Path) -> None:
+    """Windows replaces no file that is open, so wait a moment for a reader or a virus scanner."""
+    for _ in range(_REPLACE_ATTEMPTS):
+        with suppress(PermissionError):
+            draft.replace(target)
+            return
+        time.sleep(_REPLACE_INTERVAL)
+    draft.replace(target)
 
 
 def discard_drafts(target: Path) -> None:

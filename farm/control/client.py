@@ -122,7 +122,7 @@ def _find(state_dir: Path) -> Endpoint:
         raise RequestError(
             FAILED,
             f"{state_dir / FILE_NAME}: cannot be read: {error.strerror}; only the user who runs a farm can "
-            "talk to it",
+            "talk to it, and no other program may keep this file locked",
         ) from error
     if endpoint is None:
         raise _not_running(state_dir)

@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 from json import JSONDecodeError
 from pathlib import Path
 from typing import Literal
+from urllib.parse import quote
 
 import structlog
 from sqlalchemy import URL, Connection, Engine, NullPool, QueuePool, create_engine, event, inspect
@@ -245,7 +246,8 @@ def _engine(path: Path, mode: Literal["ro", "rw"], pool: type[QueuePool | NullPo
 def connect(path: Path, mode: Literal["ro", "rw", "rwc"]) -> sqlite3.Connection:
     """Open a plain connection, which any one thread at a time may use."""
     connection = sqlite3.connect(
-        f"{path.absolute().as_uri()}?mode={mode}",
+        # Not `as_uri`: it names the server of a network share as a host, which SQLite refuses.
+        f"file:{quote(os.fsencode(path.absolute()), safe='')}?mode={mode}",
         uri=True,
         timeout=BUSY_TIMEOUT,
         isolation_level=None,

@@ -131,4 +131,7 @@ def _has_exited(state_dir: Path, pid: int) -> bool:
 
 
 def _listener(state_dir: Path) -> int | None:
-    return endpoint.pid if (endpoint := read_endpoint(state_dir)) else None
+    try:
+        return endpoint.pid if (endpoint := read_endpoint(state_dir)) else None
+    except OSError:  # on Windows, also while the farm deletes the file
+        return None

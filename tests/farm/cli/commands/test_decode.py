@@ -149,7 +149,6 @@ def test_input_can_be_a_pipe_and_output_can_lack_a_character():
     assert rb'text="\u732b"' in done.stdout
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="a closed pipe is another error there")
 def test_a_closed_pipe_ends_the_command_quietly():
     reading, writing = os.pipe()
     os.close(reading)
