@@ -138,6 +138,7 @@ class Status(TypedDict):
     history: _Queue
     log: _Queue
     stalled_seconds: int | None
+    file_warnings: list[str]
 
 
 class Reloaded(TypedDict):

@@ -146,8 +146,10 @@ class HistoryLog:
         for witness, name, change in self._fellowships.changes(suspects):
             self._log(witness, time, change, fellowship=name)
         for status in fellowships:
-            # A member's logoff comes first, and the report of it brings another pass.
-            if not any(map(_is_about_to_leave, suspects.get(status.name, ()))):
+            # A member's logoff comes first, and the report of it brings another pass. By then a disbanding,
+            # which no logoff causes, may be over.
+            leaving = any(map(_is_about_to_leave, suspects.get(status.name, ())))
+            if not leaving or status.state is FellowshipPhase.DISBANDING:
                 self._progress(status, time)
 
     def _progress(self, status: FellowshipStatus, time: float) -> None:
