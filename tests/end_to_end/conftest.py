@@ -14,7 +14,8 @@ def folder(tmp_path):
 
 
 @pytest.fixture
-def user(folder):
+def user(folder, logs):  # noqa: ARG001
+    """A farm in this process logs to `logs`, since the output of a command would otherwise take it in."""
     return User(folder.path)
 
 

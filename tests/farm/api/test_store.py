@@ -64,6 +64,8 @@ def test_a_store_is_on_disk_before_anyone_is_told_and_belongs_to_one_behaviour_o
     practice_farm.start(Notes, Other)
     practice_farm.start(Notes, name="Pell", store={"notes": ["é\ud800"]})
     assert practice_farm.visitor().ask("Orla", "one") == '{"notes":["one"]}'
+    # The visitor can have its answer before `bot.tell` returns, and a restart would interrupt that.
+    practice_farm.advance(0)
     practice_farm.restart()
     assert practice_farm.store("Orla", Notes) == {"notes": ["one", "later"]}
     assert practice_farm.store("Orla", Other) == {}

@@ -71,10 +71,11 @@ def blocked(farm, monkeypatch):
 
 def test_a_scrape_never_waits_on_an_actor(blocked):
     blocked.reload()
+    # Another thread reads the config, and only then queues it.
+    eventually(lambda: 'farm_queue_depth{queue="coordinator"} 0.0' not in get(blocked, "/metrics")[1])
     status, text = get(blocked, "/metrics")
     assert status == 200
     assert 'farm_session_online{account="h01"} 1.0' in text
-    assert 'farm_queue_depth{queue="coordinator"} 0.0' not in text
 
 
 def test_healthz_is_503_once_the_dispatcher_is_stuck(blocked, monkeypatch):

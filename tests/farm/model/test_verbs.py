@@ -49,6 +49,7 @@ def declare_bow(name="bow"):
     return Bow
 
 
+@pytest.mark.usefixtures("logs")
 def test_a_new_verb_reaches_its_handler_from_the_command_line_and_from_a_script(tmp_path, monkeypatch):
     bow, handled = declare_bow(), []
 

@@ -119,6 +119,7 @@ def test_advance_fails_the_test_if_a_timer_raises_or_does_not_return(practice_fa
             self.after(100, lambda _: 1 / 0)
             self.after(200, lambda bot: bot.wait_for("tell"))
 
+    practice_farm.hold_timers()
     practice_farm.start(Stuck)
     with pytest.raises(AssertionError, match="ZeroDivisionError"):
         practice_farm.advance(100)
