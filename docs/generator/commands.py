@@ -23,6 +23,7 @@ _PAGES = {
     "wait": "running.md#starting",
     "reload": "#reloading-the-config",
     "stop": "running.md#stopping",
+    "service install": "service.md",
     "status": "running.md#status",
     "top": "top.md",
     "events": "events.md",

@@ -14,7 +14,8 @@ from farm.model.passwords import password_arguments
 # Each handwritten command, and the module in `commands` whose `app` holds it or, for a group, is it.
 _HANDWRITTEN = {
     HelpTopic.START: {"demo": "demo", "init": "init", "import": "importing", "check": "check"},
-    HelpTopic.RUN: {"run": "run", "wait": "status", "reload": "accounts", "stop": "accounts"},
+    HelpTopic.RUN: {"run": "run", "wait": "status", "reload": "accounts", "stop": "accounts"}
+    | {"service": "service"},
     HelpTopic.WATCH: {"status": "status", "top": "status"}
     | dict.fromkeys(("events", "history", "why"), "events"),
     HelpTopic.ACCOUNTS: dict.fromkeys(("up", "down", "release", "resume"), "accounts")

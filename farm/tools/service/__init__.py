@@ -1,0 +1,1 @@
+"""Has the operating system start a farm, and start it again after a failure."""
