@@ -6,6 +6,8 @@ set -euo pipefail
 windows() { : | wine "$scripts/$1" "${@:2}" 2>&1 | cat; }
 farm() { echo "> farm $*"; windows farm.exe "$@"; }
 scripts=$PWD/.wine/venv/Scripts
+# Compiling every module anew makes each command take ten seconds.
+unset PYTHONDONTWRITEBYTECODE
 
 # Wine's services start now and stay, as they would otherwise inherit a pipe and keep it open.
 wineserver --persistent || true
