@@ -30,7 +30,8 @@ _MARGINS = 4
 _WORDS = "farm.words"
 _DISCREET_ERROR = (
     "the arguments do not fit, and are not repeated because they may hold a password. "
-    "Give a server command to `farm cmd` as one quoted argument: farm cmd TARGET '@passwd OLD NEW'"
+    'Give a server command to `farm cmd` as one quoted argument: farm cmd TARGET "@passwd OLD NEW". '
+    "If it holds $ or !, use single quotes, except in cmd.exe"
 )
 
 

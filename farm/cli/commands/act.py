@@ -14,7 +14,7 @@ VIEWS: dict[str, View] = {"look": render_look}
 app = typer.Typer()
 
 
-@order(app, "cmd", "farm cmd orla '@pop'")
+@order(app, "cmd", 'farm cmd orla "@pop"')
 def cmd(
     target: Target,
     # Any number of words: the parser would quote the surplus ones, and those of `@passwd` are passwords.
@@ -24,5 +24,5 @@ def cmd(
     """Send a server command and print the answer."""
     text = " ".join(words)
     if not text.startswith("@"):
-        refuse("COMMAND: must begin with @, as in '@pop'; to speak, use `farm say`")
+        refuse('COMMAND: must begin with @, as in "@pop"; to speak, use `farm say`')
     return {"target": target, "text": text, "stagger": stagger}

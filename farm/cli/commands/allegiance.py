@@ -18,7 +18,7 @@ def show(target: Target) -> None:
     """Show each character's rank, monarch, patron and vassals, with their levels in brackets."""
 
 
-@order(app, "allegiance.info", "farm allegiance info orla 'Pell Packs'", render_allegiance_info)
+@order(app, "allegiance.info", 'farm allegiance info orla "Pell Packs"', render_allegiance_info)
 def info(account: Label, who: Who) -> None:
     """Show the monarch, patron and vassals of another member of the account's allegiance.
 

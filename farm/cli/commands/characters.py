@@ -26,18 +26,18 @@ def list_characters(target: Target = "all") -> None:
     """Show each account's roster. An account that is not connected is shown as it was last seen."""
 
 
-@order(app, "characters.select", "farm characters select orla 'Orla Packs'")
+@order(app, "characters.select", 'farm characters select orla "Orla Packs"')
 def select(account: Label, name: _Name) -> None:
     """Choose the character that an account plays. The choice is stored."""
 
 
-@order(app, "characters.create", "farm characters create orla 'Orla Packs'")
+@order(app, "characters.create", 'farm characters create orla "Orla Packs"')
 def create(account: Label, name: _Name) -> Arguments:
     """Make a character. The account's current character logs off meanwhile."""
     return _at_the_roster(account, name)
 
 
-@order(app, "characters.delete", "farm characters delete orla 'Orla Packs'")
+@order(app, "characters.delete", 'farm characters delete orla "Orla Packs"')
 def delete(
     account: Label,
     name: _Name,
@@ -49,7 +49,7 @@ def delete(
     return _at_the_roster(account, name)
 
 
-@order(app, "characters.restore", "farm characters restore orla 'Orla Packs'")
+@order(app, "characters.restore", 'farm characters restore orla "Orla Packs"')
 def restore(account: Label, name: _Name) -> Arguments:
     """Cancel a character's deletion. The account's current character logs off meanwhile."""
     return _at_the_roster(account, name)

@@ -83,7 +83,7 @@ def events(
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
-@app.command(epilog="Example: farm history --account 'hand*' --kind option_flush --since 2h")
+@app.command(epilog='Example: farm history --account "hand*" --kind option_flush --since 2h')
 def history(
     *,
     config: ConfigFlag = DEFAULT_CONFIG,

@@ -21,7 +21,7 @@ _ForFlag = Annotated[
 app = typer.Typer(
     name="fellowship",
     help="Show fellowships, and override what the config wants of them.",
-    epilog="Example: farm fellowship recruit red 'My Main' --for 2h",
+    epilog='Example: farm fellowship recruit red "My Main" --for 2h',
     no_args_is_help=True,
 )
 
@@ -94,7 +94,7 @@ def auto(name: _Name) -> None:
     """End a fellowship's overrides, so that it follows the config again."""
 
 
-@order(app, "fellowship.recruit", "farm fellowship recruit red 'My Main'")
+@order(app, "fellowship.recruit", 'farm fellowship recruit red "My Main"')
 def recruit(name: _Name, who: Who, duration: _ForFlag = None) -> None:
     """Give someone a seat in a fellowship."""
 

@@ -83,7 +83,7 @@ class Answers:
     password: str = field(repr=False)
 
 
-@app.command(epilog="Example: farm init --accounts 'hand{01..09}' --password-env HANDS_PASSWORD")
+@app.command(epilog='Example: farm init --accounts "hand{01..09}" --password-env HANDS_PASSWORD')
 def init(
     config: ConfigFlag = DEFAULT_CONFIG,
     server: Annotated[str | None, flag("HOST[:PORT]", "The server. Default: 127.0.0.1:9000.")] = None,

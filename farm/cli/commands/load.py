@@ -75,7 +75,7 @@ class FileError(Exception):
 @app.callback(
     invoke_without_command=True,
     epilog="Example: farm load --server home --count 100 --ramp 2m --hold 10m --seed 7 "
-    "--fail-if 'enter_world.p95>5s' --report after.json",
+    '--fail-if "enter_world.p95>5s" --report after.json',
 )
 def load(
     ctx: typer.Context,

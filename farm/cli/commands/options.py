@@ -22,7 +22,7 @@ app = typer.Typer(
 )
 
 
-@order(app, "options.get", "farm options get 'hand*'", render_options)
+@order(app, "options.get", 'farm options get "hand*"', render_options)
 def get(target: Target) -> None:
     """Show each option's most common value, the accounts that differ, and where it is not saved yet."""
 

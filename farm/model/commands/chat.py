@@ -23,7 +23,7 @@ CHANNELS: tuple[Channel, ...] = get_args(Channel)
 _Text = Annotated[str, "In quotes. If it begins with a dash, put -- before it."]
 
 
-@verb("say", example="farm say tag:mages 'ready' --channel fellowship", topic=HelpTopic.CHAT)
+@verb("say", example='farm say tag:mages "ready" --channel fellowship', topic=HelpTopic.CHAT)
 class Say(Command):
     """Speak, aloud or on a channel.
 
@@ -34,7 +34,7 @@ class Say(Command):
     channel: Annotated[Channel, "Where to say it."] = "local"
 
 
-@verb("tell", example="farm tell orla 'My Main' 'on my way'", topic=HelpTopic.CHAT)
+@verb("tell", example='farm tell orla "My Main" "on my way"', topic=HelpTopic.CHAT)
 class SendTell(Command):
     """Send a tell to a character, at any distance."""
 
