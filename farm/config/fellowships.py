@@ -42,7 +42,7 @@ def read_fellowships(
             _check_pool(fellowship, section)
         else:
             _check_seats(fellowship, section)
-            _check_guests(fellowship, accounts, section.at("guests"))
+        _check_guests(fellowship, accounts, section.at("guests"))
         if "priority" not in section.refused:
             ranked.append(fellowship)
     _check_names(tables, fellowships.values(), findings.at("fellowships"))
@@ -150,8 +150,10 @@ def _check_guests(fellowship: FellowshipConfig, accounts: Mapping[str, AccountCo
 def _check_pool(pool: FellowshipConfig, section: Section[FellowshipTable]) -> None:
     if section.values.leader:
         section.at("leader").error("a split pool picks its leaders by level; remove leader or split")
-    if pool.guests:
-        section.at("guests").error("a split pool keeps no seats for guests; remove guests or split")
+    if len(pool.guests) >= SEATS:
+        section.at("guests").error(
+            f"each fellowship of a split pool keeps a seat for every guest; list at most {SEATS - 1}"
+        )
     # No division makes more fellowships than there are members.
     suffix = f"-{len(pool.members)}"
     if len(pool.name) <= MAX_NAME_LENGTH < len(pool.name + suffix):

@@ -103,6 +103,13 @@ class Online(StrEnum):
     MANUAL = "manual"
 
 
+class InviteGuests(StrEnum):
+    """When a fellowship invites a guest."""
+
+    ASKED = "asked"
+    ONLINE = "online"
+
+
 @dataclass(frozen=True)
 class Member:
     """One of a fellowship or an allegiance: an account and, for `label/Character`, that character."""
@@ -238,6 +245,12 @@ class FellowshipSettings:
         written_as(list[GameName], tuple),
         "The names of characters that people play. The farm keeps a seat for each.",
     ] = ()
+    invite_guests: Annotated[
+        InviteGuests,
+        Field(strict=False),
+        ANY_CASE,
+        'When a guest is invited: `"asked"` is for each tell `xp`, `"online"` also once for each login.',
+    ] = InviteGuests.ASKED
     priority: Annotated[int, "When two fellowships want an account at once, the higher gets it."] = 0
     reclaim_after: Annotated[
         Duration, "How long an outsider may hold the lead before the fellowship is formed anew."

@@ -75,6 +75,9 @@ class PlannedAccount:
     expected_vassals: list[str] = field(default_factory=list)
     """The names whose oath a user's command has announced."""
 
+    temporary_friends: dict[int, frozenset[str]] = field(default_factory=dict)
+    """For each character, the names that the farm has put on its friends list. A drop leaves them there."""
+
     ordered: int = 0
     obeyed: int = 0
     """The serial numbers of the last order sent, and of the last that `snapshot` reflects."""

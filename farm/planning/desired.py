@@ -122,7 +122,9 @@ class DesiredFarm:
                 for bot, member in seats
                 if _wins(whole, member, claims) and self._available(bot, member)
             ]
-            pool.divide({bot: self._level(bot, member) for bot, member in mine}, agenda)
+            pool.divide(
+                {bot: self._level(bot, member) for bot, member in mine}, len(whole.config.guests), agenda
+            )
         parts = [self._line_up(part, config, agenda) for part in pool.parts(whole.config)]
         if not parts:
             return [replace(whole, undecided=Step("waiting to learn the members' levels"))]

@@ -21,7 +21,7 @@ from farm.planning.allegiances import AllegiancePlanner
 from farm.planning.desired import DesiredFarm
 from farm.planning.fact_cache import FactCache
 from farm.planning.fellowships.formation import Formation, FormationMemory
-from farm.planning.fellowships.guests import Acquaintances, Person, is_request
+from farm.planning.fellowships.guests import Acquaintances, Guests, Person, is_request
 from farm.planning.fellowships.lineup import Lineup
 from farm.planning.fellowships.observed import ObservedFellowship
 from farm.planning.fellowships.overrides import Overrides
@@ -62,6 +62,8 @@ class Planner:
         self._allegiances = AllegiancePlanner(self.bots, self.facts)
         self._admissions: dict[str, Admission] = {}
         self._memories: dict[str, FormationMemory] = defaultdict(FormationMemory)
+        self._guests: dict[str, Guests] = {}
+        """By pool, since a guest can go from one of its fellowships to another."""
         self._hosting: list[Lineup] = []
         """Those that keep seats for guests."""
         self._seen_in: dict[str, dict[PlannedAccount, None]] = {}
@@ -86,7 +88,7 @@ class Planner:
             case Tell(name, guid, text, from_player=True):
                 for lineup in self._meet(bot, Person(name, guid)):
                     if is_request(text) and bot.desired and bot.desired.fellowship == lineup.name:
-                        self._memories[lineup.name].guests.asked(Person(name, guid), now)
+                        self._guests[lineup.pool].asked(Person(name, guid), lineup.name, now)
             case OptionSent() as sent:
                 note_change(self.facts, bot.label, stamped.character or "", sent)
 
@@ -205,6 +207,7 @@ class Planner:
         }
         self.lineups = self.desired.lineups | gone
         self._hosting = [lineup for lineup in self.lineups.values() if lineup.guests]
+        self._guests = {each.pool: self._guests.get(each.pool) or Guests() for each in self.lineups.values()}
         self._memories = defaultdict(FormationMemory, {name: self._memories[name] for name in self.lineups})
         for name, memory in self._memories.items():
             if memory.borrowed:
@@ -219,7 +222,7 @@ class Planner:
 
     def _form(self, name: str, agenda: Agenda) -> FellowshipStatus:
         observed = ObservedFellowship(self.lineups[name], self.bots, self._seen_in.get(name, ()))
-        return Formation(observed, self._memories[name], agenda).plan()
+        return Formation(observed, self._memories[name], self._guests[observed.lineup.pool], agenda).plan()
 
     def _post_status(self, allegiances: tuple[AllegianceStatus, ...]) -> None:
         accounts, fellowships = tuple(self._accounts.values()), tuple(self._fellowships.values())

@@ -23,6 +23,7 @@ from farm.runtime.social.allegiance import Allegiances
 from farm.runtime.social.chat import Chat
 from farm.runtime.social.confirmations import Confirmations
 from farm.runtime.social.fellowship import Fellowships
+from farm.runtime.social.friends import Friends
 from farm.runtime.social.invitations import Invitations
 from farm.runtime.social.options import Options
 from farm.runtime.world.character import OwnCharacter
@@ -49,6 +50,7 @@ OWNERS: tuple[type[Owner[Any]], ...] = (
     Options,
     Fellowships,
     Invitations,
+    Friends,
     Confirmations,
     Chat,
     Barrier,

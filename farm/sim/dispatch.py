@@ -59,6 +59,7 @@ IN_WORLD: Mapping[type[Message], Callable[[Shard, Player, Any], None]] = {
     wire_chat.SetAwayText: chat.set_away_text,
     wire_chat.ChannelSay: chat.say_on_channel,
     wire_chat.AddFriend: chat.add_friend,
+    wire_chat.RemoveFriend: chat.remove_friend,
     RoomSay: rooms.say,
     AutonomousPosition: movement.report,
     MoveToState: movement.change_keys,

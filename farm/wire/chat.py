@@ -36,6 +36,15 @@ class LegacyChannel(IntEnum):
     FELLOWSHIP_NOTICE = 0x04000000
 
 
+class FriendsChange(IntEnum):
+    """The kinds of `FriendsUpdate`."""
+
+    WHOLE_LIST = 0
+    ADDED = 1
+    REMOVED = 2
+    STATUS = 4
+
+
 class Talk(GameAction, code=0x0015):
     """Local speech or, if the text begins with `@`, a server command."""
 
@@ -91,6 +100,12 @@ class AddFriend(GameAction, code=0x0018):
     """Answered by `FriendsUpdate`."""
 
     name: Text
+
+
+class RemoveFriend(GameAction, code=0x0017):
+    """Answered by `FriendsUpdate`."""
+
+    guid: Guid
 
 
 class HearSpeech(ServerMessage, code=0x02BB):
@@ -187,7 +202,7 @@ class Friend(Record):
 
 
 class FriendsUpdate(GameEvent, code=0x0021):
-    """`kind` is 0 for the whole list, 1 added, 2 removed, 4 status changed."""
+    """The whole friends list, or one entry. `kind` is a `FriendsChange`."""
 
     friends: tuple[Friend, ...] = ()
     kind: U32 = 0

@@ -110,7 +110,6 @@ def test_an_evening_begins_on_time_seats_the_guest_and_ends(rig, config):
 
     me = rig.person("[accounts.me]\noptions = { FellowshipAutoAcceptRequests = true }")
     me.run_until_ready()
-    me.must("tell", target="me", name="Orla Venn", text="xp")
     rig.run_for(5)
     assert rig.seated()["evening"] == ("orla", {"me", "orla", "hand01", "hand02", "hand03", "hand04"})
 

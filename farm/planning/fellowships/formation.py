@@ -31,7 +31,6 @@ WAIT_FOR_LEADER = 30.0
 class FormationMemory:
     """What the planner remembers of a fellowship between passes, because no snapshot shows it."""
 
-    guests: Guests = field(default_factory=Guests)
     created_with: tuple[bool, bool] | None = None
     """`share_xp` and `share_loot`. The server fixes both for good, and reports neither reliably."""
     borrowed: set[str] = field(default_factory=set)
@@ -46,11 +45,14 @@ class FormationMemory:
 class Formation:
     """One pass over one fellowship."""
 
-    def __init__(self, observed: ObservedFellowship, memory: FormationMemory, agenda: Agenda) -> None:
+    def __init__(
+        self, observed: ObservedFellowship, memory: FormationMemory, guests: Guests, agenda: Agenda
+    ) -> None:
         self._observed = observed
         self._lineup = observed.lineup
         self._config = observed.lineup.config
         self._memory = memory
+        self._guests = guests
         self._agenda = agenda
 
     def plan(self) -> FellowshipStatus:
@@ -79,9 +81,7 @@ class Formation:
             seated=len(observed.seats) - len(missing),
             sharing=view.sharing if view else None,
             sharing_reason=why_not_even(view, wanted=self._config.share_xp) if view else None,
-            guests=self._memory.guests.plan(
-                observed, self._agenda, recruiting=self._lineup.active and not pending
-            ),
+            guests=self._guests.plan(observed, self._agenda, recruiting=self._lineup.active and not pending),
             missing=tuple(missing),
             overrides=tuple(data_of(worded(each)) for each in self._lineup.overrides),
         )

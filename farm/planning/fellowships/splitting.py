@@ -14,7 +14,7 @@ from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
 
-from farm.config.model import FellowshipConfig
+from farm.config.model import FellowshipConfig, InviteGuests
 from farm.model.sharing import ALWAYS_EVEN_FROM, EVEN_WITHIN, SHARED_WITHIN, Sharing, sharing_for
 from farm.model.views import MAX_FELLOWS
 from farm.planning.account import PlannedAccount
@@ -311,12 +311,16 @@ class Pool:
     def __init__(self) -> None:
         self.groups: Sequence[Group] = ()
         self._levels: Mapping[str, int] = {}
+        self._seats = MAX_FELLOWS
         self._last_seen: dict[str, int] = {}
         self._known = 0
         self._learnt_at = 0.0
 
-    def divide(self, levels: Mapping[PlannedAccount, int | None], agenda: Agenda) -> None:
-        """Divide anew if needed. The first division waits for levels, known after a first entry."""
+    def divide(self, levels: Mapping[PlannedAccount, int | None], guests: int, agenda: Agenda) -> None:
+        """Divide anew if needed, leaving seats for `guests` in each group.
+
+        The first division waits for levels, known after a first entry.
+        """
         known = sum(level is not None for level in levels.values())
         if known != self._known:
             self._known, self._learnt_at = known, agenda.now
@@ -325,16 +329,23 @@ class Pool:
             return
         self._last_seen |= {bot.label: level for bot, level in levels.items() if level}
         latest = {bot.label: self._last_seen.get(bot.label, _UNKNOWN_LEVEL) for bot in levels}
-        if latest != self._levels:
-            self._levels = latest
-            self.groups = split_by_level(latest, self.groups)
+        seats = MAX_FELLOWS - guests
+        if (latest, seats) != (self._levels, self._seats):
+            self._levels, self._seats = latest, seats
+            self.groups = split_by_level(latest, self.groups, seats=seats)
 
     def parts(self, config: FellowshipConfig) -> Iterator[FellowshipConfig]:
+        """Each group as a fellowship. Only the one with the highest leader invites a guest unasked."""
         members = {member.label: member for member in config.members}
+        highest = max(self.groups, key=lambda group: self._levels[group.leader], default=None)
         for group in self.groups:
             if seated := tuple(members[label] for label in group.members if label in members):
                 yield replace(
-                    config, name=f"{config.name}-{group.number}", members=seated, leader=group.leader
+                    config,
+                    name=f"{config.name}-{group.number}",
+                    members=seated,
+                    leader=group.leader,
+                    invite_guests=config.invite_guests if group is highest else InviteGuests.ASKED,
                 )
 
 

@@ -37,6 +37,8 @@ class Holds:
         hold = bot.hold
         if hold and hold.until is not None and agenda.reached(hold.until - agenda.unix_offset):
             hold = bot.hold = None
+        if bot.released:
+            bot.temporary_friends.clear()  # a person may now make any of them a real friend
         if hold and (bot.released or hold.cause in LASTING_FAILURES):
             stored = StoredHold(bot.label, bot.identity, hold.state, hold.reason, hold.cause, hold.until)
             self._facts.remember(stored)

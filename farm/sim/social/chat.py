@@ -17,12 +17,14 @@ from farm.wire.chat import (
     ChatType,
     Emote,
     Friend,
+    FriendsChange,
     FriendsUpdate,
     HearEmote,
     HearSoulEmote,
     HearSpeech,
     HearTell,
     LegacyChannel,
+    RemoveFriend,
     SetAway,
     SetAwayText,
     SoulEmote,
@@ -38,7 +40,6 @@ GAG_SECONDS = 300.0
 
 _STAFF_CHANNELS = {0x1, 0x2, 0x4, 0x8, 0x10, 0x20, 0x200}
 _PLAYER_CHANNELS = set(LegacyChannel) - {LegacyChannel.FELLOWSHIP_NOTICE}
-_ADDED, _STATUS_CHANGED = 1, 4
 
 
 def talk(shard: Shard, player: Player, action: Talk) -> None:
@@ -170,9 +171,23 @@ def add_friend(shard: Shard, player: Player, action: AddFriend) -> None:
         player.character.friends.append(friend)
         friend.friend_of.append(player.character)
         player.send(
-            FriendsUpdate(friends=(_friend_entry(friend),), kind=_ADDED),
+            FriendsUpdate(friends=(_friend_entry(friend),), kind=FriendsChange.ADDED),
             line(f"{friend.shown_name} has been added to your friends list."),
         )
+
+
+def remove_friend(_shard: Shard, player: Player, action: RemoveFriend) -> None:
+    """Take a friend off the list."""
+    friend = next((each for each in player.character.friends if each.guid == action.guid), None)
+    if friend is None:
+        player.send(line("That character is not in your friends list!"))
+        return
+    player.character.friends.remove(friend)
+    friend.friend_of.remove(player.character)
+    player.send(
+        FriendsUpdate(friends=(_friend_entry(friend),), kind=FriendsChange.REMOVED),
+        line(f"{friend.shown_name} has been removed from your friends list."),
+    )
 
 
 def friends_list(character: Character) -> FriendsUpdate:
@@ -191,7 +206,7 @@ def announce_to_friends(character: Character, *, seemed_online: bool) -> None:
         return
     news = line(f"{character.shown_name} has {'gone offline' if seemed_online else 'come online'}.")
     for other in character.friend_of:
-        other.send(FriendsUpdate(friends=(_friend_entry(character),), kind=_STATUS_CHANGED), news)
+        other.send(FriendsUpdate(friends=(_friend_entry(character),), kind=FriendsChange.STATUS), news)
 
 
 def _echo(player: Player, name: str, text: str) -> None:

@@ -29,6 +29,7 @@ EXAMPLES = {
     "share_xp": ("false", False),
     "share_loot": ("true", True),
     "open": ("true", True),
+    "invite_guests": ('"online"', "online"),
     "guests": ('["My Main"]', ("My Main",)),
     "priority": ("4", 4),
     "reclaim_after": ('"1h"', 3600),

@@ -40,7 +40,10 @@ def test_an_account_picked_twice_has_one_seat_and_the_character_that_is_named(lo
         ('leader = "orla"\nguests = ["Ann", "ann"]', 'guests: "ann" is listed twice'),
         ('leader = "orla/Ann"\nguests = ["ann"]', 'guests: "ann" is the character of the member orla'),
         ('leader = "orla"\nsplit = "by-level"', "leader: a split pool picks its leaders"),
-        ('members = ["all"]\nguests = ["Ann"]\nsplit = "by-level"', "guests: a split pool keeps no seats"),
+        (
+            'members = ["all"]\nsplit = "by-level"\nguests = ' + str([f"Ann {x}" for x in "ABCDEFGHI"]),
+            "guests: each fellowship of a split pool keeps a seat for every guest; list at most 8",
+        ),
         ('members = ["all"]\nsplit = true', "split: must be 'by-level'"),
     ],
 )
