@@ -38,6 +38,13 @@ class _Behaviour(TypedDict):
     dropped: int
 
 
+class _Hold(TypedDict):
+    kind: Literal["up", "down", "release", "failure", "override"]
+    what: str
+    until: str | None
+    ended_by: str
+
+
 class AccountStatus(TypedDict):
     """How one account stands."""
 
@@ -50,6 +57,7 @@ class AccountStatus(TypedDict):
     fellowship: str | None
     wanted: bool
     tags: list[str]
+    holds: list[_Hold]
     vitals: _Vitals | None
     place: _Place | None
     xp: int | None

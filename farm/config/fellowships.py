@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from farm.config.accounts import Layers
 from farm.config.limits import WINDOWS, Tally
-from farm.config.model import AccountConfig, FellowshipConfig, FellowshipSettings, Member
+from farm.config.model import AccountConfig, FellowshipConfig, FellowshipSettings, Member, Online
 from farm.config.problems import Findings, Place, dotted, listed, quoted
 from farm.config.schedule import EXAMPLE, Schedule, WindowError, parse_window
 from farm.config.schema import FarmTable, FellowshipTable
@@ -68,6 +68,23 @@ def warn_of_overruled_options(
                         f"{option.title} is kept {'on' if needed else 'off'} for the members of "
                         f"{dotted('fellowships', fellowship.name)}, whatever is set here; remove it"
                     )
+
+
+def warn_of_manual_members(
+    fellowships: Iterable[FellowshipConfig], accounts: Mapping[str, AccountConfig], declared: Sequence[Layers]
+) -> None:
+    """Warn of manual accounts in scheduled fellowships, once for each table that makes them so."""
+    scheduled = {member.label for each in fellowships if each.schedule for member in each.members}
+    by_key: dict[str, tuple[Place, list[str]]] = {}
+    for layers in declared:
+        if layers.label in scheduled and accounts[layers.label].online is Online.MANUAL:
+            place = layers.deciding("online").at("online")
+            by_key.setdefault(place.key(), (place, []))[1].append(layers.label)
+    for place, labels in by_key.values():
+        place.warn(
+            f'"manual" keeps a fellowship\'s schedule from logging {listed(labels)} in, and `farm up` '
+            'outlasts the window; set online = "on-demand", and undo any `farm up` with `farm resume`'
+        )
 
 
 def _fellowship(

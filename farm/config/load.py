@@ -8,7 +8,7 @@ from pathlib import Path
 from farm.config import limits
 from farm.config.accounts import Layers, merge_accounts, read_layers
 from farm.config.allegiances import read_allegiances
-from farm.config.fellowships import read_fellowships, warn_of_overruled_options
+from farm.config.fellowships import read_fellowships, warn_of_manual_members, warn_of_overruled_options
 from farm.config.files import beside, read_config, state_dir_from
 from farm.config.model import Config, FarmSettings
 from farm.config.passwords import Passwords
@@ -121,6 +121,7 @@ def read_declared(
     accounts = merge_accounts(declared, servers)
     fellowships = read_fellowships(tables["fellowships"], accounts, farm, findings)
     warn_of_overruled_options(fellowships.values(), accounts, declared)
+    warn_of_manual_members(fellowships.values(), accounts, declared)
 
     few = len(accounts) <= _MOST_ACCOUNTS_IN_FULL_DETAIL
     config = Config(

@@ -35,14 +35,16 @@ def last_event_id(engine: Engine) -> int:
         return connection.scalar(query) or 0
 
 
-def load_facts(engine: Engine) -> list[Fact]:
-    """Every stored fact, by type and then by key. Raises `HistoryError`."""
+def load_facts(engine: Engine, kinds: Iterable[type[Fact]] = FACT_TABLES) -> list[Fact]:
+    """Every stored fact of these kinds, by type and then by key. Raises `HistoryError`."""
     path = Path(str(engine.url.database))
     with explained(path), engine.connect() as connection:
         facts = [
             fact_type(**row)
-            for fact_type, table in FACT_TABLES.items()
-            for row in connection.execute(select(table).order_by(*table.primary_key)).mappings()
+            for fact_type in kinds
+            for row in connection.execute(
+                select(FACT_TABLES[fact_type]).order_by(*FACT_TABLES[fact_type].primary_key)
+            ).mappings()
         ]
     for fact in facts:
         if not _is_sound(fact):

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from enum import StrEnum
 from math import ceil
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar, Literal, cast
 
 from farm.model.phase import Phase
 from farm.model.plain import to_json
@@ -72,6 +73,21 @@ def _as_json(status: object, now: float, without: str = "") -> dict[str, Any]:
     return {name: to_json(value) for name, value in shown.items()}
 
 
+def iso_second(unix_time: float | None) -> str | None:
+    """The end of a hold or an override, as the status gives it."""
+    return None if unix_time is None else datetime.fromtimestamp(unix_time, UTC).isoformat(timespec="seconds")
+
+
+@dataclass(frozen=True)
+class HoldStatus:
+    """Something that takes precedence over the config. It lasts `until` a time, or until `ended_by`."""
+
+    kind: Literal["up", "down", "release", "failure", "override"]
+    what: str
+    until: str | None
+    ended_by: str
+
+
 @dataclass(frozen=True)
 class GuestStatus:
     """Somebody for whom a seat is kept."""
@@ -118,6 +134,7 @@ class AccountStatus:
     wanted: bool
     as_wanted: bool
     tags: frozenset[str] = frozenset()
+    holds: tuple[HoldStatus, ...] = ()
 
     def to_json(self, now: float) -> dict[str, object]:
         return _as_json(self, now, without="as_wanted")

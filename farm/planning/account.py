@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from farm.config.model import AccountConfig, Selector, ServerConfig
 from farm.model.commands.verb import Command
 from farm.model.phase import PLAYING, Phase
-from farm.model.status import AccountState, AccountStatus, CharacterStatus, Reason, Waiting
+from farm.model.status import AccountState, AccountStatus, CharacterStatus, HoldStatus, Reason, Waiting
 from farm.runtime.barrier import BarrierState
 from farm.runtime.session import offline_snapshot
 from farm.runtime.snapshot import Snapshot
@@ -177,7 +177,7 @@ class PlannedAccount:
     def state(self) -> AccountState:
         return self.waiting if self.phase is Phase.OFFLINE else self.phase
 
-    def status(self) -> AccountStatus:
+    def status(self, holds: tuple[HoldStatus, ...]) -> AccountStatus:
         return AccountStatus(
             account=self.label,
             server=self.config.server,
@@ -189,4 +189,5 @@ class PlannedAccount:
             wanted=self.wanted,
             as_wanted=self.as_wanted,
             tags=self.config.tags,
+            holds=holds,
         )

@@ -14,7 +14,7 @@ from farm.model.events import Tell
 from farm.model.facts import Fact
 from farm.model.names import same_name
 from farm.model.phase import Phase
-from farm.model.status import AccountStatus, AllegianceStatus, FarmStatus, FellowshipStatus
+from farm.model.status import AccountStatus, AllegianceStatus, FarmStatus, FellowshipStatus, HoldStatus
 from farm.planning.account import PlannedAccount
 from farm.planning.agenda import Agenda
 from farm.planning.allegiances import AllegiancePlanner
@@ -26,6 +26,7 @@ from farm.planning.fellowships.lineup import Lineup
 from farm.planning.fellowships.observed import ObservedFellowship
 from farm.planning.fellowships.overrides import Overrides
 from farm.planning.history_log import HistoryLog
+from farm.planning.hold_status import account_holds, concerned, override_hold
 from farm.planning.logins.admission import Admission
 from farm.planning.logins.characters import CharacterPlanner
 from farm.planning.logins.holds import Holds, note_change
@@ -66,6 +67,8 @@ class Planner:
         """By pool, since a guest can go from one of its fellowships to another."""
         self._hosting: list[Lineup] = []
         """Those that keep seats for guests."""
+        self._overridden: dict[str, list[HoldStatus]] = {}
+        """For each label, the overrides that concern it."""
         self._seen_in: dict[str, dict[PlannedAccount, None]] = {}
         """For each name, the bots that have been in a fellowship of that name since the last `plan` began."""
         self._last_seen_in: dict[PlannedAccount, str] = {}
@@ -119,7 +122,7 @@ class Planner:
         self._fellowships = {name: self._form(name, agenda) for name in self.lineups}
         allegiances = self._allegiances.plan(self.config.allegiances, agenda)
         agenda.close()
-        self._accounts = {label: bot.status() for label, bot in self.bots.items()}
+        self._accounts = {label: self._status_of(bot) for label, bot in self.bots.items()}
         self._post_status(allegiances)
         self.history_log.review(self.bots.values(), self._seen_in, self._fellowships.values(), unix_time)
         return agenda
@@ -145,7 +148,7 @@ class Planner:
         formed = {name: self._form(name, agenda) for name in names if name and name in self.lineups}
         agenda.close()
         self._fellowships |= formed
-        self._accounts |= {bot.label: bot.status() for bot in bots}
+        self._accounts |= {bot.label: self._status_of(bot) for bot in bots}
         self._post_status(self.status.allegiances)
         seen_in = {name: self._seen_in[name] for name in names if name and name in self._seen_in}
         self.history_log.review(bots, seen_in, formed.values(), unix_time)
@@ -207,6 +210,11 @@ class Planner:
         }
         self.lineups = self.desired.lineups | gone
         self._hosting = [lineup for lineup in self.lineups.values() if lineup.guests]
+        self._overridden = defaultdict(list)
+        for lineup in self.lineups.values():
+            for override in lineup.overrides:
+                for who in concerned(override, lineup.labels):
+                    self._overridden[who].append(override_hold(override))
         self._guests = {each.pool: self._guests.get(each.pool) or Guests() for each in self.lineups.values()}
         self._memories = defaultdict(FormationMemory, {name: self._memories[name] for name in self.lineups})
         for name, memory in self._memories.items():
@@ -223,6 +231,10 @@ class Planner:
     def _form(self, name: str, agenda: Agenda) -> FellowshipStatus:
         observed = ObservedFellowship(self.lineups[name], self.bots, self._seen_in.get(name, ()))
         return Formation(observed, self._memories[name], self._guests[observed.lineup.pool], agenda).plan()
+
+    def _status_of(self, bot: PlannedAccount) -> AccountStatus:
+        own = account_holds(switch=self.holds.switch(bot), hold=bot.hold)
+        return bot.status((*own, *self._overridden.get(bot.label, ())))
 
     def _post_status(self, allegiances: tuple[AllegianceStatus, ...]) -> None:
         accounts, fellowships = tuple(self._accounts.values()), tuple(self._fellowships.values())

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from pydantic import ConfigDict, Field, SkipValidation
 
-from farm.config.model import Config
+from farm.config.model import Config, Online
 from farm.control.protocol import FAILED, RequestError
 from farm.model.facts import OriginalOption, Switch
 from farm.model.phase import Phase
@@ -24,7 +24,16 @@ def up(runner: RequestRunner, bot: PlannedAccount, wait: Seconds | None = None) 
         return failed("it is released, and somebody may be playing it; `farm resume` takes it back")
     bot.hold = None
     runner.planner.facts.remember(Switch(bot.label, up=True))
-    return _settle(runner, bot, "wanted online", wait)
+    note = _outlasting(runner.planner.config, bot)
+    return _settle(runner, bot, "wanted online" + note, wait, lambda bot: predicament(bot) + note)
+
+
+def _outlasting(config: Config, bot: PlannedAccount) -> str:
+    """Warn that an `up` does not end with a window, where the account would otherwise log off then."""
+    seats = [each for each in config.fellowships.values() if any(m.label == bot.label for m in each.members)]
+    if bot.config.online is Online.ALWAYS or not (seats and all(each.schedule for each in seats)):
+        return ""
+    return "; this outlasts the schedule's window, until `farm down` or `farm resume`"
 
 
 @request("down", TARGET)

@@ -76,7 +76,7 @@ def test_a_first_fellowship_forms_and_takes_a_member_back(server, config, user):
         assert sizes(server) == [9]
 
 
-def test_imported_accounts_stay_offline_until_they_are_asked_for(server, config, user):
+def test_imported_accounts_follow_their_fellowship(server, config, user):
     def prepare(running):
         for login in ("orla", "pell", "tarn"):
             running.world.add_character(running.world.add_account(login, PASSWORD), login.title())
@@ -88,9 +88,9 @@ def test_imported_accounts_stay_offline_until_they_are_asked_for(server, config,
     user(arguments.replace("play.example.org:9000", f"127.0.0.1:{server.port}"))
     config.write_text(config.read_text() + FIRST.blocks("toml")[1])
     with farm_run(config):
-        assert not any(account["wanted"] for account in user.json("status")["accounts"])
-        FIRST.follow(user, "up")
         eventually(lambda: sizes(server) == [3])
+        user("fellowship disband red")
+        assert not any(account["wanted"] for account in user.json("status")["accounts"])
 
 
 def test_an_evening_begins_on_time_seats_the_guest_and_ends(rig, config):

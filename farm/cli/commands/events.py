@@ -4,6 +4,7 @@ import csv
 import json
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -15,7 +16,7 @@ from sqlalchemy import Engine
 
 from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, JsonFlag, flag, refuse, refusing, seconds_in
 from farm.cli.output import print_error, print_json, print_line, printable
-from farm.cli.views.status import Status
+from farm.cli.views.status import Status, hold_end
 from farm.config.load import load_directory
 from farm.config.problems import ConfigError, quoted, suggestion
 from farm.config.targets import Directory, TargetError
@@ -35,9 +36,13 @@ from farm.history.queries import (
     recorded_fellowships,
     summarize,
 )
+from farm.history.recovery import load_facts
 from farm.history.story import Change, Story, account_story, fellowship_story
 from farm.model.events import KINDS, event_from, stored_kinds
+from farm.model.facts import Override, StoredHold, Switch
+from farm.model.status import HoldStatus
 from farm.model.wording import counted
+from farm.planning.hold_status import account_holds, concerned, override_hold
 
 _KINDS = [kind for kind in KINDS if kind != MISSED]
 _TIME_WIDTH = len("2027-01-12 20:00:00")
@@ -217,6 +222,7 @@ class _Answer:
     name: str
     now: Mapping[str, Any] | None
     """Its object in the running farm's status."""
+    holds: Sequence[Mapping[str, Any]]
     story: Story
 
 
@@ -268,8 +274,34 @@ def _answers(
     }
     subjects = _subjects(config, engine, present[_ACCOUNT], present[_FELLOWSHIP])
     picked = dict.fromkeys(each for part in target.split(",") for each in _pick(subjects, part))
+    stored = _stored_holds(engine, subjects)
     for type_, name in picked:
-        yield _Answer(type_, name, present[type_].get(name), _STORIES[type_](engine, name, last))
+        now = present[type_].get(name)
+        # Only a running farm knows of the failures that a restart would clear.
+        holds = now["holds"] if now and "holds" in now else list(map(vars, stored[type_, name]))
+        yield _Answer(type_, name, now, holds, _STORIES[type_](engine, name, last))
+
+
+def _stored_holds(engine: Engine, subjects: Subjects) -> defaultdict[tuple[str, str], list[HoldStatus]]:
+    """The holds that the next farm would keep to, by type and name."""
+    holds = defaultdict[tuple[str, str], list[HoldStatus]](list)
+    for fact in load_facts(engine, (StoredHold, Switch, Override)):
+        match fact:
+            case StoredHold(until=float(until)) | Override(until=float(until)) if until <= time.time():
+                pass
+            case StoredHold():
+                holds[_ACCOUNT, fact.account] += account_holds(switch=None, hold=fact)
+            case Switch():
+                holds[_ACCOUNT, fact.account] += account_holds(switch=fact.up, hold=None)
+            case Override():
+                members: Sequence[str] = ()
+                with suppress(TargetError):
+                    for name in subjects.fellowships(fact.fellowship):
+                        holds[_FELLOWSHIP, name].append(override_hold(fact))
+                    members = subjects.accounts(f"{_FELLOWSHIP}:{fact.fellowship}")
+                for who in concerned(fact, members):
+                    holds[_ACCOUNT, who].append(override_hold(fact))
+    return holds
 
 
 def _pick(subjects: Subjects, target: str) -> list[tuple[str, str]]:
@@ -296,6 +328,7 @@ def _as_json(answer: _Answer) -> dict[str, object]:
         "type": answer.type,
         "name": answer.name,
         "now": answer.now,
+        "holds": answer.holds,
         "changes": changes,
         "cut_short": answer.story.cut_short,
     }
@@ -308,6 +341,7 @@ def _lines(answer: _Answer) -> Iterator[str]:
         yield from (f"  missing {seat['who']}: {seat['reason']}" for seat in now.get("missing", ()))
     else:
         yield title
+    yield from (f"  {hold['kind']} until {hold_end(hold)}: {hold['what']}" for hold in answer.holds)
     if answer.story.cut_short:
         yield "  (these repeats began earlier; raise --last to see when)"
     if not answer.story.changes:

@@ -9,6 +9,7 @@ import typer
 
 from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, JsonFlag, can_ask, fail, flag, refuse
 from farm.cli.output import console, print_error, print_json, print_line, printable, show_table, table
+from farm.config.model import Online
 from farm.config.problems import quoted
 from farm.model.wording import counted
 from farm.tools.importing.destination import Destination
@@ -20,6 +21,12 @@ from farm.tools.importing.sources import READERS, FoundServer, RefusedError, rea
 app = typer.Typer()
 
 _WIDEST_CELL = 200  # since it sets the width of every row
+_ADVICE = {
+    Online.MANUAL: "`farm up LABEL` logs one in until `farm down`. "
+    'For a fellowship or its schedule to log them in and off, change that to "on-demand"',
+    Online.ON_DEMAND: "each is logged in while a fellowship wants it",
+    Online.ALWAYS: "all are logged in, which kicks anybody who is playing one",
+}
 
 
 @app.command("import")
@@ -33,6 +40,10 @@ def import_(
     max_sessions: Annotated[
         int | None, flag("N", "How many sessions each new server's rules allow you.", min=1)
     ] = None,
+    online: Annotated[
+        Online,
+        flag("WHEN", "When the new accounts log in: manual, on-demand or always.", case_sensitive=False),
+    ] = Online.MANUAL,
     config: ConfigFlag = DEFAULT_CONFIG,
     as_json: JsonFlag = False,
 ) -> None:
@@ -50,7 +61,7 @@ def import_(
     try:
         found = read_source(kind, path)
         destination = Destination(config)
-        plan = planner(found, destination, Answers(server, max_sessions, _Terminal()))
+        plan = planner(found, destination, Answers(server, max_sessions, _Terminal(), online))
         if plan.changes:
             result = draft(plan, destination)
             if not dry_run:
@@ -110,6 +121,7 @@ def _report(plan: Plan, destination: Destination, *, dry_run: bool) -> dict[str,
         "written": plan.changes and not dry_run,
         "servers": [asdict(server) for server in plan.servers],
         "accounts": [_account_report(account) for account in plan.accounts],
+        "online": plan.online.value,
         "kept": plan.kept,
         "skipped": [asdict(skipped) for skipped in plan.skipped],
         "notes": plan.notes,
@@ -148,5 +160,5 @@ def _show(plan: Plan, destination: Destination, *, dry_run: bool) -> None:
         print_line(f"{verb} {counted(len(plan.passwords), 'password')} to {destination.secrets_path}")
     if plan.accounts and not dry_run:
         print_line(
-            'They are online = "manual": after `farm check` and `farm run`, `farm up LABEL` logs one in'
+            f'They are online = "{plan.online}": after `farm check` and `farm run`, {_ADVICE[plan.online]}'
         )

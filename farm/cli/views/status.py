@@ -31,11 +31,13 @@ _LASTING_FAILURES = ("wrong password", "banned", "booted")
 
 
 def render_status(status: Status) -> RenderableType:
-    """The summary, the accounts, the fellowships with their empty seats, and the allegiances."""
+    """The summary, the accounts, their holds, the fellowships with their empty seats, and the allegiances."""
     parts: list[RenderableType] = [summary(status), *_queue_notes(status)]
     if accounts := status["accounts"]:
         headings = ("Account", "State", "Character", "Level", "Fellowship", "Reason")
         parts += ["", table(headings, map(_account_row, accounts))]
+    if holds := _hold_rows(accounts):
+        parts += ["", table(("Hold", "Accounts", "Until"), holds)]
     if fellowships := status["fellowships"]:
         parts += ["", fellowship_table(fellowships)]
     if allegiances := status["allegiances"]:
@@ -212,9 +214,26 @@ def _allegiance_row(allegiance: Mapping[str, Any]) -> tuple[object, ...]:
 
 
 def _override(override: Mapping[str, Any]) -> str:
-    until = override["until"]
-    end = f"{datetime.fromisoformat(until).astimezone():%Y-%m-%d %H:%M:%S}" if until else "`fellowship auto`"
-    return f"override: {override['what']}, until {end}"
+    return f"override: {override['what']}, until {_local(override['until']) or '`fellowship auto`'}"
+
+
+def _hold_rows(accounts: Iterable[_Account]) -> list[tuple[str, str, str]]:
+    """A row for the accounts that are held alike. Overrides stand with their fellowships instead."""
+    alike: dict[tuple[str, str], list[str]] = {}
+    for account in accounts:
+        for hold in account.get("holds", ()):
+            if hold["kind"] != "override":
+                alike.setdefault((hold["kind"], hold_end(hold)), []).append(account["account"])
+    return [(kind, ", ".join(labels), end) for (kind, end), labels in alike.items()]
+
+
+def hold_end(hold: Mapping[str, Any]) -> str:
+    """When a hold ends: a local time, or else the command that it waits for."""
+    return _local(hold["until"]) or str(hold["ended_by"])
+
+
+def _local(moment: str | None) -> str | None:
+    return f"{datetime.fromisoformat(moment).astimezone():%Y-%m-%d %H:%M:%S}" if moment else None
 
 
 def seats_filled(fellowship: _Fellowship) -> str:

@@ -1,11 +1,11 @@
 """Manual changes to fellowships. The planner keeps to them until they end, and never undoes one silently."""
 
 from collections.abc import Container
-from datetime import UTC, datetime
 from enum import StrEnum
 
 from farm.model.events import OverrideChanged
 from farm.model.facts import Override
+from farm.model.status import iso_second
 from farm.planning.agenda import Agenda
 from farm.planning.fact_cache import FactCache
 from farm.planning.history_log import HistoryLog
@@ -29,10 +29,7 @@ def worded(override: Override) -> OverrideChanged:
     words = (
         (Topic.LEADER, override.value) if override.topic == Topic.LEADER else (override.value, override.who)
     )
-    until = None if override.until is None else datetime.fromtimestamp(override.until, UTC)
-    return OverrideChanged(
-        " ".join(filter(None, words)), until.isoformat(timespec="seconds") if until else None
-    )
+    return OverrideChanged(" ".join(filter(None, words)), iso_second(override.until))
 
 
 class Overrides:

@@ -48,7 +48,6 @@ def entry_for(account: FoundAccount) -> Entry:
         "password_env": account.password_env,
         "character": as_written(account.character),
         "tags": list(dict.fromkeys(_NOT_IN_TAGS.sub("-", tag.strip()) for tag in account.tags)),
-        "online": Online.MANUAL.value,
         "options": {option.title: on for option, on in account.options.items()},
         "on_login": [command.strip() for command in account.on_login if runs[command]],
     }
@@ -130,6 +129,8 @@ class Plan:
     """The labels of the accounts that the config has already."""
     skipped: list[Skipped] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    online: Online = Online.MANUAL
+    """That of the new accounts."""
 
     @property
     def changes(self) -> bool:
@@ -146,7 +147,9 @@ def plan_server(found: Found, destination: Destination, answers: Answers) -> Pla
 def plan_accounts(found: Found, destination: Destination, answers: Answers) -> Plan:
     """Add every new account, and the servers that those are on. Raises `RefusedError`."""
     _check_size(found)
-    merge = _Merge(destination, Plan(skipped=list(found.skipped), notes=list(found.notes)))
+    merge = _Merge(
+        destination, Plan(skipped=list(found.skipped), notes=list(found.notes), online=answers.online)
+    )
     usable = []
     for account in found.accounts:
         try:

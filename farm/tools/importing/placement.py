@@ -8,7 +8,7 @@ from itertools import count
 from typing import Protocol
 
 from farm.config.limits import NAME
-from farm.config.model import ServerConfig
+from farm.config.model import Online, ServerConfig
 from farm.config.problems import quoted, suggestion
 from farm.config.servers import is_loopback
 from farm.config.targets import EVERYONE, MAX_LABEL_LENGTH
@@ -32,6 +32,7 @@ class Answers:
     server: str | None
     max_sessions: int | None
     ask: Questions
+    online: Online = Online.MANUAL
 
 
 @dataclass(frozen=True)

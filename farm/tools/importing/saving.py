@@ -14,6 +14,7 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from farm.config.files import MAX_FILE_MEGABYTES, replacing
+from farm.config.model import Online
 from farm.tools.importing.destination import Destination, checked, text_at
 from farm.tools.importing.merge import NewAccount, Plan
 from farm.tools.importing.sources import RefusedError
@@ -32,11 +33,12 @@ class Draft:
 
 def draft(plan: Plan, destination: Destination) -> Draft:
     """Work out both files' new text. Raises `RefusedError` if `farm check` would refuse the result."""
+    shared, own = _online_keys(plan, destination)
     tables = [
-        *(_table("servers", server.name, asdict(server) | {"name": None}) for server in plan.servers),
-        *map(_account, plan.accounts),
+        *(_table(f"servers.{server.name}", asdict(server) | {"name": None}) for server in plan.servers),
+        *(_account(account, own) for account in plan.accounts),
     ]
-    config = _extended(_with_settings(plan, destination), tables)
+    config = _extended(_with_settings(plan, destination, shared), tables)
     secrets = destination.secrets_text
     if plan.passwords:
         secrets = _extended(secrets or _SECRETS_HEADING, [tomli_w.dumps(plan.passwords)])
@@ -51,23 +53,37 @@ def draft(plan: Plan, destination: Destination) -> Draft:
     return Draft(config, secrets)
 
 
-def _with_settings(plan: Plan, destination: Destination) -> str:
+def _online_keys(plan: Plan, destination: Destination) -> tuple[dict[str, str], dict[str, str]]:
+    """What `[defaults]` gains, and what each new account says. No account of the config may change."""
+    key = {"online": plan.online.value}
+    default = destination.file.defaults.get("online")
+    if not plan.accounts or str(default or Online.ALWAYS).lower() == plan.online:
+        return {}, {}
+    if default is None and all(
+        each.deciding("online").gives("online") for each in destination.layers.values()
+    ):
+        return key, {}
+    return {}, key
+
+
+def _with_settings(plan: Plan, destination: Destination, defaults: Mapping[str, str]) -> str:
     """The config with the keys that belong in tables which it may have already."""
-    settings = {}
+    settings: dict[str, dict[str, str]] = {"farm": {}, "defaults": dict(defaults)}
     needs_secrets = plan.passwords or any("password_env" not in each.entry.keys for each in plan.accounts)
     if needs_secrets and not destination.secrets_named:
-        settings["farm", "secrets"] = destination.secrets_path.name
+        settings["farm"]["secrets"] = destination.secrets_path.name
     # Accounts may leave out the only server, and would be left without one by a second.
     if plan.servers and any(
         not layers.deciding("server").gives("server") for layers in destination.layers.values()
     ):
-        settings["defaults", "server"] = next(iter(destination.servers))
+        settings["defaults"]["server"] = next(iter(destination.servers))
     text = destination.text
-    for (table, key), value in settings.items():
+    for table, keys in settings.items():
         if table in destination.file.model_fields_set:
-            text = _with_key(text, table, key, value, destination.path)
-        else:
-            text = _extended(text, [f"[{table}]\n{key} = {_value(value)}\n"])
+            for key, value in keys.items():
+                text = _with_key(text, table, key, value, destination.path)
+        elif keys:
+            text = _extended(text, [_table(table, keys)])
     return text
 
 
@@ -100,14 +116,14 @@ def _in_style_of(original: str, text: str) -> str:
     return text.replace("\r\n", "\n").replace("\n", "\r\n") if "\r\n" in original else text
 
 
-def _account(account: NewAccount) -> str:
-    table = _table("accounts", account.label, {"server": account.server, **account.entry.keys})
+def _account(account: NewAccount, online: Mapping[str, str]) -> str:
+    table = _table(f"accounts.{account.label}", {"server": account.server, **account.entry.keys, **online})
     return table + "".join(f"# Not run: {_one_line(command)}\n" for command in account.entry.comments)
 
 
-def _table(kind: str, name: str, keys: Mapping[str, object]) -> str:
+def _table(name: str, keys: Mapping[str, object]) -> str:
     lines = (f"{key} = {_value(value)}\n" for key, value in keys.items() if value is not None)
-    return f"[{kind}.{name}]\n{''.join(lines)}"
+    return f"[{name}]\n{''.join(lines)}"
 
 
 def _value(value: object) -> str:

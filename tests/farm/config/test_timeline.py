@@ -79,6 +79,14 @@ def test_only_sessions_that_are_wanted_at_once_count_against_the_cap(load):
         "servers.home": 'host = "127.0.0.1"\nmax_sessions = 4\nreserve = 1',
         "fellowships.red": fellowship(["h1", "h2", "pell"], "tue 20:00 22:00"),
     }
-    assert load(tables | {"fellowships.blue": fellowship(["h3", "h4"], "tue 22:00 23:00")}).warnings == ()
-    [warning] = load(tables | {"fellowships.blue": fellowship(["h3", "h4"], "tue 21:45 23:00")}).warnings
+    (warning,) = load(tables | {"fellowships.blue": fellowship(["h3", "h4"], "tue 22:00 23:00")}).warnings
+    assert "accounts.pell.online" in warning
+    _, warning = load(tables | {"fellowships.blue": fellowship(["h3", "h4"], "tue 21:45 23:00")}).warnings
     assert "max_sessions: 5 accounts are wanted online on Tuesday at 21:45" in warning
+
+
+def test_a_manual_account_draws_a_warning_only_in_a_scheduled_fellowship(load):
+    assert not load(FARM | {"fellowships.red": 'members = ["pell"]'}).warnings
+    (warning,) = load(FARM | {"fellowships.red": fellowship(["h1", "pell"], "tue 18:00 22:00")}).warnings
+    assert "accounts.pell.online" in warning
+    assert 'set online = "on-demand"' in warning

@@ -142,3 +142,29 @@ def test_sessions_left_over_from_a_crash_count_against_the_cap(rig):
     rig.crash()
     rig.start(hands(3), server="max_sessions = 3").run_until_ready(within=100)
     assert max(most) == 3
+
+
+def test_the_status_has_every_hold_and_its_end(rig):
+    rig.set_wall_clock("2026-03-06T12:00:00+00:00")
+    rig.start(hands(3, 1)).run_until_ready()
+    rig.must("up", target="h01")
+    rig.must("release", target="h01", duration=7200)
+    rig.must("down", target="h02")
+    rig.request("fellowship.disband", name="f1")
+    release, up, override = rig.account("h01")["holds"]
+    assert (release["kind"], release["until"][:16]) == ("release", "2026-03-06T14:00")
+    assert (up["kind"], up["until"], up["ended_by"]) == ("up", None, "`farm down` or `farm resume`")
+    assert (override["kind"], override["what"]) == ("override", "f1: disband")
+    rig.request("fellowship.auto", name="f1")
+    assert [[hold["kind"] for hold in rig.account(label)["holds"]] for label in ("h02", "h03")] == [
+        ["down"],
+        [],
+    ]
+
+
+def test_up_says_that_it_outlasts_a_window_only_where_there_is_one(rig):
+    rig.start(
+        '[accounts."h{1..2}"]\nonline = "on-demand"\n[fellowships.red]\n'
+        'members = ["h1"]\nschedule = [{ days = ["fri"], from = "20:00", until = "23:00" }]'
+    )
+    assert ["outlasts" in each["detail"] for each in rig.must("up", target="all")] == [True, False]

@@ -8,6 +8,7 @@ from farm.cli.main import app
 from farm.history.database import open_database
 from farm.history.writer import write_batch
 from farm.model.entry import Entry
+from farm.model.facts import Override, Remember, StoredHold, Switch
 
 CONFIG = """
 [servers.home]
@@ -81,3 +82,22 @@ def test_an_unknown_target_gets_a_suggestion(target, hint):
     result = why(target)
     assert (result.exit_code, result.stdout) == (2, "")
     assert f"did you mean {hint}" in result.stderr
+
+
+def test_the_holds_in_force_are_shown_without_a_farm(state_dir):
+    facts = [
+        StoredHold("hand1", "", "failed", "wrong password", "wrong_password", None),
+        StoredHold("hand2", "", "released", "released by request", "requested", 1e6),
+        Switch("hand1", up=True),
+        Override("pool", "state", "", "form", 4e9),
+    ]
+    engine = open_database(state_dir)
+    write_batch(engine, [], list(map(Remember, facts)))
+    engine.dispose()
+    assert why("hand1").stdout.splitlines()[1:3] == [
+        "  failure until `farm up`: wrong password",
+        "  up until `farm down` or `farm resume`: kept online by `farm up`",
+    ]
+    assert "release" not in why("hand2").stdout
+    (hold,) = json.loads(why("pool-2", "--json").stdout)[0]["holds"]
+    assert (hold["what"], hold["until"]) == ("pool: form", "2096-10-02T07:06:40+00:00")

@@ -263,3 +263,26 @@ def test_a_table_named_with_spaces_around_it_is_the_one_that_check_sees():
     CONFIG.write_text('[servers." home "]\nhost = "127.0.0.1"\n[accounts." orla "]\npassword = "x"\n')
     report = json.loads(import_csv("orla,x,", "--json").stdout)
     assert (report["kept"], report["accounts"]) == (["orla"], [])
+
+
+def test_online_is_written_once_and_a_later_import_changes_no_earlier_account():
+    Path("a.csv").write_text("login,password\norla,x\npell,y\n")
+    Path("b.csv").write_text("login,password\ntarn,x\n")
+    Path("c.csv").write_text("login,password\nwyn,x\n")
+    result = run("csv", "a.csv", "--server", "127.0.0.1:9000", "--online", "On-Demand")
+    assert "farm up" not in result.output
+    run("csv", "b.csv", "--online", "on-demand")
+    assert CONFIG.read_text("utf-8").count("online") == 1
+    run("csv", "c.csv")
+    assert [each.online for each in accounts().values()] == [*[Online.ON_DEMAND] * 3, Online.MANUAL]
+
+
+@pytest.mark.parametrize(("own", "expected"), [("", "always"), ('online = "on-demand"', "on-demand")])
+def test_an_account_that_is_there_keeps_its_online_and_its_server(own, expected):
+    CONFIG.write_text(f'{HOME}port = 9100\n[accounts.old]\npassword = "x"\n{own}\n')
+    Path("a.csv").write_text("login,password\norla,x\n")
+    run("csv", "a.csv", "--server", "127.0.0.1:9000")
+    assert [(each.server, each.online) for each in accounts().values()] == [
+        ("mine", expected),
+        ("home", "manual"),
+    ]

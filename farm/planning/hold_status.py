@@ -1,0 +1,38 @@
+"""Says what keeps an account or a fellowship from following the config, and when that ends."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from farm.model.facts import Override, StoredHold
+from farm.model.status import HoldStatus, Waiting, iso_second
+from farm.planning.account import Hold
+from farm.planning.fellowships.overrides import Topic, worded
+from farm.planning.logins.holds import LASTING_FAILURES
+
+
+def account_holds(*, switch: bool | None, hold: Hold | StoredHold | None) -> Iterator[HoldStatus]:
+    """An account's release or failure, and then its `up` or `down`, which lies beneath those."""
+    if hold and hold.state == Waiting.RELEASED:
+        yield HoldStatus("release", hold.reason, iso_second(hold.until), "`farm resume`")
+    elif hold:
+        lasts = hold.cause in LASTING_FAILURES
+        way_out = "`farm up`" if lasts else "`farm up`, a reload that changes the account, or a restart"
+        yield HoldStatus("failure", hold.reason, iso_second(hold.until), way_out)
+    if switch:
+        yield HoldStatus("up", "kept online by `farm up`", None, "`farm down` or `farm resume`")
+    elif switch is not None:
+        yield HoldStatus("down", "kept offline by `farm down`", None, "`farm up` or `farm resume`")
+
+
+def override_hold(override: Override) -> HoldStatus:
+    """An override, as one of the holds on its fellowship and on the accounts that it concerns."""
+    change = worded(override)
+    return HoldStatus(
+        "override", f"{override.fellowship}: {change.what}", change.until, "`farm fellowship auto`"
+    )
+
+
+def concerned(override: Override, members: Iterable[str]) -> Sequence[str]:
+    """The labels or names that an override is about."""
+    if override.topic == Topic.STATE:
+        return list(members)
+    return [override.value if override.topic == Topic.LEADER else override.who]
