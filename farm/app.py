@@ -41,7 +41,7 @@ from farm.control.presence import renew_presence
 from farm.control.runs import Run, record_end, record_start, renew_record
 from farm.control.status import read_status
 from farm.history.database import HistoryError, open_database
-from farm.history.recovery import closing_entries, last_event_id, latest_states, load_facts
+from farm.history.recovery import last_event_id, load_facts, recovery_entries
 from farm.loadtest.runner import ScenarioRunner
 from farm.loadtest.scenario import earlier_sessions_end, is_leftover
 from farm.metrics.collector import FarmCollector
@@ -49,7 +49,7 @@ from farm.metrics.live_state import LiveState
 from farm.metrics.server import MetricsServer
 from farm.model.facts import Fact, Forget, StoredHold
 from farm.model.status import LogStatus, Waiting
-from farm.planning.logins.ledger import SESSION_TIMEOUT
+from farm.planning.logins.ledger import BOOKED_AHEAD, SESSION_TIMEOUT
 from farm.planning.planner import Planner
 
 LOGOFF_DEADLINE = STOP_GRACE + STOP_TIMEOUT + 1
@@ -173,7 +173,7 @@ class Farm:
         if not self._idle:
             self._record_run(config, resources)
         facts = load_facts(engine)
-        closing = list(closing_entries(latest_states(engine), time.time()))
+        closing = recovery_entries(engine, time.time(), BOOKED_AHEAD)
         forgotten = {
             fact
             for fact in facts

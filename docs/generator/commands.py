@@ -28,6 +28,7 @@ _PAGES = {
     "top": "top.md",
     "events": "events.md",
     "history": "history.md#farm-history",
+    "report": "report.md",
     "why": "history.md#farm-why",
     "fellowship plan": "configuration.md#seeing-the-timetable",
     "sim": "practice-server.md",

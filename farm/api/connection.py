@@ -4,11 +4,12 @@ import logging
 import os
 import time
 from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Self, cast, overload
 
 from farm.api.bot import Bot, Bots
-from farm.api.errors import NotReadyError, NotRunningError, UsageError
+from farm.api.errors import FarmError, NotReadyError, NotRunningError, UsageError
 from farm.api.link import deadline_after, kind_of, order, public_errors
 from farm.api.results import Result
 from farm.api.socket_link import SocketLink, next_event
@@ -171,6 +172,23 @@ class Connection:
     def auto(self, fellowship: str) -> Result:
         """End the fellowship's overrides."""
         return self._steer("auto", name=fellowship)
+
+    def report(self, since: datetime | None = None, until: datetime | None = None) -> dict[str, Any]:
+        """Return the object that `farm report --json` prints. The default is the 24 hours up to `until`."""
+        # SQLAlchemy is slow to import, and most scripts have no use for it.
+        from farm.history.database import HistoryError, reading  # noqa: PLC0415
+        from farm.report.building import build_report, window_from  # noqa: PLC0415
+
+        first, last = (each.timestamp() if each else None for each in (since, until))
+        start, end = window_from(first, last, time.time())
+        if start > end:
+            raise UsageError("`since` must be in the past, and before `until`")
+        labels = [each["account"] for each in self.status()["accounts"]]
+        try:
+            with reading(self._state_dir) as engine:
+                return build_report(engine, start, end, running=True, accounts=labels).as_json()
+        except HistoryError as error:
+            raise FarmError(str(error)) from error
 
     def reload(self) -> Reloaded:
         """Have the farm read its config again: `added`, `changed`, `removed` and `warnings`.

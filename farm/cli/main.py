@@ -17,7 +17,8 @@ _HANDWRITTEN = {
     HelpTopic.RUN: {"run": "run", "wait": "status", "reload": "accounts", "stop": "accounts"}
     | {"service": "service"},
     HelpTopic.WATCH: {"status": "status", "top": "status"}
-    | dict.fromkeys(("events", "history", "why"), "events"),
+    | dict.fromkeys(("events", "history", "why"), "events")
+    | {"report": "report"},
     HelpTopic.ACCOUNTS: dict.fromkeys(("up", "down", "release", "resume"), "accounts")
     | {"characters": "characters", "options": "options"},
     HelpTopic.CHAT: {"cmd": "act"},

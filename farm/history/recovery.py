@@ -7,14 +7,14 @@ import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from sqlalchemy import Engine, func, select, text
+from sqlalchemy import Connection, Engine, func, select, text
 
 from farm.history.database import DAMAGED, UnusableError, explained
 from farm.history.queries import StoredEvent, distinct_values
 from farm.history.tables import FACT_TABLES, events
 from farm.model.entry import Entry
-from farm.model.events import FellowshipChanged, FellowshipStateChanged, StateChanged
-from farm.model.facts import BehaviourStore, Fact, StoredHold
+from farm.model.events import FellowshipChanged, FellowshipStateChanged, LastSignOfLife, StateChanged
+from farm.model.facts import BehaviourStore, Fact, OpenSession, StoredHold
 from farm.model.phase import Phase
 from farm.model.status import FellowshipPhase, Waiting
 
@@ -83,6 +83,25 @@ def latest_states(engine: Engine) -> list[StoredEvent]:
             rows = connection.execute(select(events).where(events.c.id.in_(ids)))
             latest += (StoredEvent(*row) for row in rows)
     return latest
+
+
+def last_sign_of_life(connection: Connection, booked_ahead: float) -> float:
+    """The latest time at which the last farm is known to have run.
+
+    A quiet farm logs nothing for hours, but it renews its open sessions, `booked_ahead` seconds ahead.
+    """
+    logged = connection.scalar(select(events.c.time).order_by(events.c.id.desc()).limit(1))
+    booked = connection.scalar(select(func.max(FACT_TABLES[OpenSession].c.ours_until)))
+    return max(logged or 0.0, (booked or 0.0) - booked_ahead)
+
+
+def recovery_entries(engine: Engine, time: float, booked_ahead: float) -> list[Entry]:
+    """What a new run logs first: when a killed run ended, and the closing entries. Raises `HistoryError`."""
+    if not (closing := list(closing_entries(latest_states(engine), time))):
+        return []
+    with explained(Path(str(engine.url.database))), engine.connect() as connection:
+        ended_at = min(time, last_sign_of_life(connection, booked_ahead))
+    return [Entry(time=ended_at, kind=LastSignOfLife.kind), *closing]
 
 
 def closing_entries(latest: Iterable[StoredEvent | Entry], time: float) -> Iterator[Entry]:

@@ -288,6 +288,39 @@ class TellsLeftOut(Event):
         return f"{counted(self.count, 'more tell')} from {self.sender or 'many senders'}, not stored"
 
 
+@event("tell_sent", stored=True)
+class TellSent(Event):
+    """A character has sent a tell, and the server has confirmed it. A password in it is hidden."""
+
+    recipient: str
+    text: str
+
+    def summary(self) -> str:
+        return f"tells {self.recipient}: {self.text}"
+
+
+@event("sent_tells_left_out", stored=True)
+class SentTellsLeftOut(Event):
+    """Characters have sent tells faster than history stores them."""
+
+    recipient: str | None
+    """None if it was many recipients together that passed a limit."""
+    count: int
+
+    def summary(self) -> str:
+        return f"{counted(self.count, 'more tell')} to {self.recipient or 'many recipients'}, not stored"
+
+
+@event("xp_earned", stored=True)
+class XpEarned(Event):
+    """A character has earned XP. It is added up, and logged every 5 minutes at most, and on leaving."""
+
+    amount: int
+
+    def summary(self) -> str:
+        return f"earned {self.amount:,} XP"
+
+
 @event("level", stored=True, hook="on_level")
 class Level(Event):
     """A character's level has changed while it played."""
@@ -320,6 +353,14 @@ class BehaviourProblem(Event):
 
     def summary(self) -> str:
         return f"{self.behaviour}: {self.problem}: {self.detail}"
+
+
+@event("last_sign_of_life", stored=True)
+class LastSignOfLife(Event):
+    """A farm that was killed is known to have run until this time. The next start logs it."""
+
+    def summary(self) -> str:
+        return "the farm was killed or it crashed, within 20 s of this"
 
 
 @event("chat", hook="on_chat")

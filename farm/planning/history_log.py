@@ -18,6 +18,7 @@ from farm.model.events import (
     RosterChanged,
     SelectorAssigned,
     StateChanged,
+    XpEarned,
     data_of,
 )
 from farm.model.facts import KnownCharacter
@@ -30,6 +31,9 @@ from farm.runtime.login.lifecycle import PhaseChanged
 from farm.runtime.login.selection import RosterSeen
 from farm.runtime.signals import Stamped
 from farm.runtime.social.fellowship import Fellowship
+from farm.runtime.world.character import XpGained
+
+XP_INTERVAL = 300.0
 
 _FLAGS = ("share_xp", "even_split", "open", "locked")
 
@@ -103,6 +107,9 @@ class HistoryLog:
         self._states: dict[str, tuple[AccountState, str | None]] = {}
         self._fellowships = FellowshipLog()
         self._progresses: dict[str, tuple[FellowshipPhase, set[str | None]]] = {}
+        self._unlogged_xp: dict[str, tuple[Stamped, int]] = {}
+        """For each account, its latest gain, and the sum of those that wait."""
+        self._xp_due_at: dict[str, float] = {}
 
     @property
     def has_entries(self) -> bool:
@@ -124,6 +131,19 @@ class HistoryLog:
                 log(self._state_change(bot, phase, reason))
             case RosterSeen(characters):
                 log(self._roster_change(bot, characters))
+            case XpGained(amount):
+                _, waiting = self._unlogged_xp.get(bot.label, (None, 0))
+                self._unlogged_xp[bot.label] = stamped, waiting + amount
+                if time >= self._xp_due_at.get(bot.label, time):
+                    self._log_xp(bot, time)
+        if isinstance(stamped.event, PhaseChanged) and stamped.event.phase not in PLAYING:
+            self._log_xp(bot, time)
+
+    def _log_xp(self, bot: PlannedAccount, time: float) -> None:
+        if waiting := self._unlogged_xp.pop(bot.label, None):
+            latest, amount = waiting
+            self._xp_due_at[bot.label] = time + XP_INTERVAL
+            self._log(bot, time, XpEarned(amount), generation=latest.generation, character=latest.character)
 
     def fellowship(self, name: str, happened: Event, time: float) -> None:
         """Log something about a fellowship as a whole."""
@@ -138,6 +158,8 @@ class HistoryLog:
     ) -> None:
         """Log what a pass has found. `suspects` has, for each name that it covered, all who may be in it."""
         for bot in bots:
+            if bot.phase is Phase.OFFLINE or time >= self._xp_due_at.get(bot.label, time):
+                self._log_xp(bot, time)
             reason = bot.reason.text if bot.reason else None
             self._log(bot, time, self._state_change(bot, bot.state, reason))
             known = self._facts.get(KnownCharacter, bot.label, bot.guid)

@@ -8,16 +8,20 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import tzinfo
 from pathlib import Path
 from typing import Annotated, Any, cast
+from zoneinfo import ZoneInfo
 
 import typer
 from sqlalchemy import Engine
 
-from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, JsonFlag, flag, refuse, refusing, seconds_in
+from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, JsonFlag, flag, refuse, refusing
 from farm.cli.output import print_error, print_json, print_line, printable
 from farm.cli.views.status import Status, hold_end
-from farm.config.load import load_directory
+from farm.config.load import directory_of, load_without_passwords
+from farm.config.model import Config
+from farm.config.moments import parse_moment
 from farm.config.problems import ConfigError, quoted, suggestion
 from farm.config.targets import Directory, TargetError
 from farm.control.client import Client, NoFarmError
@@ -49,6 +53,8 @@ _TIME_WIDTH = len("2027-01-12 20:00:00")
 _KIND_WIDTH = max(map(len, KINDS))
 
 _AccountFlag = Annotated[list[str] | None, flag("TARGET", "Only these accounts: a label, a glob, tag:NAME.")]
+SinceFlag = Annotated[str | None, flag("T", "From this time: 8h, yesterday, 20:00, 2026-12-25 or ISO 8601.")]
+UntilFlag = Annotated[str | None, flag("T", "Up to this time.")]
 
 app = typer.Typer()
 
@@ -97,8 +103,8 @@ def history(
         list[str] | None, flag("NAME", "Only this fellowship, or this pool's parts.")
     ] = None,
     kind: Annotated[list[str] | None, flag("K", f"Only these kinds: {', '.join(stored_kinds())}.")] = None,
-    since: Annotated[str | None, flag("D", "Only the last D, such as 90s or 7d.")] = None,
-    until: Annotated[str | None, flag("D", "Only up to D ago.")] = None,
+    since: SinceFlag = None,
+    until: UntilFlag = None,
     last: Annotated[int | None, flag("N", "Only the last N that match.", min=1, max=10**9)] = None,
     as_json: JsonFlag = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV, for spreadsheets.")] = False,
@@ -106,11 +112,8 @@ def history(
     """Print what happened, oldest first. Needs no running farm."""
     if as_json and as_csv:
         refuse("give --json or --csv, not both")
-    now = time.time()
-    start = None if since is None else now - seconds_in(since, "--since")
-    end = None if until is None else now - seconds_in(until, "--until")
-    if start is not None and end is not None and start > end:
-        refuse("--since must be longer ago than --until, as in --since 8h --until 2h")
+    zone = zone_of(config_if_sound(config)) if since or until else None
+    start, end = window_of(since, until, time.time(), zone)
     wanted = Filter(kinds=_kinds_in(kind or (), stored_kinds()), since=start, until=end)
     try:
         with reading(find_state_dir(config, print_error)) as engine:
@@ -132,6 +135,34 @@ def history(
         print_error(str(error))
     except HistoryError as error:
         refuse(str(error))
+
+
+def window_of(
+    since: str | None, until: str | None, now: float, zone: tzinfo | None
+) -> tuple[float | None, float | None]:
+    """Read `--since` and `--until` as Unix times."""
+    with refusing(ValueError, place="--until"):
+        end = None if until is None else parse_moment(until, now, zone)
+    with refusing(ValueError, place="--since"):
+        start = None if since is None else parse_moment(since, now, zone, before=end and min(end, now))
+    if start is not None and end is not None and start > end:
+        refuse("--since must be longer ago than --until, as in --since 8h --until 2h")
+    return start, end
+
+
+def zone_of(config: Config | None) -> tzinfo | None:
+    """Return the farm's time zone. None stands for this machine's."""
+    return ZoneInfo(config.timezone) if config and config.timezone else None
+
+
+def config_if_sound(config: Path) -> Config | None:
+    """Load the config without its passwords, or warn that it is broken."""
+    try:
+        return load_without_passwords(config)
+    except ConfigError as error:
+        if not last_used(config):  # or else finding the state folder has warned already
+            print_error(warning_of(error))
+        return None
 
 
 def _kinds_in(written: Iterable[str], known: Sequence[str]) -> list[str]:
@@ -162,11 +193,8 @@ def _subjects(
 
 def _directory(config: Path) -> Directory:
     """Return the config's tags and members or, while it is broken, those of the running farm."""
-    try:
-        return load_directory(config)
-    except ConfigError as error:
-        if not last_used(config):  # or else finding the state folder has warned already
-            print_error(warning_of(error))
+    if declared := config_if_sound(config):
+        return directory_of(declared)
     with suppress(NoFarmError, RequestError), Client(find_state_dir(config, lambda _: None)) as client:
         status = client.request("status", timeout=STATUS_TIMEOUT)
         accounts = status["accounts"]

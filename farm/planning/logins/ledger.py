@@ -21,6 +21,8 @@ SPACING = 3.0
 SESSION_TIMEOUT = 65.0
 HALF_OPEN_TIMEOUT = 18.0
 HEARTBEAT = 20.0
+BOOKED_AHEAD = HEARTBEAT + SESSION_TIMEOUT
+"""How far ahead of the last heartbeat the stored record of a connected login ends."""
 # A stall is noticed this long after it began, and then concerns records that seemed to have ended.
 _HINDSIGHT = 25.0
 # No farm was there to see whether the server ran. A stall is not thought to last longer than this.
@@ -218,7 +220,7 @@ def _restored(stored: OpenSession, config: Config, agenda: Agenda) -> Login:
     if not name and (account := config.accounts.get(stored.account)):
         name, (host, port) = account.login.lower(), config.servers[account.server].address
     # The wall clock may have been set back since.
-    latest = agenda.now + HEARTBEAT + SESSION_TIMEOUT
+    latest = agenda.now + BOOKED_AHEAD
     held_until = min(stored.held_until - agenda.unix_offset, latest)
     may_be_stalled = stored.lingers > SPACING and held_until > agenda.now - _LONGEST_UNSEEN_STALL
     return Login(

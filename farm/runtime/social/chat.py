@@ -10,7 +10,7 @@ from math import inf
 from typing import get_args
 
 from farm.model.commands.chat import CHANNELS, Channel, RunOnLogin, Say, SendTell, ServerCommand
-from farm.model.events import ServerText
+from farm.model.events import ServerText, TellSent
 from farm.model.names import same_name
 from farm.model.passwords import HIDDEN, PASSWORD_COMMAND, password_arguments, without_password
 from farm.model.phase import PLAYING
@@ -210,7 +210,20 @@ class Chat(Owner[ChatState]):
         check_speech(command.text)
         if same_name(command.name, self.context.name or ""):
             raise RefusedError("that is the character's own name")
-        self._queue(wire.TellByName(text=command.text, name=command.name), partial(_judge_tell, command))
+        self._queue(wire.TellByName(text=command.text, name=command.name), partial(self._judge_tell, command))
+
+    def _judge_tell(self, tell: SendTell, reply: Reply, replies: Replies) -> None:
+        ending = f', "{tell.text}"'
+        confirmed = [text for text in replies.texts if text.startswith("You tell ") and text.endswith(ending)]
+        if blocked := replies.with_code(_BLOCKED):
+            reply.fail(blocked)
+        elif confirmed:
+            name = confirmed[0].removeprefix("You tell ").removesuffix(ending)
+            away = replies.with_code(_AWAY)
+            self.context.publish(TellSent(name, tell.text))
+            reply.done(f"told {name}; {away}" if away else f"told {name}", name=name)
+        else:
+            reply.fail(replies.explanation)
 
     @handles(ServerCommand)
     def _command(self, command: ServerCommand) -> None:
@@ -307,16 +320,3 @@ class Chat(Owner[ChatState]):
 def _unheard(reply: Reply, replies: Replies) -> None:
     """Fail a line that was not echoed. One that was has had its outcome already."""
     reply.fail(replies.explanation)
-
-
-def _judge_tell(tell: SendTell, reply: Reply, replies: Replies) -> None:
-    ending = f', "{tell.text}"'
-    confirmed = [text for text in replies.texts if text.startswith("You tell ") and text.endswith(ending)]
-    if blocked := replies.with_code(_BLOCKED):
-        reply.fail(blocked)
-    elif confirmed:
-        name = confirmed[0].removeprefix("You tell ").removesuffix(ending)
-        away = replies.with_code(_AWAY)
-        reply.done(f"told {name}; {away}" if away else f"told {name}", name=name)
-    else:
-        reply.fail(replies.explanation)

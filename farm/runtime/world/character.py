@@ -1,7 +1,10 @@
 """Follows the own character's level and XP, and when it entered the world."""
 
+from typing import Self
+
 from farm.model.events import Level
 from farm.runtime.owner import Owner, State, handles
+from farm.runtime.signals import Note
 from farm.wire.player import Int64Property, IntProperty, PlayerDescription
 from farm.wire.properties import PrivateInt, PrivateInt64, PublicInt
 
@@ -12,6 +15,19 @@ class CharacterState(State):
     level: int | None = None
     entered_at: float | None = None
     total_xp: int = 0
+
+
+class XpGained(Note):
+    """The character's total XP has risen by so much."""
+
+    amount: int
+
+    @property
+    def subject(self) -> type:
+        return XpGained
+
+    def replacing(self, older: Self) -> Self:
+        return type(self)(older.amount + self.amount)
 
 
 class OwnCharacter(Owner[CharacterState]):
@@ -29,8 +45,9 @@ class OwnCharacter(Owner[CharacterState]):
     @handles(PrivateInt64)
     def _int64_changed(self, update: PrivateInt64) -> None:
         if update.key == Int64Property.TOTAL_XP:
-            if self.state.entered_at is not None:
-                self.context.counters.xp_earned += max(0, update.value - self.state.total_xp)
+            if self.state.entered_at is not None and (gain := update.value - self.state.total_xp) > 0:
+                self.context.counters.xp_earned += gain
+                self.context.publish(XpGained(gain))
             self.update(total_xp=update.value)
 
     @handles(PrivateInt, PublicInt)

@@ -134,7 +134,7 @@ def test_history_can_be_read_in_the_middle_of_a_write(log, state_dir):
     [
         (["--kind", "option_flsh"], 'unknown kind "option_flsh"; did you mean "option_flush"?'),
         (["--kind", "zzz"], "the kinds are state_changed, "),
-        (["--since", "yesterday"], '--since: "yesterday" is not a duration'),
+        (["--since", "teatime"], '--since: "teatime" is not a time'),
         (["--account", "orl"], '--account: "orl" matches no account'),
         (["--fellowship", "red"], '--fellowship: "red" matches no fellowship'),
         (["--since", "1h", "--until", "2h"], "--since must be longer ago"),

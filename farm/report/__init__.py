@@ -1,0 +1,1 @@
+"""What each character and fellowship did in a stretch of time, worked out from history."""
