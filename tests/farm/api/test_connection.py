@@ -1,3 +1,4 @@
+from datetime import UTC, datetime
 from types import NoneType
 from typing import Literal, get_args, get_origin, get_type_hints, is_typeddict
 
@@ -44,6 +45,13 @@ def running(tmp_path_factory):
 @pytest.fixture
 def farm(running):
     return running[0]
+
+
+def test_a_report_has_a_row_for_each_account(farm):
+    eventually(lambda: farm.report()["characters"][0]["online_seconds"] > 0)
+    assert [row["account"] for row in farm.report()["characters"]] == list(ACCOUNTS)
+    with pytest.raises(UsageError, match="must be in the past"):
+        farm.report(since=datetime(2999, 1, 1, tzinfo=UTC))
 
 
 def test_a_group_gives_one_result_for_each_account(farm):
