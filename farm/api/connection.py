@@ -87,7 +87,7 @@ class Connection:
             time.sleep(POLL_INTERVAL)
 
     def bot(self, label: str) -> Bot:
-        """Return one account. Raises `UsageError` if there is no such label."""
+        """Return one account, by its label or a character's name. Raises `UsageError` if there is none."""
         first, *others = Bots(self._link, label).snapshots()
         if others:
             raise UsageError(f"{label!r} picks several accounts; `bots` gives a group")

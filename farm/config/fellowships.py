@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from farm.config.accounts import Layers
 from farm.config.limits import WINDOWS, Tally
@@ -10,7 +11,7 @@ from farm.config.problems import Findings, Place, dotted, listed, quoted
 from farm.config.schedule import EXAMPLE, Schedule, WindowError, parse_window
 from farm.config.schema import FarmTable, FellowshipTable
 from farm.config.tables import Section, read_section, settings_from
-from farm.config.targets import Directory, Tallies
+from farm.config.targets import Directory, Part, Tallies, TargetError, labels_in, remaining
 from farm.config.timeline import check_clashes
 from farm.config.values import MAX_NAME_LENGTH, composed, game_name
 
@@ -22,6 +23,7 @@ _PART_OF_POOL = re.compile(r"(?P<pool>.*)-[1-9][0-9]*")
 def read_fellowships(
     tables: Mapping[str, object],
     accounts: Mapping[str, AccountConfig],
+    directory: Directory,
     farm: Section[FarmTable],
     findings: Findings,
 ) -> dict[str, FellowshipConfig]:
@@ -29,7 +31,7 @@ def read_fellowships(
     fellowships = {}
     ranked = []
     above: dict[str, list[str]] = {}
-    directory = Directory({label: account.tags for label, account in accounts.items()}, above, Tallies())
+    directory = replace(directory, fellowships=above, tallies=Tallies())
     windows = Tally(WINDOWS)
     for heading, written in tables.items():
         section = read_section(FellowshipTable, written, findings.at("fellowships", heading))
@@ -200,19 +202,25 @@ def _check_names(headings: Iterable[str], fellowships: Iterable[FellowshipConfig
 
 def pick(targets: Iterable[str], key: Place, directory: Directory) -> list[Member]:
     """Whom the good targets pick, in order and with repeats. The bad ones are reported."""
-    members = []
+    parts, known_before = [], key.findings.errors
     for target in targets:
         try:
             with key.within_limits():
-                members += _members(target, directory)
+                parts += _parts(target, directory)
         except ValueError as error:
             key.error(str(error) if ";" in str(error) else f"{error}; correct it, or take it out")
-    return members
+    try:
+        return [Member(label, part.character) for part in remaining(parts) for label in part.labels]
+    except TargetError as error:
+        if key.findings.errors == known_before:
+            key.error(str(error))
+        return []
 
 
 def pick_one(target: str, key: Place, directory: Directory) -> Member | None:
     """The one member that `target` must pick, or None once it has been reported."""
-    members = pick([target], key, directory)
+    # Two parts can pick one account.
+    members = list({each.label: each for each in pick([target], key, directory)}.values())
     if len(members) > 1:
         key.error(f"must be one account, but matches {len(members)}; give a label")
     return members[0] if len(members) == 1 else None
@@ -226,16 +234,19 @@ def check_one_server(members: Iterable[Member], accounts: Mapping[str, AccountCo
         key.error(f"members must be on one server, but {examples}; make a table for each server")
 
 
-def _members(written: str, directory: Directory) -> list[Member]:
+def _parts(written: str, directory: Directory) -> list[Part]:
     target, slash, character = written.partition("/")
-    labels = directory.resolve(target)
+    parts = directory.parts(target)
     if not slash:
-        return [Member(label) for label in labels]
+        return parts
+    if parts[-1].left_out:
+        raise ValueError(f"{quoted(written)}: `!` takes out a whole account; leave the character off")
+    labels = labels_in(parts)
     if len(labels) > 1 or "," in character:
         raise ValueError(
             f"{quoted(written)}: a character belongs to one account; list each as label/Character"
         )
     try:
-        return [Member(labels[0], game_name(character.strip()))]
+        return [Part(labels, game_name(character.strip()))]
     except ValueError as error:
         raise ValueError(f"the character of {quoted(written)}: {error}") from None

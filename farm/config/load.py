@@ -1,7 +1,7 @@
 """Reads a file into a `Config`. Every check runs, whatever the others found, so one run reports it all."""
 
 import os.path
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,7 +10,8 @@ from farm.config.accounts import Layers, merge_accounts, read_layers
 from farm.config.allegiances import read_allegiances
 from farm.config.fellowships import read_fellowships, warn_of_manual_members, warn_of_overruled_options
 from farm.config.files import beside, read_config, state_dir_from
-from farm.config.model import Config, FarmSettings
+from farm.config.model import AccountConfig, Config, FarmSettings, Member
+from farm.config.names import UNKNOWN_NAME, characters_of, seats_in
 from farm.config.passwords import Passwords
 from farm.config.problems import Findings, Problem
 from farm.config.schema import FarmTable, FileTable
@@ -87,10 +88,24 @@ def load_directory(path: Path) -> Directory:
 
 def directory_of(config: Config) -> Directory:
     """What targets can pick from in a loaded config."""
+    members = {name: [each.label for each in group.members] for name, group in config.fellowships.items()}
+    return replace(_directory(config.accounts, lambda: _seats(config)), fellowships=members)
+
+
+def _directory(accounts: Mapping[str, AccountConfig], seats: Callable[[], Iterable[Member]]) -> Directory:
     return Directory(
-        {label: account.tags for label, account in config.accounts.items()},
-        {name: [member.label for member in each.members] for name, each in config.fellowships.items()},
+        {label: account.tags for label, account in accounts.items()},
+        characters=lambda: characters_of(accounts, seats()),
+        servers={label: account.server for label, account in accounts.items()},
     )
+
+
+def _seats(config: Config) -> Iterator[Member]:
+    for fellowship in config.fellowships.values():
+        yield from fellowship.members
+    for allegiance in config.allegiances.values():
+        yield allegiance.monarch
+        yield from (vassal for vassal, _ in allegiance.oaths)
 
 
 @dataclass(frozen=True)
@@ -119,7 +134,9 @@ def read_declared(
     servers = read_servers(tables["servers"], findings)
     declared = read_layers(file.values.defaults, tables["accounts"], findings)
     accounts = merge_accounts(declared, servers)
-    fellowships = read_fellowships(tables["fellowships"], accounts, farm, findings)
+    groups = [tables["fellowships"], tables["allegiances"]]
+    directory = replace(_directory(accounts, lambda: seats_in(groups)), unknown_name=UNKNOWN_NAME)
+    fellowships = read_fellowships(tables["fellowships"], accounts, directory, farm, findings)
     warn_of_overruled_options(fellowships.values(), accounts, declared)
     warn_of_manual_members(fellowships.values(), accounts, declared)
 
@@ -134,7 +151,7 @@ def read_declared(
         fellowships=fellowships,
         **settings_from(FarmSettings, lambda _: farm.values),
     )
-    directory = replace(directory_of(config), tallies=Tallies())
+    directory = replace(directory, fellowships=directory_of(config).fellowships, tallies=Tallies())
     allegiances = read_allegiances(tables["allegiances"], accounts, directory, findings)
     warn_of_crowding(config, findings)
     return Declared(replace(config, allegiances=allegiances), file.values, farm, declared)

@@ -228,6 +228,11 @@ class AccountConfig(AccountSettings):
     password: str = field(repr=False)
     options: Mapping[Option, bool] = field(default_factory=dict)
 
+    @property
+    def own_character(self) -> str | None:
+        """The name in `character`, or else in `create`."""
+        return self.character_name(Member(self.label)) or (self.create.name if self.create else None)
+
     def character_name(self, seat: Member) -> str | None:
         """The character that this account plays in `seat`, if the config gives it by name."""
         return seat.character or (str(self.character.value) if self.character.kind == "name" else None)

@@ -4,10 +4,11 @@ import fnmatch
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, groupby, islice
+from typing import NamedTuple
 
 from farm.config.limits import (
     ACCOUNTS,
@@ -19,7 +20,8 @@ from farm.config.limits import (
     LimitError,
     Tally,
 )
-from farm.config.problems import quoted, suggestion
+from farm.config.problems import listed, quoted, suggestion
+from farm.model.names import name_key
 
 MAX_ACCOUNTS = ACCOUNTS.most
 MAX_LABEL_LENGTH = 50
@@ -70,12 +72,48 @@ _MOST_SUGGESTIONS = 10
 
 _GLOB = re.compile(r"[*?\[]")
 _WILDCARD = re.compile(r"[*?]|\[.*")
-_PATTERN = re.compile(r"[*?\[:]|\.\.")
+_PATTERN = re.compile(r"[*?\[:]|\.\.|^!")
 _DIGITS = re.compile(r"([0-9]+)")
 
 
 class TargetError(ValueError):
     """A target that is malformed or matches nobody."""
+
+
+class Character(NamedTuple):
+    """A character that the config names, or that the farm has seen."""
+
+    label: str
+    name: str
+
+
+class Part(NamedTuple):
+    """What one of a target's comma-separated parts means."""
+
+    labels: Sequence[str]
+    character: str | None = None
+    """Set if the account was picked by this name."""
+    left_out: bool = False
+
+
+def remaining(parts: Sequence[Part]) -> list[Part]:
+    """The parts that add accounts, less those that a later `!X` takes out. Raises `TargetError`."""
+    if parts and parts[0].left_out:
+        raise TargetError("`!` takes accounts out of those before it, and there are none; begin with all")
+    kept, gone = [], set[str]()
+    for part in reversed(parts):
+        if part.left_out:
+            gone.update(part.labels)
+        elif labels := [label for label in part.labels if label not in gone]:
+            kept.append(part._replace(labels=labels))
+    if parts and not kept:
+        raise TargetError("`!` takes out every account that was picked; leave one in")
+    return kept[::-1]
+
+
+def labels_in(parts: Sequence[Part]) -> list[str]:
+    """The labels that remain, each once. Raises `TargetError`."""
+    return list(dict.fromkeys(label for part in remaining(parts) for label in part.labels))
 
 
 class Tallies:
@@ -96,6 +134,12 @@ class Directory:
     """Every fellowship's name, with the labels of its members."""
     tallies: Tallies | None = None
     """With these, `resolve` can also raise `LimitError`."""
+    characters: Callable[[], Iterable[Character]] = tuple
+    """Called only once a part matches no label."""
+    servers: Mapping[str, str] = field(default_factory=dict)
+    """The server of each account in the config."""
+    unknown_name: str = ""
+    """The end of the message for what looks like a character's name, and is near to none."""
     _ways_out: dict[str, str] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def resolve(self, target: str) -> list[str]:
@@ -103,20 +147,32 @@ class Directory:
 
         Case does not matter. Of several parts joined by commas, each must match somebody.
         """
-        parts = dict.fromkeys(part.strip() for part in target.split(","))
+        return labels_in(self.parts(target))
+
+    def parts(self, target: str) -> list[Part]:
+        """What each part of `target` means, for `remaining`. Raises `TargetError`."""
+        runs = groupby(map(str.strip, target.split(",")), key=lambda part: part.startswith("!"))
+        parts = [part for _, run in runs for part in dict.fromkeys(run)]
         if sum(bool(_PATTERN.search(part)) for part in parts) > MAX_PATTERNS:
             raise TargetError(f"a target holds at most {MAX_PATTERNS} globs, ranges, tags and fellowships")
-        return list(dict.fromkeys(label for part in parts for label in self._pick(part)))
+        return [
+            self._pick(part[1:].strip())._replace(left_out=True) if part.startswith("!") else self._pick(part)
+            for part in parts
+        ]
 
-    def resolve_quickly(self, target: str) -> list[str]:
-        """As `resolve`, but also refuse a target whose work would hold up a running farm."""
+    def knowing(self, seen: Callable[[], Iterable[Character]]) -> "Directory":
+        """Make a copy that also has the characters that the farm has seen."""
+        return replace(self, characters=lambda: chain(seen(), self.characters()))
+
+    def parts_quickly(self, target: str) -> list[Part]:
+        """As `parts`, but also refuse a target whose work would hold up a running farm."""
         try:
             ORDER_WILDCARDS.check(len(_GLOB.findall(target)))
-            return replace(self, tallies=Tallies(ORDER_PICKS)).resolve(target)
+            return replace(self, tallies=Tallies(ORDER_PICKS)).parts(target)
         except LimitError as error:
             raise TargetError(f"the target {error}") from None
 
-    def _pick(self, part: str) -> Sequence[str]:
+    def _pick(self, part: str) -> Part:
         if not part:
             raise TargetError(
                 "a target is empty; give a label, a glob, a range, tag:NAME, fellowship:NAME or all"
@@ -125,11 +181,35 @@ class Directory:
             raise TargetError(
                 f"{quoted(part)}: a glob or name is at most {MAX_PATTERN_LENGTH} characters long"
             )
-        if labels := self._matches(unicodedata.normalize("NFC", part).casefold()):
-            return labels
+        folded = unicodedata.normalize("NFC", part).casefold()
+        if labels := self._matches(folded):
+            return Part(labels)
+        if bearers := self._named.get(name_key(folded)):
+            return self._only_bearer(part, bearers)
         if part not in self._ways_out and len(self._ways_out) < _MOST_SUGGESTIONS:
             self._ways_out[part] = suggestion(_without_accents(part), self._spellings())
-        raise TargetError(f"{quoted(part)} matches no account{self._ways_out.get(part, '')}")
+        like_a_name = (" " in part or part[0].isupper()) and not _PATTERN.search(part)
+        way_out = self._ways_out.get(part) or (self.unknown_name if like_a_name else "")
+        raise TargetError(f"{quoted(part)} matches no account{way_out}")
+
+    def _only_bearer(self, part: str, bearers: Mapping[str, str]) -> Part:
+        # History also knows a character under the label that its account had before.
+        labels = [label for label in self._counted(list(bearers)) if label in self.servers] or list(bearers)
+        if len(labels) > 1:
+            homes = [f"{each} on {self.servers[each]}" if each in self.servers else each for each in labels]
+            raise TargetError(
+                f"{quoted(part)} is a character of several accounts: {listed(homes)}; give a label"
+            )
+        return Part(labels, bearers[labels[0]])
+
+    @cached_property
+    def _named(self) -> Mapping[str, Mapping[str, str]]:
+        """For each name, the accounts that have it, with its spelling."""
+        bearers = defaultdict[str, dict[str, str]](dict)
+        for label, name in self.characters():
+            if label in self.tags:
+                bearers[name_key(name)].setdefault(label, name)
+        return bearers
 
     def _matches(self, part: str) -> Sequence[str]:
         match [word.strip() for word in part.split(":", 1)]:
@@ -164,7 +244,9 @@ class Directory:
 
     def _spellings(self) -> list[str]:
         tags = sorted(islice(dict.fromkeys(chain.from_iterable(self.tags.values())), MAX_ACCOUNTS))
-        return [*self.tags, *(f"tag:{tag}" for tag in tags), *(f"fellowship:{n}" for n in self.fellowships)]
+        names = islice((name for bearers in self._named.values() for name in bearers.values()), MAX_ACCOUNTS)
+        groups = *(f"tag:{tag}" for tag in tags), *(f"fellowship:{name}" for name in self.fellowships)
+        return [*names, *self.tags, *groups]
 
 
 def _without_accents(word: str) -> str:

@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 from sqlalchemy import Column, ColumnElement, Connection, Engine, Select, func, select
 
 from farm.config.problems import quoted, suggestion
-from farm.config.targets import Directory, TargetError
-from farm.history.tables import events
+from farm.config.targets import Character, Directory, TargetError
+from farm.history.tables import FACT_TABLES, events
 from farm.model.events import Event, event_from
+from farm.model.facts import KnownCharacter
 
 PAGE_SIZE = 1000
 _FIRST_PAGE_BACKWARDS = 100
@@ -92,6 +93,13 @@ def recorded_fellowships(engine: Engine) -> list[str]:
     return _distinct(engine, events.c.fellowship)
 
 
+def recorded_characters(engine: Engine) -> list[Character]:
+    """The characters of every roster, as it was last seen."""
+    known = FACT_TABLES[KnownCharacter].c
+    with engine.connect() as connection:
+        return [Character(*row) for row in connection.execute(select(known.account, known.name))]
+
+
 def _distinct(engine: Engine, column: Column[str]) -> list[str]:
     with engine.connect() as connection:
         return list(connection.scalars(distinct_values(column)))
@@ -151,10 +159,11 @@ class Subjects:
     known_accounts: Iterable[str]
     known_fellowships: Iterable[str]
 
-    def accounts(self, target: str) -> list[str]:
+    def accounts(self, target: str, *, by_name: bool = True) -> list[str]:
         """The labels that the target picks. Raises `TargetError`."""
         tags = {**dict.fromkeys(self.known_accounts, ()), **self.directory.tags}
-        return replace(self.directory, tags=tags).resolve(target)
+        characters = self.directory.characters if by_name else tuple
+        return replace(self.directory, tags=tags, characters=characters).resolve(target)
 
     def fellowships(self, name: str) -> list[str]:
         """The fellowship of that name, in any case, or the parts of that pool. Raises `TargetError`."""

@@ -4,13 +4,13 @@ from farm.model.commands.allegiance import BreakOath, RequestInfo, Swear
 from farm.model.facts import BrokenOath
 from farm.model.names import name_key, same_name
 from farm.planning.account import PlannedAccount
-from farm.requests.declaring import ACCOUNT, TARGET, Words, request
+from farm.requests.declaring import PLAYED_ACCOUNT, PLAYED_TARGET, Words, request
 from farm.requests.runner import RequestRunner, Task, done, failed, predicament
 from farm.runtime.signals import Outcome
 from farm.runtime.social import allegiance
 
 
-@request("allegiance.show", TARGET)
+@request("allegiance.show", PLAYED_TARGET)
 def show(runner: RequestRunner, bot: PlannedAccount) -> Outcome:
     """Report each character's rank, monarch, patron and vassals."""
     state = bot.snapshot[allegiance.AllegianceState]
@@ -19,14 +19,14 @@ def show(runner: RequestRunner, bot: PlannedAccount) -> Outcome:
     return done(bot.name, **allegiance.describe(state))
 
 
-@request("allegiance.info", ACCOUNT)
+@request("allegiance.info", PLAYED_ACCOUNT)
 def ask_about(runner: RequestRunner, bot: PlannedAccount, who: Words) -> Task | Outcome:
     """Ask the server about another member of the allegiance."""
     name = runner.name_of(who)
     return runner.do(bot, RequestInfo(name)) if name else _never_played(who)
 
 
-@request("allegiance.swear", ACCOUNT)
+@request("allegiance.swear", PLAYED_ACCOUNT)
 def swear(runner: RequestRunner, bot: PlannedAccount, who: Words) -> Task:
     """Walk up to a patron in view, and swear. A patron that the farm plays accepts."""
     if not (name := runner.name_of(who)):
@@ -48,7 +48,7 @@ def swear(runner: RequestRunner, bot: PlannedAccount, who: Words) -> Task:
     return (yield from runner.commit()) or outcome
 
 
-@request("allegiance.break", ACCOUNT)
+@request("allegiance.break", PLAYED_ACCOUNT)
 def break_with(runner: RequestRunner, bot: PlannedAccount, who: Words) -> Task:
     """Break with the patron or with a vassal."""
     if not (name := runner.name_of(who)):

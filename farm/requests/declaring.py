@@ -35,6 +35,9 @@ class Accounts(NamedTuple):
 TARGET = Accounts("target", RequestRunner.bots)
 TARGET_OR_ALL = TARGET._replace(default="all")
 ACCOUNT = Accounts("account", lambda runner, label: [runner.bot(label)])
+# For what a character does, where the name of its account's other character is a mistake.
+PLAYED_TARGET = Accounts("target", lambda runner, target: runner.bots(target, as_played=True))
+PLAYED_ACCOUNT = Accounts("account", lambda runner, label: [runner.bot(label, as_played=True)])
 
 Fields = Mapping[str, tuple[Any, object]]
 """Each argument's type, and its default or `...`."""

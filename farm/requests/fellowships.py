@@ -14,7 +14,7 @@ from farm.planning.account import PlannedAccount
 from farm.planning.fellowships.lineup import Lineup
 from farm.planning.fellowships.observed import ObservedFellowship
 from farm.planning.fellowships.overrides import DISBAND, DISMISS, FORM, QUIT, RECRUIT, Topic
-from farm.requests.declaring import TARGET, Lifetime, Words, request
+from farm.requests.declaring import PLAYED_TARGET, Lifetime, Words, request
 from farm.requests.runner import Outcomes, RequestRunner, Task, Tasks, Until, done, failed
 from farm.runtime.signals import Outcome
 from farm.runtime.social import fellowship as owner
@@ -151,7 +151,7 @@ def disband(runner: RequestRunner, name: str, duration: Lifetime | None = None) 
     return {None: change.keep(DISBAND, FellowshipPhase.IDLE, "disbanded")}
 
 
-@request("fellowship.quit", TARGET)
+@request("fellowship.quit", PLAYED_TARGET)
 def leave(runner: RequestRunner, bot: PlannedAccount, duration: Lifetime | None = None) -> Task:
     """Have accounts leave their fellowships and stay out."""
     name = bot.desired.fellowship if bot.desired else None

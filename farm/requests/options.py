@@ -8,14 +8,14 @@ from pydantic import AfterValidator
 from farm.config.accounts import EXCLUSIVE_OPTIONS
 from farm.config.values import Options
 from farm.planning.account import PlannedAccount
-from farm.requests.declaring import TARGET, request
+from farm.requests.declaring import PLAYED_TARGET, request
 from farm.requests.runner import RequestRunner, Task, done, failed, predicament
 from farm.runtime.signals import Outcome
 from farm.runtime.social.options import OptionsState, SetOptions
 from farm.wire.option_table import Option
 
 
-@request("options.get", TARGET)
+@request("options.get", PLAYED_TARGET)
 def get_options(runner: RequestRunner, bot: PlannedAccount) -> Outcome:
     """Report every option, and those that are not saved yet."""
     state = bot.snapshot[OptionsState]
@@ -40,7 +40,7 @@ def _possible(options: dict[Option, bool]) -> dict[Option, bool]:
 _Changes = Annotated[Options, AfterValidator(_possible)]
 
 
-@request("options.set", TARGET)
+@request("options.set", PLAYED_TARGET)
 def set_options(runner: RequestRunner, bot: PlannedAccount, options: _Changes) -> Task:
     """Turn options on or off. `options` is an object of name: boolean."""
     changes = {option: options[option] for option in Option if option in options}

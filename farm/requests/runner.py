@@ -5,18 +5,19 @@ and yields wherever it has to wait.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Generator, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from itertools import count
 from math import inf
 
 from pydantic import BaseModel, ConfigDict
 
 from farm.config.load import directory_of
-from farm.config.targets import Directory, TargetError
+from farm.config.targets import Character, TargetError, labels_in, remaining
 from farm.control.protocol import BAD_REQUEST, FAILED, RequestError
 from farm.control.requests import Responder
 from farm.model.commands.verb import Command
+from farm.model.facts import KnownCharacter
 from farm.model.names import same_name
 from farm.model.phase import Phase
 from farm.planning.account import PlannedAccount
@@ -142,20 +143,32 @@ class RequestRunner:
         """The seconds until the deadline of the request whose task is running."""
         return self._job_deadline - self.unix_time
 
-    def bots(self, target: str) -> list[PlannedAccount]:
+    def bots(self, target: str, *, as_played: bool = False) -> list[PlannedAccount]:
+        """The accounts that a target picks. With `as_played`, a name must not be an idle character's."""
         if target in self.planner.config.accounts:
             # A directory takes a pass over every account.
             return [self.planner.bots[target]]
-        directory = directory_of(self.planner.config)
+        directory = directory_of(self.planner.config).knowing(self._seen_characters)
         lineups = {name: lineup.labels for name, lineup in self.planner.desired.lineups.items()}
         try:
-            labels = Directory(directory.tags, {**directory.fellowships, **lineups}).resolve_quickly(target)
+            parts = replace(directory, fellowships={**directory.fellowships, **lineups}).parts_quickly(target)
+            labels = labels_in(parts)
         except TargetError as error:
             raise RequestError(BAD_REQUEST, str(error)) from None
+        for (label, *_), named, _ in remaining(parts) if as_played else ():
+            if named and (played := self.planner.bots[label].snapshot.name) and not same_name(played, named):
+                raise RequestError(
+                    BAD_REQUEST,
+                    f"{named} is not in the world, as {label} is playing {played}; "
+                    f"give {label}, or change with `farm characters select`",
+                )
         return [self.planner.bots[label] for label in labels]
 
-    def bot(self, label: str) -> PlannedAccount:
-        bot, *others = self.bots(label)
+    def _seen_characters(self) -> Iterator[Character]:
+        return (Character(each.account, each.name) for each in self.planner.facts.every(KnownCharacter))
+
+    def bot(self, label: str, *, as_played: bool = False) -> PlannedAccount:
+        bot, *others = self.bots(label, as_played=as_played)
         if others:
             raise RequestError(BAD_REQUEST, f"this command is for one account, and {label!r} picks several")
         return bot
@@ -172,8 +185,11 @@ class RequestRunner:
         """The account meant, by its label or by the character that it plays; None for somebody else."""
         if who in self.planner.bots:
             return who
-        on_server = (label for label, bot in self.planner.bots.items() if bot.config.server == server)
-        return next((label for label in on_server if same_name(self.name_of(label) or "", who)), None)
+        for label, bot in self.planner.bots.items():
+            name = self.name_of(label) or bot.config.own_character
+            if name and bot.config.server == server and same_name(name, who):
+                return label
+        return None
 
     def do(self, bot: PlannedAccount, command: Command) -> Task:
         """Have the account carry out a command, in the generation that it last reported."""

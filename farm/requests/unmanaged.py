@@ -3,14 +3,14 @@
 from farm.config.values import GameName
 from farm.model.names import same_name
 from farm.planning.account import PlannedAccount
-from farm.requests.declaring import ACCOUNT, Words, request
+from farm.requests.declaring import PLAYED_ACCOUNT, Words, request
 from farm.requests.fellowships import unseen
 from farm.requests.runner import RequestRunner, Task, done, failed
 from farm.runtime.signals import Outcome
 from farm.runtime.social import fellowship, invitations
 
 
-@request("unmanaged.create", ACCOUNT)
+@request("unmanaged.create", PLAYED_ACCOUNT)
 def create(runner: RequestRunner, bot: PlannedAccount, name: GameName) -> Task | Outcome:
     """Found a fellowship that is not in the config."""
     if failure := _wanted_elsewhere(bot):
@@ -21,7 +21,7 @@ def create(runner: RequestRunner, bot: PlannedAccount, name: GameName) -> Task |
     return runner.do(bot, fellowship.CreateFellowship(name))
 
 
-@request("unmanaged.recruit", ACCOUNT)
+@request("unmanaged.recruit", PLAYED_ACCOUNT)
 def recruit(runner: RequestRunner, bot: PlannedAccount, name: Words) -> Task | Outcome:
     """Invite a character, and store no override. In a configured fellowship it fills a spare seat."""
     wanted_by = bot.desired.fellowship if bot.desired else None
@@ -34,7 +34,7 @@ def recruit(runner: RequestRunner, bot: PlannedAccount, name: Words) -> Task | O
     return runner.do(recruiter, invitations.Recruit(person.guid, person.name)) if person else unseen(name)
 
 
-@request("unmanaged.dismiss", ACCOUNT)
+@request("unmanaged.dismiss", PLAYED_ACCOUNT)
 def dismiss(runner: RequestRunner, bot: PlannedAccount, name: Words) -> Task | Outcome:
     """Dismiss a member of a fellowship that is not in the config."""
     if failure := _wanted_elsewhere(bot):

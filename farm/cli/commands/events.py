@@ -23,7 +23,7 @@ from farm.config.load import directory_of, load_without_passwords
 from farm.config.model import Config
 from farm.config.moments import parse_moment
 from farm.config.problems import ConfigError, quoted, suggestion
-from farm.config.targets import Directory, TargetError
+from farm.config.targets import Character, Directory, Part, TargetError, labels_in
 from farm.control.client import Client, NoFarmError
 from farm.control.events import MISSED
 from farm.control.finding import find_state_dir, last_used, warning_of
@@ -37,6 +37,7 @@ from farm.history.queries import (
     iso_time,
     read_events,
     recorded_accounts,
+    recorded_characters,
     recorded_fellowships,
     summarize,
 )
@@ -52,7 +53,9 @@ _KINDS = [kind for kind in KINDS if kind != MISSED]
 _TIME_WIDTH = len("2027-01-12 20:00:00")
 _KIND_WIDTH = max(map(len, KINDS))
 
-_AccountFlag = Annotated[list[str] | None, flag("TARGET", "Only these accounts: a label, a glob, tag:NAME.")]
+_AccountFlag = Annotated[
+    list[str] | None, flag("TARGET", "Only these accounts: a label, a name, a glob, tag:NAME.")
+]
 SinceFlag = Annotated[str | None, flag("T", "From this time: 8h, yesterday, 20:00, 2026-12-25 or ISO 8601.")]
 UntilFlag = Annotated[str | None, flag("T", "Up to this time.")]
 
@@ -74,7 +77,8 @@ def events(
         with Client(state_dir) as client:
             labels = {each["account"] for each in client.request("status")["accounts"]}
         if account:
-            labels = set(_picked(Subjects(_directory(config), labels, ()), account))
+            directory = _directory(config).knowing(lambda: _stored_characters(state_dir))
+            labels = set(_picked(Subjects(directory, labels, ()), account))
         width = max(map(len, labels), default=0)
         with Subscriber(state_dir, kinds) as subscriber:
             print_error(f"following the farm (pid {subscriber.endpoint.pid}); Ctrl-C ends this")
@@ -185,10 +189,16 @@ def _subjects(
 ) -> Subjects:
     """What a target can pick: whatever the config or history knows of, and these."""
     return Subjects(
-        _directory(config),
+        _directory(config).knowing(lambda: recorded_characters(engine)),
         [*recorded_accounts(engine), *accounts],
         [*recorded_fellowships(engine), *fellowships],
     )
+
+
+def _stored_characters(state_dir: Path) -> list[Character]:
+    with suppress(HistoryError), reading(state_dir) as engine:
+        return recorded_characters(engine)
+    return []
 
 
 def _directory(config: Path) -> Directory:
@@ -257,7 +267,10 @@ class _Answer:
 @app.command(epilog="Example: farm why hand03; farm why fellowship:red --last 30")
 def why(
     target: Annotated[
-        str, typer.Argument(metavar="TARGET", help="Accounts (a label, a glob, tag:NAME), or a fellowship.")
+        str,
+        typer.Argument(
+            metavar="TARGET", help="Accounts (a label, a name, a glob, tag:NAME), or a fellowship."
+        ),
     ],
     config: ConfigFlag = DEFAULT_CONFIG,
     last: Annotated[int, flag("N", "How many changes to show for each.", min=1, max=100_000)] = 10,
@@ -301,9 +314,8 @@ def _answers(
         _FELLOWSHIP: {each["name"]: each for each in status["fellowships"]} if status else {},
     }
     subjects = _subjects(config, engine, present[_ACCOUNT], present[_FELLOWSHIP])
-    picked = dict.fromkeys(each for part in target.split(",") for each in _pick(subjects, part))
     stored = _stored_holds(engine, subjects)
-    for type_, name in picked:
+    for type_, name in _asked_about(subjects, target):
         now = present[type_].get(name)
         # Only a running farm knows of the failures that a restart would clear.
         holds = now["holds"] if now and "holds" in now else list(map(vars, stored[type_, name]))
@@ -332,17 +344,32 @@ def _stored_holds(engine: Engine, subjects: Subjects) -> defaultdict[tuple[str, 
     return holds
 
 
-def _pick(subjects: Subjects, target: str) -> list[tuple[str, str]]:
-    """What a target picks. A name that is both an account's and a fellowship's means the account."""
+def _asked_about(subjects: Subjects, target: str) -> list[tuple[str, str]]:
+    """The accounts and fellowships that a target picks, each as its type and name."""
+    parts = []
+    for part in map(str.strip, target.split(",")):
+        try:
+            parts.append(Part(_pick(subjects, part)))
+        except TargetError:
+            if not part.startswith("!"):
+                raise
+            parts.append(Part(_pick(subjects, part[1:]), left_out=True))
+    return [(type_, name) for type_, _, name in (each.partition(":") for each in labels_in(parts))]
+
+
+def _pick(subjects: Subjects, target: str) -> list[str]:
+    """What one part picks, as `TYPE:NAME`. A label goes before a fellowship, and that before a character."""
     prefix, colon, name = target.partition(":")
     if colon and prefix.strip().casefold() == _FELLOWSHIP:
-        return [(_FELLOWSHIP, each) for each in subjects.fellowships(name)]
+        return [f"{_FELLOWSHIP}:{each}" for each in subjects.fellowships(name)]
+    with suppress(TargetError):
+        return [f"{_ACCOUNT}:{label}" for label in subjects.accounts(target, by_name=False)]
     try:
-        return [(_ACCOUNT, label) for label in subjects.accounts(target)]
-    except TargetError as no_account:
+        return [f"{_FELLOWSHIP}:{each}" for each in subjects.fellowships(target)]
+    except TargetError as no_fellowship:
         try:
-            return [(_FELLOWSHIP, each) for each in subjects.fellowships(target)]
-        except TargetError as no_fellowship:
+            return [f"{_ACCOUNT}:{label}" for label in subjects.accounts(target)]
+        except TargetError as no_account:
             raise TargetError(f"{no_account}{'' if colon else f' ({no_fellowship})'}") from None
 
 

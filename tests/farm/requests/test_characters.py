@@ -1,5 +1,6 @@
 import pytest
 
+from farm.control.protocol import RequestError
 from farm.sim.settings import Settings
 from tests.virtual import hands
 
@@ -131,3 +132,11 @@ def test_a_roster_command_does_not_retry_a_wrong_password(rig):
     rig.start(hands(1)).run_until_state("h01", "failed")
     assert "wrong password" in rig.one("characters.create", account="h01", name="Abel")["detail"]
     assert rig.world.login_attempts["h01"] == 1
+
+
+def test_an_idle_characters_name_means_its_account_but_cannot_speak(orla):
+    orla.start('[accounts.orla]\ncharacter = "Venn"').run_until_state("orla", "in_world")
+    assert orla.one("say", target="VENN", text="hello")["ok"]
+    with pytest.raises(RequestError, match="Packs is not in the world, as orla is playing Venn"):
+        orla.one("say", target="packs", text="hello")
+    assert orla.one("down", target="packs")["account"] == "orla"

@@ -13,7 +13,10 @@ from typer.testing import CliRunner
 from actors.control import Control
 from actors.feed import Feed
 from farm.cli.main import app
+from farm.history.database import open_database
+from farm.history.writer import write_batch
 from farm.model.entry import Entry
+from farm.model.facts import KnownCharacter, Remember
 from tests.farm.cli.commands.test_status import DOOMED_FARM
 from tests.processes import ENVIRONMENT, FARM
 from tests.statuses import account, status
@@ -123,3 +126,11 @@ def test_a_closed_pipe_ends_it_quietly(farm, process):
     process.stdout.close()
     farm.feed.publish(TELL, 8)
     assert (process.wait(), process.stderr.read()) == (1, "")
+
+
+def test_a_name_from_a_stored_roster_picks_its_account(follow, config):
+    engine = open_database(config.with_suffix(".state"))
+    write_batch(engine, [], [Remember(KnownCharacter("pell", 1, "Pell Packs", deleting=False, level=1))])
+    engine.dispose()
+    lines = follow("--account", "all", "--account", "!pell packs", "--json").stdout.splitlines()
+    assert [json.loads(line)["account"] for line in lines] == ["orla"]

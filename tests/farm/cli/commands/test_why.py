@@ -8,7 +8,7 @@ from farm.cli.main import app
 from farm.history.database import open_database
 from farm.history.writer import write_batch
 from farm.model.entry import Entry
-from farm.model.facts import Override, Remember, StoredHold, Switch
+from farm.model.facts import KnownCharacter, Override, Remember, StoredHold, Switch
 
 CONFIG = """
 [servers.home]
@@ -101,3 +101,16 @@ def test_the_holds_in_force_are_shown_without_a_farm(state_dir):
     assert "release" not in why("hand2").stdout
     (hold,) = json.loads(why("pool-2", "--json").stdout)[0]["holds"]
     assert (hold["what"], hold["until"]) == ("pool: form", "2096-10-02T07:06:40+00:00")
+
+
+@pytest.mark.parametrize(
+    ("target", "names"),
+    [("old packs", ["hand1"]), ("Red", ["red"]), ("hand*,!Old Packs,!hand3..hand4", ["hand2"])],
+)
+def test_a_stored_name_works_with_no_farm_but_yields_to_a_fellowships(state_dir, target, names):
+    engine = open_database(state_dir)
+    roster = [KnownCharacter("hand1", guid, name, False, 1) for guid, name in enumerate(["Old Packs", "Red"])]
+    write_batch(engine, [], list(map(Remember, roster)))
+    engine.dispose()
+    answers = json.loads(CliRunner().invoke(app, ["why", target, "--json"]).stdout)
+    assert [each["name"] for each in answers] == names
