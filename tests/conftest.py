@@ -1,5 +1,10 @@
+import compileall
+import gc
 import os
 import shutil
+import sys
+from itertools import groupby
+from unittest.mock import patch
 
 import pytest
 import structlog
@@ -19,6 +24,48 @@ settings.register_profile(
 )
 settings.register_profile("long", settings.get_profile("quick"), max_examples=1000)
 settings.load_profile("quick")
+
+LONG = tuple(
+    f"tests/{folder}/" for folder in ("crashes", "dashboards", "docs", "end_to_end", "released", "simulation")
+)
+"""The folders that hold most of the tests that take several seconds."""
+
+
+def pytest_configure(config):
+    """Compile the product once. Where Python writes no bytecode, each process of each test would."""
+    if not hasattr(config, "workerinput"):
+        for package in ("actors", "farm"):
+            compileall.compile_dir(config.rootpath / package, quiet=2)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Let the workers share compiled tests, and keep all that is imported from the garbage collector."""
+    gc.disable()
+    try:
+        with patch.object(sys, "dont_write_bytecode", new=False):
+            return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    """Start each worker on long tests, so that none ends alone. Each is given an equal run of the list."""
+    if not hasattr(config, "workerinput"):
+        return
+    workers = config.workerinput["workercount"]
+    long = (item for item in items if item.nodeid.startswith(LONG))
+    files = [list(tests) for _, tests in groupby(long, key=lambda item: item.path)]
+    short = [item for item in items if not item.nodeid.startswith(LONG)]
+    total, ordered = len(items), []
+    for worker in range(workers):
+        ordered += (item for tests in files[worker::workers] for item in tests)
+        room = max(0, total * (worker + 1) // workers - len(ordered))
+        ordered += short[:room]
+        del short[:room]
+    items[:] = ordered
 
 
 @pytest.fixture

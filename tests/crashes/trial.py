@@ -95,7 +95,8 @@ class Trial:
                 self._live_and_die(moment)
             self._recover()
         except Exception as error:  # noqa: BLE001 - it is this trial's result, and the others go on
-            self.outcome.faults.append(f"{type(error).__name__}: {error}")
+            code = self._process and self._process.poll()
+            self.outcome.faults.append(f"{type(error).__name__}: {error} (the farm's exit code: {code})")
         finally:
             if self._process:
                 self._process.kill()

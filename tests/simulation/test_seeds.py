@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.simulation.incidents import farm_restart, server_stalls, user_respells_the_host
 from tests.simulation.sabotage import SABOTAGES
 from tests.simulation.scenario import Scenario
 from tests.simulation.trial import RECOVERY, BrokenRuleError, run_trial
@@ -15,14 +16,18 @@ SMALL = [seed for seed in range(1000) if 2 <= len(Scenario(seed).accounts) <= 5]
 LIKELY = {
     "every_tell_is_stored": [seed for seed in SMALL if seed % 8 == 0],
     "a_fresh_key_on_resend": [25],
-    "the_owner_of_chat_is_not_reset": [100],
-    "lost_sessions_do_not_count_against_the_cap": [14],
+    "the_owner_of_chat_is_not_reset": [14],
     "a_bot_leaves_a_fellowship_by_creating_another": [15],
     "the_slot_starts_an_action_while_another_runs": [15],
     "the_slot_does_not_wait_for_the_server_to_finish": [69],
-    "any_teleport_counts_as_the_arrival": [15],
-    "a_recall_waits_for_ever_in_portal_space": [19],
-    "a_declared_oath_is_given_up_after_a_failure": [41],
+    "any_teleport_counts_as_the_arrival": [12],
+    "a_recall_waits_for_ever_in_portal_space": [14],
+    "a_declared_oath_is_given_up_after_a_failure": [32],
+}
+# For what takes a rare incident: the only kinds that its storms draw from.
+INCIDENTS_FOR = {
+    "sessions_go_by_the_spelling_of_the_host": [user_respells_the_host, farm_restart],
+    "a_stalled_server_is_taken_to_end_sessions": [server_stalls],
 }
 MUST_HAPPEN = (
     "steps",
@@ -79,8 +84,10 @@ def test_a_seed_replays_exactly_in_another_process():
 
 
 @pytest.mark.parametrize("name", SABOTAGES)
-def test_a_rule_that_is_broken_on_purpose_is_caught(name):
+def test_a_rule_that_is_broken_on_purpose_is_caught(name, monkeypatch):
     sabotage, rule = SABOTAGES[name]
+    if name in INCIDENTS_FOR:
+        monkeypatch.setattr("tests.simulation.trial.INCIDENTS", INCIDENTS_FOR[name])
     with sabotage():
         assert rule in map(rule_broken_in, [*LIKELY.get(name, []), *SMALL])
 

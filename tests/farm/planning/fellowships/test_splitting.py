@@ -41,6 +41,11 @@ def moved(before, after):
 
 
 def worth(levels):
+    return _worth(tuple(sorted(levels)))
+
+
+@cache
+def _worth(levels):
     return len(levels) * any(sharing_for(leader, levels) is Sharing.EVEN for leader in levels)
 
 
