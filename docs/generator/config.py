@@ -48,6 +48,7 @@ CONFIG_PARTS = {
         "create": _TABLES["Creation"],
         "fellowships": _TABLES["FellowshipTable"],
         "schedule": _TABLES["FellowshipTable"]["properties"]["schedule"]["items"],
+        "populations": _TABLES["PopulationTable"],
         "allegiances": _TABLES["AllegianceTable"],
     }.items()
 }

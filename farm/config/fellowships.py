@@ -5,14 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from farm.config.accounts import Layers
-from farm.config.limits import WINDOWS, Tally
 from farm.config.model import AccountConfig, FellowshipConfig, FellowshipSettings, Member, Online
 from farm.config.problems import Findings, Place, dotted, listed, quoted
-from farm.config.schedule import EXAMPLE, Schedule, WindowError, parse_window
-from farm.config.schema import FarmTable, FellowshipTable
+from farm.config.schedule import Schedule
+from farm.config.schema import FellowshipTable
 from farm.config.tables import Section, read_section, settings_from
 from farm.config.targets import Directory, Part, Tallies, TargetError, labels_in, remaining
 from farm.config.timeline import check_clashes
+from farm.config.timetables import ScheduleReader
 from farm.config.values import MAX_NAME_LENGTH, composed, game_name
 
 SEATS = 9
@@ -24,7 +24,7 @@ def read_fellowships(
     tables: Mapping[str, object],
     accounts: Mapping[str, AccountConfig],
     directory: Directory,
-    farm: Section[FarmTable],
+    schedules: ScheduleReader,
     findings: Findings,
 ) -> dict[str, FellowshipConfig]:
     """Every fellowship with its targets expanded. A `fellowship:NAME` target sees those above it."""
@@ -32,14 +32,15 @@ def read_fellowships(
     ranked = []
     above: dict[str, list[str]] = {}
     directory = replace(directory, fellowships=above, tallies=Tallies())
-    windows = Tally(WINDOWS)
     for heading, written in tables.items():
         section = read_section(FellowshipTable, written, findings.at("fellowships", heading))
         name = composed(heading)
-        schedule = _schedule(section, farm, windows)
+        schedule = schedules.read(section.values.schedule, section.at("schedule"))
         fellowship = fellowships[name] = _fellowship(name, section, schedule, directory)
         above[name] = [member.label for member in fellowship.members]
         check_one_server(fellowship.members, accounts, section.at("members"))
+        if 0 < len(fellowship.members) < (fellowship.min_members or 0):
+            section.at("min_members").error(f"is more than its {len(fellowship.members)} members; lower it")
         if fellowship.split:
             _check_pool(fellowship, section)
         else:
@@ -99,38 +100,14 @@ def _fellowship(
     members = pick(table.members, section.at("members"), directory)
     return FellowshipConfig(
         name=name,
-        members=_one_seat_each([leader, *members] if leader else members, section.at("members")),
+        members=one_seat_each([leader, *members] if leader else members, section.at("members")),
         leader=leader.label if leader else None,
         schedule=schedule,
         **settings_from(FellowshipSettings, lambda _: table),
     )
 
 
-def _schedule(section: Section[FellowshipTable], farm: Section[FarmTable], tally: Tally) -> Schedule | None:
-    """The good windows only, so that a bad one draws no clash as well."""
-    written, key = section.values.schedule, section.at("schedule")
-    if written is None:
-        return None
-    if not farm.gives("timezone"):
-        farm.at("timezone").error(
-            'required once there is a schedule; give its zone, as in timezone = "Europe/Stockholm"'
-        )
-    if not (isinstance(written, list) and written):
-        key.error(f"must be a list of windows, such as [{EXAMPLE}]; leave it out for always")
-        written = []
-    with key.within_limits():
-        tally.add(len(written))
-    windows = []
-    for number, entry in enumerate(written, start=1):
-        try:
-            windows.append(parse_window(entry))
-        except WindowError as error:
-            for cause in error.args:
-                key.error(f"window {number}: {cause}")
-    return Schedule(farm.values.timezone or "UTC", tuple(windows))
-
-
-def _one_seat_each(members: Iterable[Member], key: Place) -> tuple[Member, ...]:
+def one_seat_each(members: Iterable[Member], key: Place) -> tuple[Member, ...]:
     """An account that several targets pick keeps its first place, and any character that is named."""
     seats: dict[str, Member] = {}
     for member in members:

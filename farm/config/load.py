@@ -13,6 +13,7 @@ from farm.config.files import beside, read_config, state_dir_from
 from farm.config.model import AccountConfig, Config, FarmSettings, Member
 from farm.config.names import UNKNOWN_NAME, characters_of, seats_in
 from farm.config.passwords import Passwords
+from farm.config.populations import read_populations, warn_of_fixed_members, with_members_on_demand
 from farm.config.problems import Findings, Problem
 from farm.config.schema import FarmTable, FileTable
 from farm.config.servers import read_servers
@@ -20,6 +21,7 @@ from farm.config.tables import Section, by_trimmed_name, read_section, settings_
 from farm.config.targets import Directory, Tallies
 from farm.config.time_limit import load_in_time
 from farm.config.timeline import warn_of_crowding
+from farm.config.timetables import ScheduleReader, with_schedules
 from farm.config.values import metrics_address
 
 _METRICS_VARIABLE = "FARM_METRICS"
@@ -27,6 +29,7 @@ _NAMED_TABLES = {
     "servers": limits.SERVERS,
     "accounts": None,  # counted once the ranges are expanded
     "fellowships": limits.FELLOWSHIPS,
+    "populations": limits.POPULATIONS,
     "allegiances": limits.ALLEGIANCES,
 }
 _IF_NONE = {
@@ -133,10 +136,11 @@ def read_declared(
     }
     servers = read_servers(tables["servers"], findings)
     declared = read_layers(file.values.defaults, tables["accounts"], findings)
-    accounts = merge_accounts(declared, servers)
-    groups = [tables["fellowships"], tables["allegiances"]]
+    schedules = ScheduleReader(farm)
+    accounts = with_schedules(merge_accounts(declared, servers), declared, schedules)
+    groups = [tables["fellowships"], tables["populations"], tables["allegiances"]]
     directory = replace(_directory(accounts, lambda: seats_in(groups)), unknown_name=UNKNOWN_NAME)
-    fellowships = read_fellowships(tables["fellowships"], accounts, directory, farm, findings)
+    fellowships = read_fellowships(tables["fellowships"], accounts, directory, schedules, findings)
     warn_of_overruled_options(fellowships.values(), accounts, declared)
     warn_of_manual_members(fellowships.values(), accounts, declared)
 
@@ -153,5 +157,10 @@ def read_declared(
     )
     directory = replace(directory, fellowships=directory_of(config).fellowships, tallies=Tallies())
     allegiances = read_allegiances(tables["allegiances"], accounts, directory, findings)
+    populations = read_populations(tables["populations"], accounts, directory, schedules, findings)
+    accounts = with_members_on_demand(accounts, populations.values(), declared)
+    for name, population in populations.items():
+        warn_of_fixed_members(population, accounts, findings.at("populations", name, "online"))
+    config = replace(config, accounts=accounts, populations=populations)
     warn_of_crowding(config, findings)
     return Declared(replace(config, allegiances=allegiances), file.values, farm, declared)

@@ -16,7 +16,7 @@ from pydantic import Field, PlainValidator, WithJsonSchema
 
 from farm.config.durations import parse_duration
 from farm.config.problems import quoted, suggestion
-from farm.config.schedule import Schedule
+from farm.config.schedule import MINUTES_PER_DAY, Schedule, Window
 from farm.config.tables import Choice
 from farm.config.values import (
     ANY_CASE,
@@ -204,7 +204,8 @@ class AccountSettings:
         Online,
         Field(strict=False),
         ANY_CASE,
-        'When to log in: `"on-demand"` is while a fellowship wants it, `"manual"` after `farm up`.',
+        'When to log in: `"on-demand"` is while a fellowship, its schedule or its population wants it, '
+        '`"manual"` after `farm up`.',
     ] = Online.ALWAYS
     on_login: Annotated[
         tuple[str, ...],
@@ -227,6 +228,12 @@ class AccountConfig(AccountSettings):
     login: str
     password: str = field(repr=False)
     options: Mapping[Option, bool] = field(default_factory=dict)
+    schedule: Schedule | None = None
+    """An account that has one is on-demand."""
+
+    def takes_turns(self, seat: Member) -> bool:
+        """Whether a population can bring it into the world, with no command from the user."""
+        return self.online is not Online.MANUAL and bool(seat.character or self.character.kind != "ask")
 
     @property
     def own_character(self) -> str | None:
@@ -257,6 +264,12 @@ class FellowshipSettings:
         'When a guest is invited: `"asked"` is for each tell `xp`, `"online"` also once for each login.',
     ] = InviteGuests.ASKED
     priority: Annotated[int, "When two fellowships want an account at once, the higher gets it."] = 0
+    min_members: Annotated[
+        int | None,
+        Field(ge=1),
+        "How many of its members must fit under `max_sessions` for it to go before a lower priority. "
+        "Default: all.",
+    ] = None
     reclaim_after: Annotated[
         Duration, "How long an outsider may hold the lead before the fellowship is formed anew."
     ] = parse_duration("2m")
@@ -290,6 +303,36 @@ class FellowshipConfig(FellowshipSettings):
 
 
 @dataclass(frozen=True)
+class Stage:
+    """Holds a part of every day, in minutes after midnight, and how many of a population are online in it."""
+
+    start: int
+    until: int
+    number: int
+
+    @property
+    def seconds(self) -> int:
+        """How long it lasts on a day with no clock change."""
+        return 60 * ((self.until - self.start) % MINUTES_PER_DAY or MINUTES_PER_DAY)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PopulationConfig:
+    """Holds one `[populations.*]` table, with its targets expanded."""
+
+    name: str
+    members: tuple[Member, ...]
+    timezone: str
+    stages: tuple[Stage, ...]
+    """In the order of the clock. The last one lasts until the first one of the next day."""
+    spread: float
+    rotate: float
+
+    def schedule_of(self, stage: Stage) -> Schedule:
+        return Schedule(self.timezone, (Window(stage.start, stage.until),))
+
+
+@dataclass(frozen=True)
 class AllegianceConfig:
     """One `[allegiances.*]` table, with its targets expanded."""
 
@@ -311,7 +354,8 @@ class FarmSettings:
     ] = parse_duration("90d")
     timezone: Annotated[
         TimeZone | None,
-        'The IANA zone of every schedule, such as `"Europe/Stockholm"`. Required with a schedule.',
+        'The IANA zone of every schedule, such as `"Europe/Stockholm"`. '
+        "Required with a schedule or a population.",
     ] = None
 
 
@@ -326,5 +370,6 @@ class Config(FarmSettings):
     accounts: Mapping[str, AccountConfig]
     fellowships: Mapping[str, FellowshipConfig]
     allegiances: Mapping[str, AllegianceConfig] = field(default_factory=dict)
+    populations: Mapping[str, PopulationConfig] = field(default_factory=dict)
     log_file: Path | None = None
     warnings: tuple[str, ...] = ()

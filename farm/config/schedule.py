@@ -43,7 +43,7 @@ class Window:
 
 @dataclass(frozen=True)
 class Schedule:
-    """When a fellowship is on. Windows that overlap or touch count as one."""
+    """When a fellowship or an account is on. Windows that overlap or touch count as one."""
 
     timezone: str
     weekly: tuple[Window, ...]
@@ -165,15 +165,25 @@ def parse_window(written: object) -> Window:
 
 
 def _ends(written: Mapping[str, object], causes: list[str]) -> dict[str, int]:
-    times = {key: _TIME.fullmatch(_spelt(written[key])) for key in _ENDS if key in written}
-    twelve_hour = any(match and match["half"] for match in times.values())
+    times = {key: written[key] for key in _ENDS if key in written}
+    twelve_hour = any(map(has_am_or_pm, times.values()))
     minutes = {}
-    for key, match in times.items():
+    for key, each in times.items():
         try:
-            minutes[key] = _minutes(match, twelve_hour=twelve_hour and _is_digits(written[key]))
+            minutes[key] = parse_time(each, twelve_hour=twelve_hour)
         except ValueError as error:
             causes.append(f"{key} {error}")
     return minutes
+
+
+def has_am_or_pm(written: object) -> bool:
+    """Whether this is a time such as "8pm", beside which "11:00" is unclear."""
+    return bool((match := _TIME.fullmatch(_spelt(written))) and match["half"])
+
+
+def parse_time(written: object, *, twelve_hour: bool) -> int:
+    """Give the minutes after midnight, or raise `ValueError`. `twelve_hour` is as for `_minutes`."""
+    return _minutes(_TIME.fullmatch(_spelt(written)), twelve_hour=twelve_hour and _is_digits(written))
 
 
 def _spelt(written: object) -> str:

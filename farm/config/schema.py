@@ -7,10 +7,14 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
+from farm.config.durations import parse_duration
 from farm.config.model import AccountSettings, FarmSettings, FellowshipSettings, ServerSettings
 from farm.config.schedule import WINDOW_SCHEMA
 from farm.config.tables import Table
 from farm.config.values import ANY_CASE, Duration, GameName, Host, Options, Password, Text
+
+# Read window by window, so that a fault is reported with its window's number.
+_Windows = Annotated[object, WithJsonSchema({"type": "array", "minItems": 1, "items": WINDOW_SCHEMA})]
 
 
 class FarmTable(Table, FarmSettings, frozen=True):
@@ -53,6 +57,7 @@ class AccountTable(Table, AccountSettings, frozen=True):
         'The system keyring\'s entry: `"SERVICE/USER"`, or `"SERVICE"` with the label as the user.',
     ] = None
     options: Annotated[Options, "Character options, such as `{ AllowGive = false }`."] = {}
+    schedule: Annotated[_Windows, "The weekly windows in which it is online. Default: none."] = None
 
 
 class FellowshipTable(Table, FellowshipSettings, frozen=True):
@@ -64,11 +69,23 @@ class FellowshipTable(Table, FellowshipSettings, frozen=True):
     members: Annotated[
         list[Text], 'Targets, such as `"tag:mages"`. `"pell/Pell Packs"` asks for that character of `pell`.'
     ] = []
-    schedule: Annotated[
-        object,  # read window by window, so that a fault is reported with its window's number
-        WithJsonSchema({"type": "array", "minItems": 1, "items": WINDOW_SCHEMA}),
-        "The weekly windows in which it is on. Default: always.",
-    ] = None
+    schedule: Annotated[_Windows, "The weekly windows in which it is on. Default: always."] = None
+
+
+class PopulationTable(Table, frozen=True):
+    """Declares `[populations.*]`."""
+
+    members: Annotated[list[Text], 'Targets, such as `"tag:townsfolk"`. Required.'] = []
+    online: Annotated[
+        dict[str, Annotated[int, Field(ge=0)]],
+        'How many are online from each time of day, such as `{ "08:00" = 5, "18:00" = 25 }`. Required.',
+    ] = {}
+    spread: Annotated[
+        Duration, 'The time over which the logins or logoffs for a new number are spread. Default: `"10m"`.'
+    ] = parse_duration("10m")
+    rotate: Annotated[
+        Duration, 'About how long a member stays online before another takes over. Default: `"2h"`.'
+    ] = parse_duration("2h")
 
 
 class AllegianceTable(Table, frozen=True):
@@ -106,6 +123,9 @@ class FileTable(Table, frozen=True):
     ] = {}
     fellowships: Annotated[
         _Tables, _read_later(dict[str, FellowshipTable]), "The fellowships to keep formed, by name."
+    ] = {}
+    populations: Annotated[
+        _Tables, _read_later(dict[str, PopulationTable]), "The groups of which so many are online, by name."
     ] = {}
     allegiances: Annotated[
         _Tables, _read_later(dict[str, AllegianceTable]), "The allegiances to keep sworn, by name."

@@ -28,6 +28,8 @@ class Desired:
     """Only so as to be there when a window opens."""
     visit: bool = False
     """Only for a user's command at the roster."""
+    turn: int = 0
+    """If only a population wants it, its place among all such accounts, from 1."""
 
     @property
     def asks(self) -> bool:

@@ -2,8 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from datetime import datetime
+from functools import lru_cache
+from itertools import chain, count, repeat
 from math import inf
+from zoneinfo import ZoneInfo
 
+from farm.config.limits import ACCOUNTS
 from farm.config.model import Config, FellowshipConfig, Member, Online, Selector
 from farm.config.schedule import Schedule
 from farm.model.facts import ChosenCharacter, KnownCharacter
@@ -15,6 +20,7 @@ from farm.planning.fellowships.lineup import Lineup, by_precedence, line_up
 from farm.planning.fellowships.overrides import Overrides
 from farm.planning.fellowships.splitting import Pool
 from farm.planning.logins.holds import Holds
+from farm.planning.populations import Rotation
 
 # Deadlines are on the steady clock, which does not see the wall clock being set.
 CHECK_THE_CLOCK_EVERY = 60.0
@@ -28,28 +34,30 @@ Seat = tuple[Lineup, Member]
 
 
 class Schedules:
-    """Tells when each fellowship's window is open. One with no schedule is always open."""
+    """Tells when a schedule's window is open. What has no schedule is always open."""
 
     def __init__(self) -> None:
         self._known: dict[Schedule, tuple[float, bool, float]] = {}
 
-    def is_open(self, fellowship: FellowshipConfig, agenda: Agenda) -> bool:
-        is_open, boundary = self._at(fellowship, agenda.unix_time)
-        if boundary < inf:
-            agenda.reached(min(boundary - agenda.unix_offset, agenda.now + CHECK_THE_CLOCK_EVERY))
+    def is_open(self, schedule: Schedule | None, agenda: Agenda) -> bool:
+        is_open, boundary = self._at(schedule, agenda.unix_time)
+        _wake_at(boundary, agenda)
         return is_open
 
-    def opens_within(self, fellowship: FellowshipConfig, seconds: float, agenda: Agenda) -> bool:
-        is_open, boundary = self._at(fellowship, agenda.unix_time)
-        return not is_open and agenda.reached(boundary - seconds - agenda.unix_offset)
+    def opens_within(self, schedule: Schedule | None, seconds: float, agenda: Agenda) -> bool:
+        return agenda.reached(self.opens_at(schedule, agenda) - seconds - agenda.unix_offset)
 
-    def next_boundary(self, fellowship: FellowshipConfig, unix_time: float) -> float | None:
-        """The Unix time at which its window next opens or closes."""
-        _, boundary = self._at(fellowship, unix_time)
+    def opens_at(self, schedule: Schedule | None, agenda: Agenda) -> float:
+        """The Unix time at which a window opens, or `inf` while one is open."""
+        is_open, boundary = self._at(schedule, agenda.unix_time)
+        return inf if is_open else boundary
+
+    def next_boundary(self, schedule: Schedule | None, unix_time: float) -> float | None:
+        """The Unix time at which a window next opens or closes."""
+        _, boundary = self._at(schedule, unix_time)
         return boundary if boundary < inf else None
 
-    def _at(self, fellowship: FellowshipConfig, unix_time: float) -> tuple[bool, float]:
-        schedule = fellowship.schedule
+    def _at(self, schedule: Schedule | None, unix_time: float) -> tuple[bool, float]:
         if schedule is None:
             return True, inf
         unix_time += _ROUNDING_SLACK
@@ -72,6 +80,9 @@ class DesiredFarm:
         self._overrides = overrides
         self._holds = holds
         self._pools: dict[str, Pool] = {}
+        self._rotations: dict[str, Rotation] = {}
+        self._rests: dict[str, Reason] = {}
+        """For each account that a timetable keeps offline, which one does and until when."""
 
     def want_nothing(self) -> None:
         """In place of `plan`: no fellowship, and nobody online but for a visit to the roster."""
@@ -100,7 +111,47 @@ class DesiredFarm:
         }
         upcoming = dict(self._upcoming(declared, config, agenda))
         for label, bot in self._bots.items():
-            bot.desired = self._desired(bot, seats.get(label), upcoming.get(label))
+            bot.desired = self._desired(bot, seats.get(label), upcoming.get(label), agenda)
+        turns = dict(self._fill_populations(config, agenda))
+        self._rests = dict(self._explain_rests(config, declared, turns, agenda))
+
+    def _fill_populations(self, config: Config, agenda: Agenda) -> Iterator[tuple[str, tuple[str, float]]]:
+        """Want as many more members as each population lacks. Yield when the others' turns come."""
+        known, self._rotations = self._rotations, {}
+        places = count(1)
+        for name, population in config.populations.items():
+            same = name in known and known[name].config is population
+            self._rotations[name] = known[name] if same else Rotation(population)
+            turn = self._rotations[name].at(agenda.unix_time + _ROUNDING_SLACK)
+            _wake_at(turn.until, agenda)
+            queue = [(self._bots[member.label], member) for member in turn.queue]
+            able = [(bot, member) for bot, member in queue if not bot.hold and self._available(bot, member)]
+            free = [(bot, member) for bot, member in able if not bot.wanted]
+            needed = turn.number - (len(able) - len(free))
+            lacking, surplus = max(0, needed), max(0, -needed)
+            # Those who are early for a fellowship's window are online anyway.
+            free.sort(key=lambda each: not (each[0].desired and each[0].desired.early))
+            for bot, member in free[:lacking]:
+                early = bot.desired if bot.desired and bot.desired.early else None
+                selector = early.selector if early else self.selector(bot, member)
+                bot.desired = Desired(selector, bot.config.options, turn=next(places))
+            logins = chain(turn.logins[surplus:], repeat(inf))
+            yield from ((bot.label, (name, next(logins))) for bot, _ in free[lacking:])
+
+    def _explain_rests(
+        self, config: Config, declared: list[Lineup], turns: Mapping[str, tuple[str, float]], agenda: Agenda
+    ) -> Iterator[tuple[str, Reason]]:
+        called: dict[str, float] = {}
+        for lineup in declared:
+            if (opens := self.schedules.opens_at(lineup.config.schedule, agenda)) < inf:
+                called |= {label: min(opens, called.get(label, inf)) for label in lineup.labels}
+        for label, bot in self._bots.items():
+            if bot.desired is None and (bot.config.schedule or label in turns or label in called):
+                population, turn = turns.get(label, (None, inf))
+                until = min(
+                    turn, called.get(label, inf), self.schedules.opens_at(bot.config.schedule, agenda)
+                )
+                yield label, _rest(population, bool(bot.config.schedule), until, config.timezone or "UTC")
 
     def _line_up(self, fellowship: FellowshipConfig, config: Config, agenda: Agenda) -> Lineup:
         return line_up(
@@ -108,7 +159,7 @@ class DesiredFarm:
             self._overrides.in_force(fellowship.name, agenda),
             self._bots,
             server=config.accounts[fellowship.members[0].label].server,
-            due=self.schedules.is_open(fellowship, agenda),
+            due=self.schedules.is_open(fellowship.schedule, agenda),
         )
 
     def _split(
@@ -161,16 +212,16 @@ class DesiredFarm:
         """The members of fellowships whose window is about to open. A later one outranks an earlier."""
         for lineup in reversed(by_precedence(declared)):
             ahead = LOG_IN_AHEAD + len(lineup.members) * config.servers[lineup.server].login_interval
-            if not lineup.active and self.schedules.opens_within(lineup.config, ahead, agenda):
+            if not lineup.active and self.schedules.opens_within(lineup.config.schedule, ahead, agenda):
                 yield from ((member.label, member) for member in lineup.members)
 
     def _available(self, bot: PlannedAccount, member: Member) -> bool:
         return self._allowed(bot) and self.selector(bot, member).kind != "ask"
 
     def why_offline(self, bot: PlannedAccount) -> Reason | None:
-        """Why the account is kept offline, where only the user can change that."""
+        """Why the account is kept offline, by the user or by a timetable."""
         if bot.retiring or self._allowed(bot):
-            return None
+            return self._rests.get(bot.label)
         by_request = self._holds.switch(bot) is not None
         return Reason("by `farm down`" if by_request else "it is manual; `farm up` brings it online")
 
@@ -187,7 +238,9 @@ class DesiredFarm:
             Selector("name", chosen.name) if chosen and chosen.source == bot.source else bot.config.character
         )
 
-    def _desired(self, bot: PlannedAccount, seat: Seat | None, upcoming: Member | None) -> Desired | None:
+    def _desired(
+        self, bot: PlannedAccount, seat: Seat | None, upcoming: Member | None, agenda: Agenda
+    ) -> Desired | None:
         account = bot.config
         if self._allowed(bot):
             if seat:
@@ -195,11 +248,27 @@ class DesiredFarm:
                 return Desired(
                     self.selector(bot, member), {**account.options, **lineup.config.options}, lineup.name
                 )
-            if account.online is Online.ALWAYS or self._holds.switch(bot):
+            due = account.schedule and self.schedules.is_open(account.schedule, agenda)
+            if due or account.online is Online.ALWAYS or self._holds.switch(bot):
                 return Desired(self.selector(bot, None), account.options)
             if upcoming:
                 return Desired(self.selector(bot, upcoming), account.options, early=True)
         return _visit(bot)
+
+
+def _wake_at(boundary: float, agenda: Agenda) -> None:
+    if boundary < inf:
+        agenda.reached(min(boundary - agenda.unix_offset, agenda.now + CHECK_THE_CLOCK_EVERY))
+
+
+@lru_cache(maxsize=ACCOUNTS.most)
+def _rest(population: str | None, scheduled: bool, until: float, timezone: str) -> Reason:  # noqa: FBT001
+    """Say which timetable keeps an account offline. A turn's time is an estimate, as others may drop out."""
+    when = f"{datetime.fromtimestamp(until, ZoneInfo(timezone)):%a %d %b %H:%M}" if until < inf else None
+    if population:
+        return Step(f"not its turn in population {population}" + (f" until about {when}" if when else ""))
+    cause = "outside its schedule" if scheduled else "no fellowship wants it"
+    return Step(f"{cause} until {when}" if when else cause)
 
 
 def _visit(bot: PlannedAccount) -> Desired | None:

@@ -160,7 +160,8 @@ class HistoryLog:
         for bot in bots:
             if bot.phase is Phase.OFFLINE or time >= self._xp_due_at.get(bot.label, time):
                 self._log_xp(bot, time)
-            reason = bot.reason.text if bot.reason else None
+            resting = bot.state is Phase.OFFLINE and bot.reason and bot.reason.passing
+            reason = bot.reason.text if bot.reason and not resting else None
             self._log(bot, time, self._state_change(bot, bot.state, reason))
             known = self._facts.get(KnownCharacter, bot.label, bot.guid)
             if known and bot.level not in {None, known.level}:

@@ -103,7 +103,7 @@ class _Change:
     def store(self, topic: Topic, who: str, value: str) -> None:
         planner, now = self.runner.planner, self.runner.unix_time
         config = planner.config.fellowships[_lineups(self.runner, self.name)[0].pool]
-        boundary = planner.desired.schedules.next_boundary(config, now)
+        boundary = planner.desired.schedules.next_boundary(config.schedule, now)
         until = boundary if self.duration is None else now + self.duration
         planner.overrides.begin(Override(self.name, topic, who, value, until), now)
 

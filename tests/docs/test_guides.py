@@ -23,6 +23,7 @@ from tests.virtual import HOST, PASSWORD, PORT
 FIRST, EVENING, ALERTS, LOAD, BEHAVIOUR = (
     Guide(f"{name}.md") for name in ("first-fellowship", "evening", "alerts", "load-test", "behaviour")
 )
+TOWN = Guide("town.md")
 ENVIRONMENT = {"FARM_PASSWORD": PASSWORD, "FARM_METRICS": "127.0.0.1:0"}
 
 # The farm runs in this process, and its log must not mix with what the commands print.
@@ -136,6 +137,20 @@ def test_an_evening_can_be_moved_and_its_leader_borrowed(server, config, user):
         eventually(lambda: fellowship()["leader"] == "Orla Venn")
         EVENING.follow(user, "fellowship auto")
         assert fellowship()["overrides"] == []
+
+
+def test_a_town_fills_for_the_evening_and_empties_for_the_night(rig, config, user):
+    config.write_text(TOWN.config(PORT).replace("127.0.0.1", HOST))
+    TOWN.follow(user, "fellowship plan")
+    rig.set_wall_clock("2026-03-06T17:59:00+01:00")
+    rig.launch(load_config(config, ENVIRONMENT))
+    for time, online in (("17:59", 5 + 1), ("18:11", 12 + 1), ("23:41", 3)):
+        rig.set_wall_clock(f"2026-03-06T{time}:00+01:00")
+        rig.run_for(1)
+        rig.must("resume", target="smith")  # a command has the farm look at the clock
+        rig.run_for(25)
+        assert len(rig.world.players) == online
+    assert rig.account("smith")["reason"] == "outside its schedule until Sat 07 Mar 09:00"
 
 
 def test_a_boot_fails_both_checks_until_the_hold_is_lifted(server, config, user):

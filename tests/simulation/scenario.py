@@ -1,7 +1,7 @@
 """What a seed decides before anything runs: the accounts, the config, and when the storms come."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from random import Random
 from typing import NamedTuple
@@ -34,8 +34,11 @@ class Window:
         days_open, minutes_open = divmod(local.hour * 60 + local.minute - self.opens, 1440)
         return (local.weekday() + days_open) % 7 in self.days and minutes_open < self.minutes
 
+    def ends(self):
+        return [f"{at // 60 % 24:02}:{at % 60:02}" for at in (self.opens, self.opens + self.minutes)]
+
     def toml(self):
-        opens, closes = (f"{at // 60 % 24:02}:{at % 60:02}" for at in (self.opens, self.opens + self.minutes))
+        opens, closes = self.ends()
         days = json.dumps([DAYS[day] for day in self.days])
         return f'{{ days = {days}, from = "{opens}", until = "{closes}" }}'
 
@@ -52,11 +55,12 @@ class Account:
         letters = "".join(chr(ord("a") + int(digit)) for digit in self.label[1:])
         return f"{('Main', 'Alt')[index]} N{letters}"
 
-    def toml(self):
+    def toml(self, window=None):
         who = f'character = "{self.name(0)}"' if self.levels else 'create = { prefix = "Hand" }'
         options = ", ".join(f"{name} = {json.dumps(on)}" for name, on in self.options.items())
         online = "always" if self.always else "on-demand"
-        return f'[accounts.{self.label}]\n{who}\nonline = "{online}"\noptions = {{ {options} }}\n'
+        when = f"schedule = [{window.toml()}]" if window else f'online = "{online}"'
+        return f"[accounts.{self.label}]\n{who}\n{when}\noptions = {{ {options} }}\n"
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +87,27 @@ class Fellowship:
         lines += [f"schedule = [{self.window.toml()}]"] if self.window else []
         lines += ['split = "by-level"'] if self.split else []
         return "\n".join([*lines, ""])
+
+
+@dataclass(frozen=True, eq=False)
+class Population:
+    members: tuple[Account, ...]
+    window: Window
+    """A window of every day, in which the number is `peak`. At other times it is `quiet`."""
+    peak: int
+    quiet: int
+
+    SPREAD = 20
+
+    def number(self, unix_time):
+        return self.peak if self.window.covers(unix_time) else self.quiet
+
+    def toml(self):
+        opens, closes = self.window.ends()
+        return (
+            f"[populations.town]\nmembers = {json.dumps([each.label for each in self.members])}\n"
+            f'online = {{ "{opens}" = {self.peak}, "{closes}" = {self.quiet} }}\nspread = {self.SPREAD}\n'
+        )
 
 
 class Member(NamedTuple):
@@ -122,10 +147,14 @@ class Scenario:
         """Half of the farms make whole passes as seldom as one of a thousand accounts does."""
         self.patrons = self._allegiance() if random.random() < 0.85 else {}
         """The declared patron of each vassal. The first is the monarch."""
+        on_demand = [each for each in self.accounts if not each.always]
+        self.schedules = {each: self._window() for each in on_demand if random.random() < 0.25}
+        self.population = self._population() if on_demand and random.random() < 0.5 else None
 
     @property
     def config(self):
-        text = "".join(each.toml() for each in (*self.accounts, *self.fellowships))
+        text = "".join(each.toml(self.schedules.get(each)) for each in self.accounts)
+        text += "".join(each.toml() for each in (*self.fellowships, self.population) if each)
         if patrons := dict.fromkeys(self.patrons.values()):
             text += f'[allegiances.house]\nmonarch = "{next(iter(patrons))}"\n'
         for patron in patrons:
@@ -167,6 +196,12 @@ class Scenario:
                 window=self._window() if random.random() < scheduled else None,
                 split=split,
             )
+
+    def _population(self):
+        random = self._random
+        members = tuple(each for each in self.accounts if not each.always or random.random() < 0.2)
+        window = replace(self._window(), days=tuple(range(7)))
+        return Population(members, window, random.randint(1, len(members)), random.randint(0, len(members)))
 
     def _allegiance(self):
         """Each swears to one before it, as the character that its first fellowship wants."""

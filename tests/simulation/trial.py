@@ -41,6 +41,8 @@ RECOVERY = 300
 """Seconds from the last fault, or the last boundary of a schedule, until everything is as wanted."""
 LOOK_EVERY = 900
 _POLL = 1.0
+# One member of a population may be taking over from another at any time.
+_HANDOVER = 30
 _STAYS_SO = 10
 _DISTURBED_STEPS = 0.2
 _FLOODED_SEEDS = 8
@@ -295,6 +297,8 @@ class Trial(Rig):
         while self.now < until:
             self._pass(min(LOOK_EVERY, until - self.now))
             self._attend()
+            if self.scenario.population and self._differences():
+                self._pass(_HANDOVER, until=lambda: not self._differences())
             if wanted.is_steady(self.scenario, self.clock.unix_time(), RECOVERY):
                 for difference in self._differences():
                     self._accuse("as wanted", f"{difference} in calm weather; the farm says {self.status}")

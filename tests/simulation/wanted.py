@@ -17,7 +17,9 @@ _OPTIONS = {option.title: option for option in Option}
 def is_steady(scenario, unix_time, behind):
     """Whether no window has opened or closed in the last `behind` seconds, nor is about to."""
     times = [unix_time + offset for offset in range(-behind, AHEAD + 30, 30)]
-    return all(len({each.active(time) for time in times}) == 1 for each in scenario.fellowships)
+    windows = [each.window for each in (*scenario.fellowships, scenario.population) if each and each.window]
+    windows += scenario.schedules.values()
+    return all(len({each.covers(time) for time in times}) == 1 for each in windows)
 
 
 def differences(scenario, world, unix_time):
@@ -26,12 +28,22 @@ def differences(scenario, world, unix_time):
     for fellowship in sorted(scenario.fellowships, key=lambda each: each.priority):
         if fellowship.active(unix_time):
             seats |= dict.fromkeys(fellowship.members, fellowship)
-    wanted = [account for account in scenario.accounts if account.always or account in seats]
+    due = {account for account, window in scenario.schedules.items() if window.covers(unix_time)}
+    wanted = [each for each in scenario.accounts if each.always or each in seats or each in due]
     playing = {player.character.account.login: player.character for player in world.players.values()}
     online = {account: playing.pop(account.label) for account in wanted if account.label in playing}
 
     if len(online) != min(len(wanted), scenario.cap or inf):
         yield f"missing: {[account.label for account in wanted if account not in online]}"
+    if town := scenario.population:
+        # Any of the other members may make up the number, in the places that are left.
+        others = [each for each in town.members if each not in wanted]
+        lacking = town.number(unix_time) - (len(town.members) - len(others))
+        expected = max(0, min(lacking, (scenario.cap or inf) - len(wanted)))
+        found = {each: playing.pop(each.label) for each in others if each.label in playing}
+        if len(found) != expected:
+            yield f"the population has added {[each.label for each in found]}, and not {expected}"
+        online |= found
     if playing:
         yield f"not wanted: {list(playing)}"
     if world.live_sessions != len(online):

@@ -54,9 +54,9 @@ def plan(
     config: ConfigFlag = DEFAULT_CONFIG,
     as_json: JsonFlag = False,
 ) -> None:
-    """Show which fellowship is on when, and with whom. Needs no running farm and no passwords."""
+    """Show who is online when, in which fellowship, and who waits. Needs no running farm or passwords."""
     # Imported here, so that the other commands of the group start without pydantic and the message layouts.
-    from farm.cli.views.plan import plan_lines, plan_report  # noqa: PLC0415
+    from farm.cli.views.plan import has_timetable, plan_lines, plan_report  # noqa: PLC0415
     from farm.config.load import load_without_passwords  # noqa: PLC0415
     from farm.config.timeline import timeline  # noqa: PLC0415
 
@@ -73,10 +73,10 @@ def plan(
         refuse(f"{config}: {error}")
     if as_json:
         print_json(plan_report(loaded, intervals))
-    elif loaded.fellowships:
+    elif has_timetable(loaded):
         print_line(*plan_lines(loaded, intervals))
     else:
-        print_error(f"{config} has no fellowships; add a [fellowships.NAME] table to it")
+        print_error(f"{config} has no fellowships, populations or schedules; add a [fellowships.NAME] table")
 
 
 @order(app, "fellowship.form", "farm fellowship form red")

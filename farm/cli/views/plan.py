@@ -3,14 +3,15 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime, timedelta
 from itertools import groupby, pairwise
 from zoneinfo import ZoneInfo
 
+from farm.config.demand import WaitingList
 from farm.config.model import Config, Member, Online
 from farm.config.schedule import MINUTES_PER_DAY, MINUTES_PER_HOUR, moment
-from farm.config.timeline import Interval
+from farm.config.timeline import Interval, by_schedule
 
 _MINUTES_PER_CELL = 30
 _HOURS_PER_TICK = 3
@@ -19,10 +20,17 @@ _LEGEND = f"{_ON} on   {_SHORT} on, but loses members to another   {_OFF} off"
 _DAY = "%a %d %b"
 _NUMBERED = re.compile(r"([a-z0-9_-]*?)([0-9]+)")
 _SHORTEST_RANGE = 3
+_LONGEST_ROW_NAME = 24
+_SCHEDULED = "scheduled"
+
+
+def has_timetable(config: Config) -> bool:
+    """Whether there is anything to chart."""
+    return bool(config.fellowships or config.populations or by_schedule(config.accounts.values()))
 
 
 def plan_lines(config: Config, intervals: Sequence[Interval]) -> list[str]:
-    """The chart, then the list. There must be a fellowship and an interval."""
+    """The chart, then the list. There must be a timetable and an interval."""
     return [line.rstrip() for line in (*_chart(config, intervals), *_listing(config, intervals))]
 
 
@@ -36,12 +44,30 @@ def plan_report(config: Config, intervals: Sequence[Interval]) -> dict[str, obje
                 "end": _local(config, interval.end).isoformat(),
                 "fellowships": [_fellowship_report(config, interval, name) for name in interval.fellowships],
                 "sessions": [
-                    {"server": name, "wanted": wanted, "cap": config.servers[name].room}
+                    {
+                        "server": name,
+                        "wanted": wanted,
+                        "cap": config.servers[name].room,
+                        "waiting": _waiting_report(interval.waiting.get(name, WaitingList())),
+                    }
                     for name, wanted in interval.sessions.items()
+                ],
+                "scheduled": [label for group in interval.scheduled for label in group],
+                "populations": [
+                    {"name": name, "online": number, "size": len(config.populations[name].members)}
+                    for name, number in interval.populations.items()
                 ],
             }
             for interval in intervals
         ],
+    }
+
+
+def _waiting_report(waiting: WaitingList) -> dict[str, object]:
+    return {
+        "accounts": waiting.accounts,
+        "pools": dict(waiting.pools),
+        "populations": dict(waiting.populations),
     }
 
 
@@ -60,25 +86,64 @@ def _fellowship_report(config: Config, interval: Interval, name: str) -> dict[st
 
 
 def _chart(config: Config, intervals: Sequence[Interval]) -> Iterator[str]:
-    """For each day, a row of half hours for each fellowship that is on in it."""
+    """For each day, a row of half hours for each fellowship and schedule that is on, and each population."""
     first, last = (_local(config, edge).date() for edge in (intervals[0].start, intervals[-1].end - 1))
-    day_width, name_width = len(f"{first:{_DAY}}"), max(map(len, config.fellowships))
+    groups = {labels[0]: _row_name(labels) for labels in by_schedule(config.accounts.values()).values()}
+    day_width = len(f"{first:{_DAY}}")
+    name_width = max(map(len, [*config.fellowships, *groups.values(), *config.populations]))
     tick = _HOURS_PER_TICK * MINUTES_PER_HOUR
     ruler = "".join(
         f"{minute // MINUTES_PER_HOUR:02}".ljust(tick // _MINUTES_PER_CELL)
         for minute in range(0, MINUTES_PER_DAY, tick)
     )
-    yield f"Times are in {_zone(config)}.   {_LEGEND}"
+    yield f"Times are in {_zone(config)}.   {_LEGEND}" + (
+        "   5-- so many online" if config.populations else ""
+    )
     yield ""
     yield f"{'':{day_width}}  {'':{name_width}}  {ruler}"
     for day in (first + timedelta(days=number) for number in range((last - first).days + 1)):
-        cells = [_marks(cell) for cell in _cells(day, _zone(config), intervals)]
-        on = {name for marks, _ in cells for name in marks}
+        cells = _cells(day, _zone(config), intervals)
+        blank = [_OFF if cell else _OUTSIDE for cell in cells]
+        scheduled = [{group[0]: _ON for each in cell for group in each.scheduled} for cell in cells]
+        rows = [
+            *_rows({name: name for name in config.fellowships}, list(map(_marks, cells)), blank),
+            *_rows(groups, scheduled, blank),
+            *((name, _numbers(name, cells)) for name in config.populations),
+        ]
         heading = f"{day:{_DAY}}"
-        for name in [name for name in config.fellowships if name in on] or [""]:
-            row = "".join(marks.get(name, other) for marks, other in cells)
+        for name, row in rows or [("", "".join(blank))]:
             yield f"{heading:{day_width}}  {name:{name_width}}  {row}"
             heading = ""
+
+
+def _row_name(labels: Sequence[str]) -> str:
+    name = _shortened(labels)
+    return (
+        name
+        if len(name) <= _LONGEST_ROW_NAME or not labels[1:]
+        else f"{labels[0]} and {len(labels) - 1} more"
+    )
+
+
+def _rows(
+    names: Mapping[str, str], marks: Sequence[Mapping[str, str]], blank: Sequence[str]
+) -> Iterator[tuple[str, str]]:
+    """The name and the row of each key that has a mark in some half hour."""
+    on = {key for cell in marks for key in cell}
+    for key in filter(on.__contains__, names):
+        yield names[key], "".join(cell.get(key, other) for cell, other in zip(marks, blank, strict=True))
+
+
+def _numbers(population: str, cells: Sequence[Sequence[Interval]]) -> str:
+    """A population's row: each number where it begins, if it fits before the next, and then a line."""
+    row = ""
+    for number, run in groupby(cell[-1].populations[population] if cell else None for cell in cells):
+        width = len(list(run))
+        if not number:
+            row += (_OUTSIDE if number is None else _OFF) * width
+        else:
+            row += (str(number) if len(str(number)) <= max(1, width - 1) else "").ljust(width, "-")
+    return row
 
 
 def _cells(day: date, zone: str, intervals: Sequence[Interval]) -> list[Sequence[Interval]]:
@@ -92,25 +157,33 @@ def _cells(day: date, zone: str, intervals: Sequence[Interval]) -> list[Sequence
     return cells
 
 
-def _marks(cell: Sequence[Interval]) -> tuple[dict[str, str], str]:
-    """The mark of each fellowship that is on in a half hour, and the mark of all others."""
+def _marks(cell: Sequence[Interval]) -> dict[str, str]:
+    """The mark of each fellowship that is on in a half hour."""
     on = {name: _ON for interval in cell for name in interval.fellowships}
     short = {name: _SHORT for interval in cell for name, lost in interval.lost.items() if lost}
-    return on | short, _OFF if cell else _OUTSIDE
+    return on | short
 
 
 def _listing(config: Config, intervals: Sequence[Interval]) -> Iterator[str]:
-    width = max(map(len, config.fellowships))
+    any_scheduled = any(interval.scheduled for interval in intervals)
+    width = max(map(len, [*config.fellowships, *config.populations, _SCHEDULED if any_scheduled else ""]))
     for interval in intervals:
         start, end = (f"{_local(config, edge):{_DAY} %H:%M %Z}" for edge in (interval.start, interval.end))
         sessions = ", ".join(_load(config, server, wanted) for server, wanted in interval.sessions.items())
         yield ""
         yield f"{start} to {end}; sessions: {sessions}"
-        if not interval.fellowships:
+        if config.fellowships and not interval.fellowships:
             yield "  no fellowship"
         for name in interval.fellowships:
             for number, line in enumerate(_seats(config, interval, name)):
                 yield f"  {'' if number else name:{width}}  {line}"
+        if interval.scheduled:
+            yield f"  {_SCHEDULED:{width}}  {', '.join(map(_shortened, interval.scheduled))}"
+        for name, number in interval.populations.items():
+            yield f"  {name:{width}}  {number} of its {len(config.populations[name].members)} members"
+        for server, waiting in interval.waiting.items():
+            who = filter(None, [_shortened(waiting.accounts), *waiting.unnamed])
+            yield f"  waiting for a place on {server}: {', '.join(who)}"
 
 
 def _load(config: Config, server: str, wanted: int) -> str:

@@ -7,7 +7,14 @@ import pytest
 from farm.config.json_schema import config_schema
 from farm.config.model import BehaviourConfig, Creation, Online, Selector
 from farm.config.problems import Findings
-from farm.config.schema import AccountTable, AllegianceTable, FarmTable, FellowshipTable, ServerTable
+from farm.config.schema import (
+    AccountTable,
+    AllegianceTable,
+    FarmTable,
+    FellowshipTable,
+    PopulationTable,
+    ServerTable,
+)
 from farm.config.tables import Table, read_section
 from farm.config.values import Duration
 
@@ -32,6 +39,7 @@ EXAMPLES = {
     "invite_guests": ('"online"', "online"),
     "guests": ('["My Main"]', ("My Main",)),
     "priority": ("4", 4),
+    "min_members": ("1", 1),
     "reclaim_after": ('"1h"', 3600),
     "split": ('"by-level"', True),
 }
@@ -63,7 +71,7 @@ def test_writing_the_defaults_that_editors_are_shown_changes_nothing(table):
     assert dict(table.model_validate(written)) == dict(table())
 
 
-@pytest.mark.parametrize("table", [*PLACES, AllegianceTable])
+@pytest.mark.parametrize("table", [*PLACES, AllegianceTable, PopulationTable])
 def test_every_key_is_in_the_json_schema_and_the_reference(table):
     assert SHAPES[table.__name__]["properties"].keys() == table.model_fields.keys()
     heading = f"`[{table.__name__.removesuffix('Table').lower()}"

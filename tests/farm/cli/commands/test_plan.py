@@ -9,6 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 from farm.cli.main import app
+from tests.docs.guides import Guide
 
 EXAMPLE = Path(__file__).parents[3] / "data" / "example.toml"
 
@@ -87,7 +88,14 @@ def test_json_has_a_week_of_intervals_with_manual_accounts_set_apart(plan):
     assert (red["manual"], len(red["members"])) == (["orla"], 7)
     assert red["members"][-1] == {"account": "pell", "character": "Pell Packs"}
     assert field["lost"][0] == {"account": "hand01", "to": "red"}
-    assert intervals[1]["sessions"] == [{"server": "home", "wanted": 28, "cap": 35}]
+    assert intervals[1]["sessions"] == [
+        {
+            "server": "home",
+            "wanted": 28,
+            "cap": 35,
+            "waiting": {"accounts": [], "pools": {}, "populations": {}},
+        }
+    ]
 
 
 @pytest.mark.parametrize("ahead", ["0", "soon", "367d"])
@@ -106,3 +114,20 @@ def test_a_clash_is_refused(plan):
 def test_the_group_starts_without_the_model_of_the_config():
     code = "import sys, farm.cli.commands.fellowship; sys.exit('farm.config.model' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_the_plan_shows_schedules_and_populations_and_who_waits(plan, config):
+    config.write_text(Guide("town.md").config(9000).replace("max_sessions = 15", "max_sessions = 10"))
+    lines = plan("--next", "12h").stdout.splitlines()
+    assert [line.split()[-2:] for line in lines[3:5]] == [
+        ["smith", "##################......"],
+        ["town", "5-----------12---------3"],
+    ]
+    assert lines[lines.index("  town       12 of its 30 members") + 1] == (
+        "  waiting for a place on home: 3 of the population town"
+    )
+    evening = json.loads(plan("--json").stdout)["intervals"][1]
+    assert (evening["scheduled"], evening["populations"]) == (
+        ["smith"],
+        [{"name": "town", "online": 12, "size": 30}],
+    )
