@@ -142,7 +142,7 @@ def _numbers(population: str, cells: Sequence[Sequence[Interval]]) -> str:
         if not number:
             row += (_OUTSIDE if number is None else _OFF) * width
         else:
-            row += (str(number) if len(str(number)) <= max(1, width - 1) else "").ljust(width, "-")
+            row += str(number).ljust(width, "-") if len(str(number)) < width else _ON * width
     return row
 
 

@@ -121,7 +121,7 @@ def test_the_plan_shows_schedules_and_populations_and_who_waits(plan, config):
     lines = plan("--next", "12h").stdout.splitlines()
     assert [line.split()[-2:] for line in lines[3:5]] == [
         ["smith", "##################......"],
-        ["town", "5-----------12---------3"],
+        ["town", "5-----------12---------#"],
     ]
     assert lines[lines.index("  town       12 of its 30 members") + 1] == (
         "  waiting for a place on home: 3 of the population town"
