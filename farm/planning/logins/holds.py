@@ -28,9 +28,10 @@ class Holds:
         stored = self._facts.get(StoredHold, bot.label)
         if stored is None:
             return
-        # Another host or server name may be the same server, where a login would kick the person again.
+        # Another host or server name may be the same server, where a login would kick the person again
+        # or defy the staff.
         same_login = stored.source.endswith(f":{bot.server.port}/{bot.config.login.lower()}")
-        if stored.source == bot.identity or (same_login and stored.state == Waiting.RELEASED):
+        if stored.source == bot.identity or (same_login and stored.cause != "wrong_password"):
             bot.hold = Hold(Waiting(stored.state), stored.reason, stored.cause, stored.until)
 
     def review(self, bot: PlannedAccount, agenda: Agenda) -> None:

@@ -67,6 +67,9 @@ class Reloader:
                 self._departed[bot.login_key] = bot
                 if label in self._config.accounts:
                     self.bots[label] = successor = self._add(label)
+                    if successor.hold:
+                        # The hold has moved on, and must not come back after the user has lifted it.
+                        del self._departed[bot.login_key]
                     successor.snapshot = offline_snapshot(bot.snapshot.generation)
                     successor.ordered = successor.obeyed = bot.ordered
                 else:

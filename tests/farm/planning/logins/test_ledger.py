@@ -205,3 +205,16 @@ def test_a_server_that_has_been_heard_again_is_no_longer_called_silent(rig):
         None,
         True,
     )
+
+
+def test_a_respelt_host_neither_lifts_a_boot_nor_brings_back_one_that_was_lifted(rig):
+    rig.start(hands(1)).run_until_ready()
+    rig.server.operator.boot("h01")
+    rig.run_until_state("h01", "failed")
+    rig.submit_reload(respelt(rig.planner.config, "localhost"))
+    rig.run_for(30)
+    assert rig.world.login_attempts["h01"] == 1
+    rig.must("up", target="h01", wait=30)
+    rig.submit_reload(respelt(rig.planner.config, "127.0.0.1"))
+    rig.run_for(30)
+    assert rig.account("h01")["state"] == "in_world"
