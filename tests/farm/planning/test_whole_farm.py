@@ -87,6 +87,7 @@ def test_status_has_the_documented_shape(rig):
         "character": {"name": "Orla Venn", "guid": orla.guid, "level": 50},
         "fellowship": "red",
         "wanted": True,
+        "holds": [],
         "tags": [],
     }
     red = rig.fellowship("red")

@@ -99,3 +99,12 @@ def test_the_servers_words_stay_text():
     seats = [{"who": "pell", "reason": words}]
     lines = rendered(status(account(reason=words), fellowships=[fellowship(leader=words, missing=seats)]))
     assert "".join(lines).count(r"[red]x[/red]\x1b[2J") == 3
+
+
+def test_accounts_that_are_held_alike_share_a_row():
+    up = {"kind": "up", "what": "", "until": None, "ended_by": "`farm resume`"}
+    shown = render_status(status(account("orla", holds=[up]), account("pell", holds=[up]), account("tarn")))
+    console = Console(width=120)
+    with console.capture() as captured:
+        console.print(shown)
+    assert captured.get().split()[-5:] == ["up", "orla,", "pell", "`farm", "resume`"]
