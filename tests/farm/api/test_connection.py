@@ -88,8 +88,10 @@ def test_events_carry_historys_id_and_one_sequence_for_every_listener(farm):
     assert [each.sequence for each in between] == list(range(between[0].sequence, second.sequence + 1))
     assert [(each.id, each.sequence) for each in between if each in (first, second)] == [
         (first.id, first.sequence),
-        (first.id + 1, second.sequence),
+        (second.id, second.sequence),
     ]
+    stored = [each.id for each in between if each.id and each.sequence >= first.sequence]
+    assert stored == list(range(first.id, second.id + 1))
 
 
 def conforms(value, kind):
