@@ -1,10 +1,10 @@
 """Carries out `up`, `down`, `release`, `resume` and `reload`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from pydantic import ConfigDict, Field, SkipValidation
 
-from farm.config.model import Config, Online
+from farm.config.model import Config, Member, Online
 from farm.control.protocol import FAILED, RequestError
 from farm.model.facts import OriginalOption, Switch
 from farm.model.phase import Phase
@@ -30,10 +30,17 @@ def up(runner: RequestRunner, bot: PlannedAccount, wait: Seconds | None = None) 
 
 def _outlasting(config: Config, bot: PlannedAccount) -> str:
     """Warn that an `up` does not end with a window, where the account would otherwise log off then."""
-    seats = [each for each in config.fellowships.values() if any(m.label == bot.label for m in each.members)]
-    if bot.config.online is Online.ALWAYS or not (seats and all(each.schedule for each in seats)):
+    seats = [each.schedule for each in config.fellowships.values() if _has(each.members, bot)]
+    timed = (
+        seats or bot.config.schedule or any(_has(each.members, bot) for each in config.populations.values())
+    )
+    if bot.config.online is Online.ALWAYS or None in seats or not timed:
         return ""
     return "; this outlasts the schedule's window, until `farm down` or `farm resume`"
+
+
+def _has(members: Iterable[Member], bot: PlannedAccount) -> bool:
+    return any(member.label == bot.label for member in members)
 
 
 @request("down", TARGET)

@@ -163,8 +163,22 @@ def test_the_status_has_every_hold_and_its_end(rig):
 
 
 def test_up_says_that_it_outlasts_a_window_only_where_there_is_one(rig):
-    rig.start(
-        '[accounts."h{1..2}"]\nonline = "on-demand"\n[fellowships.red]\n'
-        'members = ["h1"]\nschedule = [{ days = ["fri"], from = "20:00", until = "23:00" }]'
-    )
-    assert ["outlasts" in each["detail"] for each in rig.must("up", target="all")] == [True, False]
+    schedule = 'schedule = [{ days = ["fri"], from = "20:00", until = "23:00" }]'
+    rig.start(f"""
+        [accounts."h{{1..3}}"]
+        online = "on-demand"
+        [accounts.h4]
+        {schedule}
+        [fellowships.red]
+        members = ["h2"]
+        {schedule}
+        [populations.town]
+        members = ["h3"]
+        online = {{ "08:00" = 1, "23:00" = 0 }}
+    """)
+    assert ["outlasts" in each["detail"] for each in rig.must("up", target="all")] == [
+        False,
+        True,
+        True,
+        True,
+    ]
