@@ -106,6 +106,8 @@ def _directory(accounts: Mapping[str, AccountConfig], seats: Callable[[], Iterab
 def _seats(config: Config) -> Iterator[Member]:
     for fellowship in config.fellowships.values():
         yield from fellowship.members
+    for population in config.populations.values():
+        yield from population.members
     for allegiance in config.allegiances.values():
         yield allegiance.monarch
         yield from (vassal for vassal, _ in allegiance.oaths)
