@@ -10,6 +10,7 @@ from farm.history.tells import TellLimit
 from farm.model.events import Death, OptionFlush
 from farm.model.status import Reason
 from farm.planning.allegiances import AllegiancePlanner
+from farm.planning.desired import DesiredFarm
 from farm.planning.history_log import HistoryLog
 from farm.planning.logins.attempts import Attempts
 from farm.planning.logins.ledger import Ledger, Login
@@ -178,3 +179,8 @@ SABOTAGES["a_vassal_does_not_step_aside"] = partial(patch.object, swear, "CLOSES
 @breaks(AllegiancePlanner, "_swear", "as wanted")
 def a_declared_oath_is_given_up_after_a_failure(order, planner, vassal, patron, agenda):
     return Reason("failed") if vassal.snapshot[SlotState].failure else order(planner, vassal, patron, agenda)
+
+
+@breaks(DesiredFarm, "_fill_populations", "as wanted")
+def a_population_adds_nobody(_fill, _desired, _config, _agenda):
+    return ()

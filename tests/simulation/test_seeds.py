@@ -23,6 +23,7 @@ LIKELY = {
     "any_teleport_counts_as_the_arrival": [12],
     "a_recall_waits_for_ever_in_portal_space": [14],
     "a_declared_oath_is_given_up_after_a_failure": [32],
+    "a_population_adds_nobody": [2296],
 }
 # For what takes a rare incident: the only kinds that its storms draw from.
 INCIDENTS_FOR = {
