@@ -20,7 +20,7 @@ LIKELY = {
     "a_bot_leaves_a_fellowship_by_creating_another": [15],
     "the_slot_starts_an_action_while_another_runs": [15],
     "the_slot_does_not_wait_for_the_server_to_finish": [69],
-    "any_teleport_counts_as_the_arrival": [12],
+    "any_teleport_counts_as_the_arrival": [44],
     "a_recall_waits_for_ever_in_portal_space": [14],
     "a_declared_oath_is_given_up_after_a_failure": [32],
     "a_population_adds_nobody": [2296],
