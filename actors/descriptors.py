@@ -35,9 +35,11 @@ def raise_limit() -> None:
                 resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
-def shortage(config: Config, *, idle: bool) -> str | None:
-    """Why the accounts that are always online cannot all have a socket, if they cannot."""
-    always = Counter(each.server for each in config.accounts.values() if each.online is Online.ALWAYS)
+def shortage(config: Config, *, idle: bool, everyone: bool = False) -> str | None:
+    """Why the accounts that are always online, or else `everyone`, cannot all have a socket, if so."""
+    always = Counter(
+        each.server for each in config.accounts.values() if everyone or each.online is Online.ALWAYS
+    )
     sessions = sum(min(count, config.servers[name].room or count) for name, count in always.items())
     sessions = 1 if idle else max(1, sessions)
     if sessions > (most := _most_watched()):

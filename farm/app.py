@@ -160,7 +160,7 @@ class Farm:
     def _start(self, config: Config, resources: ExitStack, *, retry_failed: bool) -> None:
         """Each step pushes its undoing, so sessions end first and history is written last."""
         raise_limit()
-        if problem := shortage(config, idle=self._idle):
+        if problem := shortage(config, idle=self._idle, everyone=self._runner is not None):
             raise StartError(f"{config.path}: {problem}")
         recipes = recipes_of(config, idle=self._idle)
         lock = lock_state(config.state_dir)

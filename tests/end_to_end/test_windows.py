@@ -15,6 +15,7 @@ from farm.app import Farm
 from farm.cli import log
 from farm.cli.closing import TIME_GIVEN, WINDOW_CLASS, WM_ENDSESSION
 from farm.config.load import load_config
+from farm.control.lock import StartError
 from farm.control.runs import read_runs
 from farm.history.database import connect
 from farm.sim.settings import Settings
@@ -82,6 +83,14 @@ def test_more_sessions_than_select_can_watch_are_refused(monkeypatch):
             sockets.callback(network.open("127.0.0.1", print).close)
         with pytest.raises(OSError, match=r"only 2 sessions.*several farms"):
             network.open("127.0.0.1", print)
+
+
+@pytest.mark.usefixtures("with_select")
+def test_a_load_test_of_more_than_select_can_watch_does_not_begin(folder, server, monkeypatch):
+    monkeypatch.setattr(descriptors, "_select_size", lambda: 3)
+    folder.configure(server.port, hands(3) + 'online = "manual"')
+    with pytest.raises(StartError, match="this farm needs 3"):
+        Farm(load_config(folder.path / "farm.toml", {}), {}, load=object())
 
 
 def test_a_database_opens_at_a_path_that_begins_like_a_network_share(tmp_path):
