@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 from farm.cli.commands.demo import foreign_file, write_config
 from farm.config.load import load_config
@@ -13,9 +14,11 @@ def test_the_demo_needs_no_config_and_answers_a_second_terminal(folder, monkeypa
     user("wait --timeout 60")
     eventually(lambda: len(user.history("--kind option_flush")) == 36)
     assert "status -c farm-demo" in folder.log
-    assert folder.run("stop", "-c", "farm-demo/farm.toml").returncode == 0
-
-    status = json.loads(demo.communicate(timeout=30)[0])
+    # The status is more than a pipe holds on Windows, so it has to be read during the stop.
+    with ThreadPoolExecutor() as threads:
+        stop = threads.submit(folder.run, "stop", "-c", "farm-demo/farm.toml")
+        status = json.loads(demo.communicate(timeout=90)[0])
+    assert stop.result().returncode == 0
     assert demo.returncode == 0
     assert [account["state"] for account in status["accounts"]] == ["in_world"] * 36
     assert [len(fellowship["members"]) for fellowship in status["fellowships"]] == [9] * 4

@@ -1,3 +1,4 @@
+import os
 import re
 import stat
 import subprocess
@@ -47,7 +48,7 @@ with STREAMS.guards():
 
 def test_every_way_into_the_log_is_escaped_and_no_text_can_pass_for_an_entry():
     done = subprocess.run([sys.executable, "-c", EVERY_WAY_IN], capture_output=True, check=True)
-    lines = done.stderr.decode().removesuffix("\n").split("\n")
+    lines = done.stderr.decode().removesuffix(os.linesep).split(os.linesep)
     assert all(line.isprintable() for line in lines)
     entries = [line for line in lines if not line.startswith("  | ")]
     assert [
