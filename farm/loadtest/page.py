@@ -8,6 +8,7 @@ from math import ceil, floor, inf, log10
 from farm.loadtest.compare import COLUMNS, caveats, differences
 from farm.loadtest.report import HEADINGS, Report, Timings, Verdict, clock
 from farm.loadtest.timing import COVERS, Measure
+from farm.model.pages import Frame
 
 WIDTH, HEIGHT = 520, 230
 LEFT, RIGHT, TOP, BOTTOM = 62, 504, 22, 188
@@ -21,28 +22,15 @@ _ROUND_STEPS = (1, 2, 5, 10)
 _CLOCK_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600)
 _MOST_TICKS = 6
 
-SIGNATURE = '<!doctype html>\n<html lang="en"><head><meta name="generator" content="farm load">'
-
-_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 _PLOTTED = ("max", "p95", "p50")
 _STYLE = """
-:root { color-scheme: light dark; --ink: #1c2330; --soft: #5b6575; --rule: #dde1e8; --paper: #fff;
-  --good: #17753c; --bad: #c22a2a; --warn: #fff4d6; --p50: #1f6fc4; --p95: #d9730d; --max: #97a0af }
-@media (prefers-color-scheme: dark) { :root { --ink: #e4e8ef; --soft: #9aa4b4; --rule: #333b49;
-  --paper: #151922; --good: #55c281; --bad: #ff7b7b; --warn: #40340f; --p50: #62a8f5; --p95: #f5a04c;
-  --max: #707a8a } }
-body { font: 15px/1.5 system-ui, sans-serif; color: var(--ink); background: var(--paper);
-  max-width: 1080px; margin: 2rem auto; padding: 0 1.25rem; overflow-wrap: anywhere }
-h1 { font-size: 1.6rem; margin: 0 }
-h2 { font-size: 1.15rem; margin: 2rem 0 .25rem; padding-top: 1rem; border-top: 1px solid var(--rule) }
-p { margin: .35rem 0 }
-.soft, th { color: var(--soft) }
+:root { --good: #17753c; --p50: #1f6fc4; --p95: #d9730d; --max: #97a0af }
+@media (prefers-color-scheme: dark) {
+  :root { --good: #55c281; --p50: #62a8f5; --p95: #f5a04c; --max: #707a8a } }
+h2 { padding-top: 1rem; border-top: 1px solid var(--rule) }
 .good { color: var(--good) } .bad { color: var(--bad) }
-.warning { background: var(--warn); padding: .6rem .9rem; border-radius: 6px; margin: .75rem 0 }
-.scroll { overflow-x: auto }
-table { border-collapse: collapse; margin: .75rem 0; font-variant-numeric: tabular-nums }
-th, td { text-align: left; font-weight: normal; padding: .3rem 1.5rem .3rem 0;
-  border-bottom: 1px solid var(--rule) }
+.warning { padding: .6rem .9rem; margin: .75rem 0 }
+table { margin: .75rem 0 } th, td { text-align: left; padding: .3rem 1.5rem .3rem 0 }
 .numbers { width: 100%; white-space: nowrap } .numbers tr > * + * { text-align: right }
 .plots { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(100%, 420px), 1fr));
   gap: .75rem 1.5rem; margin-top: .75rem }
@@ -54,6 +42,7 @@ circle { fill: currentColor }
 .p50, .after { color: var(--p50) } .p95 { color: var(--p95) } .max, .before { color: var(--max) }
 .key span { margin-right: 1rem; font-size: 13px; white-space: nowrap }
 """
+FRAME = Frame("farm load", _STYLE)
 
 
 @dataclass(frozen=True)
@@ -119,16 +108,7 @@ def render_comparison(before: Report, after: Report, verdicts: Sequence[Verdict]
 
 def _page(title: str, verdict: str, *body: str) -> str:
     style = "bad" if verdict in {"failed", "cut short"} else "good"
-    parts = [
-        SIGNATURE,
-        '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">',
-        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
-        f"<title>{escape(title)}</title><style>{_STYLE}</style></head><body>",
-        f'<h1>{escape(title)}: <span class="{style}">{verdict}</span></h1>',
-        *body,
-        "</body></html>\n",
-    ]
-    return "\n".join(parts)
+    return FRAME.page(title, [f'<h1>{escape(title)}: <span class="{style}">{verdict}</span></h1>', *body])
 
 
 def _verdicts(verdicts: Sequence[Verdict]) -> Iterator[str]:

@@ -6,6 +6,7 @@ from html import escape
 from itertools import groupby
 from operator import attrgetter
 
+from farm.model.pages import Frame
 from farm.model.wording import counted
 from farm.report.model import Conversation, Mark, Report, Span
 from farm.report.text import (
@@ -20,29 +21,17 @@ from farm.report.text import (
     troubles,
 )
 
-SIGNATURE = '<!doctype html>\n<html lang="en"><head><meta name="generator" content="farm report">'
-
 _DAY = 86_400
 _STEPS = (60, 300, 900, 1800, 3600, 2 * 3600, 3 * 3600, 6 * 3600, 12 * 3600)
 _MOST_TICKS = 8
 _MOST_OPEN_LINES = 60
 """With more tells than this in all, the conversations start folded."""
 
-_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 _STYLE = """
-:root { color-scheme: light dark; --ink: #1c2330; --soft: #5b6575; --rule: #dde1e8; --paper: #fff;
-  --lane: #f0f2f5; --on: #7fb2e5; --drop: #c22a2a; --broken: #f0a030; --warn: #fff4d6 }
-@media (prefers-color-scheme: dark) { :root { --ink: #e4e8ef; --soft: #9aa4b4; --rule: #333b49;
-  --paper: #151922; --lane: #202632; --on: #35689c; --drop: #ff7b7b; --warn: #40340f } }
-body { font: 15px/1.5 system-ui, sans-serif; color: var(--ink); background: var(--paper);
-  max-width: 1080px; margin: 2rem auto; padding: 0 1.25rem; overflow-wrap: anywhere }
-h1 { font-size: 1.6rem; margin: 0 } h2 { font-size: 1.15rem; margin: 2rem 0 .25rem } p { margin: .35rem 0 }
-.soft, th, time { color: var(--soft) }
-.warning { background: var(--warn); padding: .3rem .9rem; border-radius: 6px }
-.scroll { overflow-x: auto }
-table { border-collapse: collapse; white-space: nowrap; font-variant-numeric: tabular-nums }
-th, td { text-align: right; font-weight: normal; padding: .2rem 0 .2rem 2rem;
-  border-bottom: 1px solid var(--rule) }
+:root { --lane: #f0f2f5; --on: #7fb2e5; --broken: #f0a030 }
+@media (prefers-color-scheme: dark) { :root { --lane: #202632; --on: #35689c } }
+time { color: var(--soft) }
+table { white-space: nowrap } th, td { text-align: right; padding: .2rem 0 .2rem 2rem }
 tr > :first-child { padding-left: 0; text-align: left }
 .characters { width: 100% } .characters tr > :nth-child(2) { text-align: left }
 .timeline { display: grid; grid-template-columns: fit-content(12rem) 1fr; gap: 3px .75rem; font-size: 13px;
@@ -52,13 +41,14 @@ tr > :first-child { padding-left: 0; text-align: left }
 .axis > * { border-left: 1px solid var(--soft); padding-left: 3px; white-space: nowrap; color: var(--soft) }
 .tick { border-left: 1px solid var(--paper); opacity: .6; pointer-events: none }
 .on { background: var(--on); min-width: 1px } .broken { background: var(--broken); min-width: 2px }
-.drop { background: var(--drop) } .lane .drop { width: 3px; margin-left: -1px }
+.drop { background: var(--bad) } .lane .drop { width: 3px; margin-left: -1px }
 .lane .death { transform: translateX(-50%); font-weight: bold; cursor: default }
 .key { font-size: 13px } .key span { margin-right: 1rem; white-space: nowrap }
 .key i { display: inline-block; width: .8em; height: .8em }
 details { border-bottom: 1px solid var(--rule); padding: .3rem 0 } summary { cursor: pointer }
 details p { margin: .1rem 0 .1rem 1rem } time { margin-right: .5rem; font-variant-numeric: tabular-nums }
 """
+FRAME = Frame("farm report", _STYLE)
 _KEY = (
     '<p class="key"><span><i class="on"></i> online, or whole</span><span><i class="drop"></i> drop</span>'
     '<span><b>&dagger;</b> death</span><span><i class="broken"></i> fellowship not whole</span>'
@@ -69,10 +59,6 @@ _KEY = (
 def render_page(report: Report, zone: tzinfo | None) -> str:
     """Render the report, with times on the clock of `zone`."""
     parts = [
-        SIGNATURE,
-        '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">',
-        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
-        f"<title>Farm report, {escape(period(report, zone))}</title><style>{_STYLE}</style></head><body>",
         f'<h1>Farm report</h1><p class="soft">{escape(period(report, zone))}</p><p>{totals(report)}</p>',
         '<p>Go to the <a href="#Characters">figures</a> or the <a href="#Conversations">tells</a>.</p>',
         *(f'<p class="warning">{escape(line)}</p>' for line in troubles(report)),
@@ -82,9 +68,8 @@ def render_page(report: Report, zone: tzinfo | None) -> str:
         _table("Characters", CHARACTER_HEADINGS, [*map(character_cells, report.characters)]),
         _table("Fellowships", FELLOWSHIP_HEADINGS, [*map(fellowship_cells, report.fellowships)]),
         *_conversations(report.conversations, zone),
-        "</body></html>\n",
     ]
-    return "\n".join(parts)
+    return FRAME.page(f"Farm report, {period(report, zone)}", parts)
 
 
 def _table(title: str, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

@@ -39,7 +39,7 @@ from farm.config.model import Config, ServerConfig
 from farm.config.problems import dotted, listed, quoted, suggestion
 from farm.control.lock import StartError, StateInUseError, lock_state
 from farm.loadtest.compare import caveats, differences
-from farm.loadtest.page import SIGNATURE, render_comparison, render_page
+from farm.loadtest.page import FRAME, render_comparison, render_page
 from farm.loadtest.report import VERSION, Report
 from farm.loadtest.runner import ScenarioRunner
 from farm.loadtest.scenario import Identity, Scenario, generate, parse_mix, state_dir_for
@@ -237,7 +237,7 @@ def check_writable(report: Path) -> None:
         raise FileError(f"{report}: a report's name must end in .json; its page is written beside it")
     try:
         tempfile.TemporaryFile(dir=report.parent).close()
-        for path, is_ours in ((report, _is_report), (page_beside(report), _is_page)):
+        for path, is_ours in ((report, _is_report), (page_beside(report), FRAME.may_replace)):
             if path.exists() and not (path.is_file() and is_ours(path)):
                 raise FileError(f"{path}: exists and is no load report; choose another name")
     except OSError as error:
@@ -257,7 +257,7 @@ def write_report(path: Path, report: Report) -> None:
 def write_page(path: Path, page: str) -> None:
     """Write a page, replacing nothing but another of `farm load`'s."""
     try:
-        if path.exists() and not (path.is_file() and _is_page(path)):
+        if path.exists() and not (path.is_file() and FRAME.may_replace(path)):
             raise FileError(f"{path}: exists and is no load report's page; choose another name")
         with replacing(path, private=False) as draft:
             draft.write_text(page, encoding="utf-8")
@@ -294,11 +294,6 @@ def _is_report(path: Path) -> bool:
     except FileError:
         return not path.stat().st_size
     return True
-
-
-def _is_page(path: Path) -> bool:
-    with path.open(encoding="utf-8", errors="replace") as file:
-        return file.read(len(SIGNATURE)) in {SIGNATURE, ""}
 
 
 def owned_server(own: Config, name: str | None) -> ServerConfig:

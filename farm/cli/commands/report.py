@@ -18,7 +18,7 @@ from farm.model.wording import counted
 from farm.report import text
 from farm.report.building import build_report, window_from
 from farm.report.model import Report
-from farm.report.page import SIGNATURE, render_page
+from farm.report.page import FRAME, render_page
 
 _MOST_CONVERSATIONS = 20
 _MOST_LINES = 10
@@ -62,17 +62,12 @@ def report(
 
 def _write_page(path: Path, page: str) -> None:
     try:
-        if path.exists() and not (path.is_file() and _is_page(path)):
+        if path.exists() and not (path.is_file() and FRAME.may_replace(path)):
             refuse(f"--html: {path} exists, and is no page of `farm report`; choose another name")
         with replacing(path, private=False) as draft:
             draft.write_text(page, encoding="utf-8", errors="replace")
     except OSError as error:
         refuse(f"--html: {path} cannot be written: {error.strerror}")
-
-
-def _is_page(path: Path) -> bool:
-    with path.open(encoding="utf-8", errors="replace") as file:
-        return file.read(len(SIGNATURE)) in {SIGNATURE, ""}
 
 
 def _print(built: Report, zone: tzinfo | None) -> None:
