@@ -124,6 +124,8 @@ class Guests:
             return GuestStatus(name, reason="invited")
         if head and recruiting and not request:
             request = self._arrival(name, head, observed.lineup.name, agenda)
+        if request is None and not observed.lineup.active:
+            return GuestStatus(name, reason="can join once the fellowship forms")
         if request is None:
             return GuestStatus(name, reason=offer.rebuff if offer else _how_to_join(name, head))
         if head and offer and offer.ended_at >= request.at and not self._retries(request, offer, agenda):

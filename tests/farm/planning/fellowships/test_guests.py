@@ -41,6 +41,12 @@ def test_a_guest_is_invited_when_it_tells_any_member_xp_and_not_before(host):
     assert guest(host)["present"]
 
 
+def test_a_guest_is_not_told_to_ask_while_the_fellowship_is_idle(host):
+    host.must("fellowship.disband", name="f1")
+    host.run_for(10)
+    assert guest(host)["reason"] == "can join once the fellowship forms"
+
+
 def test_a_guests_guid_is_learnt_by_sight_and_stored(host):
     play(host).run_for(5)
     stored = [fact for fact in host.journal.facts.values() if isinstance(fact, KnownGuest)]
