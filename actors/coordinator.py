@@ -3,7 +3,7 @@
 import logging
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from math import inf
@@ -17,10 +17,11 @@ from actors.feed import Feed
 from actors.inbox import Latest, Urgent, tell_if_alive
 from actors.messages import Asked, Report
 from actors.shared import SharedActor
+from farm.control.events import SHOWN_TEXT
 from farm.history.tells import TellLimit, without_passwords
 from farm.metrics.live_state import LiveState
 from farm.model.entry import Entry
-from farm.model.events import FellowshipChanged, StateChanged, Tell, TellsLeftOut
+from farm.model.events import FellowshipChanged, StateChanged, TellSent, TellsLeftOut
 from farm.model.facts import Change, Remember
 from farm.model.phase import Phase
 from farm.model.status import Waiting
@@ -227,11 +228,12 @@ class Coordinator(SharedActor):
         for entry in chain(entries, self._tells.summaries(inf if last else now, clock.unix_time())):
             _announce(entry)
             stored = entry.stored and self._tells.admits(entry, now)
-            # A behaviour must get a tell as it came.
-            as_it_came = entry.kind == Tell.kind
             passwords = (account.password for account in self._planner.config.accounts.values())
-            safe = entry if as_it_came and not stored else without_passwords(entry, passwords)
-            self._feed.publish(entry if as_it_came else safe, self._journal.log(safe) if stored else None)
+            live = safe = without_passwords(entry, passwords)
+            if entry.kind != TellSent.kind and safe != entry:
+                # A behaviour must get a text as it came.
+                live = replace(entry, data={**entry.data, SHOWN_TEXT: safe.data["text"]})
+            self._feed.publish(live, self._journal.log(safe) if stored else None)
 
     def _release_logins(self, now: float) -> None:
         """Send the logins that are on record, so that after a crash none is taken for a person's.

@@ -139,6 +139,7 @@ class Status(TypedDict):
 
     ready: bool
     stopping: bool
+    timezone: str | None
     servers: list[_Server]
     accounts: list[AccountStatus]
     fellowships: list[FellowshipStatus]

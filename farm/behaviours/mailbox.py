@@ -17,13 +17,12 @@ from farm.behaviours.breaker import QUIET, Breaker, Verdict
 from farm.behaviours.problems import Problem, ProblemLog
 from farm.control.protocol import encode_request, result_of
 from farm.control.requests import Handler, Responder, parse_request
-from farm.model.events import event_from
+from farm.model.events import ECHO_OF_A_TELL, event_from
 
 MAX_QUEUED_EVENTS = 1000
 
 _RECENT = 20
 _SPEECH = frozenset({"say", "tell", "cmd"})
-_ECHO_OF_A_TELL = "You tell "
 
 
 class Interrupted(BaseException):
@@ -165,4 +164,4 @@ def seconds_until(deadline: float) -> float:
 
 
 def _is_own_line(kind: str, data: Mapping[str, Any]) -> bool:
-    return bool(data.get("own")) or (kind == "server_text" and data["text"].startswith(_ECHO_OF_A_TELL))
+    return bool(data.get("own")) or (kind == "server_text" and data["text"].startswith(ECHO_OF_A_TELL))

@@ -10,6 +10,9 @@ MARK = b"mark."
 MISSED = "missed"
 """The kind of the event that a subscriber makes up for those that it lost."""
 
+SHOWN_TEXT = "shown_text"
+"""The field that a live tell or its echo gains if it holds a password: the text, with that hidden."""
+
 _END_OF_TOPIC = b" "
 
 Counts = Mapping[str, int]
@@ -29,6 +32,14 @@ def mark_topic(name: str) -> bytes:
 def is_mark(topic: bytes) -> bool:
     """Whether the topic is a mark's, complete with its end."""
     return topic.startswith(MARK) and topic.find(_END_OF_TOPIC) == len(topic) - 1
+
+
+def for_display(event: dict[str, Any]) -> dict[str, Any]:
+    """Return the event as it may be printed, with no password in a tell."""
+    data = dict(event["data"])
+    if SHOWN_TEXT in data:
+        data["text"] = data.pop(SHOWN_TEXT)
+    return event | {"data": data}
 
 
 def encode_notice(topic: bytes, counts: Counts, event: Mapping[str, object] | None) -> bytes:

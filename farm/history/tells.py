@@ -8,7 +8,15 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from farm.model.entry import Entry
-from farm.model.events import SentTellsLeftOut, Tell, TellSent, TellsLeftOut, data_of
+from farm.model.events import (
+    ECHO_OF_A_TELL,
+    SentTellsLeftOut,
+    ServerText,
+    Tell,
+    TellSent,
+    TellsLeftOut,
+    data_of,
+)
 from farm.model.passwords import HIDDEN, without_password
 from farm.model.quota import Quota
 
@@ -23,10 +31,15 @@ _OTHER_PARTY = {Tell.kind: "sender", TellSent.kind: "recipient"}
 
 
 def without_passwords(entry: Entry, passwords: Iterable[str]) -> Entry:
-    """Hide in a tell these passwords, and what follows a command that takes one. Other entries pass."""
-    if entry.kind not in _OTHER_PARTY:
+    """Hide these passwords, and what follows a command that takes one, in a tell or the server's echo of it.
+
+    Other entries pass.
+    """
+    text = str(entry.data.get("text"))
+    if not (
+        entry.kind in _OTHER_PARTY or (entry.kind == ServerText.kind and text.startswith(ECHO_OF_A_TELL))
+    ):
         return entry
-    text = str(entry.data["text"])
     found = {each for each in passwords if len(each) >= SHORTEST_HIDDEN and each in text}
     for password in sorted(found, key=len, reverse=True):
         text = text.replace(password, HIDDEN)

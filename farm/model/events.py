@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NoReturn, T
 
 from farm.model.plain import Key, from_json, json_fields, to_json
 from farm.model.views import FellowshipStateName, RosterEntry, StateName
-from farm.model.wording import counted
+from farm.model.wording import counted, end_time
 
 HeardOn = Literal[
     "local",
@@ -256,7 +256,7 @@ class OverrideChanged(Event):
     """UTC, in ISO 8601."""
 
     def summary(self) -> str:
-        until = self.until and f", until {datetime.fromisoformat(self.until).astimezone():%Y-%m-%d %H:%M:%S}"
+        until = self.until and f", until {end_time(self.until, None)}"
         return f"{_subject(self)}: {self.what}{until or ''}"
 
 
@@ -376,6 +376,10 @@ class Chat(Event):
 
     def summary(self) -> str:
         return f"[{self.channel}] {self.sender}: {self.text}"
+
+
+ECHO_OF_A_TELL = "You tell "
+"""How the text begins with which the server confirms a tell."""
 
 
 @event("server_text")

@@ -183,6 +183,7 @@ class FarmStatus:
     """By server: why it takes no logins, or None."""
     replacing: bool = False
     """Whether an account is still logging off as what the config had under its label before."""
+    timezone: str | None = None
 
     @property
     def ready(self) -> bool:
@@ -198,6 +199,7 @@ class FarmStatus:
         return {
             "ready": self.ready,
             "stopping": self.stopping,
+            "timezone": self.timezone,
             "servers": [{"name": name, "problem": problem} for name, problem in self.outages.items()],
             "accounts": [account.to_json(now) for account in self.accounts],
             "fellowships": [fellowship.to_json(now) for fellowship in self.fellowships],

@@ -240,5 +240,11 @@ class Planner:
         accounts, fellowships = tuple(self._accounts.values()), tuple(self._fellowships.values())
         outages = {name: self.outage(name) for name in self.config.servers}
         self.status = FarmStatus(
-            accounts, fellowships, allegiances, self.stopping, outages, self._reloader.replacing
+            accounts,
+            fellowships,
+            allegiances,
+            self.stopping,
+            outages,
+            self._reloader.replacing,
+            self.config.timezone,
         )

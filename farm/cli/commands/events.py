@@ -11,21 +11,20 @@ from dataclasses import dataclass, replace
 from datetime import tzinfo
 from pathlib import Path
 from typing import Annotated, Any, cast
-from zoneinfo import ZoneInfo
 
 import typer
 from sqlalchemy import Engine
 
 from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, JsonFlag, flag, refuse, refusing
 from farm.cli.output import print_error, print_json, print_line, printable
-from farm.cli.views.status import Status, hold_end
+from farm.cli.views.status import Status, hold_note
 from farm.config.load import directory_of, load_without_passwords
 from farm.config.model import Config
 from farm.config.moments import parse_moment
 from farm.config.problems import ConfigError, quoted, suggestion
 from farm.config.targets import Character, Directory, Part, TargetError, labels_in
 from farm.control.client import Client, NoFarmError
-from farm.control.events import MISSED
+from farm.control.events import MISSED, for_display
 from farm.control.finding import find_state_dir, last_used, warning_of
 from farm.control.protocol import RequestError
 from farm.control.subscriber import Subscriber
@@ -46,7 +45,7 @@ from farm.history.story import Change, Story, account_story, fellowship_story
 from farm.model.events import KINDS, event_from, stored_kinds
 from farm.model.facts import Override, StoredHold, Switch
 from farm.model.status import HoldStatus
-from farm.model.wording import counted
+from farm.model.wording import counted, date_and_time, zone_named
 from farm.planning.hold_status import account_holds, concerned, override_hold
 
 _KINDS = [kind for kind in KINDS if kind != MISSED]
@@ -75,23 +74,23 @@ def events(
     state_dir = find_state_dir(config, print_error)
     with suppress(KeyboardInterrupt):
         with Client(state_dir) as client:
-            labels = {each["account"] for each in client.request("status")["accounts"]}
+            status = client.request("status")
+        labels, zone = {each["account"] for each in status["accounts"]}, zone_named(status.get("timezone"))
         if account:
             directory = _directory(config).knowing(lambda: _stored_characters(state_dir))
             labels = set(_picked(Subjects(directory, labels, ()), account))
         width = max(map(len, labels), default=0)
         with Subscriber(state_dir, kinds) as subscriber:
             print_error(f"following the farm (pid {subscriber.endpoint.pid}); Ctrl-C ends this")
-            for event in iter(subscriber.receive, None):
+            for event in map(for_display, iter(subscriber.receive, None)):
                 if account and event["account"] not in labels and event["kind"] != MISSED:
                     continue
                 if as_json:
                     print_json(event)
                 else:
                     live = event_from(event)
-                    print_line(
-                        _row(_local(live.time.timestamp()), live.account, live.kind, live.summary(), width)
-                    )
+                    when = date_and_time(live.time.timestamp(), zone)
+                    print_line(_row(when, live.account, live.kind, live.summary(), width))
                 sys.stdout.flush()
 
 
@@ -116,7 +115,7 @@ def history(
     """Print what happened, oldest first. Needs no running farm."""
     if as_json and as_csv:
         refuse("give --json or --csv, not both")
-    zone = zone_of(config_if_sound(config)) if since or until else None
+    zone = zone_of(config_if_sound(config)) if since or until else _zone_in(config)
     start, end = window_of(since, until, time.time(), zone)
     wanted = Filter(kinds=_kinds_in(kind or (), stored_kinds()), since=start, until=end)
     try:
@@ -134,7 +133,7 @@ def history(
             elif as_csv:
                 _print_csv(stored)
             else:
-                _print_table(stored, wanted.accounts or recorded_accounts(engine))
+                _print_table(stored, wanted.accounts or recorded_accounts(engine), zone)
     except NoHistoryError as error:
         print_error(str(error))
     except HistoryError as error:
@@ -156,7 +155,14 @@ def window_of(
 
 def zone_of(config: Config | None) -> tzinfo | None:
     """Return the farm's time zone. None stands for this machine's."""
-    return ZoneInfo(config.timezone) if config and config.timezone else None
+    return zone_named(config.timezone if config else None)
+
+
+def _zone_in(config: Path) -> tzinfo | None:
+    """Return the zone to show times in. A broken config is no cause for a warning here."""
+    with suppress(ConfigError):
+        return zone_of(load_without_passwords(config))
+    return None
 
 
 def config_if_sound(config: Path) -> Config | None:
@@ -236,14 +242,15 @@ def _csv_cell(value: object) -> object:
     return value
 
 
-def _print_table(events: Iterable[StoredEvent], accounts: Iterable[str]) -> None:
+def _print_table(events: Iterable[StoredEvent], accounts: Iterable[str], zone: tzinfo | None) -> None:
     """Print each row as it is read, which is why the widths are worked out beforehand."""
     account_width = max(map(len, ["Account", *accounts]))
     event = None
     for place, event in enumerate(events):
         if not place:
             print_line(_row("Time", "Account", "Kind", "What happened", account_width))
-        print_line(_row(_local(event.time), event.account, event.kind, summarize(event), account_width))
+        when = date_and_time(event.time, zone)
+        print_line(_row(when, event.account, event.kind, summarize(event), account_width))
     if event is None:
         print_error("no events match")
 
@@ -289,10 +296,11 @@ def why(
     if as_json:
         print_json(list(map(_as_json, answers)))
         return
+    zone = _zone_in(config)
     for place, answer in enumerate(answers):
         if place:
             print_line("")
-        print_line(*_lines(answer))
+        print_line(*_lines(answer, zone))
 
 
 def _status(state_dir: Path) -> Status | None:
@@ -389,30 +397,26 @@ def _as_json(answer: _Answer) -> dict[str, object]:
     }
 
 
-def _lines(answer: _Answer) -> Iterator[str]:
+def _lines(answer: _Answer, zone: tzinfo | None) -> Iterator[str]:
     title = answer.name if answer.type == _ACCOUNT else f"fellowship {answer.name}"
     if now := answer.now:
         yield ": ".join(filter(None, (f"{title} is now {now['state']}", now["reason"])))
         yield from (f"  missing {seat['who']}: {seat['reason']}" for seat in now.get("missing", ()))
     else:
         yield title
-    yield from (f"  {hold['kind']} until {hold_end(hold)}: {hold['what']}" for hold in answer.holds)
+    yield from (f"  {hold_note(hold, zone)}: {hold['what']}" for hold in answer.holds)
     if answer.story.cut_short:
         yield "  (these repeats began earlier; raise --last to see when)"
     if not answer.story.changes:
         yield "  nothing is on record"
     for change in answer.story.changes:
-        yield f"  {_local(change.since)}  {change.text}{_folded(change)}"
+        yield f"  {date_and_time(change.since, zone)}  {change.text}{_folded(change, zone)}"
 
 
-def _folded(change: Change) -> str:
+def _folded(change: Change, zone: tzinfo | None) -> str:
     if change.count > 1:
-        day = _local(change.since).split()[0]
-        return f"  ({change.count} times, last at {_local(change.event.time).removeprefix(f'{day} ')})"
+        day, last = date_and_time(change.since, zone).split()[0], date_and_time(change.event.time, zone)
+        return f"  ({change.count} times, last at {last.removeprefix(f'{day} ')})"
     if change.steps:
         return f"  (after {counted(change.steps, 'routine step')})"
     return ""
-
-
-def _local(moment: float) -> str:
-    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(moment))

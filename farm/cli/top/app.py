@@ -17,6 +17,7 @@ from farm.cli.top.prompt import Answering, Filtering, Prompt, Speaking
 from farm.cli.top.tables import FELLOWSHIP_HEADING, Account, View, fellowship_rows, particulars
 from farm.cli.views.status import summary
 from farm.model.commands.chat import Channel
+from farm.model.wording import zone_named
 
 FRAME_INTERVAL = 0.1
 LINES_PER_FRAME = 25
@@ -165,8 +166,8 @@ class Top(App[None]):
         self._draw_particulars()
 
     def _draw_particulars(self) -> None:
-        account = self._selected()
-        self._particulars.update(cell(account and particulars(account)), layout=False)
+        account, zone = self._selected(), zone_named(self._shown.status.get("timezone"))
+        self._particulars.update(cell(account and particulars(account, zone)), layout=False)
 
     def _look(self, view: View) -> None:
         self._view = view

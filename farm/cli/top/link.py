@@ -12,6 +12,7 @@ from typing import NamedTuple, Self
 from farm.cli.top.feed import Feed
 from farm.cli.views.status import Status
 from farm.control.client import Client, NoFarmError
+from farm.control.events import for_display
 from farm.control.protocol import RequestError
 from farm.control.subscriber import Subscriber
 
@@ -111,7 +112,7 @@ class Link:
                 self.listening.set()
                 while not self._closing.is_set():
                     if event := subscriber.receive(POLL_INTERVAL):
-                        self.feed.add(event)
+                        self.feed.add(for_display(event))
             self.listening.clear()
             self._closing.wait(POLL_INTERVAL)
 

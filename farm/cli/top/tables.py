@@ -2,11 +2,19 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from datetime import tzinfo
 from operator import itemgetter
 from typing import Any, NamedTuple, Self
 
 from farm.cli.top.grid import Cell, Row
-from farm.cli.views.status import guest_note, missing_by_reason, place_name, seats_filled, state_style
+from farm.cli.views.status import (
+    guest_note,
+    hold_note,
+    missing_by_reason,
+    place_name,
+    seats_filled,
+    state_style,
+)
 
 Account = Mapping[str, Any]
 
@@ -60,6 +68,11 @@ def _milliseconds(account: Account) -> float | None:
     return None if account["rtt"] is None else account["rtt"] * 1000
 
 
+def _reason(account: Account) -> str | None:
+    """The account's reason, or else what holds it, since `farm up` leaves no other trace."""
+    return account["reason"] or next((hold["what"] for hold in account.get("holds", ())), None)
+
+
 COLUMNS = (
     _words("Account", itemgetter("account")),
     Column("State", itemgetter("state"), lambda each: state_cell(each["state"])),
@@ -70,7 +83,7 @@ COLUMNS = (
     _words("Place", lambda each: place_name(each["place"])),
     _number("RTT", _milliseconds, "{:.0f} ms"),
     _number("Resends", itemgetter("resends")),
-    _words("Reason", itemgetter("reason")),
+    _words("Reason", _reason),
 )
 
 
@@ -103,11 +116,12 @@ class View:
         return {each["account"]: _row(each) for each in (*known, *blank)}
 
 
-def particulars(account: Account) -> str:
+def particulars(account: Account, zone: tzinfo | None) -> str:
     """What a narrow screen cuts off the row, the reason first, and what has no column."""
     rtt, xp = _milliseconds(account), account["xp"]
     clauses = (
         account["reason"],
+        *(hold_note(hold, zone) for hold in account.get("holds", ())),
         place_name(account["place"]),
         None if rtt is None else f"{rtt:.0f} ms",
         account["resends"] and f"{account['resends']} resent",
@@ -128,7 +142,7 @@ def _searchable(account: Account) -> str:
         _character("name")(account),
         account["fellowship"] and f"fellowship:{account['fellowship']}",
         place_name(account["place"]),
-        account["reason"],
+        _reason(account),
         *(f"tag:{tag}" for tag in account["tags"]),
     )
     return " ".join(filter(None, fields)).casefold()

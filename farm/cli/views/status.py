@@ -3,7 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from datetime import datetime
+from datetime import tzinfo
 from typing import Any
 
 from rich.columns import Columns
@@ -12,6 +12,7 @@ from rich.text import Text
 
 from farm.cli.output import cell, table
 from farm.model.phase import Phase
+from farm.model.wording import end_time, zone_named
 
 Status = Mapping[str, Any]
 _Account = Mapping[str, Any]
@@ -33,22 +34,23 @@ _LASTING_FAILURES = ("wrong password", "banned", "booted")
 def render_status(status: Status) -> RenderableType:
     """The summary, the accounts, their holds, the fellowships with their empty seats, and the allegiances."""
     parts: list[RenderableType] = [summary(status), *_queue_notes(status)]
+    zone = zone_named(status.get("timezone"))
     if accounts := status["accounts"]:
         headings = ("Account", "State", "Character", "Level", "Fellowship", "Reason")
         parts += ["", table(headings, map(_account_row, accounts))]
-    if holds := _hold_rows(accounts):
+    if holds := _hold_rows(accounts, zone):
         parts += ["", table(("Hold", "Accounts", "Until"), holds)]
     if fellowships := status["fellowships"]:
-        parts += ["", fellowship_table(fellowships)]
+        parts += ["", fellowship_table(fellowships, zone)]
     if allegiances := status["allegiances"]:
         parts += ["", table(("Allegiance", "Monarch", "Sworn", "Reason"), map(_allegiance_row, allegiances))]
     return Group(*parts)
 
 
-def fellowship_table(fellowships: Iterable[_Fellowship]) -> RenderableType:
+def fellowship_table(fellowships: Iterable[_Fellowship], zone: tzinfo | None = None) -> RenderableType:
     """A row for each fellowship, with its empty seats, its guests and its overrides."""
     headings = ("Fellowship", "State", "Seats", "Leader", "Sharing", "Reason")
-    return table(headings, map(_fellowship_row, fellowships))
+    return table(headings, (_fellowship_row(each, zone) for each in fellowships))
 
 
 def render_overview(status: Status, note: str = "") -> RenderableType:
@@ -185,10 +187,10 @@ def _account_row(account: _Account) -> tuple[object, ...]:
     )
 
 
-def _fellowship_row(fellowship: _Fellowship) -> tuple[object, ...]:
+def _fellowship_row(fellowship: _Fellowship, zone: tzinfo | None) -> tuple[object, ...]:
     sharing = [f"sharing: {fellowship['sharing_reason']}"] if fellowship["sharing_reason"] else []
     guests = map(guest_note, fellowship["guests"])
-    overrides = map(_override, fellowship.get("overrides", ()))
+    overrides = (_override(each, zone) for each in fellowship.get("overrides", ()))
     return (
         fellowship["name"],
         _state(fellowship["state"]),
@@ -213,27 +215,29 @@ def _allegiance_row(allegiance: Mapping[str, Any]) -> tuple[object, ...]:
     )
 
 
-def _override(override: Mapping[str, Any]) -> str:
-    return f"override: {override['what']}, until {_local(override['until']) or '`fellowship auto`'}"
+def _override(override: Mapping[str, Any], zone: tzinfo | None) -> str:
+    until = end_time(override["until"], zone) if override["until"] else "`fellowship auto`"
+    return f"override: {override['what']}, until {until}"
 
 
-def _hold_rows(accounts: Iterable[_Account]) -> list[tuple[str, str, str]]:
+def _hold_rows(accounts: Iterable[_Account], zone: tzinfo | None) -> list[tuple[str, str, str]]:
     """A row for the accounts that are held alike. Overrides stand with their fellowships instead."""
     alike: dict[tuple[str, str], list[str]] = {}
     for account in accounts:
         for hold in account.get("holds", ()):
             if hold["kind"] != "override":
-                alike.setdefault((hold["kind"], hold_end(hold)), []).append(account["account"])
+                alike.setdefault((hold["kind"], _hold_end(hold, zone)), []).append(account["account"])
     return [(kind, ", ".join(labels), end) for (kind, end), labels in alike.items()]
 
 
-def hold_end(hold: Mapping[str, Any]) -> str:
-    """When a hold ends: a local time, or else the command that it waits for."""
-    return _local(hold["until"]) or str(hold["ended_by"])
+def _hold_end(hold: Mapping[str, Any], zone: tzinfo | None) -> str:
+    """When a hold ends: a time, or else the command that it waits for."""
+    return end_time(hold["until"], zone) if hold["until"] else str(hold["ended_by"])
 
 
-def _local(moment: str | None) -> str | None:
-    return f"{datetime.fromisoformat(moment).astimezone():%Y-%m-%d %H:%M:%S}" if moment else None
+def hold_note(hold: Mapping[str, Any], zone: tzinfo | None) -> str:
+    """A hold's kind, and when it ends."""
+    return f"{hold['kind']} until {_hold_end(hold, zone)}"
 
 
 def seats_filled(fellowship: _Fellowship) -> str:

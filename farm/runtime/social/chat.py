@@ -10,7 +10,7 @@ from math import inf
 from typing import get_args
 
 from farm.model.commands.chat import CHANNELS, Channel, RunOnLogin, Say, SendTell, ServerCommand
-from farm.model.events import ServerText, TellSent
+from farm.model.events import ECHO_OF_A_TELL, ServerText, TellSent
 from farm.model.names import same_name
 from farm.model.passwords import HIDDEN, PASSWORD_COMMAND, password_arguments, without_password
 from farm.model.phase import PLAYING
@@ -214,11 +214,13 @@ class Chat(Owner[ChatState]):
 
     def _judge_tell(self, tell: SendTell, reply: Reply, replies: Replies) -> None:
         ending = f', "{tell.text}"'
-        confirmed = [text for text in replies.texts if text.startswith("You tell ") and text.endswith(ending)]
+        confirmed = [
+            text for text in replies.texts if text.startswith(ECHO_OF_A_TELL) and text.endswith(ending)
+        ]
         if blocked := replies.with_code(_BLOCKED):
             reply.fail(blocked)
         elif confirmed:
-            name = confirmed[0].removeprefix("You tell ").removesuffix(ending)
+            name = confirmed[0].removeprefix(ECHO_OF_A_TELL).removesuffix(ending)
             away = replies.with_code(_AWAY)
             self.context.publish(TellSent(name, tell.text))
             reply.done(f"told {name}; {away}" if away else f"told {name}", name=name)

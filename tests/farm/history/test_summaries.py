@@ -84,7 +84,7 @@ LOCAL_TIME = datetime.fromisoformat("2030-01-02 03:04:05")
         (
             "override_changed",
             {"what": "disband", "until": LOCAL_TIME.astimezone(UTC).isoformat()},
-            "red: disband, until 2030-01-02 03:04:05",
+            f"red: disband, until 2030-01-02 03:04:05 {LOCAL_TIME.astimezone():%Z}",
         ),
         ("weather", {"sky": "grey", "wind": 3}, 'sky="grey" wind=3'),
         ("state_changed", {"to": "queued"}, 'to="queued"'),

@@ -4,6 +4,7 @@ from collections import Counter
 
 import pytest
 
+from farm.control.events import for_display
 from farm.history.database import open_database
 from farm.history.recovery import recovery_entries
 from farm.history.tells import MOST_FROM_A_SENDER
@@ -172,6 +173,7 @@ def test_a_conversation_is_there_once_with_both_sides_and_no_password(evening, r
     ]
     assert [(row.tells, row.tells_sent) for row in report.characters] == [(1, 1), (1, 1)]
     assert {"tell", "tell_sent"} & {each["kind"] for each in heard if PASSWORD in str(each)} == {"tell"}
+    assert PASSWORD not in str(list(map(for_display, heard)))
 
 
 def test_answers_to_a_flood_are_limited_like_the_flood(evening, rig):

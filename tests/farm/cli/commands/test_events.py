@@ -90,6 +90,14 @@ def test_events_are_worded_as_in_history_and_stay_text_until_the_farm_ends_with_
     assert (result.exit_code, "has ended" in result.stderr) == (3, True)
 
 
+@pytest.mark.parametrize("flags", [(), ("--json",)])
+def test_a_password_in_a_tell_is_not_printed(follow, monkeypatch, flags):
+    monkeypatch.setitem(TELL.data, "text", "try sesame")
+    monkeypatch.setitem(TELL.data, "shown_text", "try [hidden]")
+    printed = follow(*flags).stdout
+    assert ("try [hidden]" in printed, "sesame" in printed) == (True, False)
+
+
 def test_a_target_picks_the_accounts(follow):
     lines = follow("--account", "tag:mules", "--json").stdout.splitlines()
     assert [json.loads(line)["kind"] for line in lines] == ["chat", "death"]

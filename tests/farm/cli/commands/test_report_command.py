@@ -48,6 +48,12 @@ def test_history_of_the_release_is_reported_and_read_on_the_farms_clock(state_di
     assert farm("history", "--since", "4:23", "--json").stdout == ""
 
 
+@pytest.mark.parametrize("command", [("history",), ("why", "orla")])
+def test_times_are_printed_on_the_clock_on_which_they_are_read(state_dir, command):
+    shutil.copy(RELEASED, state_dir)
+    assert "2026-12-26 04:22:" in farm(*command).stdout
+
+
 def test_a_players_text_stays_text(state_dir):
     said = {"sender": "<i>Eve", "guid": 1, "text": "<script>\x1b[2J", "from_player": True}
     engine = open_database(state_dir)

@@ -1,6 +1,6 @@
 import pytest
 
-from farm.cli.top.tables import COLUMNS, View, fellowship_rows
+from farm.cli.top.tables import COLUMNS, View, fellowship_rows, particulars
 from tests.farm.cli.top.console import account
 from tests.statuses import fellowship
 
@@ -60,3 +60,10 @@ def test_a_fellowship_with_empty_seats_comes_first_with_each_reason():
         ["", "", "", "guest My Main: declined"],
         ["red", "formed", "1/1", "led by Orla, sharing even"],
     ]
+
+
+def test_a_hold_is_shown_in_the_row_and_with_its_end_below():
+    up = {"kind": "up", "what": "kept online by `farm up`", "until": None, "ended_by": "`farm resume`"}
+    orla = account("orla", holds=[up])
+    assert View(filter="kept").rows([orla])["orla"][-1].text == up["what"]
+    assert particulars(orla, None).startswith("orla: up until `farm resume`")

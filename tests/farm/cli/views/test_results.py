@@ -93,7 +93,8 @@ def test_a_fellowship_shows_its_members_and_its_overrides_in_local_time():
         overrides=[{"what": "dismiss pell", "until": until}, {"what": "leader orla", "until": None}],
     )
     lines = rows(render_fellowships([red]))
-    assert "red formed 1/1 Orla even override: dismiss pell, until 2030-01-02 03:04:05" in lines
+    zone = datetime.fromisoformat(until).astimezone().tzname()
+    assert f"red formed 1/1 Orla even override: dismiss pell, until 2030-01-02 03:04:05 {zone}" in lines
     assert "override: leader orla, until `fellowship auto`" in lines
     assert lines[-1] == "red Orla leader 50 5/10 20/20 0/30 yes"
 

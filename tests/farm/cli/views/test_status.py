@@ -108,3 +108,9 @@ def test_accounts_that_are_held_alike_share_a_row():
     with console.capture() as captured:
         console.print(shown)
     assert captured.get().split()[-5:] == ["up", "orla,", "pell", "`farm", "resume`"]
+
+
+def test_a_hold_ends_on_the_farms_clock():
+    release = {"kind": "release", "what": "", "until": "2030-01-02T03:04:05+00:00", "ended_by": ""}
+    held = status(account("orla", holds=[release])) | {"timezone": "Asia/Tokyo"}
+    assert "release orla 2030-01-02 12:04:05 JST" in rendered(held)
