@@ -122,12 +122,10 @@ class Guests:
         offer = next((offer for offer in offers if name_key(offer.name) == key), None)
         if offer and offer.rebuff is None:
             return GuestStatus(name, reason="invited")
-        if head and recruiting and not request:
-            request = self._arrival(name, head, observed.lineup.name, agenda)
-        if request is None and not observed.lineup.active:
-            return GuestStatus(name, reason="can join once the fellowship forms")
+        if head and recruiting and not (request and request.asked):
+            request = self._arrival(name, head, observed.lineup.name, agenda, request)
         if request is None:
-            return GuestStatus(name, reason=offer.rebuff if offer else _how_to_join(name, head))
+            return GuestStatus(name, reason=offer.rebuff if offer else _how_to_join(name, observed))
         if head and offer and offer.ended_at >= request.at and not self._retries(request, offer, agenda):
             if request.asked and offer.rebuff in _ADVICE:
                 agenda.order(head, SendTell(request.person.name, _ADVICE[offer.rebuff]))
@@ -136,15 +134,19 @@ class Guests:
             agenda.order(head, Recruit(request.person.guid, request.person.name))
         return GuestStatus(name, reason="has asked for an invitation" if request.asked else "is online")
 
-    def _arrival(self, name: str, head: PlannedAccount, fellowship: str, agenda: Agenda) -> _Request | None:
-        """Open a request for a guest who is online, unless this login has had its invitation."""
+    def _arrival(
+        self, name: str, head: PlannedAccount, fellowship: str, agenda: Agenda, request: _Request | None
+    ) -> _Request | None:
+        """Keep a request open for a guest who is online, unless this login has had its invitation."""
         key, state = name_key(name), head.snapshot[FriendsState]
         friend = state.friends.get(key) if state.friends and name in state.watch.names else None
-        if friend is None:
-            return None
-        if not friend.online:
+        if friend and not friend.online:
+            # The server does not answer an invitation to the absent, and the next would wait for that.
             self._served_at.pop(key, None)
+            self._requests.pop(key, None)
             return None
+        if request or friend is None:
+            return request
         served = key in self._served_at and self._served_at[key] >= friend.changed_at
         if served or not agenda.reached(friend.changed_at + TIME_TO_ARRIVE):
             return None
@@ -172,8 +174,14 @@ def _watch(bot: PlannedAccount, guests: Collection[str], agenda: Agenda) -> None
         agenda.order(bot, watch)
 
 
-def _how_to_join(name: str, head: PlannedAccount | None) -> str:
-    if head and head.settled and name in (state := head.snapshot[FriendsState]).watch.names:
+def _how_to_join(name: str, observed: ObservedFellowship) -> str:
+    if not observed.lineup.active:
+        return "can join once the fellowship forms"
+    if (
+        (head := observed.head)
+        and head.settled
+        and name in (state := head.snapshot[FriendsState]).watch.names
+    ):
         friend = (state.friends or {}).get(name_key(name))
         if friend is None:
             return "the server knows no character of that name"

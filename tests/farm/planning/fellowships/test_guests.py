@@ -161,6 +161,19 @@ def test_a_guest_who_was_busy_is_invited_once_free(host, monkeypatch):
     assert me.history("tell") == []
 
 
+def test_a_busy_guest_who_logs_off_is_not_invited_until_back_and_then_at_once(host, monkeypatch):
+    me = play(host)
+    monkeypatch.setattr(Player, "busy", True)
+    host.reload(CONFIG + ONLINE)
+    host.run_for(10)
+    me.must("down", target="me", wait=60)
+    monkeypatch.undo()
+    host.run_for(5)
+    assert guest(host)["reason"] != "invited"
+    me.must("up", target="me", wait=60)
+    host.run_until(lambda: guest(host)["present"], within=8)
+
+
 def test_a_guest_who_is_not_yet_created_is_named_in_the_status_and_invited_later(host):
     host.reload(hands(2, 1) + 'guests = ["Late"]' + ONLINE)
     host.run_for(2)
