@@ -31,7 +31,9 @@ def test_the_division_is_planned_only_when_members_or_levels_change_and_kept_if_
 ):
     start(rig, [10] * 5 + [60] * 5)
     before, calls, split = rig.seated(), [], splitting.split_by_level
-    monkeypatch.setattr(splitting, "split_by_level", lambda *arguments: calls.append(1) or split(*arguments))
+    monkeypatch.setattr(
+        splitting, "split_by_level", lambda *given, **named: calls.append(1) or split(*given, **named)
+    )
     rig.cut_off("h03")
     rig.run_for(200)
     assert calls == []
