@@ -2,6 +2,7 @@ import json
 from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from queue import SimpleQueue
+from random import Random
 from threading import Event, Thread
 from unittest.mock import Mock
 
@@ -206,3 +207,24 @@ def test_a_guests_keyword_is_the_farms_and_a_strangers_is_conversation(tmp_path)
     (recipe,) = load_behaviours(config, Findings())["orla"]
     tells = told("Ada", "xp"), told("Main", "xp")
     assert tells_sent(*tells, commands=recipe.commands) == [("Main", "[relay] Ada: xp")]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_in_any_conversation_no_word_for_the_farm_reaches_a_stranger(tmp_path, seed):
+    random = Random(seed)
+    guests = '\nguests = ["Main"]' if seed & 1 else ""
+    remote = ', { use = "remote", settings = { owners = ["Main"] } }' if seed & 2 else ""
+    uses = f'behaviours = [{{ use = "relay", settings = {{ to = "Main" }} }}{remote}]'
+    path = write_farm(tmp_path, 9000, {"orla": uses}, tail=f'[fellowships.red]\nleader = "orla"{guests}')
+    relay = load_behaviours(load_config(path, {}), Findings())["orla"][0]
+    talk = ["hello", "back soon"]
+
+    def word_for_the_farm():
+        word = random.choice(["xp", "status", "where", "invite", "help", "recall lifestone"])
+        return random.choice(["{}", " {} ", "{}!", "{}?"]).format(random.choice([word, word.upper()]))
+
+    tells = [
+        told(random.choice(["Main", "MAIN", "Ada", "Bram"]), random.choice([*talk, word_for_the_farm()]))
+        for _ in range(200)
+    ]
+    assert {text for to, text in tells_sent(*tells, commands=relay.commands) if to != "Main"} == set(talk)
