@@ -7,8 +7,9 @@ import pytest
 from tests.docs.guides import ROOT
 from tests.farm.cli.test_main import every_command
 
-# Single quotes are text to cmd.exe, which has no `\` to go on with a line. The rest, some shell acts on.
-UNQUOTED = re.compile(r"""['*?{}\\]|(?<!\S)@|\w[<>]\d""")
+# Single quotes are text to cmd.exe, which has no `\` to go on with a line. Windows PowerShell has no `&&`.
+# The rest, some shell acts on.
+UNQUOTED = re.compile(r"""['*?{}\\]|(?<!\S)@|\w[<>]\d|&&""")
 QUOTED = re.compile(r"[$`]")
 # No quoting of these suits every shell, and the manual says so: bash acts on both within double quotes.
 ONLY_IN_SINGLE_QUOTES = re.compile(r"'[^']*[!$][^']*'")

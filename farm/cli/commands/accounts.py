@@ -69,7 +69,7 @@ def resume(target: Target, wait: _WaitFlag = False, timeout: _TimeoutFlag = None
     return {"target": target, "wait": _wait_seconds(timeout, wait=wait)}
 
 
-@app.command(epilog="Example: farm check && farm reload")
+@app.command(epilog="Example: farm reload")
 def reload(config: ConfigFlag = DEFAULT_CONFIG, as_json: JsonFlag = False) -> None:
     """Have the running farm read its config again. A bad file changes nothing."""
     answer = ask(config, "reload")

@@ -36,7 +36,7 @@ def status(config: ConfigFlag = DEFAULT_CONFIG, as_json: JsonFlag = False) -> No
         show(render_status(current))
 
 
-@app.command(epilog="Example: farm wait --timeout 2m && echo everyone is in")
+@app.command(epilog="Example: farm wait --timeout 2m")
 def wait(
     config: ConfigFlag = DEFAULT_CONFIG,
     timeout: Annotated[
