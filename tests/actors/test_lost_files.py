@@ -179,7 +179,8 @@ def test_damage_in_a_large_file_does_not_hold_up_the_start_and_is_reported(state
     write_batch(engine, [Entry(time=1.0, kind="option_set")] * 500, [Remember(Switch("orla", up=False))])
     engine.dispose()
     database = state / "history.db"
-    database.write_bytes(damaged := database.read_bytes().replace(b"option_set{}", b"option_sEt{}", 1))
+    # Every one, since some builds of SQLite leave copies in free space, where a change is no damage.
+    database.write_bytes(damaged := database.read_bytes().replace(b"option_set{}", b"option_sEt{}"))
     farm = start()
     (warning,) = eventually(lambda: farm.journal.warnings)
     assert "is damaged, and is now history.db.damaged-1; events 1 to 500 are lost" in warning

@@ -1,6 +1,7 @@
 """Real sockets, all on loopback and all opened here."""
 
 import socket
+import sys
 import threading
 import time
 from collections import Counter
@@ -81,8 +82,11 @@ def test_an_icmp_error_leaves_the_socket_working(network, server, reported):
     with listener() as probe:
         probe.connect(address)
         probe.send(b"anyone?")
-        with pytest.raises(ConnectionError):
+        with pytest.raises((ConnectionError, TimeoutError)) as answer:
             probe.recv(64)
+    if answer.type is TimeoutError and sys.platform == "win32":
+        pytest.skip("not even a plain socket hears of the closed port, as under Wine")
+    assert answer.type is not TimeoutError
 
     with closing(network.open(LOOPBACK, int)) as client:
         raw = client._socket  # noqa: SLF001

@@ -8,6 +8,7 @@ import pytest
 from farm import api
 from farm.api.link import kind_of
 from farm.behaviours.hosted import Hosted, Services
+from farm.behaviours.loading import Recipe
 from farm.behaviours.timers import TimerClock
 from farm.history.queries import StoredEvent, summarize
 from farm.model import views
@@ -58,7 +59,7 @@ def test_a_new_event_takes_only_its_declaration_and_its_publish(rig, looted):
     snapshot = {"account": "h01", "ok": True, "detail": "", "state": "offline", "generation": 1}
     hosted = Hosted(
         "h01",
-        Mock(cls=Looter),
+        Recipe(Mock(), Looter, Mock()),
         threading.Condition(),
         Services(lambda _request, respond: respond.result({"results": [snapshot]}), Mock(), TimerClock()),
         Mock(),
