@@ -6,7 +6,7 @@ import shlex
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 import zmq
 from typer.testing import CliRunner
@@ -78,9 +78,14 @@ class Shell:
     def endpoint(self, farm):
         """The `control.json` of a farm that is starting."""
         path = self.folder / "state" / "control.json"
-        eventually(lambda: path.exists() or farm.poll() is not None)
-        assert farm.poll() is None, self.errors("run")
-        return json.loads(path.read_bytes())
+
+        def read():
+            assert farm.poll() is None, self.errors("run")
+            # Windows refuses a file for a moment while it is being moved into place.
+            with suppress(FileNotFoundError, PermissionError):
+                return path.read_bytes()
+
+        return json.loads(eventually(read))
 
 
 class Control(ExitStack):

@@ -69,6 +69,9 @@ def _parameter(path, name, parameter):
     subject = f"{path} {name}"
     if parameter.required:
         yield f"{path}: requires {name}"
+    elif name == "--desktop" and sys.platform != "linux":
+        # It is on everywhere but on Linux, where the pins are recorded.
+        yield f"{subject}: defaults to {not parameter.default}"
     else:
         yield f"{subject}: defaults to {_literal(parameter.default)}"
     values = 0 if getattr(parameter, "is_flag", False) else parameter.nargs

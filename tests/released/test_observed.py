@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from tests.released import offline, pins
@@ -5,6 +7,7 @@ from tests.released.shapes import Shapes
 from tests.released.tour import take_tour
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="the warning that it pins comes from a file's mode")
 def test_a_running_farm_keeps_its_requests_replies_events_and_metrics(tmp_path):
     pins.check("running", take_tour(tmp_path))
 

@@ -1,7 +1,7 @@
 import socket
-import sys
 from contextlib import closing
 from http.client import HTTPConnection
+from pathlib import Path
 from threading import Event
 from urllib.parse import urlsplit
 
@@ -115,7 +115,7 @@ def test_other_paths_are_404(farm):
 
 def test_a_scrape_has_the_real_historys_and_the_process_figures(farm):
     eventually(lambda: "farm_history_events_written_total 0.0" not in get(farm, "/metrics")[1])
-    assert ("process_resident_memory_bytes" in get(farm, "/metrics")[1]) == (sys.platform == "linux")
+    assert ("process_resident_memory_bytes" in get(farm, "/metrics")[1]) == Path("/proc/self/stat").exists()
 
 
 def test_a_taken_port_is_a_clear_error(new_farm):
