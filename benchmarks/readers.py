@@ -70,8 +70,7 @@ def main() -> None:
     for reader in sys.argv[1:] or COMMANDS:
         costs = [measure(index) for index, shape in enumerate(SHAPES) if shape.reader == reader]
         slowest, largest = max(costs), max(costs, key=lambda cost: cost.megabytes)
-        # A capture is printed as it is read, so it may take as long as it is long.
-        over |= (slowest.seconds > MOST_SECONDS and reader != "capture") or largest.megabytes > MOST_MEGABYTES
+        over |= slowest.seconds > MOST_SECONDS or largest.megabytes > MOST_MEGABYTES
         rows.append(
             f"| {reader} | {slowest.seconds:.1f} | {slowest.shape} "
             f"| {largest.megabytes:.0f} | {largest.shape} |"

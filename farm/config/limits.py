@@ -83,7 +83,7 @@ REPORT_ITEMS = Limit(50_000, "items")
 
 INTERFACE_BYTES = Limit(200_000, "bytes that describe interfaces", _CUT)
 CONVERSATIONS = Limit(100_000, "pairs of ports with game traffic", _CUT)
-HANDSHAKES = Limit(20_000, "handshakes", _CUT)
+HANDSHAKES = Limit(10_000, "handshakes", _CUT)
 WAITING_FRAGMENTS = Limit(100_000, "fragments of incomplete messages", _CUT)
 PIPED_BYTES = Limit(4_000_000_000, "bytes in a pipe", _SAVE)
 PIPED_OTHER_BYTES = Limit(500_000_000, "bytes in a row in a pipe that are not the game's", _SAVE)

@@ -385,7 +385,7 @@ SHAPES = (
         "world", "more faults", lambda n: "accounts = [" + "{}," * n + "]", 149_000, (30_001, "60,002 errors")
     ),
     Shape("report", "faults", lambda n: _REPORT % ("{}," * n), 24_000, (25_000, "50,000 items")),
-    Shape("capture", "logins", logins, 20_000),
+    Shape("capture", "logins", logins, 10_000),
     Shape("capture", "incomplete messages", fragments, 100_000),
     Shape(
         "capture",
