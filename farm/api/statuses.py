@@ -45,6 +45,12 @@ class _Hold(TypedDict):
     ended_by: str
 
 
+class _Play(TypedDict):
+    duty: str | None
+    action: str | None
+    problem: str | None
+
+
 class AccountStatus(TypedDict):
     """How one account stands."""
 
@@ -58,6 +64,7 @@ class AccountStatus(TypedDict):
     wanted: bool
     tags: list[str]
     holds: list[_Hold]
+    play: _Play
     vitals: _Vitals | None
     place: _Place | None
     xp: int | None

@@ -119,6 +119,15 @@ class CharacterStatus:
     level: int | None
 
 
+@dataclass(frozen=True)
+class PlayStatus:
+    """What a character is doing. `problem` says in words why a duty is not being done."""
+
+    duty: str | None = None
+    action: str | None = None
+    problem: str | None = None
+
+
 @dataclass(frozen=True, kw_only=True)
 class AccountStatus:
     """How one account stands."""
@@ -135,6 +144,7 @@ class AccountStatus:
     as_wanted: bool
     tags: frozenset[str] = frozenset()
     holds: tuple[HoldStatus, ...] = ()
+    play: PlayStatus = PlayStatus()
 
     def to_json(self, now: float) -> dict[str, object]:
         return _as_json(self, now, without="as_wanted")

@@ -88,6 +88,7 @@ def test_status_has_the_documented_shape(rig):
         "fellowship": "red",
         "wanted": True,
         "holds": [],
+        "play": {"duty": None, "action": None, "problem": None},
         "tags": [],
     }
     red = rig.fellowship("red")
