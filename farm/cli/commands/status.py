@@ -2,6 +2,7 @@
 
 import sys
 import time
+from math import inf
 from pathlib import Path
 from typing import Annotated
 
@@ -14,6 +15,7 @@ from farm.control.client import Client, NoFarmError
 from farm.control.finding import find_state_dir
 from farm.control.lock import is_locked
 from farm.control.presence import present
+from farm.control.protocol import RequestError
 
 POLL_INTERVAL = 0.2
 START_UP_GRACE = 2.2
@@ -21,6 +23,8 @@ START_UP_GRACE = 2.2
 
 `farm run` shows itself after about as much work as `wait` has done by then, so a busy machine slows both.
 """
+UNREADABLE_GRACE = 1.0
+"""How long `control.json` may be unreadable. On Windows it is, while a farm moves it into place."""
 
 app = typer.Typer()
 
@@ -67,12 +71,18 @@ def wait(
 
 def _await_farm(state_dir: Path, give_up_at: float) -> Client:
     appear_by = time.monotonic() + START_UP_GRACE
+    readable_by = inf
     while True:
         try:
             return Client(state_dir)
         except NoFarmError:
             now = time.monotonic()
             if now >= give_up_at or (now >= appear_by and not (present(state_dir) or is_locked(state_dir))):
+                raise
+        except RequestError:
+            now = time.monotonic()
+            readable_by = min(readable_by, now + UNREADABLE_GRACE)
+            if now >= min(give_up_at, readable_by):
                 raise
         time.sleep(min(POLL_INTERVAL, give_up_at - now))
 

@@ -1,3 +1,4 @@
+import errno
 import json
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from typer.testing import CliRunner
 
 from actors.control import Control
 from farm.cli.main import app
+from farm.control.endpoint import read_endpoint
 from farm.control.presence import announce, retract
 from tests.statuses import account, status
 
@@ -117,6 +119,28 @@ def test_wait_outlasts_a_farm_that_still_loads_its_behaviours_unless_it_dies(ser
     announce(state_dir)
     monkeypatch.setattr("time.sleep", lambda _: serve(READY))
     assert farm("wait").exit_code == 0
+
+
+def refuse_to_read(_state_dir):
+    raise PermissionError(errno.EACCES, "Permission denied")
+
+
+def test_wait_looks_again_at_an_endpoint_that_is_being_moved_into_place(serve, monkeypatch):
+    serve(READY)
+    monkeypatch.setattr("farm.control.client.read_endpoint", refuse_to_read)
+    monkeypatch.setattr(
+        "time.sleep", lambda _: monkeypatch.setattr("farm.control.client.read_endpoint", read_endpoint)
+    )
+    assert farm("wait").exit_code == 0
+
+
+def test_wait_names_an_endpoint_that_stays_unreadable(serve, monkeypatch):
+    serve(READY)
+    monkeypatch.setattr("farm.control.client.read_endpoint", refuse_to_read)
+    monkeypatch.setattr("farm.cli.commands.status.UNREADABLE_GRACE", 0.01)
+    result = farm("wait")
+    assert result.exit_code == 1
+    assert "control.json: cannot be read: Permission denied" in result.stderr
 
 
 def test_status_says_what_history_has_lost(serve):
