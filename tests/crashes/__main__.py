@@ -31,6 +31,7 @@ def summarise(outcomes):
                 f"{sum(kill.followed for kill in some):7} {sum(kill.missing for kill in some):8}",
                 f"{max(kill.loss for kill in some) * 1000:8.0f} ms",
             )
+    print(f"Players were told {sum(outcome.counts for outcome in outcomes)} counts from a behaviour's store")
     if waits := [outcome.ready_after for outcome in outcomes if outcome.ready_after is not None]:
         print(
             f"{len(waits)} of {len(outcomes)} restarts became ready,",

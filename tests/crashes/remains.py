@@ -22,6 +22,8 @@ class Remains:
     """By id, in the form that `farm events --json` gives."""
     desired: dict = field(default_factory=dict)
     """By account: `up`, `down`, `release`, or the name of the chosen character."""
+    stores: dict = field(default_factory=dict)
+    """What behaviours have stored, by account."""
 
 
 def examine(path):
@@ -46,7 +48,10 @@ def _read(database):
         "SELECT account, name FROM chosen_characters UNION ALL "
         "SELECT account, iif(cause = 'requested', 'release', reason) FROM holds"
     )
-    return Remains(integrity, schema, revision, events, dict(desired))
+    has_stores = "behaviour_stores" in dict(schema)
+    rows = database.execute("SELECT account, content FROM behaviour_stores") if has_stores else ()
+    stores = {account: json.loads(content) for account, content in rows}
+    return Remains(integrity, schema, revision, events, dict(desired), stores)
 
 
 def _event(row):

@@ -32,3 +32,4 @@ def test_a_killed_farm_leaves_a_whole_database_and_comes_back_by_itself(tmp_path
     assert campaign.faults(lost_files, LOSS_LIMIT) == []
     assert at_work.kills[0].acknowledged > 0
     assert at_work.kills[0].followed > 0
+    assert at_work.counts >= 2

@@ -5,7 +5,7 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -14,7 +14,8 @@ from random import Random
 
 from farm.control.client import Client
 from farm.control.endpoint import read_endpoint
-from tests.crashes.crowd import LABELS, Crowd
+from tests.crashes.crowd import LABELS, TALLY, Crowd
+from tests.crashes.players import Players
 from tests.crashes.remains import Remains, examine
 from tests.crashes.rigged import LAST_WORDS
 from tests.crashes.upgrading import CURRENT, LATER
@@ -24,6 +25,7 @@ from tests.processes import ENVIRONMENT, FARM, full_pipe
 
 RIGGED = [sys.executable, "-m", "tests.crashes.rigged"]
 ROOT = Path(__file__).parents[2]
+BEHAVIOUR = Path(__file__).with_name("behaviour")
 READY_TIMEOUT = 180
 
 
@@ -41,6 +43,7 @@ class Moment(StrEnum):
 
 
 _RIGGED_FOR = {Moment.FIRST_SCHEMA: "migration", Moment.BACKUP: "backup", Moment.UPGRADE: "migration"}
+_CUES = _ON_ACKNOWLEDGEMENT, _ON_COUNT, _AT_RANDOM = "on an acknowledgement", "on a count", "at random"
 
 
 @dataclass
@@ -61,6 +64,8 @@ class Outcome:
     kills: list = field(default_factory=list)
     faults: list = field(default_factory=list)
     ready_after: float | None = None
+    counts: int = 0
+    """How many stored counts a behaviour told to a player."""
 
 
 class Trial:
@@ -76,20 +81,23 @@ class Trial:
         self._database = self._state / "history.db"
         self._upgrades = bool({Moment.BACKUP, Moment.UPGRADE} & set(moments))
         self._before = self._original = Remains()
-        self._process = None
+        self._process = self._players = None
         self._killed_at = None
-        self._pipes = ExitStack()
+        self._resources = ExitStack()
 
     def run(self, port):
         self._folder.mkdir()
         config = self.crowd.config(port, at_cap=Moment.AT_CAP in self._moments)
         (self._folder / "farm.toml").write_text(config, encoding="utf-8")
+        shutil.copytree(BEHAVIOUR, self._folder / BEHAVIOUR.name)
         if self._upgrades:
             self._state.mkdir()
             shutil.copy(SPECIMENS / f"{CURRENT}.db", self._database)
             self._before = self._original = examine(self._database)
         try:
             with self._turn:
+                players = Players(self.crowd, port, Random(f"{self._seed}/players"))
+                self._players = self._resources.enter_context(closing(players))
                 self._live_and_die(self._moments[0])
             for moment in self._moments[1:]:
                 self._live_and_die(moment)
@@ -101,7 +109,9 @@ class Trial:
             if self._process:
                 self._process.kill()
                 self._process.wait()
-            self._pipes.close()
+            self._resources.close()
+        self.outcome.faults += self._players.faults()
+        self.outcome.counts = len(self._players.counts)
         return self.outcome
 
     def _live_and_die(self, moment):
@@ -126,6 +136,7 @@ class Trial:
         remains = examine(self._database)
         self._judge_file(remains, moment)
         self._judge_wishes(remains, witness)
+        self._judge_store(remains)
         if witness:
             self._judge_events(remains, witness, kill)
         self._before = remains
@@ -149,26 +160,33 @@ class Trial:
         return "just after it listened" if self._listening() else "before it listened"
 
     def _kill_at_work(self, moment, witness):
-        delay, on_cue = self._rng.random(), self._rng.random() < 0.5
+        delay, cue = self._rng.random(), self._rng.choice(_CUES)
         if moment is Moment.LOGGING_IN:
             time.sleep(delay)
         else:
             with Client(self._state, TIMEOUT) as client:
                 self._await(lambda: _formed(client.request("status")), within=READY_TIMEOUT)
-            time.sleep(0.5 + 2 * delay)
+            kill_at = time.monotonic() + 0.5 + 2 * delay
+            self._use_behaviours()
+            time.sleep(max(0, kill_at - time.monotonic()))
         if moment is Moment.BLOCKED:
             self._process.terminate()
             self._process.wait(TIMEOUT)
         elif moment is Moment.STOPPING:
             self._process.terminate()
             time.sleep(self._rng.uniform(0, 0.5))
-        elif on_cue:
+        elif cue == _ON_ACKNOWLEDGEMENT:
             # The worst moment for a farm that answers before it has committed.
             witness.after_acknowledgement = self._kill
             self._process.wait(TIMEOUT)
-            return "on an acknowledgement"
+            return cue
+        elif cue == _ON_COUNT and moment is not Moment.LOGGING_IN:
+            # The same for a behaviour that speaks before its store is on disk.
+            self._await_count()
+            self._kill()
+            return cue
         self._kill()
-        return "at random"
+        return _AT_RANDOM
 
     def _recover(self):
         started = time.monotonic()
@@ -183,13 +201,22 @@ class Trial:
         # An account that was wrongly given up is not wanted, so `ready` alone would not show it.
         if self._expect(status["ready"] and _formed(status) and states == wanted, f"not ready: {status}"):
             self.outcome.ready_after = time.monotonic() - started
+            self._use_behaviours()
         self._kill()
         self._process.wait()
         remains = examine(self._database)
         self._judge_file(remains, None)
         self._judge_wishes(remains, None)
+        self._judge_store(remains)
         litter = [path.name for path in self._state.iterdir() if "part" in path.name or path.name[0] == "."]
         self._expect(not litter, f"the restart did not clear away {litter}")
+
+    def _use_behaviours(self):
+        self._await(self._players.converse(), what="the relay passed no answer on")
+        self._await_count()
+
+    def _await_count(self):
+        self._await(self._players.ask_for_count(), pause=0.001, what="the behaviour's file told no count")
 
     def _judge_file(self, remains, moment):
         self._expect(remains.integrity == "ok", f"integrity: {remains.integrity}")
@@ -214,6 +241,10 @@ class Trial:
                 stored in {acknowledged, unanswered.get(label, acknowledged)},
                 f"{label}: {acknowledged!r} was acknowledged, but {stored!r} is stored",
             )
+
+    def _judge_store(self, remains):
+        told, stored = max(self._players.counts, default=0), remains.stores.get(TALLY, {}).get("tells", 0)
+        self._expect(stored >= told, f"a player was told the count {told}, but {stored} is stored")
 
     def _judge_events(self, remains, witness, kill):
         lost = self._admitted_losses()
@@ -240,7 +271,7 @@ class Trial:
     def _start(self, *rigging, blocked=False):
         flags = [*rigging, *["--later"] * self._upgrades]
         with (self._folder / "log").open("a") as file:
-            log = self._pipes.enter_context(full_pipe())[1] if blocked else file
+            log = self._resources.enter_context(full_pipe())[1] if blocked else file
             self._process = subprocess.Popen(
                 [*RIGGED, *flags] if flags else [*FARM, "run"],
                 cwd=self._folder,
@@ -257,12 +288,12 @@ class Trial:
         endpoint = read_endpoint(self._state)
         return endpoint is not None and endpoint.pid == self._process.pid
 
-    def _await(self, condition, within=TIMEOUT, pause=0.02):
+    def _await(self, condition, within=TIMEOUT, pause=0.02, what="not"):
         give_up_at = time.monotonic() + within
         while not condition():
             assert self._process.poll() is None, f"the farm ended by itself: {self._log[-500:]}"
             if time.monotonic() > give_up_at:
-                raise TimeoutError(f"not within {within} s: {self._log[-500:]}")
+                raise TimeoutError(f"{what} within {within} s: {self._log[-500:]}")
             time.sleep(pause)
 
     @property
@@ -271,4 +302,5 @@ class Trial:
 
 
 def _formed(status):
-    return [(each["state"], len(each["members"])) for each in status["fellowships"]] == [("formed", 9)]
+    fellowships = sorted((each["state"], len(each["members"])) for each in status["fellowships"])
+    return fellowships == [("formed", 2), ("formed", 9)]
