@@ -35,6 +35,8 @@ class Hosting(Protocol):
     @property
     def commands(self) -> Sequence[TellCommand]: ...
 
+    def show_problem(self, problem: str | None) -> None: ...
+
     def schedule(self, delay: float, interval: float | None, callback: Callable[[Bot], object]) -> Timer: ...
 
 
@@ -76,6 +78,10 @@ class Behaviour:
     def account_commands(self) -> Sequence[TellCommand]:
         """Return the commands of all the account's behaviours, and the farm's own."""
         return self._hosting.commands
+
+    def show_problem(self, problem: str | None) -> None:
+        """Have `farm status` show a problem until this is called with None. Any thread may call it."""
+        self._hosting.show_problem(problem)
 
     def after(self, seconds: float, callback: Callable[[Bot], object]) -> Timer:
         """Call `callback(bot)` once."""

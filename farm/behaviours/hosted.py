@@ -178,6 +178,9 @@ class Hosted:
             self.done = self._mailbox.interrupted = True
             self._condition.notify_all()
 
+    def show_problem(self, problem: str | None) -> None:
+        self.problems.shown = problem and conceal(str(problem), self.recipe.config.settings)
+
     def schedule(self, delay: float, interval: float | None, callback: Callable[[Bot], object]) -> Timer:
         timer = ScheduledCall(
             self._clock.now() + max(0, delay), interval, callback, self._timers, self._condition

@@ -41,6 +41,8 @@ class ProblemLog:
         self.state = State.RUNNING
         self.errors = 0
         self.dropped = 0
+        self.shown: str | None = None
+        """A lasting problem that the behaviour itself has named."""
         self._name = name
         self._log = log
         self._record = record
@@ -51,14 +53,18 @@ class ProblemLog:
     @property
     def complaint(self) -> str | None:
         """The latest problem, for as long as it lasts or is recent."""
-        matters = self.state is not State.RUNNING or time.monotonic() < self._latest_at + REPEAT_AFTER
-        return f"behaviour {self._name}: {self._latest}" if matters else None
+        problem = self._latest if self._latest_matters else self.shown
+        return f"behaviour {self._name}: {problem}" if problem else None
+
+    @property
+    def _latest_matters(self) -> bool:
+        return self.state is not State.RUNNING or time.monotonic() < self._latest_at + REPEAT_AFTER
 
     def to_json(self) -> dict[str, object]:
         return {
             "name": self._name,
             "state": self.state.value,
-            "problem": self._latest,
+            "problem": self._latest if self._latest_matters else self.shown or self._latest,
             "errors": self.errors,
             "dropped": self.dropped,
         }

@@ -4,12 +4,14 @@ import os
 import re
 import time
 from collections import deque
+from functools import partial
 from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, model_validator
 
 from farm.api import Behaviour, Bot, Tell, same_name
-from farm.behaviours.webhook import Webhook, check_url
+from farm.behaviours.webhook import check_url, post
+from farm.notify.outbox import Outbox
 
 MARK = "[relay] "
 """Begins whatever a relay tells its owner. No relay acts on such a tell, so two of them cannot loop."""
@@ -17,6 +19,7 @@ TELLS_PER_WINDOW = 10
 WINDOW_SECONDS = 60.0
 REMEMBERED_TELLS = 1000
 LONGEST_TELL = 1000
+FLUSH_SECONDS = 1.0
 
 _ADDRESSED = re.compile(r"(?P<name>\+?[^\W\d][\w '-]{0,31}):\s+(?P<text>.+)")
 
@@ -60,12 +63,16 @@ class Relay(Behaviour):
     def __init__(self) -> None:
         self._relayed: deque[tuple[str, float]] = deque(maxlen=REMEMBERED_TELLS)
         """Who wrote, and when. The latest is last."""
-        url = self.settings.url
-        self._webhook = Webhook(url, self.settings.webhook_timeout, self.log) if url else None
+        self._url = self.settings.url
+        self._outbox = Outbox(self.log, self._show_trouble) if self._url else None
 
     def on_stop(self, bot: Bot) -> None:
-        if self._webhook:
-            self._webhook.close()
+        if self._outbox:
+            self._outbox.close(FLUSH_SECONDS)
+            self._outbox.wait()
+
+    def _show_trouble(self, trouble: str | None) -> None:
+        self.show_problem(trouble and f"cannot post to the webhook: {trouble}")
 
     def on_tell(self, bot: Bot, tell: Tell) -> None:
         if not tell.from_player or tell.text.startswith(MARK):
@@ -91,8 +98,9 @@ class Relay(Behaviour):
             return
         self._relayed.append((tell.sender, now))
         text = "".join(char if char.isprintable() else " " for char in tell.text)
-        if self._webhook:
-            self._webhook.post(f"{tell.sender} tells {tell.character}: {text}")
+        if self._url and self._outbox:
+            line = f"{tell.sender} tells {tell.character}: {text}"
+            self._outbox.put(partial(post, self._url, line, self.settings.webhook_timeout))
         self._report(bot, f"{tell.sender}: {text}")
 
     def _pass_on(self, bot: Bot, text: str) -> None:

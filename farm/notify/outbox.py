@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from http import HTTPStatus
+from http.client import HTTPException
 from math import inf
 from smtplib import SMTPAuthenticationError, SMTPRecipientsRefused, SMTPResponseException
 from threading import Condition, Event, Thread
@@ -92,7 +93,8 @@ def error_failure(error: BaseException) -> Failure:
             if isinstance(cause, kind):
                 return Failure(reason)
         cause = cause.__cause__ or cause.__context__
-    return Failure(f"sending failed with {type(error).__name__}", final=not isinstance(error, OSError))
+    passing = isinstance(error, OSError | HTTPException)
+    return Failure(f"sending failed with {type(error).__name__}", final=not passing)
 
 
 Send = Callable[[], Failure | None]

@@ -27,7 +27,21 @@ MOST_PARTS = 10
 _TYPES = {"problem": NotifyType.FAILURE, "over": NotifyType.SUCCESS, "info": NotifyType.INFO}
 _LIBRARIES = ("apprise", "urllib3", "requests", "requests_oauthlib", "oauthlib")
 _DISCORD_HOST = re.compile(r"^https://(?:\w+\.)?discord(?:app)?\.com/api(?:/v\d+)?/")
+_SECOND_URL = re.compile(r"\s\w+://")
+_EMOJI = re.compile(r":(?=[\w\\+-]+:)")
 _SMALLEST_PART = 100
+_IGNORED_OPTIONS = ("format", "retry", "optional")
+"""With `format` a service would take players' text for markup. The others would hide a failure."""
+_ASSET = AppriseAsset(
+    app_id="acfarm",
+    app_desc="acfarm",
+    image_url_mask="",
+    image_url_logo="",
+    interpret_emojis=False,
+    # Apprise then sends on the calling thread. The process's exit would wait for one of its pool.
+    async_mode=False,
+    service_timeout=0,
+)
 _CUT = "[cut short]"
 
 
@@ -42,7 +56,7 @@ class _Dialect:
 
 _DIALECTS = {
     # Apprise posts plain text to Discord as it is, and without `allowed_mentions`.
-    "Discord": _Dialect(lambda text: without_mentions(escape_discord(text))),
+    "Discord": _Dialect(lambda text: without_mentions(_EMOJI.sub(r"\\:", escape_discord(text)))),
     # Slack cuts off an attachment's text.
     "Slack": _Dialect(longest=3000),
     # A longer message becomes a file, by ntfy's limit or by Apprise's on the JSON.
@@ -59,10 +73,14 @@ class Service:
     """One URL's destination. Raises `ValueError`, which does not quote the URL, if it is unusable."""
 
     def __init__(self, url: str) -> None:
+        if _SECOND_URL.search(url.strip()):
+            raise ValueError("it holds more than one URL; give each by itself")
         url, copied = _DISCORD_HOST.subn("https://discord.com/api/", url.strip())
         self._url = url.replace("thread_id=", "thread=") if copied else url
         plugin = self._plugin()
         self.name = str(plugin.service_name)
+        if getattr(plugin, "topics", None) == [] and self.name == "ntfy":
+            raise ValueError("it names no topic, or one with more than letters, digits, - and _")
         self._dialect = _DIALECTS.get(self.name, _Dialect())
         self._longest = self._dialect.longest or plugin.body_maxlen
 
@@ -92,7 +110,8 @@ class Service:
         failures: list[Failure] = []
         token = _failures.set(failures)
         try:
-            sent = plugin.notify(
+            # The plugin's own `notify` would not escape the text for Telegram.
+            sent = Apprise(plugin).notify(
                 title=title, body=body, notify_type=_TYPES[level], body_format=NotifyFormat.TEXT
             )
         finally:
@@ -100,9 +119,6 @@ class Service:
         return None if sent else next(iter(failures), Failure("the service did not accept the message"))
 
     def _plugin(self) -> NotifyBase:
-        asset = AppriseAsset(
-            app_id="acfarm", app_desc="acfarm", image_url_mask="", image_url_logo="", interpret_emojis=False
-        )
         with _loading:
             try:
                 options = url_to_dict(self._url)  # type: ignore[no-untyped-call]
@@ -113,11 +129,11 @@ class Service:
                     "it is neither an Apprise URL, such as ntfys://ntfy.sh/TOPIC, "
                     "nor a whole Discord or Slack webhook"
                 )
-            # With a format of the user's, the service would take players' text for markup.
-            options.pop("format", None)
+            for name in _IGNORED_OPTIONS:
+                options.pop(name, None)
             if options["schema"] == "discord":
                 options["flags"] = options.get("flags") or DISCORD_NO_EMBEDS
-            plugin = Apprise.instantiate(options, asset)
+            plugin = Apprise.instantiate(options, _ASSET)
         if plugin is None:
             raise ValueError(
                 f"a part of this {options['schema']}:// URL is missing or wrong, "
@@ -138,12 +154,11 @@ def _beginning(text: str, room: int, escape: Callable[[str], str]) -> str:
     return part if part == text else part.rpartition("\n")[0] or part
 
 
-class _ErrorCatcher(logging.Handler):
-    """Notes the network error that a plugin is handling when it logs, and writes nothing."""
-
-    def emit(self, record: logging.LogRecord) -> None:  # noqa: ARG002
-        if isinstance(error := sys.exception(), OSError) and (failures := _failures.get(None)) is not None:
-            failures.append(error_failure(error))
+def _note_error(_: logging.LogRecord) -> bool:
+    """Drop a line of Apprise's log, but note the network error that its plugin is handling."""
+    if isinstance(error := sys.exception(), OSError) and (failures := _failures.get(None)) is not None:
+        failures.append(error_failure(error))
+    return False
 
 
 def _watch() -> None:
@@ -155,7 +170,7 @@ def _watch() -> None:
         logger = logging.getLogger(name)
         logger.propagate = False
         logger.addHandler(logging.NullHandler())
-    logging.getLogger("apprise").addHandler(_ErrorCatcher())
+    logging.getLogger("apprise").addFilter(_note_error)
     logging.getLogger("apprise").setLevel(logging.DEBUG)
 
     send = HTTPAdapter.send

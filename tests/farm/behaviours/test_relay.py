@@ -10,14 +10,17 @@ import pytest
 import structlog
 from pydantic import ValidationError
 
-from farm.api import Behaviour, Bot, Tell, TellCommand
+from farm.api import Behaviour, Bot, Tell, TellCommand, connect
 from farm.api.behaviour import instantiate
 from farm.behaviours.loading import load_behaviours
 from farm.behaviours.relay import TELLS_PER_WINDOW, Relay, RelaySettings
 from farm.behaviours.remote import Remote, RemoteSettings, commands_for
-from farm.behaviours.webhook import Webhook
+from farm.behaviours.webhook import post
 from farm.config.load import load_config
 from farm.config.problems import Findings
+from farm.notify.outbox import Failure, attempt
+from tests.notify_services import Discord, Slack, serving, skip_waits
+from tests.processes import eventually
 from tests.scripted_farm import write_farm
 
 SECRET = "s3cret-token"
@@ -123,14 +126,45 @@ def test_an_npc_with_an_owners_name_does_not_steer_remote():
     assert len(tells_sent(*tells, cls=Remote, settings=RemoteSettings(owners=["Main"]))) == 1
 
 
-def test_a_failing_webhook_is_logged_without_its_url_and_goes_on(hook, logs):
-    webhook = Webhook(hook.url, 0.3, structlog.get_logger())
-    for line in ("500", "302", "hang", "fine"):
-        webhook.post(line)
-    webhook.close()
-    assert [hook.posts.get(timeout=10)[1]["text"] for _ in range(4)] == ["500", "302", "hang", "fine"]
-    assert [line["reason"] for line in logs][:3] == ["HTTP status 500", "HTTP status 302", "TimeoutError"]
-    assert SECRET not in str(logs)
+@pytest.mark.parametrize(
+    ("line", "failure"),
+    [
+        ("500", Failure("HTTP status 500")),
+        ("302", Failure("HTTP status 302", final=True)),
+        ("hang", Failure("no answer came in time")),
+    ],
+)
+def test_a_failed_post_is_judged_without_its_url(hook, line, failure):
+    assert attempt(lambda: post(hook.url, line, 0.1 if line == "hang" else 30)) == failure
+
+
+@pytest.mark.parametrize("kind", [Discord, Slack])
+def test_no_line_is_lost_to_a_limit_of_five_posts_in_two_seconds(monkeypatch, kind):
+    clock = skip_waits(monkeypatch)
+    with serving(kind) as fake:
+        fake.clock, fake.limit = clock.monotonic, (5, 2)
+        tells = [told(name, str(number)) for name in ("Ada", "Bram") for number in range(10)]
+        tells_sent(*tells, settings=RelaySettings(webhook=fake.address + fake.path))
+        eventually(lambda: len(fake.shown) == 20)
+    assert [text.split()[-1] for text in fake.texts] == [tell.text for tell in tells]
+    assert (fake.refused, clock.waits) == ([429] * 3, [2] * 3)
+
+
+def test_the_status_shows_a_failing_webhook_until_a_line_arrives(practice_farm, logs):
+    def reason():
+        with connect(practice_farm.config) as farm:
+            return farm.status()["accounts"][0]["reason"]
+
+    with serving(Discord) as discord:
+        discord.failing.append(404)
+        practice_farm.start("relay", settings={"webhook": discord.address + discord.path})
+        ada = practice_farm.visitor("Ada")
+        ada.tell("Orla", "one")
+        assert eventually(reason).startswith("behaviour relay: cannot post to the webhook: HTTP status 404")
+        ada.tell("Orla", "two")
+        eventually(lambda: reason() is None)
+    assert discord.texts == ["Ada tells Orla: two"]
+    assert discord.path not in str(logs)
 
 
 @pytest.mark.parametrize(
