@@ -6,6 +6,12 @@ global:
 rule_files:
   - alerts.yml
 
+alerting:
+  alertmanagers:
+    - file_sd_configs:
+        - files:
+            - alertmanagers.yml
+
 scrape_configs:
   - job_name: farm
     file_sd_configs:

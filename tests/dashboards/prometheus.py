@@ -59,22 +59,34 @@ class Prometheus:
 
 
 @contextmanager
-def scraping(target, binary, folder):
-    """Only the target and the scrape interval differ from what is shipped."""
+def scraping(target, binary, folder, alertmanagers=()):
+    """Only addresses and the scrape interval differ from what is shipped.
+
+    With `alertmanagers`, rules are also evaluated as often, and fire without their wait.
+    """
     shutil.copytree(ROOT / "prometheus", folder)
     config, targets = read("prometheus/prometheus.yml"), read("prometheus/targets.yml")
     config["global"]["scrape_interval"] = SCRAPE_INTERVAL
     targets[0]["targets"] = [target]
+    if alertmanagers:
+        config["global"]["evaluation_interval"] = SCRAPE_INTERVAL
+        rules = folder / "alerts.yml"
+        rules.write_text(re.sub(r"for: \w+\n", "for: 0s\n", rules.read_text()))
     (folder / "prometheus.yml").write_text(yaml.safe_dump(config))
     (folder / "targets.yml").write_text(yaml.safe_dump(targets))
+    (folder / "alertmanagers.yml").write_text(yaml.safe_dump([{"targets": list(alertmanagers)}]))
 
-    log = folder / "log"
-    command = [
-        binary,
-        f"--config.file={folder / 'prometheus.yml'}",
-        f"--storage.tsdb.path={folder / 'data'}",
-        "--web.listen-address=127.0.0.1:0",
-    ]
+    command = [binary, f"--config.file={folder / 'prometheus.yml'}", f"--storage.tsdb.path={folder / 'data'}"]
+    with listening(command, folder / "log") as port:
+        prometheus = Prometheus(port)
+        eventually(prometheus.ready)
+        yield prometheus
+
+
+@contextmanager
+def listening(command, log):
+    """Run Prometheus or Alertmanager on a free port of loopback, and give that port."""
+    command = [*command, "--web.listen-address=127.0.0.1:0"]
     with log.open("w") as output, subprocess.Popen(command, stderr=output) as process:
 
         def address():
@@ -82,8 +94,6 @@ def scraping(target, binary, folder):
             return re.search(r"address=127\.0\.0\.1:([1-9]\d*)\s", log.read_text())
 
         try:
-            prometheus = Prometheus(int(eventually(address)[1]))
-            eventually(prometheus.ready)
-            yield prometheus
+            yield int(eventually(address)[1])
         finally:
             process.kill()

@@ -3,7 +3,6 @@
 import json
 import shlex
 import shutil
-import subprocess
 from contextlib import contextmanager
 from http import HTTPStatus
 from urllib.error import HTTPError
@@ -175,16 +174,6 @@ def test_a_boot_fails_both_checks_until_the_hold_is_lifted(server, config, user)
         ALERTS.follow(user, "up hand02")
         ALERTS.follow(user, check)
         assert "Please see an admin" in ALERTS.follow(user, "history")
-
-
-def test_prometheus_accepts_the_lines_for_alertmanager(program, config, user):
-    promtool = program("promtool")
-    config.write_text(ALERTS.config(9000))
-    ALERTS.follow(user, "monitoring init")
-    path = config.parent / "monitoring/prometheus/prometheus.yml"
-    path.write_text(path.read_text() + ALERTS.blocks("yaml")[0])
-    done = subprocess.run([promtool, "check", "config", path], capture_output=True, text=True, check=False)
-    assert done.returncode == 0, done.stdout + done.stderr
 
 
 def test_a_load_test_meets_its_thresholds_and_compares_with_the_one_before(server, config, user):

@@ -34,7 +34,7 @@ def init(
     ] = sys.platform != "linux",
     force: Annotated[bool, typer.Option("--force", help="Replace files that differ.")] = False,
 ) -> None:
-    """Write Prometheus, Grafana and Compose files for a farm that runs on this host. Needs no passwords."""
+    """Write Prometheus, Grafana, Alertmanager and Compose files for a farm here. Needs no passwords."""
     files = stack_files(printable(config.stem), _metrics_or_exit(config), desktop=desktop)
     try:
         if (changed := differing(folder, files)) and not force:
@@ -52,6 +52,7 @@ def init(
     print_line(f"  {compose}")
     print_line("Or, for Prometheus alone and without Docker:")
     print_line(f"  {for_the_shell('prometheus', *paths, '--web.listen-address=127.0.0.1:9090')}")
+    print_line(f"To get alerts in Discord or Slack, see the samples in {folder / 'alertmanager'}.")
 
 
 def _metrics_or_exit(path: Path) -> tuple[str, int]:

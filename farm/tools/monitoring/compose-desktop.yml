@@ -14,6 +14,7 @@ services:
       - prometheus:/prometheus
       - ./prometheus:/etc/prometheus:ro
       - ./desktop-targets.yml:/etc/prometheus/targets.yml:ro
+      - ./desktop-alertmanagers.yml:/etc/prometheus/alertmanagers.yml:ro
     healthcheck:
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:9090/-/ready"]
       interval: 10s
@@ -44,6 +45,27 @@ services:
     depends_on: [prometheus]
     restart: unless-stopped
 
+  # Optional. Copy a sample in ./alertmanager to alertmanager.yml there, then add `--profile alerts` before `up`.
+  alertmanager:
+    image: prom/alertmanager:v0.28.1
+    profiles: [alerts]
+    command:
+      - --config.file=/etc/alertmanager/alertmanager.yml
+      - --storage.path=/alertmanager
+      - --web.listen-address=0.0.0.0:9093
+      - --cluster.listen-address=
+    ports:
+      - 127.0.0.1:${ALERTMANAGER_PORT:-9093}:9093
+    volumes:
+      - alertmanager:/alertmanager
+      - ./alertmanager:/etc/alertmanager:ro
+    healthcheck:
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:9093/-/ready"]
+      interval: 10s
+      start_period: 60s
+    restart: unless-stopped
+
 volumes:
+  alertmanager:
   grafana:
   prometheus:

@@ -41,6 +41,26 @@ services:
     depends_on: [prometheus]
     restart: unless-stopped
 
+  # Optional. Copy a sample in ./alertmanager to alertmanager.yml there, then add `--profile alerts` before `up`.
+  alertmanager:
+    image: prom/alertmanager:v0.28.1
+    profiles: [alerts]
+    command:
+      - --config.file=/etc/alertmanager/alertmanager.yml
+      - --storage.path=/alertmanager
+      - --web.listen-address=127.0.0.1:${ALERTMANAGER_PORT:-9093}
+      - --cluster.listen-address=
+    network_mode: host
+    volumes:
+      - alertmanager:/alertmanager
+      - ./alertmanager:/etc/alertmanager:ro
+    healthcheck:
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:${ALERTMANAGER_PORT:-9093}/-/ready"]
+      interval: 10s
+      start_period: 60s
+    restart: unless-stopped
+
 volumes:
+  alertmanager:
   grafana:
   prometheus:

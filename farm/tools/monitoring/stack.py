@@ -11,9 +11,14 @@ PROMETHEUS_CONFIG = "prometheus/prometheus.yml"
 
 _HERE = Path(__file__).resolve().parent
 _PACKAGE = _HERE.parents[1]
+_ALERTMANAGERS = "prometheus/alertmanagers.yml"
 _SHIPPED = (
     PROMETHEUS_CONFIG,
     "prometheus/alerts.yml",
+    # Each by name, since a checkout's user keeps a secret beside them.
+    "alertmanager/discord.yml",
+    "alertmanager/slack.yml",
+    "alertmanager/messages.tmpl",
     "grafana/provisioning/*/*.yml",
     "grafana/dashboards/*.json",
 )
@@ -30,6 +35,12 @@ def stack_files(name: str, metrics: tuple[str, int], *, desktop: bool) -> dict[s
     }
     compose = _HERE / ("compose-desktop.yml" if desktop else "compose-engine.yml")
     files[COMPOSE_FILE] = compose.read_text(encoding="utf-8")
+
+    files["alertmanager/.gitignore"] = "alertmanager.yml\n"
+    alertmanagers = (shipped / _ALERTMANAGERS).read_text(encoding="utf-8")
+    files[_ALERTMANAGERS] = alertmanagers.replace('"alertmanager:', '"127.0.0.1:')
+    if desktop:
+        files["desktop-alertmanagers.yml"] = alertmanagers
 
     host, port = metrics
     if host == "0.0.0.0":  # noqa: S104 - a farm that listens everywhere is reached on loopback

@@ -15,7 +15,8 @@ from farm.tools.monitoring.stack import stack_files, write_files
 
 ROOT = Path(__file__).parents[4]
 DOCKERFILE = (ROOT / "Dockerfile").read_text(encoding="utf-8")
-PORTS = {"GRAFANA_PORT": "3001", "PROMETHEUS_PORT": "9091"}
+PORTS = {"GRAFANA_PORT": "3001", "PROMETHEUS_PORT": "9091", "ALERTMANAGER_PORT": "9094"}
+ALERTS = {"COMPOSE_PROFILES": "alerts"}
 
 every_stack = pytest.mark.parametrize("kind", ["checkout", "engine", "desktop"])
 
@@ -59,10 +60,11 @@ def flags(service):
 
 def listening(stack):
     grafana = stack["grafana"]["environment"]
-    return {
-        "prometheus": tuple(flags(stack["prometheus"])["--web.listen-address"].split(":")),
-        "grafana": (grafana["GF_SERVER_HTTP_ADDR"], grafana["GF_SERVER_HTTP_PORT"]),
+    addresses = {
+        name: tuple(flags(stack[name])["--web.listen-address"].split(":"))
+        for name in stack.keys() & {"prometheus", "alertmanager"}
     }
+    return addresses | {"grafana": (grafana["GF_SERVER_HTTP_ADDR"], grafana["GF_SERVER_HTTP_PORT"])}
 
 
 @every_stack
@@ -113,7 +115,7 @@ def test_grafana_opens_on_the_farm_dashboard_with_prometheus_behind_it(services,
 
 @every_stack
 def test_only_loopback_is_open_and_health_checks_follow_the_ports(services, kind):
-    stack = services(kind, **PORTS)
+    stack = services(kind, **PORTS, **ALERTS)
     for name, (host, port) in listening(stack).items():
         service, chosen = stack.pop(name), PORTS[f"{name.upper()}_PORT"]
         assert urlsplit(service["healthcheck"]["test"][-1]).netloc == f"127.0.0.1:{port}"
@@ -126,11 +128,29 @@ def test_only_loopback_is_open_and_health_checks_follow_the_ports(services, kind
 
 
 @pytest.mark.parametrize("kind", ["engine", "desktop"])
-@pytest.mark.parametrize("name", ["prometheus", "grafana"])
-def test_every_stack_pins_the_same_images(services, kind, name):
-    image = services("checkout")[name]["image"]
-    assert re.search(r":v?\d+\.\d+\.\d+$", image)
-    assert services(kind)[name]["image"] == image
+def test_every_stack_pins_the_same_images(services, kind):
+    checkout, stack = services("checkout", **ALERTS), services(kind, **ALERTS)
+    for name in ("prometheus", "grafana", "alertmanager"):
+        assert re.search(r":v?\d+\.\d+\.\d+$", checkout[name]["image"])
+        assert stack[name]["image"] == checkout[name]["image"]
+
+
+@every_stack
+def test_alertmanager_runs_only_when_asked_for_and_prometheus_finds_it(services, kind):
+    assert "alertmanager" not in services(kind)
+    stack = services(kind, **ALERTS)
+    (known,) = read(mounted(stack["prometheus"], "/etc/prometheus/alertmanagers.yml"))
+    host = "127.0.0.1" if kind == "engine" else "alertmanager"
+    assert known["targets"] == [f"{host}:{listening(stack)['alertmanager'][1]}"]
+
+    alertmanager = stack["alertmanager"]
+    assert flags(alertmanager)["--cluster.listen-address"] == ""
+    config = mounted(alertmanager, flags(alertmanager)["--config.file"])
+    for sample in ("discord.yml", "slack.yml"):
+        (template,) = read(config.with_name(sample))["templates"]
+        assert config.with_name(template).is_file()
+    ignored = ROOT / ".gitignore" if kind == "checkout" else config.with_name(".gitignore")
+    assert config.name in ignored.read_text(encoding="utf-8").splitlines()
 
 
 def test_with_no_folder_the_farm_is_the_demo_on_a_volume(services):
