@@ -22,6 +22,7 @@ from farm.config.time_limit import load_in_time
 from farm.control.client import ORDER_TIMEOUT
 from farm.control.protocol import BAD_REQUEST, FAILED, VERSION, RequestError, result_of
 from farm.control.requests import Request, Responder
+from farm.notify.destinations import check_destinations
 from farm.requests.holds import Reload
 from farm.requests.verbs import parse_verb
 
@@ -44,7 +45,8 @@ class Router:
     coordinator: pykka.ActorRef[Any]
     status: Callable[[], object]
     stop: Callable[[], None]
-    configure_behaviours: Callable[[Recipes], None]
+    prepare_reload: Callable[[Config], Callable[[], None]]
+    """Loads what a config needs beside the coordinator. Its result puts that in force, and does not block."""
     _reloading: threading.Lock = field(default_factory=threading.Lock, init=False)
     _room: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(MAX_RELOADS), init=False)
 
@@ -69,7 +71,7 @@ class Router:
             # Of two reloads at once, the later reading must be the later to arrive.
             with _refusals(respond), self._reloading:
                 reload = self._read_again()
-                respond = self._then_configure(respond, recipes_of(reload.config, idle=self.idle))
+                respond = self._then_configure(respond, reload.config)
                 self.coordinator.tell(Asked(reload, respond, request.deadline))
         except Exception:
             log.exception("a command failed", command=request.command)
@@ -77,20 +79,21 @@ class Router:
         finally:
             self._room.release()
 
-    def _then_configure(self, respond: Responder, recipes: Recipes) -> Responder:
-        """Wrap `respond` so that the behaviours follow a reload, once the coordinator has taken it."""
+    def _then_configure(self, respond: Responder, config: Config) -> Responder:
+        """Wrap `respond` so that the rest of the farm follows a reload, once the coordinator has taken it."""
+        configure = self.prepare_reload(config)
 
         def send(reply: bytes) -> None:
             if "result" in json.loads(reply):
                 with suppress(pykka.ActorDeadError):
-                    self.configure_behaviours(recipes)
+                    configure()
             respond.send(reply)
 
         return replace(respond, send=send)
 
     def _read_again(self) -> Reload:
         """Read the config file again. Raises `ConfigError`."""
-        config = load_config(self.first_config.path, self.environ, load_behaviours)
+        config = load_config(self.first_config.path, self.environ, load_behaviours, check_destinations)
         fixed = {key: getattr(self.first_config, key) for key in _FIXED_AT_START}
         too_late = [
             f"{config.path}: warning: farm.{key}: the change takes effect only after a restart"

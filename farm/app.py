@@ -4,10 +4,11 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from functools import partial
 from math import inf
 from random import Random
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import pykka
 import structlog
@@ -52,8 +53,13 @@ from farm.model.status import LogStatus, Waiting
 from farm.planning.logins.ledger import BOOKED_AHEAD, SESSION_TIMEOUT
 from farm.planning.planner import Planner
 
+if TYPE_CHECKING:
+    from farm.notify.watcher import Watcher
+
 LOGOFF_DEADLINE = STOP_GRACE + STOP_TIMEOUT + 1
 """The behaviours' time to stop and the server's to confirm. A dispatcher that runs for longer is stuck."""
+_LAST_MESSAGES_DEADLINE = LOGOFF_DEADLINE + 6
+"""After history's 5 s, and before the process's own deadline."""
 _POLL_INTERVAL = 0.01
 
 log = structlog.get_logger()
@@ -95,6 +101,7 @@ class Farm:
         self._stop_asked_at = inf
         self._stranded: list[str] = []
         self._running: Dispatcher | None = None
+        self._watcher: Watcher | None = None
         with ExitStack() as resources:
             try:
                 self._start(config, resources, retry_failed=retry_failed)
@@ -106,7 +113,9 @@ class Farm:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        if isinstance(error, Exception):
+            self.announce_ending(f"it failed with {type(error).__name__}")
         self._resources.close()
 
     @property
@@ -122,17 +131,25 @@ class Farm:
         """The object that `farm status --json` prints."""
         status = read_status(self._live, self._clock.now())
         add_behaviours(status, self._hosts)
+        status["notify"] = {"problems": list(self._watcher.trouble) if self._watcher else []}
         return status | {"stopping": True, "ready": False} if self._stop_asked_at < inf else status
 
     def stop(self) -> None:
         """Stop the behaviours, and then log everyone off. Any thread may call this, any number of times."""
         self._stop_asked_at = min(self._stop_asked_at, self._clock.now())
+        if self._watcher:
+            self._watcher.stop(self.failure)
         if self._load:
             self._load.stop(block=False)
         try:
             self._supervisor.tell(StopBehaviours())
         except pykka.ActorDeadError:
             self._log_off()
+
+    def announce_ending(self, cause: str) -> None:
+        """Have the user told that the stop which follows is not on request, unless one has begun."""
+        if self._watcher:
+            self._watcher.stop(cause)
 
     def disconnect(self) -> None:
         """Cut a stop short: wait no longer for the server to confirm the logoffs."""
@@ -172,6 +189,7 @@ class Farm:
         resources.callback(engine.dispose)
         if not self._idle:
             self._record_run(config, resources)
+        resources.callback(self._close_watcher)
         facts = load_facts(engine)
         closing = recovery_entries(engine, time.time(), BOOKED_AHEAD)
         forgotten = {
@@ -203,7 +221,7 @@ class Farm:
             coordinator=self._coordinator,
             status=self.status,
             stop=self.stop,
-            configure_behaviours=lambda recipes: self._supervisor.tell(Configure(recipes)),
+            prepare_reload=self._prepare_reload,
         )
         self.stores = Stores(facts, journal.store)
         surroundings = FarmParts(
@@ -231,12 +249,37 @@ class Farm:
                 config.state_dir, self._router.handle, self._fail, self.feed, lock.endpoint_file
             )
             resources.callback(control.stop)
+        if config.notify:
+            self._watch(config, was_killed=self.previous_run is not None and self.previous_run.ended is None)
         self._thread = threading.Thread(
             target=self._dispatch, args=(dispatcher,), name="dispatcher", daemon=True
         )
         self._thread.start()
         resources.callback(self._await_logoff)
         resources.callback(self.stop)
+
+    def _prepare_reload(self, config: Config) -> Callable[[], None]:
+        recipes = recipes_of(config, idle=self._idle)
+        if config.notify and not self._watcher:
+            self._watch(replace(config, notify=None))
+
+        def configure() -> None:
+            if self._watcher:
+                self._watcher.config = config
+            self._supervisor.tell(Configure(recipes))
+
+        return configure
+
+    def _watch(self, config: Config, *, was_killed: bool = False) -> None:
+        """Start the notifications. Until a config asks for them, none of their code is loaded."""
+        from farm.notify.watcher import Watcher  # noqa: PLC0415
+
+        if not (self._idle or self._runner):
+            self._watcher = Watcher(config, self._live, self.feed, was_killed=was_killed)
+
+    def _close_watcher(self) -> None:
+        if self._watcher:
+            self._watcher.close(self._stop_asked_at + _LAST_MESSAGES_DEADLINE - self._clock.now())
 
     def _record_run(self, config: Config, resources: ExitStack) -> None:
         if not self._runner:

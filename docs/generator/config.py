@@ -42,6 +42,7 @@ CONFIG_PARTS = {
     f"config {name}": partial(_keys, shape)
     for name, shape in {
         "farm": _TABLES["FarmTable"],
+        "notify": _TABLES["NotifyTable"],
         "servers": _TABLES["ServerTable"],
         "accounts": _TABLES["AccountTable"],
         "character": _TABLES["CharacterChoice"],

@@ -141,6 +141,10 @@ class _Server(TypedDict):
     problem: str | None
 
 
+class _Notify(TypedDict):
+    problems: list[str]
+
+
 class Status(TypedDict):
     """How the whole farm stands."""
 
@@ -153,6 +157,7 @@ class Status(TypedDict):
     allegiances: list[AllegianceStatus]
     history: _Queue
     log: _Queue
+    notify: _Notify
     stalled_seconds: int | None
     file_warnings: list[str]
 

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 POLL_INTERVAL = 0.1
 STOP_DEADLINE = 55.0
-"""From the first word to stop until the process has gone. The farm's own steps take 53 s at most."""
+"""From the first word to stop until the process has gone. The farm's own steps take 54 s at most."""
 _LAST_OUTPUT_TIMEOUT = 1.0
 """How long the command may hold the logoff up, to print its last status."""
 _CLOSING_DISCONNECT, _CLOSING_DEADLINE = TIME_GIVEN - 2, TIME_GIVEN - 0.5
@@ -48,8 +48,9 @@ def config_to_run(path: Path) -> "Config":
     """Load the whole config, with its passwords and behaviours, and print its warnings."""
     from farm.behaviours.loading import load_behaviours  # noqa: PLC0415
     from farm.config.load import load_config  # noqa: PLC0415
+    from farm.notify.destinations import check_destinations  # noqa: PLC0415
 
-    config = load_config(path, os.environ, load_behaviours)
+    config = load_config(path, os.environ, load_behaviours, check_destinations)
     print_error(*config.warnings)
     return config
 
@@ -147,6 +148,8 @@ class Foreground:
             farm, now = self._farm, time.monotonic()
             hangup = self._hangups.poll(now)
             reload_asked |= hangup is Meaning.RELOAD
+            if farm and hangup is Meaning.STOP and not self._interrupted:
+                farm.announce_ending("its terminal was closed")
             if hangup is Meaning.STOP or (self._state_dir and is_asked_to_stop(self._state_dir)):
                 signal.raise_signal(signal.SIGTERM)
             if self._interrupted or (farm and farm.stopping):

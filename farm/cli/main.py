@@ -18,7 +18,7 @@ _HANDWRITTEN = {
     | {"service": "service"},
     HelpTopic.WATCH: {"status": "status", "top": "status"}
     | dict.fromkeys(("events", "history", "why"), "events")
-    | {"report": "report"},
+    | {"report": "report", "notify": "notify"},
     HelpTopic.ACCOUNTS: dict.fromkeys(("up", "down", "release", "resume"), "accounts")
     | {"characters": "characters", "options": "options"},
     HelpTopic.CHAT: {"cmd": "act"},

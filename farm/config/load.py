@@ -12,10 +12,11 @@ from farm.config.fellowships import read_fellowships, warn_of_manual_members, wa
 from farm.config.files import beside, read_config, state_dir_from
 from farm.config.model import AccountConfig, Config, FarmSettings, Member
 from farm.config.names import UNKNOWN_NAME, characters_of, seats_in
+from farm.config.notify import find_urls, read_notify
 from farm.config.passwords import Passwords
 from farm.config.populations import read_populations, warn_of_fixed_members, with_members_on_demand
 from farm.config.problems import Findings, Problem
-from farm.config.schema import FarmTable, FileTable
+from farm.config.schema import FarmTable, FileTable, NotifyTable
 from farm.config.servers import read_servers
 from farm.config.tables import Section, by_trimmed_name, read_section, settings_from
 from farm.config.targets import Directory, Tallies
@@ -69,11 +70,29 @@ def check_config(
     # Unlike Path.is_file, this never raises.
     if os.path.isfile(declared.config.state_dir):  # noqa: PTH113
         findings.error("farm.state_dir", f"{declared.config.state_dir} is a file; name a folder")
+    config = _with_urls(declared, environ)
     for check in checks:
-        load_in_time(check, declared.config, findings)
+        load_in_time(check, config, findings)
     findings.raise_errors(path)
     warnings = tuple(problem.line(path) for problem in findings.problems)
-    return replace(declared.config, accounts=accounts, metrics=metrics, warnings=warnings), findings.problems
+    return replace(config, accounts=accounts, metrics=metrics, warnings=warnings), findings.problems
+
+
+def load_for_notifying(path: Path, environ: Mapping[str, str], check: Check) -> Config:
+    """Read the config at `path`, with the URLs of `[notify]` but no password. Raises `ConfigError`."""
+    findings = Findings(path)
+    config = _with_urls(read_declared(path, read_config(path), findings, ()), environ)
+    check(config, findings)
+    findings.raise_errors(path)
+    return config
+
+
+def _with_urls(declared: "Declared", environ: Mapping[str, str]) -> Config:
+    config = declared.config
+    if not (config.notify and config.notify.source):
+        return config
+    urls = find_urls(declared.notify, config.notify.source, config.path, environ)
+    return replace(config, notify=replace(config.notify, urls=urls))
 
 
 def load_without_passwords(path: Path, *, needs_accounts: bool = True) -> Config:
@@ -121,6 +140,7 @@ class Declared:
     file: FileTable
     farm: Section[FarmTable]
     layers: Sequence[Layers]
+    notify: Section[NotifyTable]
 
 
 def read_declared(
@@ -132,6 +152,7 @@ def read_declared(
         if not getattr(file.values, kind) and kind not in file.refused:
             findings.error(kind, _IF_NONE[kind])
     farm = read_section(FarmTable, file.values.farm, findings.at("farm"))
+    notify = read_section(NotifyTable, file.values.notify, findings.at("notify"))
     tables = {
         kind: by_trimmed_name(getattr(file.values, kind), limit, findings.at(kind))
         for kind, limit in _NAMED_TABLES.items()
@@ -152,6 +173,7 @@ def read_declared(
         state_dir=state_dir_from(farm.values.state_dir, path),
         log_file=beside(path, farm.values.log_file) if farm.values.log_file else None,
         metrics_detail=farm.values.metrics_detail or ("full" if few else "basic"),
+        notify=read_notify(notify) if "notify" in file.values.model_fields_set else None,
         servers=servers,
         accounts=accounts,
         fellowships=fellowships,
@@ -165,4 +187,4 @@ def read_declared(
         warn_of_fixed_members(population, accounts, findings.at("populations", name, "online"))
     config = replace(config, accounts=accounts, populations=populations)
     warn_of_crowding(config, findings)
-    return Declared(replace(config, allegiances=allegiances), file.values, farm, declared)
+    return Declared(replace(config, allegiances=allegiances), file.values, farm, declared, notify)

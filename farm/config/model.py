@@ -29,6 +29,7 @@ from farm.config.values import (
     ServerCommand,
     ServerPort,
     Tag,
+    TimeOfDay,
     TimeZone,
     game_name,
     written_as,
@@ -342,6 +343,31 @@ class AllegianceConfig:
     """Each vassal with its patron, from the top down."""
 
 
+Topic = Literal["problems", "tells", "deaths", "levels", "report"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class NotifySettings:
+    """Declares the plain keys of `[notify]`."""
+
+    on: Annotated[
+        tuple[Topic, ...], written_as(list[Annotated[Topic, ANY_CASE]], tuple), "What you are told of."
+    ] = ("problems", "tells")
+    after: Annotated[Duration, "How long a problem that may mend itself must last."] = parse_duration("2m")
+    report_at: Annotated[
+        TimeOfDay, 'When `"report"` is sent, on the clock of `farm.timezone` or else of the machine.'
+    ] = 8 * 60
+
+
+@dataclass(frozen=True, kw_only=True)
+class NotifyConfig(NotifySettings):
+    """Holds `[notify]`, with its URLs looked up."""
+
+    urls: tuple[str, ...] = field(default=(), repr=False)
+    source: str | None = None
+    """The key that gives the URLs."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class FarmSettings:
     """Declares the plain keys of `[farm]`."""
@@ -371,5 +397,6 @@ class Config(FarmSettings):
     fellowships: Mapping[str, FellowshipConfig]
     allegiances: Mapping[str, AllegianceConfig] = field(default_factory=dict)
     populations: Mapping[str, PopulationConfig] = field(default_factory=dict)
+    notify: NotifyConfig | None = None
     log_file: Path | None = None
     warnings: tuple[str, ...] = ()

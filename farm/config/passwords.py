@@ -16,7 +16,7 @@ from farm.config.tables import Section
 from farm.config.values import UNQUOTED_PASSWORD, composed
 from farm.wire.text import MAX_PASSWORD_LENGTH, unsupported_character
 
-_VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _FINAL_NEWLINE = re.compile(r"\r?\n\Z")
 _WAYS = "password_env, password_file, password_keyring or password"
 
@@ -53,11 +53,10 @@ class Passwords:
         return password
 
     def warn_of_open_config(self, declared: Iterable[Layers]) -> None:
-        """Warn if others can read a config that holds a password. In a private folder any mode will do."""
+        """Warn if others can read a config that holds a password."""
         holding = (layer for layers in declared for layer in layers.tables if layer.values.password)
-        folders = self._path.resolve().parents
-        if (layer := next(holding, None)) and all(_allows(folder, _OTHERS_ENTER) for folder in folders):
-            _warn_if_open(self._path, layer.at("password"))
+        if layer := next(holding, None):
+            warn_if_config_is_open(self._path, layer.at("password"))
 
     def _read_secrets(self) -> Mapping[str, object] | None:
         if (written := self._farm.values.secrets) is None:
@@ -66,9 +65,9 @@ class Passwords:
         try:
             lines = read_toml(path)
         except UnreadableError as error:
-            key.error(_unreadable(written, error))
+            key.error(unreadable(written, error))
             return None
-        _warn_if_open(path, key)
+        warn_if_open(path, key)
         secrets: dict[str, object] = {}
         for label, password in lines.items():
             if secrets.setdefault(label.strip().lower(), password) != password:
@@ -90,7 +89,7 @@ class Passwords:
     def _from_environment(self, name: str) -> str:
         if name in self._environ:
             return self._environ[name]
-        if not _VARIABLE_NAME.fullmatch(name):
+        if not VARIABLE_NAME.fullmatch(name):
             # Not shown: what is no variable's name may well be the password itself.
             raise _NoPasswordError('must be the name of an environment variable, such as "ORLA_PASSWORD"')
         raise _NoPasswordError(
@@ -102,8 +101,8 @@ class Passwords:
         try:
             text = self._read_password(path)
         except UnreadableError as error:
-            raise _NoPasswordError(_unreadable(written, error)) from None
-        _warn_if_open(path, key)
+            raise _NoPasswordError(unreadable(written, error)) from None
+        warn_if_open(path, key)
         return _FINAL_NEWLINE.sub("", text)
 
     def _from_secrets(self, label: str) -> str:
@@ -156,13 +155,21 @@ def _check(password: str, key: Place, subject: str) -> None:
         key.warn(f"{subject} holds a control character; to keep a backslash, use 'single quotes'")
 
 
-def _warn_if_open(path: Path, key: Place) -> None:
+def warn_if_config_is_open(path: Path, key: Place, secrets: str = "passwords") -> None:
+    """Warn if others can read the config. In a private folder any mode will do."""
+    if all(_allows(folder, _OTHERS_ENTER) for folder in path.resolve().parents):
+        warn_if_open(path, key, secrets)
+
+
+def warn_if_open(path: Path, key: Place, secrets: str = "passwords") -> None:
+    """Warn if the file's mode lets others read it."""
     if _allows(path, _OTHERS_READ):
         command = shlex.join(("chmod", "600", str(path)))
-        key.warn(f"other users can read the passwords in {path.name}; run `{command}`")
+        key.warn(f"other users can read the {secrets} in {path.name}; run `{command}`")
 
 
-def _unreadable(written: str, error: UnreadableError) -> str:
+def unreadable(written: str, error: UnreadableError) -> str:
+    """Say why a file that the config names cannot be read."""
     way_out = "; create it, or correct its path, which is relative to the config"
     return f"{written}: {error}{way_out if isinstance(error, MissingFileError) else ''}"
 

@@ -8,7 +8,13 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
 from farm.config.durations import parse_duration
-from farm.config.model import AccountSettings, FarmSettings, FellowshipSettings, ServerSettings
+from farm.config.model import (
+    AccountSettings,
+    FarmSettings,
+    FellowshipSettings,
+    NotifySettings,
+    ServerSettings,
+)
 from farm.config.schedule import WINDOW_SCHEMA
 from farm.config.tables import Table
 from farm.config.values import ANY_CASE, Duration, GameName, Host, Options, Password, Text
@@ -33,6 +39,18 @@ class FarmTable(Table, FarmSettings, frozen=True):
         ANY_CASE,
         '`"basic"` has fewer series per account. Default: `"full"` up to 200 accounts, then `"basic"`.',
     ] = None
+
+
+class NotifyTable(Table, NotifySettings, frozen=True):
+    """Declares `[notify]`."""
+
+    urls: Annotated[
+        list[str],
+        Field(repr=False),
+        "Where messages go: Apprise URLs, or Discord or Slack webhooks as copied. Default: none.",
+    ] = []
+    urls_env: Annotated[Text | None, "The environment variable that holds the URLs."] = None
+    urls_file: Annotated[Text | None, "The file that holds the URLs, one on each line."] = None
 
 
 class ServerTable(Table, ServerSettings, frozen=True):
@@ -110,6 +128,7 @@ class FileTable(Table, frozen=True):
     """Declares the top level."""
 
     farm: Annotated[_Tables, _read_later(FarmTable), "Settings of the farm as a whole."] = {}
+    notify: Annotated[_Tables, _read_later(NotifyTable), "Where the farm sends messages, and of what."] = {}
     servers: Annotated[
         _Tables, _read_later(dict[str, ServerTable]), "The servers, by a name of your choice. Required."
     ] = {}

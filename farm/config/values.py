@@ -6,7 +6,7 @@ A refusal's text is shown to the user.
 import re
 import unicodedata
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from ipaddress import IPv4Address
 from typing import Annotated, Any
 from zoneinfo import available_timezones
@@ -24,6 +24,7 @@ from pydantic_core.core_schema import no_info_after_validator_function
 
 from farm.config.durations import parse_duration, spell_duration
 from farm.config.problems import quoted, suggestion
+from farm.config.schedule import parse_time
 from farm.wire.option_table import Option, option_named
 from farm.wire.text import unsupported_character
 
@@ -235,6 +236,13 @@ TimeZone = Annotated[Text, AfterValidator(_timezone)]
 Duration = Annotated[
     float, PlainValidator(_duration), PlainSerializer(spell_duration), WithJsonSchema(_DURATION_SCHEMA)
 ]
+TimeOfDay = Annotated[
+    int,
+    PlainValidator(partial(parse_time, twelve_hour=False)),
+    PlainSerializer(lambda minutes: "{:02}:{:02}".format(*divmod(minutes, 60))),
+    WithJsonSchema({"type": "string"}),
+]
+"""In minutes after midnight."""
 Retention = Annotated[
     float | None,
     PlainValidator(_retention),

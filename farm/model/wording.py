@@ -9,6 +9,13 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
+def length(seconds: float) -> str:
+    """Write a length of time in its two largest units, such as `7h 05m`."""
+    minutes, rest = divmod(round(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours}h {minutes:02}m" if hours else f"{minutes}m {rest:02}s" if minutes else f"{rest}s"
+
+
 def zone_named(name: str | None) -> tzinfo | None:
     """Return the zone of `farm.timezone`. None stands for this machine's."""
     return ZoneInfo(name) if name else None

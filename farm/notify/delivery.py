@@ -4,23 +4,15 @@ from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import structlog
 
+from farm.notify.message import Message
 from farm.notify.outbox import Failure, Outbox, Send, attempt
 
 if TYPE_CHECKING:
     from farm.notify.services import Service
-
-
-@dataclass(frozen=True)
-class Message:
-    """What a person is told, in plain text that is not escaped."""
-
-    title: str
-    body: str
-    level: Literal["problem", "over", "info"]
 
 
 @dataclass(frozen=True)

@@ -4,20 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime, tzinfo
 
-from farm.model.wording import counted
+from farm.model.wording import counted, length
 from farm.report.model import CharacterRow, FellowshipRow, Report, seconds_of
 
 CHARACTER_HEADINGS = ("Account", "Character", "Online", "Drops", "Deaths", "Tells in/out", "XP", "Levels")
 FELLOWSHIP_HEADINGS = ("Fellowship", "Wanted", "Whole", "Repairs")
 
 _MOST_NAMED = 5
-
-
-def length(seconds: float) -> str:
-    """Write a length of time in its two largest units, such as `7h 05m`."""
-    minutes, rest = divmod(round(seconds), 60)
-    hours, minutes = divmod(minutes, 60)
-    return f"{hours}h {minutes:02}m" if hours else f"{minutes}m {rest:02}s" if minutes else f"{rest}s"
 
 
 def clock(moment: float, zone: tzinfo | None, layout: str = "%a %d %b %H:%M") -> str:

@@ -10,7 +10,7 @@ from farm.model.facts import OriginalOption, Switch
 from farm.model.phase import Phase
 from farm.model.status import Waiting
 from farm.planning.account import Hold, PlannedAccount
-from farm.planning.logins.holds import BY_REQUEST, LASTING_FAILURES
+from farm.planning.logins.holds import BY_REQUEST, LASTING_FAILURES, RELEASED_BY_REQUEST
 from farm.planning.logins.ledger import SESSION_TIMEOUT, SPACING
 from farm.requests.declaring import TARGET, Lifetime, Seconds, request
 from farm.requests.runner import Outcomes, RequestRunner, Task, Tasks, Until, Verb, done, failed, predicament
@@ -59,7 +59,7 @@ def release(
         detail = f"the farm leaves it alone already ({predicament(bot)})"
     else:
         until = None if duration is None else runner.unix_time + duration
-        bot.hold = Hold(Waiting.RELEASED, "released by request", BY_REQUEST, until)
+        bot.hold = Hold(Waiting.RELEASED, RELEASED_BY_REQUEST, BY_REQUEST, until)
         busy = "" if bot.phase is Phase.OFFLINE else "; it is free once it has logged off, in about 10 s"
         detail = "released" + busy + _unrestored(runner, bot, restoring=bot.name)
     return _settle(runner, bot, detail, wait, lambda bot: "released and offline" + _unrestored(runner, bot))

@@ -18,6 +18,7 @@ from farm.config.model import Config, Selector
 from farm.config.problems import ConfigError, Problem, listed
 from farm.control.client import Client, NoFarmError
 from farm.model.wording import counted
+from farm.notify.destinations import check_destinations
 
 app = typer.Typer()
 
@@ -65,7 +66,7 @@ def check(
     if retry_failed and not online:
         refuse("--retry-failed has no effect without --online")
     try:
-        loaded, warnings = check_config(config, os.environ, load_behaviours)
+        loaded, warnings = check_config(config, os.environ, load_behaviours, check_destinations)
     except ConfigError as error:
         if not as_json:
             raise

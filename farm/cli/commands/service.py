@@ -27,7 +27,8 @@ _SET_BY_THE_SYSTEM = re.compile(
 )
 _NO_VARIABLES = (
     "a service does not get your shell's environment variables, so the config must do without them: "
-    "use a secrets file or password_file for password_env, and webhook for webhook_env"
+    "use a secrets file or password_file for password_env, webhook for webhook_env, "
+    "and urls_file for urls_env"
 )
 
 app = typer.Typer(

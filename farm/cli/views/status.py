@@ -140,6 +140,7 @@ def _queue_notes(status: Status) -> list[Text]:
         notes.append(f"The log is not being written: {problem} (lines waiting: {log['queued']})")
     if dropped := log.get("dropped"):
         notes.append(f"Lines lost from the log since the farm started: {dropped}")
+    notes += [f"Messages are not arriving: {each}" for each in status.get("notify", {}).get("problems", ())]
     return [cell(note, _BAD) for note in notes]
 
 

@@ -12,6 +12,7 @@ from farm.runtime.social.options import OptionSent, OptionsState
 from farm.wire.option_table import Option, option_named
 
 BY_REQUEST = "requested"
+RELEASED_BY_REQUEST = "released by request"
 
 # Trying these again could lock the account, or defy the server's staff. Other failures get a new chance
 # at each start, as the config or the roster may have been mended.

@@ -12,6 +12,7 @@ from farm.config.schema import (
     AllegianceTable,
     FarmTable,
     FellowshipTable,
+    NotifyTable,
     PopulationTable,
     ServerTable,
 )
@@ -71,7 +72,7 @@ def test_writing_the_defaults_that_editors_are_shown_changes_nothing(table):
     assert dict(table.model_validate(written)) == dict(table())
 
 
-@pytest.mark.parametrize("table", [*PLACES, AllegianceTable, PopulationTable])
+@pytest.mark.parametrize("table", [*PLACES, AllegianceTable, PopulationTable, NotifyTable])
 def test_every_key_is_in_the_json_schema_and_the_reference(table):
     assert SHAPES[table.__name__]["properties"].keys() == table.model_fields.keys()
     heading = f"`[{table.__name__.removesuffix('Table').lower()}"
