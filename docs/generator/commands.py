@@ -29,6 +29,7 @@ _PAGES = {
     "events": "events.md",
     "history": "history.md#farm-history",
     "report": "report.md",
+    "notify test": "notifications.md#farm-notify-test",
     "why": "history.md#farm-why",
     "fellowship plan": "configuration.md#seeing-the-timetable",
     "sim": "practice-server.md",

@@ -122,7 +122,7 @@ class Readings:
             labels = [problem.name]
         else:
             return False
-        causes = {Problem(Kind.OFFLINE, label).subject for label in labels}
+        causes = {Problem(Kind.KILLED).subject, *(Problem(Kind.OFFLINE, label).subject for label in labels)}
         causes |= {Problem(Kind.SERVER, self.accounts[label].server).subject for label in labels}
         return any(cause in troubled for cause in causes - {problem.subject})
 

@@ -94,6 +94,14 @@ def test_a_takeover_of_the_leader_is_told_once_and_ends_with_resume(rig, reader)
     assert reader.follow(20) == ["Over: h01 taken over and released"]
 
 
+def test_the_sessions_that_a_kill_leaves_behind_are_no_further_problem(rig, reader):
+    rig.start(hands(3, fellowships=1)).run_until_ready()
+    rig.crash()
+    rig.start(hands(3, fellowships=1))
+    reader.incidents.note_ending(Problem(Kind.KILLED), Readings(FarmStatus()), rig.now)
+    assert reader.follow(30) == ["Over: the farm was killed or it crashed"]
+
+
 def test_what_was_asked_for_is_no_problem(rig, reader):
     rig.set_wall_clock("2026-03-06T20:58:00+01:00")
     schedule = 'schedule = [{ from = "20:00", until = "21:00" }]\n'
