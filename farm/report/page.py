@@ -7,7 +7,7 @@ from itertools import groupby
 from operator import attrgetter
 
 from farm.model.pages import Frame
-from farm.model.wording import counted
+from farm.model.wording import counted, length
 from farm.report.model import Conversation, Mark, Report, Span
 from farm.report.text import (
     CHARACTER_HEADINGS,
@@ -15,7 +15,6 @@ from farm.report.text import (
     character_cells,
     clock,
     fellowship_cells,
-    length,
     period,
     totals,
     troubles,
