@@ -139,10 +139,13 @@ class Readings:
         return account.wanted and not arrived and account.state is not Waiting.FAILED
 
     def _shortage(self, fellowship: FellowshipStatus) -> Problem | None:
+        states = {self.accounts[who].state for who, _ in fellowship.missing}
+        if Phase.LOGGING_OFF in states:
+            return None
         reasons = [*filter(None, [fellowship.reason]), *(why for _, why in fellowship.missing)]
         if obstacle := next(filter(_is_obstacle, reasons), None):
             return Problem(Kind.SHORT, fellowship.name, obstacle.text)
-        if not reasons or any(self.accounts[who].state in set(Waiting) for who, _ in fellowship.missing):
+        if not reasons or not states.isdisjoint(Waiting):
             return None
         return Problem(Kind.SHORT, fellowship.name, reasons[0].text, grace=RECOVERY)
 
@@ -159,6 +162,7 @@ def _login_problem(account: AccountStatus, reason: Reason) -> Kind | None:
             return None
         known = (kind for start, kind in _FAILURES_BY_START.items() if reason.text.startswith(start))
         return next(known, Kind.FAILED)
-    # An account that is queued with a reason is beyond `max_sessions`, as its config has it.
-    kept_out = account.wanted and not account.as_wanted and account.state is not Waiting.QUEUED
+    # A queued one is beyond `max_sessions`, as the config has it. A logoff shows its cause only afterwards.
+    excused = account.state in {Waiting.QUEUED, Phase.LOGGING_OFF}
+    kept_out = account.wanted and not (account.as_wanted or excused)
     return Kind.OFFLINE if kept_out and _is_obstacle(reason) else None

@@ -65,6 +65,12 @@ def test_an_outage_under_36_accounts_is_two_messages(rig, reader):
     assert reader.follow(4) == []
 
 
+def test_the_logoffs_of_a_server_that_shuts_down_are_no_problem_of_their_own(rig, reader):
+    rig.start(hands(3, fellowships=1)).run_until_ready()
+    rig.server.operator.shut_down()
+    assert reader.follow(30) == ["Problem: server home down or closed"]
+
+
 def test_a_wrong_password_on_many_is_one_message_until_all_are_in(rig, reader):
     for number in range(1, 5):
         rig.world.add_account(f"h{number:02}", "another")
