@@ -21,6 +21,7 @@ _INDEX = json.loads((DATA / "captures" / "index.json").read_text(encoding="utf-8
 
 NAMES = tuple(_INDEX)
 """Every capture, such as "08_fellowship". The functions below also take the number alone: 8."""
+_BY_NUMBER = {int(name[:2]): name for name in NAMES}
 
 
 class Datagram(NamedTuple):
@@ -44,7 +45,7 @@ class Recorded(NamedTuple):
 
 
 def _name(capture):
-    return NAMES[capture - 1] if isinstance(capture, int) else capture
+    return _BY_NUMBER.get(capture, capture)
 
 
 def _lines(path):

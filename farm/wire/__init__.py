@@ -9,6 +9,7 @@ from farm.wire import (  # noqa: F401
     confirmations,
     creation,
     fellowship,
+    items,
     login,
     magic,
     movement,

@@ -165,3 +165,12 @@ class MoveToState(GameAction, code=0xF61C, aligned=True):
     position: Position
     stamps: ReportStamps
     contact: U8 = 1
+
+
+class Jump(GameAction, code=0xF61B):
+    """A take-off, with a power from 0 to 1 and a velocity to the right, forwards and up."""
+
+    power: F32
+    velocity: Vector
+    position: Position
+    stamps: ReportStamps

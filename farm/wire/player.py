@@ -21,6 +21,7 @@ NAME = 1
 class IntProperty(IntEnum):
     """Keys of `i32` properties."""
 
+    BURDEN = 5
     LEVEL = 25
     ALLEGIANCE_RANK = 30
     DEATHS = 43

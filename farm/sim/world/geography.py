@@ -53,7 +53,7 @@ def are_neighbours(one: Position, other: Position) -> bool:
 
 def distance(one: Position, other: Position) -> float:
     """The distance between two places, in metres."""
-    return math.dist(_metres(one), _metres(other))
+    return math.dist(in_metres(one), in_metres(other))
 
 
 def turned_towards(position: Position, target: Position) -> Position:
@@ -61,7 +61,7 @@ def turned_towards(position: Position, target: Position) -> Position:
 
     If ACE's 32-bit floats cannot tell the two apart, it normalises a zero vector and the facing is NaN.
     """
-    here, there = _metres(position), _metres(target)
+    here, there = in_metres(position), in_metres(target)
     if array("f", here) == array("f", there):
         return replace(position, facing=(math.nan, math.nan, math.nan, math.nan))
     (x, y, _), (target_x, target_y, _) = here, there
@@ -84,6 +84,7 @@ def starting_place(number: int, group_size: int) -> Position:
     return Position(cell=cell, origin=(x + east, y + north, z))
 
 
-def _metres(position: Position) -> tuple[float, float, float]:
+def in_metres(position: Position) -> tuple[float, float, float]:
+    """The metres east, north and up from the corner of the map."""
     (east, north), (x, y, z) = landblock(position), position.origin
     return LANDBLOCK_METRES * east + x, LANDBLOCK_METRES * north + y, z

@@ -26,7 +26,9 @@ from farm.wire.option_table import INITIAL_WORDS
 from farm.wire.player import IntProperty
 from tests import captures
 
-CLIENTS = [(name, client) for name in captures.NAMES for client in captures.index_entry(name)["clients"]]
+IN_FULL = [name for name in captures.NAMES if name < "40"]
+"""The lines of the later recordings leave the options out."""
+CLIENTS = [(name, client) for name in IN_FULL for client in captures.index_entry(name)["clients"]]
 NOBODY = {"guid": 0, "level": None, "words": INITIAL_WORDS, "fellowship": None, "questions": frozenset()}
 FLAGS = ("name", "leader", "share_xp", "open", "locked")
 

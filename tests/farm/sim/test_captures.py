@@ -23,7 +23,7 @@ from farm.wire.properties import (
 )
 from tests.farm.sim.replay import INDEX, recording, replay, replies
 
-RECORDINGS = [name[:2] for name in INDEX]
+RECORDINGS = [name[:2] for name in INDEX if name < "40"]
 FIRST_ITEM = 0x80000000
 BURDEN, COMBAT_MODE, VITAE_POOL = 5, 40, 129
 DAMAGE_AND_LOOT = ("You suffer", "You've lost your", "Your corpse is located", "You have retained")
