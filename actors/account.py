@@ -18,6 +18,7 @@ from farm.model.events import Event
 from farm.model.phase import Phase
 from farm.planning.account import PlannedAccount
 from farm.planning.agenda import Order
+from farm.play.owners import PLAYING_OWNERS
 from farm.runtime.context import TOO_LATE
 from farm.runtime.login.lifecycle import Ending, Leftover, Origin
 from farm.runtime.login.refusals import LEFT, Refusal, Retry
@@ -56,7 +57,7 @@ class Account(SharedActor):
         figures.inbox = self.inbox
         self._counters = figures.counters
         credentials = Credentials(bot.config.login, bot.config.password)
-        self._session = Session(credentials, self._counters, bot.snapshot.generation)
+        self._session = Session(credentials, self._counters, bot.snapshot.generation, PLAYING_OWNERS)
         self._socket: Socket | None = None
         self._address = ""
         self._sources: set[Address] = set()

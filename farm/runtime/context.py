@@ -47,6 +47,8 @@ class Context:
         self.action_under_way = False
         self.provoked: set[int] = set()
         """The error codes that an action is drawing on purpose, to learn something. They are no news."""
+        self.watched: set[int] = set()
+        """The objects whose messages go to handlers with `watched`. Whoever adds one takes it out again."""
         self.ticket: int | None = None
         """That of the command being executed, until its handler defers it."""
         self.expires_at = inf
@@ -58,7 +60,14 @@ class Context:
         """The owners' changes that the planner must see at once, and their others."""
         self.timers_at = inf
         """No part's deadline is earlier. -inf means that they all have to be asked again."""
+        self.changes_due_at = inf
+        """When the arbiter next chooses if any owner has changed. Without a duty or a command, never."""
         self._actions = 0
+
+    @property
+    def revision(self) -> int:
+        """Rises with every change of any owner."""
+        return self.planner_revision + self.quiet_revision
 
     @property
     def unix_time(self) -> float:

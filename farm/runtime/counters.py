@@ -22,6 +22,8 @@ class SessionCounters:
     disconnects: Counter[str] = field(default_factory=Counter)
     """By reason. Another thread must read a copy, since the account may add a reason at any time."""
     option_flushes: Counter[str] = field(default_factory=Counter)
+    actions: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """By the action's kind, and "done", "failed" or "interrupted"."""
 
     @property
     def packets(self) -> dict[str, int]:

@@ -1,6 +1,7 @@
 """The base of the owners: each is the only writer of one topic's state."""
 
 from collections.abc import Callable, Iterator
+from enum import IntEnum
 from math import inf
 from typing import Any, ClassVar, Generic, TypeVar, get_args
 
@@ -14,16 +15,24 @@ Handler = Callable[[Any, Any], object]
 """A part's method, unbound."""
 
 
-def handles(*kinds: type, own: bool = False) -> Callable[[F], F]:
+class Scope(IntEnum):
+    """Whose `ObjectMessage` a handler gets. Each includes those before it."""
+
+    OWN = 0
+    WATCHED = 1
+    ANY = 2
+
+
+def handles(*kinds: type, own: bool = False, watched: bool = False) -> Callable[[F], F]:
     """Mark a method as the handler of these server messages, commands or events.
 
-    With `own`, it gets an `ObjectMessage` only if that is about the own character. One that no handler
-    wants is not even decoded.
+    With `own`, it gets an `ObjectMessage` only if that is about the own character, and with `watched` also
+    if it is about an object in `Context.watched`. One that no handler wants is not even decoded.
     """
 
     def mark(method: F) -> F:
         method.__dict__["handles"] = kinds
-        method.__dict__["own"] = own
+        method.__dict__["scope"] = Scope.WATCHED if watched else Scope.OWN if own else Scope.ANY
         return method
 
     return mark
@@ -47,11 +56,11 @@ class Part:
         """Called once `deadline` has come."""
 
     @classmethod
-    def handlers(cls) -> Iterator[tuple[type, Handler, bool]]:
-        """Each kind, the function that takes it, and whether only for the own character."""
+    def handlers(cls) -> Iterator[tuple[type, Handler, Scope]]:
+        """Each kind, the function that takes it, and about which objects."""
         for name in dir(cls):
             for kind in getattr(function := getattr(cls, name), "handles", ()):
-                yield kind, function, function.own
+                yield kind, function, function.scope
 
 
 class State(Frozen):
@@ -105,9 +114,12 @@ class Owner(Part, Generic[S]):
 
     def changed(self, *, quietly: bool = False) -> None:
         """Count a change. An owner that keeps something outside `state` calls this itself."""
+        context = self.context
         self.revision += 1
         if quietly:
-            self.context.quiet_revision += 1
+            context.quiet_revision += 1
+            if context.changes_due_at < context.timers_at:  # noqa: PLR1730 - `min` is slower
+                context.timers_at = context.changes_due_at
         else:
-            self.context.planner_revision += 1
-            self.context.timers_at = -inf
+            context.planner_revision += 1
+            context.timers_at = -inf

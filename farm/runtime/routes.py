@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from farm.runtime.owner import Handler, Part
+from farm.runtime.owner import Handler, Part, Scope
 from farm.wire.objects import ObjectMessage
 
 Route = list[tuple[int, Handler]]
@@ -10,16 +10,14 @@ Route = list[tuple[int, Handler]]
 
 
 @cache
-def routes_of(parts: tuple[type[Part], ...]) -> tuple[dict[type, Route], dict[type, Route]]:
+def routes_of(parts: tuple[type[Part], ...]) -> tuple[dict[type, Route], ...]:
     """Build each kind's route, with the handlers in the order of the parts.
 
-    The second table has each `ObjectMessage` again, for when it is not about the own character.
+    The second and third tables have each `ObjectMessage` again: for a watched object, and for any other.
     """
-    usual: dict[type, Route] = {}
-    of_others: dict[type, Route] = {}
+    tables: tuple[dict[type, Route], ...] = tuple({} for _ in Scope)
     for place, part in enumerate(parts):
-        for kind, handler, own in part.handlers():
-            usual.setdefault(kind, []).append((place, handler))
-            if issubclass(kind, ObjectMessage):
-                of_others.setdefault(kind, []).extend([] if own else [(place, handler)])
-    return usual, of_others
+        for kind, handler, scope in part.handlers():
+            for about in Scope if issubclass(kind, ObjectMessage) else [Scope.OWN]:
+                tables[about].setdefault(kind, []).extend([(place, handler)] if about <= scope else [])
+    return tables

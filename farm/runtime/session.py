@@ -79,7 +79,9 @@ class Session:
         self.owners = [owner(context) for owner in owners]
         self._lifecycle = Lifecycle(context, credentials, self._clear_owners)
         self._parts: list[Part] = [self._lifecycle, *self.owners]
-        self._routes, self._routes_of_others = routes_of(tuple(map(type, self._parts)))
+        self._routes, self._routes_of_watched, self._routes_of_others = routes_of(
+            tuple(map(type, self._parts))
+        )
         context.states = {type(owner.empty): owner.snapshot for owner in self.owners}
         self._events: list[Stamped] = []
         self.retired = False
@@ -244,8 +246,11 @@ class Session:
         context = self.context
         try:
             kind, offset = identify(data)
-            is_own = int.from_bytes(data[offset : offset + 4], "little") == context.guid
-            routes = self._routes if is_own or kind not in self._routes_of_others else self._routes_of_others
+            about = int.from_bytes(data[offset : offset + 4], "little")
+            if about == context.guid or kind not in self._routes_of_others:
+                routes = self._routes
+            else:
+                routes = self._routes_of_watched if about in context.watched else self._routes_of_others
             if kind is None or not (route := routes.get(kind)):
                 context.counters.unhandled_messages += 1
                 return
@@ -284,5 +289,6 @@ class Session:
     def _clear_owners(self) -> bool:
         for ticket in sorted(self.context.deferred):
             Reply(self.context, ticket).fail("the session ended before the server had answered")
+        self.context.watched.clear()
         cleared = [self.context.guarded(owner, owner.reset) for owner in self.owners]
         return all(cleared)

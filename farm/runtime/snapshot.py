@@ -28,5 +28,6 @@ class Snapshot:
     owners: Mapping[type, Any]
 
     def __getitem__(self, kind: type[S]) -> S:
-        state: S = self.owners[kind]
+        # An offline session's snapshot lacks the owners that play adds.
+        state: S = self.owners[kind] if kind in self.owners else kind()
         return state

@@ -3,6 +3,9 @@
 import gc
 from collections import Counter, deque
 
+from farm.runtime.routes import routes_of
+from farm.runtime.session import Session
+
 _COLLECTIONS = (list, tuple, dict, set, frozenset, deque)
 _OUTSIDE = ("farm.sim", "farm.config", "farm.wire")
 
@@ -15,6 +18,9 @@ def longest_collections(dispatcher):
         if id(thing) in seen:
             continue
         seen.add(id(thing))
+        if isinstance(thing, Session):
+            # Its routes are a constant of the program, with an entry for each kind of message.
+            seen.update(map(id, routes_of(tuple(map(type, thing._parts)))))  # noqa: SLF001
         module = type(thing).__module__
         if isinstance(thing, _COLLECTIONS):
             longest[holder] = max(longest[holder], len(thing))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from math import inf
+from typing import ClassVar
 
 from farm.runtime.context import Context
 from farm.runtime.owner import Part
@@ -14,6 +15,9 @@ class Action(Part):
 
     Its methods that are marked with `@handles` get their messages only during that time.
     """
+
+    kind: ClassVar[str]
+    """One word for it, as `status` and the metrics show it."""
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -43,6 +47,10 @@ class Action(Part):
     def start(self) -> None:
         """Send the first message, or set the first timer."""
         raise NotImplementedError
+
+    def interrupt(self, reason: str) -> None:
+        """End now, which is asked only while it is `interruptible`."""
+        self.fail(reason)
 
     def disturbed(self, cause: str) -> None:
         """The character has died, is logging off or was teleported. Most actions fail at that."""

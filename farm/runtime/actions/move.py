@@ -52,6 +52,8 @@ def step_towards(here: Position, goal: Position, metres: float) -> Position:
 class Move(Action):
     """Walks in a straight line, and reports each step. Actions that approach something extend it."""
 
+    kind = "move"
+
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._walk: tuple[Position, float] | None = None

@@ -60,6 +60,8 @@ class Recalling(Action):
     counts once the character is known not to be busy, if there was only one teleport since it last was.
     """
 
+    kind = "recall"
+
     def __init__(self, context: Context, command: Recall) -> None:
         super().__init__(context)
         self._place = command.place

@@ -6,6 +6,7 @@ sends movement, magic, combat or item messages. Chat, options and fellowship com
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import partial
 from math import inf
 from typing import Any, NamedTuple
@@ -21,17 +22,51 @@ from farm.runtime.actions.recall import Recalling
 from farm.runtime.actions.swear import Swearing
 from farm.runtime.context import TOO_LATE, Reply
 from farm.runtime.login.lifecycle import PhaseChanged
-from farm.runtime.owner import Handler, Owner, State, handles
-from farm.runtime.signals import Outcome, RefusedError
+from farm.runtime.owner import Handler, Owner, Scope, State, handles
+from farm.runtime.signals import Outcome, RefusedError, Signal
 from farm.runtime.world.position import PositionState, is_newer
 from farm.wire.movement import UpdateMotion
 from farm.wire.position import Position
 
 ACTIONS: Mapping[type[Command], type[Action]] = {Recall: Recalling, Swear: Swearing}
 """The action that carries out each command. It is made from the context and the command."""
+ASKED = (Recall, Swear)
+"""Those that a user or the planner gives the slot itself. The others are the steps of the arbiter's goals."""
 
 TURN_TIMEOUT = 40.0
 """The seconds for which a command waits for the slot."""
+
+
+class Priority(IntEnum):
+    """Whose turn it is. An earlier one goes first, and ends a later one's action if that can be ended."""
+
+    USER = 0
+    URGENT = 1
+    """A duty that keeps somebody alive."""
+    PLANNER = 2
+    DUTY = 3
+
+
+class Perform(Signal):
+    """The arbiter starts an action, which the slot `admits`."""
+
+    command: Command
+    priority: Priority
+
+
+class Interrupt(Signal):
+    """The arbiter ends the running action, if that can be ended: this command's, or else whichever runs."""
+
+    reason: str
+    command: Command | None = None
+
+
+class ActionEnded(Signal):
+    """An action has its result. The arbiter hears of it before the next one starts."""
+
+    command: Command | None
+    outcome: Outcome
+    interrupted: bool
 
 
 class Failure(NamedTuple):
@@ -43,10 +78,20 @@ class Failure(NamedTuple):
 
 
 class SlotState(State):
-    """The commands that run or wait, in order, and the latest one that failed."""
+    """Who has the character. `commands` and `failure` are the user's and the planner's, not the arbiter's."""
 
     commands: tuple[Command, ...] = ()
+    """Those that run or wait, in order."""
     failure: Failure | None = None
+    running: Priority | None = None
+    waiting: Priority | None = None
+    """That of the first in line."""
+    able: bool = False
+    """Whether the character is alive and in the world."""
+
+    def admits(self, priority: Priority) -> bool:
+        """Whether an action of this priority would start at once."""
+        return self.able and self.running is None and (self.waiting is None or priority < self.waiting)
 
 
 @dataclass(eq=False)
@@ -54,10 +99,13 @@ class _Turn:
     action: Action
     command: Command | None = None
     """None for an aftermath, and for a walk that the server has ordered while nothing ran."""
+    priority: Priority = Priority.PLANNER
     reply: Reply | None = None
-    """Only a user waits for a result, and a user's command goes first."""
     expires_at: float = inf
     give_up_at: float = inf
+    performed: bool = False
+    """Whether it is the arbiter's."""
+    interrupted: bool = False
 
 
 class _Aftermath(Action):
@@ -91,17 +139,20 @@ class Slot(Owner[SlotState]):
         self._dead = False
         self.context.action_under_way, self.context.provoked = False, set()
 
+    def matters_to_planner(self, before: SlotState, after: SlotState) -> bool:
+        return (before.commands, before.failure) != (after.commands, after.failure)
+
     @classmethod
-    def handlers(cls) -> Iterator[tuple[type, Handler, bool]]:
+    def handlers(cls) -> Iterator[tuple[type, Handler, Scope]]:
         """Its own, and one for each kind of message or event that some action wants."""
         yield from super().handlers()
-        wanted: dict[tuple[type, bool], dict[type, Handler]] = {}
+        wanted: dict[tuple[type, Scope], dict[type, Handler]] = {}
         actions: list[type[Action]] = [Move, *ACTIONS.values()]
         for action in actions:
-            for kind, handler, own in action.handlers():
-                wanted.setdefault((kind, own), {})[action] = handler
-        for (kind, own), by_action in wanted.items():
-            yield kind, partial(cls._forward, handlers=by_action), own
+            for kind, handler, scope in action.handlers():
+                wanted.setdefault((kind, scope), {})[action] = handler
+        for (kind, scope), by_action in wanted.items():
+            yield kind, partial(cls._forward, handlers=by_action), scope
 
     def _forward(self, subject: object, handlers: Mapping[type, Handler]) -> None:
         if self._running and (handler := handlers.get(type(self._running.action))):
@@ -120,6 +171,9 @@ class Slot(Owner[SlotState]):
         now = self.context.now
         if self._running and now >= self._running.action.deadline:
             self._running.action.on_deadline()
+            if self._running is None:
+                # The arbiter may have something more pressing than what waits.
+                return
         while self._waiting and self._obstacle is None:
             turn = self._waiting[0]
             try:
@@ -146,27 +200,58 @@ class Slot(Owner[SlotState]):
     def _turns(self) -> list[_Turn]:
         return [self._running, *self._waiting] if self._running else self._waiting
 
-    @handles(*ACTIONS)
+    @handles(*ASKED)
     def _asked(self, command: Command) -> None:
         context, running = self.context, self._running
         # So the queue is no longer than there are kinds of action.
-        if same := next((turn for turn in self._turns if type(turn.command) is type(command)), None):
+        asked = (turn for turn in self._turns if not turn.performed)
+        if same := next((turn for turn in asked if type(turn.command) is type(command)), None):
             raise RefusedError(f"already {same.action.doing}")
-        make: Callable[..., Any] = ACTIONS[type(command)]
-        action: Action = make(context, command)
-        interrupts = (
-            running and running.action.interruptible and running.reply is None and context.ticket is not None
-        )
+        action = self._action_for(command)
+        priority = Priority.PLANNER if context.ticket is None else Priority.USER
+        interrupts = running and running.action.interruptible and priority < running.priority
         first = interrupts or not (self._obstacle or self._waiting)
         if first:
             action.check()
         reply = None if context.ticket is None else context.defer()
-        turn = _Turn(action, command, reply, context.expires_at, context.now + TURN_TIMEOUT)
+        turn = _Turn(action, command, priority, reply, context.expires_at, context.now + TURN_TIMEOUT)
         self._enqueue(turn)
         if running and interrupts:
-            running.action.fail(f"interrupted by a command: {action.doing}")
+            self._interrupt(running, f"interrupted by a command: {action.doing}")
         if first and self._obstacle is None:
             self._start(turn)
+
+    @handles(Perform)
+    def _perform(self, wanted: Perform) -> None:
+        turn = _Turn(self._action_for(wanted.command), wanted.command, wanted.priority, performed=True)
+        self._enqueue(turn)
+        if obstacle := self._obstacle:
+            self._interrupt(turn, f"the character is {obstacle}")
+            return
+        try:
+            turn.action.check()
+        except RefusedError as refusal:
+            turn.action.fail(str(refusal))
+        else:
+            self._start(turn)
+
+    @handles(Interrupt)
+    def _interrupted(self, order: Interrupt) -> None:
+        running = self._running
+        if running and running.action.interruptible and (order.command or running.command) is running.command:
+            self._interrupt(running, order.reason)
+
+    def _interrupt(self, turn: _Turn, reason: str) -> None:
+        turn.interrupted = True
+        if turn is self._running:
+            turn.action.interrupt(reason)
+        else:
+            turn.action.fail(reason)
+
+    def _action_for(self, command: Command) -> Action:
+        make: Callable[..., Any] = ACTIONS[type(command)]
+        action: Action = make(self.context, command)
+        return action
 
     @handles(UpdateMotion, own=True)
     def _motion(self, motion: UpdateMotion) -> None:
@@ -186,6 +271,7 @@ class Slot(Owner[SlotState]):
     @handles(Death)
     def _died(self, _: Death) -> None:
         self._dead = True
+        self._show()
         if self._running:
             self._running.action.disturbed("the character died")
 
@@ -193,6 +279,7 @@ class Slot(Owner[SlotState]):
     def _phase_changed(self, event: PhaseChanged) -> None:
         # A death ends with the teleport to the lifestone.
         self._dead &= event.phase is not Phase.IN_WORLD
+        self._show()
         if self._running is None:
             return
         if event.phase is Phase.PORTAL:
@@ -204,7 +291,7 @@ class Slot(Owner[SlotState]):
 
     def _enqueue(self, turn: _Turn) -> None:
         turn.action.on_end = partial(self._ended, turn)
-        self._waiting = sorted([*self._waiting, turn], key=lambda each: each.reply is None)
+        self._waiting = sorted([*self._waiting, turn], key=lambda each: each.priority)
         self._show()
 
     def _run(self, action: Action) -> None:
@@ -230,10 +317,20 @@ class Slot(Owner[SlotState]):
             return
         if turn.reply:
             turn.reply.finish(outcome)
-        if turn.command and not outcome.ok:
-            self.update(failure=Failure(turn.command, self.context.now, outcome.detail))
+        if turn.command:
+            result = "done" if outcome.ok else "interrupted" if turn.interrupted else "failed"
+            self.context.counters.actions[turn.action.kind, result] += 1
+            if not (outcome.ok or turn.performed):
+                self.update(failure=Failure(turn.command, self.context.now, outcome.detail))
         self._show()
+        if turn.performed or self.context.changes_due_at < inf:
+            self.context.publish(ActionEnded(turn.command, outcome, turn.interrupted))
 
     def _show(self) -> None:
         self.context.action_under_way = self._running is not None
-        self.update(commands=tuple(turn.command for turn in self._turns if turn.command))
+        self.update(
+            commands=tuple(turn.command for turn in self._turns if turn.command and not turn.performed),
+            running=self._running.priority if self._running else None,
+            waiting=self._waiting[0].priority if self._waiting else None,
+            able=self.context.phase is Phase.IN_WORLD and not self._dead,
+        )

@@ -51,6 +51,8 @@ _REFUSAL_CODES = {0x058C, 0x04E7}
 class Swearing(Move):
     """Walks up to the patron and swears. If the patron has moved on, the server orders the rest."""
 
+    kind = "swear"
+
     def __init__(self, context: Context, command: Swear) -> None:
         super().__init__(context)
         self._name, self._guid = command.name, 0

@@ -1,0 +1,1 @@
+"""Decides what a character does next. See "Play" in docs/internals/architecture.md."""

@@ -1,0 +1,22 @@
+"""Puts play together: the duties in their order, the commands that are goals, and a session's owners."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar
+
+from farm.model.commands.verb import Command
+from farm.play.arbiter import Arbiter
+from farm.play.goals import Goal, World
+from farm.runtime.owner import Owner
+from farm.runtime.session import OWNERS
+
+
+class FullArbiter(Arbiter):
+    """The arbiter with every duty and command."""
+
+    DUTIES = ()
+    GOALS: ClassVar[Mapping[type[Command], Callable[[Any, World], Goal]]] = {}
+
+
+*_BEFORE_THE_BARRIER, _BARRIER = OWNERS
+PLAYING_OWNERS: tuple[type[Owner[Any]], ...] = (*_BEFORE_THE_BARRIER, FullArbiter, _BARRIER)
+"""The owners of a session that can play. The arbiter comes after all that it reads."""
