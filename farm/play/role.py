@@ -2,10 +2,40 @@
 
 from farm.model.commands.verb import Command
 from farm.model.frozen import Frozen
+from farm.play.steps import Bookmark, Route
+from farm.play.trail import Trail
+
+
+class Following(Frozen):
+    """Run behind the leader of this trail, as number `rank` in the file, counted from 0."""
+
+    trail: Trail
+    rank: int = 0
+    run_hops: bool = False
+    """Whether to run, outdoors, where the leader made a jump that the character cannot repeat."""
+
+    @property
+    def leader(self) -> str:
+        return self.trail.leader
+
+
+class Routing(Frozen):
+    """Run this route, as number `rank` of those that run it, counted from 0."""
+
+    route: Route
+    bookmark: Bookmark
+    rank: int = 0
+    run_hops: bool = False
 
 
 class Role(Frozen):
     """One character's duties, with their settings. With no arguments it has none."""
+
+    follow: Following | None = None
+    route: Routing | None = None
+    listens: tuple[Trail, ...] = ()
+    """Trails to feed without following them: one that is being recorded, and the character's own."""
+    leave_academy: bool = False
 
 
 class AssignRole(Command):
