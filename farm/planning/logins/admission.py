@@ -102,7 +102,8 @@ class Admission:
         established = [each for each in self._attempts.values() if each.established]
         heard = [ending.heard_at for _, ending in endings] + [each.bot.link.heard_at for each in established]
         silent_since, self._heard_at = self._heard_at, max(filter(None, [self._heard_at, *heard]))
-        if self._outage and self._outage.silent and self._heard_at > silent_since:
+        # An attempt that ends late may tell of something that it heard before the server fell silent.
+        if self._outage and self._outage.silent and self._heard_at > max(silent_since, agenda.now - SPACING):
             self._ledger.prolong(self.server, silent_since, agenda)
             self._outage = None
         for attempts, ending in endings:

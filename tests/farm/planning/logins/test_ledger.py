@@ -58,6 +58,23 @@ def test_with_no_cap_one_account_probes_a_stalled_server_while_sessions_still_se
     assert max(seen) <= 2 * 36
 
 
+def test_a_stall_is_not_over_because_a_late_attempt_tells_of_a_packet_from_before_it(rig):
+    rig.start(hands(2) + 'online = "manual"').run_for(5)
+    rig.network.drop_down = lambda data, _port: bool(parse_packet(data).packet.fragments)
+    rig.must("up", target="h01")
+    rig.run_for(1)
+    rig.network.frozen = True
+    rig.must("up", target="h02")
+    rig.run_until(lambda: rig.status["servers"][0]["problem"])
+    problems = set()
+    rig.always.append(lambda: problems.add(rig.status["servers"][0]["problem"]))
+    rig.run_for(40)
+    assert "the server sent no roster" in {
+        each.data["reason"] for each in rig.history("state_changed", "h01")
+    }
+    assert problems == {"no answer from the server"}
+
+
 def test_a_day_of_silence_leaves_few_logins_in_the_socket_and_few_records(rig):
     ports = set()
     rig.network.drop_up = lambda _data, port: ports.add(port)
