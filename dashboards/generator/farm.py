@@ -1,73 +1,78 @@
-"""The Farm dashboard: whether everything is as wanted."""
+"""The Farm dashboard: whether anything is wrong, with whom, and why."""
 
-from grafana_foundation_sdk.models.dashboard import Dashboard, ValueMap, ValueMappingResult
+from dashboards.generator import health
+from dashboards.generator.frame import Board, Row, any_of, session_link
+from dashboards.generator.panels import ZERO_IS_GOOD, Panel, bars, coloured, figure, graph, steps, trouble
+from dashboards.generator.promql import (
+    ACCOUNTS,
+    FARM,
+    Always,
+    counted,
+    hourly,
+    increase,
+    or_zero,
+    quantile,
+    rate,
+    while_running,
+)
 
-from dashboards.generator.frame import Row, any_of, dashboard, session_link
-from dashboards.generator.panels import Panel, account_states, bars, figure, graph, listing, steps
-from dashboards.generator.promql import ACCOUNTS, FARM, hourly, increase, quantile, rate
 
-
-def build() -> Dashboard:
+def build() -> Board:
     """From what matters most, at the top, down to the process itself."""
-    rows: list[Row] = [
-        (4, _headlines()),
-        (8, [_alerts(), *_presence()]),
-        (16, [account_states("Account states", ACCOUNTS).data_links([session_link()])]),
-        (8, _network()),
-        (8, _timing()),
-        (8, _process()),
+    accounts = health.account_states("Account states", ACCOUNTS).per_page(40).data_links([session_link()])
+    rows: list[Row | str] = [
+        Row(3, _headlines(), widths=(4, 4, 4, 3, 3, 3, 3)),
+        Row(8, [health.problems(FARM), health.alerts()], widths=(14, 10)),
+        Row(7, _presence()),
+        "Over time",
+        Row(4, [health.farm_states("Farm state")]),
+        Row(18, [accounts]),
+        "Network",
+        Row(9, _network(), widths=(10, 7, 7)),
+        "Internals",
+        Row(7, _timing()),
+        Row(7, _process(), widths=(5, 9, 5, 5)),
     ]
     variables = [any_of("account", "farm_session_state")]
-    return dashboard("Farm", "Whether the whole farm is as it should be.", variables, rows)
+    return Board("Farm", "Whether the whole farm is as it should be.", variables, rows)
 
 
 def _headlines() -> list[Panel]:
-    health = {
-        "0": ValueMappingResult(text="Gone", color="red"),
-        "1": ValueMappingResult(text="Not ready", color="orange"),
-        "2": ValueMappingResult(text="Ready", color="green"),
-    }
+    firing = f'count(ALERTS{{{FARM}, alertstate="firing"}})'
     return [
+        health.farm_state(),
         figure(
-            "Farm",
-            "Ready when every wanted account and fellowship is as wanted. Gone when it does not answer.",
+            "Problems",
+            "Accounts that are not as wanted, or that someone has taken over. The table below names them.",
             "none",
-            f'max(1 + farm_ready{{{FARM}}} or up{{job="farm", {FARM}}})',
-        ).mappings([ValueMap(health)]),
+            or_zero(f"count(farm_session_problem{{{FARM}}})"),
+            ZERO_IS_GOOD,
+        ),
         figure(
             "Alerts firing",
             "The table below names them.",
-            "short",
-            f'count(ALERTS{{{FARM}, alertstate="firing"}}) or vector(0)',
-            {None: "green", 1: "red"},
-        ),
-        figure("Wanted", "Accounts that should be in the world.", "short", f"farm_accounts_wanted{{{FARM}}}"),
-        figure(
-            "In world", "Accounts in the world or in a portal.", "short", f"farm_accounts_online{{{FARM}}}"
+            "none",
+            Always(f"{firing} or {while_running('vector(0)')}"),
+            ZERO_IS_GOOD,
         ),
         figure(
-            "Failed",
-            "Accounts that the farm has given up on. `farm why ACCOUNT` gives the reason.",
-            "short",
-            f'farm_accounts{{{FARM}, state="failed"}}',
-            {None: "green", 1: "red"},
+            "Empty seats",
+            "Members that are wanted in a fellowship and are not in it.",
+            "none",
+            or_zero(f"sum(farm_fellowship_wanted{{{FARM}}} - farm_fellowship_members{{{FARM}}})"),
+            ZERO_IS_GOOD,
+        ),
+        figure("Wanted", "Accounts that should be in the world.", "none", f"farm_accounts_wanted{{{FARM}}}"),
+        figure(
+            "In world", "Accounts in the world or in a portal.", "none", f"farm_accounts_online{{{FARM}}}"
         ),
         figure(
             "XP per hour",
             "Of all accounts together, over the last 15 minutes.",
             "short",
             hourly("farm_xp_earned_total", FARM),
-        ),
+        ).decimals(0),
     ]
-
-
-def _alerts() -> Panel:
-    return listing(
-        "Alerts",
-        "What is wrong now. An alert is pending until its condition has lasted long enough, then firing.",
-        f"ALERTS{{{FARM}}}",
-        {"alertstate": "State", "alertname": "Alert", "account": "Account", "fellowship": "Fellowship"},
-    ).no_value("None")
 
 
 def _presence() -> list[Panel]:
@@ -79,78 +84,90 @@ def _presence() -> list[Panel]:
                 "wanted": f"sum(farm_session_wanted{{{ACCOUNTS}}})",
                 "in world": f"sum(farm_session_online{{{ACCOUNTS}}})",
             },
-        ),
-        steps(
-            "Seats filled",
-            "Members that are wanted in all fellowships together, and those that are in theirs.",
-            {
-                "wanted": f"sum(farm_fellowship_wanted{{{FARM}}})",
-                "filled": f"sum(farm_fellowship_members{{{FARM}}})",
-            },
+        )
+        .override_by_name("wanted", coloured("orange"))
+        .override_by_name("in world", coloured("green", fill=25)),
+        trouble(
+            "Accounts by problem",
+            "How many accounts had each problem.",
+            "{{problem}}",
+            f"count by (problem) (farm_session_problem{{{ACCOUNTS}}})",
         ),
     ]
 
 
 def _network() -> list[Panel]:
-    resends = f"round(sum by (account) (increase(farm_session_resends_total{{{ACCOUNTS}}}[$__range])))"
     resent = f"sum({rate('farm_resends_total', FARM)})"
     sent = rate("farm_packets_total", f'{FARM}, direction="out"')
     return [
-        steps(
+        bars(
             "Disconnects by reason",
-            "Connections and login attempts that ended around each moment, in the whole farm. "
+            "Connections and login attempts that ended in the chosen time, in the whole farm. "
             "`left` is a logoff that the farm chose.",
-            {"{{reason}}": f"{increase('farm_disconnects_total', FARM)} > 0"},
-        )
-        .point_size(6)
-        .no_value("None"),
+            "none",
+            "reason",
+            Always(counted("farm_disconnects_total", FARM, by="reason")),
+        ).no_value("None seen"),
         graph(
             "Resend ratio",
             "The share of all packets sent that were resends. The alert is at 5%.",
             "percentunit",
             {"resends": f"{resent} / sum({sent})"},
+            top=0.1,
         ),
         bars(
             "Worst resenders",
             "The ten accounts that sent most packets again in the chosen time.",
-            "short",
-            "{{account}}",
-            f"sort_desc(topk(10, {resends}))",
-        ).data_links([session_link()]),
+            "none",
+            "account",
+            Always(f"topk(10, {counted('farm_session_resends_total', ACCOUNTS, by='account')})"),
+        )
+        .no_value("None seen")
+        .data_links([session_link()]),
     ]
 
 
 def _timing() -> list[Panel]:
-    def spread(title: str, description: str, histogram: str) -> Panel:
+    def spread(title: str, description: str, histogram: str, top: float) -> Panel:
         lines = {"median": quantile(0.5, histogram), "99th percentile": quantile(0.99, histogram)}
-        return graph(title, description, "s", lines)
+        return graph(title, description, "s", lines, top=top)
 
+    logins = "farm_login_duration_seconds"
     return [
         spread(
             "Tick lateness",
-            "How long after its deadline an account's turn begins. It rises when the machine is too busy.",
+            "How long after its deadline an account's turn begins, or 0 while no deadline was reached. "
+            "It rises when the machine is too busy.",
             "farm_tick_lateness_seconds",
+            top=0.01,
         ),
-        spread("Tick duration", "How long an account's turn takes.", "farm_tick_duration_seconds"),
-        spread("Login time", "From connecting until in the world.", "farm_login_duration_seconds"),
+        spread("Tick duration", "How long an account's turn takes.", "farm_tick_duration_seconds", top=0.001),
+        graph(
+            "Login time",
+            "From connecting until in the world. Logins are rare, so this is of all since the farm started.",
+            "s",
+            {"mean": f"{logins}_sum{{{FARM}}} / ({logins}_count{{{FARM}}} > 0)"},
+            top=1,
+        ),
     ]
 
 
 def _process() -> list[Panel]:
+    dropped = ("farm_queue_dropped_total", "farm_events_dropped_total")
     return [
         graph(
             "History lag",
             "The age of the oldest event that is not yet in the database. The alert is at 30 s.",
             "s",
             {"lag": f"farm_history_lag_seconds{{{FARM}}}"},
+            top=5,
         ),
         steps(
             "Queues and faults",
             "What waits in each queue, what was dropped, and actors that failed. Near zero is healthy.",
             {
-                "waiting: {{queue}}": f"farm_queue_depth{{{FARM}}}",
-                "dropped: {{queue}}": increase("farm_queue_dropped_total", FARM),
-                "dropped: events": increase("farm_events_dropped_total", FARM),
+                "{{queue}} queue": f"farm_queue_depth{{{FARM}}}",
+                "dropped": " + ".join(f"sum({increase(counter, FARM)})" for counter in dropped),
                 "actor restarts": increase("farm_actor_restarts_total", FARM),
             },
         ),
@@ -158,12 +175,14 @@ def _process() -> list[Panel]:
             "CPU",
             "Of one core. Only a farm on Linux reports it.",
             "percentunit",
-            {"CPU": rate("process_cpu_seconds_total", FARM)},
+            {"CPU": Always(rate("process_cpu_seconds_total", FARM))},
+            top=0.1,
         ),
         graph(
             "Memory",
             "Resident memory. Only a farm on Linux reports it.",
             "bytes",
-            {"resident": f"process_resident_memory_bytes{{{FARM}}}"},
+            {"resident": Always(f"process_resident_memory_bytes{{{FARM}}}")},
+            top=2**27,
         ),
     ]

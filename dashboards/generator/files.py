@@ -6,14 +6,17 @@ from pathlib import Path
 from grafana_foundation_sdk.cog.encoder import JSONEncoder
 
 from dashboards.generator import farm, fellowships, session
+from dashboards.generator.frame import dashboard
 
 FOLDER = Path(__file__).parents[1] / "grafana" / "dashboards"
 
 
 def render() -> dict[str, str]:
     """The text of each file, by its name."""
-    boards = {"farm": farm.build(), "session": session.build(), "fellowships": fellowships.build()}
+    boards = [farm.build(), session.build(), fellowships.build()]
+    titles = [board.title for board in boards]
+    built = {f"{board.title.lower()}.json": dashboard(board, titles) for board in boards}
     return {
-        f"{name}.json": json.dumps(board, cls=JSONEncoder, indent=2, sort_keys=True) + "\n"
-        for name, board in boards.items()
+        name: json.dumps(each, cls=JSONEncoder, indent=2, sort_keys=True) + "\n"
+        for name, each in built.items()
     }

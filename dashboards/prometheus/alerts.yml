@@ -28,7 +28,11 @@ groups:
           severity: warning
         annotations:
           summary: "{{ $labels.account }} is down or has failed"
-          description: It has been wanted but out of the world for 5 minutes. Try `farm why {{ $labels.account }}`.
+          # As a label, the problem would start the 5 minutes anew whenever it changes.
+          description: >-
+            It has been wanted but out of the world for 5 minutes
+            {{- range printf "farm_session_problem{farm=%q, account=%q}" $labels.farm $labels.account | query }}
+            ({{ .Labels.problem }}){{ end }}. Try `farm why {{ $labels.account }}`.
 
       - alert: RelogLoop
         expr: increase(farm_session_logins_total[15m]) > 4.5

@@ -26,6 +26,8 @@ tests:
     input_series:
       - {series: 'farm_session_wanted{farm="home", account="orla"}', values: 1x6}
       - {series: 'farm_session_online{farm="home", account="orla"}', values: 1 0x5}
+      - {series: 'farm_session_problem{farm="home", account="orla", problem="wrong_password"}', values: _ 1x5}
+      - {series: 'farm_session_problem{farm="away", account="orla", problem="logging_in"}', values: _ 1x5}
       - {series: 'farm_session_wanted{farm="away", account="orla"}', values: 1x6}
       - {series: 'farm_session_online{farm="away", account="orla"}', values: 1 0 0 0 1 0 0}
       - {series: 'farm_session_wanted{farm="home", account="resting"}', values: 0x6}
@@ -38,7 +40,7 @@ tests:
           - exp_labels: {severity: warning, farm: home, account: orla}
             exp_annotations:
               summary: orla is down or has failed
-              description: It has been wanted but out of the world for 5 minutes. Try `farm why orla`.
+              description: It has been wanted but out of the world for 5 minutes (wrong_password). Try `farm why orla`.
 
   - name: Five logins in 15 minutes are a loop, but not four, nor a restart of the farm
     interval: 1m

@@ -11,6 +11,7 @@ from prometheus_client.core import InfoMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from farm.metrics.live_state import DISCONNECT_REASONS, BehaviourFigures, FellowshipFigures, LiveState, Totals
+from farm.metrics.problems import problems_of
 from farm.metrics.series import Count, Durations, Gauge, Series
 from farm.model import views
 from farm.model.phase import PLAYING, Phase
@@ -29,6 +30,7 @@ class Account:
     status: AccountStatus
     counters: SessionCounters
     snapshot: Snapshot | None
+    problem: str | None
     now: float
 
     @property
@@ -67,6 +69,12 @@ BASIC: tuple[Series[Account], ...] = (
     Gauge("state", "The account's current state, as 1.", lambda a: {a.status.state.value: 1}, "state"),
     Gauge("wanted", "1 if the account should be in the world now.", lambda a: a.status.wanted),
     Gauge("online", "1 if it is in the world or in portal space.", lambda a: a.status.state in PLAYING),
+    Gauge(
+        "problem",
+        "What is wrong with the account now, as 1.",
+        lambda a: {a.problem: 1} if a.problem else None,
+        "problem",
+    ),
 )
 FULL: tuple[Series[Account], ...] = (
     *BASIC,
@@ -274,8 +282,12 @@ class FarmCollector(Collector):
 
     def collect(self) -> Iterator[Metric]:
         live, status, now = self._live, self._live.status, self._clock.now()
+        problems = problems_of(status)
         accounts = [
-            ([each.account], Account(each, figures.counters, figures.snapshot, now))
+            (
+                [each.account],
+                Account(each, figures.counters, figures.snapshot, problems.get(each.account), now),
+            )
             for each in status.accounts
             if (figures := live.accounts.get(each.account))
         ]

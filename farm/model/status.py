@@ -63,9 +63,9 @@ class Step(Reason):
 Missing = tuple[tuple[str, Reason], ...]
 
 
-def _as_json(status: object, now: float, without: str = "") -> dict[str, Any]:
+def _as_json(status: object, now: float, *without: str) -> dict[str, Any]:
     """Return a status's fields as JSON, with each reason worded for the time `now`."""
-    shown = {name: value for name, value in vars(status).items() if name != without}
+    shown = {name: value for name, value in vars(status).items() if name not in without}
     if shown.get("reason"):
         shown["reason"] = shown["reason"].worded(now)
     if "missing" in shown:
@@ -142,12 +142,14 @@ class AccountStatus:
     """The one that it is in now."""
     wanted: bool
     as_wanted: bool
+    cause: str = ""
+    """In a word, what holds it or ended its last connection. It is for the metrics."""
     tags: frozenset[str] = frozenset()
     holds: tuple[HoldStatus, ...] = ()
     play: PlayStatus = PlayStatus()
 
     def to_json(self, now: float) -> dict[str, object]:
-        return _as_json(self, now, without="as_wanted")
+        return _as_json(self, now, "as_wanted", "cause")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -169,7 +171,7 @@ class FellowshipStatus:
     overrides: tuple[Mapping[str, object], ...] = ()
 
     def to_json(self, now: float) -> dict[str, object]:
-        return _as_json(self, now, without="seated")
+        return _as_json(self, now, "seated")
 
 
 @dataclass(frozen=True)

@@ -179,6 +179,14 @@ class PlannedAccount:
     def state(self) -> AccountState:
         return self.waiting if self.phase is Phase.OFFLINE else self.phase
 
+    @property
+    def cause(self) -> str:
+        if self.hold:
+            return self.hold.cause
+        if self.desired and not self.admitted:
+            return "max_sessions"
+        return self.snapshot.ending.refusal.cause if self.snapshot.ending else ""
+
     def status(self, holds: tuple[HoldStatus, ...]) -> AccountStatus:
         return AccountStatus(
             account=self.label,
@@ -190,6 +198,7 @@ class PlannedAccount:
             fellowship=self.fellowship.name if self.fellowship else None,
             wanted=self.wanted,
             as_wanted=self.as_wanted,
+            cause=self.cause,
             tags=self.config.tags,
             holds=holds,
         )

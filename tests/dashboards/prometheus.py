@@ -31,9 +31,9 @@ class Prometheus:
         result = self._api("query", {"query": query})["result"]
         return {series["metric"][by]: float(series["value"][1]) for series in result}
 
-    def ever(self, query):
-        """Whether the query has given a number since the start. A quantile of nothing is NaN."""
-        span = {"query": query, "start": self._started, "end": time.time(), "step": 0.25}
+    def ever(self, query, since=None):
+        """Whether the query has given a number, by default since the start. A quantile of nothing is NaN."""
+        span = {"query": query, "start": since or self._started, "end": time.time(), "step": 0.25}
         result = self._api("query_range", span)["result"]
         return any(math.isfinite(float(value)) for series in result for _, value in series["values"])
 
@@ -59,8 +59,8 @@ class Prometheus:
 
 
 @contextmanager
-def scraping(target, binary, folder, alertmanagers=()):
-    """Only addresses and the scrape interval differ from what is shipped.
+def scraping(target, binary, folder, alertmanagers=(), others=None):
+    """Only addresses and the scrape interval differ from what is shipped. `others` names more farms.
 
     With `alertmanagers`, rules are also evaluated as often, and fire without their wait.
     """
@@ -72,6 +72,7 @@ def scraping(target, binary, folder, alertmanagers=()):
         config["global"]["evaluation_interval"] = SCRAPE_INTERVAL
         rules = folder / "alerts.yml"
         rules.write_text(re.sub(r"for: \w+\n", "for: 0s\n", rules.read_text()))
+    targets += [{"targets": [each], "labels": {"farm": name}} for name, each in (others or {}).items()]
     (folder / "prometheus.yml").write_text(yaml.safe_dump(config))
     (folder / "targets.yml").write_text(yaml.safe_dump(targets))
     (folder / "alertmanagers.yml").write_text(yaml.safe_dump([{"targets": list(alertmanagers)}]))

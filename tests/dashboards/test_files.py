@@ -5,7 +5,7 @@ from itertools import product
 import pytest
 
 from dashboards.generator.files import FOLDER, render
-from tests.dashboards.shipped import BOARDS, ROOT, RULES, read
+from tests.dashboards.shipped import BOARDS, PANELS, ROOT, RULES, read
 
 each_board = pytest.mark.parametrize("board", BOARDS.values(), ids=BOARDS)
 
@@ -15,9 +15,8 @@ def test_the_committed_dashboards_are_what_the_generator_writes():
     assert committed == render(), "run `make dashboards`"
 
 
-@each_board
-def test_every_panel_has_a_unit_a_description_and_the_chosen_data_source(board):
-    for panel in board["panels"]:
+def test_every_panel_has_a_unit_a_description_and_the_chosen_data_source():
+    for _, panel in PANELS:
         assert panel["description"]
         assert panel["fieldConfig"]["defaults"]["unit"]
         assert {each["datasource"]["uid"] for each in (panel, *panel["targets"])} == {"${datasource}"}
@@ -28,12 +27,21 @@ def test_a_dashboard_has_a_variable_for_the_data_source_the_farm_and_the_account
     assert {"datasource", "farm", "account"} <= {each["name"] for each in board["templating"]["list"]}
 
 
-@each_board
-def test_no_query_mixes_farms(board):
-    queries = [target["expr"] for panel in board["panels"] for target in panel["targets"]]
-    selectors = re.findall(r"\b(?:farm_\w+|process_\w+|up|ALERTS)(\{.*?\})?", " ".join(queries))
+def test_no_query_mixes_farms():
+    queries = [target["expr"] for _, panel in PANELS for target in panel["targets"]]
+    selectors = re.findall(
+        r'(?<![\w"|])(?:farm_\w+|process_\w+|up|ALERTS)(\{(?:`.*?`|[^}])*\})?', " ".join(queries)
+    )
     assert len(selectors) >= len(queries)
-    assert all('farm="$farm"' in selector for selector in selectors)
+    assert all("farm=`${farm:raw}`" in selector for selector in selectors)
+
+
+@each_board
+def test_no_variable_is_left_to_grafanas_escaping(board):
+    queries = [target["expr"] for panel in board["panels"] for target in panel.get("targets", ())]
+    queries += [variable["query"] for variable in board["templating"]["list"]]
+    rest = re.sub(r"=`\$\{\w+:raw\}`|=~`\$\{\w+:regex\}`|\$__\w+", "", " ".join(queries))
+    assert "$" not in rest
 
 
 @each_board

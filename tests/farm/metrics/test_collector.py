@@ -53,6 +53,7 @@ def every_series(rig):
     """The text of a scrape in which no series is absent."""
     rig.start(hands(2, 1)).run_until_ready()
     relog(rig, "h02")
+    rig.server.operator.boot("h02")
     rig.run_for(30)
     figures = BehaviourFigures(
         state="running", calls=2, seconds=0.1, errors=1, dropped=0, counts={"tells": 2}, gauges={"queue": 1}
@@ -124,7 +125,9 @@ def test_promtool_accepts_a_scrape_with_every_series(every_series, program):
 def test_the_docs_list_exactly_the_series_that_are_served(every_series):
     documented, prefix = set(), None
     for row in re.findall(
-        r"^\| (`.*?) \| (\w+)", (ROOT / "docs/reference/metrics.md").read_text("utf-8"), re.MULTILINE
+        r"^\| (`.*?) \| (Type|counter|gauge|histogram)",
+        (ROOT / "docs/reference/metrics.md").read_text("utf-8"),
+        re.MULTILINE,
     ):
         names, kind = re.findall(r"`(\w+)", row[0]), row[1]
         if kind == "Type":
