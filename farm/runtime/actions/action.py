@@ -69,8 +69,8 @@ class Action(Part):
     def done(self, detail: str, **data: object) -> None:
         self.on_end(Outcome(ok=True, detail=detail, data=data))
 
-    def fail(self, detail: str) -> None:
-        self.on_end(Outcome(ok=False, detail=detail))
+    def fail(self, detail: str, **data: object) -> None:
+        self.on_end(Outcome(ok=False, detail=detail, data=data))
 
     def fail_at(self, moment: float, reason: str) -> None:
         """Set the deadline, in place of any earlier one."""

@@ -20,6 +20,7 @@ from farm.runtime.actions.action import Action
 from farm.runtime.actions.move import Move
 from farm.runtime.actions.recall import Recalling
 from farm.runtime.actions.swear import Swearing
+from farm.runtime.actions.use import UseObject, Using
 from farm.runtime.context import TOO_LATE, Reply
 from farm.runtime.login.lifecycle import PhaseChanged
 from farm.runtime.owner import Handler, Owner, Scope, State, handles
@@ -28,7 +29,11 @@ from farm.runtime.world.position import PositionState, is_newer
 from farm.wire.movement import UpdateMotion
 from farm.wire.position import Position
 
-ACTIONS: Mapping[type[Command], type[Action]] = {Recall: Recalling, Swear: Swearing}
+ACTIONS: Mapping[type[Command], type[Action]] = {
+    Recall: Recalling,
+    Swear: Swearing,
+    UseObject: Using,
+}
 """The action that carries out each command. It is made from the context and the command."""
 ASKED = (Recall, Swear)
 """Those that a user or the planner gives the slot itself. The others are the steps of the arbiter's goals."""

@@ -3,7 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Mapping
 from dataclasses import field
-from math import inf
+from math import inf, isfinite
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from farm.model import views
 from farm.model.commands.world import Look
 from farm.model.names import same_name
 from farm.runtime.owner import Owner, State, handles
-from farm.runtime.signals import Note
+from farm.runtime.signals import Note, Signal
 from farm.runtime.world.character import CharacterState
 from farm.runtime.world.geography import (
     Landblock,
@@ -23,21 +23,30 @@ from farm.runtime.world.geography import (
 )
 from farm.runtime.world.position import Displaced, PositionState, Stepped, is_newer
 from farm.runtime.world.vitals import VitalsState
-from farm.wire.movement import UpdatePosition
+from farm.wire.movement import UpdateMotion, UpdatePosition
 from farm.wire.object_parts import IS_PLAYER
-from farm.wire.objects import CreateObject, DeleteObject, HoldObject, PickUpObject, UpdateObject
+from farm.wire.objects import CreateObject, DeleteObject, HoldObject, PickUpObject, SetState, UpdateObject
 from farm.wire.position import Position
 
 FORGET_AFTER = 25.0
 MAX_OBJECTS = 4096
 """Beyond this, one that is out of range makes room, or else the one announced longest ago."""
 
+DEFAULT_USE_RADIUS = 0.6
+
 _LANDBLOCK_BITS = 0xFFFF0000
+_IS_DOOR = 0x1000
+# Bits of the physics state.
+_PASSABLE = 0x4
+_REPORTS_COLLISIONS = 0x8
+# A door's forward commands.
+_OPENING = 0x0B
+_CLOSING = 0x0C
 # The first bit that matches names the kind, and behaviour goes before item type.
 _KIND_BY_BEHAVIOUR: dict[int, views.NearbyKind] = {
     IS_PLAYER: "player",
     0x200: "vendor",
-    0x1000: "door",
+    _IS_DOOR: "door",
     0x2000: "corpse",
     0x4000: "lifestone",
     0x40000: "portal",
@@ -60,6 +69,21 @@ class NearbyObject(NamedTuple):
     position: Position
     instance: int = 0
     stamp: int = 0
+    class_id: int = 0
+    use_radius: float = DEFAULT_USE_RADIUS
+    """Between the edges of the two bodies. A portal's can be negative."""
+    physics_state: int = 0
+    """As it was announced. Only a door's is kept up to date."""
+
+    @property
+    def is_closed_door(self) -> bool:
+        """Whether it is a door that is shut, or is swinging shut."""
+        return bool(self.behaviour & _IS_DOOR) and not self.physics_state & _PASSABLE
+
+    @property
+    def fires_on_touch(self) -> bool:
+        """Whether it is a portal that takes whoever runs into it. The others have to be used."""
+        return self.kind == "portal" and bool(self.physics_state & _REPORTS_COLLISIONS)
 
     @property
     def is_player(self) -> bool:
@@ -91,6 +115,13 @@ class PlayerSeen(Note):
 
     guid: int
     name: str
+
+
+class DoorMoved(Signal):
+    """A door in view has begun to open or to close."""
+
+    guid: int
+    opened: bool
 
 
 class Nearby(Owner[NearbyState]):
@@ -140,9 +171,22 @@ class Nearby(Owner[NearbyState]):
         if known is None and len(self._objects) >= MAX_OBJECTS:
             self._forget(next(iter(self._forget_at or self._objects)))
         seen = NearbyObject(
-            guid, what.name, what.item_type, what.behaviour, position, stamps.instance, stamps.position
+            guid,
+            what.name,
+            what.item_type,
+            what.behaviour,
+            position,
+            stamps.instance,
+            stamps.position,
+            what.class_id,
+            what.use_radius
+            if what.use_radius is not None and isfinite(what.use_radius)
+            else DEFAULT_USE_RADIUS,
+            message.physics.state,
         )
         self._store(seen)
+        if seen.behaviour & _IS_DOOR:
+            self.context.watched.add(guid)
         if seen.is_player and (known is None or known.instance != seen.instance):
             self.context.publish(PlayerSeen(guid, seen.name))
 
@@ -152,13 +196,30 @@ class Nearby(Owner[NearbyState]):
         instance, stamp = message.instance, message.stamp
         if known is None or known.outdates(instance, stamp) or not is_finite(position := message.position):
             return
-        seen = NearbyObject._make((*known[:4], position, instance, stamp))
+        seen = NearbyObject._make((*known[:4], position, instance, stamp, *known[7:]))
         if stamp == known.stamp or (position.cell ^ known.position.cell) & _LANDBLOCK_BITS:
             self._store(seen)
         else:
             # The commonest message of all: a step within one landblock.
             self._objects[seen.guid] = seen
             self.changed(quietly=True)
+
+    @handles(UpdateMotion, watched=True)
+    def _motion_changed(self, message: UpdateMotion) -> None:
+        """A closing door's SetState comes only after its animation."""
+        if message.state and message.state.forward in {_OPENING, _CLOSING}:
+            self._swing(message.guid, opens=message.state.forward == _OPENING)
+
+    @handles(SetState, watched=True)
+    def _state_changed(self, message: SetState) -> None:
+        """A door that was announced while it was closing has had its motion already."""
+        self._swing(message.guid, opens=bool(message.state & _PASSABLE))
+
+    def _swing(self, guid: int, *, opens: bool) -> None:
+        door = self._objects.get(guid)
+        if door and door.behaviour & _IS_DOOR and door.is_closed_door == opens:
+            self._store(door._replace(physics_state=door.physics_state ^ _PASSABLE))
+            self.context.publish(DoorMoved(guid, opens))
 
     @handles(DeleteObject)
     def _deleted(self, message: DeleteObject) -> None:
@@ -200,8 +261,10 @@ class Nearby(Owner[NearbyState]):
 
     def _forget(self, guid: int) -> None:
         self._forget_at.pop(guid, None)
-        if self._objects.pop(guid, None):
+        if known := self._objects.pop(guid, None):
             self.changed(quietly=True)
+            if known.behaviour & _IS_DOOR:
+                self.context.watched.discard(guid)
 
     @handles(Look)
     def _look(self, _: Look) -> None:
