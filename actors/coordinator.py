@@ -197,7 +197,7 @@ class Coordinator(SharedActor):
                 case Finished(ticket, outcome):
                     self._runner.finished(ticket, outcome)
             self._planner.hear(bot, stamped, now, time)
-        if report.wakes_planner or self._planner.has_news:
+        if report.wakes_planner or self._planner.has_news or self._planner.is_outdated(bot):
             self._pacing.note(bot)
         if not self._planner.history_log.has_entries:
             # Chat needs no plan. It waits for one only to keep its place behind an entry.

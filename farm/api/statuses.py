@@ -39,7 +39,7 @@ class _Behaviour(TypedDict):
 
 
 class _Hold(TypedDict):
-    kind: Literal["up", "down", "release", "failure", "override"]
+    kind: Literal["up", "down", "release", "failure", "override", "duty", "halt"]
     what: str
     until: str | None
     ended_by: str

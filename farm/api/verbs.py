@@ -42,6 +42,22 @@ class Verbs(ABC, Generic[R]):
         """Look at the character and what is nearby. `data` is that of `farm look --json`."""
         return self._do(Look())
 
+    def follow(self, who: str) -> R:
+        """Follow a label or a character's name. This and the next three return once stored, and last."""
+        return self._order("follow", who=who)
+
+    def stay(self) -> R:
+        """Stop following or running a route, and stand."""
+        return self._order("stay")
+
+    def halt(self) -> R:
+        """Stop all play at once."""
+        return self._order("halt")
+
+    def auto(self) -> R:
+        """Go back to the config's duties."""
+        return self._order("auto")
+
     def up(self, *, wait: float | None = None) -> R:
         """Keep the account online. With `wait`, also wait up to that long until it is."""
         return self._order("up", wait, wait=wait)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from farm.config.accounts import Layers
+from farm.config.duties import keys_decided
 from farm.config.model import AccountConfig, FellowshipConfig, FellowshipSettings, Member, Online
 from farm.config.problems import Findings, Place, dotted, listed, quoted
 from farm.config.schedule import Schedule
@@ -103,6 +104,7 @@ def _fellowship(
         members=one_seat_each([leader, *members] if leader else members, section.at("members")),
         leader=leader.label if leader else None,
         schedule=schedule,
+        duty_keys=keys_decided(section),
         **settings_from(FellowshipSettings, lambda _: table),
     )
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from farm.config import limits
 from farm.config.accounts import Layers, merge_accounts, read_layers
 from farm.config.allegiances import read_allegiances
+from farm.config.duties import check_leaders, with_duties
 from farm.config.fellowships import read_fellowships, warn_of_manual_members, warn_of_overruled_options
 from farm.config.files import beside, read_config, state_dir_from
 from farm.config.model import AccountConfig, Config, FarmSettings, Member
@@ -161,11 +162,13 @@ def read_declared(
     declared = read_layers(file.values.defaults, tables["accounts"], findings)
     schedules = ScheduleReader(farm)
     accounts = with_schedules(merge_accounts(declared, servers), declared, schedules)
+    accounts = with_duties(accounts, declared)
     groups = [tables["fellowships"], tables["populations"], tables["allegiances"]]
     directory = replace(_directory(accounts, lambda: seats_in(groups)), unknown_name=UNKNOWN_NAME)
     fellowships = read_fellowships(tables["fellowships"], accounts, directory, schedules, findings)
     warn_of_overruled_options(fellowships.values(), accounts, declared)
     warn_of_manual_members(fellowships.values(), accounts, declared)
+    check_leaders(accounts, fellowships.values(), declared, findings)
 
     few = len(accounts) <= _MOST_ACCOUNTS_IN_FULL_DETAIL
     config = Config(

@@ -22,10 +22,12 @@ from farm.config.values import (
     ANY_CASE,
     Duration,
     GameName,
+    Leader,
     MetricsAddress,
     NamePrefix,
     NewName,
     Retention,
+    RouteName,
     ServerCommand,
     ServerPort,
     Tag,
@@ -188,7 +190,25 @@ class ServerConfig(ServerSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class AccountSettings:
+class GroupDuties:
+    """Declares the keys of the duties that a fellowship can also give its members."""
+
+    follow: Annotated[Leader, "Whom to follow: a character's name, or an account's label."] = None
+    route: Annotated[RouteName, "The name of a saved route to run."] = None
+    run_hops: Annotated[
+        bool, "Whether to run, outdoors, where the leader jumped and the character cannot jump as far."
+    ] = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Duties(GroupDuties):
+    """Declares the keys of all duties. With no arguments, a character has none."""
+
+    leave_academy: Annotated[bool, "Whether a new character leaves the Training Academy."] = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class AccountSettings(Duties):
     """Declares the plain keys of `[accounts.*]` and `[defaults]`. The last table that gives one decides."""
 
     character: Annotated[
@@ -231,6 +251,8 @@ class AccountConfig(AccountSettings):
     options: Mapping[Option, bool] = field(default_factory=dict)
     schedule: Schedule | None = None
     """An account that has one is on-demand."""
+    duty_keys: frozenset[str] = frozenset()
+    """The duties' keys that its range or its own table decides. A fellowship's do not replace those."""
 
     def takes_turns(self, seat: Member) -> bool:
         """Whether a population can bring it into the world, with no command from the user."""
@@ -247,7 +269,7 @@ class AccountConfig(AccountSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class FellowshipSettings:
+class FellowshipSettings(GroupDuties):
     """Declares the plain keys of `[fellowships.*]`."""
 
     share_xp: Annotated[bool, "Whether experience is shared."] = True
@@ -291,6 +313,8 @@ class FellowshipConfig(FellowshipSettings):
     leader: str | None = None
     schedule: Schedule | None = None
     """None for always."""
+    duty_keys: frozenset[str] = frozenset()
+    """The duties' keys that its table decides."""
 
     @property
     def options(self) -> Mapping[Option, bool]:

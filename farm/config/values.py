@@ -222,6 +222,17 @@ def _by_option(values: dict[str, bool]) -> dict[Option, bool]:
     return {option: values[name] for option, name in spelt.items()}
 
 
+def _or_off(check: Callable[[str], str], example: str) -> PlainValidator:
+    def read(written: object) -> str | None:
+        if written is False:
+            return None
+        if not isinstance(written, str):
+            raise ValueError(f'must be a name in quotes, such as "{example}", or false')  # noqa: TRY004
+        return check(written.strip())
+
+    return PlainValidator(read)
+
+
 ANY_CASE = BeforeValidator(_lower_case)
 Password = Annotated[str, BeforeValidator(_password)]
 Text = Annotated[str, StringConstraints(strip_whitespace=True), AfterValidator(plain_text)]
@@ -243,6 +254,10 @@ TimeOfDay = Annotated[
     WithJsonSchema({"type": "string"}),
 ]
 """In minutes after midnight."""
+_OFF_AS_FALSE = PlainSerializer(lambda name: name or False)
+_NAME_OR_OFF = WithJsonSchema({"anyOf": [{"type": "string"}, _OFF_SCHEMA]})
+Leader = Annotated[str | None, _or_off(game_name, "My Main"), _OFF_AS_FALSE, _NAME_OR_OFF]
+RouteName = Annotated[str | None, _or_off(plain_text, "meadow"), _OFF_AS_FALSE, _NAME_OR_OFF]
 Retention = Annotated[
     float | None,
     PlainValidator(_retention),

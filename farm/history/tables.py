@@ -10,7 +10,7 @@ from sqlalchemy import JSON, Boolean, Column, Float, Index, Integer, MetaData, T
 
 from farm.model.facts import Fact
 
-REVISION = "0002"
+REVISION = "0003"
 """The newest revision in migrations/. Revisions are numbered in order."""
 
 metadata = MetaData()

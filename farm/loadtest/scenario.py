@@ -17,7 +17,7 @@ from typing import NamedTuple
 from farm.config.model import AccountConfig, Config, Creation, FellowshipConfig, Member, Online, ServerConfig
 from farm.config.problems import quoted, suggestion
 from farm.loadtest.timing import Measure
-from farm.model.facts import Fact, OpenSession, Override, StoredHold, Switch
+from farm.model.facts import Fact, OpenSession, Override, StandingDuty, StoredHold, Switch
 from farm.model.views import MAX_FELLOWS
 
 _PART = re.compile(r"(?P<role>[^=]*?)\s*=\s*(?P<weight>[0-9]{1,9})\s*%?")
@@ -262,7 +262,7 @@ def generate(own: Config, server: ServerConfig, scenario: Scenario, identity: Id
 
 def is_leftover(fact: Fact) -> bool:
     """Whether a fact is an earlier run's order or mishap, which must not affect this run."""
-    return isinstance(fact, Switch | Override | StoredHold)
+    return isinstance(fact, Switch | Override | StoredHold | StandingDuty)
 
 
 def earlier_sessions_end(facts: Iterable[Fact]) -> float:

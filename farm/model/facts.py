@@ -68,6 +68,18 @@ class Switch(Fact, table="switches"):
     up: bool
 
 
+class StandingDuty(Fact, table="standing_duties"):
+    """The last command that replaced an account's configured duties. `farm auto` ends it."""
+
+    account: str
+    duty: str
+    """The duty's key in the config, such as `follow`, or else `stay` or `halt`."""
+    subject: str
+    """That key's value, such as whom to follow."""
+    given_at: float
+    """Unix time."""
+
+
 class StoredHold(Fact, table="holds"):
     """A release, or a failure that must not be tried again unasked."""
 

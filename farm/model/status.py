@@ -82,7 +82,7 @@ def iso_second(unix_time: float | None) -> str | None:
 class HoldStatus:
     """Something that takes precedence over the config. It lasts `until` a time, or until `ended_by`."""
 
-    kind: Literal["up", "down", "release", "failure", "override"]
+    kind: Literal["up", "down", "release", "failure", "override", "duty", "halt"]
     what: str
     until: str | None
     ended_by: str

@@ -6,7 +6,17 @@ from dataclasses import dataclass, field
 from farm.config.model import AccountConfig, Selector, ServerConfig
 from farm.model.commands.verb import Command
 from farm.model.phase import PLAYING, Phase
-from farm.model.status import AccountState, AccountStatus, CharacterStatus, HoldStatus, Reason, Waiting
+from farm.model.status import (
+    AccountState,
+    AccountStatus,
+    CharacterStatus,
+    HoldStatus,
+    PlayStatus,
+    Reason,
+    Waiting,
+)
+from farm.play.arbiter import PlayState
+from farm.play.role import Role
 from farm.runtime.barrier import BarrierState
 from farm.runtime.session import offline_snapshot
 from farm.runtime.snapshot import Snapshot
@@ -15,6 +25,8 @@ from farm.runtime.social.options import OptionsState
 from farm.runtime.world.character import CharacterState
 from farm.transport.counters import LinkCounters
 from farm.wire.option_table import Option
+
+NO_ROLE = Role()
 
 
 @dataclass(frozen=True)
@@ -79,6 +91,10 @@ class PlannedAccount:
 
     temporary_friends: dict[int, frozenset[str]] = field(default_factory=dict)
     """For each character, the names that the farm has put on its friends list. A drop leaves them there."""
+
+    role: Role = NO_ROLE
+    obstacle: PlayStatus | None = None
+    """A duty that is left out of the role, and why."""
 
     ordered: int = 0
     obeyed: int = 0
@@ -187,6 +203,13 @@ class PlannedAccount:
             return "max_sessions"
         return self.snapshot.ending.refusal.cause if self.snapshot.ending else ""
 
+    @property
+    def play(self) -> PlayStatus:
+        state, obstacle = self.snapshot[PlayState], self.obstacle
+        if obstacle and not state.problem and self.phase in PLAYING:
+            return PlayStatus(state.duty or obstacle.duty, state.action, obstacle.problem)
+        return PlayStatus(state.duty, state.action, state.problem)
+
     def status(self, holds: tuple[HoldStatus, ...]) -> AccountStatus:
         return AccountStatus(
             account=self.label,
@@ -201,4 +224,5 @@ class PlannedAccount:
             cause=self.cause,
             tags=self.config.tags,
             holds=holds,
+            play=self.play,
         )

@@ -61,6 +61,11 @@ class Agenda:
             bot.ordered += 1
             self.orders.append(Order(bot.label, generation, command, serial=bot.ordered))
 
+    def supersede(self, bot: PlannedAccount, command: Command) -> None:
+        """Send a command that undoes the earlier ones of its kind, so that going back to one is no repeat."""
+        bot.recent = [sent for sent in bot.recent if type(sent[2]) is not type(command) or sent[2] == command]
+        self.order(bot, command)
+
     def depart(self, bot: PlannedAccount, command: Command) -> None:
         """Order a logoff or a disconnect, behind whatever else this pass has for the bot to do first."""
         self._departures.append((bot, command))

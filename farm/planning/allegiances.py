@@ -4,13 +4,14 @@ from collections.abc import Mapping
 
 from farm.config.model import AllegianceConfig, Member
 from farm.model.commands.allegiance import Swear
-from farm.model.facts import BrokenOath
+from farm.model.facts import BrokenOath, StandingDuty
 from farm.model.names import name_key, same_name
 from farm.model.phase import Phase
 from farm.model.status import AllegianceStatus, Reason
 from farm.planning.account import PlannedAccount
 from farm.planning.agenda import Agenda
 from farm.planning.fact_cache import FactCache
+from farm.planning.roles import Standing
 from farm.runtime.actions.move import MAX_APPROACH, within_reach
 from farm.runtime.actions.slot import SlotState
 from farm.runtime.social.allegiance import AllegianceState
@@ -80,11 +81,18 @@ class AllegiancePlanner:
         self._sworn.discard((lower, upper))
         if current:
             return Reason(f"sworn to {current.name}; only `farm allegiance break` ends that")
-        return _absence(patron, upper) or self._swear(vassal, patron, agenda)
+        return (
+            _absence(patron, upper) or self._forbidden(vassal, patron) or self._swear(vassal, patron, agenda)
+        )
 
-    def _swear(self, vassal: PlannedAccount, patron: PlannedAccount, agenda: Agenda) -> Reason:
+    def _forbidden(self, vassal: PlannedAccount, patron: PlannedAccount) -> Reason | None:
         if self._facts.get(BrokenOath, vassal.server.name, name_key(vassal.name), name_key(patron.name)):
             return Reason("the oath was broken by hand; `farm allegiance swear` renews it")
+        if any(order.duty == Standing.HALT for order in self._facts.all(StandingDuty, vassal.label)):
+            return Reason("it is halted; `farm auto` ends that")
+        return None
+
+    def _swear(self, vassal: PlannedAccount, patron: PlannedAccount, agenda: Agenda) -> Reason:
         if patron in self._swearing:
             return Reason(
                 "swearing" if self._swearing[patron] is vassal else f"{patron.label} is hearing another oath"

@@ -2,11 +2,19 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from farm.model.facts import Override, StoredHold
+from farm.model.facts import Override, StandingDuty, StoredHold
 from farm.model.status import HoldStatus, Waiting, iso_second
 from farm.planning.account import Hold
 from farm.planning.fellowships.overrides import Topic, worded
 from farm.planning.logins.holds import LASTING_FAILURES
+from farm.planning.roles import Standing
+
+_DUTY_WORDS: dict[str, str] = {
+    Standing.FOLLOW: "follows {} by `farm follow`",
+    Standing.ROUTE: "runs {} by `farm route run`",
+    Standing.STAY: "stands by `farm stay`",
+    Standing.HALT: "halted by `farm halt`",
+}
 
 
 def account_holds(*, switch: bool | None, hold: Hold | StoredHold | None) -> Iterator[HoldStatus]:
@@ -21,6 +29,12 @@ def account_holds(*, switch: bool | None, hold: Hold | StoredHold | None) -> Ite
         yield HoldStatus("up", "kept online by `farm up`", None, "`farm down` or `farm resume`")
     elif switch is not None:
         yield HoldStatus("down", "kept offline by `farm down`", None, "`farm up` or `farm resume`")
+
+
+def duty_hold(order: StandingDuty) -> HoldStatus:
+    """A command that has replaced an account's duties."""
+    what = _DUTY_WORDS.get(order.duty, order.duty).format(order.subject)
+    return HoldStatus("halt" if order.duty == Standing.HALT else "duty", what, None, "`farm auto`")
 
 
 def override_hold(override: Override) -> HoldStatus:

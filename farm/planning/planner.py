@@ -11,7 +11,7 @@ from random import Random
 
 from farm.config.model import Config
 from farm.model.events import Tell
-from farm.model.facts import Fact
+from farm.model.facts import Fact, StandingDuty
 from farm.model.names import same_name
 from farm.model.phase import Phase
 from farm.model.status import AccountStatus, AllegianceStatus, FarmStatus, FellowshipStatus, HoldStatus
@@ -26,13 +26,14 @@ from farm.planning.fellowships.lineup import Lineup
 from farm.planning.fellowships.observed import ObservedFellowship
 from farm.planning.fellowships.overrides import Overrides
 from farm.planning.history_log import HistoryLog
-from farm.planning.hold_status import account_holds, concerned, override_hold
+from farm.planning.hold_status import account_holds, concerned, duty_hold, override_hold
 from farm.planning.logins.admission import Admission
 from farm.planning.logins.characters import CharacterPlanner
 from farm.planning.logins.holds import Holds, note_change
 from farm.planning.logins.ledger import Ledger
 from farm.planning.logins.ranking import rank
 from farm.planning.logins.reload import Changes, Reloader
+from farm.planning.roles import RolePlanner
 from farm.runtime.signals import Stamped
 from farm.runtime.social.options import OptionSent
 from farm.runtime.world.objects import PlayerSeen
@@ -54,6 +55,7 @@ class Planner:
         self._reloader = Reloader(config, self.holds)
         self.bots = self._reloader.bots
         self.desired = DesiredFarm(self.bots, self.facts, self.overrides, self.holds)
+        self.roles = RolePlanner(self.bots, self.facts, self.holds)
         self.lineups: dict[str, Lineup] = {}
         """Those that are declared, and any that are gone from the config but not yet disbanded."""
         self.status = FarmStatus()
@@ -114,10 +116,12 @@ class Planner:
             if bot.phase is not Phase.OFFLINE:
                 bot.reason = None
         self._admit(agenda)
+        self.roles.plan(self.config, self.desired.lineups)
         for bot in self.bots.values():
             if bot.state is Phase.OFFLINE:
                 bot.reason = self.desired.why_offline(bot)
             self._characters.plan(bot, agenda)
+            self.roles.assign(bot, agenda)
         self._line_up()
         self._fellowships = {name: self._form(name, agenda) for name in self.lineups}
         allegiances = self._allegiances.plan(self.config.allegiances, agenda)
@@ -141,6 +145,7 @@ class Planner:
             if bot.phase is not Phase.OFFLINE:
                 bot.reason = None
                 self._characters.plan(bot, agenda)
+                self.roles.assign(bot, agenda)
             before = self._last_seen_in.get(bot)
             names |= dict.fromkeys(
                 [before, self._locate(bot), bot.desired.fellowship if bot.desired else None]
@@ -163,6 +168,10 @@ class Planner:
     def has_news(self) -> bool:
         """Whether events have left something to log or to store."""
         return self.history_log.has_entries or self.facts.has_changes
+
+    def is_outdated(self, bot: PlannedAccount) -> bool:
+        """Whether the status shows another duty or action than the account last reported."""
+        return bot.label in self._accounts and self._accounts[bot.label].play != bot.play
 
     def outage(self, server: str) -> str | None:
         """Why the server takes no logins, as of the last attempt."""
@@ -234,7 +243,8 @@ class Planner:
 
     def _status_of(self, bot: PlannedAccount) -> AccountStatus:
         own = account_holds(switch=self.holds.switch(bot), hold=bot.hold)
-        return bot.status((*own, *self._overridden.get(bot.label, ())))
+        duty = map(duty_hold, self.facts.all(StandingDuty, bot.label))
+        return bot.status((*own, *duty, *self._overridden.get(bot.label, ())))
 
     def _post_status(self, allegiances: tuple[AllegianceStatus, ...]) -> None:
         accounts, fellowships = tuple(self._accounts.values()), tuple(self._fellowships.values())

@@ -17,7 +17,7 @@ from sqlalchemy import Engine
 
 from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, JsonFlag, flag, refuse, refusing
 from farm.cli.output import print_error, print_json, print_line, printable
-from farm.cli.views.status import Status, hold_note
+from farm.cli.views.status import Status, hold_note, play_note
 from farm.config.load import directory_of, load_without_passwords
 from farm.config.model import Config
 from farm.config.moments import parse_moment
@@ -43,10 +43,10 @@ from farm.history.queries import (
 from farm.history.recovery import load_facts
 from farm.history.story import Change, Story, account_story, fellowship_story
 from farm.model.events import KINDS, event_from, stored_kinds
-from farm.model.facts import Override, StoredHold, Switch
+from farm.model.facts import Override, StandingDuty, StoredHold, Switch
 from farm.model.status import HoldStatus
 from farm.model.wording import counted, date_and_time, zone_named
-from farm.planning.hold_status import account_holds, concerned, override_hold
+from farm.planning.hold_status import account_holds, concerned, duty_hold, override_hold
 
 _KINDS = [kind for kind in KINDS if kind != MISSED]
 _TIME_WIDTH = len("2027-01-12 20:00:00")
@@ -333,7 +333,7 @@ def _answers(
 def _stored_holds(engine: Engine, subjects: Subjects) -> defaultdict[tuple[str, str], list[HoldStatus]]:
     """The holds that the next farm would keep to, by type and name."""
     holds = defaultdict[tuple[str, str], list[HoldStatus]](list)
-    for fact in load_facts(engine, (StoredHold, Switch, Override)):
+    for fact in load_facts(engine, (StoredHold, Switch, StandingDuty, Override)):
         match fact:
             case StoredHold(until=float(until)) | Override(until=float(until)) if until <= time.time():
                 pass
@@ -341,6 +341,8 @@ def _stored_holds(engine: Engine, subjects: Subjects) -> defaultdict[tuple[str, 
                 holds[_ACCOUNT, fact.account] += account_holds(switch=None, hold=fact)
             case Switch():
                 holds[_ACCOUNT, fact.account] += account_holds(switch=fact.up, hold=None)
+            case StandingDuty():
+                holds[_ACCOUNT, fact.account].append(duty_hold(fact))
             case Override():
                 members: Sequence[str] = ()
                 with suppress(TargetError):
@@ -401,6 +403,8 @@ def _lines(answer: _Answer, zone: tzinfo | None) -> Iterator[str]:
     title = answer.name if answer.type == _ACCOUNT else f"fellowship {answer.name}"
     if now := answer.now:
         yield ": ".join(filter(None, (f"{title} is now {now['state']}", now["reason"])))
+        if play := play_note(now):
+            yield f"  {play}"
         yield from (f"  missing {seat['who']}: {seat['reason']}" for seat in now.get("missing", ()))
     else:
         yield title

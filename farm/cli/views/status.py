@@ -38,6 +38,8 @@ def render_status(status: Status) -> RenderableType:
     if accounts := status["accounts"]:
         headings = ("Account", "State", "Character", "Level", "Fellowship", "Reason")
         parts += ["", table(headings, map(_account_row, accounts))]
+    if duties := _duty_rows(accounts):
+        parts += ["", table(("Duty", "Accounts", "Problem"), duties)]
     if holds := _hold_rows(accounts, zone):
         parts += ["", table(("Hold", "Accounts", "Until"), holds)]
     if fellowships := status["fellowships"]:
@@ -219,6 +221,25 @@ def _allegiance_row(allegiance: Mapping[str, Any]) -> tuple[object, ...]:
 def _override(override: Mapping[str, Any], zone: tzinfo | None) -> str:
     until = end_time(override["until"], zone) if override["until"] else "`fellowship auto`"
     return f"override: {override['what']}, until {until}"
+
+
+def _duty_rows(accounts: Iterable[_Account]) -> list[tuple[str, str, str]]:
+    """A row for the accounts that have the same duty and problem."""
+    alike: dict[tuple[str, str], list[str]] = {}
+    for account in accounts:
+        if (play := account.get("play")) and play["duty"]:
+            alike.setdefault((play["duty"], play["problem"] or ""), []).append(account["account"])
+    return [(duty, ", ".join(labels), problem) for (duty, problem), labels in alike.items()]
+
+
+def play_note(account: _Account) -> str | None:
+    """The duty, the action and the problem, such as `duty follow (move)`. None for an idle character."""
+    play = account.get("play") or {}
+    duty, action = play.get("duty"), play.get("action")
+    if not (duty or action):
+        return None
+    doing = (f"duty {duty}" if duty else "a command") + (f" ({action})" if action else "")
+    return f"{doing}: {play['problem']}" if play["problem"] else doing
 
 
 def _hold_rows(accounts: Iterable[_Account], zone: tzinfo | None) -> list[tuple[str, str, str]]:

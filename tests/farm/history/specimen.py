@@ -68,6 +68,7 @@ def live_a_little(user, server):
     user("fellowship dismiss red bryn")
     user("release bryn --wait")
     user("down cole --wait")
+    user("halt ash")
     server.call(lambda running: running.operator.kill("Pell Mell"))
     user.logged("death", "pell")
     user("stop")

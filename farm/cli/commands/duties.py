@@ -1,0 +1,27 @@
+"""Commands that replace the config's duties, also after a restart: `follow`, `stay`, `halt` and `auto`."""
+
+import typer
+
+from farm.cli.orders import Target, Who, order
+
+app = typer.Typer()
+
+
+@order(app, "follow", 'farm follow fellowship:red "My Main"')
+def follow(target: Target, who: Who) -> None:
+    """Follow somebody in single file, in place of any other leader or route."""
+
+
+@order(app, "stay", "farm stay orla")
+def stay(target: Target) -> None:
+    """Stop following or running a route, and stand."""
+
+
+@order(app, "halt", "farm halt all")
+def halt(target: Target) -> None:
+    """Stop all play at once: every duty, and every command that moves a character."""
+
+
+@order(app, "auto", "farm auto all")
+def auto(target: Target) -> None:
+    """Go back to the config's duties, after `follow`, `stay`, `halt` or `route run`."""

@@ -1,0 +1,186 @@
+"""Gives each character its role: its duties, its rank, and what it shares with others who have the same.
+
+To add a duty, give `Duties` its key and `Role` its field, and fill that in `RolePlanner._role`.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from enum import StrEnum
+from typing import Any
+
+from farm.config.duties import NO_DUTIES, WAYS, circles, duties_of, fault_in_leader, is_meant, worded_circle
+from farm.config.model import Config, Duties
+from farm.model.facts import StandingDuty
+from farm.model.names import name_key, same_name
+from farm.model.status import PlayStatus
+from farm.planning.account import NO_ROLE, PlannedAccount
+from farm.planning.agenda import Agenda
+from farm.planning.fact_cache import FactCache
+from farm.planning.fellowships.lineup import Lineup
+from farm.planning.logins.holds import Holds
+from farm.play.arbiter import PlayState
+from farm.play.role import AssignRole, Following, Role, Routing
+from farm.play.steps import Bookmark, Route
+from farm.play.trail import Trail
+
+_Character = tuple[str, str]
+"""A server's name, and the key of a character's name."""
+
+
+class Standing(StrEnum):
+    """The kinds of `StandingDuty`. After `STAY` and `HALT`, the subject is whom the character followed."""
+
+    FOLLOW = "follow"
+    ROUTE = "route"
+    STAY = "stay"
+    HALT = "halt"
+
+
+class RolePlanner:
+    """Works out every role in a whole pass, and sends one wherever a character has another."""
+
+    def __init__(self, bots: Mapping[str, PlannedAccount], facts: FactCache, holds: Holds) -> None:
+        self.routes: dict[str, Route | str] = {}
+        """By casefolded name: each saved route, or why it cannot be read."""
+        self.listeners: dict[object, tuple[str, Trail]] = {}
+        """Under any key: an account's label, and a `trail` that it is to feed without following it."""
+        self._bots = bots
+        self._facts = facts
+        self._holds = holds
+        self._lineups: Mapping[str, Lineup] = {}
+        self._trails: dict[_Character, Trail] = {}
+        self._bookmarks: dict[PlannedAccount, tuple[object, Bookmark]] = {}
+        """Each with the run that it belongs to."""
+        self._ranks = Counter[object]()
+
+    def trail(self, server: str, leader: str) -> Trail:
+        """The one trail of that character. It is forgotten in the first pass in which no role has it."""
+        key = server, name_key(leader)
+        if key not in self._trails:
+            self._trails[key] = Trail(leader)
+        return self._trails[key]
+
+    def duties(self, bot: PlannedAccount) -> Duties:
+        """What the config asks of the account now, as changed by the user's last command."""
+        lineup = self._lineups.get(bot.desired.fellowship or "") if bot.desired else None
+        duties = duties_of(bot.config, lineup.config if lineup else None, self._character(bot))
+        ways: dict[str, Any] = dict.fromkeys(WAYS)
+        match self._facts.get(StandingDuty, bot.label):
+            case StandingDuty(duty=Standing.HALT):
+                return NO_DUTIES
+            case StandingDuty(duty=Standing.STAY):
+                return replace(duties, leave_academy=False, **ways)
+            case StandingDuty(duty=way, subject=subject) if way in WAYS:
+                itself = way == Standing.FOLLOW and is_meant(subject, bot.config, self._character(bot))
+                ways[way] = None if itself else subject
+                return replace(duties, **ways)
+        return duties
+
+    def account_of(self, server: str, who: str) -> PlannedAccount | None:
+        """The account that a label or a character's name means, or None for somebody else."""
+        return self._bots.get(who) or self._bearers().get((server, name_key(who)))
+
+    def plan(self, config: Config, lineups: Mapping[str, Lineup]) -> None:
+        """Set each account's `role` and `obstacle`."""
+        self._lineups = lineups
+        self._ranks.clear()
+        wanted = {bot: self.duties(bot) for bot in self._bots.values() if bot.wanted}
+        followers = {bot: duties.follow for bot, duties in wanted.items() if duties.follow}
+        faults = dict(self._faults(followers, config)) if followers else {}
+        for bot in self._bots.values():
+            duties, bot.obstacle = wanted.get(bot, NO_DUTIES), None
+            if bot in faults:
+                duties, bot.obstacle = replace(duties, follow=None), PlayStatus("follow", None, faults[bot])
+            bot.role = NO_ROLE if duties == NO_DUTIES else self._role(bot, duties)
+        self._share_trails()
+        self._bookmarks = {bot: kept for bot, kept in self._bookmarks.items() if not bot.gone}
+
+    @staticmethod
+    def assign(bot: PlannedAccount, agenda: Agenda) -> None:
+        """Send the role, even ahead of the last order's report, since a halt must not wait."""
+        role = bot.role
+        if not bot.playing or bot.snapshot[PlayState].role == role:
+            return
+        # A character that has only just entered may turn out to be the leader. The next whole pass sees that.
+        if not (role.follow and same_name(role.follow.leader, bot.name)):
+            agenda.supersede(bot, AssignRole(role))
+
+    def _role(self, bot: PlannedAccount, duties: Duties) -> Role:
+        return Role(
+            follow=self._following(bot, duties.follow, duties) if duties.follow else None,
+            route=self._routing(bot, duties.route, duties) if duties.route else None,
+            leave_academy=duties.leave_academy,
+        )
+
+    def _following(self, bot: PlannedAccount, who: str, duties: Duties) -> Following | None:
+        if (trail := self._trail_of(bot.server.name, who)) is None:
+            bot.obstacle = PlayStatus("follow", None, f"{who} has not been in the world yet")
+            return None
+        return Following(trail, self._rank(trail), duties.run_hops)
+
+    def _routing(self, bot: PlannedAccount, name: str, duties: Duties) -> Routing | None:
+        route = self.routes.get(name.casefold(), f'there is no route "{name}"; `farm route list` names them')
+        if isinstance(route, str):
+            bot.obstacle = PlayStatus("route", None, route)
+            return None
+        standing = self._facts.get(StandingDuty, bot.label)
+        ordered = standing if standing and standing.duty == Standing.ROUTE else None
+        run = route, ordered, bot.desired and bot.desired.selector
+        if bot not in self._bookmarks or self._bookmarks[bot][0] != run:
+            self._bookmarks[bot] = run, Bookmark()
+        rank = self._rank((bot.server.name, name.casefold()))
+        return Routing(route, self._bookmarks[bot][1], rank, duties.run_hops)
+
+    def _rank(self, task: object) -> int:
+        """The next place, in the config's order, among the accounts that share a task."""
+        self._ranks[task] += 1
+        return self._ranks[task] - 1
+
+    def _faults(
+        self, followers: Mapping[PlannedAccount, str], config: Config
+    ) -> Iterator[tuple[PlannedAccount, str]]:
+        """Yield who cannot follow, and why. Commands can bring about what a config may not say."""
+        bearers, leaders = self._bearers(), {}
+        for bot, who in followers.items():
+            if fault := fault_in_leader(who, bot.server.name, config.accounts):
+                yield bot, fault
+            elif leader := self._bots.get(who) or bearers.get((bot.server.name, name_key(who))):
+                leaders[bot.label] = leader.label
+        for ring in circles(leaders):
+            yield from ((self._bots[label], worded_circle(ring)) for label in ring)
+
+    def _share_trails(self) -> None:
+        """Add the trails that are fed but not followed, and forget those that nobody has."""
+        listeners = [
+            (self._bots[label], trail) for label, trail in self.listeners.values() if label in self._bots
+        ]
+        # Whoever has been stopped goes on listening, so that it knows the way when it is called.
+        listeners += [
+            (bot, trail)
+            for order in self._facts.every(StandingDuty)
+            if order.duty not in WAYS and order.subject and (bot := self._bots.get(order.account))
+            if bot.wanted and (trail := self._trail_of(bot.server.name, order.subject))
+        ]
+        used = {trail for _, trail in listeners}.union(self._ranks)
+        self._trails = {key: trail for key, trail in self._trails.items() if trail in used}
+        if self._trails:
+            bearers = self._bearers()
+            listeners += [(bearers[key], trail) for key, trail in self._trails.items() if key in bearers]
+        for bot, trail in listeners:
+            if trail not in bot.role.listens:
+                bot.role = replace(bot.role, listens=(*bot.role.listens, trail))
+
+    def _trail_of(self, server: str, who: str) -> Trail | None:
+        name = self._character(self._bots[who]) if who in self._bots else who
+        return self.trail(server, name) if name else None
+
+    def _bearers(self) -> dict[_Character, PlannedAccount]:
+        return {
+            (bot.server.name, name_key(name)): bot
+            for bot in self._bots.values()
+            if (name := self._character(bot))
+        }
+
+    def _character(self, bot: PlannedAccount) -> str | None:
+        return bot.snapshot.name or self._holds.last_character(bot) or bot.config.own_character
