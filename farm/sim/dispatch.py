@@ -6,9 +6,8 @@ from typing import Any
 
 from farm.sim.login import authentication, presence, roster
 from farm.sim.net.connection import State
-from farm.sim.play import death, travel
+from farm.sim.play import death, jumps, npcs, reports, travel, using
 from farm.sim.social import allegiances, chat, confirmations, fellowships, options, rooms
-from farm.sim.world import movement
 from farm.sim.world.entities import Player, Session
 from farm.sim.world.state import Shard
 from farm.wire import allegiance, fellowship, login
@@ -16,8 +15,9 @@ from farm.wire import chat as wire_chat
 from farm.wire.buffer import Direction, MalformedError, Reader
 from farm.wire.confirmations import ConfirmationResponse
 from farm.wire.creation import CreateRequest
+from farm.wire.items import Give
 from farm.wire.message import Message, read_header
-from farm.wire.movement import AutonomousPosition, MoveToState
+from farm.wire.movement import AutonomousPosition, Jump, MoveToState
 from farm.wire.objects import Use
 from farm.wire.options import SetCharacterOptions, SetSingleOption
 from farm.wire.recalls import Suicide
@@ -61,9 +61,11 @@ IN_WORLD: Mapping[type[Message], Callable[[Shard, Player, Any], None]] = {
     wire_chat.AddFriend: chat.add_friend,
     wire_chat.RemoveFriend: chat.remove_friend,
     RoomSay: rooms.say,
-    AutonomousPosition: movement.report,
-    MoveToState: movement.change_keys,
-    Use: movement.use,
+    AutonomousPosition: reports.report,
+    MoveToState: reports.change_keys,
+    Jump: jumps.jump,
+    Use: using.use,
+    Give: npcs.give,
     Suicide: death.commit_suicide,
     **dict.fromkeys(travel.RECALLS, travel.recall),
 }

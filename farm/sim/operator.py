@@ -4,17 +4,20 @@ from farm.sim.login import presence
 from farm.sim.play import death, stats, travel
 from farm.sim.settings import Settings
 from farm.sim.social import allegiances, chat, confirmations, fellowships
-from farm.sim.world import body, sight
+from farm.sim.world import academy, body, sight
 from farm.sim.world.entities import CREATURE, Player, Thing
+from farm.sim.world.fixtures import Fixture
 from farm.sim.world.notices import line
-from farm.sim.world.sheets import Vitals, xp_for_level
+from farm.sim.world.sheets import RUN, Vitals, with_run_skill, xp_for_level
 from farm.sim.world.state import Shard
+from farm.sim.world.terrain import Floor, Wall
 from farm.wire.chat import ChatType
 from farm.wire.confirmations import QuestionKind
 from farm.wire.login import AccountBoot, CharacterError, ErrorCode
 from farm.wire.object_parts import Description
 from farm.wire.player import IntProperty
 from farm.wire.position import Position
+from farm.wire.properties import PrivateSkill
 
 
 class Operator:
@@ -76,6 +79,18 @@ class Operator:
         """Wound or heal an online character. Nothing regenerates."""
         stats.set_vitals(self._shard, self._online(name).character, vitals)
 
+    def set_run_skill(self, name: str, level: int) -> None:
+        """Train a character's Run, online or not. Its new run rate shows at its next MoveToState."""
+        character = self._shard.world.character(name)
+        character.sheet = with_run_skill(character.sheet, level)
+        if (player := character.player) and (skills := character.sheet.skills):
+            stamp = player.property_stamp(PrivateSkill, RUN)
+            player.send(PrivateSkill(stamp=stamp, key=RUN, value=skills[RUN]))
+
+    def set_burden(self, name: str, burden: int) -> None:
+        """Set what a character carries, online or not. Over 150 times its Strength slows it."""
+        stats.set_burden(self._shard.world.character(name), burden)
+
     def grant_xp(self, name: str, amount: int) -> None:
         """Give a character XP, online or not, with any level-up that it brings."""
         if amount < 0:
@@ -115,6 +130,21 @@ class Operator:
         """Put an object into the world, until `remove` or a restart."""
         description = Description(name=name, class_id=1, item_type=item_type, behaviour=behaviour)
         return sight.spawn(self._shard, description, position)
+
+    def place(self, fixture: Fixture) -> Thing:
+        """Put a door, a portal, a lifestone or an NPC into the world, until `remove`."""
+        return sight.install(self._shard, self._shard.world.add_fixture(fixture))
+
+    def build(self, *parts: Floor | Wall) -> None:
+        """Add slopes, indoor cells and walls."""
+        self._shard.world.terrain.add(*parts)
+
+    def enrol(self, name: str, landblock: int = academy.LANDBLOCKS[0]) -> None:
+        """Put a character at the start of a copy of the Training Academy, where it cannot recall."""
+        character = self._shard.world.character(name)
+        if character.online:
+            raise LookupError(f"{name} is online")
+        academy.enrol(self._shard, character, landblock)
 
     def remove(self, guid: int) -> None:
         """Destroy an object that is not a player."""

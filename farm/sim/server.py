@@ -9,6 +9,7 @@ from farm.sim.net.outbound import SECOND_PORT, Address, Outgoing
 from farm.sim.operator import Operator
 from farm.sim.settings import DEFAULT_SETTINGS, Settings
 from farm.sim.timers import Timers
+from farm.sim.world import sight
 from farm.sim.world.entities import Session
 from farm.sim.world.state import Shard, World
 from farm.transport.packet import Packet
@@ -21,8 +22,8 @@ DEFAULT_EPOCH = 1_800_000_000.0
 class Server:
     """One run of a server. The same seed and the same input give the same bytes.
 
-    Passing the `world` of an earlier server, which must not be used again, models a restart: accounts and
-    characters stay and nobody is online. `epoch` is the Unix time at which `now` is 0.
+    Passing the `world` of an earlier server, which must not be used again, models a restart: accounts,
+    characters, terrain and fixtures stay and nobody is online. `epoch` is the Unix time at which `now` is 0.
     """
 
     def __init__(
@@ -41,6 +42,8 @@ class Server:
         # With the time in the seed, a restarted server does not hand out the keys of its earlier run.
         random = Random(f"{seed} {now:f}")
         self._shard = Shard(world=self.world, timers=self._timers, random=random, open=settings.world_open)
+        for guid in self.world.fixtures:
+            sight.install(self._shard, guid)
         self.operator = Operator(self._shard)
 
     @property

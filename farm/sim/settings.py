@@ -31,6 +31,8 @@ class Settings:
     """Whether new characters all start on exactly one spot instead, as on ACE."""
     new_characters_recall: bool = False
     """Whether a created character can recall at once. On ACE it must leave the Training Academy first."""
+    academy: bool = False
+    """Whether a created character starts in the Training Academy, as on ACE, and not in Holtburg."""
     version: str = ""
     """What `@aceversion` reports. Without one, the command is disabled."""
 

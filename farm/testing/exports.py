@@ -11,8 +11,10 @@ from farm.sim.udp import PracticeServer
 from farm.sim.world.entities import Account as ServerAccount
 from farm.sim.world.entities import Character as ServerCharacter
 from farm.sim.world.entities import House
+from farm.sim.world.fixtures import Door, Lifestone, Npc, Portal, Token
 from farm.sim.world.sheets import Vitals as ServerVitals
 from farm.sim.world.state import World
+from farm.sim.world.terrain import Floor, Wall
 from farm.testing.practice import QUICK_SETTINGS, PracticeFarm
 from farm.testing.visitor import Line, Visitor
 from farm.wire.chat import ChatType
@@ -23,13 +25,18 @@ from farm.wire.position import Position
 __all__ = [
     "QUICK_SETTINGS",
     "ChatType",
+    "Door",
     "Faults",
+    "Floor",
     "House",
+    "Lifestone",
     "Line",
     "Link",
+    "Npc",
     "Operator",
     "Option",
     "Outgoing",
+    "Portal",
     "Position",
     "PracticeFarm",
     "PracticeServer",
@@ -39,6 +46,8 @@ __all__ = [
     "ServerCharacter",
     "ServerVitals",
     "Settings",
+    "Token",
     "Visitor",
+    "Wall",
     "World",
 ]

@@ -16,6 +16,7 @@ class ChatType(IntEnum):
     TELL = 0x03
     OUTGOING_TELL = 0x04
     SYSTEM = 0x05
+    COMBAT = 0x06
     MAGIC = 0x07
     ADVANCEMENT = 0x0D
     HELP = 0x0F

@@ -7,9 +7,8 @@ from typing import NamedTuple
 from unittest.mock import patch
 
 from farm.sim import dispatch
-from farm.sim.play import travel
+from farm.sim.play import reports, travel
 from farm.sim.social import hierarchy
-from farm.sim.world import movement
 from farm.sim.world.entities import StampKind
 from farm.wire import recalls
 from farm.wire.allegiance import AllegianceSwear
@@ -52,7 +51,7 @@ class ActionWitness:
     def __enter__(self):
         self._taps = tapping(
             [
-                (movement, "_take_report", self._step_is_taken),
+                (reports, "_take_report", self._step_is_taken),
                 (travel, "_finish_recall", self._recall_ends),
                 (travel, "teleport", self._teleport),
                 (hierarchy, "link", self._oath_holds),
@@ -117,9 +116,9 @@ class ActionWitness:
         self._pinged_at[player.guid] = self._clock.time
         ping(shard, player, action)
 
-    def _teleport(self, teleport, shard, player, destination):
+    def _teleport(self, teleport, shard, player, destination, **how):
         self._teleported_at[player.guid] = self._clock.time
-        teleport(shard, player, destination)
+        teleport(shard, player, destination, **how)
 
     def _check_idle(self, player, what):
         if player.recalling:

@@ -211,4 +211,4 @@ def tapping(taps):
 
 
 def _around(original, tap):
-    return lambda *arguments: tap(original, *arguments)
+    return lambda *arguments, **keywords: tap(original, *arguments, **keywords)

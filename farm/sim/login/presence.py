@@ -6,13 +6,14 @@ See docs/internals/protocol/login.md, sections 6 and 7.
 import math
 from dataclasses import replace
 from functools import partial
+from itertools import starmap
 
 from farm.sim.login import roster
 from farm.sim.net.connection import State
 from farm.sim.social import allegiances, chat, fellowships, rooms
 from farm.sim.world import body, sight
 from farm.sim.world.entities import Character, Player, Session
-from farm.sim.world.geography import has_sound_facing
+from farm.sim.world.geography import START, has_sound_facing
 from farm.sim.world.notices import line
 from farm.sim.world.state import Shard
 from farm.wire.chat import PopupString
@@ -80,11 +81,13 @@ def enter_portal_space(shard: Shard, player: Player) -> None:
     )
 
 
-def complete_login(_shard: Shard, player: Player, _: LoginComplete) -> None:
+def complete_login(shard: Shard, player: Player, _: LoginComplete) -> None:
     """Take the client's word that it has arrived. A surplus LoginComplete repeats the state."""
     player.has_arrived = True
     if not (player.in_portal_space and player.character.stuck_in_portal_space):
         player.in_portal_space = False
+        if player.came_by_portal:
+            player.portal_at = shard.timers.now
         body.show_state(player)
 
 
@@ -126,7 +129,8 @@ def _appear(shard: Shard, session: Session, character: Character) -> None:
     if session.state is State.GONE:
         return
     _check_facing(shard, character)
-    player = Player(character, session, ground_height=character.position.origin[2])
+    player = Player(character, session)
+    _find_cell(shard, player)
     session.player = character.player = shard.world.players[character.guid] = player
     character.logins += 1
     character.account.characters.sort(key=lambda other: other is not character)
@@ -136,6 +140,7 @@ def _appear(shard: Shard, session: Session, character: Character) -> None:
         chat.friends_list(character),
         PlayerCreate(guid=player.guid),
         body.create_object(player),
+        *starmap(body.create_item, character.items.items()),
     )
     rooms.join_all(player)
     if character.logins == 1:
@@ -154,6 +159,17 @@ def _check_facing(shard: Shard, character: Character) -> None:
         shard.world.warnings.append(f"{character.name} has the bad facing {character.position.facing}")
         if any(map(math.isnan, character.position.facing)):
             character.position = replace(character.position, facing=(0.0, 0.0, 0.0, 0.0))
+
+
+def _find_cell(shard: Shard, player: Player) -> None:
+    """Put the body in the cell that holds it, unknown to the client, or failing that at its lifestone."""
+    terrain, character = shard.world.terrain, player.character
+    if terrain.has_cell(character.position) and terrain.is_in_its_cell(character.position):
+        return
+    if floor := terrain.floor_under(character.position):
+        player.body_cell = floor.cell
+    else:
+        character.position = character.lifestone or START
 
 
 def _end_portal_space(shard: Shard, player: Player) -> None:

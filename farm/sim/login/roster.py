@@ -7,6 +7,7 @@ See docs/internals/protocol/login.md, sections 5, 8 and 9.
 from functools import partial
 
 from farm.sim.social import allegiances
+from farm.sim.world import academy
 from farm.sim.world.entities import Account, Character, Session
 from farm.sim.world.sheets import DEFAULT_BUILD, Vitals, new_sheet
 from farm.sim.world.state import Shard
@@ -221,6 +222,8 @@ def _save(shard: Shard, session: Session, request: CreateRequest, guid: int) -> 
     character = shard.world.add_character(account_of(session), request.name, guid=guid)
     character.olthoi = request.heritage in OLTHOI
     character.recalls = shard.settings.new_characters_recall
+    if shard.settings.academy and not character.olthoi:
+        academy.enrol(shard, character, academy.LANDBLOCKS[request.start_area % len(academy.LANDBLOCKS)])
     if not character.olthoi:
         character.sheet = new_sheet(request)
         character.vitals = character.max_vitals = Vitals.of(request)

@@ -1,1 +1,1 @@
-"""The rules that change a character: its vitals, levels, travel and death."""
+"""The rules that change a character: its vitals, levels, movement, use of objects, travel and death."""

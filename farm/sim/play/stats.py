@@ -2,16 +2,17 @@
 
 import math
 from array import array
+from dataclasses import replace
 
 from farm.sim.social import fellowships
-from farm.sim.world import body
+from farm.sim.world import body, keys
 from farm.sim.world.entities import Character, Player
 from farm.sim.world.notices import line
-from farm.sim.world.sheets import MAX_LEVEL, Vitals, xp_for_level
+from farm.sim.world.sheets import MAX_LEVEL, Vitals, attribute_level, xp_for_level
 from farm.sim.world.state import Shard
-from farm.wire.chat import ChatType
+from farm.wire.chat import ChatType, TransientString
 from farm.wire.objects import PlayEffect
-from farm.wire.player import Attribute, Attributes, IntProperty
+from farm.wire.player import Attributes, IntProperty
 
 _SKILL_CREDITS = 24
 _LEVEL_UP_EFFECT = 0x8A
@@ -23,15 +24,27 @@ def set_vitals(shard: Shard, character: Character, vitals: Vitals) -> None:
     if character.player and vitals != before:
         body.show_vitals(character.player, before)
         fellowships.announce_vitals(shard, character.player)
+        if before.stamina and not vitals.stamina:
+            keys.relay_new_rate(character.player, before)
+            character.send(TransientString(text="You're Exhausted!"))
+
+
+def set_burden(character: Character, burden: int) -> None:
+    """Set what the character carries, and tell the player."""
+    character.sheet = replace(
+        character.sheet, ints={**(character.sheet.ints or {}), IntProperty.BURDEN: burden}
+    )
+    if character.player:
+        body.show_int(character.player, IntProperty.BURDEN, burden)
 
 
 def max_vitals(attributes: Attributes, vitae: float) -> Vitals:
     """The maximum vitals for these attributes, with no enchantment but vitae."""
-    endurance = _level(attributes.endurance)
+    endurance = attribute_level(attributes.endurance)
     base = Vitals(
-        _level(attributes.health) + (endurance + 1) // 2,
-        _level(attributes.stamina) + endurance,
-        _level(attributes.mana) + _level(attributes.willpower),
+        attribute_level(attributes.health) + (endurance + 1) // 2,
+        attribute_level(attributes.stamina) + endurance,
+        attribute_level(attributes.mana) + attribute_level(attributes.willpower),
     )
     return scaled(base, vitae)
 
@@ -53,10 +66,6 @@ def grant_xp(shard: Shard, character: Character, amount: int) -> None:
         body.show_xp(player)
         if character.level > before:
             _announce_level(shard, player)
-
-
-def _level(attribute: Attribute | None) -> int:
-    return attribute.start + attribute.ranks if attribute else 0
 
 
 def _single(value: float) -> float:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from farm.sim.login import presence
 from farm.sim.play import stats
-from farm.sim.world import body, sight
+from farm.sim.world import body, keys, sight
 from farm.sim.world.body import Motion
 from farm.sim.world.entities import Character, Player, StampKind
 from farm.sim.world.geography import MARKETPLACE, distance
@@ -66,16 +66,17 @@ RECALLS: Mapping[type[Message], _Recall] = {
 }
 
 
-def teleport(shard: Shard, player: Player, destination: Position) -> None:
+def teleport(shard: Shard, player: Player, destination: Position, *, by_portal: bool = False) -> None:
     """Move the player through portal space, where it stays until it sends LoginComplete."""
     presence.enter_portal_space(shard, player)
     sight.blind(shard, player)
     sight.move(shard, player, destination)
-    player.report, player.ground_height = None, destination.origin[2]
+    player.report = player.flight = player.last_contact = None
+    player.reports_aloft, player.came_by_portal = 0, by_portal
     player.send(PlayerTeleport(stamp=player.next_stamp(StampKind.TELEPORT)))
-    player.broadcast(body.position_update(player))
+    keys.relay_position(shard, player)
     body.show_state(player)
-    player.send(body.position_update(player))
+    keys.echo_position(shard, player)
 
 
 def recall(shard: Shard, player: Player, action: Message) -> None:

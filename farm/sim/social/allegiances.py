@@ -6,7 +6,7 @@ There are no officers here, so only the monarch has any authority.
 from functools import partial
 
 from farm.sim.social import confirmations, hierarchy, rooms
-from farm.sim.world import body, movement, sight
+from farm.sim.world import approach, body, sight
 from farm.sim.world.entities import Character, Player
 from farm.sim.world.notices import Notice, line
 from farm.sim.world.state import Shard, World
@@ -36,7 +36,7 @@ def swear(shard: Shard, player: Player, action: AllegianceSwear) -> None:
     """Approach the patron and offer an oath. If it is offline, far away or never reached, nothing is said."""
     patron = shard.world.players.get(action.guid)
     if patron and _may_swear(player, patron) and sight.find(shard, player, patron.guid):
-        movement.approach(shard, player, patron, OATH_METRES, partial(_ask_patron, shard, player, patron))
+        approach.begin(shard, player, patron, OATH_METRES, partial(_ask_patron, shard, player, patron))
 
 
 def bind(world: World, vassal: Character, patron: Character) -> None:

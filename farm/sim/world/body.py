@@ -6,45 +6,54 @@ from functools import partial
 from struct import pack
 
 from farm.sim.world.entities import CREATURE, Character, Player, StampKind, Thing, Visible
-from farm.sim.world.sheets import Vitals
+from farm.sim.world.fixtures import Portal
+from farm.sim.world.sheets import Vitals, run_rate
 from farm.wire.movement import (
     ON_THE_GROUND,
     PEACE_STANCE,
     Gesture,
     MotionKind,
     MotionState,
-    MoveToState,
     Turn,
     UpdateMotion,
     UpdatePosition,
     Walk,
 )
 from farm.wire.object_parts import HIDDEN, IS_PLAYER, Description, Physics, Stamps, StoredMovement
-from farm.wire.objects import CreateObject, DeleteObject, SetState, UpdateAppearance
+from farm.wire.objects import CreateObject, DeleteObject, PlaySound, SetState, UpdateAppearance
 from farm.wire.options import HAS_UI_LAYOUT
-from farm.wire.player import NAME, Attributes, Int64Property, IntProperty, PlayerDescription, Vital
+from farm.wire.player import (
+    NAME,
+    Attributes,
+    Int64Property,
+    IntProperty,
+    PackedItem,
+    PlayerDescription,
+    Vital,
+)
+from farm.wire.position import Position
 from farm.wire.properties import PrivateCurrentVital, PrivateInt, PrivateInt64
 
-_REPORTS_COLLISIONS, _IGNORES_COLLISIONS, _GRAVITY, _EDGE_SLIDE = 0x8, 0x10, 0x400, 0x400000
-IN_PORTAL_SPACE = _EDGE_SLIDE | _GRAVITY | _IGNORES_COLLISIONS | HIDDEN
-ARRIVED = _EDGE_SLIDE | _GRAVITY | _REPORTS_COLLISIONS
+ETHEREAL, REPORTS_COLLISIONS, IGNORES_COLLISIONS, GRAVITY, EDGE_SLIDE = 0x4, 0x8, 0x10, 0x400, 0x400000
+"""Bits of an object's physics state."""
+IN_PORTAL_SPACE = EDGE_SLIDE | GRAVITY | IGNORES_COLLISIONS | HIDDEN
+ARRIVED = EDGE_SLIDE | GRAVITY | REPORTS_COLLISIONS
+AT_REST = Physics(state=GRAVITY | IGNORES_COLLISIONS | REPORTS_COLLISIONS | ETHEREAL)
 
 FIXED, ATTACKABLE = 0x4, 0x10
 """Bits of an object's behaviour."""
 _UNUSABLE, _ALWAYS_ON_RADAR = 0x1, 4
 _HUMAN_CLASS, _HUMAN_ICON = 1, 0x06001037
-_ETHEREAL = 0x4
-_AT_REST = _GRAVITY | _IGNORES_COLLISIONS | _REPORTS_COLLISIONS | _ETHEREAL
 _CURRENT_VITAL_KEYS = (2, 4, 6)
 _XP_KEYS = (Int64Property.TOTAL_XP, Int64Property.UNSPENT_XP)
 _PATRON = 25
 
 _STANCE_AND_FORWARD, _ONE_GESTURE = 0x3, 1 << 7
 _ABSENT_FROM_FACING = (0x08, 0x10, 0x20, 0x40)
-_TURN_OPTIONS, _WALK_OPTIONS = 0x1EE0F, 0x1EE1F
+_TURN_OPTIONS, _WALK_OPTIONS, _WALK_TO_PLACE_OPTIONS = 0x1EE0F, 0x1EE1F, 0x1EE0F
 _NEVER_GIVE_UP = 3.4028234663852886e38
 _RUN_THRESHOLD = 15.0
-_RUN_KEY = 2
+_REPORTS_TO_LOSE_CONTACT = 2
 _WORD = 0xFFFF
 
 
@@ -54,7 +63,12 @@ class Motion(IntEnum):
     READY = 0x0003
     WALK = 0x0005
     RUN = 0x0007
+    OPEN = 0x000B
+    CLOSED = 0x000C
+    TURN = 0x000D
+    SIDESTEP = 0x000F
     DEAD = 0x0011
+    ATTUNE = 0x0057
     BOW = 0x007D
     KNEEL = 0x0092
     LOG_OFF = 0x011E
@@ -64,10 +78,15 @@ class Motion(IntEnum):
     HOMETOWN_RECALL = 0x0171
 
 
-_STANDING = pack("<BxHIHH", MotionKind.STATE, PEACE_STANCE, _STANCE_AND_FORWARD, PEACE_STANCE, Motion.READY)
+def stored_pose(motion: Motion) -> StoredMovement:
+    """A lasting motion, as the announcement of an object gives it."""
+    data = pack("<BxHIHH", MotionKind.STATE, PEACE_STANCE, _STANCE_AND_FORWARD, PEACE_STANCE, motion)
+    return StoredMovement(data=tuple(data))
+
+
 _HUMAN_PHYSICS = Physics(
     state=IN_PORTAL_SPACE,
-    movement=StoredMovement(data=tuple(_STANDING)),
+    movement=stored_pose(Motion.READY),
     motion_table=0x09000001,
     sound_table=0x20000001,
     effect_table=0x34000004,
@@ -106,34 +125,47 @@ def describe(character: Character) -> PlayerDescription:
         attributes=_with_vitals(sheet.attributes or Attributes(), character.vitals),
         module=replace(sheet.module, flags=flags, word1=word1, word2=word2),
         ui_layout=character.ui_layout,
+        inventory=(*(PackedItem(guid=guid) for guid in reversed(character.items)), *(sheet.inventory or ())),
     )
 
 
-def create_object(subject: Visible) -> CreateObject:
-    """The message that announces an object as it is now."""
+def create_object(subject: Visible, place: Position | None = None) -> CreateObject:
+    """The message that announces an object as it is now, at its own position unless a `place` is given."""
     if isinstance(subject, Thing):
-        physics = Physics(state=_AT_REST, position=subject.position)
-        return CreateObject(guid=subject.guid, physics=physics, description=subject.description)
+        physics, description = subject.physics, subject.description
+    else:
+        monarch = subject.character.monarch
+        physics = _HUMAN_PHYSICS
+        description = replace(_HUMAN, name=subject.name, monarch=monarch.guid if monarch else None)
     stamps = Stamps(
         instance=subject.instance, **{kind.name.lower(): subject.stamp(kind) for kind in StampKind}
     )
-    monarch = subject.character.monarch
-    return CreateObject(
-        guid=subject.guid,
-        physics=replace(_HUMAN_PHYSICS, state=_state(subject), position=subject.position, stamps=stamps),
-        description=replace(_HUMAN, name=subject.name, monarch=monarch.guid if monarch else None),
-    )
+    physics = replace(physics, state=_state(subject), position=place or subject.position, stamps=stamps)
+    return CreateObject(guid=subject.guid, physics=physics, description=description)
+
+
+def create_item(guid: int, description: Description) -> CreateObject:
+    """The message that announces a possession to its owner."""
+    physics = Physics(state=GRAVITY | IGNORES_COLLISIONS | ETHEREAL)
+    return CreateObject(guid=guid, physics=physics, description=description)
 
 
 def delete_object(subject: Visible) -> DeleteObject:
     """The message that announces an object's end."""
-    return DeleteObject(guid=subject.guid, instance=subject.instance if isinstance(subject, Player) else 0)
+    return DeleteObject(guid=subject.guid, instance=subject.instance)
 
 
-def show_state(player: Player) -> None:
-    """Say whether the character is in portal space."""
-    stamp = player.next_stamp(StampKind.STATE)
-    player.broadcast(SetState(guid=player.guid, state=_state(player), instance=player.instance, stamp=stamp))
+def show_state(subject: Visible) -> None:
+    """Announce the physics state: whether a character is in portal space, or a door can be passed."""
+    stamp = subject.next_stamp(StampKind.STATE)
+    subject.broadcast(
+        SetState(guid=subject.guid, state=_state(subject), instance=subject.instance, stamp=stamp)
+    )
+
+
+def play_sound(subject: Visible, sound: int) -> None:
+    """Play a sound at an object."""
+    subject.broadcast(PlaySound(guid=subject.guid, sound=sound))
 
 
 def show_appearance(player: Player) -> None:
@@ -169,7 +201,7 @@ def position_update(player: Player) -> UpdatePosition:
     absent = sum(flag for flag, part in zip(_ABSENT_FROM_FACING, place.facing, strict=True) if not part)
     return UpdatePosition(
         guid=player.guid,
-        flags=ON_THE_GROUND | absent,
+        flags=absent | (ON_THE_GROUND if player.reports_aloft < _REPORTS_TO_LOSE_CONTACT else 0),
         cell=place.cell,
         origin=place.origin,
         w=w,
@@ -190,22 +222,22 @@ def show_gesture(player: Player, motion: Motion) -> None:
     player.broadcast(_order(player)(kind=MotionKind.STATE, state=state))
 
 
-def show_pose(player: Player, motion: Motion) -> None:
+def show_pose(subject: Visible, motion: Motion, turn_speed: float | None = None) -> None:
     """Begin a motion that lasts until the next."""
-    state = MotionState(stance=PEACE_STANCE, forward=motion)
-    player.broadcast(_order(player)(kind=MotionKind.STATE, state=state))
+    state = MotionState(stance=PEACE_STANCE, forward=motion, turn_speed=turn_speed)
+    subject.broadcast(_order(subject)(kind=MotionKind.STATE, state=state))
 
 
-def order_turn(player: Player, target: Visible) -> None:
-    """Tell the player to face an object."""
+def order_turn(subject: Visible, target: Visible) -> None:
+    """Tell a player or an NPC to face an object."""
     turn = Turn(options=_TURN_OPTIONS)
-    player.broadcast(
-        _order(player)(kind=MotionKind.TURN_TO_OBJECT, target=target.guid, target_heading=0.0, turn=turn)
+    subject.broadcast(
+        _order(subject)(kind=MotionKind.TURN_TO_OBJECT, target=target.guid, target_heading=0.0, turn=turn)
     )
 
 
 def order_walk(player: Player, target: Visible, radius: float) -> None:
-    """Tell the player to go to an object."""
+    """Tell the player to go to an object or, for a portal, to its very place."""
     walk = Walk(
         cell=target.position.cell,
         origin=target.position.origin,
@@ -213,33 +245,19 @@ def order_walk(player: Player, target: Visible, radius: float) -> None:
         stopping_distance=radius,
         give_up_distance=_NEVER_GIVE_UP,
         run_threshold=_RUN_THRESHOLD,
+        run_rate=run_rate(player.character.sheet, player.character.vitals),
     )
-    player.broadcast(_order(player)(kind=MotionKind.GO_TO_OBJECT, target=target.guid, walk=walk))
+    if isinstance(target, Thing) and isinstance(target.fixture, Portal):
+        walk = replace(walk, options=_WALK_TO_PLACE_OPTIONS, stopping_distance=0.0, run_rate=0.0)
+        player.broadcast(_order(player)(kind=MotionKind.GO_TO_POSITION, walk=walk))
+    else:
+        player.broadcast(_order(player)(kind=MotionKind.GO_TO_OBJECT, target=target.guid, walk=walk))
 
 
-def relay(player: Player, keys: MoveToState) -> None:
-    """Show the commands that the client has chosen itself."""
-    stance, forward, sidestep, turn = (
-        command and command & _WORD for command in (keys.stance, keys.forward, keys.sidestep, keys.turn)
-    )
-    if forward == Motion.WALK and keys.hold_key == _RUN_KEY:
-        forward = Motion.RUN
-    player.broadcast(
-        UpdateMotion(
-            guid=player.guid,
-            instance=player.instance,
-            stamp=player.next_stamp(StampKind.MOVEMENT),
-            server_control_stamp=player.stamp(StampKind.SERVER_CONTROL),
-            autonomous=1,
-            kind=MotionKind.STATE,
-            stance=stance or 0,
-            state=MotionState(stance=stance, forward=forward, sidestep=sidestep, turn=turn),
-        )
-    )
-
-
-def _state(player: Player) -> int:
-    return IN_PORTAL_SPACE if player.in_portal_space else ARRIVED
+def _state(subject: Visible) -> int:
+    if isinstance(subject, Thing):
+        return subject.physics.state
+    return IN_PORTAL_SPACE if subject.in_portal_space else ARRIVED
 
 
 def _with_vitals(attributes: Attributes, vitals: Vitals) -> Attributes:
@@ -254,12 +272,12 @@ def _with_vitals(attributes: Attributes, vitals: Vitals) -> Attributes:
     )
 
 
-def _order(player: Player) -> partial[UpdateMotion]:
+def _order(subject: Visible) -> partial[UpdateMotion]:
     """A motion that the server commands, with the next stamps filled in."""
     return partial(
         UpdateMotion,
-        guid=player.guid,
-        instance=player.instance,
-        stamp=player.next_stamp(StampKind.MOVEMENT),
-        server_control_stamp=player.next_stamp(StampKind.SERVER_CONTROL),
+        guid=subject.guid,
+        instance=subject.instance,
+        stamp=subject.next_stamp(StampKind.MOVEMENT),
+        server_control_stamp=subject.next_stamp(StampKind.SERVER_CONTROL),
     )

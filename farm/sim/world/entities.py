@@ -3,17 +3,18 @@
 import math
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import NamedTuple
 
 from farm.sim.net.connection import ServerConnection
 from farm.sim.timers import Timer
+from farm.sim.world.fixtures import Fixture
 from farm.sim.world.sheets import DEFAULT_BUILD, NEW_CHARACTER_WORDS, NEW_SHEET, Vitals
 from farm.wire.fellowship import FellowshipLock
 from farm.wire.message import ServerMessage
 from farm.wire.movement import AutonomousPosition, MoveToState
-from farm.wire.object_parts import Description
+from farm.wire.object_parts import Description, Physics
 from farm.wire.option_table import OptionWords
 from farm.wire.player import PlayerDescription
 from farm.wire.position import Position
@@ -68,6 +69,8 @@ class Character:
     lifestone: Position | None = None
     house: House | None = None
     recalls: bool = True
+    items: dict[int, Description] = field(default_factory=dict, repr=False)
+    """What NPCs have given it, by guid."""
     gag_seconds: float = 0.0
     """What was left of a gag when it began, or when the character last left the world."""
     friends: list["Character"] = field(default_factory=list, repr=False)
@@ -126,26 +129,81 @@ class Session(ServerConnection):
         return self.player.guid if self.player else 0
 
 
-@dataclass(eq=False)
-class Thing:
-    """An object that is not a player. It neither moves nor acts."""
-
-    guid: int
-    description: Description
-    position: Position
-    watchers: list["Player"] = field(default_factory=list, repr=False)
-
-
 class StampKind(Enum):
-    """The 16-bit counters of a player's body."""
+    """The 16-bit counters of an object's body."""
 
     POSITION = auto()
     MOVEMENT = auto()
     STATE = auto()
+    VECTOR = auto()
     TELEPORT = auto()
     SERVER_CONTROL = auto()
     FORCE_POSITION = auto()
     APPEARANCE = auto()
+
+
+@dataclass(eq=False, kw_only=True)
+class Stamped:
+    """An object in the world, whose updates are numbered and go to those who know of it."""
+
+    watchers: list["Player"] = field(default_factory=list, repr=False)
+    _counters: Counter[object] = field(default_factory=Counter, repr=False)
+
+    def stamp(self, kind: StampKind) -> int:
+        return self._counters[kind] & 0xFFFF
+
+    def next_stamp(self, kind: StampKind) -> int:
+        return self.count(kind) & 0xFFFF
+
+    def property_stamp(self, kind: type[ServerMessage], key: int) -> int:
+        """The next stamp of a property. These have 8 bits and begin at 0."""
+        return self.count((kind, key)) - 1 & 0xFF
+
+    def count(self, what: object) -> int:
+        """The next number for `what`, from 1. A player's stamps and contexts start again with every stay."""
+        self._counters[what] += 1
+        return self._counters[what]
+
+
+@dataclass(eq=False)
+class Thing(Stamped):
+    """An object that is not a player. It never moves, and only a fixture does anything when it is used."""
+
+    guid: int
+    description: Description
+    position: Position
+    physics: Physics = field(repr=False)
+    fixture: Fixture | None = None
+    open: bool = False
+    """Whether it is a door that has begun to open and not yet begun to close."""
+    busy_until: float = -math.inf
+    """The end of a door's animation or of an NPC's script. Until then a use does nothing."""
+    closing: Timer | None = field(default=None, repr=False)
+
+    instance = 0
+
+    @property
+    def name(self) -> str:
+        return self.description.name
+
+    @property
+    def viewpoint(self) -> Position:
+        return self.position
+
+    def broadcast(self, message: ServerMessage) -> None:
+        """Send to those who know of it."""
+        for each in self.watchers:
+            each.send(message)
+
+
+@dataclass(eq=False)
+class Flight:
+    """A body in the air after a jump, as the server flies it. Others see only what the client reports."""
+
+    place: Position
+    velocity: tuple[float, float, float]
+    """Metres a second east, north and up."""
+    began_at: float
 
 
 class Approach(NamedTuple):
@@ -165,7 +223,7 @@ class Question(NamedTuple):
 
 
 @dataclass(eq=False)
-class Player:
+class Player(Stamped):
     """One stay of a character in the world. It can outlast its session."""
 
     character: Character
@@ -181,13 +239,27 @@ class Player:
 
     known: dict["Visible", Timer | None] = field(default_factory=dict, repr=False)
     """The objects that it has been told of. One that is out of view has the timer that forgets it."""
-    watchers: list["Player"] = field(default_factory=list, repr=False)
-    """Those who know of it."""
+    body_cell: int | None = None
+    """The cell that the server has the body in, if that is not the one that the position names."""
     blind_until: float = -math.inf
     report: AutonomousPosition | MoveToState | None = field(default=None, repr=False)
     """The one that the next tick takes."""
-    ground_height: float = 0.0
+    keys: MoveToState | None = field(default=None, repr=False)
+    """The latest. Its commands are still in force."""
+    last_contact: Position | None = field(default=None, repr=False)
+    """Where it last claimed to be on the ground."""
+    reports_aloft: int = 0
+    """How many reports in a row were well above the ground."""
+    flight: Flight | None = field(default=None, repr=False)
+    relays_every_position: bool = False
+    """Whether the latest report was an AutonomousPosition."""
     relayed_at: float = -math.inf
+    came_by_portal: bool = False
+    """Whether its latest teleport was a portal's."""
+    portal_at: float = -math.inf
+    """When it last entered a portal, or arrived from one."""
+    too_soon_at: float = -math.inf
+    """When a portal last told it that it came too soon."""
     approach: Approach | None = field(default=None, repr=False)
 
     away: bool = False
@@ -198,7 +270,6 @@ class Player:
     fellowship: "Fellowship | None" = field(default=None, repr=False)
     panel_open: bool = False
     questions: dict[int, Question] = field(default_factory=dict)
-    _counters: Counter[object] = field(default_factory=Counter, repr=False)
 
     @property
     def guid(self) -> int:
@@ -221,6 +292,11 @@ class Player:
         return self.character.position
 
     @property
+    def viewpoint(self) -> Position:
+        """The place that decides what it sees and who sees it."""
+        return self.position if self.body_cell is None else replace(self.position, cell=self.body_cell)
+
+    @property
     def instance(self) -> int:
         return self.character.logins & 0xFFFF
 
@@ -231,21 +307,6 @@ class Player:
         """Send to the player and to those who know of it, however far away."""
         for each in (self, *self.watchers):
             each.send(message)
-
-    def stamp(self, kind: StampKind) -> int:
-        return self._counters[kind] & 0xFFFF
-
-    def next_stamp(self, kind: StampKind) -> int:
-        return self.count(kind) & 0xFFFF
-
-    def property_stamp(self, kind: type[ServerMessage], key: int) -> int:
-        """The next stamp of a property. These have 8 bits and begin at 0."""
-        return self.count((kind, key)) - 1 & 0xFF
-
-    def count(self, what: object) -> int:
-        """The next number for `what`, from 1. Stamps and contexts start again with every stay."""
-        self._counters[what] += 1
-        return self._counters[what]
 
 
 Visible = Player | Thing

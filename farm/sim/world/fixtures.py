@@ -48,6 +48,8 @@ class Token:
     destination: Position
     """The giver is teleported here, has its lifestone here, and may recall from then on."""
     xp: int = 0
+    gifts: tuple[str, ...] = ()
+    """The names of items that the giver gets."""
 
 
 @dataclass(frozen=True, kw_only=True)

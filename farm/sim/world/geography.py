@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 
-from farm.wire.position import Position
+from farm.wire.position import Position, Quaternion
 
 LANDBLOCK_METRES = 192
 START = Position(cell=0xA9B40019, origin=(84.0, 7.1, 94.005))
@@ -19,6 +19,7 @@ MARKETPLACE = Position(cell=0x016C01BC, origin=(49.206, -31.935, 0.005))
 Landblock = tuple[int, int]
 
 _FIRST_INDOOR_CELL = 0x0100
+_CELL_METRES, _CELLS_PER_SIDE = 24, 8
 _FACING_TOLERANCE = 0.0001
 _GROUPS_PER_ROW = 64
 _LANDBLOCKS_BETWEEN_GROUPS = 2
@@ -67,6 +68,35 @@ def turned_towards(position: Position, target: Position) -> Position:
     (x, y, _), (target_x, target_y, _) = here, there
     angle = math.atan2(x - target_x, target_y - y)
     return replace(position, facing=(math.cos(angle / 2), 0.0, 0.0, math.sin(angle / 2)))
+
+
+def heading(position: Position) -> float:
+    """The way that the position faces, in radians clockwise from north."""
+    w, _, _, z = position.facing
+    return -2 * math.atan2(z, w)
+
+
+def facing(degrees: float) -> Quaternion:
+    """The facing for a heading in degrees clockwise from north."""
+    half = -math.radians(degrees) / 2
+    return math.cos(half), 0.0, 0.0, math.sin(half)
+
+
+def angle_to(position: Position, target: Position) -> float:
+    """The radians, from 0 to π, between the way that the position faces and the way to the target."""
+    (x, y, _), (target_x, target_y, _) = in_metres(position), in_metres(target)
+    return abs(math.remainder(math.atan2(target_x - x, target_y - y) - heading(position), math.tau))
+
+
+def shifted(position: Position, east: float, north: float, up: float) -> Position:
+    """The place so many metres away. Outdoors it has its own cell; indoors it keeps the position's."""
+    x, y, z = position.origin
+    if is_indoors(position):
+        return replace(position, origin=(x + east, y + north, z + up))
+    (across, x), (along, y) = divmod(x + east, LANDBLOCK_METRES), divmod(y + north, LANDBLOCK_METRES)
+    block = (position.cell >> 16) + (int(across) << 8) + int(along)
+    cell = int(x // _CELL_METRES) * _CELLS_PER_SIDE + int(y // _CELL_METRES) + 1
+    return replace(position, cell=block << 16 | cell, origin=(x, y, z + up))
 
 
 def has_sound_facing(position: Position) -> bool:

@@ -7,13 +7,19 @@ from typing import NamedTuple
 from farm.wire.creation import CreateRequest
 from farm.wire.option_table import OptionWords
 from farm.wire.options import ALL_SPELLBOOK_FILTERS, EMPTY_BARS, PlayerModule, Shortcut
-from farm.wire.player import Attribute, Attributes, PlayerDescription, Skill, Vital
+from farm.wire.player import Attribute, Attributes, IntProperty, PlayerDescription, Skill, Vital
 
 MAX_LEVEL = 275
 NEW_CHARACTER_WORDS = OptionWords(0x50C4A54A, 0x02948700)
 
 GENDER, HERITAGE = 113, 188
+RUN = 24
+"""A skill."""
 
+_TRAINED = 2
+_CAPACITY_PER_STRENGTH = 150
+_JACK_OF_ALL_TRADES, _JACK_OF_ALL_TRADES_BONUS = 326, 5
+_FASTEST_SKILL, _FASTEST_RATE = 800, 4.5
 _PLAYER_KILLER = 134
 _NOT_A_PLAYER_KILLER = 2
 _KNOWN_SPELL = 2.0
@@ -42,6 +48,44 @@ class Vitals(NamedTuple):
 def xp_for_level(level: int) -> int:
     """The total XP at which a level begins. The formula stands in for a table in the game's data files."""
     return 1000 * (level - 1) ** 3
+
+
+def burden(sheet: PlayerDescription) -> float:
+    """What the character carries, as a share of its capacity."""
+    strength = attribute_level((sheet.attributes or Attributes()).strength)
+    carried = (sheet.ints or {}).get(IntProperty.BURDEN, 0)
+    return carried / (_CAPACITY_PER_STRENGTH * strength) if strength else 0.0
+
+
+def run_skill(sheet: PlayerDescription) -> int:
+    """The current Run skill, with no enchantment but vitae."""
+    skill = (sheet.skills or {}).get(RUN, Skill(state=0))
+    base = attribute_level((sheet.attributes or Attributes()).quickness) + skill.ranks + skill.bonus
+    vitae = sheet.enchantments.vitae if sheet.enchantments else None
+    augmented = _JACK_OF_ALL_TRADES_BONUS * (sheet.ints or {}).get(_JACK_OF_ALL_TRADES, 0)
+    return round(base * (vitae.modifier_value if vitae else 1)) + augmented
+
+
+def run_rate(sheet: PlayerDescription, vitals: Vitals) -> float:
+    """How fast the character runs, in units of 4 m/s. See docs/internals/protocol/movement.md, section 2."""
+    skill = run_skill(sheet)
+    if skill >= _FASTEST_SKILL:
+        return _FASTEST_RATE
+    load = min(max(2 - burden(sheet), 0), 1) if vitals.stamina else 0
+    return 1 + 2.75 * load * skill / (skill + 200)
+
+
+def with_run_skill(sheet: PlayerDescription, level: int) -> PlayerDescription:
+    """The sheet with Run trained to a level, before vitae. Raises `ValueError` if Quickness gives more."""
+    bare = run_skill(replace(sheet, skills=None, enchantments=None))
+    if level < bare:
+        raise ValueError(f"should be at least {bare}, which the character has without training")
+    return replace(sheet, skills={**(sheet.skills or {}), RUN: Skill(state=_TRAINED, bonus=level - bare)})
+
+
+def attribute_level(attribute: Attribute | None) -> int:
+    """An attribute's level, with no enchantment."""
+    return attribute.start + attribute.ranks if attribute else 0
 
 
 def new_sheet(request: CreateRequest) -> PlayerDescription:

@@ -1,11 +1,11 @@
-"""Who knows of which object. See docs/internals/protocol/world.md, section 3.
+"""Who knows of which object. See docs/internals/protocol/world.md, section 3, and movement.md, section 4.
 
 Nothing tells a client that an object has left its view: the server only stops its updates, 25 s later.
 """
 
 from functools import partial
 
-from farm.sim.world import body
+from farm.sim.world import body, looks
 from farm.sim.world.entities import Player, Thing, Visible
 from farm.sim.world.geography import are_neighbours, around, distance, landblock
 from farm.sim.world.state import Shard
@@ -22,14 +22,23 @@ BLIND_SECONDS = 1.0
 
 def add(shard: Shard, newcomer: Visible) -> None:
     """Put an object into the world and announce it."""
+    if isinstance(newcomer, Thing):
+        shard.world.things[newcomer.guid] = newcomer
     shard.landblocks[landblock(newcomer.position)][newcomer.guid] = newcomer
     _look_around(shard, newcomer)
 
 
 def spawn(shard: Shard, description: Description, position: Position) -> Thing:
     """Add an object that is not a player."""
-    thing = Thing(shard.world.take_object_guid(), description, position)
-    shard.world.things[thing.guid] = thing
+    thing = Thing(shard.world.take_object_guid(), description, position, body.AT_REST)
+    add(shard, thing)
+    return thing
+
+
+def install(shard: Shard, guid: int) -> Thing:
+    """Add the object for one of the world's fixtures."""
+    fixture = shard.world.fixtures[guid]
+    thing = Thing(guid, looks.description(fixture), fixture.position, looks.physics(fixture), fixture)
     add(shard, thing)
     return thing
 
@@ -46,11 +55,15 @@ def remove(shard: Shard, leaver: Visible) -> None:
             _forget(leaver, other)
     else:
         del shard.world.things[leaver.guid]
+        shard.world.fixtures.pop(leaver.guid, None)
 
 
-def move(shard: Shard, player: Player, position: Position) -> None:
-    """Change a player's place, and with it who sees whom."""
-    before, player.character.position = player.position, position
+def move(shard: Shard, player: Player, position: Position, *, reported: bool = False) -> None:
+    """Change a player's place, and with it who sees whom.
+
+    ACE takes a `reported` place only after it has announced the player, who is thus shown at the one before.
+    """
+    before, player.character.position, player.body_cell = player.position, position, None
     if landblock(before) != landblock(position):
         del shard.landblocks[landblock(before)][player.guid]
         shard.landblocks[landblock(position)][player.guid] = player
@@ -58,7 +71,7 @@ def move(shard: Shard, player: Player, position: Position) -> None:
         _keep_or_fade(shard, player, other)
     for watcher in player.watchers:
         _keep_or_fade(shard, watcher, player)
-    _look_around(shard, player)
+    _look_around(shard, player, before if reported else None)
 
 
 def blind(shard: Shard, player: Player) -> None:
@@ -86,27 +99,31 @@ def within_earshot(speaker: Player, message: ServerMessage) -> None:
             watcher.send(message)
 
 
-def _look_around(shard: Shard, subject: Visible) -> None:
+def _look_around(shard: Shard, subject: Visible, shown_at: Position | None = None) -> None:
     for block in around(subject.position):
         for other in shard.landblocks.get(block, {}).values():
             if other is not subject:
                 _notice(shard, subject, other)
-                _notice(shard, other, subject)
+                _notice(shard, other, subject, shown_at)
 
 
-def _notice(shard: Shard, watcher: Visible, other: Visible) -> None:
+def _notice(shard: Shard, watcher: Visible, other: Visible, shown_at: Position | None = None) -> None:
     if not isinstance(watcher, Player) or other in watcher.known or shard.timers.now < watcher.blind_until:
         return
-    here, there = watcher.position, other.position
-    if are_neighbours(here, there) and distance(here, there) <= VIEW_METRES:
+    if _is_in_view(shard, watcher, other) and distance(watcher.position, other.position) <= VIEW_METRES:
         watcher.known[other] = None
         other.watchers.append(watcher)
-        watcher.send(body.create_object(other))
+        watcher.send(body.create_object(other, shown_at))
+
+
+def _is_in_view(shard: Shard, watcher: Player, other: Visible) -> bool:
+    here, there = watcher.viewpoint, other.viewpoint
+    return are_neighbours(here, there) and shard.world.terrain.sees(here, there)
 
 
 def _keep_or_fade(shard: Shard, watcher: Player, other: Visible) -> None:
     fading = watcher.known[other]
-    if not are_neighbours(watcher.position, other.position):
+    if not _is_in_view(shard, watcher, other):
         watcher.known[other] = fading or shard.timers.after(MEMORY_SECONDS, partial(_forget, watcher, other))
     elif fading:
         fading.cancel()

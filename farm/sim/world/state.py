@@ -10,8 +10,10 @@ from farm.sim.net.outbound import Address, Outgoing
 from farm.sim.settings import DEFAULT_SETTINGS, Settings
 from farm.sim.timers import Timers
 from farm.sim.world.entities import Account, Character, Fellowship, Player, Session, Thing, Visible
+from farm.sim.world.fixtures import Fixture
 from farm.sim.world.geography import Landblock, starting_place
 from farm.sim.world.sheets import PLAYED_SHEET, PLAYED_UI_LAYOUT, xp_for_level
+from farm.sim.world.terrain import Terrain
 
 FIRST_GUID = 0x50000001
 FIRST_OBJECT_GUID = 0x80001000
@@ -40,7 +42,7 @@ class CommandRun(NamedTuple):
 
 
 class World:
-    """Accounts and characters, which survive a restart, and who is online now."""
+    """Accounts, characters, terrain and fixtures, which survive a restart, and who is online now."""
 
     def __init__(self, settings: Settings = DEFAULT_SETTINGS) -> None:
         self.accounts: dict[str, Account] = {}
@@ -53,6 +55,9 @@ class World:
         self.login_attempts: Counter[str] = Counter()
         """The LoginRequests that arrived, by login in lower case, whatever came of them."""
         self.things: dict[int, Thing] = {}
+        self.terrain = Terrain()
+        self.fixtures: dict[int, Fixture] = {}
+        """By guid. A server makes a thing of each when it starts."""
         self.chat_log: deque[Said] = deque(maxlen=LOG_LENGTH)
         self.command_log: deque[CommandRun] = deque(maxlen=LOG_LENGTH)
         self.warnings: deque[str] = deque(maxlen=LOG_LENGTH)
@@ -112,6 +117,12 @@ class World:
             other.friends.remove(character)
         for friend in character.friends:
             friend.friend_of.remove(character)
+
+    def add_fixture(self, fixture: Fixture) -> int:
+        """Add a fixture for the next server that starts, and return its guid."""
+        guid = self.take_object_guid()
+        self.fixtures[guid] = fixture
+        return guid
 
     def take_object_guid(self) -> int:
         self.next_object_guid += 1

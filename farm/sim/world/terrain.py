@@ -110,6 +110,13 @@ class Terrain:
         pieces = self._cells.get(place.cell) if is_indoors(place) else None
         return not pieces or any(each.holds(*place.origin[:2]) for each in pieces)
 
+    def is_by_its_cell(self, place: Position) -> bool:
+        """Whether the place's cell holds the point, or joins the floor that does."""
+        if self.is_in_its_cell(place):
+            return True
+        floor = self.floor_under(place)
+        return floor is not None and any(map(floor.joins, self._cells[place.cell]))
+
     def sees(self, here: Position, there: Position) -> bool:
         """Whether the cell of one place has that of another in view, given that the two are neighbours."""
         if here.cell not in self._cells or not is_indoors(here):

@@ -80,12 +80,6 @@ def test_only_the_last_report_in_a_tick_counts(stage):
     assert only(UpdatePosition, replies).position == orla.character.position == east(200)
 
 
-def test_a_player_high_in_the_air_is_put_back_with_the_next_force_stamp(stage):
-    (orla,) = stage.gathering(0)
-    order = only(UpdatePosition, orla.walk_to(east(1, height=11), on_the_ground=0))
-    assert (order.position, order.force_stamp) == (east(0), 1)
-
-
 def test_keys_are_relayed_always_and_their_position_once_a_second(stage):
     orla, pell = stage.gathering(0, 1)
     orla.ask(keys(east(2), hold_key=2, forward=0x45000005))
