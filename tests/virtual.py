@@ -107,7 +107,7 @@ class MemorySocket:
         self.hurried = False
 
     def send(self, data, address):
-        self.network.carry_up(data, self.port, address)
+        self.network.send_up(data, self.port, address)
 
     def receive(self):
         return self.waiting.popleft() if self.waiting else None
@@ -129,10 +129,15 @@ class MemoryNetwork:
         self.hosts = {HOST: HOST, "localhost": HOST}
         self.dead_ports = set()
         self.foreign_ports = set()
+        self.sound_ports = set()
+        """Their datagrams go round the links, and so meet no fault."""
+        self.wiretap = None
+        """If set, it is shown every datagram as that leaves either end."""
         self.drop_up = self.drop_down = lambda _data, _port: False
         self.frozen = False
         """While it is set, the server gets no turn, and what is sent to it waits in its socket."""
         self._waiting = []
+        self._sound_up = Link()
         self._ports = count(20000)
 
     def resolve(self, host, done):
@@ -147,6 +152,14 @@ class MemoryNetwork:
     def wake(self):
         pass
 
+    def send_up(self, data, port, address):
+        if self.wiretap:
+            self.wiretap.from_client(data, port, self.clock.time)
+        if port in self.sound_ports:
+            self._sound_up.put((data, (HOST, port), address[1] - PORT), self.clock.time)
+        else:
+            self.carry_up(data, port, address)
+
     def carry_up(self, data, port, address):
         if address[0] == HOST and port not in self.dead_ports and not self.drop_up(data, port):
             self.up.put((data, (HOST, port), address[1] - PORT), self.clock.time)
@@ -158,17 +171,29 @@ class MemoryNetwork:
 
     def exchange(self, server):
         now = self.clock.time
-        arrived, self._waiting = [*self._waiting, *self.up.take(now)], []
+        arrived, self._waiting = [*self._waiting, *self.up.take(now), *self._sound_up.take(now)], []
         if self.frozen:
             self._waiting = arrived[:SOCKET_BUFFER]
         elif server is not None:
             for data, source, port in arrived:
                 server.receive(data, source, port, now)
             for outgoing in server.poll(now):
-                if not self.drop_down(outgoing.data, outgoing.destination[1]):
-                    self.down.put(outgoing, now)
+                self._send_down(outgoing, now)
         for data, (_, port), from_port in self.down.take(now):
             self.deliver(data, port, (HOST, PORT + from_port))
+
+    @property
+    def deadlines(self):
+        return self.up.deadline, self.down.deadline, self._sound_up.deadline
+
+    def _send_down(self, outgoing, now):
+        data, (_, port), from_port = outgoing
+        if self.wiretap:
+            self.wiretap.from_server(data, port, now)
+        if port in self.sound_ports:
+            MemoryNetwork.deliver(self, data, port, (HOST, PORT + from_port))
+        elif not self.drop_down(data, port):
+            self.down.put(outgoing, now)
 
 
 class Neighbour:
@@ -414,7 +439,7 @@ class Rig:
             if condition():
                 return True
             running = None if network.frozen else self.server
-            deadlines += network.up.deadline, network.down.deadline, running and running.deadline
+            deadlines += *network.deadlines, running and running.deadline
             deadline = min(filter(None, deadlines))
             if deadline > end:
                 clock.time = end
