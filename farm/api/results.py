@@ -44,7 +44,7 @@ class Result:
     lines = _FromData[tuple[str, ...]](())
     """From `cmd`: what the server answered."""
     place = _FromData[Place | None](None)
-    """From `recall` and `look`."""
+    """From `recall`, `look`, and a `use` that teleports."""
     vitals = _FromData[Vitals | None](None)
     """From `look`, as are the next four."""
     level = _FromData[int | None](None)

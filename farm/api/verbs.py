@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 
 from farm.model.commands.chat import Channel, Say, SendTell, ServerCommand
 from farm.model.commands.options import OptionName, SaveOptions
-from farm.model.commands.travel import Recall, RecallPlace
+from farm.model.commands.travel import Recall, RecallPlace, UseNearby
 from farm.model.commands.verb import Command
 from farm.model.commands.world import Look
 
@@ -37,6 +37,10 @@ class Verbs(ABC, Generic[R]):
     def recall(self, place: RecallPlace) -> R:
         """Recall to a place, and wait for the arrival."""
         return self._do(Recall(place))
+
+    def use(self, what: str) -> R:
+        """Use the nearest door, portal, lifestone or NPC of that name or guid, and wait for what happens."""
+        return self._do(UseNearby(what))
 
     def look(self) -> R:
         """Look at the character and what is nearby. `data` is that of `farm look --json`."""

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
+from farm.model.commands.travel import UseNearby
 from farm.model.commands.verb import Command
 from farm.play.arbiter import Arbiter
 from farm.play.goals import Goal, World
+from farm.play.using import use
 from farm.runtime.owner import Owner
 from farm.runtime.session import OWNERS
 
@@ -14,7 +16,7 @@ class FullArbiter(Arbiter):
     """The arbiter with every duty and command."""
 
     DUTIES = ()
-    GOALS: ClassVar[Mapping[type[Command], Callable[[Any, World], Goal]]] = {}
+    GOALS: ClassVar[Mapping[type[Command], Callable[[Any, World], Goal]]] = {UseNearby: use}
 
 
 *_BEFORE_THE_BARRIER, _BARRIER = OWNERS

@@ -28,6 +28,7 @@ from farm.runtime.social.invitations import Invitations
 from farm.runtime.social.options import Options
 from farm.runtime.world.character import OwnCharacter
 from farm.runtime.world.enchantments import Enchantments
+from farm.runtime.world.inventory import Inventory
 from farm.runtime.world.objects import Nearby
 from farm.runtime.world.position import OwnPosition
 from farm.runtime.world.vitals import OwnVitals
@@ -45,6 +46,7 @@ OWNERS: tuple[type[Owner[Any]], ...] = (
     Enchantments,
     OwnVitals,
     Nearby,
+    Inventory,
     Allegiances,
     Slot,
     Options,

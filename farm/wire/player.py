@@ -22,10 +22,13 @@ class IntProperty(IntEnum):
     """Keys of `i32` properties."""
 
     BURDEN = 5
+    COINS = 20
     LEVEL = 25
     ALLEGIANCE_RANK = 30
     DEATHS = 43
+    USES_LEFT = 92
     AGE = 125
+    CARRYING_AUGMENTATIONS = 230
     HEALTH_FROM_GEAR = 379
     ENLIGHTENMENT = 390
 

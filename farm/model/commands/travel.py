@@ -15,3 +15,13 @@ class Recall(Command):
     """
 
     place: Annotated[RecallPlace, "Where to."]
+
+
+@verb("use", example='farm use orla "Life Stone"')
+class UseNearby(Command):
+    """Use a door, a portal, a lifestone or an NPC, and wait for what happens.
+
+    After a teleport, the outcome's `place` is where the character stands.
+    """
+
+    what: Annotated[str, "Its name, which means the nearest one, or its guid."]

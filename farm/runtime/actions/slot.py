@@ -17,6 +17,7 @@ from farm.model.commands.verb import Command
 from farm.model.events import Death
 from farm.model.phase import Phase
 from farm.runtime.actions.action import Action
+from farm.runtime.actions.give import GiveItem, Giving
 from farm.runtime.actions.move import Move
 from farm.runtime.actions.recall import Recalling
 from farm.runtime.actions.swear import Swearing
@@ -33,6 +34,7 @@ ACTIONS: Mapping[type[Command], type[Action]] = {
     Recall: Recalling,
     Swear: Swearing,
     UseObject: Using,
+    GiveItem: Giving,
 }
 """The action that carries out each command. It is made from the context and the command."""
 ASKED = (Recall, Swear)

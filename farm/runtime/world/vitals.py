@@ -27,8 +27,9 @@ TEXT_TIMEOUT = 1.0
 
 
 class AttributeKey(IntEnum):
-    """The attributes on which the vitals depend."""
+    """The attributes on which the vitals and the carrying capacity depend."""
 
+    STRENGTH = 1
     ENDURANCE = 2
     SELF = 6
 
@@ -59,6 +60,8 @@ class VitalsState(State):
     health: Gauge = _UNKNOWN
     stamina: Gauge = _UNKNOWN
     mana: Gauge = _UNKNOWN
+    strength: int = 0
+    """With its enchantments."""
 
     @property
     def view(self) -> Vitals:
@@ -137,7 +140,11 @@ class OwnVitals(Owner[VitalsState]):
     @handles(PlayerDescription)
     def _described(self, description: PlayerDescription) -> None:
         ints, given = description.ints or {}, description.attributes or Attributes()
-        attributes = {AttributeKey.ENDURANCE: given.endurance, AttributeKey.SELF: given.willpower}
+        attributes = {
+            AttributeKey.STRENGTH: given.strength,
+            AttributeKey.ENDURANCE: given.endurance,
+            AttributeKey.SELF: given.willpower,
+        }
         vitals = {VitalKey.HEALTH: given.health, VitalKey.STAMINA: given.stamina, VitalKey.MANA: given.mana}
         self._attributes = {key: each for key, each in attributes.items() if each}
         self._vitals = {key: each for key, each in vitals.items() if each}
@@ -195,12 +202,17 @@ class OwnVitals(Owner[VitalsState]):
     @handles(EnchantmentsChanged)
     def _recompute(self, _: EnchantmentsChanged | None = None) -> None:
         self.update(**{_NAMES[key]: Gauge(self._current.get(key, 0), self._maximum(key)) for key in VitalKey})
+        if AttributeKey.STRENGTH in self._attributes:
+            self.update(strength=self._attribute(AttributeKey.STRENGTH))
+
+    def _attribute(self, key: AttributeKey) -> int:
+        enchanted = self.context.state(EnchantmentsState).enchanted
+        return enchanted(_points(self._attributes.get(key)), ATTRIBUTE, key, _ATTRIBUTE_FLOOR)
 
     def _maximum(self, vital: VitalKey) -> int:
         enchanted = self.context.state(EnchantmentsState).enchanted
         key, divisor = _FORMULAS[vital]
-        attribute = enchanted(_points(self._attributes.get(key)), ATTRIBUTE, key, _ATTRIBUTE_FLOOR)
-        base = _points(self._vitals.get(vital)) + round_half_up(attribute / divisor)
+        base = _points(self._vitals.get(vital)) + round_half_up(self._attribute(key) / divisor)
         if vital is VitalKey.HEALTH:
             base += sum(each * self._bonuses.get(bonus, 0) for bonus, each in _HEALTH_PER_BONUS.items())
         return enchanted(base, VITAL, vital, _VITAL_FLOOR)

@@ -11,6 +11,7 @@ from farm.wire import (
     confirmations,
     creation,
     fellowship,
+    items,
     login,
     magic,
     movement,
@@ -22,7 +23,7 @@ from farm.wire import (
     recalls,
     turbine_chat,
 )
-from farm.wire.buffer import Direction
+from farm.wire.buffer import Direction, Reader
 from farm.wire.position import Position
 from farm.wire.record import Record
 from tests import captures
@@ -62,6 +63,17 @@ RECORDED_NAMES = {
     fellowship.FellowshipDisbanded: "FellowshipDisband",
     fellowship.FellowshipPanel: "FellowshipUpdateRequest",
     fellowship.FellowshipSetOpen: "FellowshipChangeOpenness",
+    items.Drop: "DropItem",
+    items.DropPart: "StackableSplitTo3D",
+    items.Give: "GiveObjectRequest",
+    items.ItemContained: "InventoryPutObjInContainer",
+    items.ItemDropped: "InventoryPutObjectIn3D",
+    items.ItemFailed: "InventoryServerSaveFailed",
+    items.ItemWielded: "WieldObject",
+    items.Merge: "StackableMerge",
+    items.PutInContainer: "PutItemInContainer",
+    items.Split: "StackableSplitToContainer",
+    items.Wield: "GetAndWieldItem",
     login.DatCheckDone: "DDD_EndDDD",
     login.DatInterrogation: "DDD_Interrogation",
     login.DatInterrogationResponse: "DDD_InterrogationResponse",
@@ -80,7 +92,10 @@ RECORDED_NAMES = {
     objects.PlaySound: "Sound",
     objects.CreateObject: "ObjectCreate",
     objects.DeleteObject: "ObjectDelete",
+    objects.HoldObject: "ParentEvent",
+    objects.PickUpObject: "PickupEvent",
     objects.RemovePossession: "InventoryRemoveObject",
+    objects.UpdateAppearance: "ObjDescEvent",
     options.SetSingleOption: "SetSingleCharacterOption",
     player.CharacterTitles: "CharacterTitle",
     player.PackContents: "ViewContents",
@@ -90,6 +105,7 @@ RECORDED_NAMES = {
     properties.PrivatePosition: "PrivateUpdatePosition",
     properties.PrivateSkill: "PrivateUpdateSkill",
     properties.PublicInstanceId: "PublicUpdateInstanceId",
+    properties.PublicInt: "PublicUpdatePropertyInt",
     recalls.RecallToLifestone: "TeleToLifestone",
     recalls.RecallToMarketplace: "TeleToMarketPlace",
     recalls.YouDied: "VictimNotification",
@@ -116,6 +132,11 @@ def _hex(data):
     return bytes(data or b"").hex()
 
 
+def _stored_motion(data):
+    """An announced movement has no stamps: its kind, flags and stance come first."""
+    return movement.MotionState.read(Reader(bytes(data[4:]), Direction.TO_CLIENT))
+
+
 def _guids(items):
     return sorted(item.guid for item in items)
 
@@ -133,6 +154,7 @@ def _allegiance_records(profile):
 
 _PROPERTY = {"seq": "stamp", "property": "key"}
 _SPEAKER = {"sender_name": "sender", "sender": "guid"}
+_ITEM = {"guid": "item"}
 _QUESTION = {"type": "kind"}
 _BLOB = {"blob_type": "blob", "dispatch_type": "dispatch"}
 _ROOM_TRAILER = {"extra_size": "trailer_size", "sender": "guid", "chat_type": "room_kind"}
@@ -182,6 +204,9 @@ FIELDS = {
     },
     fellowship.FellowshipLock: {"data": lambda m: (*m.unused, m.time, m.counter)},
     fellowship.FellowshipPanel: {"panel_open": "open"},
+    **dict.fromkeys((items.Drop, items.DropPart, items.PutInContainer, items.Split, items.Wield), _ITEM),
+    **dict.fromkeys((items.ItemContained, items.ItemDropped, items.ItemFailed, items.ItemWielded), _ITEM),
+    items.Give: _ITEM | {"target": "receiver"},
     login.CharacterList: {"zero": "status", "zero2": lambda m: len(m.deleted)},
     login.DatFile: {
         "dat_type": "kind", "dat_id": "id",
@@ -211,7 +236,10 @@ FIELDS = {
         "type": "kind", "turn": "state.turn",
     },
     movement.UpdateVelocity: {"instance_seq": "instance", "vector_seq": "stamp"},
-    movement.Walk: {"xyz": "origin"},
+    movement.Walk: {
+        "xyz": "origin", "stop": "stopping_distance", "minimum": "minimum_distance",
+        "give_up": "give_up_distance", "threshold": "run_threshold",
+    },
     movement.UpdatePosition: {
         "xyz": "position.origin", "quat_wxyz": "position.facing", "instance_seq": "instance",
         "position_seq": "stamp", "teleport_seq": "teleport_stamp", "force_position_seq": "force_stamp",
@@ -222,13 +250,21 @@ FIELDS = {
         "radar_behavior": "radar_behaviour", "radar_color": "radar_colour", "valid_locations": "locations",
         "wielded_location": "location", "ammo_type": "ammunition", "ui_effects": "icon_effects",
         "structure": "uses", "max_structure": "max_uses", "cooldown_duration": "cooldown",
+        "equip_locations": "locations", "equipped": "location", "stack_size": "stack",
+        "cooldown": "cooldown_id", "cooldown_length": "cooldown",
+        "uses_left": "uses",
     },
     object_parts.Model: {"palette": "base_palette", "subpalettes": "palettes"},
     object_parts.Physics: {
         "physics_flags": "flags", "physics_state": "state", "movement_hex": lambda m: _hex(m.movement.data),
         "autonomous": "movement.autonomous", "sequences": lambda m: astuple(m.stamps),
+        "held": lambda m: [guid for guid, _ in m.held], "holder": lambda m: m.holder[0],
+        "forward": lambda m: _stored_motion(m.movement.data).forward,
     },
     objects.DeleteObject: {"instance_seq": "instance"},
+    objects.HoldObject: {"instance_seq": "instance", "position_seq": "item_position_stamp"},
+    objects.PickUpObject: {"instance_seq": "instance", "position_seq": "stamp"},
+    objects.SetStackSize: {"seq": "stamp"},
     objects.PlayEffect: {"script": "effect"},
     objects.SetState: {"instance_seq": "instance", "state_seq": "stamp"},
     options.PlayerModule: {
@@ -246,6 +282,7 @@ FIELDS = {
         "name": lambda m: m.strings[player.NAME], "level": lambda m: m.ints[player.IntProperty.LEVEL],
         "total_xp": lambda m: m.int64s[player.Int64Property.TOTAL_XP],
         "burden": lambda m: m.ints[player.IntProperty.BURDEN],
+        "coins": lambda m: m.ints.get(player.IntProperty.COINS, 0),
         "property_flags": "flags", "dids": "data_ids", "iids": lambda m: m.instance_ids or {},
         **{name: lambda m, name=name: getattr(m, name) or {} for name in ("bools", "floats", "positions")},
         "attribute_flags": "attributes.flags", "vitals": "attributes",
@@ -263,6 +300,7 @@ FIELDS = {
     properties.PrivatePosition: _PROPERTY | {"position": "value"},
     properties.PrivateSkill: {"seq": "stamp", "skill": "key"},
     properties.PublicInstanceId: _PROPERTY,
+    properties.PublicInt: _PROPERTY,
     turbine_chat.RoomLine: _ROOM_TRAILER | {"sender_name": "sender"},
     turbine_chat.RoomMessage: _BLOB,
     turbine_chat.RoomSay: _BLOB | _ROOM_TRAILER,

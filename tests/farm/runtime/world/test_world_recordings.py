@@ -4,6 +4,7 @@ import pytest
 
 from farm.model.events import Death
 from farm.runtime.social.allegiance import AllegianceState
+from farm.runtime.world.inventory import InventoryState
 from farm.runtime.world.objects import NearbyState
 from farm.runtime.world.position import PositionState
 from farm.wire.buffer import Direction
@@ -67,3 +68,28 @@ def test_the_recorded_death_and_suicide_are_one_event_each():
         "",
         "You died!",
     ]
+
+
+@pytest.mark.parametrize("capture", [55, 56, 57, 58])
+def test_the_inventory_ends_as_the_servers_own(capture):
+    ours = {bot.snapshot.guid: bot for bot, _, _ in replay(capture)}
+    theirs = captures.index_entry(capture)["final_state"]
+    assert len(ours) == len(theirs)
+    for final in theirs:
+        inventory = ours[final["guid"]][InventoryState]
+        items = [
+            {"guid": item.guid, "name": item.name, "count": item.amount, "container": item.container}
+            for _, item in sorted(inventory.items.items())
+        ]
+        assert (items, inventory.burden, inventory.coins) == (final["items"], final["burden"], final["coins"])
+
+
+def test_the_free_slots_are_those_that_the_server_found():
+    """The main pack has 6 slots, and refuses a split and an apple when they are taken."""
+    free = {
+        fields["text"]: list(bot[InventoryState].free_slots.values())
+        for bot, name, fields in replay(55)
+        if name == "CommunicationTransientString"
+    }
+    assert free["You are too encumbered to carry that!"] == [1, 23]
+    assert free["TryAddToInventory failed!"] == free["Unable to put Apple into container"] == [0, 23]
