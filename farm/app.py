@@ -7,6 +7,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 from math import inf
+from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING, Any, Self
 
@@ -34,6 +35,7 @@ from actors.system import SystemClock, SystemNetwork
 from farm.behaviours.hosted import STOP_GRACE, Services
 from farm.behaviours.stores import Stores
 from farm.behaviours.timers import TimerClock
+from farm.config.load import load_for_notifying
 from farm.config.model import Config
 from farm.config.problems import ConfigError
 from farm.control.finding import remember_state_dir, renew_note
@@ -351,6 +353,20 @@ class Farm:
     def _fail(self, cause: str) -> None:
         self.failures.append(cause)
         self.stop()
+
+
+def announce_failed_start(path: Path, environ: Mapping[str, str], cause: str) -> None:
+    """Have the user told, if the config at `path` says where and no other farm runs on its state folder."""
+    with suppress(ConfigError, StartError), ExitStack() as resources:
+        config = load_for_notifying(path, environ)
+        if config.notify:
+            from farm.notify.problems import Kind  # noqa: PLC0415
+            from farm.notify.watcher import LAST_MESSAGES_TIMEOUT, Watcher  # noqa: PLC0415
+
+            resources.callback(lock_state(config.state_dir).release)
+            watcher = Watcher(config, LiveState(()), Feed(), was_killed=False)
+            watcher.stop(f"it says: {cause}", Kind.UNSTARTED)
+            watcher.close(LAST_MESSAGES_TIMEOUT)
 
 
 def _is_failure(fact: Fact) -> bool:

@@ -7,21 +7,21 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from farm.cli.closing import TIME_GIVEN, on_closing
-from farm.cli.conventions import fail, refusing
+from farm.cli.conventions import fail, refuse
 from farm.cli.deadline import last_deadline
 from farm.cli.garbage import keep_collections_short
 from farm.cli.hangups import Hangups, Meaning
 from farm.cli.output import print_error
 from farm.cli.streams import STREAMS
 from farm.config.files import state_dir_of
-from farm.config.problems import ConfigError
+from farm.config.problems import ConfigError, Severity
 from farm.control.lock import StartError
 from farm.control.presence import announce, is_asked_to_stop, retract
 from farm.control.runs import record_end
@@ -62,7 +62,8 @@ class Foreground:
     these, whatever the main one is waiting for.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, on_failed_start: Callable[[str], object] = lambda _: None) -> None:
+        self._on_failed_start = on_failed_start
         self._interrupted = self._loading = False
         self._farm: Farm | None = None
         self._state_dir: Path | None = None
@@ -78,7 +79,8 @@ class Foreground:
             self._listen()
             with suppress(ConfigError):
                 self._announce(state_dir_of(path))
-            yield
+            with self._noting_failure():
+                yield
         except Exception:
             self._over.set()
             if self._state_dir:
@@ -98,7 +100,7 @@ class Foreground:
         self._listen()
         self._announce(config.state_dir)
         try:
-            with refusing(StartError):
+            with self._noting_failure():
                 farm = Farm(config, os.environ, retry_failed=retry_failed, load=load, log_status=log_status)
             self._farm = farm
             last_deadline.record = lambda cause: record_end(config.state_dir, [cause])
@@ -129,6 +131,19 @@ class Foreground:
             if (left := give_up_at - time.monotonic()) <= 0:
                 return
             time.sleep(min(POLL_INTERVAL, left))
+
+    @contextmanager
+    def _noting_failure(self) -> Iterator[None]:
+        """Pass the cause of a failed start on, and exit 2."""
+        try:
+            yield
+        except ConfigError as error:
+            first = next(each for each in error.problems if each.severity is Severity.ERROR)
+            self._on_failed_start(first.line(error.path))
+            raise
+        except StartError as error:
+            self._on_failed_start(str(error))
+            refuse(str(error))
 
     def _announce(self, state_dir: Path) -> None:
         announce(state_dir)

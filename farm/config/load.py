@@ -79,11 +79,16 @@ def check_config(
     return replace(config, accounts=accounts, metrics=metrics, warnings=warnings), findings.problems
 
 
-def load_for_notifying(path: Path, environ: Mapping[str, str], check: Check) -> Config:
-    """Read the config at `path`, with the URLs of `[notify]` but no password. Raises `ConfigError`."""
+def load_for_notifying(path: Path, environ: Mapping[str, str], *checks: Check) -> Config:
+    """Read only `[farm]` and `[notify]`, with its URLs, so that no fault elsewhere is in the way.
+
+    Raises `ConfigError`.
+    """
     findings = Findings(path)
-    config = _with_urls(read_declared(path, read_config(path), findings, ()), environ)
-    check(config, findings)
+    tables = {name: table for name, table in read_config(path).items() if name in {"farm", "notify"}}
+    config = _with_urls(read_declared(path, tables, findings, ()), environ)
+    for check in checks:
+        check(config, findings)
     findings.raise_errors(path)
     return config
 

@@ -38,6 +38,8 @@ class Memory:
     incidents: list[Incident] = field(default_factory=list)
     told_at: dict[str, list[float]] = field(default_factory=dict)
     """By kind and name: when such a problem was lately told."""
+    owed: dict[int, list[Message]] = field(default_factory=dict)
+    """By the number of a URL: what counts as told, but has not arrived there."""
 
 
 @dataclass

@@ -113,11 +113,18 @@ class Outbox:
         self._log = log
         self._on_trouble = on_trouble
         self._waiting: deque[tuple[Send, float]] = deque(maxlen=MAX_WAITING)
+        self._sending: Send | None = None
         self._changed = Condition()
         self._closed = Event()
         self._closes_at = inf
         self._thread = Thread(target=self._run, name="outbox", daemon=True)
         self._thread.start()
+
+    @property
+    def unsent(self) -> list[Send]:
+        """What has neither arrived nor been dropped, with what `close` has left over."""
+        with self._changed:
+            return [*filter(None, [self._sending]), *(send for send, _ in self._waiting)]
 
     def put(self, send: Send) -> None:
         """Queue a message. In a full queue it displaces the oldest."""
@@ -148,6 +155,7 @@ class Outbox:
                 if not self._waiting:
                     return
                 send, give_up_at = self._waiting.popleft()
+                self._sending = send
             failure = self._deliver(send, give_up_at)
             with self._changed:
                 if failure is None:
@@ -157,6 +165,7 @@ class Outbox:
                 else:
                     self._lose(failure.reason, 1 + len(self._waiting))
                     return
+                self._sending = None
 
     def _deliver(self, send: Send, give_up_at: float) -> Failure | None:
         backoff = FIRST_BACKOFF

@@ -29,11 +29,12 @@ class Kind(StrEnum):
     STALL = auto()
     ENDED = auto()
     KILLED = auto()
+    UNSTARTED = auto()
 
 
 FAILURES = frozenset({Kind.PASSWORD, Kind.BARRED, Kind.FAILED})
 LOGINS = FAILURES | {Kind.TAKEN, Kind.OFFLINE}
-ENDINGS = frozenset({Kind.ENDED, Kind.KILLED})
+ENDINGS = frozenset({Kind.ENDED, Kind.KILLED, Kind.UNSTARTED})
 NEED_A_PERSON = FAILURES | ENDINGS | {Kind.TAKEN}
 """These do not mend themselves, so they do not wait for `after`."""
 

@@ -58,7 +58,7 @@ class Watcher:
         self._news = News()
         self._heard: deque[dict[str, Any]] = deque(maxlen=_MOST_EVENTS)
         self._stopping, self._closing = threading.Event(), threading.Event()
-        self._ending: str | None = None
+        self._ending: Problem | None = None
         self._thread = threading.Thread(target=self._run, name="notify", daemon=True)
         self._thread.start()
         events.listen(self._hear, for_chat=False)
@@ -68,10 +68,10 @@ class Watcher:
         """Why messages are not arriving."""
         return self._notifier.trouble
 
-    def stop(self, cause: str | None) -> None:
+    def stop(self, cause: str | None, kind: Kind = Kind.ENDED) -> None:
         """Take note that the farm has begun to stop: on request, or else for this cause."""
         if not self._stopping.is_set():
-            self._ending = cause
+            self._ending = Problem(kind, cause=cause) if cause else None
             self._stopping.set()
 
     def close(self, timeout: float) -> None:
@@ -81,6 +81,8 @@ class Watcher:
         self.stop(None)
         self._thread.join(give_up_at - time.monotonic())
         self._notifier.close(max(0.0, give_up_at - time.monotonic()))
+        if not self._thread.is_alive():
+            self._remember()
 
     def _hear(self, event: dict[str, Any]) -> None:
         if (notify := self.config.notify) and TOPICS.get(event["kind"]) in notify.on:
@@ -99,12 +101,18 @@ class Watcher:
         notify = self.config.notify or NotifyConfig(on=())
         try:
             if notify.urls != self._urls:
-                earlier, self._notifier, self._urls = self._notifier, Notifier(notify.urls), notify.urls
-                earlier.close(LAST_MESSAGES_TIMEOUT)
+                self._change_urls(notify.urls)
             for message in find(notify):
                 self._notifier.send(replace(message, title=f"{message.title} ({self.config.path.name})"))
+            self._remember()
         except Exception:
             log.exception("a notification failed")
+
+    def _change_urls(self, urls: tuple[str, ...]) -> None:
+        self._notifier.close(LAST_MESSAGES_TIMEOUT)
+        owed = self._notifier.owed if self._urls else self._incidents.memory.owed
+        self._notifier, self._urls = Notifier(urls), urls
+        self._notifier.take_over(owed)
 
     def _due(self, notify: NotifyConfig) -> Iterator[Message]:
         if "problems" in notify.on:
@@ -125,8 +133,7 @@ class Watcher:
         self._was_killed = False
         messages += incidents.review(readings, notify.after, now, last=last)
         if last and self._ending:
-            messages += incidents.note_ending(Problem(Kind.ENDED, cause=self._ending), readings, now)
-        self._remember()
+            messages += incidents.note_ending(self._ending, readings, now)
         return messages
 
     def _due_news(self, *, last: bool = False) -> Iterator[Message]:
@@ -155,7 +162,8 @@ class Watcher:
         return memory
 
     def _remember(self) -> None:
-        """Store what has been told, if that has changed and the disk allows."""
+        """Store what has been told and what is still on its way, if that has changed and the disk allows."""
+        self._incidents.memory.owed = self._notifier.owed
         if (data := _MEMORY.dump_json(self._incidents.memory)) != self._stored:
             with suppress(OSError):
                 with replacing(self._file, private=False) as draft:

@@ -66,6 +66,9 @@ _WORDS = {
         "the farm was killed or it crashed",
         "It has started again. Look for the cause, such as a lack of memory, in its log and the system's.",
     ),
+    Kind.UNSTARTED: _Words(
+        "the farm unable to start", 'Mend the cause and start it again. "farm check" tries the config.'
+    ),
 }
 
 

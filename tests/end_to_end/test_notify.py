@@ -1,13 +1,15 @@
 """A farm in this process tells a service on loopback."""
 
 import json
+import socket
 import subprocess
 import sys
 import threading
+from math import inf
 
 import pytest
 
-from farm.app import Farm
+from farm.app import Farm, announce_failed_start
 from farm.config.load import load_config
 from farm.control.runs import record_start
 from farm.notify.watcher import FILE_NAME
@@ -33,6 +35,11 @@ def notifying(*urls, more=""):
 
 def start(folder):
     return Farm(load_config(folder.path / "farm.toml", {}), {})
+
+
+def owed(folder):
+    stored = folder.path / "farm.state" / FILE_NAME
+    return stored.exists() and json.loads(stored.read_bytes())["owed"]
 
 
 def titles(ntfy):
@@ -115,6 +122,69 @@ def test_a_failure_is_told_before_the_exit_and_a_kill_at_the_next_start(folder, 
         for what in ("stopped unasked", "was killed or it crashed")
         for start in ("Problem", "Over")
     ]
+
+
+@pytest.mark.usefixtures("logs")
+@pytest.mark.parametrize("change", ["restart", "reload"])
+def test_a_problem_that_could_not_be_delivered_arrives_once_after_a_change(
+    folder, user, server, ntfy, monkeypatch, change
+):
+    monkeypatch.setattr("farm.notify.watcher.LAST_MESSAGES_TIMEOUT", 0.2)
+    with serving(Ntfy) as dead:
+        dead.failing.extend([503] * 100)
+        folder.configure(server.port, notifying(dead.url))
+        with start(folder):
+            user("wait")
+            server.call(lambda running: running.operator.boot("orla"))
+            # It is on disk while it waits, so a kill would not lose it either.
+            eventually(lambda: dead.refused and owed(folder))
+            folder.configure(server.port, notifying(ntfy.url))
+            if change == "reload":
+                user("reload")
+                eventually(lambda: not owed(folder))
+    with start(folder):
+        eventually(lambda: not owed(folder))
+    assert titles(ntfy) == ["Problem: orla banned or booted"]
+    assert ntfy.texts[0].endswith("This message is late: it could not be delivered at first.")
+
+
+@pytest.mark.usefixtures("logs")
+def test_a_dispatcher_that_is_really_stuck_is_told_of(folder, ntfy, monkeypatch):
+    class Stuck(threading.Event):
+        deadline = inf
+
+        def take_turn(self):
+            with monkeypatch.context() as patched:
+                patched.setattr("actors.dispatcher.STUCK_AFTER", 0.01)
+                self.wait(60)
+
+    folder.configure(9000, 'online = "manual"\n' + notifying(ntfy.url, more='after = "0s"'))
+    with start(folder) as farm:
+        eventually(lambda: farm._running).schedule(stuck := Stuck())  # noqa: SLF001
+        eventually(lambda: ntfy.texts)
+        stuck.set()
+        eventually(lambda: ntfy.texts[1:])
+    assert titles(ntfy) == ["Problem: the farm stalled", "Over: the farm stalled"]
+
+
+@pytest.mark.usefixtures("logs")
+def test_a_farm_that_cannot_start_says_so_once_unless_another_is_running(folder, ntfy):
+    good = 'online = "manual"\n' + notifying(ntfy.url)
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        folder.configure(9000, good, metrics=f'"127.0.0.1:{taken.getsockname()[1]}"')
+        assert folder.run("run").returncode == 2
+    assert "farm.metrics: cannot listen" in ntfy.texts[0]
+    announce_failed_start(folder.path / "farm.toml", {}, "the same again")
+
+    folder.configure(9000, good)
+    with start(folder):
+        eventually(lambda: ntfy.texts[1:])
+        announce_failed_start(folder.path / "farm.toml", {}, "a farm is already running")
+
+    folder.configure(9000, f'{good}[accounts.pell]\npasword = "s3cret"')
+    assert folder.run("run").returncode == 2
+    assert ('did you mean "password"' in ntfy.texts[2], "s3cret" in ntfy.texts[2]) == (True, False)
+    assert titles(ntfy) == [f"{start}: the farm unable to start" for start in ("Problem", "Over", "Problem")]
 
 
 def test_the_farm_itself_loads_nothing_that_notifies():

@@ -1,16 +1,19 @@
 """`farm run`: a farm in the foreground."""
 
 import logging
+import os
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail, flag, refuse, seconds_in
+from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail, flag, seconds_in
 from farm.cli.foreground import Foreground, StartInterrupted, config_to_run
 from farm.cli.output import print_json, show
 from farm.cli.views.status import failures, render_status, unmet
 from farm.config.files import make_state_dir
+from farm.control.lock import StartError
 
 app = typer.Typer()
 
@@ -38,7 +41,7 @@ def run(
 ) -> None:
     """Run the farm in the foreground. Ctrl-C logs everyone off, and SIGHUP reloads the config."""
     seconds = seconds_in(timeout)
-    foreground = Foreground()
+    foreground = Foreground(on_failed_start=partial(_announce_failed_start, config))
     try:
         with foreground.starting(config):
             # Until `starting` has begun, `farm wait` cannot see this process.
@@ -80,4 +83,12 @@ def _open_log(path: Path, place: str, state_dir: Path | None = None) -> None:
             make_state_dir(path.parent)
         log_to_file(path)
     except OSError as error:
-        refuse(f"{place}: cannot write to {path}: {error.strerror}; name a file in a folder of your own")
+        raise StartError(
+            f"{place}: cannot write to {path}: {error.strerror}; name a file in a folder of your own"
+        ) from None
+
+
+def _announce_failed_start(config: Path, cause: str) -> None:
+    from farm.app import announce_failed_start  # noqa: PLC0415
+
+    announce_failed_start(config, os.environ, cause)
