@@ -17,6 +17,7 @@ from farm.model.views import (
     Fellowship,
     Nearby,
     Place,
+    Play,
     Snapshot,
     StateName,
     Vitals,
@@ -84,6 +85,11 @@ class Bot(Verbs[Result]):
     @property
     def allegiance(self) -> Allegiance | None:
         return self.snapshot().allegiance
+
+    @property
+    def play(self) -> Play:
+        """The duty, the action and the problem, a few seconds old at most."""
+        return self.snapshot().play
 
     @overload
     def wait_for(

@@ -101,6 +101,18 @@ FULL: tuple[Series[Account], ...] = (
         "xp_earned", "XP that the account's characters gained under the farm.", lambda a: a.counters.xp_earned
     ),
     Count("deaths", "Deaths of the account's characters.", lambda a: a.counters.deaths),
+    Count(
+        "actions",
+        "Actions that ended, such as move or use, by outcome: done, failed or interrupted.",
+        lambda a: dict(a.counters.actions),
+        "action,outcome",
+    ),
+    Gauge(
+        "duty",
+        "The present duty, as 1.",
+        lambda a: {duty: 1} if (duty := a.status.play.duty) else None,
+        "duty",
+    ),
     Gauge(
         "generation", "Rises when a connection or a stay in the world ends.", lambda a: a.status.generation
     ),

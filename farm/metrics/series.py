@@ -22,7 +22,9 @@ _MOST_PAUSES = 25
 
 S = TypeVar("S")
 
-Reading = float | Histogram | Mapping[str, float] | Mapping[str, Histogram] | None
+Reading = (
+    float | Histogram | Mapping[str, float] | Mapping[str, Histogram] | Mapping[tuple[str, str], int] | None
+)
 
 
 def paced(items: Iterable[T], count: int) -> Iterator[T]:
@@ -49,6 +51,7 @@ class Series(Generic[S]):
     help: str
     read: Callable[[S], Reading]
     label: str | None = None
+    """If it is several, joined by commas, the readings are keyed by tuples."""
 
     family: ClassVar[type[CounterMetricFamily | GaugeMetricFamily | HistogramMetricFamily]]
 
@@ -57,13 +60,13 @@ class Series(Generic[S]):
     ) -> Metric:
         """Read the series from each subject, which comes with its values for the labels in `keys`."""
         family = self.family(
-            prefix + self.name, self.help, labels=[*keys, self.label] if self.label else keys
+            prefix + self.name, self.help, labels=[*keys, *self.label.split(",")] if self.label else keys
         )
         for labels, subject in paced(subjects, len(subjects)):
             reading = self.read(subject)
             if isinstance(reading, Mapping):
                 for label, value in reading.items():
-                    _add(family, [*labels, label], value)
+                    _add(family, [*labels, *([label] if isinstance(label, str) else label)], value)
             elif reading is not None:
                 _add(family, labels, reading)
         family.samples = PacedList(family.samples)

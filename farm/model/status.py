@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Literal, cast
 from farm.model.phase import Phase
 from farm.model.plain import to_json
 from farm.model.sharing import Sharing
-from farm.model.views import StateName
+from farm.model.views import Play, StateName
 
 
 class Waiting(StrEnum):
@@ -119,15 +119,6 @@ class CharacterStatus:
     level: int | None
 
 
-@dataclass(frozen=True)
-class PlayStatus:
-    """What a character is doing. `problem` says in words why a duty is not being done."""
-
-    duty: str | None = None
-    action: str | None = None
-    problem: str | None = None
-
-
 @dataclass(frozen=True, kw_only=True)
 class AccountStatus:
     """How one account stands."""
@@ -146,7 +137,7 @@ class AccountStatus:
     """In a word, what holds it or ended its last connection. It is for the metrics."""
     tags: frozenset[str] = frozenset()
     holds: tuple[HoldStatus, ...] = ()
-    play: PlayStatus = PlayStatus()
+    play: Play = field(default_factory=Play)
 
     def to_json(self, now: float) -> dict[str, object]:
         return _as_json(self, now, "as_wanted", "cause")

@@ -169,6 +169,15 @@ class Nearby:
     """In metres."""
 
 
+@dataclass(frozen=True)
+class Play:
+    """What a character is doing. `problem` says in words why a duty is not being done."""
+
+    duty: str | None = None
+    action: str | None = None
+    problem: str | None = None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Snapshot:
     """All that is known of one account. A character's parts are None or empty until it is described."""
@@ -184,6 +193,9 @@ class Snapshot:
     fellowship: Fellowship | None
     allegiance: Allegiance | None
     options: Mapping[str, bool]
+    play: Play = Play()
+    following: str | None = None
+    """The character that it is to follow."""
 
     @property
     def in_world(self) -> bool:

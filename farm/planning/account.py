@@ -11,10 +11,10 @@ from farm.model.status import (
     AccountStatus,
     CharacterStatus,
     HoldStatus,
-    PlayStatus,
     Reason,
     Waiting,
 )
+from farm.model.views import Play
 from farm.play.arbiter import PlayState
 from farm.play.role import Role
 from farm.runtime.barrier import BarrierState
@@ -93,7 +93,7 @@ class PlannedAccount:
     """For each character, the names that the farm has put on its friends list. A drop leaves them there."""
 
     role: Role = NO_ROLE
-    obstacle: PlayStatus | None = None
+    obstacle: Play | None = None
     """A duty that is left out of the role, and why."""
 
     ordered: int = 0
@@ -204,11 +204,11 @@ class PlannedAccount:
         return self.snapshot.ending.refusal.cause if self.snapshot.ending else ""
 
     @property
-    def play(self) -> PlayStatus:
+    def play(self) -> Play:
         state, obstacle = self.snapshot[PlayState], self.obstacle
         if obstacle and not state.problem and self.phase in PLAYING:
-            return PlayStatus(state.duty or obstacle.duty, state.action, obstacle.problem)
-        return PlayStatus(state.duty, state.action, state.problem)
+            return Play(state.duty or obstacle.duty, state.action, obstacle.problem)
+        return Play(state.duty, state.action, state.problem)
 
     def status(self, holds: tuple[HoldStatus, ...]) -> AccountStatus:
         return AccountStatus(

@@ -13,7 +13,7 @@ from farm.config.duties import NO_DUTIES, WAYS, circles, duties_of, fault_in_lea
 from farm.config.model import Config, Duties
 from farm.model.facts import StandingDuty
 from farm.model.names import name_key, same_name
-from farm.model.status import PlayStatus
+from farm.model.views import Play
 from farm.planning.account import NO_ROLE, PlannedAccount
 from farm.planning.agenda import Agenda
 from farm.planning.fact_cache import FactCache
@@ -91,7 +91,7 @@ class RolePlanner:
         for bot in self._bots.values():
             duties, bot.obstacle = wanted.get(bot, NO_DUTIES), None
             if bot in faults:
-                duties, bot.obstacle = replace(duties, follow=None), PlayStatus("follow", None, faults[bot])
+                duties, bot.obstacle = replace(duties, follow=None), Play("follow", None, faults[bot])
             bot.role = NO_ROLE if duties == NO_DUTIES else self._role(bot, duties)
         self._share_trails()
         self._bookmarks = {bot: kept for bot, kept in self._bookmarks.items() if not bot.gone}
@@ -115,14 +115,14 @@ class RolePlanner:
 
     def _following(self, bot: PlannedAccount, who: str, duties: Duties) -> Following | None:
         if (trail := self._trail_of(bot.server.name, who)) is None:
-            bot.obstacle = PlayStatus("follow", None, f"{who} has not been in the world yet")
+            bot.obstacle = Play("follow", None, f"{who} has not been in the world yet")
             return None
         return Following(trail, self._rank(trail), duties.run_hops)
 
     def _routing(self, bot: PlannedAccount, name: str, duties: Duties) -> Routing | None:
         route = self.routes.get(name.casefold(), f'there is no route "{name}"; `farm route list` names them')
         if isinstance(route, str):
-            bot.obstacle = PlayStatus("route", None, route)
+            bot.obstacle = Play("route", None, route)
             return None
         standing = self._facts.get(StandingDuty, bot.label)
         ordered = standing if standing and standing.duty == Standing.ROUTE else None

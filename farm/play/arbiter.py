@@ -8,7 +8,15 @@ from typing import Any, ClassVar, NamedTuple
 from farm.model.commands.verb import Command
 from farm.play.goals import Duty, Goal, Problem, World
 from farm.play.role import AssignRole, Role, StopPlaying
-from farm.runtime.actions.slot import ACTIONS, ActionEnded, Interrupt, Perform, Priority, SlotState
+from farm.runtime.actions.slot import (
+    ACTIONS,
+    ActionEnded,
+    DropWaiting,
+    Interrupt,
+    Perform,
+    Priority,
+    SlotState,
+)
 from farm.runtime.context import TOO_LATE, Reply
 from farm.runtime.login.lifecycle import PhaseChanged
 from farm.runtime.owner import Handler, Owner, Scope, State, handles
@@ -109,6 +117,7 @@ class Arbiter(Owner[PlayState]):
     def _stop(self, _: StopPlaying) -> None:
         for asked in tuple(self._asked):
             self._answer(asked, Outcome(ok=False, detail=HALTED))
+        self.context.publish(DropWaiting(HALTED))
         self.context.publish(Interrupt(HALTED))
 
     def _command(self, command: Command) -> None:

@@ -31,5 +31,7 @@ def snapshot(runner: RequestRunner, bot: PlannedAccount) -> Outcome:
         fellowship=bot.fellowship.view if bot.fellowship else None,
         allegiance=allegiance.view if allegiance.ties else None,
         options={each.title: options.words.has(each) for each in Option if options.module is not None},
+        play=bot.play,
+        following=bot.role.follow.leader if bot.role.follow else None,
     )
     return done(predicament(bot), **to_json(view))

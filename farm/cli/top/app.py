@@ -13,6 +13,7 @@ from farm.cli.output import cell
 from farm.cli.top.feed import stamped
 from farm.cli.top.grid import Grid, in_turn
 from farm.cli.top.link import Link, Order, Outcome
+from farm.cli.top.map import Map
 from farm.cli.top.prompt import Answering, Filtering, Prompt, Speaking
 from farm.cli.top.tables import FELLOWSHIP_HEADING, Account, View, fellowship_rows, particulars
 from farm.cli.views.status import summary
@@ -41,6 +42,9 @@ class Top(App[None]):
         Binding("s", "say", "Say"),
         Binding("a", "answer", "Answer"),
         Binding("t", "go_to_tell", "To tell"),
+        Binding("m", "map", "Map"),
+        Binding("plus,equals_sign", "zoom(1)", show=False),
+        Binding("minus", "zoom(-1)", show=False),
         Binding("slash", "filter", "Filter"),
         Binding("o", "sort", "Sort"),
         Binding("O", "reverse", show=False),
@@ -57,6 +61,7 @@ class Top(App[None]):
         self._channel: Channel = "local"
         self._summary = Static(id="summary", markup=False)
         self._accounts = Grid("accounts")
+        self._map = Map()
         self._particulars = Static(id="particulars", markup=False)
         self._fellowships = Grid("fellowships")
         self._live = RichLog(id="live", max_lines=SCROLLBACK, min_width=1, wrap=True, auto_scroll=False)
@@ -64,7 +69,9 @@ class Top(App[None]):
         self._prompt = Prompt(home=self._accounts)
 
     def compose(self) -> ComposeResult:
-        yield from (self._summary, self._accounts, self._particulars)
+        yield self._summary
+        yield Container(self._accounts, self._map, id="upper")
+        yield self._particulars
         yield Container(self._fellowships, self._live, id="panes")
         yield Container(self._prompt, self._result, id="bottom")
         yield Footer(compact=True)
@@ -125,6 +132,12 @@ class Top(App[None]):
             self.action_unfilter()
         self._accounts.select(tell.account)
 
+    def action_map(self) -> None:
+        self.toggle_class("mapped")
+
+    def action_zoom(self, steps: int) -> None:
+        self._map.zoom(steps)
+
     def action_filter(self) -> None:
         self._prompt.ask(Filtering(), self._view.filter)
 
@@ -144,6 +157,9 @@ class Top(App[None]):
                 self._note(cell(latest.trouble, "red") or cell("The farm is back", "green"))
             self._shown = latest
             self._draw_status()
+        self._link.mapped = label = self._accounts.selected if self.has_class("mapped") else None
+        surroundings = self._link.surroundings
+        self._map.show(surroundings if surroundings and surroundings["account"] == label else None)
         for line in self._link.feed.take(LINES_PER_FRAME):
             self._live.write(line)
         while not self._link.outcomes.empty():

@@ -7,9 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from queue import SimpleQueue
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from farm.cli.top.feed import Feed
+from farm.cli.top.map import Surroundings
 from farm.cli.views.status import Status
 from farm.control.client import Client, NoFarmError
 from farm.control.events import for_display
@@ -52,6 +53,9 @@ class Link:
         self._state_dir = state_dir
         with Client(state_dir) as client:
             self.latest = Sighting(client.request("status"))
+        self.mapped: str | None = None
+        """The account whose `surroundings` are wanted."""
+        self.surroundings: Surroundings | None = None
         self.feed = Feed()
         self.outcomes: SimpleQueue[Outcome] = SimpleQueue()
         self.listening = threading.Event()
@@ -62,7 +66,7 @@ class Link:
         # Daemons, so that a farm that has stopped answering cannot keep the user from quitting.
         self._threads = [
             threading.Thread(target=self._guard, args=(work,), name=f"top{work.__name__}", daemon=True)
-            for work in (self._poll, self._listen, self._obey)
+            for work in (self._poll, self._listen, self._obey, self._survey)
         ]
 
     def __enter__(self) -> Self:
@@ -116,17 +120,24 @@ class Link:
             self.listening.clear()
             self._closing.wait(POLL_INTERVAL)
 
+    def _survey(self) -> None:
+        """Ask apart from `_poll`: this waits for the dispatcher, which the status never does."""
+        while not self._closing.wait(POLL_INTERVAL):
+            if account := self.mapped:
+                self.surroundings = self._result(Order("map", account, {}))
+
     def _obey(self) -> None:
         for order in iter(self._orders.get, None):
-            self.outcomes.put(self._outcome(order))
+            result = self._result(order)
+            self.outcomes.put(Outcome(order, result["ok"], result["detail"]))
 
-    def _outcome(self, order: Order) -> Outcome:
+    def _result(self, order: Order) -> Mapping[str, Any]:
         try:
             with Client(self._state_dir) as client:
                 answer = client.request(
                     order.command, {"target": order.account, **order.arguments}, KEYPRESS_TIMEOUT
                 )
         except (NoFarmError, RequestError) as error:
-            return Outcome(order, ok=False, detail=str(error))
+            return {"account": order.account, "ok": False, "detail": str(error)}
         [result] = answer["results"]
-        return Outcome(order, result["ok"], result["detail"])
+        return dict(result)

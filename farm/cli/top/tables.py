@@ -12,6 +12,7 @@ from farm.cli.views.status import (
     hold_note,
     missing_by_reason,
     place_name,
+    play_note,
     seats_filled,
     state_style,
 )
@@ -69,8 +70,9 @@ def _milliseconds(account: Account) -> float | None:
 
 
 def _reason(account: Account) -> str | None:
-    """The account's reason, or else what holds it, since `farm up` leaves no other trace."""
-    return account["reason"] or next((hold["what"] for hold in account.get("holds", ())), None)
+    """The account's reason, its duty's problem, or what holds it, since `farm up` leaves no other trace."""
+    holds = (hold["what"] for hold in account.get("holds", ()))
+    return account["reason"] or account.get("play", {}).get("problem") or next(holds, None)
 
 
 COLUMNS = (
@@ -121,6 +123,7 @@ def particulars(account: Account, zone: tzinfo | None) -> str:
     rtt, xp = _milliseconds(account), account["xp"]
     clauses = (
         account["reason"],
+        play_note(account),
         *(hold_note(hold, zone) for hold in account.get("holds", ())),
         place_name(account["place"]),
         None if rtt is None else f"{rtt:.0f} ms",

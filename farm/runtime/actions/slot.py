@@ -68,6 +68,12 @@ class Interrupt(Signal):
     command: Command | None = None
 
 
+class DropWaiting(Signal):
+    """The arbiter ends every command that waits for its turn."""
+
+    reason: str
+
+
 class ActionEnded(Signal):
     """An action has its result. The arbiter hears of it before the next one starts."""
 
@@ -247,6 +253,11 @@ class Slot(Owner[SlotState]):
         running = self._running
         if running and running.action.interruptible and (order.command or running.command) is running.command:
             self._interrupt(running, order.reason)
+
+    @handles(DropWaiting)
+    def _drop_waiting(self, order: DropWaiting) -> None:
+        for turn in tuple(self._waiting):
+            self._interrupt(turn, order.reason)
 
     def _interrupt(self, turn: _Turn, reason: str) -> None:
         turn.interrupted = True

@@ -11,11 +11,11 @@ from farm.model.status import (
     FarmStatus,
     FellowshipPhase,
     FellowshipStatus,
-    PlayStatus,
     Reason,
     Step,
     Waiting,
 )
+from farm.model.views import Play
 from farm.notify.incidents import QUIET, Incidents, Memory
 from farm.notify.problems import RECOVERY, Kind, Problem, Readings
 from tests.virtual import hands
@@ -174,7 +174,7 @@ def script():
     return Script()
 
 
-NO_TAPERS = PlayStatus("buff", None, "out of tapers")
+NO_TAPERS = Play("buff", None, "out of tapers")
 
 
 @pytest.mark.parametrize(
@@ -199,7 +199,7 @@ def test_what_may_mend_itself_is_told_only_once_it_has_lasted(script, readings, 
 
 def test_the_same_duty_problem_that_begins_at_different_times_is_one_message(script):
     def first(count):
-        plays = [NO_TAPERS] * count + [PlayStatus()] * (3 - count)
+        plays = [NO_TAPERS] * count + [Play()] * (3 - count)
         return Readings(
             FarmStatus(tuple(replace(WELL, account=f"h{n}", play=p) for n, p in enumerate(plays)))
         )
