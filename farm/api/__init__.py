@@ -26,6 +26,7 @@ from farm.model.commands.options import OptionName
 from farm.model.commands.travel import RecallPlace
 from farm.model.events import (
     AllegianceChanged,
+    Arrived,
     BehaviourProblem,
     Chat,
     Death,
@@ -35,6 +36,8 @@ from farm.model.events import (
     FellowshipStateChanged,
     HeardOn,
     LastSignOfLife,
+    LeaderLost,
+    LeaderRegained,
     Level,
     Missed,
     OptionFlush,
@@ -76,6 +79,7 @@ __all__ = [
     "Allegiance",
     "AllegianceChanged",
     "AllegianceStatus",
+    "Arrived",
     "Behaviour",
     "BehaviourProblem",
     "Bot",
@@ -98,6 +102,8 @@ __all__ = [
     "Gauge",
     "HeardOn",
     "LastSignOfLife",
+    "LeaderLost",
+    "LeaderRegained",
     "Level",
     "ListedCharacter",
     "Member",

@@ -12,7 +12,7 @@ from farm.api.errors import UsageError
 from farm.api.metrics import Metrics
 from farm.api.store import Store
 from farm.api.tell_commands import TellCommand
-from farm.model.events import Chat, Death, Event, FellowshipChanged, Level, Tell
+from farm.model.events import Arrived, Chat, Death, Event, FellowshipChanged, LeaderLost, Level, Tell
 
 SHORTEST_INTERVAL = 0.01
 
@@ -121,6 +121,12 @@ class Behaviour:
 
     def on_death(self, bot: Bot, death: Death) -> None:
         """Called when the character has died."""
+
+    def on_arrived(self, bot: Bot, arrived: Arrived) -> None:
+        """Called when the character has finished its route, or has caught up with a leader who stands."""
+
+    def on_leader_lost(self, bot: Bot, lost: LeaderLost) -> None:
+        """Called when the character has followed its leader as far as it can."""
 
     def on_event(self, bot: Bot, event: Event) -> None:
         """Called for every event of the account, after the hook for its kind."""

@@ -343,6 +343,39 @@ class Death(Event):
         return self.text or "died"
 
 
+@event("arrived", hook="on_arrived")
+class Arrived(Event):
+    """A character has come to the end of its route, or has caught up with a leader who stands."""
+
+    duty: str
+    at: str
+    """The name of the route or of the leader."""
+
+    def summary(self) -> str:
+        return f"caught up with {self.at}" if self.duty == "follow" else f"came to the end of {self.at}"
+
+
+@event("leader_lost", stored=True, hook="on_leader_lost")
+class LeaderLost(Event):
+    """A character has followed as far as it can, and waits."""
+
+    leader: str
+    reason: str
+
+    def summary(self) -> str:
+        return f"lost {self.leader}: {self.reason}"
+
+
+@event("leader_regained", stored=True)
+class LeaderRegained(Event):
+    """A character that had lost its leader follows again."""
+
+    leader: str
+
+    def summary(self) -> str:
+        return f"follows {self.leader} again"
+
+
 @event("behaviour_problem", stored=True)
 class BehaviourProblem(Event):
     """A behaviour has raised, hung, exited, overflowed or been caught in a loop."""

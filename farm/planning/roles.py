@@ -3,7 +3,7 @@
 To add a duty, give `Duties` its key and `Role` its field, and fill that in `RolePlanner._role`.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from enum import StrEnum
@@ -20,6 +20,7 @@ from farm.planning.fact_cache import FactCache
 from farm.planning.fellowships.lineup import Lineup
 from farm.planning.logins.holds import Holds
 from farm.play.arbiter import PlayState
+from farm.play.doors import DoorTurns
 from farm.play.role import AssignRole, Following, Role, Routing
 from farm.play.steps import Bookmark, Route
 from farm.play.trail import Trail
@@ -52,6 +53,8 @@ class RolePlanner:
         self._trails: dict[_Character, Trail] = {}
         self._bookmarks: dict[PlannedAccount, tuple[object, Bookmark]] = {}
         """Each with the run that it belongs to."""
+        self._doors = defaultdict[str, DoorTurns](DoorTurns)
+        """By the server's name."""
         self._ranks = Counter[object]()
 
     def trail(self, server: str, leader: str) -> Trail:
@@ -111,6 +114,7 @@ class RolePlanner:
             follow=self._following(bot, duties.follow, duties) if duties.follow else None,
             route=self._routing(bot, duties.route, duties) if duties.route else None,
             leave_academy=duties.leave_academy,
+            doors=self._doors[bot.server.name],
         )
 
     def _following(self, bot: PlannedAccount, who: str, duties: Duties) -> Following | None:

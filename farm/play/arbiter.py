@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from farm.model.commands.verb import Command
 from farm.play.goals import Duty, Goal, Problem, World
-from farm.play.role import AssignRole, Role, StopPlaying
+from farm.play.role import AssignRole, Role, RoleChanged, StopPlaying
 from farm.runtime.actions.slot import (
     ACTIONS,
     ActionEnded,
@@ -111,6 +111,11 @@ class Arbiter(Owner[PlayState]):
         if duties != self._duties:
             self._duties, self._failures, self._problems = duties, {}, {}
         self.update(role=role)
+        self.context.publish(RoleChanged(role))
+
+    @handles(RoleChanged)
+    def _role_changed(self, _: RoleChanged) -> None:
+        """By now the owners before this one have taken the role in."""
         self._choose()
 
     @handles(StopPlaying)

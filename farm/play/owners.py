@@ -6,7 +6,9 @@ from typing import Any, ClassVar
 from farm.model.commands.travel import UseNearby
 from farm.model.commands.verb import Command
 from farm.play.arbiter import Arbiter
+from farm.play.duties.follow import Follow
 from farm.play.goals import Goal, World
+from farm.play.listening import Listening
 from farm.play.using import use
 from farm.runtime.owner import Owner
 from farm.runtime.session import OWNERS
@@ -15,10 +17,10 @@ from farm.runtime.session import OWNERS
 class FullArbiter(Arbiter):
     """The arbiter with every duty and command."""
 
-    DUTIES = ()
+    DUTIES = (Follow,)
     GOALS: ClassVar[Mapping[type[Command], Callable[[Any, World], Goal]]] = {UseNearby: use}
 
 
 *_BEFORE_THE_BARRIER, _BARRIER = OWNERS
-PLAYING_OWNERS: tuple[type[Owner[Any]], ...] = (*_BEFORE_THE_BARRIER, FullArbiter, _BARRIER)
+PLAYING_OWNERS: tuple[type[Owner[Any]], ...] = (*_BEFORE_THE_BARRIER, Listening, FullArbiter, _BARRIER)
 """The owners of a session that can play. The arbiter comes after all that it reads."""

@@ -1,9 +1,13 @@
 """What the planner tells a character to do, for as long as it plays."""
 
+from dataclasses import field
+
 from farm.model.commands.verb import Command
 from farm.model.frozen import Frozen
+from farm.play.doors import DoorTurns
 from farm.play.steps import Bookmark, Route
 from farm.play.trail import Trail
+from farm.runtime.signals import Signal
 
 
 class Following(Frozen):
@@ -36,10 +40,18 @@ class Role(Frozen):
     listens: tuple[Trail, ...] = ()
     """Trails to feed without following them: one that is being recorded, and the character's own."""
     leave_academy: bool = False
+    doors: DoorTurns = field(default_factory=DoorTurns, compare=False)
+    """Shared by all characters on the server."""
 
 
 class AssignRole(Command):
     """Take this role in place of the present one."""
+
+    role: Role
+
+
+class RoleChanged(Signal):
+    """The arbiter has taken this role."""
 
     role: Role
 

@@ -77,10 +77,20 @@ class Way:
     def __init__(self, steps: Sequence[Step] = ()) -> None:
         self._steps = list(steps)
         self.start = 0
+        self.shortcuts: dict[int, list[tuple[Position, int]]] = {}
+        """By a point's number: spots on the leg to it, each with a later point that is next to the spot."""
+        self.rewrites = 0
+        """Rises whenever steps that were there already have changed."""
 
     @property
     def end(self) -> int:
         return self.start + len(self._steps)
+
+    def __len__(self) -> int:
+        return len(self._steps)
+
+    def __bool__(self) -> bool:
+        return True
 
     def __getitem__(self, number: int) -> Step:
         if number < self.start:
@@ -98,4 +108,6 @@ class Bookmark:
 
     next: int | None = None
     """The number of the first step that is not done, or None before the way has been joined."""
+    at: Position | None = None
+    """The last place on the way at which the character was. From there it goes straight on."""
     finished: bool = False

@@ -45,6 +45,8 @@ class Context:
         self.awaiting_server: list[Callable[[Replies], None]] = []
         self.ping_under_way = False
         self.action_under_way = False
+        self.times_arrivals = False
+        """Whether a leader's trail is rebuilt from the times at which messages arrive."""
         self.provoked: set[int] = set()
         """The error codes that an action is drawing on purpose, to learn something. They are no news."""
         self.watched: set[int] = set()

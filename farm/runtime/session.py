@@ -29,6 +29,7 @@ from farm.runtime.social.options import Options
 from farm.runtime.world.character import OwnCharacter
 from farm.runtime.world.enchantments import Enchantments
 from farm.runtime.world.inventory import Inventory
+from farm.runtime.world.mobility import Mobility
 from farm.runtime.world.objects import Nearby
 from farm.runtime.world.position import OwnPosition
 from farm.runtime.world.vitals import OwnVitals
@@ -45,6 +46,7 @@ OWNERS: tuple[type[Owner[Any]], ...] = (
     OwnPosition,
     Enchantments,
     OwnVitals,
+    Mobility,
     Nearby,
     Inventory,
     Allegiances,
@@ -100,9 +102,10 @@ class Session:
 
     @property
     def awaits_answer(self) -> bool:
-        """Whether an answer is awaited. If not, the server sends only news, which can wait."""
+        """Whether datagrams must be read at once. If not, the server sends only news, which can wait."""
         context = self.context
-        return context.ping_under_way or context.action_under_way or context.phase is not _IN_WORLD
+        awaited = context.ping_under_way or context.action_under_way or context.times_arrivals
+        return awaited or context.phase is not _IN_WORLD
 
     @property
     def deadline(self) -> float:

@@ -27,10 +27,8 @@ _MARGIN = 0.1
 
 
 def within_reach(here: Position, goal: Position) -> bool:
-    """Whether to walk there. Indoors, two landblocks are separate spaces whatever their coordinates."""
-    outdoors = not geography.is_indoors(here) and not geography.is_indoors(goal)
-    connected = outdoors or geography.landblock(here) == geography.landblock(goal)
-    return connected and geography.distance(here, goal) <= MAX_APPROACH
+    """Whether to walk there."""
+    return geography.are_connected(here, goal) and geography.distance(here, goal) <= MAX_APPROACH
 
 
 def step_towards(here: Position, goal: Position, metres: float) -> Position:

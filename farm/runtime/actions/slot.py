@@ -20,6 +20,7 @@ from farm.runtime.actions.action import Action
 from farm.runtime.actions.give import GiveItem, Giving
 from farm.runtime.actions.move import Move
 from farm.runtime.actions.recall import Recalling
+from farm.runtime.actions.run import Jumping, JumpTo, Run, Running
 from farm.runtime.actions.swear import Swearing
 from farm.runtime.actions.use import UseObject, Using
 from farm.runtime.context import TOO_LATE, Reply
@@ -35,6 +36,8 @@ ACTIONS: Mapping[type[Command], type[Action]] = {
     Swear: Swearing,
     UseObject: Using,
     GiveItem: Giving,
+    Run: Running,
+    JumpTo: Jumping,
 }
 """The action that carries out each command. It is made from the context and the command."""
 ASKED = (Recall, Swear)

@@ -1,6 +1,7 @@
 """Cells, distances and map coordinates. See docs/internals/protocol/world.md, section 2."""
 
 import math
+from dataclasses import replace
 
 from farm.model.views import Place
 from farm.wire.position import Position, Quaternion
@@ -49,6 +50,45 @@ def distance(first: Position, second: Position) -> float:
     return math.dist(global_metres(first), global_metres(second))
 
 
+def level_distance(first: Position, second: Position) -> float:
+    """Metres in a straight line, seen from above."""
+    return math.dist(global_metres(first)[:2], global_metres(second)[:2])
+
+
+def are_connected(first: Position, second: Position) -> bool:
+    """Whether one might walk between them. Indoors, two landblocks are apart whatever their coordinates."""
+    return not (is_indoors(first) or is_indoors(second)) or landblock(first) == landblock(second)
+
+
+def same_ground(first: Position, second: Position) -> bool:
+    """Whether both are outdoors, or in one indoor cell. Between two cells there can be a wall."""
+    return first.cell == second.cell or not (is_indoors(first) or is_indoors(second))
+
+
+def moved(position: Position, by: Point) -> Position:
+    """So many metres east, north and up. Indoors the cell stays, since nothing says where it ends."""
+    x, y, z = position.origin if is_indoors(position) else global_metres(position)
+    there = x + by[0], y + by[1], z + by[2]
+    if is_indoors(position):
+        return Position(cell=position.cell, origin=there, facing=position.facing)
+    return replace(outdoors_at(there), facing=position.facing)
+
+
+def along(start: Position, end: Position, metres: float) -> Position:
+    """That far along the straight line, which belongs to the cell of `start`."""
+    (x, y, z), (to_x, to_y, to_z) = global_metres(start), global_metres(end)
+    share = metres / (distance(start, end) or 1.0)
+    return moved(start, ((to_x - x) * share, (to_y - y) * share, (to_z - z) * share))
+
+
+def nearest_on_leg(start: Position, end: Position, to: Position) -> Position:
+    """The spot between `start` and `end` that is nearest to a third position."""
+    first, last, spot = global_metres(start), global_metres(end), global_metres(to)
+    length = math.dist(first, last)
+    product = sum((b - a) * (c - a) for a, b, c in zip(first, last, spot, strict=True))
+    return along(start, end, max(0.0, min(length, product / length))) if length else start
+
+
 def outdoors_at(point: Point) -> Position:
     """The inverse of `global_metres`. A point beyond the edge of the world goes to the nearest cell."""
     (east, column, x), (north, row, y) = _along_axis(point[0]), _along_axis(point[1])
@@ -67,6 +107,18 @@ def facing(east: float, north: float) -> Quaternion:
     """The rotation that looks along this direction."""
     half_angle = math.atan2(-east, north) / 2
     return math.cos(half_angle), 0.0, 0.0, math.sin(half_angle)
+
+
+def turned_towards(position: Position, goal: Position) -> Position:
+    """The position, facing the goal. One that is straight above or below leaves the facing as it is."""
+    (x, y, _), (to_x, to_y, _) = global_metres(position), global_metres(goal)
+    return replace(position, facing=facing(to_x - x, to_y - y)) if (x, y) != (to_x, to_y) else position
+
+
+def heading(position: Position) -> float:
+    """The direction that it faces, in radians clockwise from north."""
+    w, _, _, z = position.facing
+    return -2 * math.atan2(z, w) if math.isfinite(w + z) else 0.0
 
 
 def map_coordinates(position: Position) -> str | None:

@@ -1,0 +1,108 @@
+"""Follows a leader in single file. See docs/internals/protocol/movement.md, section 5."""
+
+from dataclasses import replace
+
+from farm.model.events import Arrived, LeaderLost, LeaderRegained
+from farm.play.course import JOIN_REACH, Course
+from farm.play.goals import Do, Goal, Wait, World
+from farm.play.retracing import Blocked, RetracingDuty
+from farm.play.role import Role
+from farm.play.steps import Bookmark
+from farm.play.tracker import Ahead
+from farm.play.trail import SILENCE, Trail
+from farm.runtime.context import Context
+from farm.runtime.world.geography import are_connected, distance
+from farm.runtime.world.mobility import MobilityState
+from farm.wire.position import Position
+
+FIRST_GAP = 2.0
+"""The metres of trail between the leader and the first in the file."""
+GAP = 1.0
+IN_HAND = 1.5
+"""The seconds of running to have in hand before setting off behind a leader who moves."""
+WORTH_MOVING = 1.0
+"""The metres for which to set off once the leader stands."""
+SETTLED = 2.0
+"""The seconds for which a leader stands before the followers count as arrived."""
+# Another bot may be the one that hears the leader, so nothing in this session says that the trail has grown.
+_LOOK_WHILE_HEARD, _LOOK_WHILE_QUIET = 0.25, 1.0
+
+
+class Follow(RetracingDuty):
+    """Retraces the leader's trail up to the character's place in the file."""
+
+    name = "follow"
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._bookmark = Bookmark()
+        self._trail = Trail("")
+        self._joined = self._lost = self._under_way = False
+
+    @classmethod
+    def settings(cls, role: Role) -> object:
+        return role.follow and role.follow.trail
+
+    def course(self, role: Role) -> Course:
+        if (following := role.follow) is None:
+            raise RuntimeError("the role has no leader")
+        self._trail = following.trail
+        return Course(
+            name=following.leader,
+            way=following.trail,
+            bookmark=self._bookmark,
+            spacing=FIRST_GAP + GAP * following.rank,
+            run_hops=following.run_hops,
+            live=True,
+        )
+
+    def next_goal(self, world: World) -> Goal | Blocked | None:
+        self._keep_distance(world)
+        goal, trail = super().next_goal(world), self._trail
+        lively = world.now - trail.heard_at < 2 * SILENCE
+        world.reached(world.now + (_LOOK_WHILE_HEARD if lively else _LOOK_WHILE_QUIET))
+        if isinstance(goal, Blocked):
+            if self._joined and not self._lost:
+                self.context.publish(LeaderLost(trail.leader, goal.reason))
+            self._lost = self._joined
+        else:
+            if self._lost:
+                self.context.publish(LeaderRegained(trail.leader))
+            self._joined, self._lost = True, False
+            self._under_way |= isinstance(goal, Do)
+        return goal
+
+    def keeps(self, goal: Goal, world: World) -> bool:  # noqa: ARG002
+        self._keep_distance(world)
+        return True
+
+    def _keep_distance(self, world: World) -> None:
+        """Where the leader was last heard is the best place to hear it again, so all run right up to that."""
+        tracker = self.tracker(world)
+        course = self.course(world.role)
+        tracker.course = replace(course, spacing=0.0) if self._trail.is_silent(world.now) else course
+
+    def out_of_reach(self, course: Course, here: Position) -> str:
+        trail = self._trail
+        if trail.head is None:
+            return f"{course.name} is not in sight"
+        if trail.logged_off:
+            return f"{course.name} has logged off"
+        metres = distance(here, trail.head)
+        where = f"was last {metres:.0f} m away" if are_connected(here, trail.head) else "is somewhere else"
+        return f"{course.name} {where}, and has to come within {JOIN_REACH:.0f} m, into the same room"
+
+    def sets_off(self, ahead: Ahead, world: World) -> bool:
+        moving = self._trail.moving and not self._trail.is_silent(world.now)
+        return ahead.metres >= (IN_HAND * world[MobilityState].speed if moving else WORTH_MOVING)
+
+    def at_the_end(self, course: Course, world: World) -> Goal | Blocked:
+        trail = self._trail
+        if trail.logged_off:
+            return Blocked(f"{course.name} has logged off")
+        if trail.is_silent(world.now):
+            return Blocked(f"{course.name} went out of sight")
+        if self._under_way and not trail.moving and world.reached(trail.heard_at + SETTLED):
+            self._under_way = False
+            self.context.publish(Arrived(self.name, course.name))
+        return Wait()
