@@ -11,7 +11,7 @@ from farm.sim.world import body, keys
 from farm.sim.world.entities import Flight, Player, StampKind
 from farm.sim.world.geography import heading, is_indoors, shifted
 from farm.sim.world.notices import line
-from farm.sim.world.sheets import burden
+from farm.sim.world.sheets import burden, natural_resistance
 from farm.sim.world.state import Shard
 from farm.wire.chat import ChatType
 from farm.wire.movement import Jump, MotionState, UpdateVelocity
@@ -86,7 +86,8 @@ def _ground(shard: Shard, player: Player, place: Position) -> float:
 def _land(shard: Shard, player: Player, flight: Flight) -> None:
     player.flight, character = None, player.character
     health = character.vitals.health
-    damage = min(round((-flight.velocity[2] - HARMLESS_LANDING) * DAMAGE_PER_SPEED), health)
+    impact = (-flight.velocity[2] - HARMLESS_LANDING) * DAMAGE_PER_SPEED
+    damage = min(round(impact * natural_resistance(character.sheet)), health)
     if damage <= 0 or player.dying:
         return
     most = character.max_vitals.health

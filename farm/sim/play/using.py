@@ -56,7 +56,7 @@ def _activate(shard: Shard, player: Player, target: Visible, arrived: bool, /) -
                 body.show_pose(player, Motion.ATTUNE, approach.TURN_SPEED)
                 shard.timers.after(ATTUNING_SECONDS, partial(_attune, shard, player, target))
                 return
-    player.send(UseDone())
+    shard.timers.after(0, partial(player.send, UseDone()))  # after a portal's teleport
 
 
 def _attune(shard: Shard, player: Player, stone: Thing) -> None:

@@ -197,11 +197,12 @@ def show_vitals(player: Player, before: Vitals | None = None) -> None:
 def position_update(player: Player) -> UpdatePosition:
     """The message that gives the player's place, under the next position stamp."""
     place = player.position
+    in_the_air = player.flight or player.reports_aloft >= _REPORTS_TO_LOSE_CONTACT
     w, x, y, z = place.facing
     absent = sum(flag for flag, part in zip(_ABSENT_FROM_FACING, place.facing, strict=True) if not part)
     return UpdatePosition(
         guid=player.guid,
-        flags=absent | (ON_THE_GROUND if player.reports_aloft < _REPORTS_TO_LOSE_CONTACT else 0),
+        flags=absent | (0 if in_the_air else ON_THE_GROUND),
         cell=place.cell,
         origin=place.origin,
         w=w,

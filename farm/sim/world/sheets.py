@@ -57,6 +57,13 @@ def burden(sheet: PlayerDescription) -> float:
     return carried / (_CAPACITY_PER_STRENGTH * strength) if strength else 0.0
 
 
+def natural_resistance(sheet: PlayerDescription) -> float:
+    """The share of damage that gets through, by Strength and Endurance."""
+    attributes = sheet.attributes or Attributes()
+    sturdiness = attribute_level(attributes.strength) + attribute_level(attributes.endurance)
+    return min(max(1 - (sturdiness - 200) / 600, 0.5), 1)
+
+
 def run_skill(sheet: PlayerDescription) -> int:
     """The current Run skill, with no enchantment but vitae."""
     skill = (sheet.skills or {}).get(RUN, Skill(state=0))
@@ -80,7 +87,11 @@ def with_run_skill(sheet: PlayerDescription, level: int) -> PlayerDescription:
     bare = run_skill(replace(sheet, skills=None, enchantments=None))
     if level < bare:
         raise ValueError(f"should be at least {bare}, which the character has without training")
-    return replace(sheet, skills={**(sheet.skills or {}), RUN: Skill(state=_TRAINED, bonus=level - bare)})
+    skills = sheet.skills or {}
+    before = skills.get(RUN, Skill(state=0))
+    ranks = min(before.ranks, level - bare)
+    trained = replace(before, state=max(before.state, _TRAINED), ranks=ranks, bonus=level - bare - ranks)
+    return replace(sheet, skills={**skills, RUN: trained})
 
 
 def attribute_level(attribute: Attribute | None) -> int:

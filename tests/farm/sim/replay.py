@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 import dpkt
@@ -93,7 +94,7 @@ class Recording:
         (frame,) = (each["after_frame"] for each in self.about["steps"] if each["step"] == step)
         return self.frames[frame].time
 
-    def world(self, passwords):
+    def world(self, passwords=MappingProxyType({})):
         """The accounts of the index, with each character as it first appears."""
         world = World()
         for client in self.about["clients"]:
@@ -149,10 +150,12 @@ def recording(number):
     return Recording(name)
 
 
-def replay(recorded, *, settings, passwords, steps):
-    """The practice server's packets, by client port. `steps` are what ACE's operator did meanwhile."""
-    settings = Settings(name="Testshard", **settings)
-    stage = Stage(Server(settings, world=recorded.world(passwords), epoch=recorded.epoch))
+def replay(recorded, world, events, **settings):
+    """The practice server's packets, by client port.
+
+    `events` are (time, action) for all else that happened, from a second before the recording.
+    """
+    stage = Stage(Server(Settings(name="Testshard", **settings), world=world, now=-1, epoch=recorded.epoch))
     clients = {port: stage.client(port=port) for port in recorded.arrivals}
     for client in clients.values():
         client.acking = False
@@ -163,12 +166,8 @@ def replay(recorded, *, settings, passwords, steps):
         if frame.packet.flags & Flag.DISCONNECT:
             del stage.clients[client.address]  # the recorded client closed its socket
 
-    events = [
-        *((recorded.time_of(step), act) for step, act in steps.items()),
-        *recorded.changes_of_vitals(),
-        *((frame.time, partial(play, frame)) for frame in recorded.frames if frame.to_server),
-    ]
-    for time, act in sorted(events, key=lambda event: event[0]):
+    packets = [(frame.time, partial(play, frame)) for frame in recorded.frames if frame.to_server]
+    for time, act in sorted([*events, *packets], key=lambda event: event[0]):
         stage.wait_until(time)
         act(stage)
     stage.wait_until(recorded.frames[-1].time + 0.05)

@@ -6,30 +6,24 @@ import pytest
 
 from farm.sim.net.outbound import pack
 from farm.transport.fragments import split
-from farm.wire.allegiance import AllegianceInfo, AllegianceUpdate
 from farm.wire.chat import SystemChat
 from farm.wire.message import GameEvent, Queue
-from farm.wire.movement import UpdateMotion, UpdatePosition
-from farm.wire.object_parts import Model
-from farm.wire.objects import CreateObject, ObjectMessage, RemovePossession
-from farm.wire.player import IntProperty, PackContents, PlayerDescription
+from farm.wire.movement import UpdateMotion
+from farm.wire.objects import ObjectMessage
+from farm.wire.player import PlayerDescription
 from farm.wire.position import Position
 from farm.wire.properties import (
-    PrivateCurrentVital,
     PrivateInt,
     PrivateInt64,
-    PrivatePosition,
-    PublicInstanceId,
 )
+from tests.farm.sim.comparing import comparable, is_modelled
 from tests.farm.sim.replay import INDEX, recording, replay, replies
 
 RECORDINGS = [name[:2] for name in INDEX if name < "40"]
-FIRST_ITEM = 0x80000000
-BURDEN, COMBAT_MODE, VITAE_POOL = 5, 40, 129
-DAMAGE_AND_LOOT = ("You suffer", "You've lost your", "Your corpse is located", "You have retained")
+"""The rest are in test_movement_captures.py."""
 LIFESTONES = [Position(cell=0x7D640019, origin=(x, 12.0, 94.01)) for x in (81.0, 85.0)]
 NEVER_IN_THE_WORLD = ["02", "04", "05"]
-CREATED_IN_06 = "Tam Newcomer"
+COMBAT_MODE = 40
 
 
 def attune(stage):
@@ -60,77 +54,15 @@ STEPS = {
 }
 
 
-def is_modelled(message):
-    """Everything but items, corpses, damage, and what changes by itself: age and vitals."""
-    match message:
-        case PackContents() | RemovePossession() | PrivateCurrentVital():
-            return False
-        case ObjectMessage() | PublicInstanceId():
-            return message.guid < FIRST_ITEM
-        case PrivateInt():
-            return message.key not in {IntProperty.AGE, BURDEN, VITAE_POOL}
-        case SystemChat():
-            return not message.text.startswith(DAMAGE_AND_LOOT)
-    return True
-
-
 def is_quirk_of_21(time, message, own_guid):
-    """ACE grants the victim 0 XP, and its combat mode races the teleport.
+    """ACE's operator kills by a wound. ACE grants the victim 0 XP, and its combat mode races the teleport.
 
     Later the two players meet again just as ACE forgets them, and it loses track of who knows whom.
     """
     is_combat_mode = isinstance(message, PrivateInt) and message.key == COMBAT_MODE
     about_the_other = isinstance(message, ObjectMessage) and message.guid != own_guid
-    return isinstance(message, PrivateInt64) or is_combat_mode or (about_the_other and time > 33)
-
-
-def without_skills(member):
-    return replace(member, loyalty=0, leadership=0)
-
-
-def roughly(place):
-    """ACE's physics moves a standing character by some millimetres."""
-    return replace(place, origin=tuple(round(metres, 1) for metres in place.origin))
-
-
-def comparable_object(message):
-    match message:
-        case CreateObject():
-            place = roughly(message.physics.position)
-            place = replace(place, facing=tuple(round(part, 3) for part in place.facing))
-            return replace(
-                message, model=Model(), physics=replace(message.physics, position=place, movement=None)
-            )
-        case UpdatePosition():
-            return roughly(message)
-        case UpdateMotion() if message.walk:
-            return replace(message, walk=replace(roughly(message.walk), run_rate=1.0))
-    return message
-
-
-def comparable(message):
-    """The message without the fields that come from game data or from the passing of time."""
-    match message:
-        case ObjectMessage():
-            message = comparable_object(message)
-        case PrivatePosition():
-            message = replace(message, value=roughly(message.value))
-        case SystemChat():
-            message = replace(message, text=message.text.partition("\nYou will earn another skill credit")[0])
-        case AllegianceUpdate() | AllegianceInfo() if (profile := message.profile).monarch:
-            links = [replace(link, member=without_skills(link.member)) for link in profile.links]
-            return replace(
-                message, profile=replace(profile, monarch=without_skills(profile.monarch), links=links)
-            )
-        case PlayerDescription() if message.strings[1] == CREATED_IN_06:
-            # The recording's in-memory database has no default for the spellbook filters.
-            module = replace(message.module, spellbook_filters=None)
-            return (message.ints[IntProperty.LEVEL], message.attributes, message.skills.keys(), module)
-        case PlayerDescription():
-            ints = {key: value for key, value in message.ints.items() if key != IntProperty.AGE}
-            places = {key: roughly(place) for key, place in (message.positions or {}).items()}
-            return replace(message, ints=ints, positions=places, enchantments=None)
-    return message
+    is_wound = isinstance(message, SystemChat) and message.text.startswith("You suffer")
+    return isinstance(message, PrivateInt64) or is_wound or is_combat_mode or (about_the_other and time > 33)
 
 
 def transcript(number, received):
@@ -139,6 +71,8 @@ def transcript(number, received):
     for time, queue, header, message in received:
         if isinstance(message, PlayerDescription):
             own_guid, left_out = header.recipient, 0
+        if isinstance(message, UpdateMotion) and message.walk:  # these recordings' skills have other formulas
+            message = replace(message, walk=replace(message.walk, run_rate=1.0))  # noqa: PLW2901
         if is_modelled(message) and not (number == "21" and is_quirk_of_21(time, message, own_guid)):
             lines.append(
                 (queue, header.recipient, (header.sequence or left_out) - left_out, comparable(message))
@@ -151,7 +85,9 @@ def transcript(number, received):
 
 def played(number):
     settings, passwords, steps = (table.get(number, {}) for table in (SETTINGS, PASSWORDS, STEPS))
-    return replay(recording(number), settings=settings, passwords=passwords, steps=steps)
+    recorded = recording(number)
+    events = [(recorded.time_of(step), act) for step, act in steps.items()] + recorded.changes_of_vitals()
+    return replay(recorded, recorded.world(passwords), events, **settings)
 
 
 @pytest.mark.parametrize("number", RECORDINGS)
