@@ -78,6 +78,7 @@ WORKBOOK_CHARACTERS = Limit(10_000_000, "characters in its cells", _AS_CSV)
 SHEETS = Limit(50, "sheets", _AS_CSV)
 
 WORLD_ENTRIES = Limit(60_000, "accounts and characters")
+WORLD_PARTS = Limit(2_000, "slopes, cells, walls, doors, portals, lifestones and NPCs")
 WORLD_FOLLOWERS = Limit(2_000_000, "followers who change monarch", "list each patron before its vassals")
 REPORT_ITEMS = Limit(50_000, "items")
 

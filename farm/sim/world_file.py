@@ -1,31 +1,47 @@
-"""The file that prepares a practice world: accounts and their characters, in TOML."""
+"""The file that prepares a practice world: accounts, characters, ground and fixtures, in TOML."""
 
-from typing import Annotated
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Annotated, Any, ClassVar, Self, get_args
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from farm.config.files import UnreadableError, parse_toml
-from farm.config.limits import WORLD_ENTRIES, WORLD_FOLLOWERS, LimitError, Tally
+from farm.config.limits import WORLD_ENTRIES, WORLD_FOLLOWERS, WORLD_PARTS, LimitError, Tally
 from farm.config.problems import MOST_ERRORS, TOO_MANY_ERRORS
+from farm.config.values import Duration
 from farm.sim.settings import DEFAULT_SETTINGS, Settings
 from farm.sim.social import allegiances, hierarchy
-from farm.sim.world.entities import Account
-from farm.sim.world.sheets import MAX_LEVEL
+from farm.sim.world.entities import Account, Character
+from farm.sim.world.fixtures import Door, Lifestone, Npc, Portal, Token
+from farm.sim.world.geography import facing, is_indoors
+from farm.sim.world.sheets import MAX_LEVEL, with_run_skill, xp_for_level
 from farm.sim.world.state import World
+from farm.sim.world.terrain import Floor, Terrain, Wall
 from farm.wire.login import MAX_ACCOUNT_LENGTH
 from farm.wire.position import Position
 from farm.wire.text import MAX_PASSWORD_LENGTH, unsupported_character
 
 MAX_NAME_LENGTH = 32
+MAX_TELL_LENGTH = 1_000
 FURTHEST_METRES = 10_000
+STEEPEST_RISE = 10
+HIGHEST_SKILL = 10_000
 
 _Metres = Annotated[float, Field(ge=-FURTHEST_METRES, le=FURTHEST_METRES)]
+_Point = Annotated[list[_Metres], Field(min_length=2, max_length=2)]
+_Rise = Annotated[float, Field(ge=-STEEPEST_RISE, le=STEEPEST_RISE)]
+_Id = Annotated[int, Field(ge=1, le=0xFFFFFFFF)]
+_ClassId = Annotated[int, Field(ge=1, le=0x7FFFFFFF)]
+_Level = Annotated[int, Field(ge=1, le=MAX_LEVEL)]
 
 _CAUSES = {
     "missing": "missing",
     "model_type": "should be a table",
     "string_too_short": "should not be empty",
+    "too_short": "should be [x, y]",
+    "too_long": "should be [x, y]",
 }
 
 
@@ -51,23 +67,29 @@ def _ascii(password: str) -> str:
     return password
 
 
+_Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH), AfterValidator(_carriable)]
+
+
 class _Table(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid", hide_input_in_errors=True)
 
 
 class _PlaceTable(_Table):
-    cell: Annotated[int, Field(ge=1, le=0xFFFFFFFF)]
+    cell: _Id
     x: _Metres
     y: _Metres
     z: _Metres = 0.0
+    heading: Annotated[float, Field(ge=-360, le=360)] = 0.0
 
     def as_position(self) -> Position:
-        return Position(cell=self.cell, origin=(self.x, self.y, self.z))
+        place = Position(cell=self.cell, origin=(self.x, self.y, self.z))
+        return replace(place, facing=facing(self.heading)) if self.heading else place
 
 
 class _CharacterTable(_Table):
-    name: Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH), AfterValidator(_carriable)]
-    level: Annotated[int, Field(ge=1, le=MAX_LEVEL)] = 1
+    name: _Name
+    level: _Level = 1
+    run: Annotated[int, Field(le=HIGHEST_SKILL)] | None = None
     played: bool = False
     position: _PlaceTable | None = None
     lifestone: _PlaceTable | None = None
@@ -82,11 +104,112 @@ class _AccountTable(_Table):
     characters: list[_CharacterTable] = []
 
 
+class _SlopeTable(_Table):
+    indoors: ClassVar[bool] = False
+
+    cell: _Id
+    west: _Metres
+    south: _Metres
+    east: _Metres
+    north: _Metres
+    z: _Metres = 0.0
+    rise_east: _Rise = 0.0
+    rise_north: _Rise = 0.0
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.west >= self.east or self.south >= self.north:
+            raise ValueError("west should be less than east, and south less than north")
+        if is_indoors(Position(cell=self.cell)) != self.indoors:
+            kind, home = ("an outdoor", "slopes") if self.indoors else ("an indoor", "cells")
+            raise ValueError(f"0x{self.cell:08X} is {kind} cell, which belongs in `{home}`")
+        return self
+
+    def build(self) -> Floor:
+        return Floor(**dict(self))
+
+
+class _CellTable(_SlopeTable):
+    indoors: ClassVar[bool] = True
+
+
+class _WallTable(_Table):
+    cell: _Id
+    start: _Point
+    end: _Point
+
+    def build(self) -> Wall:
+        return Wall(cell=self.cell, start=(self.start[0], self.start[1]), end=(self.end[0], self.end[1]))
+
+
+class _BuiltTable(_Table):
+    """A table with the keys of a fixture's or a token's fields."""
+
+    def arguments(self) -> dict[str, Any]:
+        return {key: each.as_position() if isinstance(each, _PlaceTable) else each for key, each in self}
+
+
+class _DoorTable(_BuiltTable):
+    position: _PlaceTable
+    name: _Name = Door.name
+    locked: bool = Door.locked
+    closes_after: Duration = Door.closes_after
+
+    def build(self) -> Door:
+        return Door(**self.arguments())
+
+
+class _PortalTable(_BuiltTable):
+    position: _PlaceTable
+    destination: _PlaceTable
+    name: _Name = Portal.name
+    by_touch: bool = Portal.by_touch
+    min_level: _Level = Portal.min_level
+    max_level: _Level | None = None
+    refusal: _Id | None = None
+
+    def build(self) -> Portal:
+        return Portal(**self.arguments())
+
+
+class _LifestoneTable(_BuiltTable):
+    position: _PlaceTable
+    name: _Name = Lifestone.name
+
+    def build(self) -> Lifestone:
+        return Lifestone(**self.arguments())
+
+
+class _TokenTable(_BuiltTable):
+    name: _Name
+    class_id: _ClassId
+    destination: _PlaceTable
+    xp: Annotated[int, Field(ge=0, le=xp_for_level(MAX_LEVEL))] = 0
+
+    def build(self) -> Token:
+        return Token(**self.arguments())
+
+
+class _NpcTable(_BuiltTable):
+    position: _PlaceTable
+    name: _Name
+    class_id: _ClassId = Npc.class_id
+    says: Annotated[str, Field(max_length=MAX_TELL_LENGTH), AfterValidator(_carriable)] = ""
+    token: _TokenTable | None = None
+
+    def build(self) -> Npc:
+        return replace(Npc(**self.arguments()), token=self.token.build() if self.token else None)
+
+
 class _File(_Table):
     accounts: list[_AccountTable] = []
-
-
-_TABLE_AT_DEPTH: dict[int, type[_Table]] = {1: _File, 3: _AccountTable, 5: _CharacterTable, 6: _PlaceTable}
+    slopes: list[_SlopeTable] = []
+    cells: list[_CellTable] = []
+    walls: list[_WallTable] = []
+    doors: list[_DoorTable] = []
+    portals: list[_PortalTable] = []
+    lifestones: list[_LifestoneTable] = []
+    npcs: list[_NpcTable] = []
 
 
 def parse_world(text: str, settings: Settings = DEFAULT_SETTINGS) -> World:
@@ -104,7 +227,9 @@ def parse_world(text: str, settings: Settings = DEFAULT_SETTINGS) -> World:
 
 def _world(file: _File, settings: Settings) -> World:
     WORLD_ENTRIES.check(sum(1 + len(entry.characters) for entry in file.accounts))
-    world, problems, oaths = World(settings), [], []
+    world, oaths = World(settings), []
+    _lay_out(world, file)
+    problems = list(_misplaced(world.terrain, file))
     for index, entry in enumerate(file.accounts):
         try:
             account = world.add_account(entry.login, entry.password, staff=entry.staff)
@@ -114,11 +239,16 @@ def _world(file: _File, settings: Settings) -> World:
         for slot, character in enumerate(entry.characters):
             key = f"accounts[{index}].characters[{slot}]"
             try:
-                _add_character(world, account, character)
+                added = _add_character(world, account, character)
             except ValueError as error:
                 problems.append(f"{key}.name: {error}")
-            else:
-                oaths.append((key, character))
+                continue
+            oaths.append((key, character))
+            try:
+                if character.run is not None:
+                    added.sheet = with_run_skill(added.sheet, character.run)
+            except ValueError as error:
+                problems.append(f"{key}.run: {error}")
     moved = Tally(WORLD_FOLLOWERS)
     problems += [f"{key}.patron: {cause}" for key, entry in oaths if (cause := _swear(world, entry, moved))]
     if problems:
@@ -129,12 +259,40 @@ def _world(file: _File, settings: Settings) -> World:
     return world
 
 
-def _add_character(world: World, account: Account, entry: _CharacterTable) -> None:
+def _lay_out(world: World, file: _File) -> None:
+    WORLD_PARTS.check(sum(len(entries) for key, entries in file if key != "accounts"))
+    world.terrain.add(*(each.build() for each in (*file.slopes, *file.cells)))
+    world.terrain.add(*(each.build() for each in file.walls))
+    for kind in (file.doors, file.portals, file.lifestones, file.npcs):
+        for fixture in kind:
+            world.add_fixture(fixture.build())
+
+
+def _add_character(world: World, account: Account, entry: _CharacterTable) -> Character:
     character = world.add_character(account, entry.name, level=entry.level, played=entry.played)
     character.recalls = entry.recalls
     if entry.position:
         character.position = entry.position.as_position()
     character.lifestone = entry.lifestone.as_position() if entry.lifestone else character.position
+    return character
+
+
+def _misplaced(terrain: Terrain, table: _Table, key: str = "") -> Iterator[str]:
+    """The places in a table that lie in one of the file's dungeons, but not in the cell that they name."""
+    if isinstance(table, _PlaceTable):
+        place = table.as_position()
+        if not terrain.has_cell(place):
+            yield f"{key}.cell: `cells` has others of this landblock, but not 0x{place.cell:08X}"
+        elif not terrain.is_in_its_cell(place):
+            yield f"{key}: x and y lie outside the cell 0x{place.cell:08X}"
+    for name, value in table:
+        inner = f"{key}.{name}".removeprefix(".")
+        if isinstance(value, _Table):
+            yield from _misplaced(terrain, value, inner)
+        elif isinstance(value, list):
+            for index, entry in enumerate(value):
+                if isinstance(entry, _Table):
+                    yield from _misplaced(terrain, entry, f"{inner}[{index}]")
 
 
 def _swear(world: World, entry: _CharacterTable, moved: Tally) -> str | None:
@@ -153,10 +311,19 @@ def _swear(world: World, entry: _CharacterTable, moved: Tally) -> str | None:
     return None
 
 
+def _table_at(path: tuple[int | str, ...]) -> type[_Table]:
+    table: type[_Table] = _File
+    for key in path:
+        if isinstance(key, str):
+            kind: Any = table.model_fields[key].annotation
+            table = next(iter(get_args(kind)), kind)  # of a list, or of what may be None
+    return table
+
+
 def _explain(error: ErrorDetails) -> str:
     path = error["loc"]
     key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path).removeprefix(".")
     if error["type"] == "extra_forbidden":
-        return f"{key}: unknown key; the keys here are {', '.join(_TABLE_AT_DEPTH[len(path)].model_fields)}"
+        return f"{key}: unknown key; the keys here are {', '.join(_table_at(path[:-1]).model_fields)}"
     cause = error["msg"].removeprefix("Value error, ").removeprefix("Input ").removeprefix("String ")
     return f"{key}: {_CAUSES.get(error['type'], cause)}"

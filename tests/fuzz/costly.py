@@ -125,6 +125,10 @@ def server_list(n, more=""):
     return f"<ArrayOfServerItem>{each(n, item)}</ArrayOfServerItem>"
 
 
+def doors(n):
+    return "doors = [" + "{ position = { cell = 1, x = 1, y = 1 } }," * n + "]"
+
+
 def world(n, *, step):
     """A line of characters, each sworn to the next or, with a step of -1, to the one before."""
     oaths = (f', patron = "c{i + step}"' if 0 <= i + step < n else "" for i in range(n))
@@ -380,6 +384,7 @@ SHAPES = (
     Shape("servers", "line breaks", lambda n: server_list(1, "\n" * n), 10_000_000),
     Shape("world", "a line of vassals", lambda n: world(n, step=-1), 59_000, linear=True),
     Shape("world", "vassals before patrons", lambda n: world(n, step=1), 2_000),
+    Shape("world", "doors", doors, 2_000, (2_001, "2,000 slopes"), linear=True),
     Shape("world", "faults", lambda n: "accounts = [" + "1," * n + "]", 399_000, (101, "first 100 errors")),
     Shape(
         "world", "more faults", lambda n: "accounts = [" + "{}," * n + "]", 149_000, (30_001, "60,002 errors")

@@ -34,6 +34,18 @@ characters = [
   { name = "Orla", level = 50, played = true, lifestone = { cell = 0x016C01BC, x = 49, y = -31.5, z = 1 } },
 ]
 """
+_GROUND = b"""
+slopes = [{ cell = 0x7D640019, west = 0, south = 0, east = 24, north = 24, z = 3, rise_east = 0.5 }]
+cells = [{ cell = 0x01C70100, west = 5, south = -15, east = 15, north = -5 }]
+walls = [{ cell = 0x01C70100, start = [5, -15], end = [5, -5] }]
+doors = [{ position = { cell = 0x01C70100, x = 15, y = -10, heading = 90 }, closes_after = "4s" }]
+portals = [{ position = { cell = 1, x = 1, y = 1 }, destination = { cell = 2, x = 1, y = 9 }, max_level = 5 }]
+lifestones = [{ position = { cell = 1, x = 1, y = 5 } }]
+[[npcs]]
+name = "Warden"
+position = { cell = 1, x = 1, y = 5 }
+token = { name = "Pass", class_id = 7, destination = { cell = 2, x = 1, y = 9 }, xp = 10 }
+"""
 
 
 def _typed(data):
@@ -95,4 +107,4 @@ TARGETS = Target(_target, lambda: [b"orla, h01..h02", b"tag:red,fellowship:red",
 SCHEDULES = Target(
     _schedule, lambda: [EXAMPLE.encode(), b'{ from = "2:30 am", until = 02:45:00 }'], text=True
 )
-WORLDS = Target(_world, lambda: [_WORLD], text=True)
+WORLDS = Target(_world, lambda: [_WORLD, _GROUND], text=True)

@@ -36,7 +36,7 @@ def sim(
     port: Annotated[
         int, flag("N", "The first of two UDP ports; 0 finds a free pair.", min=0, max=MAX_PORT)
     ] = 9000,
-    world: Annotated[Path | None, flag("FILE", "Accounts and characters to start with.")] = None,
+    world: Annotated[Path | None, flag("FILE", "Accounts, characters, ground and things to use.")] = None,
     loss: LossFlag = 0.0,
     duplicate: Annotated[float, flag("P", "The chance that a datagram comes twice.", callback=chance)] = 0.0,
     reorder: Annotated[float, flag("P", "The chance of a 20 to 300 ms delay.", callback=chance)] = 0.0,
@@ -48,10 +48,13 @@ def sim(
     one_spot: Annotated[
         bool, typer.Option("--one-spot", help="Start new characters on exactly one spot, as ACE does.")
     ] = False,
+    academy: Annotated[
+        bool, typer.Option("--academy", help="Start created characters in the Training Academy, as ACE does.")
+    ] = False,
     _config: ConfigFlag = DEFAULT_CONFIG,
 ) -> None:
     """Run a practice server on 127.0.0.1, with ACE's protocol and rules, until Ctrl-C."""
-    settings = Settings(max_sessions=max_sessions, one_spot=one_spot)
+    settings = Settings(max_sessions=max_sessions, one_spot=one_spot, academy=academy)
     prepared = None if world is None else _read_world(world, settings)
     server = Server(settings, world=prepared, seed=seed, epoch=time.time())
     try:

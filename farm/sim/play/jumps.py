@@ -7,7 +7,7 @@ import math
 from functools import partial
 
 from farm.sim.play import death, stats
-from farm.sim.world import body, keys
+from farm.sim.world import approach, body, keys
 from farm.sim.world.entities import Flight, Player, StampKind
 from farm.sim.world.geography import heading, is_indoors, shifted
 from farm.sim.world.notices import line
@@ -35,6 +35,7 @@ def jump(shard: Shard, player: Player, action: Jump) -> None:
     character, angle = player.character, heading(player.position)
     if not all(map(math.isfinite, (action.power, angle, *action.velocity))):
         return
+    approach.cancel(player)
     cost = math.ceil((burden(character.sheet) + 0.5) * min(max(action.power, 0), 1) * 8 + 2)
     scale = FASTEST_FLIGHT / max(math.hypot(*action.velocity), FASTEST_FLIGHT)
     right, forward, up = (scale * each for each in action.velocity)

@@ -22,10 +22,13 @@ BLIND_SECONDS = 1.0
 
 def add(shard: Shard, newcomer: Visible) -> None:
     """Put an object into the world and announce it."""
-    if isinstance(newcomer, Thing):
-        shard.world.things[newcomer.guid] = newcomer
     shard.landblocks[landblock(newcomer.position)][newcomer.guid] = newcomer
-    _look_around(shard, newcomer)
+    if isinstance(newcomer, Player):
+        _look_around(shard, newcomer)
+        return
+    shard.world.things[newcomer.guid] = newcomer
+    for player in shard.world.players.values():
+        _notice(shard, player, newcomer)
 
 
 def spawn(shard: Shard, description: Description, position: Position) -> Thing:

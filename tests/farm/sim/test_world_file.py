@@ -1,8 +1,16 @@
 import pytest
 
+from farm.sim.server import Server
+from farm.sim.world.fixtures import Door, Lifestone, Npc, Portal, Token
+from farm.sim.world.geography import facing
+from farm.sim.world.sheets import run_rate
+from farm.sim.world.terrain import Wall
 from farm.sim.world_file import WorldFileError, parse_world
+from farm.wire.position import Position
 
 ACCOUNT = '[[accounts]]\nlogin = "Quillon01"\npassword = "s3cret"\n'
+ROOM = "cells = [{ cell = 0x01C70100, west = 5, south = -15, east = 15, north = -5, z = -6 }]\n"
+PLACE = "{ cell = 0x01C70100, x = 10, y = -10 }"
 
 
 def test_a_file_prepares_accounts_and_characters():
@@ -31,7 +39,54 @@ def test_a_file_places_characters_and_names_their_patrons_in_any_order():
     assert (pell.lifestone, orla.lifestone.origin, orla.recalls) == (pell.position, (49, -31.5, 1), True)
 
 
+def test_a_file_sets_how_fast_a_character_runs():
+    orla = parse_world(ACCOUNT + 'characters = [{ name = "Orla", run = 200 }]').character("Orla")
+    assert run_rate(orla.sheet, orla.vitals) == 2.375
+
+
+def test_a_file_lays_out_the_ground():
+    terrain = parse_world(
+        ROOM
+        + "slopes = [{ cell = 0x7D640001, west = 0, south = 0, east = 40, north = 9, rise_east = 0.5 }]\n"
+        + "walls = [{ cell = 0x01C70100, start = [5, -15], end = [5, -5] }]"
+    ).terrain
+    assert terrain.height(Position(cell=0x7D640009, origin=(30, 5, 20))) == 15
+    assert terrain.height(Position(cell=0x01C70100, origin=(10, -10, 0))) == -6
+    assert terrain.walls == [Wall(cell=0x01C70100, start=(5, -15), end=(5, -5))]
+
+
+def test_a_server_starts_with_the_fixtures_of_its_file():
+    world = parse_world(f"""
+        portals = [{{ position = {PLACE}, destination = {PLACE}, by_touch = false, refusal = 0x474 }}]
+        lifestones = [{{ position = {PLACE} }}]
+        [[doors]]
+        position = {{ cell = 0x01C70100, x = 10, y = -10, heading = 90 }}
+        closes_after = "1m"
+        [[npcs]]
+        name = "Warden"
+        position = {PLACE}
+        token = {{ name = "Pass", class_id = 7, destination = {PLACE} }}
+    """)
+    place = Position(cell=0x01C70100, origin=(10, -10, 0))
+    assert [thing.fixture for thing in Server(world=world).world.things.values()] == [
+        Door(position=Position(cell=place.cell, origin=place.origin, facing=facing(90)), closes_after=60),
+        Portal(position=place, destination=place, by_touch=False, refusal=0x474),
+        Lifestone(position=place),
+        Npc(position=place, name="Warden", token=Token(name="Pass", class_id=7, destination=place)),
+    ]
+
+
 @pytest.mark.parametrize(("text", "problem"), [
+    (ACCOUNT + 'characters = [{ name = "A", run = 5 }]', "accounts[0].characters[0].run: should be at least"),
+    (ROOM.replace("cells", "slopes"), "slopes[0]: 0x01C70100 is an indoor cell, which belongs in `cells`"),
+    (ROOM.replace("0100", "0001"), "cells[0]: 0x01C70001 is an outdoor cell, which belongs in `slopes`"),
+    (ROOM.replace("-5", "-25"), "cells[0]: west should be less than east, and south less than north"),
+    ("walls = [{ cell = 1, start = [1], end = [1, 2] }]", "walls[0].start: should be [x, y]"),
+    (f'doors = [{{ position = {PLACE}, closes_after = "soon" }}]', "doors[0].closes_after: "),
+    (f"doors = [{{ position = {PLACE}, lock = 1 }}]", "doors[0].lock: unknown key; the keys here are posit"),
+    (f"portals = [{{ position = {PLACE} }}]", "portals[0].destination: missing"),
+    (ROOM + f"doors = [{{ position = {PLACE.replace('0100', '0101')} }}]", "doors[0].position.cell: `cells`"),
+    (ROOM + f"doors = [{{ position = {PLACE.replace('-10', '10')} }}]", "doors[0].position: x and y lie out"),
     ('[[accounts]]\nlogin = "a"', "accounts[0].password: missing"),
     ('[[accounts]]\nlogin = "a"\npassword = ["s3cret"]', "accounts[0].password: should be a valid string"),
     ('[[accounts]]\nlogin = "a"\npassword = "s3creté"', "accounts[0].password: should be ASCII"),

@@ -3,10 +3,14 @@ from collections import Counter
 
 import pytest
 
-from farm.sim.world.geography import MARKETPLACE, distance, landblock
+from farm.sim.world.fixtures import Door
+from farm.sim.world.geography import MARKETPLACE, START, distance, landblock
+from farm.sim.world.sheets import Vitals
+from farm.sim.world.terrain import Floor, Wall
 from farm.wire.login import LoginComplete
 from farm.wire.movement import (
     AutonomousPosition,
+    Jump,
     MotionKind,
     MoveToState,
     ReportStamps,
@@ -110,3 +114,66 @@ def test_an_approach_that_fails_after_15_seconds_is_done_too(stage):
 def test_keys_or_another_use_end_an_approach(stage):
     orla, pell = stage.gathering(0, 8)
     assert orla.ask(Use(guid=pell.guid), Use(guid=pell.guid), keys(east(0))).count(UseDone()) == 2
+
+
+def relayed(client, **fields):
+    return only(UpdateMotion, client.ask(keys(client.character.position, **fields)))
+
+
+def test_a_sidestep_is_relayed_at_a_speed_of_at_most_3(stage):
+    orla = stage.player()
+    stage.operator.set_run_skill("Orla", 500)
+    assert relayed(orla, hold_key=2, sidestep=0x65000010).state.sidestep_speed == -3
+
+
+def test_a_combat_stance_is_relayed_with_the_keys(stage):
+    motion = relayed(stage.player(), hold_key=2, stance=0x80000049)
+    assert (motion.stance, motion.state.stance) == (0x49, 0x49)
+
+
+def test_vitae_slows_a_run(stage):
+    orla = stage.player()
+    stage.operator.set_run_skill("Orla", 200)
+    stage.operator.kill("Orla")
+    orla.ask()
+    speed = relayed(orla, hold_key=2, forward=0x45000005).state.forward_speed
+    assert speed == pytest.approx(1 + 2.75 * 190 / 390)
+
+
+def test_a_height_without_contact_is_accepted_if_no_jump_came_before(stage):
+    (orla,) = stage.gathering(0)
+    orla.walk_to(east(1))
+    echo = only(UpdatePosition, orla.walk_to(east(1, height=15), on_the_ground=0))
+    assert (echo.position, echo.force_stamp) == (east(1, height=15), 0)
+
+
+def test_a_wall_and_a_closed_door_stop_no_report(stage):
+    (orla,) = stage.gathering(0)
+    stage.operator.build(Wall(cell=START.cell, start=(86, 0), end=(86, 20)))
+    stage.operator.place(Door(position=east(4)))
+    orla.walk_to(east(8))
+    assert orla.character.position == east(8)
+
+
+@pytest.mark.parametrize(("height", "health", "deaths"), [(12, 28, 0), (14, 19, 0), (30, 0, 1)])
+def test_a_jump_from_a_cliff_hurts_from_12_6_metres_and_can_kill(stage, height, health, deaths):
+    orla = stage.player(at=east(0, height))
+    stage.world.terrain.hills = lambda *_: 0.0
+    stage.operator.set_vitals("Orla", Vitals(28, 50, 50))
+    orla.send(Jump(power=0, velocity=(0, 5, 0), position=east(0, height), stamps=ReportStamps()))
+    stage.wait(3)
+    assert (orla.character.vitals.health, orla.character.deaths) == (pytest.approx(health, abs=2), deaths)
+
+
+@pytest.mark.parametrize("velocity", [(0, 0, math.nan), (math.inf, 0, 1), (3e38, 3e38, 3e38)])
+def test_a_jump_at_no_possible_velocity_leaves_the_server_running(stage, velocity):
+    orla = stage.player()
+    orla.send(Jump(power=1, velocity=velocity, position=START, stamps=ReportStamps()))
+    stage.wait(10)
+    assert orla.character.player.flight is None
+
+
+def test_a_login_on_no_floor_of_a_dungeon_ends_at_the_lifestone(stage):
+    stage.operator.build(Floor(cell=0x01C70100, west=5, south=-15, east=15, north=-5))
+    orla = stage.player(at=Position(cell=0x01C70100, origin=(50, -10, 0)))
+    assert orla.character.position == orla.character.lifestone == START
