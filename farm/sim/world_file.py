@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Annotated, Any, ClassVar, Self, get_args
+from unicodedata import normalize
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
@@ -55,7 +56,13 @@ class WorldFileError(ValueError):
         super().__init__("; ".join(self.problems))
 
 
-def _carriable(text: str) -> str:
+def _composed(text: str) -> str:
+    """The text with each accent joined to its letter, as the game has it. Some editors save the two apart."""
+    return normalize("NFC", text)
+
+
+def _carriable(written: str) -> str:
+    text = _composed(written)
     if (char := unsupported_character(text)) is not None:
         raise ValueError(f"the game cannot carry the character {char!r}")
     return text
@@ -94,7 +101,7 @@ class _CharacterTable(_Table):
     position: _PlaceTable | None = None
     lifestone: _PlaceTable | None = None
     recalls: bool = True
-    patron: str | None = None
+    patron: Annotated[str, AfterValidator(_composed)] | None = None
 
 
 class _AccountTable(_Table):

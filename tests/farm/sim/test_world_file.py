@@ -39,6 +39,11 @@ def test_a_file_places_characters_and_names_their_patrons_in_any_order():
     assert (pell.lifestone, orla.lifestone.origin, orla.recalls) == (pell.position, (49, -31.5, 1), True)
 
 
+def test_an_accent_may_be_saved_apart_from_its_letter():
+    characters = 'characters = [{ name = "Zoe\u0308" }, { name = "Pell", patron = "Zoe\u0308" }]'
+    assert parse_world(ACCOUNT + characters).character("Pell").patron.name == "Zo\u00eb"
+
+
 def test_a_file_sets_how_fast_a_character_runs():
     orla = parse_world(ACCOUNT + 'characters = [{ name = "Orla", run = 200 }]').character("Orla")
     assert run_rate(orla.sheet, orla.vitals) == 2.375
