@@ -73,6 +73,7 @@ class Ground:
         self._dungeons = defaultdict(list)
         for floor in self.floors:
             self._dungeons[floor.cell >> 16].append(floor)
+        self._closest = {}
 
     def hills(self, x, y):
         return self._triangle(x, y)[0]
@@ -82,7 +83,7 @@ class Ground:
         if spot.area == OUTDOORS:
             height, slope = self._triangle(spot.x, spot.y)
             return height, outdoor_cell(spot.x, spot.y), slope
-        floor = min(self._dungeons[spot.area], key=lambda each: _metres_outside(each, spot))
+        floor = min(self._floors_near(spot), key=lambda each: _metres_outside(each, spot))
         return floor.height(*_within(floor.cell, spot)), floor.cell, (floor.rise_east, floor.rise_north)
 
     def position(self, spot, heading=0.0):
@@ -91,7 +92,7 @@ class Ground:
         return Position(cell=cell, origin=(*_within(cell, spot), height), facing=facing_of(heading))
 
     def depth_in_wall(self, spot):
-        return min((_metres_outside(floor, spot) for floor in self._dungeons[spot.area]), default=0.0)
+        return min((_metres_outside(floor, spot) for floor in self._floors_near(spot)), default=0.0)
 
     def metres_outside_cell(self, spot, cell):
         if spot.area != OUTDOORS:
@@ -101,6 +102,15 @@ class Ground:
         x, y = _within(cell, spot)
         x, y = x - OUTDOOR_CELL * east, y - OUTDOOR_CELL * north
         return max(0.0, -x, -y, x - OUTDOOR_CELL, y - OUTDOOR_CELL)
+
+    def _floors_near(self, spot):
+        """Those that can be the nearest to any spot in the same cubic metre."""
+        cube = spot.area, spot.x // 1, spot.y // 1, spot.z // 1
+        if cube not in self._closest:
+            gaps = [(_metres_outside(floor, spot), floor) for floor in self._dungeons[spot.area]]
+            least = min((gap for gap, _ in gaps), default=0)
+            self._closest[cube] = [floor for gap, floor in gaps if gap < least + 2 * math.sqrt(2)]
+        return self._closest[cube]
 
     def _triangle(self, x, y):
         (column, east), (row, north) = divmod(x / OUTDOOR_CELL, 1), divmod(y / OUTDOOR_CELL, 1)

@@ -14,7 +14,7 @@ NAMES = ("Orla", "Pell", "Ivo", "Kell", "Maud", "Nye", "Sabe", "Tam")
 RUN = 300
 """Everybody's Run skill, which gives 10.6 m/s."""
 LOSSY = Faults(loss=0.05, delay=0.04)
-CATCHES_UP_WITHIN = 40
+CATCHES_UP_WITHIN = 20
 
 
 class Outing(Rig):

@@ -80,6 +80,10 @@ class Body(Owner[Nothing]):
         self.context.timers_at = -math.inf
 
     @property
+    def owes_a_report(self):
+        return self.spot != self._reported[0]
+
+    @property
     def deadline(self):
         return self._next_frame if self.script else math.inf
 
@@ -126,12 +130,12 @@ class Body(Owner[Nothing]):
 
     def _report(self, stamps):
         now, keys, footing = self.context.now, (self.running, self.turn), self.ground.under(self.spot)[1:]
-        (was_running, turned), (spot, footing_before) = self._keys_sent, self._reported
+        (was_running, turned), (_, footing_before) = self._keys_sent, self._reported
         pressed = was_running != self.running or _sign(turned) != _sign(self.turn)
         if pressed or (keys != self._keys_sent and now >= self._keys_sent_at + _MOUSE_REPORTS):
             self._keys_sent, self._keys_sent_at, self._reported_at = keys, now, now
             self.context.send(self._keys(stamps))
-        if footing != footing_before or (self.spot != spot and now >= self._reported_at + _POSITION_REPORTS):
+        if footing != footing_before or (self.owes_a_report and now >= self._reported_at + _POSITION_REPORTS):
             self._reported, self._reported_at = (self.spot, footing), now
             position = self.ground.position(self.spot, self.heading)
             self.context.send(AutonomousPosition(position=position, stamps=stamps))
@@ -166,17 +170,28 @@ class Hands:
         self._last_goal = None
 
     def take(self, way):
+        """It gives up when it is teleported to somewhere that is not on the way."""
         self._last_goal = None
-        for step, following in zip(way, [*way[1:], None], strict=True):
-            match step:
-                case Go(spot):
-                    yield from self._run_to(spot, self._turns_early(spot, following))
-                case Rest(seconds):
-                    yield from self._rest(seconds)
-                case Open(door):
-                    yield from self._open(door)
-                case Enter(portal):
-                    yield from self._enter(portal)
+        for step, following in zip(way, [*way[1:], None], strict=False):
+            stretches = len(self.body.path)
+            for _ in self._do(step, following):
+                yield
+                if len(self.body.path) > stretches and not self._came_through(step):
+                    return
+        yield from self._rest(2 * _POSITION_REPORTS, until=lambda: not self.body.owes_a_report)
+
+    def _do(self, step, following):
+        match step:
+            case Go(spot):
+                return self._run_to(spot, self._turns_early(spot, following))
+            case Rest(seconds):
+                return self._rest(seconds)
+            case Open(door):
+                return self._open(door)
+        return self._enter(step.portal)
+
+    def _came_through(self, step):
+        return isinstance(step, Enter) and self.body.spot.metres_to(Spot.of(step.portal.destination)) < 1
 
     def _turns_early(self, corner, following):
         """The metres before a corner at which to make for what follows."""
@@ -222,10 +237,9 @@ class Hands:
         body = self.body
         yield from self._run_to(Spot.of(door.position), 1.6)
         yield from self._rest(0.3)
-        guid = self._find(door)
-        while guid not in body.open_doors:
-            body.context.send(Use(guid=guid))
-            yield from self._rest(_USES_AGAIN, until=lambda: guid in body.open_doors)
+        while self._find(door) not in body.open_doors:
+            body.context.send(Use(guid=self._find(door)))
+            yield from self._rest(_USES_AGAIN, until=lambda: self._find(door) in body.open_doors)
         yield from self._rest(self.random.uniform(0.4, 0.9))
 
     def _enter(self, portal):
@@ -241,7 +255,8 @@ class Hands:
 
     def _find(self, fixture):
         spot, things = Spot.of(fixture.position), self.body.things.items()
-        return next(guid for guid, (name, at) in things if name == fixture.name and at.metres_to(spot) < 2)
+        found = (guid for guid, (name, at) in things if name == fixture.name and at.metres_to(spot) < 2)
+        return next(found, 0)
 
 
 class Person:

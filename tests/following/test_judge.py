@@ -112,5 +112,5 @@ def test_a_door_must_be_open_at_the_moment_of_passing(open_from, found):
 def test_stopping_short_or_landing_elsewhere_is_a_mistake():
     assert mistakes(track_of(WAY[:-2])) == ["not arrived"]
     track = track_of()
-    track.stretches.append(Stretch(Report(20, place(5, 5, MEADOW)), teleported=True))
+    track.stretches.append(Stretch(Report(20, place(5, 5, MEADOW)), teleported=True, reports=[]))
     assert mistakes(track) == ["wrong portal", "not arrived"]

@@ -23,13 +23,12 @@ class Report(NamedTuple):
     """For a MoveToState, whether it holds a key that moves the character."""
 
 
-@dataclass
-class Stretch:
+class Stretch(NamedTuple):
     """From a login or a teleport to the next. `start` is where the server put the character."""
 
     start: Report
     teleported: bool
-    reports: list[Report] = field(default_factory=list)
+    reports: list[Report]
 
 
 @dataclass
@@ -113,6 +112,6 @@ class Wiretap:
 
     def _placed(self, line, teleport_stamp, start):
         if teleport_stamp not in line.by_teleport_stamp:
-            stretch = Stretch(start, teleported=bool(line.by_teleport_stamp))
+            stretch = Stretch(start, teleported=bool(line.by_teleport_stamp), reports=[])
             line.by_teleport_stamp[teleport_stamp] = stretch
             self.tracks[line.guid].stretches.append(stretch)
