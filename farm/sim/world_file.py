@@ -101,7 +101,7 @@ class _CharacterTable(_Table):
     position: _PlaceTable | None = None
     lifestone: _PlaceTable | None = None
     recalls: bool = True
-    patron: Annotated[str, AfterValidator(_composed)] | None = None
+    patron: Annotated[str, Field(max_length=MAX_NAME_LENGTH), AfterValidator(_composed)] | None = None
 
 
 class _AccountTable(_Table):
