@@ -3,11 +3,12 @@
 import logging
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from math import inf
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import structlog
 
@@ -28,8 +29,10 @@ from farm.model.status import Waiting
 from farm.planning.agenda import Order
 from farm.planning.pacing import Pacing
 from farm.planning.planner import Planner
+from farm.play.steps import Route
 from farm.requests.holds import Reload
 from farm.requests.runner import RequestRunner
+from farm.routes.folder import RouteFolder
 from farm.runtime.login.lifecycle import Connect
 from farm.runtime.signals import CommandRefused, Fault, Finished
 
@@ -44,6 +47,8 @@ _LEVELS: dict[str, int] = {
     Waiting.RELEASED: logging.WARNING,
     Waiting.FAILED: logging.ERROR,
 }
+
+T = TypeVar("T")
 
 log = structlog.get_logger()
 
@@ -68,6 +73,10 @@ class _Committed(Latest):
     version: int
 
 
+class _WorkDone(Latest):
+    """Only wakes the coordinator, whose tasks then look at what they wait for."""
+
+
 @dataclass(frozen=True)
 class _HeldLogin:
     order: Order
@@ -88,6 +97,7 @@ class Coordinator(SharedActor):
         live: LiveState,
         on_failure: Callable[[str], None],
         feed: Feed | None = None,
+        files: Executor | None = None,
     ) -> None:
         super().__init__(dispatcher)
         self._planner = planner
@@ -98,8 +108,13 @@ class Coordinator(SharedActor):
         self._report_failure = on_failure
         self._accounts = AccountActors(dispatcher, live, self.actor_ref, self._feed)
         self._runner = RequestRunner(
-            planner, self._accounts.offer, lambda error: log.error("a command failed", exc_info=error)
+            planner,
+            self._accounts.offer,
+            lambda error: log.error("a command failed", exc_info=error),
+            self._work_on_files,
         )
+        self._files = files or ThreadPoolExecutor(1, "files")
+        self._readings: deque[tuple[str, Future[Route | str]]] = deque()
         self._held_logins: deque[_HeldLogin] = deque()
         self._pacing = Pacing(planner)
         self._tells = TellLimit()
@@ -139,6 +154,7 @@ class Coordinator(SharedActor):
     def on_tick(self) -> None:
         now = self.dispatcher.clock.now()
         self._heed_runner()
+        self._take_routes()
         if now >= min(self._pacing.deadline, self._tells.deadline):
             self._plan(now)
         self._release_logins(now)
@@ -157,11 +173,35 @@ class Coordinator(SharedActor):
             self._runner.deadline,
         )
 
+    def on_stop(self) -> None:
+        self._files.shutdown(wait=False, cancel_futures=True)
+
     def on_crash(self, error: str) -> None:
         self._accounts.retire_all()
         leaving = self._planner.ledger.last_heartbeat(self.dispatcher.clock.unix_time())
         self._journal.store([Remember(each) for each in leaving])
         self._report_failure(f"the coordinator failed with {error}")
+
+    def _work_on_files(self, work: Callable[[], T]) -> Future[T]:
+        """Have it done off the dispatcher, after all earlier such work, and be woken when it is."""
+        future = self._files.submit(work)
+        future.add_done_callback(lambda _: tell_if_alive(self.actor_ref, _WorkDone()))
+        return future
+
+    def _read_routes(self) -> None:
+        for name in self._planner.routes.take_unread():
+            folder = RouteFolder.of(self._planner.config)
+            self._readings.append((name, self._work_on_files(partial(folder.try_load, name))))
+
+    def _take_routes(self) -> None:
+        while self._readings and self._readings[0][1].done():
+            name, reading = self._readings.popleft()
+            if error := reading.exception():
+                log.error("a route could not be read", route=name, exc_info=error)
+            self._planner.routes.put(
+                name, "the route could not be read; see the log" if error else reading.result()
+            )
+            self._pacing.unsettle()
 
     def _heed_runner(self) -> None:
         if self._runner.wants_plan:
@@ -212,6 +252,7 @@ class Coordinator(SharedActor):
         _announce_outages(self._live.status.outages, planner.status.outages)
         self._live.post_status(planner.status, now)
         self._publish()
+        self._read_routes()
 
         facts = planner.facts
         if changes := facts.take_changes():

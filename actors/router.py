@@ -25,6 +25,7 @@ from farm.control.requests import Request, Responder
 from farm.notify.destinations import check_destinations
 from farm.requests.holds import Reload
 from farm.requests.verbs import parse_verb
+from farm.routes.checking import check_routes
 
 MAX_RELOADS = 8
 """How many may be under way or wait their turn."""
@@ -93,7 +94,9 @@ class Router:
 
     def _read_again(self) -> Reload:
         """Read the config file again. Raises `ConfigError`."""
-        config = load_config(self.first_config.path, self.environ, load_behaviours, check_destinations)
+        config = load_config(
+            self.first_config.path, self.environ, load_behaviours, check_destinations, check_routes
+        )
         fixed = {key: getattr(self.first_config, key) for key in _FIXED_AT_START}
         too_late = [
             f"{config.path}: warning: farm.{key}: the change takes effect only after a restart"

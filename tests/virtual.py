@@ -3,6 +3,7 @@
 import json
 import tempfile
 from collections import deque
+from concurrent.futures import Executor, Future
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
@@ -209,6 +210,18 @@ class Neighbour:
         return socket
 
 
+class AtOnce(Executor):
+    """Does the work on the caller's thread, so that it takes no virtual time."""
+
+    def submit(self, work):
+        future = Future()
+        try:
+            future.set_result(work())
+        except Exception as error:  # noqa: BLE001
+            future.set_exception(error)
+        return future
+
+
 class MemoryJournal:
     """Commits at once, unless `locked`."""
 
@@ -274,6 +287,7 @@ class Rig:
             self.live,
             self.failures.append,
             self.feed,
+            AtOnce(),
         )
 
     def launch_load(self, config, runner, not_before=0.0):

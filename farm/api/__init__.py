@@ -23,7 +23,7 @@ from farm.api.store import Store
 from farm.api.tell_commands import TellCommand
 from farm.model.commands.chat import Channel
 from farm.model.commands.options import OptionName
-from farm.model.commands.travel import RecallPlace
+from farm.model.commands.travel import RecallPlace, RouteKind
 from farm.model.events import (
     AllegianceChanged,
     Arrived,
@@ -126,6 +126,7 @@ __all__ = [
     "Results",
     "RosterChanged",
     "RosterEntry",
+    "RouteKind",
     "SelectorAssigned",
     "SentTellsLeftOut",
     "ServerText",

@@ -8,6 +8,7 @@ from farm.api.link import Link, kind_of, order
 from farm.api.results import Result, Results
 from farm.api.verbs import Verbs
 from farm.model.commands.options import OptionName
+from farm.model.commands.travel import RouteKind
 from farm.model.commands.verb import Command
 from farm.model.events import E, Event
 from farm.model.plain import from_json
@@ -141,6 +142,18 @@ class Bot(Verbs[Result]):
 
     def allegiance_info(self, who: str) -> Result:
         return self._alone("allegiance.info", who=who)
+
+    def record_route(self, who: str, name: str) -> Result:
+        """Keep the trail of `who`, a label or a character's name, until `save_route`."""
+        return self._alone("route.record", who=who, name=name)
+
+    def save_route(
+        self, name: str, kind: RouteKind = "once", *, force: bool = False, discard: bool = False
+    ) -> Result:
+        """End a recording, and write the route's file. If that fails, the recording goes on."""
+        return order(
+            self._link, "route.save", {"name": name, "kind": kind, "force": force, "discard": discard}
+        )[0]
 
     def create_fellowship(self, name: str) -> Result:
         """Found a fellowship that the farm does not manage. No configured one may want this account."""

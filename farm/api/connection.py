@@ -173,6 +173,28 @@ class Connection:
         """End the fellowship's overrides."""
         return self._steer("auto", name=fellowship)
 
+    def routes(self) -> dict[str, Any]:
+        """Return the object that `farm route list --json` prints."""
+        return dict(self._link.request("route.list", {}, ORDER_TIMEOUT))
+
+    def route(self, name: str) -> dict[str, Any]:
+        """Return the object that `farm route show --json` prints. Raises `UsageError` for a bad route."""
+        return dict(self._link.request("route.show", {"name": name}, ORDER_TIMEOUT))
+
+    def import_route(
+        self,
+        file: str | os.PathLike[str],
+        name: str | None = None,
+        *,
+        skip_commands: bool = False,
+        force: bool = False,
+        dry_run: bool = False,
+    ) -> dict[str, Any]:
+        """Do as `farm route import --json` does. Raises `UsageError` if the file is refused."""
+        flags = {"skip_commands": skip_commands, "force": force, "dry_run": dry_run}
+        arguments = {"file": str(Path(file).absolute()), "name": name, **flags}
+        return dict(self._link.request("route.import", arguments, ORDER_TIMEOUT))
+
     def report(self, since: datetime | None = None, until: datetime | None = None) -> dict[str, Any]:
         """Return the object that `farm report --json` prints. The default is the 24 hours up to `until`."""
         # SQLAlchemy is slow to import, and most scripts have no use for it.

@@ -62,6 +62,10 @@ class Verbs(ABC, Generic[R]):
         """Go back to the config's duties."""
         return self._order("auto")
 
+    def run_route(self, name: str, *, wait: float | None = None) -> R:
+        """Run a saved route. With `wait`, also wait up to that long for its end."""
+        return self._order("route.run", wait, name=name, wait=wait)
+
     def up(self, *, wait: float | None = None) -> R:
         """Keep the account online. With `wait`, also wait up to that long until it is."""
         return self._order("up", wait, wait=wait)

@@ -71,6 +71,13 @@ def seconds_in(written: str | None, place: str = "--timeout") -> float:
         return math.inf if written is None else parse_duration(written)
 
 
+def wait_seconds(timeout: str | None, default: str, *, wait: bool) -> float | None:
+    """Read `--wait` and its `--timeout`, as the argument `wait` of a control command."""
+    if timeout is not None and not wait:
+        refuse("--timeout: needs --wait")
+    return seconds_in(default if timeout is None else timeout) if wait else None
+
+
 def can_ask() -> bool:
     """Whether standard input is a terminal. It is None if it was closed."""
     return sys.stdin is not None and sys.stdin.isatty()

@@ -49,8 +49,9 @@ def config_to_run(path: Path) -> "Config":
     from farm.behaviours.loading import load_behaviours  # noqa: PLC0415
     from farm.config.load import load_config  # noqa: PLC0415
     from farm.notify.destinations import check_destinations  # noqa: PLC0415
+    from farm.routes.checking import check_routes  # noqa: PLC0415
 
-    config = load_config(path, os.environ, load_behaviours, check_destinations)
+    config = load_config(path, os.environ, load_behaviours, check_destinations, check_routes)
     print_error(*config.warnings)
     return config
 

@@ -77,6 +77,10 @@ WORKBOOK_ELEMENTS = Limit(2_000_000, "cells, strings, styles and other XML eleme
 WORKBOOK_CHARACTERS = Limit(10_000_000, "characters in its cells", _AS_CSV)
 SHEETS = Limit(50, "sheets", _AS_CSV)
 
+WAYPOINTS = Limit(20_000, "waypoints", "divide the route")
+ROUTE_STEPS = Limit(50_000, "steps", "divide the route")
+ROUTE_LINES = Limit(250_000, "lines")
+
 WORLD_ENTRIES = Limit(60_000, "accounts and characters")
 WORLD_PARTS = Limit(2_000, "slopes, cells, walls, doors, portals, lifestones and NPCs")
 WORLD_FOLLOWERS = Limit(2_000_000, "followers who change monarch", "list each patron before its vassals")

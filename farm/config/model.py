@@ -31,6 +31,7 @@ from farm.config.values import (
     ServerCommand,
     ServerPort,
     Tag,
+    Text,
     TimeOfDay,
     TimeZone,
     game_name,
@@ -407,6 +408,7 @@ class FarmSettings:
         'The IANA zone of every schedule, such as `"Europe/Stockholm"`. '
         "Required with a schedule or a population.",
     ] = None
+    routes: Annotated[Text, "The folder of saved routes."] = "routes"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -34,6 +34,7 @@ from farm.planning.logins.ledger import Ledger
 from farm.planning.logins.ranking import rank
 from farm.planning.logins.reload import Changes, Reloader
 from farm.planning.roles import RolePlanner
+from farm.planning.routes import RouteCache
 from farm.runtime.signals import Stamped
 from farm.runtime.social.options import OptionSent
 from farm.runtime.world.objects import PlayerSeen
@@ -55,7 +56,8 @@ class Planner:
         self._reloader = Reloader(config, self.holds)
         self.bots = self._reloader.bots
         self.desired = DesiredFarm(self.bots, self.facts, self.overrides, self.holds)
-        self.roles = RolePlanner(self.bots, self.facts, self.holds)
+        self.routes = RouteCache()
+        self.roles = RolePlanner(self.bots, self.facts, self.holds, self.routes)
         self.lineups: dict[str, Lineup] = {}
         """Those that are declared, and any that are gone from the config but not yet disbanded."""
         self.status = FarmStatus()
@@ -82,6 +84,7 @@ class Planner:
         for name in self.lineups:
             self.overrides.drop_orphans(name, self.config.accounts.keys() - config.accounts.keys(), unix_time)
         self.config = config
+        self.routes.read_again()
         return self._reloader.reconfigure(config)
 
     def hear(self, bot: PlannedAccount, stamped: Stamped, now: float, unix_time: float) -> None:

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from farm.config.duties import NO_DUTIES, WAYS, circles, duties_of, fault_in_leader, is_meant, worded_circle
 from farm.config.model import Config, Duties
@@ -19,11 +19,13 @@ from farm.planning.agenda import Agenda
 from farm.planning.fact_cache import FactCache
 from farm.planning.fellowships.lineup import Lineup
 from farm.planning.logins.holds import Holds
+from farm.planning.routes import RouteCache
 from farm.play.arbiter import PlayState
 from farm.play.doors import DoorTurns
 from farm.play.role import AssignRole, Following, Role, Routing
 from farm.play.steps import Bookmark, Route
 from farm.play.trail import Trail
+from farm.routes.recording import Recording
 
 _Character = tuple[str, str]
 """A server's name, and the key of a character's name."""
@@ -38,23 +40,31 @@ class Standing(StrEnum):
     HALT = "halt"
 
 
+class _Run(NamedTuple):
+    """One character's run of a route. Another run begins when `of` changes."""
+
+    of: object
+    bookmark: Bookmark
+    first_rank: int
+
+
 class RolePlanner:
     """Works out every role in a whole pass, and sends one wherever a character has another."""
 
-    def __init__(self, bots: Mapping[str, PlannedAccount], facts: FactCache, holds: Holds) -> None:
-        self.routes: dict[str, Route | str] = {}
-        """By casefolded name: each saved route, or why it cannot be read."""
-        self.listeners: dict[object, tuple[str, Trail]] = {}
-        """Under any key: an account's label, and a `trail` that it is to feed without following it."""
+    def __init__(
+        self, bots: Mapping[str, PlannedAccount], facts: FactCache, holds: Holds, routes: RouteCache
+    ) -> None:
+        self.recordings: dict[str, Recording] = {}
+        """By the casefolded name of the route."""
+        self._routes = routes
         self._bots = bots
         self._facts = facts
         self._holds = holds
         self._lineups: Mapping[str, Lineup] = {}
         self._trails: dict[_Character, Trail] = {}
-        self._bookmarks: dict[PlannedAccount, tuple[object, Bookmark]] = {}
-        """Each with the run that it belongs to."""
         self._doors = defaultdict[str, DoorTurns](DoorTurns)
         """By the server's name."""
+        self._runs: dict[PlannedAccount, _Run] = {}
         self._ranks = Counter[object]()
 
     def trail(self, server: str, leader: str) -> Trail:
@@ -97,7 +107,7 @@ class RolePlanner:
                 duties, bot.obstacle = replace(duties, follow=None), Play("follow", None, faults[bot])
             bot.role = NO_ROLE if duties == NO_DUTIES else self._role(bot, duties)
         self._share_trails()
-        self._bookmarks = {bot: kept for bot, kept in self._bookmarks.items() if not bot.gone}
+        self._runs = {bot: kept for bot, kept in self._runs.items() if not bot.gone}
 
     @staticmethod
     def assign(bot: PlannedAccount, agenda: Agenda) -> None:
@@ -124,17 +134,21 @@ class RolePlanner:
         return Following(trail, self._rank(trail), duties.run_hops)
 
     def _routing(self, bot: PlannedAccount, name: str, duties: Duties) -> Routing | None:
-        route = self.routes.get(name.casefold(), f'there is no route "{name}"; `farm route list` names them')
-        if isinstance(route, str):
-            bot.obstacle = Play("route", None, route)
+        if not isinstance(route := self._routes.get(name), Route):
+            bot.obstacle = Play("route", None, route)  # with no problem while it is being read
             return None
         standing = self._facts.get(StandingDuty, bot.label)
         ordered = standing if standing and standing.duty == Standing.ROUTE else None
         run = route, ordered, bot.desired and bot.desired.selector
-        if bot not in self._bookmarks or self._bookmarks[bot][0] != run:
-            self._bookmarks[bot] = run, Bookmark()
         rank = self._rank((bot.server.name, name.casefold()))
-        return Routing(route, self._bookmarks[bot][1], rank, duties.run_hops)
+        if bot not in self._runs or self._runs[bot].of != run:
+            self._runs[bot] = _Run(run, Bookmark(), rank)
+        _, bookmark, first_rank = self._runs[bot]
+        if ordered and bookmark.finished:
+            # Otherwise a restart would run it again.
+            self._facts.remember(replace(ordered, duty=Standing.STAY.value, subject=""))
+        # Whoever has finished no longer counts, but still stands at its place in the file.
+        return Routing(route, bookmark, first_rank if ordered else rank, duties.run_hops)
 
     def _rank(self, task: object) -> int:
         """The next place, in the config's order, among the accounts that share a task."""
@@ -157,7 +171,9 @@ class RolePlanner:
     def _share_trails(self) -> None:
         """Add the trails that are fed but not followed, and forget those that nobody has."""
         listeners = [
-            (self._bots[label], trail) for label, trail in self.listeners.values() if label in self._bots
+            (self._bots[each.label], each.trail)
+            for each in self.recordings.values()
+            if each.label in self._bots
         ]
         # Whoever has been stopped goes on listening, so that it knows the way when it is called.
         listeners += [

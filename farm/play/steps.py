@@ -8,12 +8,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from farm.model.commands.travel import RecallPlace
+from farm.model.commands.travel import RecallPlace, RouteKind
 from farm.model.frozen import Frozen
 from farm.wire.position import Position
 
 VisitKind = Literal["door", "portal", "lifestone", "npc"]
-RouteKind = Literal["once", "circular", "linear"]
 
 
 class Point(Frozen):

@@ -25,18 +25,24 @@ def set_duty(runner: RequestRunner, bot: PlannedAccount, duty: Standing, subject
 @request("follow")
 def follow(runner: RequestRunner, target: str, who: Words) -> Tasks:
     """Have accounts follow `who`, a label or a character's name, until `auto` or another such command."""
-    bots, accounts, who = runner.bots(target), runner.planner.config.accounts, who.strip()
-    if who not in accounts:
-        if fault := fault_in_leader(who, "", accounts):
-            raise RequestError(BAD_REQUEST, f"who: {fault}{suggestion(who, accounts)}")
-        try:
-            who = game_name(who)
-        except ValueError as error:
-            raise RequestError(BAD_REQUEST, f"who: {error}") from None
+    bots, who = runner.bots(target), leader_named(runner, who)
     lines = {server: _line_ahead(runner, server, who) for server in {bot.server.name for bot in bots}}
     return {
         bot.label: _follow(runner, bot, who, lines[bot.server.name], alone=len(bots) == 1) for bot in bots
     }
+
+
+def leader_named(runner: RequestRunner, written: str) -> str:
+    """Check that the argument `who` is a label, or can be a character's name. Raises `RequestError`."""
+    accounts, who = runner.planner.config.accounts, written.strip()
+    if who in accounts:
+        return who
+    if fault := fault_in_leader(who, "", accounts):
+        raise RequestError(BAD_REQUEST, f"who: {fault}{suggestion(who, accounts)}")
+    try:
+        return game_name(who)
+    except ValueError as error:
+        raise RequestError(BAD_REQUEST, f"who: {error}") from None
 
 
 def _line_ahead(runner: RequestRunner, server: str, who: str) -> list[str]:

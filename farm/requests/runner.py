@@ -6,9 +6,11 @@ and yields wherever it has to wait.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterator, Mapping
+from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from itertools import count
 from math import inf
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
@@ -69,6 +71,8 @@ class _Job:
     summarise: Callable[[Outcomes], object]
     order: list[str | None]
     outcomes: dict[str | None, Outcome] = field(default_factory=dict)
+    refusal: RequestError | None = None
+    """What a task has raised, which is then the answer to the whole request."""
 
 
 @dataclass(eq=False)
@@ -84,10 +88,15 @@ class RequestRunner:
     """Runs the tasks of every request under way, and answers a request when its last task has ended.
 
     `send` hands an order to its account, or returns why it cannot. `on_fault` is told of a bug.
+    `work_on_files` starts what would block, on another thread.
     """
 
     def __init__(
-        self, planner: Planner, send: Callable[[Order], str | None], on_fault: Callable[[Exception], None]
+        self,
+        planner: Planner,
+        send: Callable[[Order], str | None],
+        on_fault: Callable[[Exception], None],
+        work_on_files: Callable[[Callable[[], Any]], Future[Any]],
     ) -> None:
         self.planner = planner
         self.now = 0.0
@@ -96,6 +105,7 @@ class RequestRunner:
         """Set by a task that has changed what is wanted. The coordinator clears it."""
         self._send = send
         self._on_fault = on_fault
+        self.work_on_files = work_on_files
         self._running: dict[_Running, None] = {}
         self._job_deadline = inf
         self._tickets = count(1)
@@ -240,6 +250,9 @@ class RequestRunner:
                 wait = running.task.send(True)  # noqa: FBT003
         except StopIteration as stop:
             self._finish(running, stop.value)
+        except RequestError as error:
+            running.job.refusal = error
+            self._finish(running, failed(str(error)))
         except Exception as error:  # noqa: BLE001 - one command's bug must not log the whole farm off
             self._on_fault(error)
             self._finish(running, failed(_BUG))
@@ -256,6 +269,8 @@ class RequestRunner:
     def _answer(job: _Job) -> None:
         if len(job.outcomes) == len(job.order):
             try:
+                if job.refusal:
+                    raise job.refusal
                 job.respond.result(job.summarise({key: job.outcomes[key] for key in job.order}))
             except RequestError as error:
                 job.respond.error(error.code, str(error))

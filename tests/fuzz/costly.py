@@ -26,6 +26,8 @@ COMMANDS = {
         name: f"import {kind} {FILE} --server 127.0.0.1:9000 --max-sessions 3 --dry-run"
         for name, kind in _KINDS.items()
     },
+    "nav": f"route import {FILE} --dry-run",
+    "route": f"route show long --html long.html -c {FILE}",
     "capture": f"decode {FILE} --port 9000",
     "pipe": "decode /dev/stdin --port 9000",
     "world": f"sim --port 0 --world {FILE}",
@@ -63,6 +65,14 @@ def config(accounts, rest="", *, defaults="", label="b"):
         f'[defaults]\npassword = "x"\nonline = "on-demand"\n{defaults}\n'
         f'[accounts."{label}{{1..{accounts}}}"]\n{rest}\n'
     )
+
+
+def nav(n, waypoint):
+    return f"uTank2 NAV 1.2\n1\n{n}\n" + f"{waypoint} ".replace(" ", "\n") * n
+
+
+def route(n, step):
+    return {FILE: config(1), "routes/long.route": "acfarm route 1\nkind circular\n" + f"{step}\n" * n}
 
 
 def window(minute, days='"mon", "tue", "wed", "thu", "fri", "sat", "sun"'):
@@ -390,6 +400,12 @@ SHAPES = (
         "world", "more faults", lambda n: "accounts = [" + "{}," * n + "]", 149_000, (30_001, "60,002 errors")
     ),
     Shape("report", "faults", lambda n: _REPORT % ("{}," * n), 24_000, (25_000, "50,000 items")),
+    Shape("nav", "portals", lambda n: nav(n, "6 0 0 0 0 Arch 14 True 0 0 0"), 20_000, linear=True),
+    Shape("nav", "commands", lambda n: nav(n, "4 0 0 0 0 /mt"), 20_000, (20_001, "20,000 waypoints")),
+    Shape("nav", "blank lines", lambda n: nav(0, "") + "\n" * n, 249_000, (250_000, "250,000 lines")),
+    Shape("route", "maps", lambda n: route(n, "recall house to 0x01010001 1 1 1"), 50_000, linear=True),
+    Shape("route", "pauses", lambda n: route(n, "pause 1"), 50_000, (50_001, "50,000 steps")),
+    Shape("route", "a long line", lambda n: route(1, "stop " + '"\\' * n), 5_000_000),
     Shape("capture", "logins", logins, 10_000),
     Shape("capture", "incomplete messages", fragments, 100_000),
     Shape(

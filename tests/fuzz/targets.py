@@ -20,6 +20,7 @@ _MODULES = {
     "control": ("requests", "verbs", "farm"),
     "settings": ("config", "durations", "targets", "schedules", "worlds"),
     "importers": ("thwarg", "openac", "servers", "csv", "xlsx"),
+    "routes": ("nav", "route"),
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 NAMES = tuple(_HOMES)

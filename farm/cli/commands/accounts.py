@@ -12,9 +12,9 @@ from farm.cli.conventions import (
     JsonFlag,
     fail,
     flag,
-    refuse,
     refusing,
     seconds_in,
+    wait_seconds,
 )
 from farm.cli.orders import Arguments, Target, ask, order
 from farm.cli.output import print_error, print_json, print_line, progress
@@ -41,13 +41,13 @@ app = typer.Typer()
 @order(app, "up", "farm up orla --wait")
 def up(target: Target, wait: _WaitFlag = False, timeout: _TimeoutFlag = None) -> Arguments:
     """Keep accounts online until `down` or `resume`, and retry any that has failed."""
-    return {"target": target, "wait": _wait_seconds(timeout, wait=wait)}
+    return {"target": target, "wait": wait_seconds(timeout, DEFAULT_WAIT, wait=wait)}
 
 
 @order(app, "down", "farm down tag:hands")
 def down(target: Target, wait: _WaitFlag = False, timeout: _TimeoutFlag = None) -> Arguments:
     """Keep accounts offline until `up` or `resume`."""
-    return {"target": target, "wait": _wait_seconds(timeout, wait=wait)}
+    return {"target": target, "wait": wait_seconds(timeout, DEFAULT_WAIT, wait=wait)}
 
 
 @order(app, "release", "farm release orla --for 2h --wait")
@@ -60,13 +60,13 @@ def release(
     timeout: _TimeoutFlag = None,
 ) -> Arguments:
     """Hand accounts over to a person: put their options back, log off and keep their seats."""
-    return {"target": target, "duration": duration, "wait": _wait_seconds(timeout, wait=wait)}
+    return {"target": target, "duration": duration, "wait": wait_seconds(timeout, DEFAULT_WAIT, wait=wait)}
 
 
 @order(app, "resume", "farm resume orla")
 def resume(target: Target, wait: _WaitFlag = False, timeout: _TimeoutFlag = None) -> Arguments:
     """Take released accounts back. For any other account, undo its `up` or `down`."""
-    return {"target": target, "wait": _wait_seconds(timeout, wait=wait)}
+    return {"target": target, "wait": wait_seconds(timeout, DEFAULT_WAIT, wait=wait)}
 
 
 @app.command(epilog="Example: farm reload")
@@ -100,12 +100,6 @@ def stop(
     if run and run.problems:
         fail(f"the farm (pid {pid}) has gone, but did not end well:", *run.problems)
     print_line("stopped")
-
-
-def _wait_seconds(timeout: str | None, *, wait: bool) -> float | None:
-    if timeout is not None and not wait:
-        refuse("--timeout: needs --wait")
-    return seconds_in(DEFAULT_WAIT if timeout is None else timeout) if wait else None
 
 
 def _tell_to_stop(state_dir: Path) -> int:

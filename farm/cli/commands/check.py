@@ -19,6 +19,7 @@ from farm.config.problems import ConfigError, Problem, listed
 from farm.control.client import Client, NoFarmError
 from farm.model.wording import counted
 from farm.notify.destinations import check_destinations
+from farm.routes.checking import check_routes
 
 app = typer.Typer()
 
@@ -66,7 +67,7 @@ def check(
     if retry_failed and not online:
         refuse("--retry-failed has no effect without --online")
     try:
-        loaded, warnings = check_config(config, os.environ, load_behaviours, check_destinations)
+        loaded, warnings = check_config(config, os.environ, load_behaviours, check_destinations, check_routes)
     except ConfigError as error:
         if not as_json:
             raise

@@ -10,7 +10,7 @@ import typer
 from farm.cli.commands.events import SinceFlag, UntilFlag, config_if_sound, window_of, zone_of
 from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, JsonFlag, flag, refuse
 from farm.cli.output import print_error, print_json, print_line, show_table
-from farm.config.files import replacing
+from farm.cli.pages import write_page
 from farm.control.finding import find_state_dir
 from farm.control.lock import is_locked
 from farm.history.database import HistoryError, NoHistoryError, reading
@@ -51,23 +51,13 @@ def report(
     except HistoryError as error:
         refuse(str(error))
     if html:
-        _write_page(html, render_page(built, zone))
+        write_page(html, FRAME, render_page(built, zone))
     if as_json:
         print_json(built.as_json())
     else:
         _print(built, zone)
     if html:
         print_error(f"wrote {html}")
-
-
-def _write_page(path: Path, page: str) -> None:
-    try:
-        if path.exists() and not (path.is_file() and FRAME.may_replace(path)):
-            refuse(f"--html: {path} exists, and is no page of `farm report`; choose another name")
-        with replacing(path, private=False) as draft:
-            draft.write_text(page, encoding="utf-8", errors="replace")
-    except OSError as error:
-        refuse(f"--html: {path} cannot be written: {error.strerror}")
 
 
 def _print(built: Report, zone: tzinfo | None) -> None:

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from farm.model.commands.verb import Command, verb
 
 RecallPlace = Literal["lifestone", "marketplace", "house", "hometown", "mansion"]
+RouteKind = Literal["once", "circular", "linear"]
 
 
 @verb("recall", example="farm recall fellowship:red marketplace --stagger 2s")

@@ -24,6 +24,7 @@ EXAMPLES = {
     "metrics": ('"localhost:1"', ("localhost", 1)),
     "keep_history": ('"2d"', 172_800),
     "timezone": ('"UTC"', "UTC"),
+    "routes": ('"ways"', "ways"),
     "port": ("9050", 9050),
     "max_sessions": ("3", 3),
     "reserve": ("1", 1),
