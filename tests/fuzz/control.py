@@ -10,6 +10,7 @@ from farm.control.requests import Responder, parse_request
 from farm.requests.verbs import known_verbs, parse_verb
 from farm.wire.buffer import Direction
 from farm.wire.message import Queue
+from tests.captures import DATA
 from tests.fuzz.formats import sample_messages
 from tests.fuzz.peers import MAX_STEPS, in_groups, script, steps_of
 from tests.fuzz.targets import Target, refusing
@@ -28,6 +29,11 @@ ARGUMENTS = {
     "wait": 1,
     "stagger": 0.5,
     "duration": 60,
+    "what": "Door",
+    "file": str(DATA / "imports" / "vtank-nav" / "meadow-circular.nav"),
+    "kind": "once",
+    "dry_run": True,
+    **dict.fromkeys(("force", "discard", "skip_commands"), False),
 }
 _VIEWS = ("snapshot", "look", "options.get", "characters.list", "allegiance.show")
 
