@@ -7,11 +7,11 @@ import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from sqlalchemy import Connection, Engine, func, select, text
+from sqlalchemy import Connection, Engine, func, inspect, select, text
 
 from farm.history.database import DAMAGED, UnusableError, explained
 from farm.history.queries import StoredEvent, distinct_values
-from farm.history.tables import FACT_TABLES, events
+from farm.history.tables import FACT_TABLES, REVISION, events
 from farm.model.entry import Entry
 from farm.model.events import FellowshipChanged, FellowshipStateChanged, LastSignOfLife, StateChanged
 from farm.model.facts import BehaviourStore, Fact, OpenSession, StoredHold
@@ -39,6 +39,9 @@ def load_facts(engine: Engine, kinds: Iterable[type[Fact]] = FACT_TABLES) -> lis
     """Every stored fact of these kinds, by type and then by key. Raises `HistoryError`."""
     path = Path(str(engine.url.database))
     with explained(path), engine.connect() as connection:
+        if connection.scalar(text("SELECT version_num FROM alembic_version")) != REVISION:
+            # A reader upgrades nothing, so a later revision's table may be lacking.
+            kinds = [kind for kind in kinds if inspect(connection).has_table(kind.table)]
         facts = [
             fact_type(**row)
             for fact_type in kinds

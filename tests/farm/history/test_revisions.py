@@ -18,6 +18,7 @@ from farm.history.tables import FACT_TABLES, REVISION, metadata
 from farm.model.events import stored_kinds
 from tests.crashes.remains import examine
 from tests.crashes.upgrading import LATER, add_later_revision
+from tests.end_to_end.user import User
 from tests.farm.history.specimen import SPECIMENS
 from tests.virtual import PASSWORD
 
@@ -71,6 +72,14 @@ def test_the_database_of_each_revision_opens_whole_and_then_matches_the_models(t
     if revision == REVISION:
         assert {type(fact) for fact in facts} == FACT_TABLES.keys()
         assert len({event["kind"] for event in events.values()} & set(stored_kinds())) >= 13
+
+
+@pytest.mark.parametrize("revision", REVISIONS)
+def test_why_reads_the_holds_of_each_revision_without_an_upgrade(tmp_path, revision):
+    (state := tmp_path / "farm.state").mkdir()
+    shutil.copy(SPECIMENS / f"{revision}.db", state / "history.db")
+    (tmp_path / "farm.toml").touch()
+    assert "kept offline by `farm down`" in User(tmp_path)("why cole")
 
 
 def test_an_upgrade_first_copies_the_file_with_what_is_still_in_its_wal(old, tmp_path):
