@@ -16,10 +16,13 @@ from farm.metrics.series import Count, Durations, Gauge, Series
 from farm.model import views
 from farm.model.phase import PLAYING, Phase
 from farm.model.status import AccountStatus, FarmStatus, FellowshipStatus, Waiting
+from farm.play.arbiter import PlayState
 from farm.runtime.counters import SessionCounters
 from farm.runtime.snapshot import Snapshot
 from farm.runtime.social.options import FlushTrigger
 from farm.runtime.world.character import CharacterState
+from farm.runtime.world.geography import are_connected, distance
+from farm.runtime.world.position import PositionState
 from farm.runtime.world.vitals import VitalsState
 
 
@@ -46,6 +49,13 @@ class Account:
     def xp(self) -> int | None:
         character = self.snapshot[CharacterState] if self.snapshot else CharacterState()
         return None if character.entered_at is None else character.total_xp
+
+    @property
+    def follow_distance(self) -> float | None:
+        if not (self.snapshot and (following := self.snapshot[PlayState].role.follow)):
+            return None
+        here, leader = self.snapshot[PositionState].position, following.trail.head
+        return distance(here, leader) if here and leader and are_connected(here, leader) else None
 
     @property
     def vitals(self) -> Mapping[str, views.Gauge]:
@@ -112,6 +122,11 @@ FULL: tuple[Series[Account], ...] = (
         "The present duty, as 1.",
         lambda a: {duty: 1} if (duty := a.status.play.duty) else None,
         "duty",
+    ),
+    Gauge(
+        "follow_distance_meters",
+        "To its leader, in a straight line. Absent unless both are outdoors or in one landblock.",
+        lambda a: a.follow_distance,
     ),
     Gauge(
         "generation", "Rises when a connection or a stay in the world ends.", lambda a: a.status.generation

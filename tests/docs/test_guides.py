@@ -12,8 +12,10 @@ import pytest
 
 from farm.app import Farm
 from farm.config.load import load_config
+from farm.sim.server import Server
 from farm.sim.settings import Settings
 from farm.sim.udp import PracticeServer
+from farm.sim.world_file import parse_world
 from tests.docs.guides import GUIDES, ROOT, Guide
 from tests.end_to_end.user import User
 from tests.processes import Folder, eventually
@@ -22,7 +24,7 @@ from tests.virtual import HOST, PASSWORD, PORT
 FIRST, EVENING, ALERTS, LOAD, BEHAVIOUR = (
     Guide(f"{name}.md") for name in ("first-fellowship", "evening", "alerts", "load-test", "behaviour")
 )
-TOWN = Guide("town.md")
+TOWN, FOLLOW = Guide("town.md"), Guide("follow.md")
 ENVIRONMENT = {"FARM_PASSWORD": PASSWORD, "FARM_METRICS": "127.0.0.1:0"}
 
 # The farm runs in this process, and its log must not mix with what the commands print.
@@ -136,6 +138,23 @@ def test_an_evening_can_be_moved_and_its_leader_borrowed(server, config, user):
         eventually(lambda: fellowship()["leader"] == "Orla Venn")
         EVENING.follow(user, "fellowship auto")
         assert fellowship()["overrides"] == []
+
+
+def test_bots_follow_the_main_through_a_portal_and_take_commands(config, user):
+    _, world, main = FOLLOW.blocks("toml")
+    settings = Settings(logoff_seconds=0.05, termination_seconds=0.05)
+    world = parse_world(world.replace("only-for-practice", PASSWORD), settings)
+    with PracticeServer(Server(settings, world=world)) as server:
+        config.write_text(FOLLOW.config(server.port) + main)
+        with farm_run(config):
+            for command in ("wait", "stay", "follow fellowship", "use"):
+                FOLLOW.follow(user, command)
+            eventually(lambda: user("look all").count("cell 0x01C70100") == 4)
+            assert "follows My Main by `farm follow`" in FOLLOW.follow(user, "status")
+            assert "duty follow" in FOLLOW.follow(user, "why")
+            FOLLOW.follow(user, "halt")
+            FOLLOW.follow(user, "auto")
+            assert not any(account["holds"] for account in user.json("status")["accounts"])
 
 
 def test_a_town_fills_for_the_evening_and_empties_for_the_night(rig, config, user):

@@ -76,6 +76,19 @@ def test_the_guide_brings_the_message_that_it_shows(folder, user, server, ntfy):
     assert ntfy.texts[1:] == [guide.blocks("text")[0].strip()]
 
 
+def test_a_duties_problem_is_shown_and_told_until_a_halt_ends_it(folder, user, server, ntfy):
+    config = notifying(ntfy.url, more='after = "0s"').replace("[notify]", 'follow = "My Main"\n[notify]')
+    folder.configure(server.port, config)
+    with start(folder):
+        eventually(lambda: "a duty of orla cannot be done" in str(titles(ntfy)).lower())
+        problem = user.json("status")["accounts"][0]["play"]["problem"]
+        assert "My Main" in problem
+        assert all(problem in each for each in (ntfy.texts[-1], user("status"), user("why orla")))
+        user("halt orla")
+        eventually(lambda: "nothing is in the way now" in ntfy.texts[-1])
+    assert "halt until `farm auto`: halted by `farm halt`" in user("why orla")
+
+
 def test_a_reload_starts_and_changes_notifications_and_a_stop_is_no_news(
     folder, user, server, ntfy, logs, monkeypatch
 ):

@@ -41,7 +41,7 @@ class Top(App[None]):
         Binding("e", "steer('resume')", "Resume"),
         Binding("s", "say", "Say"),
         Binding("a", "answer", "Answer"),
-        Binding("t", "go_to_tell", "To tell"),
+        Binding("t", "go_to_tell", show=False),
         Binding("m", "map", "Map"),
         Binding("plus,equals_sign", "zoom(1)", show=False),
         Binding("minus", "zoom(-1)", show=False),
@@ -134,6 +134,7 @@ class Top(App[None]):
 
     def action_map(self) -> None:
         self.toggle_class("mapped")
+        self._draw_status()
 
     def action_zoom(self, steps: int) -> None:
         self._map.zoom(steps)
@@ -169,7 +170,8 @@ class Top(App[None]):
         status, trouble = self._shown
         self._summary.update(cell(trouble, "bold red") or summary(status), layout=False)
         self.set_class(trouble is not None, "stale")
-        self._fellowships.display = bool(status["fellowships"])
+        cramped = self.has_class("mapped") and self.size.width < _SIDE_BY_SIDE_WIDTH
+        self._fellowships.display = bool(status["fellowships"]) and not cramped
         self._fellowships.show(FELLOWSHIP_HEADING, fellowship_rows(status["fellowships"]))
         self._draw_accounts()
 

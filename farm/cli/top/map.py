@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
+from itertools import pairwise, product
 from math import ceil, floor
 from typing import Any, NamedTuple
 
@@ -51,19 +51,19 @@ _Cells = dict[tuple[int, int], tuple[str, str]]
 def draw(surroundings: Surroundings, width: int, height: int, scale: float) -> Text:
     """The map in so many columns and rows, with the character in the middle."""
     cells = _lines(surroundings["lines"], width, height, scale)
-    marked = []
     things: list[Mapping[str, Any]] = [{"kind": "self", "at": (0, 0), "name": ""}, *surroundings["objects"]]
-    taken: _Cells = {}
-    for kind, symbol in _SYMBOLS.items():
-        for thing in (each for each in things if each["kind"] == kind):
-            x, y = _dot(thing["at"], width, height, scale)
-            row, column = floor(y / 4), floor(x / 2)
-            if 0 <= row < height and 0 <= column < width and (row, column) not in taken:
-                taken[row, column] = symbol.sign, symbol.style
-                marked += [(row, column, printable(thing["name"]))] * symbol.named
-    cells |= taken
-    for row, column, name in marked:
-        _label(cells, row, column, name, width)
+    piles = defaultdict[tuple[int, int], list[Mapping[str, Any]]](list)
+    for thing in (each for kind in _SYMBOLS for each in things if each["kind"] == kind):
+        x, y = _dot(thing["at"], width, height, scale)
+        if 0 <= x < 2 * width and 0 <= y < 4 * height:
+            piles[floor(y / 4), floor(x / 2)].append(thing)
+    cells |= {place: _SYMBOLS[top["kind"]][:2] for place, (top, *_) in piles.items()}
+    for (row, column), (top, *covered) in piles.items():
+        name = printable(top["name"]) if _SYMBOLS[top["kind"]].named else ""
+        # A name in the next row could be taken for a neighbour's, so only a pile, which hides some, has one.
+        pile = f"{name} and {len(covered)} more"
+        if not (covered and _label(cells, (row, row - 1, row + 1), column, pile, width)) and name:
+            _label(cells, (row,), column, name, width)
     rows = ([cells.get((row, column), " ") for column in range(width)] for row in range(height))
     return Text("\n", no_wrap=True).join(Text.assemble(*row) for row in rows)
 
@@ -99,15 +99,16 @@ def _visible_dots(
             yield x, y
 
 
-def _label(cells: _Cells, row: int, column: int, name: str, width: int) -> None:
-    """Write a name to the right or the left of its sign, if it hides nothing there."""
-    text = f" {name} "
-    for first in (column + 1, column - len(text)):
+def _label(cells: _Cells, rows: Sequence[int], column: int, name: str, width: int) -> bool:
+    """Write a name next to its sign, where it hides nothing. Return whether it fitted."""
+    text = f" {name.strip()} "
+    for row, first in product(rows, (column + 1, column - len(text))):
         columns = range(first, first + len(text))
         fits = first >= -1 and columns.stop <= width + 1 and cell_len(text) == len(text)
         if fits and all((row, each) not in cells for each in columns):
             cells |= {(row, each): (char, _NAME_STYLE) for each, char in zip(columns, text, strict=True)}
-            return
+            return True
+    return False
 
 
 class Map(Widget):

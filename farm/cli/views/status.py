@@ -248,7 +248,8 @@ def _hold_rows(accounts: Iterable[_Account], zone: tzinfo | None) -> list[tuple[
     for account in accounts:
         for hold in account.get("holds", ()):
             if hold["kind"] != "override":
-                alike.setdefault((hold["kind"], _hold_end(hold, zone)), []).append(account["account"])
+                name = hold["what"] if hold["kind"] == "duty" else hold["kind"]
+                alike.setdefault((name, _hold_end(hold, zone)), []).append(account["account"])
     return [(kind, ", ".join(labels), end) for (kind, end), labels in alike.items()]
 
 

@@ -42,3 +42,21 @@ def test_invite_works_in_a_configured_fellowship_and_outside_any(practice_farm):
     assert ada.ask("Pell", "recall house").startswith("No recall: ")
     assert ada.ask("Pell", "recall moon") == ada.ask("Pell", "recall house now") == HELP
     assert ada.ask("Pell", "Help?") == HELP
+
+
+def test_follow_stay_and_come_and_a_command_on_the_way_stands(practice_farm):
+    bot = practice_farm.start("remote", settings=OWNERS)
+    ada = practice_farm.visitor("Ada")
+    practice_farm.hold_timers()
+
+    assert (ada.ask("Orla", "follow"), bot.snapshot().following) == ("Following you.", "Ada")
+    assert (ada.ask("Orla", "Stay!"), bot.snapshot().following) == ("Staying here.", None)
+    assert (ada.ask("Orla", "come"), bot.snapshot().following) == ("Coming.", "Ada")
+    practice_farm.advance(1)
+    assert (ada.next_tell().text, bot.snapshot().following) == ("I am here.", None)
+
+    ada.ask("Orla", "come")
+    bot.follow("Somebody Else")
+    practice_farm.advance(1)
+    assert bot.snapshot().following == "Somebody Else"
+    assert "Held up: " in ada.ask("Orla", "status")

@@ -118,3 +118,13 @@ def test_a_circle_that_auto_closes_stops_those_in_it(rig):
 def test_what_can_be_nobodys_name_is_refused(rig, who, words):
     with pytest.raises(RequestError, match=words):
         rig.start(hands(1)).request("follow", target="all", who=who)
+
+
+def test_a_halted_vassal_swears_no_declared_oath_until_auto(rig):
+    rig.start(hands(2) + '[allegiances.house]\nmonarch = "h01"\nvassals = { h01 = ["h02"] }')
+    rig.must("halt", target="h02")
+    rig.run_for(30)
+    (house,) = rig.status["allegiances"]
+    assert house["missing"] == [{"who": "h02", "reason": "it is halted; `farm auto` ends that"}]
+    rig.must("auto", target="h02")
+    rig.run_until(lambda: rig.status["allegiances"][0]["sworn"])

@@ -187,6 +187,13 @@ def test_stopping_ends_a_users_walk_and_the_commands_behind_it():
     assert ([each.detail for (each,) in outcomes], bot.sent()) == (["halted"] * 2, [])
 
 
+def test_stopping_ends_a_recall_that_waits_for_the_slot():
+    bot = playing()
+    outcomes = bot.ask(Swear("Orla")), bot.ask(Recall("house"))
+    bot.wait(2).execute(StopPlaying()).forget().feed(PingResponse()).wait(10)
+    assert ([each.detail for (each,) in outcomes], bot.sent()) == (["halted"] * 2, [])
+
+
 def test_a_role_without_the_duty_ends_its_walk():
     bot = on_duty(low=[WALK]).wait(2).execute(AssignRole(Role())).forget()
     assert (bot.wait(10).sent(AutonomousPosition), shown(bot)) == ([], (None, None, None))

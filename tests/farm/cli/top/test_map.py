@@ -28,7 +28,8 @@ def test_a_line_is_drawn_across_the_screen_even_if_both_its_ends_are_far_off():
 
 
 def test_a_name_hides_nothing_and_stays_text():
-    assert picture(thing("player", 3, 0), thing("fellow", 3, 0, "Long Enough"))[2] == "          @  F       "
+    _, above, row, *_ = picture(thing("player", 7, 0), thing("fellow", 7, 0, "Pell"))
+    assert (above.strip(), row) == ("Pell and 1 more", "          @      F   ")
     assert picture(thing("player", -10, 2, "[b]\x1b[2J"))[1].strip() == r"P [b]\x1b[2J"
 
 
