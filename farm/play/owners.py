@@ -7,6 +7,7 @@ from farm.model.commands.travel import UseNearby
 from farm.model.commands.verb import Command
 from farm.play.arbiter import Arbiter
 from farm.play.duties.follow import Follow
+from farm.play.duties.leave_academy import LeaveAcademy
 from farm.play.duties.route import RunRoute
 from farm.play.goals import Goal, World
 from farm.play.listening import Listening
@@ -18,7 +19,7 @@ from farm.runtime.session import OWNERS
 class FullArbiter(Arbiter):
     """The arbiter with every duty and command."""
 
-    DUTIES = (Follow, RunRoute)
+    DUTIES = (LeaveAcademy, Follow, RunRoute)
     GOALS: ClassVar[Mapping[type[Command], Callable[[Any, World], Goal]]] = {UseNearby: use}
 
 

@@ -39,7 +39,8 @@ class Role(Frozen):
     route: Routing | None = None
     listens: tuple[Trail, ...] = ()
     """Trails to feed without following them: one that is being recorded, and the character's own."""
-    leave_academy: bool = False
+    leave_academy: bool | Route | str = False
+    """True for the built-in way; or the user's own, or why that cannot be read."""
     doors: DoorTurns = field(default_factory=DoorTurns, compare=False)
     """Shared by all characters on the server."""
 

@@ -34,7 +34,7 @@ MAX_DEEDS = 8
 """Of an NPC's lines and gifts, the result waits for no more than these."""
 
 # For each kind that can be used: the seconds from UseDone to its effect, at most, and the words for none.
-_NPC = 5.0, "{} did not answer"
+_NPC = 5.0, "{} did not answer, and may be busy with somebody else"
 _DEVICE = 3.0, "using {} neither moved a door nor teleported the character"
 _EFFECTS: dict[NearbyKind, tuple[float, str]] = {
     "door": (0.5, "{} did not move; it may have been moving already, or be worked from elsewhere"),

@@ -85,7 +85,7 @@ def test_a_door_is_judged_by_its_motion(state, detail):
         (door, "Door did not move; it may have been moving already, or be worked from elsewhere"),
         (portal, "Gateway did not take the character"),
         (lifestone, "Life Stone did not confirm the attunement"),
-        (npc, "Wyn did not answer"),
+        (npc, "Wyn did not answer, and may be busy with somebody else"),
         (thing, "using Turnip neither moved a door nor teleported the character"),
     ],
 )
