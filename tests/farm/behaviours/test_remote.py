@@ -1,6 +1,7 @@
 import re
 
 from farm.behaviours.remote import HELP
+from farm.wire.position import Position
 
 OWNERS = {"owners": ["ada"]}
 
@@ -54,6 +55,14 @@ def test_follow_stay_and_come_and_a_command_on_the_way_stands(practice_farm):
     assert (ada.ask("Orla", "come"), bot.snapshot().following) == ("Coming.", "Ada")
     practice_farm.advance(1)
     assert (ada.next_tell().text, bot.snapshot().following) == ("I am here.", None)
+
+    bot.auto()
+    far = Position(cell=0xA9B4001A, origin=(84, 40, 94))
+    practice_farm.server.call(lambda server: server.operator.teleport("Ada", far))
+    practice_farm.wait_until(lambda: bot.nearby[0].distance > 30)
+    ada.ask("Orla", "come")
+    practice_farm.advance(1)
+    assert re.match(r"I cannot come: Ada .* has to come within 5 m", ada.next_tell().text)
 
     ada.ask("Orla", "come")
     bot.follow("Somebody Else")
