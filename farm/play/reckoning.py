@@ -3,11 +3,14 @@
 See docs/internals/protocol/movement.md, section 5. The straight line between the two would cut corners.
 """
 
+import cmath
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from farm.play.steps import Point
 from farm.runtime.world import geography
 from farm.runtime.world.mobility import RUN_FORWARD, RUN_SPEED
 from farm.wire.movement import MotionState
@@ -16,9 +19,18 @@ from farm.wire.position import Position
 LONGEST_STEP = 0.05
 TOLERANCE = 0.15
 """The metres by which leaving out points may move the line."""
+WELL_TIMED = 0.5
+"""A reckoning that misses by more metres than this has had commands that arrived late."""
 FASTEST = 18.0
 """No character runs more metres a second."""
 
+_SQUARE = 10.0
+# A client's first report from a cell is at most these metres inside it.
+_INTO_A_CELL = 0.7
+_ROUNDS = 25
+_DAMPING = 1.0
+_METRES_PER_RADIAN = 0.3
+_MOST_DELAY = 1.5
 # What each command does at speed 1: metres a second, or radians a second clockwise.
 _FORWARD = {RUN_FORWARD: RUN_SPEED, 0x05: 2.6, 0x06: -2.6 * 0.65}
 _SIDESTEP = {0x0F: 1.25, 0x10: -1.25}
@@ -61,16 +73,43 @@ def _rate(rates: dict[int, float], command: int | None, speed: float | None) -> 
 
 def rebuild(start: Position, end: Position, spans: Sequence[Span]) -> list[Position]:
     """The points of the leg after `start`. The last is `end`."""
-    goal, steps = offset(start, end), _in_steps(spans)
-    turned = sum(pace.turn * seconds for pace, seconds in steps)
-    surplus = math.remainder(geography.heading(end) - geography.heading(start) - turned, math.tau)
-    spots = _walk(geography.heading(start), steps, surplus)
+    goal, headings = offset(start, end), (geography.heading(start), geography.heading(end))
+    spots = _turning_to(headings, spans)
+    if abs(goal - spots[-1]) > WELL_TIMED and any(pace.turn for pace, _ in spans):
+        timings = [spans, *(_retimed(headings, guess, goal) for guess in (spans, _evened(spans)))]
+        spots = _turning_to(headings, min(timings, key=lambda each: _unlikeliness(headings, each, goal)))
     covered = _lengths(spots)
     miss = goal - spots[-1]
     if not covered[-1] or abs(miss) > max(1.0, covered[-1] / 2):
         return [end]
     shifted = [spot + miss * metres / covered[-1] for spot, metres in zip(spots, covered, strict=True)]
     return [*_placed(start, _simplified(shifted), end.origin[2])[1:-1], end]
+
+
+def with_cells(start: Position, points: Sequence[Position]) -> Iterator[Point]:
+    """The steps of a rebuilt leg, which belongs to the cell of `start` unless a report is missing.
+
+    A client reports as it enters a cell, but of the reports that a lost packet has held back the server
+    relays only the last. That shows in a dungeon, whose cells keep to squares: the leg ends well outside the
+    square in which it began. Its last square is then in the cell of its end, and any other is unknown.
+    """
+    end = points[-1]
+    in_a_dungeon = geography.is_indoors(start) and geography.is_indoors(end) and start.origin[1] < 0
+    doubtful = in_a_dungeon and start.cell != end.cell and not _shares_square(start, end, _INTO_A_CELL)
+    if not doubtful:
+        yield from map(Point, points)
+        return
+    there = False
+    for point in points:
+        blind = not (there or _shares_square(start, point))
+        there = there or _shares_square(end, point)
+        yield Point(replace(point, cell=end.cell) if there else point, blind)
+
+
+def _shares_square(first: Position, second: Position, margin: float = 0.0) -> bool:
+    """Whether the second lies in the square of the first. They are centred on multiples of their width."""
+    pairs = zip(first.origin[:2], second.origin[:2], strict=True)
+    return all(abs(to - round(at / _SQUARE) * _SQUARE) <= _SQUARE / 2 + margin for at, to in pairs)
 
 
 def reckon(start: Position, spans: Sequence[Span]) -> list[Position]:
@@ -83,6 +122,57 @@ def offset(start: Position, end: Position) -> Spot:
     """Where `end` lies, seen from `start` and from above."""
     (east, north, _), (to_east, to_north, _) = geography.global_metres(start), geography.global_metres(end)
     return complex(to_north - north, to_east - east)
+
+
+def _turning_to(headings: tuple[float, float], spans: Sequence[Span]) -> list[Spot]:
+    """Follow the commands from the first heading, with the turning made to end at the second."""
+    turned = sum(pace.turn * seconds for pace, seconds in spans)
+    return _walk(headings[0], _in_steps(spans), math.remainder(headings[1] - headings[0] - turned, math.tau))
+
+
+def _unlikeliness(headings: tuple[float, float], spans: Sequence[Span], goal: Spot) -> float:
+    """The miss. Of two ways that both end at the goal, one that does not go round in a circle is likelier."""
+    turning = sum(abs(pace.turn) * seconds for pace, seconds in spans)
+    return abs(goal - _turning_to(headings, spans)[-1]) + _METRES_PER_RADIAN * turning
+
+
+def _evened(spans: Sequence[Span]) -> list[Span]:
+    """Share the longest span's time with the later ones, which it may have held back."""
+    first = max(
+        range(len(spans)), key=lambda number: spans[number].seconds * bool(spans[number].pace != Pace())
+    )
+    each = sum(seconds for pace, seconds in spans[first:] if pace != Pace()) / len(spans[first:])
+    return [*spans[:first], *(Span(pace, each) for pace, _ in spans[first:])]
+
+
+def _retimed(headings: tuple[float, float], spans: Sequence[Span], goal: Spot) -> list[Span]:
+    """Change the spans' lengths as little as will make the commands end at the goal and its heading.
+
+    A packet of the leader's that is lost holds back its later commands, which then all arrive at once. Their
+    order still holds. Each round takes the shortest step that mends one of the three errors (Kaczmarz).
+    """
+    paces = [pace for pace, _ in spans if pace != Pace()]
+    times = [seconds for pace, seconds in spans if pace != Pace()]
+    longest = sum(times) + _MOST_DELAY
+    for number in range(3 * _ROUNDS):
+        heading, spot, ends = headings[0], 0j, []
+        for (velocity, turn), seconds in zip(paces, times, strict=True):
+            before, heading = cmath.rect(1, heading), heading + turn * seconds
+            after = cmath.rect(1, heading)
+            spot += velocity * ((after - before) / (1j * turn) if turn else before * seconds)
+            ends.append((spot, velocity * after, turn))
+        if number % 3:
+            # A longer span carries on in its last direction, and swings all that follows round its end.
+            axis = 1j ** (number % 3) * cmath.rect(1, heading)
+            error = ((goal - spot) / axis).real
+            effects = [((onward + 1j * turn * (spot - end)) / axis).real for end, onward, turn in ends]
+        else:
+            error, effects = math.remainder(headings[1] - heading, math.tau), [pace.turn for pace in paces]
+        share = error / (sum(effect**2 for effect in effects) + _DAMPING)
+        times = [
+            max(0.0, min(longest, each + share * effect)) for each, effect in zip(times, effects, strict=True)
+        ]
+    return list(map(Span, paces, times)) if sum(times) <= longest else list(spans)
 
 
 def _in_steps(spans: Sequence[Span]) -> list[Span]:
@@ -104,7 +194,7 @@ def _walk(heading: float, steps: Sequence[Span], surplus: float) -> list[Spot]:
         turn = pace.turn * seconds + surplus * share / total
         midway, heading = heading + turn / 2, heading + turn
         if pace.velocity:
-            spots.append(spots[-1] + pace.velocity * seconds * complex(math.cos(midway), math.sin(midway)))
+            spots.append(spots[-1] + pace.velocity * seconds * cmath.rect(1, midway))
     return spots
 
 

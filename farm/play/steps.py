@@ -19,6 +19,8 @@ class Point(Frozen):
     """A place to run to. Its facing means nothing."""
 
     position: Position
+    blind: bool = False
+    """Whether the leg to it crosses an indoor cell whose id nobody has heard. No report is made from there."""
 
 
 class Visit(Frozen):

@@ -67,6 +67,13 @@ class Tracker:
             else geography.along(here, point, ahead.metres)
         )
 
+    def knows_cell(self, here: Position) -> bool:
+        way, number = self.course.way, self.course.bookmark.next or 0
+        if not (way.start < number < way.end and isinstance(goal := way[number], Point) and goal.blind):
+            return True
+        start = way[number - 1]
+        return isinstance(start, Point) and not start.blind and distance(here, start.position) < _THERE
+
     def is_on_course(self, here: Position) -> bool:
         at = self.course.bookmark.at
         return at is not None and geography.same_ground(at, here) and distance(at, here) <= SAME_PLACE

@@ -8,7 +8,7 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from farm.model.commands.travel import RecallPlace
-from farm.play.reckoning import FASTEST, Pace, Span, rebuild, reckon
+from farm.play.reckoning import FASTEST, Pace, Span, rebuild, reckon, with_cells
 from farm.play.steps import Leap, Point, RecallTo, Step, Stop, Visit, VisitKind, Way
 from farm.runtime.actions.run import SAFE_FALL
 from farm.runtime.world import geography
@@ -313,8 +313,8 @@ class Trail(Way):
         elif distance(head, position) < _SHORTEST_LEG and head.cell == position.cell:
             self.head = replace(head, facing=position.facing)
         else:
-            for point in rebuild(head, position, spans):
-                self._add_point(point)
+            for point in with_cells(head, rebuild(head, position, spans)):
+                self._add_point(point.position, blind=point.blind)
             self._before, self.head = head, position
 
     def _leap(self, head: Position, landing: Position, moment: float, speed: float, upward: float) -> None:
@@ -353,7 +353,7 @@ class Trail(Way):
         self._add(Point(position))
         self._before, self.head = None, position
 
-    def _add_point(self, position: Position) -> None:
+    def _add_point(self, position: Position, *, blind: bool = False) -> None:
         """Add it, and note each recent leg that it comes back to."""
         later, metres = position, 0.0
         for number in range(self.end - 1, max(self.start, self.end - _LOOP_SEARCH), -1):
@@ -365,7 +365,7 @@ class Trail(Way):
             is_loop = metres + distance(spot, later) > _SHORTEST_LOOP
             if is_loop and distance(spot, position) <= LOOP_GAP and geography.same_ground(spot, position):
                 self.shortcuts[number] = [(spot, self.end), *self.shortcuts.get(number, ())][:4]
-        self._add(Point(position))
+        self._add(Point(position, blind))
 
     def _add(self, *steps: Step) -> None:
         self._steps += steps

@@ -52,6 +52,9 @@ class Guide(Protocol):
     def next_point(self, here: Position) -> Position | None:
         """Where to run straight to, or None to stop. It is told every place that the character comes to."""
 
+    def knows_cell(self, here: Position) -> bool:
+        """Whether the cell of the place that it was last told is right, so that it can be reported."""
+
 
 class Run(Command):
     """Run for as long as the guide names points."""
@@ -192,7 +195,9 @@ class Running(_Moving):
             self.done("arrived")
             return
         self._face(goal)
-        if self._keys_outdated:
+        if self._keys_down and not self._guide.knows_cell(self._here):
+            self._reported_at = self.context.now
+        elif self._keys_outdated:
             self._keys_outdated = False
             self._change_keys(running=True)
         elif report:
