@@ -92,15 +92,17 @@ def _closing(route: Route) -> Iterator[Step]:
 def _backwards(steps: Sequence[Step]) -> Iterator[Step]:
     """The way from the last point to the first, as far as it can be run in that direction."""
     later: Position | None = None
+    at_later: list[Step] = []
     between: list[Step] = []
     for step in reversed(steps):
         if isinstance(step, Point):
+            # What is done at either end is done once, on the way there.
             if later:
-                yield from between
+                yield from at_later
                 yield from _leg_backwards(step.position, later)
-            later, between = step.position, []
+            later, at_later, between = step.position, between if later else [], []
         elif stays_put(step):
-            between.append(step)
+            between.insert(0, step)
         else:
             what = (
                 "jump"

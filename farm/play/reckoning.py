@@ -19,8 +19,8 @@ from farm.wire.position import Position
 LONGEST_STEP = 0.05
 TOLERANCE = 0.15
 """The metres by which leaving out points may move the line."""
-WELL_TIMED = 0.5
-"""A reckoning that misses by more metres than this has had commands that arrived late."""
+WELL_TIMED = 2.0
+"""A reckoning that misses by more metres has had late commands. A wall or the mouse explains a lesser miss."""
 FASTEST = 18.0
 """No character runs more metres a second."""
 
@@ -29,7 +29,8 @@ _SQUARE = 10.0
 _INTO_A_CELL = 0.7
 _ROUNDS = 25
 _DAMPING = 1.0
-_METRES_PER_RADIAN = 0.3
+_MOST_GUESSES = 5
+_DETOUR_WEIGHT = 0.3
 _MOST_DELAY = 1.5
 # What each command does at speed 1: metres a second, or radians a second clockwise.
 _FORWARD = {RUN_FORWARD: RUN_SPEED, 0x05: 2.6, 0x06: -2.6 * 0.65}
@@ -76,7 +77,7 @@ def rebuild(start: Position, end: Position, spans: Sequence[Span]) -> list[Posit
     goal, headings = offset(start, end), (geography.heading(start), geography.heading(end))
     spots = _turning_to(headings, spans)
     if abs(goal - spots[-1]) > WELL_TIMED and any(pace.turn for pace, _ in spans):
-        timings = [spans, *(_retimed(headings, guess, goal) for guess in (spans, _evened(spans)))]
+        timings = [spans, *(_retimed(headings, guess, goal) for guess in _guesses(spans))]
         spots = _turning_to(headings, min(timings, key=lambda each: _unlikeliness(headings, each, goal)))
     covered = _lengths(spots)
     miss = goal - spots[-1]
@@ -131,18 +132,20 @@ def _turning_to(headings: tuple[float, float], spans: Sequence[Span]) -> list[Sp
 
 
 def _unlikeliness(headings: tuple[float, float], spans: Sequence[Span], goal: Spot) -> float:
-    """The miss. Of two ways that both end at the goal, one that does not go round in a circle is likelier."""
-    turning = sum(abs(pace.turn) * seconds for pace, seconds in spans)
-    return abs(goal - _turning_to(headings, spans)[-1]) + _METRES_PER_RADIAN * turning
+    """The miss. Of two ways that both end at the goal, the one with the smaller detour is likelier."""
+    spots = _turning_to(headings, spans)
+    return abs(goal - spots[-1]) + _DETOUR_WEIGHT * _lengths(spots)[-1]
 
 
-def _evened(spans: Sequence[Span]) -> list[Span]:
-    """Share the longest span's time with the later ones, which it may have held back."""
-    first = max(
-        range(len(spans)), key=lambda number: spans[number].seconds * bool(spans[number].pace != Pace())
-    )
-    each = sum(seconds for pace, seconds in spans[first:] if pace != Pace()) / len(spans[first:])
-    return [*spans[:first], *(Span(pace, each) for pace, _ in spans[first:])]
+def _guesses(spans: Sequence[Span]) -> Iterator[list[Span]]:
+    """The spans as heard, and with half of the longest given to each later one that it may have held back."""
+    active = [span for span in spans if span.pace != Pace()]
+    yield active
+    longest = max(range(len(active)), key=lambda number: active[number].seconds)
+    half = active[longest].seconds / 2
+    for later in range(longest + 1, min(len(active), longest + _MOST_GUESSES)):
+        changes = {longest: -half, later: half}
+        yield [Span(pace, seconds + changes.get(n, 0)) for n, (pace, seconds) in enumerate(active)]
 
 
 def _retimed(headings: tuple[float, float], spans: Sequence[Span], goal: Spot) -> list[Span]:
@@ -151,8 +154,8 @@ def _retimed(headings: tuple[float, float], spans: Sequence[Span], goal: Spot) -
     A packet of the leader's that is lost holds back its later commands, which then all arrive at once. Their
     order still holds. Each round takes the shortest step that mends one of the three errors (Kaczmarz).
     """
-    paces = [pace for pace, _ in spans if pace != Pace()]
-    times = [seconds for pace, seconds in spans if pace != Pace()]
+    paces = [pace for pace, _ in spans]
+    times = [seconds for _, seconds in spans]
     longest = sum(times) + _MOST_DELAY
     for number in range(3 * _ROUNDS):
         heading, spot, ends = headings[0], 0j, []

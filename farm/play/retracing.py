@@ -16,6 +16,7 @@ from farm.play.role import Role
 from farm.play.steps import Leap, Pause, Point, RecallTo, Step, Stop, Visit
 from farm.play.tracker import Ahead, Tracker
 from farm.runtime.actions.run import Flight, JumpTo, Run
+from farm.runtime.actions.slot import SlotState
 from farm.runtime.actions.use import UseObject
 from farm.runtime.context import Context
 from farm.runtime.signals import Outcome
@@ -70,6 +71,8 @@ class RetracingDuty(Duty):
         """The step that the character stands at, and since when."""
         self._trouble: tuple[int | None, str] = None, ""
         """A step that has failed for good, and why."""
+        self._failed_at = -1
+        """A portal or a recall that is being tried again. Meanwhile the leader may come back."""
 
     def course(self, role: Role) -> Course:
         """The course that the role asks for. It is asked again whenever the role changes."""
@@ -100,6 +103,10 @@ class RetracingDuty(Duty):
         if not tracker.is_on_course(here) and (astray := self._find_course(tracker, here)):
             return astray
         self._lives = self._teleports_and_deaths()
+        if course.live:
+            tracker.improve_join(here)
+            if course.bookmark.next == self._failed_at:
+                tracker.join_later(here, None)
         for _ in range(_MAX_TURNS):
             before = course.bookmark.next
             goal = self._from_here(tracker, world)
@@ -219,7 +226,8 @@ class RetracingDuty(Duty):
 
     def _open(self, door: NearbyObject, tracker: Tracker, world: World) -> Goal | Blocked:
         turns = tracker.doors
-        if world.reached(turns.next_turn(door.guid)):
+        # A goal is dropped if the slot is not free, and the turn would be lost with it.
+        if world.reached(turns.next_turn(door.guid)) and world[SlotState].admits(self.priority):
             turns.take_turn(door.guid, world.now)
             return Open(door.guid)
         if turns.is_stuck(door.guid, world.now):
@@ -267,16 +275,16 @@ class RetracingDuty(Duty):
 
     def ended(self, goal: Goal, action: Command, outcome: Outcome) -> None:
         tracker, here = self._tracker, self.context.state(PositionState).position
-        if not (tracker and here) or isinstance(action, Run):
+        if not (tracker and here) or isinstance(action, Run) or isinstance(goal, Open):
             return
         number = tracker.course.bookmark.next or 0
-        if isinstance(goal, Open):
-            return
         if outcome.ok:
             self._lives = self._teleports_and_deaths()
             self._passed(tracker, number, here)
         elif outcome.data.get("final"):
             self._trouble = number, outcome.detail
+        elif not isinstance(action, JumpTo):
+            self._failed_at = number
 
     def backoff(self, goal: Goal, outcome: Outcome, failures: int) -> float:
         if isinstance(goal, Open):

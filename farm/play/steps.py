@@ -20,7 +20,7 @@ class Point(Frozen):
 
     position: Position
     blind: bool = False
-    """Whether the leg to it crosses an indoor cell whose id nobody has heard. No report is made from there."""
+    """Whether the leg to it crosses an indoor cell whose id nobody has heard, and so has no reports."""
 
 
 class Visit(Frozen):

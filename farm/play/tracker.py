@@ -51,6 +51,8 @@ class Tracker:
         self.course, self.doors = course, doors
         self._via: Position | None = None
         """The spot at which to join the way, until the character is there."""
+        self._joined: tuple[Position | None, int] = None, 0
+        """The obstacle that the spot is on this side of, and how long the way was when it was chosen."""
         self._hop: Leap | None = None
         """The jump that is being run instead. From halfway along, it might seem possible after all."""
         self._searched: tuple[object, int] = None, 0
@@ -133,13 +135,12 @@ class Tracker:
     def _runs_hop(self, take_off: Position, leap: Leap) -> bool:
         landing = leap.landing
         outdoors = not (geography.is_indoors(take_off) or geography.is_indoors(landing))
-        slope = landing.origin[2] - take_off.origin[2] <= level_distance(take_off, landing)
+        slope = -SAFE_FALL <= landing.origin[2] - take_off.origin[2] <= level_distance(take_off, landing)
         if not (self.course.run_hops and outdoors and slope):
             return False
         if distance(take_off, landing) < _THERE or self._hop is leap:
             return True
-        flight = Flight(self._context, take_off, JumpTo(landing, leap.speed, leap.upward))
-        if flight.obstacle or flight.is_too_tiring:
+        if Flight(self._context, take_off, JumpTo(landing, leap.speed, leap.upward)).obstacle:
             self._hop = leap
         return self._hop is leap
 
@@ -169,6 +170,13 @@ class Tracker:
         way, after = self.course.way, self.course.bookmark.next or 0
         return self._join_once(here, obstacle, lambda since: (range(way.end - 1, max(after, since - 1), -1),))
 
+    def improve_join(self, here: Position) -> None:
+        """While the character waits to set off, the way may grow nearer to it than where it meant to join."""
+        way, number = self.course.way, self.course.bookmark.next or 0
+        if self._via and way.end > self._joined[1]:
+            numbers = range(way.end - 1, max(way.start, number) - 1, -1)
+            self._join_once(here, self._joined[0], lambda _: (numbers,))
+
     def _join_once(
         self, here: Position, obstacle: Position | None, orders: Callable[[int], Iterable[Iterable[int]]]
     ) -> bool:
@@ -180,7 +188,7 @@ class Tracker:
             for numbers in orders(since):
                 if found := self._nearest_of_first_pass(here, obstacle, numbers):
                     self.go_on(found[0], here)
-                    self._via, self._searched = found[1], (None, 0)
+                    self._via, self._joined, self._searched = found[1], (obstacle, way.end), (None, 0)
                     return True
         self._searched = search, way.end
         return False

@@ -298,7 +298,7 @@ class Trail(Way):
         """The commands in force from `head` until now. Nobody moves for longer than `SILENCE` unheard."""
         spans = []
         for (since, pace), (until, _) in pairwise([*self._commands, (now, Pace())]):
-            seconds = max(0.0, until - since)
+            seconds = max(0.0, min(now, until) - since)
             spans.append(Span(pace, min(seconds, SILENCE) if pace.velocity else seconds))
         return spans
 

@@ -15,6 +15,7 @@ from farm.runtime.owner import handles
 from farm.runtime.signals import RefusedError, Signal
 from farm.runtime.world import geography
 from farm.runtime.world.enchantments import EnchantmentsChanged, EnchantmentsState
+from farm.runtime.world.inventory import InventoryState
 from farm.runtime.world.mobility import GRAVITY, MobilityState
 from farm.runtime.world.position import Displaced, PositionState, Stepped
 from farm.runtime.world.vitals import VitalsState
@@ -225,14 +226,15 @@ class Flight:
     """A jump as this character would make it from where it stands."""
 
     def __init__(self, context: Context, here: Position, jump: JumpTo) -> None:
-        self._mobility, self._enchantments = context.state(MobilityState), context.state(EnchantmentsState)
+        self._mobility = context.state(MobilityState)
+        self._jumper = self._mobility.jumping(context.state(EnchantmentsState), context.state(InventoryState))
         self._stamina = context.state(VitalsState).stamina.current
         self._jump = jump
         self._apex = jump.upward**2 / (2 * GRAVITY)
         self._fall = self._apex + here.origin[2] - jump.landing.origin[2]
         self._length = geography.level_distance(here, jump.landing)
         self._airborne = jump.upward / GRAVITY + math.sqrt(2 * max(0, self._fall) / GRAVITY)
-        self.power = self._apex / self._mobility.highest_jump(self._enchantments)
+        self.power = self._apex / self._jumper.highest
         self.seconds = max(self._airborne, self._length / self._mobility.speed, LEAST_GAP)
         self.speed = self._length / self.seconds
 
@@ -246,11 +248,9 @@ class Flight:
             return "is higher than the character can jump"
         if self._jump.speed > speed + _ROUNDING or self._length > speed * self._airborne + _JUMP_SLACK:
             return "needs a faster run than the character's"
+        if self._stamina < self._jumper.cost(min(1, self.power)):
+            return "takes more stamina than the character has"
         return None
-
-    @property
-    def is_too_tiring(self) -> bool:
-        return self._stamina < self._mobility.jump_cost(min(1, self.power), self._enchantments)
 
 
 class Jumping(_Moving):
@@ -272,8 +272,6 @@ class Jumping(_Moving):
     def check(self) -> None:
         if obstacle := self._flight.obstacle:
             raise RefusedError(f"the jump {obstacle}")
-        if self._flight.is_too_tiring:
-            raise RefusedError("the character has too little stamina for the jump")
 
     def start(self) -> None:
         self.call_at(self.context.now + self._flight.power, self._take_off)

@@ -6,12 +6,14 @@ See docs/internals/protocol/movement.md, sections 2 and 6.
 import math
 from collections.abc import Mapping
 from dataclasses import field
+from typing import NamedTuple
 
 from farm.runtime.owner import Owner, State, handles
 from farm.runtime.world.enchantments import ATTRIBUTE, EnchantmentsState, round_half_up
+from farm.runtime.world.inventory import InventoryState
 from farm.wire.movement import PEACE_STANCE, UpdateMotion
-from farm.wire.player import IntProperty, PlayerDescription, Skill
-from farm.wire.properties import PrivateAttribute, PrivateInt, PrivateSkill
+from farm.wire.player import PlayerDescription, Skill
+from farm.wire.properties import PrivateAttribute, PrivateSkill
 
 RUN_FORWARD = 0x07
 RUN_SPEED = 4.0
@@ -24,7 +26,23 @@ LOWEST_JUMP = 0.35
 _STRENGTH, _COORDINATION = 1, 4
 _JUMP_SKILL = 22
 _SKILL = 0x10
-_CARRYING_AUGMENTATIONS = 230
+
+
+class Jumper(NamedTuple):
+    """What a jump depends on: the Jump skill, and the burden as a share of the capacity."""
+
+    skill: int
+    burden: float
+
+    @property
+    def highest(self) -> float:
+        """The metres that a jump at full power rises."""
+        load = min(1.0, max(0.0, 2 - self.burden))
+        return max(LOWEST_JUMP, load * (22.2 * self.skill / (self.skill + 1300) + 0.05))
+
+    def cost(self, power: float) -> int:
+        """The stamina that a jump takes."""
+        return math.ceil((self.burden + 0.5) * power * 8 + 2)
 
 
 class MobilityState(State):
@@ -35,31 +53,20 @@ class MobilityState(State):
     attributes: Mapping[int, int] = field(default_factory=dict)
     """Without enchantments."""
     jump_training: int = 0
-    burden: int = 0
-    augmentations: int = 0
 
     @property
     def speed(self) -> float:
         """The metres a second at which the character runs."""
         return RUN_SPEED * self.run_rate
 
-    def highest_jump(self, enchantments: EnchantmentsState) -> float:
-        """The metres that a jump at full power rises."""
-        natural = round_half_up(sum(self._attribute(key, enchantments) for key in self.attributes) / 2)
-        skill = enchantments.enchanted(natural + self.jump_training, _SKILL, _JUMP_SKILL, floor=0)
-        load = min(1.0, max(0.0, 2 - self._burden_share(enchantments)))
-        return max(LOWEST_JUMP, load * (22.2 * skill / (skill + 1300) + 0.05))
-
-    def jump_cost(self, power: float, enchantments: EnchantmentsState) -> int:
-        """The stamina that a jump takes."""
-        return math.ceil((self._burden_share(enchantments) + 0.5) * power * 8 + 2)
-
-    def _attribute(self, key: int, enchantments: EnchantmentsState) -> int:
-        return enchantments.enchanted(self.attributes.get(key, 0), ATTRIBUTE, key, floor=10)
-
-    def _burden_share(self, enchantments: EnchantmentsState) -> float:
-        per_point = 150 + min(150, 30 * max(0, self.augmentations))
-        return max(0, self.burden) / (self._attribute(_STRENGTH, enchantments) * per_point)
+    def jumping(self, enchantments: EnchantmentsState, inventory: InventoryState) -> Jumper:
+        strength, coordination = (
+            enchantments.enchanted(self.attributes.get(key, 0), ATTRIBUTE, key, floor=10)
+            for key in (_STRENGTH, _COORDINATION)
+        )
+        base = round_half_up((strength + coordination) / 2) + self.jump_training
+        skill = enchantments.enchanted(base, _SKILL, _JUMP_SKILL, floor=0)
+        return Jumper(skill, max(0, inventory.burden) / max(1, inventory.capacity(strength)))
 
 
 class Mobility(Owner[MobilityState]):
@@ -77,13 +84,11 @@ class Mobility(Owner[MobilityState]):
 
     @handles(PlayerDescription)
     def _described(self, description: PlayerDescription) -> None:
-        given, ints = description.attributes, description.ints or {}
+        given = description.attributes
         both = {_STRENGTH: given.strength, _COORDINATION: given.coordination} if given else {}
         self.update(
             attributes={key: each.start + each.ranks for key, each in both.items() if each},
             jump_training=_training((description.skills or {}).get(_JUMP_SKILL)),
-            burden=ints.get(IntProperty.BURDEN, 0),
-            augmentations=ints.get(_CARRYING_AUGMENTATIONS, 0),
         )
 
     @handles(PrivateAttribute)
@@ -96,13 +101,6 @@ class Mobility(Owner[MobilityState]):
     def _skill_changed(self, update: PrivateSkill) -> None:
         if update.key == _JUMP_SKILL:
             self.update(jump_training=_training(update.value))
-
-    @handles(PrivateInt)
-    def _int_changed(self, update: PrivateInt) -> None:
-        if update.key == IntProperty.BURDEN:
-            self.update(burden=update.value)
-        elif update.key == _CARRYING_AUGMENTATIONS:
-            self.update(augmentations=update.value)
 
 
 def _training(skill: Skill | None) -> int:
