@@ -20,13 +20,15 @@ LONGEST_STEP = 0.05
 TOLERANCE = 0.15
 """The metres by which leaving out points may move the line."""
 WELL_TIMED = 2.0
-"""A reckoning that misses by more metres has had late commands. A wall or the mouse explains a lesser miss."""
+"""A reckoning that misses by more metres has had late commands. A wall or the mouse explains less."""
 FASTEST = 18.0
 """No character runs more metres a second."""
 
 _SQUARE = 10.0
 # A client's first report from a cell is at most these metres inside it.
 _INTO_A_CELL = 0.7
+_AT_ONCE = 0.005
+_EXPLAINED = 1.0
 _ROUNDS = 25
 _DAMPING = 1.0
 _MOST_GUESSES = 5
@@ -76,7 +78,8 @@ def rebuild(start: Position, end: Position, spans: Sequence[Span]) -> list[Posit
     """The points of the leg after `start`. The last is `end`."""
     goal, headings = offset(start, end), (geography.heading(start), geography.heading(end))
     spots = _turning_to(headings, spans)
-    if abs(goal - spots[-1]) > WELL_TIMED and any(pace.turn for pace, _ in spans):
+    at_once = any(pace.turn and seconds < _AT_ONCE for pace, seconds in spans[1:-1])
+    if abs(goal - spots[-1]) > (TOLERANCE if at_once else WELL_TIMED) and any(pace.turn for pace, _ in spans):
         timings = [spans, *(_retimed(headings, guess, goal) for guess in _guesses(spans))]
         spots = _turning_to(headings, min(timings, key=lambda each: _unlikeliness(headings, each, goal)))
     covered = _lengths(spots)
@@ -85,6 +88,13 @@ def rebuild(start: Position, end: Position, spans: Sequence[Span]) -> list[Posit
         return [end]
     shifted = [spot + miss * metres / covered[-1] for spot, metres in zip(spots, covered, strict=True)]
     return [*_placed(start, _simplified(shifted), end.origin[2])[1:-1], end]
+
+
+def can_explain(start: Position, end: Position, spans: Sequence[Span]) -> bool:
+    """Whether the commands, however late they came, lead from the one position to the other."""
+    goal, headings = offset(start, end), (geography.heading(start), geography.heading(end))
+    timings = (_retimed(headings, guess, goal) for guess in _guesses(spans))
+    return any(abs(goal - _turning_to(headings, each)[-1]) <= _EXPLAINED for each in timings)
 
 
 def with_cells(start: Position, points: Sequence[Position]) -> Iterator[Point]:
@@ -141,10 +151,9 @@ def _guesses(spans: Sequence[Span]) -> Iterator[list[Span]]:
     """The spans as heard, and with half of the longest given to each later one that it may have held back."""
     active = [span for span in spans if span.pace != Pace()]
     yield active
-    longest = max(range(len(active)), key=lambda number: active[number].seconds)
-    half = active[longest].seconds / 2
+    longest = max(range(len(active)), key=lambda number: active[number].seconds, default=0)
     for later in range(longest + 1, min(len(active), longest + _MOST_GUESSES)):
-        changes = {longest: -half, later: half}
+        changes = {longest: -active[longest].seconds / 2, later: active[longest].seconds / 2}
         yield [Span(pace, seconds + changes.get(n, 0)) for n, (pace, seconds) in enumerate(active)]
 
 

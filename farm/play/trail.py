@@ -8,7 +8,7 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from farm.model.commands.travel import RecallPlace
-from farm.play.reckoning import FASTEST, Pace, Span, rebuild, reckon, with_cells
+from farm.play.reckoning import FASTEST, Pace, Span, can_explain, rebuild, reckon, with_cells
 from farm.play.steps import Leap, Point, RecallTo, Step, Stop, Visit, VisitKind, Way
 from farm.runtime.actions.run import SAFE_FALL
 from farm.runtime.world import geography
@@ -23,6 +23,8 @@ MAX_STEPS = 20_000
 """Beyond this the oldest steps are forgotten. It is about two hours of running."""
 SILENCE = 3.0
 """A leader that moves is heard more often than every so many seconds."""
+LONGEST_STALL = 6.0
+"""The seconds for which lost packets may hold a leader's reports back without breaking the trail."""
 LONGEST_LEG = 2.5
 """The seconds that one leg takes at most."""
 PORTAL_REACH = 3.0
@@ -150,14 +152,10 @@ class Trail(Way):
         flying = self._take_off and now < self._take_off[0] + 2 * self._take_off[2] / GRAVITY
         if not geography.is_finite(position) or (flying and not update.flags & ON_THE_GROUND):
             return
-        too_far = (
-            not geography.are_connected(head, position) or distance(head, position) > LONGEST_LEG * FASTEST
-        )
-        pace, fastest = self._commands[-1][1], max(abs(each.velocity) for _, each in self._commands)
-        if too_far if known.teleport is None else is_newer(update.teleport_stamp, known.teleport):
+        pace, far = self._commands[-1][1], _is_beyond_a_leg(head, position)
+        if far if known.teleport is None else is_newer(update.teleport_stamp, known.teleport):
             self._teleported(position, now, around())
-        elif too_far or (self.is_silent(now) and distance(head, position) > LONGEST_LEG * fastest):
-            # A position that is merely late lies within one leg of the last.
+        elif (far or self.is_silent(now)) and not self._is_merely_late(head, position, now):
             self._begin_at(position, f"{self.leader} went out of sight")
         elif self._take_off:
             self._leap(head, position, *self._take_off)
@@ -294,12 +292,22 @@ class Trail(Way):
         same_stay = self._stamps is not None and self._stamps.instance == instance
         return same_stay and (latest is None or is_newer(stamp, latest))
 
+    def _is_merely_late(self, head: Position, position: Position, now: float) -> bool:
+        """Whether a silence was only a stall of the leader's own link.
+
+        The server announces the leader anew once it has stopped relaying it. Without that no command is
+        missing, so the way is known if they lead to this position.
+        """
+        spans = self._spans(now)
+        brief = sum(seconds for pace, seconds in spans if pace.velocity) < LONGEST_STALL
+        return brief and geography.are_connected(head, position) and can_explain(head, position, spans)
+
     def _spans(self, now: float) -> list[Span]:
-        """The commands in force from `head` until now. Nobody moves for longer than `SILENCE` unheard."""
+        """The commands in force from `head` until now. Nobody moves for longer than a stall unheard."""
         spans = []
         for (since, pace), (until, _) in pairwise([*self._commands, (now, Pace())]):
             seconds = max(0.0, min(now, until) - since)
-            spans.append(Span(pace, min(seconds, SILENCE) if pace.velocity else seconds))
+            spans.append(Span(pace, min(seconds, LONGEST_STALL) if pace.velocity else seconds))
         return spans
 
     def _restart(self, now: float, pace: Pace) -> None:
@@ -319,17 +327,17 @@ class Trail(Way):
 
     def _leap(self, head: Position, landing: Position, moment: float, speed: float, upward: float) -> None:
         _, *run_up = reckon(head, _first(LONGEST_LEG, self._spans(moment)))
-        length, low, high = level_distance(run_up[-1], landing), *sorted((head.origin[2], landing.origin[2]))
-        # No height is sent for the take-off. The flight gives it, within those of the leg's two ends.
-        seconds = length / speed if speed else 0.0
-        height = landing.origin[2] - upward * seconds + GRAVITY * seconds**2 / 2 if speed else head.origin[2]
-        rise, whole = max(low, min(high, height)) - head.origin[2], level_distance(head, run_up[-1])
+        whole, length = level_distance(head, run_up[-1]), level_distance(run_up[-1], landing)
+        # No height is sent for the take-off. The flight gives it, between a ledge's and an even slope's.
+        seconds, climb = length / speed if speed else 0.0, landing.origin[2] - head.origin[2]
+        low, high = sorted((0.0, climb * whole / (whole + length or 1.0)))
+        rise = max(low, min(high, climb - upward * seconds + GRAVITY * seconds**2 / 2))
         if whole >= _SHORTEST_LEG:
             for point in run_up:
                 self._add_point(
                     geography.moved(point, (0, 0, rise * min(1, level_distance(head, point) / whole)))
                 )
-        if length > LOOP_GAP or high - low > LOOP_GAP:
+        if length > LOOP_GAP or abs(climb) > LOOP_GAP:
             # A hop on the spot leads nowhere.
             self._add(Leap(landing, speed, upward))
         self._add_point(landing)
@@ -383,6 +391,10 @@ def _first(seconds: float, spans: list[Span]) -> list[Span]:
         kept.append(Span(span.pace, min(span.seconds, seconds)) if span.pace.velocity else span)
         seconds -= kept[-1].seconds if span.pace.velocity else 0
     return kept
+
+
+def _is_beyond_a_leg(head: Position, position: Position) -> bool:
+    return not geography.are_connected(head, position) or distance(head, position) > LONGEST_LEG * FASTEST
 
 
 def _leads_to(head: Position, spans: list[Span], position: Position) -> bool:

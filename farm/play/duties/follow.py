@@ -1,16 +1,20 @@
 """Follows a leader in single file. See docs/internals/protocol/movement.md, section 5."""
 
+import math
 from dataclasses import replace
 
+from farm.model.commands.verb import Command
 from farm.model.events import Arrived, LeaderLost, LeaderRegained
 from farm.play.course import JOIN_REACH, Course
 from farm.play.goals import Do, Goal, Wait, World
-from farm.play.retracing import Blocked, RetracingDuty
+from farm.play.retracing import LEAST_RUN, Blocked, RetracingDuty
 from farm.play.role import Role
 from farm.play.steps import Bookmark
 from farm.play.tracker import Ahead
 from farm.play.trail import SILENCE, Trail
+from farm.runtime.actions.run import Run
 from farm.runtime.context import Context
+from farm.runtime.signals import Outcome
 from farm.runtime.world.geography import are_connected, distance
 from farm.runtime.world.mobility import MobilityState
 from farm.wire.position import Position
@@ -38,6 +42,10 @@ class Follow(RetracingDuty):
         self._bookmark = Bookmark()
         self._trail = Trail("")
         self._joined = self._lost = self._under_way = False
+        self._waited = True
+        self._in_file = False
+        """Whether the character stands at its place in the file."""
+        self._set_off_at: float | None = None
 
     @classmethod
     def settings(cls, role: Role) -> object:
@@ -60,7 +68,8 @@ class Follow(RetracingDuty):
         self._keep_distance(world)
         goal, trail = super().next_goal(world), self._trail
         lively = world.now - trail.heard_at < 2 * SILENCE
-        world.reached(world.now + (_LOOK_WHILE_HEARD if lively else _LOOK_WHILE_QUIET))
+        interval = _LOOK_WHILE_HEARD if lively else _LOOK_WHILE_QUIET
+        world.reached((world.now // interval + 1) * interval)
         if isinstance(goal, Blocked):
             if self._joined and not self._lost:
                 self.context.publish(LeaderLost(trail.leader, goal.reason))
@@ -70,7 +79,28 @@ class Follow(RetracingDuty):
                 self.context.publish(LeaderRegained(trail.leader))
             self._joined, self._lost = True, False
             self._under_way |= isinstance(goal, Do)
+        return self._in_turn(goal, world)
+
+    def _in_turn(self, goal: Goal | Blocked | None, world: World) -> Goal | Blocked | None:
+        """After a wait all set off on the same beat, and from one spot, as at a door, one after another."""
+        if not (isinstance(goal, Do) and isinstance(goal.action, Run)):
+            self._waited, self._set_off_at = not isinstance(goal, Do), None
+            return goal
+        if self._waited and self._set_off_at is None:
+            beat = math.ceil(world.now / _LOOK_WHILE_HEARD) * _LOOK_WHILE_HEARD
+            self._set_off_at = beat + self._to_fall_back(world) / world[MobilityState].speed
+        if self._set_off_at is not None and not world.reached(self._set_off_at):
+            return Wait()
+        self._waited, self._set_off_at = False, None
         return goal
+
+    def _to_fall_back(self, world: World) -> float:
+        """The metres that the first in the file has to gain on the character."""
+        return GAP * world.role.follow.rank if world.role.follow and not self._in_file else 0.0
+
+    def ended(self, goal: Goal, action: Command, outcome: Outcome) -> None:
+        super().ended(goal, action, outcome)
+        self._in_file = False
 
     def keeps(self, goal: Goal, world: World) -> bool:  # noqa: ARG002
         self._keep_distance(world)
@@ -94,7 +124,9 @@ class Follow(RetracingDuty):
 
     def sets_off(self, ahead: Ahead, world: World) -> bool:
         moving = self._trail.moving and not self._trail.is_silent(world.now)
-        return ahead.metres >= (IN_HAND * world[MobilityState].speed if moving else WORTH_MOVING)
+        self._in_file |= abs(ahead.metres) < LEAST_RUN
+        in_hand = (ahead.metres + self._to_fall_back(world)) / world[MobilityState].speed
+        return ahead.metres >= WORTH_MOVING and (in_hand >= IN_HAND or not moving)
 
     def at_the_end(self, course: Course, world: World) -> Goal | Blocked:
         trail = self._trail

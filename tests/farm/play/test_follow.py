@@ -16,7 +16,7 @@ from farm.wire.objects import DeleteObject, Use
 from farm.wire.recalls import RecallToLifestone, RecallToMarketplace
 from tests.farm.play.scene import Leader, at, following, is_at, place, positions, problem, room, settle
 from tests.sessions import ORLA, state_set
-from tests.steps import door, npc, portal, swings
+from tests.steps import door, interrupt, npc, portal, swings
 from tests.surroundings import HOME, teleport
 
 GATE = DOOR = 0x70000001
@@ -45,6 +45,17 @@ def test_follower_n_stops_2_plus_n_metres_of_trail_short_and_is_then_silent():
     ] * 3
     assert bots[0].events(NEWS) == [Arrived("follow", "Orla")]
     assert (settle(5, bots[0].forget()).sent(), bots[0][PlayState].duty) == ([], "follow")
+
+
+def test_followers_who_stood_on_one_spot_run_a_metre_apart():
+    bots, leader = file_of(3)
+    leader.run(at(0, 50), stop=False).wait(0.3)
+    for bot in bots:
+        interrupt(bot)
+    first, second, third = map(place, bots)
+    assert (geography.distance(first, second), geography.distance(first, third)) == pytest.approx(
+        (1, 2), abs=0.01
+    )
 
 
 def test_a_run_grows_with_the_trail_without_a_stop():
@@ -108,7 +119,7 @@ def test_it_says_where_the_leader_is_and_joins_at_the_nearest_spot_when_that_com
 
 
 def test_a_leader_who_comes_nearer_before_it_sets_off_shortens_the_unwalked_step():
-    bot, leader = behind(leader_at=at(-4, 1))
+    bot, leader = behind(leader_at=at(-4, 1), rank=3)
     leader.run(at(0, 1), at(25, 1))
     assert geography.distance(positions(settle(2, bot))[1], at(0, 1)) < 0.01
 

@@ -100,7 +100,8 @@ def test_the_recorded_leader_goes_out_of_sight_and_then_recalls():
 def test_the_recorded_jump_takes_off_where_the_jumper_said():
     steps = replayed(48, "Elspeth", port=43336).since(0)
     take_off, leap = next(pair for pair in pairwise(steps) if isinstance(pair[1], Leap))
-    assert take_off.position.origin == pytest.approx((101.5, 25.32, 46.70), abs=0.25)
+    assert take_off.position.origin[:2] == pytest.approx((101.5, 25.32), abs=0.15)
+    assert take_off.position.origin[2] == pytest.approx(46.70, abs=0.5)
     assert (leap.speed, leap.upward) == pytest.approx((10.64, 4.5), abs=0.01)
 
 
@@ -197,13 +198,28 @@ def test_an_announcement_anywhere_else_breaks_it():
     assert unusual(trail) == [Stop("orla went out of sight")]
 
 
-@pytest.mark.parametrize(("metres", "broken"), [(10, False), (40, True)])
-def test_after_a_silence_only_a_position_that_is_merely_late_continues_the_trail(metres, broken):
+@pytest.mark.parametrize(
+    ("seconds", "end", "broken"),
+    [
+        (4, at(0, 10), False),
+        (5, at(0, 49), False),
+        (4, at(3, 30), True),
+        (4, at(0, 70), True),
+        (7, at(0, 69), True),
+    ],
+)
+def test_after_a_silence_the_trail_goes_on_only_if_the_commands_lead_to_the_position(seconds, end, broken):
     trail, leader = led()
-    leader.set_off(at(1)).wait(4)
+    leader.set_off(at(0, 1)).wait(seconds)
     assert trail.is_silent(leader.bots[0].now)
-    leader.stand().report(at(metres))
+    leader.stand().report(end)
     assert bool(unusual(trail)) is broken
+
+
+def test_after_a_silence_an_announcement_is_always_a_break():
+    trail, leader = led()
+    leader.set_off(at(0, 1)).wait(4).appear(at(0, 40))
+    assert unusual(trail) == [Stop("orla went out of sight")]
 
 
 def test_a_position_that_nobody_could_have_run_to_breaks_the_trail():
