@@ -33,6 +33,8 @@ CARRIED_OVER = 0.1
 """A timer that is late at a point gives the next leg at most these seconds. More would look like hurrying."""
 LEAST_GAP = 0.05
 """The seconds between two reports. Of those that come in one of its ticks the server takes only the last."""
+ALMOST_THERE = 0.15
+"""A report waits up to these seconds for that of a point. A leader's points often lie just beyond."""
 STOP_AFTERMATH = 0.1
 """The server moves the character in its next physics tick, some time after it has read the report."""
 SAFE_FALL = 12.0
@@ -203,10 +205,12 @@ class Running(_Moving):
             self._change_keys(running=True)
         elif report:
             self._report()
-        metres = min(geography.distance(self._here, goal), _to_the_next_cell(self._here, goal))
-        due = min(self._moment + metres / self._speed, self._reported_at + REPORT_INTERVAL)
-        soonest = max(self._reported_at + LEAST_GAP, self.context.now + 1e-3)
-        self.call_at(max(soonest, min(due, self.context.now + LOOK_INTERVAL)), self._tick)
+        now, speed = self.context.now, self._speed
+        at_the_goal = self._moment + geography.distance(self._here, goal) / speed
+        in_a_new_cell = self._moment + _to_the_next_cell(self._here, goal) / speed
+        due = min(in_a_new_cell, self._reported_at + REPORT_INTERVAL, now + LOOK_INTERVAL)
+        due = at_the_goal if at_the_goal < due + ALMOST_THERE else due
+        self.call_at(max(due, self._reported_at + LEAST_GAP, now + 1e-3), self._tick)
 
 
 def _to_the_next_cell(here: Position, goal: Position) -> float:

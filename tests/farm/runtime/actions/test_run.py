@@ -73,6 +73,10 @@ def test_there_is_a_report_each_second_and_in_each_new_outdoor_cell():
     assert [position.cell & 0xFF for _, position in found] == [0x1C, 0x24, 0x24, 0x24]
 
 
+def test_a_report_that_is_due_just_before_a_point_waits_for_that():
+    assert [east_of_home(position) for _, position in reports(running(at(10.5), at(12.5)), 2)] == [10.5, 12.5]
+
+
 def test_a_landblock_border_changes_only_the_numbers():
     found = reports(running(at(110), bot=standing_at(at(105))), 1)
     assert [(position.cell, round(position.origin[0], 2)) for _, position in found] == [
