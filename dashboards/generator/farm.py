@@ -2,7 +2,7 @@
 
 from dashboards.generator import health
 from dashboards.generator.frame import Board, Row, any_of, session_link
-from dashboards.generator.panels import ZERO_IS_GOOD, Panel, bars, coloured, figure, graph, steps, trouble
+from dashboards.generator.panels import ZERO_IS_GOOD, Panel, bars, coloured, figure, graph, steps
 from dashboards.generator.promql import (
     ACCOUNTS,
     FARM,
@@ -43,7 +43,7 @@ def _headlines() -> list[Panel]:
         health.farm_state(),
         figure(
             "Problems",
-            "Accounts that are not as wanted, or that someone has taken over. The table below names them.",
+            "Accounts that are not as wanted, were taken over or cannot do their duty. They are named below.",
             "none",
             or_zero(f"count(farm_session_problem{{{FARM}}})"),
             ZERO_IS_GOOD,
@@ -70,8 +70,8 @@ def _headlines() -> list[Panel]:
             "XP per hour",
             "Of all accounts together, over the last 15 minutes.",
             "short",
-            hourly("farm_xp_earned_total", FARM),
-        ).decimals(0),
+            f"round({hourly('farm_xp_earned_total', FARM)})",
+        ),
     ]
 
 
@@ -87,12 +87,7 @@ def _presence() -> list[Panel]:
         )
         .override_by_name("wanted", coloured("orange"))
         .override_by_name("in world", coloured("green", fill=25)),
-        trouble(
-            "Accounts by problem",
-            "How many accounts had each problem.",
-            "{{problem}}",
-            f"count by (problem) (farm_session_problem{{{ACCOUNTS}}})",
-        ),
+        health.problem_counts(ACCOUNTS),
     ]
 
 

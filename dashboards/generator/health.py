@@ -5,7 +5,7 @@ from grafana_foundation_sdk.models.common import BigValueColorMode
 from grafana_foundation_sdk.models.dashboard import ValueMap, ValueMappingResult
 
 from dashboards.generator.frame import session_url
-from dashboards.generator.panels import GREY, Column, Panel, figure, listing, named, timeline
+from dashboards.generator.panels import GREY, Column, Panel, figure, listing, named, timeline, trouble
 from dashboards.generator.promql import FARM, RUNNING, STALLED, Always, labelled, numbered, while_running
 
 _FARM_COLOURS = {"Gone": "dark-red", "Stalled": "red", "Not ready": "orange", "Ready": "green"}
@@ -47,6 +47,7 @@ _MAY_PASS = {
     "server_unavailable": "Its server is down, full or out of reach",
     "logging_in": "Logging in",
     "not_in_fellowship": "Not in its fellowship. Try: farm why fellowship:NAME",
+    "duty_blocked": "Its duty cannot be done. Try: farm why ACCOUNT",
     "account_in_use": "The account is in use, perhaps by an earlier session",
     "entry_refused": "The server did not let the character in",
     "handshake": "The login was not completed",
@@ -94,6 +95,17 @@ def problems(where: str) -> Panel:
     ]
     description = "Red needs you; orange may pass by itself. `farm why ACCOUNT` gives the whole story."
     return listing("Who and why", description, columns, Always(f"sort_desc({rows})")).no_value("No problems")
+
+
+def problem_counts(where: str) -> Panel:
+    """The same over time. A stalled or missing farm has a band too, so that it never reads "None seen"."""
+    counts = while_running(f"count by (problem) (farm_session_problem{{{where}}})")
+    stalled = labelled(f"count({STALLED})", "problem", "farm_stalled")
+    gone = labelled(f'count(up{{job="farm", {FARM}}} == 0)', "problem", "farm_gone")
+    description = "How many accounts had each problem, and when the farm itself was stalled or gone."
+    return trouble(
+        "Problems over time", description, "{{problem}}", Always(f"{counts} or {stalled} or {gone}")
+    )
 
 
 def alerts() -> Panel:

@@ -8,8 +8,9 @@ from dashboards.generator.promql import ACCOUNT, Always, counted, hourly, increa
 
 def build() -> Board:
     """What is wrong first, then the character, its connection and its actor."""
+    problem = health.problems(ACCOUNT).no_value("No problem with this account")
     rows: list[Row | str] = [
-        Row(4, [health.farm_state(), health.problems(ACCOUNT)], widths=(4, 20)),
+        Row(4, [health.farm_state(), problem], widths=(4, 20)),
         Row(4, [health.account_states("State", ACCOUNT)]),
         Row(3, _headlines()),
         Row(8, _character()),
@@ -127,7 +128,7 @@ def _internals() -> list[Panel]:
             "Time per tick",
             "The mean length of a turn.",
             "s",
-            {"mean": f"{_rate('tick_seconds')} / {_rate('ticks')}"},
+            {"mean": f"{_rate('tick_seconds')} / ({_rate('ticks')} > 0)"},
             top=0.001,
         ),
         steps(

@@ -12,6 +12,7 @@ PROBLEMS = (
     "max_sessions",
     "logging_in",
     "not_in_fellowship",
+    "duty_blocked",
     *(cause for cause in DISCONNECT_REASONS if cause != "left"),
 )
 
@@ -32,7 +33,9 @@ def _problem(account: AccountStatus, farm: FarmStatus, unseated: Container[str])
     if not account.wanted:
         return None
     if account.state in PLAYING:
-        return "not_in_fellowship" if account.account in unseated else None
+        if account.account in unseated:
+            return "not_in_fellowship"
+        return "duty_blocked" if account.play.problem else None
     if farm.outages.get(account.server) and account.state in {Waiting.BACKOFF, Phase.CONNECTING}:
         return "server_unavailable"
     return account.cause if account.cause in PROBLEMS else "logging_in"

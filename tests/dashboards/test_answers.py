@@ -79,14 +79,22 @@ def test_a_healthy_farm_of_any_name_shows_zeros(check):
 
 @pytest.mark.parametrize(("series", "word"), [(STALLED, "Stalled"), (GONE, "Gone")], ids=["stalled", "gone"])
 def test_a_farm_that_is_not_running_says_so_and_shows_no_other_figure(check, series, word):
-    exempt = {"Farm", "Farm state", "Who and why", "Scheduled against actual", "Farm seen running"}
+    saying_so = {"Farm", "Farm state", "Who and why", "Problems over time"}
+    exempt = {*saying_so, "Scheduled against actual", "Farm seen running"}
     blank = {
         query(shown, place): {}
         for _, shown in PANELS
         for place in range(len(shown["targets"]))
         if shown["title"] not in exempt
     }
-    check(series, farm_state(word) | problems({"all": f"farm_{word.lower()}"}) | blank)
+    problem = f"farm_{word.lower()}"
+    band = {query(panel("farm", "Problems over time")): {f'{{problem="{problem}"}}': 1}}
+    check(series, farm_state(word) | problems({"all": problem}) | band | blank)
+
+
+def test_an_account_without_ticks_has_no_mean_rather_than_one_that_is_no_number(check):
+    idle = {f'farm_session_{name}_total{{account="orla"}}': "3x10" for name in ("ticks", "tick_seconds")}
+    check(STEADY | idle, {query(panel("session", "Time per tick")): {}})
 
 
 def test_a_farm_that_prometheus_does_not_know_has_no_green_zero(check):

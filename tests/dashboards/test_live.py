@@ -21,7 +21,7 @@ THRESHOLD = re.compile(r" (==|>) [\d.]+$")
 ONLY_OF_TROUBLE = {
     "Who and why",
     "Alerts",
-    "Accounts by problem",
+    "Problems over time",
     "Disconnects by reason",
     "Worst resenders",
     "Empty seats",

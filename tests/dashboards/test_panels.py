@@ -49,6 +49,12 @@ def test_a_figure_without_data_is_unknown_and_grey(shown):
     assert (defaults(shown)["noValue"], base["color"]) == ("Unknown", "#808080")
 
 
+@each_of("stat")
+def test_a_shortened_figure_keeps_its_decimals(shown):
+    """With none, 1,490,000 reads "1 Mil"."""
+    assert (defaults(shown)["unit"], defaults(shown).get("decimals")) != ("short", 0)
+
+
 @each_of("table")
 def test_a_tables_columns_fit_a_laptops_screen(shown):
     headings = shown["transformations"][-1]["options"]["renameByName"].values()

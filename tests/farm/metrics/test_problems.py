@@ -38,6 +38,15 @@ def test_a_takeover_is_a_problem(pair):
     assert problems(pair) == {"h02": "taken_over"}
 
 
+def test_a_duty_that_cannot_be_done_is_a_problem_until_a_halt(pair):
+    pair.must("follow", target="h02", who="My Main")
+    pair.run_until(lambda: pair.account("h02")["play"]["problem"])
+    assert problems(pair) == {"h02": "duty_blocked"}
+    pair.must("halt", target="h02")
+    pair.run_for(5)
+    assert problems(pair) == {}
+
+
 @pytest.mark.parametrize("command", ["release", "down"])
 def test_an_account_that_the_user_keeps_away_has_no_problem(pair, command):
     pair.must(command, target="h02")
