@@ -91,7 +91,7 @@ def _closing(route: Route) -> Iterator[Step]:
 
 def _backwards(steps: Sequence[Step]) -> Iterator[Step]:
     """The way from the last point to the first, as far as it can be run in that direction."""
-    later: Position | None = None
+    later: Point | None = None
     at_later: list[Step] = []
     between: list[Step] = []
     for step in reversed(steps):
@@ -100,7 +100,7 @@ def _backwards(steps: Sequence[Step]) -> Iterator[Step]:
             if later:
                 yield from at_later
                 yield from _leg_backwards(step.position, later)
-            later, at_later, between = step.position, between if later else [], []
+            later, at_later, between = step, between if later else [], []
         elif stays_put(step):
             between.insert(0, step)
         else:
@@ -115,11 +115,15 @@ def _backwards(steps: Sequence[Step]) -> Iterator[Step]:
             return
 
 
-def _leg_backwards(start: Position, end: Position) -> Iterator[Step]:
+def _leg_backwards(start: Position, point: Point) -> Iterator[Step]:
+    end = point.position
     fall, indoors = start.origin[2] - end.origin[2], geography.is_indoors(start)
     if fall >= CLIMBABLE and (indoors or fall >= geography.level_distance(start, end)):
         yield Stop(f"the way back would climb {fall:.1f} m where the route may have dropped off a ledge")
-    elif not geography.same_ground(start, end) and (metres := geography.distance(start, end)) > _DOORWAY:
+    elif (
+        not (point.blind or geography.same_ground(start, end))
+        and (metres := geography.distance(start, end)) > _DOORWAY
+    ):
         # The leg belongs to the cell of its start, and `end` lies just inside the next.
         yield Point(geography.along(start, end, metres - _DOORWAY))
-    yield Point(start)
+    yield Point(start, point.blind)

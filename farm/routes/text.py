@@ -44,8 +44,8 @@ def write_route(route: Route, remarks: Mapping[int, Sequence[str]] = MappingProx
 def spell_step(step: Step) -> str:
     """Return the step's line."""
     match step:
-        case Point(position):
-            return f"point {_place(position)}"
+        case Point(position, blind):
+            return f"point {_place(position)}{' blind' if blind else ''}"
         case Visit(kind, name, position, arrival):
             return f"{kind} {_quoted(name)} at {_place(position)}{_arrival(arrival)}"
         case RecallTo(place, arrival):
@@ -122,7 +122,7 @@ def _read_version(line: "_Line") -> None:
 def _read_step(word: Any, line: "_Line") -> Step:  # noqa: ANN401 - any of several literal types
     match word:
         case "point":
-            return Point(line.place())
+            return Point(line.place(), blind=line.has("blind"))
         case "recall":
             return RecallTo(line.choice(get_args(RecallPlace), "the place"), line.arrival())
         case "jump":
@@ -180,6 +180,11 @@ class _Line:
             raise self.damaged("the cell must be 0x and eight hexadecimal digits, such as 0xA9B40019")
         x, y, z = (self.number_of(axis, -_FARTHEST, _FARTHEST) for axis in "xyz")
         return Position(cell=int(cell, 16), origin=(x, y, z))
+
+    def has(self, keyword: str) -> bool:
+        found = bool(self.words) and self.words[0].lower() == keyword
+        del self.words[:found]
+        return found
 
     def arrival(self) -> Position | None:
         return self.after("to").place() if self.words else None

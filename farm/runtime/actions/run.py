@@ -33,7 +33,7 @@ CARRIED_OVER = 0.1
 """A timer that is late at a point gives the next leg at most these seconds. More would look like hurrying."""
 LEAST_GAP = 0.05
 """The seconds between two reports. Of those that come in one of its ticks the server takes only the last."""
-ALMOST_THERE = 0.15
+ALMOST_THERE = 0.1
 """A report waits up to these seconds for that of a point. A leader's points often lie just beyond."""
 STOP_AFTERMATH = 0.1
 """The server moves the character in its next physics tick, some time after it has read the report."""

@@ -109,3 +109,8 @@ def test_a_damaged_file_is_refused_with_its_line(text, error):
     with pytest.raises(UnreadableError) as refusal:
         parse_route("any", text)
     assert str(refusal.value).startswith(error)
+
+
+def test_a_leg_whose_cell_was_missed_stays_blind():
+    route = Route("cellar", "once", (Point(outdoors(84)), Point(outdoors(90), blind=True)))
+    assert parse_route("cellar", write_route(route)) == route
