@@ -26,6 +26,7 @@ from farm.config.values import (
     MetricsAddress,
     NamePrefix,
     NewName,
+    OnOrRoute,
     Retention,
     RouteName,
     ServerCommand,
@@ -205,7 +206,9 @@ class GroupDuties:
 class Duties(GroupDuties):
     """Declares the keys of all duties. With no arguments, a character has none."""
 
-    leave_academy: Annotated[bool, "Whether a new character leaves the Training Academy."] = False
+    leave_academy: Annotated[
+        OnOrRoute, "Whether a new character leaves the Training Academy. A saved route's name gives the way."
+    ] = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -233,6 +233,16 @@ def _or_off(check: Callable[[str], str], example: str) -> PlainValidator:
     return PlainValidator(read)
 
 
+def _on_or_route(written: object) -> bool | str:
+    if isinstance(written, bool):
+        return written
+    if not isinstance(written, str):
+        raise ValueError("must be true, false, or the name of a route in quotes")  # noqa: TRY004
+    if (word := written.strip().lower()) in {"true", "false"}:
+        raise ValueError(f"would name a route; write {word} without quotes")
+    return plain_text(written.strip())
+
+
 ANY_CASE = BeforeValidator(_lower_case)
 Password = Annotated[str, BeforeValidator(_password)]
 Text = Annotated[str, StringConstraints(strip_whitespace=True), AfterValidator(plain_text)]
@@ -258,6 +268,11 @@ _OFF_AS_FALSE = PlainSerializer(lambda name: name or False)
 _NAME_OR_OFF = WithJsonSchema({"anyOf": [{"type": "string"}, _OFF_SCHEMA]})
 Leader = Annotated[str | None, _or_off(game_name, "My Main"), _OFF_AS_FALSE, _NAME_OR_OFF]
 RouteName = Annotated[str | None, _or_off(plain_text, "meadow"), _OFF_AS_FALSE, _NAME_OR_OFF]
+OnOrRoute = Annotated[
+    bool | str,
+    PlainValidator(_on_or_route),
+    WithJsonSchema({"anyOf": [{"type": "boolean"}, {"type": "string"}]}),
+]
 Retention = Annotated[
     float | None,
     PlainValidator(_retention),

@@ -123,9 +123,14 @@ class RolePlanner:
         return Role(
             follow=self._following(bot, duties.follow, duties) if duties.follow else None,
             route=self._routing(bot, duties.route, duties) if duties.route else None,
-            leave_academy=duties.leave_academy,
+            leave_academy=self._way_out(duties),
             doors=self._doors[bot.server.name],
         )
+
+    def _way_out(self, duties: Duties) -> bool | Route | str:
+        """A route that cannot be read is no obstacle here, since it matters only inside the Academy."""
+        way = duties.leave_academy
+        return way if isinstance(way, bool) else self._routes.get(way) or False
 
     def _following(self, bot: PlannedAccount, who: str, duties: Duties) -> Following | None:
         if (trail := self._trail_of(bot.server.name, who)) is None:

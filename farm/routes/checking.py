@@ -2,6 +2,7 @@
 
 from farm.config.model import Config
 from farm.config.problems import Findings
+from farm.play.duties.leave_academy import BUILT_IN_WAY, fault_in_way_out
 from farm.play.steps import Route, Stop
 from farm.routes.folder import RouteFolder
 
@@ -20,6 +21,11 @@ def check_routes(config: Config, findings: Findings) -> None:
         found = folder.try_load(name)
         if fault := found if isinstance(found, str) else first_stop(found):
             findings.at(*place, "route").warn(fault)
+    ways_out = {each.leave_academy: label for label, each in reversed(list(config.accounts.items()))}
+    for way, label in list(ways_out.items())[:_MOST_ROUTES]:
+        found = folder.try_load(way) if isinstance(way, str) else BUILT_IN_WAY
+        if fault := found if isinstance(found, str) else fault_in_way_out(found):
+            findings.at("accounts", label, "leave_academy").warn(fault)
 
 
 def first_stop(route: Route) -> str | None:

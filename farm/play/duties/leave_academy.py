@@ -36,7 +36,7 @@ SCRIPT_TIMEOUT = 30.0
 LONGEST_QUEUE = 20.0
 
 BUILT_IN_WAY = Route(
-    "to Jonathan",
+    "Academy",
     "once",
     tuple(
         Point(Position(cell=0x86020000 | cell, origin=(x, y, 0.005)))
@@ -64,6 +64,15 @@ def in_an_academy(position: Position) -> bool:
 def moved_to(route: Route, landblock: int) -> Route:
     """The part of a route that is run inside an Academy, in the copy of that landblock."""
     return Route(route.name, "once", tuple(_steps_within(route, landblock)))
+
+
+def fault_in_way_out(route: Route) -> str | None:
+    """Why no part of the route can be run in an Academy."""
+    return (
+        None
+        if any(_steps_within(route, 0))
+        else f"the route {route.name} does not begin in the Training Academy"
+    )
 
 
 def _steps_within(route: Route, landblock: int) -> Iterator[Step]:
@@ -109,12 +118,9 @@ class LeaveAcademy(RetracingDuty):
         jonathan = _jonathan(world)
         if jonathan and distance(here, jonathan.position) <= jonathan.use_radius:
             return self._deal_with(jonathan, world)
-        if isinstance(world.role.leave_academy, str):
-            return Blocked(world.role.leave_academy)
-        tracker = self.tracker(world)
-        if not tracker.course.way.end:
-            return Blocked(f"the route {tracker.course.name} does not begin in the Training Academy")
-        return super().next_goal(world)
+        way = world.role.leave_academy
+        fault = fault_in_way_out(way) if isinstance(way, Route) else way
+        return Blocked(fault) if isinstance(fault, str) else super().next_goal(world)
 
     def at_the_end(self, course: Course, world: World) -> Goal | Blocked:
         if jonathan := _jonathan(world):

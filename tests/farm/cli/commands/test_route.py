@@ -109,6 +109,25 @@ def test_the_map_has_north_up_and_one_scale():
     )
 
 
+@pytest.mark.parametrize(
+    ("value", "message"),
+    [
+        ('"gone"', 'there is no route "gone"'),
+        ('"cellar"', "the route cellar does not begin in the Training Academy"),
+        ('"True"', "would name a route; write true without quotes"),
+        ("1", "must be true, false, or the name of a route in quotes"),
+    ],
+)
+def test_a_check_names_what_is_wrong_with_a_way_out_of_the_academy(value, message):
+    saved("cellar.route", TEXT)
+    text = f'servers.home.host = "127.0.0.1"\ndefaults.password = "x"\naccounts.orla.leave_academy = {value}'
+    Path("farm.toml").write_text(text, encoding="utf-8")
+    problems = json.loads(CliRunner().invoke(app, ["check", "--json"]).stdout)["problems"]
+    assert {each["key"]: each["message"] for each in problems}["accounts.orla.leave_academy"].startswith(
+        message
+    )
+
+
 def test_a_check_warns_of_a_route_that_is_missing_damaged_or_stops_short():
     saved("cellar.route", TEXT)
     saved("bad.route", HEAD + "x")

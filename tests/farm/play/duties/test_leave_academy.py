@@ -22,7 +22,7 @@ from tests.following.wiretap import Wiretap
 from tests.sessions import ME, at_roster
 from tests.steps import npc, wait_answering
 from tests.surroundings import HOME, player, thing
-from tests.virtual import hands
+from tests.virtual import config_from, hands
 
 JONATHAN, THE_TOKEN = 0x70000001, 0x80000001
 NEW = "leave_academy = true\n"
@@ -80,6 +80,19 @@ def test_a_relog_on_the_way_in_another_towns_copy(rig):
     graduates(rig, within=30)
 
 
+def test_a_way_that_was_recorded_in_one_copy_takes_the_place_of_the_built_in_one_in_another(rig, tmp_path):
+    way = [(0xAD, 12.3, -28.5), (0xAD, 8, -30), (0xB4, 14.9, -30), (0xB1, 15.4, -30), (0xB0, 20, -24)]
+    lines = [f"point 0x860201{cell:02X} {x} {y} 0" for cell, x, y in way]
+    (tmp_path / "Mine.route").write_text("\n".join(["acfarm route 1", "kind once", "verified yes", *lines]))
+    wiretap = rig.network.wiretap = Wiretap()
+    config = replace(config_from('[accounts.orla]\nleave_academy = "mine"'), routes=str(tmp_path))
+    enrolled(rig, 0x8C04).launch(config)
+    rig.run_for(0)
+    (orla,) = graduates(rig, within=30)
+    reported = [each.position for each in wiretap.tracks[orla.guid].stretches[0].reports]
+    assert (0x8C0401AD, (8, -30, 0)) in [(each.cell, each.origin) for each in reported]
+
+
 def standing(position, *messages, way=True):
     bot = at_roster(owners=PLAYING_OWNERS).enter().feed(player(ME, position), *messages).forget()
     return bot.execute(AssignRole(Role(leave_academy=way)))
@@ -116,8 +129,8 @@ def test_an_answer_without_a_token_is_a_problem_and_is_not_asked_for_again_at_on
 @pytest.mark.parametrize(
     ("position", "way", "problem"),
     [
-        (BESIDE_HIM, True, "Jonathan is not in view at the end of the route to Jonathan"),
-        (spot(0x01AE, 8, -67), True, "the route to Jonathan does not come within 5 m on the same ground"),
+        (BESIDE_HIM, True, "Jonathan is not in view at the end of the route Academy"),
+        (spot(0x01AE, 8, -67), True, "the route Academy does not come within 5 m on the same ground"),
         (
             BESIDE_HIM,
             Route("meadow", "once", (Point(HOME),)),

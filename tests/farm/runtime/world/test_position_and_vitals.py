@@ -133,6 +133,11 @@ def test_a_maximum_has_a_floor(value):
     assert maximums(hale().feed(cast(buff(1, value), drained))) == (5, 10, 5)
 
 
+def test_strength_counts_its_ranks_and_enchantments():
+    bot = hale().feed(PrivateAttribute(key=1, value=Attribute(start=50, ranks=10)), cast(buff(1, 40, key=1)))
+    assert bot[VitalsState].strength == 100
+
+
 def test_vitae_and_items_outlast_the_purge():
     bot = hale().feed(
         cast(buff(1, 45), buff(2, 100, duration=-1)), magic.UpdateEnchantment(enchantment=VITAE)

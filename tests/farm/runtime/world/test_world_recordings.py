@@ -93,3 +93,14 @@ def test_the_free_slots_are_those_that_the_server_found():
     }
     assert free["You are too encumbered to carry that!"] == [1, 23]
     assert free["TryAddToInventory failed!"] == free["Unable to put Apple into container"] == [0, 23]
+
+
+def test_a_door_is_open_from_each_opening_motion_to_the_next_closing_one():
+    seen = [
+        (fields["forward"], door.is_closed_door)
+        for bot, name, fields in replay(45)
+        if name == "MovementEvent"
+        and (door := bot[NearbyState].objects.get(fields["guid"]))
+        and door.kind == "door"
+    ]
+    assert seen == [(0x0B, False), (0x0C, True)] * 2
