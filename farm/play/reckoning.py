@@ -114,7 +114,11 @@ def with_cells(start: Position, points: Sequence[Position]) -> Iterator[Point]:
     for point in points:
         blind = not (there or _shares_square(start, point))
         there = there or _shares_square(end, point)
-        yield Point(replace(point, cell=end.cell) if there else point, blind)
+        placed = replace(point, cell=end.cell) if there else point
+        yield Point(placed, blind)
+        if blind and there:
+            # A point between two blind legs is not reported. This one is to be, whatever follows.
+            yield Point(placed)
 
 
 def _shares_square(first: Position, second: Position, margin: float = 0.0) -> bool:

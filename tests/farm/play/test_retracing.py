@@ -192,3 +192,8 @@ def test_an_imported_route_stops_where_a_portal_ends_indoors():
 @pytest.mark.parametrize("kind", ["once", "circular", "linear"])
 def test_a_route_that_goes_nowhere_sends_nothing_and_does_not_spin(steps, kind):
     assert on(route(*steps, kind=kind)).wait(2).sent() == []
+
+
+def test_a_leg_through_an_unknown_cell_has_no_reports_in_either_direction():
+    way = route(FAR, Point(room(3, 35.2, -10), blind=True), room(3, 35.2, -10), kind="linear")
+    assert {round(each.origin[0], 1) for each in positions(settle(6, on(way, FAR)))} == {10, 35.2}

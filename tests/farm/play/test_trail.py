@@ -155,6 +155,7 @@ def test_where_a_report_was_lost_the_cells_are_those_that_were_heard_or_else_non
         (0, True),
         (2, True),
         (2, False),
+        (2, False),
     ]
 
 
