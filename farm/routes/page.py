@@ -111,7 +111,8 @@ def _whereabouts(route: Route, part: _Part) -> str:
     start = map_coordinates(first) or f"indoors, in cell 0x{first.cell:08X}"
     guess = "" if route.verified else ", if that is outdoors"
     metres = sum(leg.metres for leg in part.legs)
-    return f"From {start}{guess}: {metres:,.0f} m long, over {max(heights) - min(heights):.0f} m of height."
+    rise = round(max(heights) - min(heights))
+    return f"From {start}{guess}: {metres:,.0f} m{f', with {rise:,} m between low and high' if rise else ''}."
 
 
 def _table(route: Route, part: _Part) -> str:

@@ -17,6 +17,7 @@ from farm.api import (
     connect,
 )
 from farm.model.plain import to_json
+from tests.captures import DATA
 from tests.scripted_farm import TIMEOUT, eventually, scripted_farm, write_farm
 
 OPEN_TO_OFFERS = "options = { IgnoreFellowshipRequests = false, FellowshipAutoAcceptRequests = true }"
@@ -45,6 +46,20 @@ def running(tmp_path_factory):
 @pytest.fixture
 def farm(running):
     return running[0]
+
+
+def test_a_script_imports_lists_runs_and_records_routes(farm):
+    imported = farm.import_route(DATA / "imports" / "vtank-nav" / "meadow-circular.nav", "meadow")
+    assert (imported["waypoints"], imported["written"]) == (5, True)
+    assert [each["name"] for each in farm.routes()["routes"]] == ["meadow"]
+    assert len(farm.route("meadow")["lines"]) == 5
+    assert farm.bot("asleep").run_route("meadow").detail.startswith("runs meadow, once it is in the world")
+    assert farm.bot("asleep").auto()
+    with pytest.raises(UsageError, match='did you mean "meadow"'):
+        farm.bots().run_route("medow")
+    assert farm.bot("orla").record_route("pell", "mine")
+    assert "The recording goes on" in farm.bot("orla").save_route("mine").detail
+    assert farm.bot("orla").save_route("mine", discard=True)
 
 
 def test_a_report_has_a_row_for_each_account(farm):

@@ -70,6 +70,12 @@ ORDERS = {
     "down a --wait": ("down", {"target": "a", "wait": 120}),
     "resume a --wait --timeout 5": ("resume", {"target": "a", "wait": 5}),
     "release a --for 1h": ("release", {"target": "a", "duration": 3600}),
+    "route record a Bo way": ("route.record", {"account": "a", "who": "Bo", "name": "way"}),
+    "route save way --kind Linear --force": (
+        "route.save",
+        {"name": "way", "kind": "linear", "force": True, "discard": False},
+    ),
+    "route run a way --wait": ("route.run", {"target": "a", "name": "way", "wait": 3600}),
     "options save a": ("options.save", {"target": "a"}),
     "characters select a Bo": ("characters.select", {"account": "a", "name": "Bo"}),
     "characters create a Bo": ("characters.create", {"account": "a", "name": "Bo"}),

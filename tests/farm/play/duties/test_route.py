@@ -4,6 +4,7 @@ from dataclasses import replace
 from itertools import groupby
 
 import pytest
+from structlog.testing import capture_logs
 
 from farm.control.protocol import BAD_REQUEST, RequestError, result_of
 from farm.routes.folder import RouteFolder
@@ -159,11 +160,22 @@ def test_after_a_death_far_from_the_route_it_stays_and_says_so(field):
 
 
 def test_a_stop_holds_even_where_the_next_point_is_near_and_ends_the_wait(field):
-    field.write(point(10, 10), point(30, 10), 'stop "a pit"', point(33, 10), point(60, 10))
+    field.write(point(10, 10), point(30, 10), 'stop "a pit"', point(30, 10), point(33, 10), point(60, 10))
     field.begin()
-    result = field.run_route()
-    assert (result["ok"], result["detail"]) == (False, "stored, but a pit")
-    assert spot(field.orla) == (30, 10)
+    for _ in range(2):
+        result = field.run_route()
+        assert (result["ok"], result["detail"]) == (False, "stored, but a pit")
+        assert spot(field.orla) == (30, 10)
+
+
+@pytest.mark.parametrize("kind", ["once", "circular", "linear"])
+@pytest.mark.parametrize("lines", [(), ("pause 0",), (point(10, 10),), ('stop "at once"', point(12, 10))])
+def test_a_route_that_leads_nowhere_moves_nobody(field, kind, lines):
+    field.write(*lines, kind=kind)
+    field.begin('[accounts.orla]\nroute = "way"')
+    with capture_logs() as logs:
+        field.run_for(3)
+    assert (spot(field.orla), logs) == ((10, 10), [])
 
 
 def test_a_wait_ends_with_its_time_or_another_command(field):
@@ -253,6 +265,21 @@ def test_a_recording_goes_on_until_it_can_be_saved(field):
     assert [each["name"] for each in field.request("route.list")["routes"]] == ["back", "way"]
     field.run_for(3)
     assert not field.planner.bots["pell"].role.listens
+
+
+def test_a_recording_has_the_npcs_and_lifestones_that_the_leader_used(field):
+    field.server.operator.place(Npc(position=at(31, 12), name="Warden", says="Mind the step."))
+    field.server.operator.place(Lifestone(position=at(31, 9)))
+    field.write(point(10, 10), point(30, 10))
+    field.begin("[accounts.orla]\n[accounts.pell]")
+    field.must("route.record", account="pell", who="Orla", name="calls")
+    field.run_route()
+    for name in ("Warden", "Life Stone"):
+        field.must("use", target="orla", what=name)
+    field.must("route.save", name="calls")
+    lines = field.request("route.show", name="calls")["lines"]
+    visits = [line.partition(" at ")[0] for line in lines if not line.startswith("point")]
+    assert visits == ['npc "Warden"', 'lifestone "Life Stone"']
 
 
 def test_a_persons_way_is_recorded_with_its_door_and_portals_and_run_as_the_judge_wants(tmp_path):
