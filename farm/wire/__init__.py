@@ -4,7 +4,9 @@ Importing the package imports every topic, so `decode` always knows every messag
 """
 
 from farm.wire import (  # noqa: F401
+    advancement,
     allegiance,
+    appraisal,
     chat,
     confirmations,
     creation,

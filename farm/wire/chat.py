@@ -98,6 +98,13 @@ class SetAwayText(GameAction, code=0x0010):
     text: Text
 
 
+class SquelchChatType(GameAction, code=0x005B):
+    """Stops or resumes every line of one `ChatType`. The setting outlasts the session."""
+
+    squelch: Bool
+    chat_type: U32
+
+
 class AddFriend(GameAction, code=0x0018):
     """Answered by `FriendsUpdate`."""
 

@@ -1,10 +1,11 @@
-"""The spells that act on the own character. See docs/internals/protocol/world.md, section 4."""
+"""Casting, the spellbook and the own enchantments. See docs/internals/protocol/magic.md."""
 
+from enum import IntEnum
 from typing import Annotated
 
 from farm.wire.codecs import F32, F64, U16, U32, Guid
 from farm.wire.layout import If, When
-from farm.wire.message import GameEvent
+from farm.wire.message import GameAction, GameEvent
 from farm.wire.record import Record
 
 
@@ -101,3 +102,37 @@ class ForgetSpell(GameEvent, code=0x01A8):
     """A spell leaves the spellbook."""
 
     spell: LayeredSpell
+
+
+class RemoveSpell(GameAction, code=0x01A8):
+    """Answered by `ForgetSpell`."""
+
+    spell: U32
+
+
+class CombatMode(IntEnum):
+    """The values of `ChangeCombatMode` and of the property that answers it."""
+
+    PEACE = 1
+    MELEE = 2
+    MISSILE = 4
+    MAGIC = 8
+
+
+class ChangeCombatMode(GameAction, code=0x0053):
+    """Answered by the property `COMBAT_MODE`. Magic mode needs a wielded caster."""
+
+    mode: U32
+
+
+class CastTargetedSpell(GameAction, code=0x004A):
+    """Answered by `UseDone`, whose error 0 does not say that the spell worked."""
+
+    target: Guid
+    spell: U32
+
+
+class CastUntargetedSpell(GameAction, code=0x0048):
+    """Like `CastTargetedSpell`, with no checks on a target."""
+
+    spell: U32

@@ -23,8 +23,10 @@ class IntProperty(IntEnum):
 
     BURDEN = 5
     COINS = 20
+    SKILL_CREDITS = 24
     LEVEL = 25
     ALLEGIANCE_RANK = 30
+    COMBAT_MODE = 40
     DEATHS = 43
     USES_LEFT = 92
     AGE = 125

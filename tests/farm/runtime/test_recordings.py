@@ -26,7 +26,7 @@ from farm.wire.option_table import INITIAL_WORDS
 from farm.wire.player import IntProperty
 from tests import captures
 
-IN_FULL = [name for name in captures.NAMES if name < "40"]
+IN_FULL = [name for name in captures.NAMES if name < "30"]
 """The lines of the later recordings leave the options out."""
 CLIENTS = [(name, client) for name in IN_FULL for client in captures.index_entry(name)["clients"]]
 NOBODY = {"guid": 0, "level": None, "words": INITIAL_WORDS, "fellowship": None, "questions": frozenset()}

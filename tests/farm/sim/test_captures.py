@@ -19,8 +19,8 @@ from farm.wire.properties import (
 from tests.farm.sim.comparing import comparable, is_modelled
 from tests.farm.sim.replay import INDEX, recording, replay, replies
 
-RECORDINGS = [name[:2] for name in INDEX if name < "40"]
-"""The rest are in test_movement_captures.py."""
+RECORDINGS = [name[:2] for name in INDEX if name < "30"]
+"""The rest are in test_magic_captures.py and test_movement_captures.py."""
 LIFESTONES = [Position(cell=0x7D640019, origin=(x, 12.0, 94.01)) for x in (81.0, 85.0)]
 NEVER_IN_THE_WORLD = ["02", "04", "05"]
 COMBAT_MODE = 40

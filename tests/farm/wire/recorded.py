@@ -1,12 +1,13 @@
 """How our messages answer to the names in the recordings, and a comparison that skips nothing silently."""
 
 from collections.abc import Mapping
-from dataclasses import astuple
+from dataclasses import astuple, fields
 from operator import attrgetter
 
 from farm.transport.packet import ConnectRequest, Headers
 from farm.wire import (
     allegiance,
+    appraisal,
     chat,
     confirmations,
     creation,
@@ -43,6 +44,8 @@ RECORDED_NAMES = {
     allegiance.AllegianceLogon: "AllegianceLoginNotification",
     allegiance.AllegianceSwear: "SwearAllegiance",
     allegiance.AllegianceUpdateDone: "AllegianceAllegianceUpdateDone",
+    appraisal.Appraisal: "IdentifyObjectResponse",
+    appraisal.Appraise: "IdentifyObject",
     chat.ChannelLine: "ChannelBroadcast",
     chat.ChannelSay: "ChatChannel",
     chat.FriendsUpdate: "FriendsListUpdate",
@@ -85,7 +88,11 @@ RECORDED_NAMES = {
     login.LogOffRequest: "CharacterLogOff",
     login.LoggedOff: "CharacterLogOff",
     login.RestoreRequest: "CharacterRestore",
+    magic.ExpireEnchantment: "MagicRemoveEnchantment",
+    magic.ForgetSpell: "MagicRemoveSpell",
+    magic.LearnSpell: "MagicUpdateSpell",
     magic.PurgeEnchantments: "MagicPurgeEnchantments",
+    magic.RemoveSpell: "RemoveSpellC2S",
     magic.UpdateEnchantment: "MagicUpdateEnchantment",
     movement.UpdateMotion: "MovementEvent",
     movement.UpdateVelocity: "VectorUpdate",
@@ -99,11 +106,14 @@ RECORDED_NAMES = {
     options.SetSingleOption: "SetSingleCharacterOption",
     player.CharacterTitles: "CharacterTitle",
     player.PackContents: "ViewContents",
+    properties.PrivateAttribute: "PrivateUpdateAttribute",
     properties.PrivateCurrentVital: "PrivateUpdateAttribute2ndLevel",
+    properties.PrivateInstanceId: "PrivateUpdatePropertyInstanceID",
     properties.PrivateInt: "PrivateUpdatePropertyInt",
     properties.PrivateInt64: "PrivateUpdatePropertyInt64",
     properties.PrivatePosition: "PrivateUpdatePosition",
     properties.PrivateSkill: "PrivateUpdateSkill",
+    properties.PrivateVital: "PrivateUpdateVital",
     properties.PublicInstanceId: "PublicUpdateInstanceId",
     properties.PublicInt: "PublicUpdatePropertyInt",
     recalls.RecallToLifestone: "TeleToLifestone",
@@ -147,13 +157,31 @@ def _enchantment_ids(message):
     return sorted(enchantment.spell for found in lists for enchantment in found or ())
 
 
+def _in_terms_of_magic(message):
+    """The recordings of magic give attributes by number, and only some of the properties and skills."""
+    held = message.enchantments or magic.Enchantments()
+    each = [getattr(message.attributes, field.name) for field in fields(player.Attributes)[1:]]
+    return Joined(
+        message,
+        unspent_xp=message.int64s[player.Int64Property.UNSPENT_XP],
+        ints={key: message.ints[key] for key in _MAGIC_INTS if key in message.ints},
+        attributes=dict(enumerate(each[:6], 1)),
+        vitals=dict(zip((1, 3, 5), each[6:], strict=True)),
+        magic_skills={key: message.skills[key] for key in _MAGIC_SKILLS},
+        spells=sorted(message.spells or ()),
+        enchantments=[*(held.multiplicative or ()), *(held.additive or ())],
+    )
+
+
 def _allegiance_records(profile):
     below = [Joined(link.member, parent=link.parent) for link in profile.links]
     return [profile.monarch, *below] if profile.monarch else below
 
 
+_MAGIC_INTS, _MAGIC_SKILLS = (24, 134, 238, 326), (16, 21, 31, 32, 33, 34, 43)
 _PROPERTY = {"seq": "stamp", "property": "key"}
 _SPEAKER = {"sender_name": "sender", "sender": "guid"}
+_LAYERED = {"spell": "spell.spell", "layer": "spell.layer"}
 _ITEM = {"guid": "item"}
 _QUESTION = {"type": "kind"}
 _BLOB = {"blob_type": "blob", "dispatch_type": "dispatch"}
@@ -221,6 +249,7 @@ FIELDS = {
         "mod_value": "modifier_value",
     },
     magic.Enchantments: {"cooldown": "cooldowns", "vitae": lambda m: [m.vitae]},
+    **dict.fromkeys((magic.ExpireEnchantment, magic.ForgetSpell, magic.LearnSpell), _LAYERED),
     movement.AutonomousPosition: {"contact": "on_the_ground"},
     movement.Jump: {"extent": "power"},
     movement.MotionState: {
@@ -293,12 +322,15 @@ FIELDS = {
         "enchantment_ids": _enchantment_ids,
         "inventory_ids": lambda m: _guids(m.inventory), "equipped_ids": lambda m: _guids(m.equipped),
     },
-    player.Skill: {"one": "version", "advancement": "state", "init": "bonus"},
+    player.Skill: {"one": "version", "advancement": "state", "init": "bonus", "initial": "bonus"},
+    properties.PrivateAttribute: {"seq": "stamp", "attribute": "key"},
     properties.PrivateCurrentVital: {"seq": "stamp", "vital": "key", "current": "value"},
+    properties.PrivateInstanceId: _PROPERTY,
     properties.PrivateInt: _PROPERTY,
     properties.PrivateInt64: _PROPERTY,
     properties.PrivatePosition: _PROPERTY | {"position": "value"},
     properties.PrivateSkill: {"seq": "stamp", "skill": "key"},
+    properties.PrivateVital: {"seq": "stamp", "vital": "key"},
     properties.PublicInstanceId: _PROPERTY,
     properties.PublicInt: _PROPERTY,
     turbine_chat.RoomLine: _ROOM_TRAILER | {"sender_name": "sender"},
@@ -322,6 +354,10 @@ FLATTENED = {
     objects.CreateObject: ["physics", "description"],
     options.SetCharacterOptions: ["module"],
     player.PlayerDescription: ["module"],
+    **{
+        kind: ["value"]
+        for kind in (properties.PrivateAttribute, properties.PrivateSkill, properties.PrivateVital)
+    },
     turbine_chat.RoomMessage: ["line", "response"],
 }
 
@@ -346,6 +382,10 @@ def _field(ours, name):
 
 def in_recorded_terms(ours, recorded):
     """Our value, in the shape of the recorded one. Of `recorded` it takes only the names and `IGNORED`."""
+    if isinstance(ours, player.PlayerDescription) and "magic_skills" in recorded:
+        ours = _in_terms_of_magic(ours)
+    elif isinstance(ours, fellowship.FellowshipFullUpdate) and isinstance(recorded.get("members"), dict):
+        ours = Joined(ours, members=ours.members, departed=ours.departed, locks=ours.locks)
     if isinstance(ours, Record | Joined):
         return {
             name: value if name in IGNORED else in_recorded_terms(_field(ours, name), value)
