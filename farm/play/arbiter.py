@@ -226,7 +226,7 @@ class Arbiter(Owner[PlayState]):
                     raise RefusedError(TOO_LATE)  # noqa: TRY301
                 choice = _Choice(asked, asked.goal, asked.goal.next_action(world))
             except RefusedError as refusal:
-                self._answer(asked, Outcome(ok=False, detail=str(refusal)))
+                self._answer(asked, Outcome(ok=False, detail=str(refusal), data=refusal.data))
             else:
                 if world[SlotState].admits(Priority.USER):
                     asked.begin_by = inf

@@ -9,6 +9,7 @@ from typing import ClassVar, NamedTuple, TypeVar
 
 from farm.model.commands.verb import Command
 from farm.model.frozen import Frozen
+from farm.model.spells import SpellTable
 from farm.play.role import Role
 from farm.runtime.actions.slot import Priority
 from farm.runtime.context import Context
@@ -32,6 +33,10 @@ class World:
 
     def __getitem__(self, kind: type[S]) -> S:
         return self._context.state(kind)
+
+    @property
+    def spells(self) -> SpellTable:
+        return self._context.spells
 
     @property
     def position(self) -> Position:

@@ -10,6 +10,7 @@ from farm.model.commands.verb import Command
 from farm.model.events import Event
 from farm.model.phase import Phase
 from farm.model.plain import to_json
+from farm.model.spells import SpellTable, shipped_spells
 from farm.runtime.counters import SessionCounters
 from farm.runtime.notices import Replies
 from farm.runtime.signals import Fault, Finished, Outcome, Signal, Stamped
@@ -64,12 +65,20 @@ class Context:
         """No part's deadline is earlier. -inf means that they all have to be asked again."""
         self.changes_due_at = inf
         """When the arbiter next chooses if any owner has changed. Without a duty or a command, never."""
+        self.allow_combat = False
+        """Whether the server's rules let a bot fight."""
+        self.own_spells: SpellTable | None = None
+        """The table from the user's game data, if there is one."""
         self._actions = 0
 
     @property
     def revision(self) -> int:
         """Rises with every change of any owner."""
         return self.planner_revision + self.quiet_revision
+
+    @property
+    def spells(self) -> SpellTable:
+        return shipped_spells() if self.own_spells is None else self.own_spells
 
     @property
     def unix_time(self) -> float:

@@ -27,11 +27,14 @@ from farm.runtime.social.friends import Friends
 from farm.runtime.social.invitations import Invitations
 from farm.runtime.social.options import Options
 from farm.runtime.world.character import OwnCharacter
+from farm.runtime.world.combat import Combat
 from farm.runtime.world.enchantments import Enchantments
 from farm.runtime.world.inventory import Inventory
 from farm.runtime.world.mobility import Mobility
 from farm.runtime.world.objects import Nearby
 from farm.runtime.world.position import OwnPosition
+from farm.runtime.world.skills import Skills
+from farm.runtime.world.spellbook import Spellbook
 from farm.runtime.world.vitals import OwnVitals
 from farm.transport.handshake import Credentials
 from farm.transport.stream import Outgoing
@@ -45,10 +48,13 @@ OWNERS: tuple[type[Owner[Any]], ...] = (
     OwnCharacter,
     OwnPosition,
     Enchantments,
+    Skills,
     OwnVitals,
     Mobility,
     Nearby,
     Inventory,
+    Spellbook,
+    Combat,
     Allegiances,
     Slot,
     Options,

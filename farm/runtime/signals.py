@@ -12,6 +12,11 @@ from farm.model.frozen import Frozen
 class RefusedError(Exception):
     """Raised by a command's handler, before it has sent anything, with the reason in plain words."""
 
+    def __init__(self, reason: str, **data: object) -> None:
+        super().__init__(reason)
+        self.data = data
+        """For the outcome of an action or a goal that is refused."""
+
 
 class Signal(Frozen):
     """News from one part of a session for the others. Unlike an `Event`, it stays in the session."""

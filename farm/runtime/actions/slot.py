@@ -197,7 +197,7 @@ class Slot(Owner[SlotState]):
                     raise RefusedError(TOO_LATE)  # noqa: TRY301
                 turn.action.check()
             except RefusedError as refusal:
-                turn.action.fail(str(refusal))
+                turn.action.fail(str(refusal), **refusal.data)
             else:
                 self._start(turn)
         for turn in [turn for turn in self._waiting if now >= turn.give_up_at]:
@@ -247,7 +247,7 @@ class Slot(Owner[SlotState]):
         try:
             turn.action.check()
         except RefusedError as refusal:
-            turn.action.fail(str(refusal))
+            turn.action.fail(str(refusal), **refusal.data)
         else:
             self._start(turn)
 

@@ -18,6 +18,7 @@ _FIRST_COOLDOWN = 0x8000
 # Bits of an enchantment's modifier type.
 ATTRIBUTE = 0x1
 VITAL = 0x2
+SKILL = 0x10
 ONE_STAT = 0x1000
 ALL_STATS = 0x2000
 MULTIPLIES = 0x4000
@@ -30,16 +31,21 @@ class EnchantmentsState(State):
 
     active: Mapping[tuple[int, int], Enchantment] = field(default_factory=dict)
 
-    def enchanted(self, base: int, kind: int, key: int, floor: int) -> int:
-        """Compute a stat's value as the server does, in 32 bits. Vitae lowers vitals, but no attribute."""
+    def enchanted(self, base: int, kind: int, key: int, floor: int, extra: int = 0) -> int:
+        """Compute a stat's value as the server does, in 32 bits. Vitae lowers no attribute, nor `extra`."""
         multiplier, addition = 1.0, 0.0
         for value in self._modifiers(kind | MULTIPLIES, key):
             multiplier = _f32(multiplier * value)
         for value in self._modifiers(kind | ADDS, key):
             addition = _f32(addition + value)
         vitae = self.active.get((VITAE_SPELL, 0)) if kind != ATTRIBUTE else None
-        total = _f32(_f32(_f32(base * multiplier) * (vitae.modifier_value if vitae else 1.0)) + addition)
-        return max(round_half_up(total), floor if base >= floor else 1)
+        scaled = _f32(_f32(base * multiplier) * (vitae.modifier_value if vitae else 1.0))
+        return max(round_half_up(_f32(_f32(scaled + extra) + addition)), floor if base >= floor else 1)
+
+    def ends_at(self, category: int, power: int = 0) -> float:
+        """When the last layer of the category with at least that power runs out, or -inf if there is none."""
+        layers = (each for each in self.active.values() if each.category == category and each.power >= power)
+        return max(map(end_of, layers), default=-math.inf)
 
     def _modifiers(self, bits: int, key: int) -> Iterable[float]:
         """The modifiers that count: of each category the most powerful, and then the latest."""
@@ -96,6 +102,11 @@ class Enchantments(Owner[EnchantmentsState]):
     def _keep(self, enchantments: Iterable[Enchantment]) -> None:
         self.update(active={_identity(each): each for each in enchantments})
         self.context.publish(EnchantmentsChanged())
+
+
+def end_of(enchantment: Enchantment) -> float:
+    """When one of `active` runs out, on the session's clock, or inf. The server may be 5 s off."""
+    return math.inf if enchantment.duration == _NEVER_ENDS else enchantment.start + enchantment.duration
 
 
 def _identity(spell: Enchantment | LayeredSpell) -> tuple[int, int]:

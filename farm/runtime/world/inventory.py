@@ -1,6 +1,6 @@
 """What the character carries, wears and wields. See docs/internals/protocol/items.md, section 2."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import field, replace
 from types import MappingProxyType
 from typing import NamedTuple
@@ -87,9 +87,12 @@ class InventoryState(State):
     coins: int = 0
     augmentations: int = 0
     """How often the capacity has been augmented."""
+    gains: int = 0
+    """Rises whenever a possession comes, grows or changes packs."""
+    by_class: Mapping[int, Sequence[Item]] = field(default_factory=dict)
 
     def of_class(self, class_id: int) -> list[Item]:
-        return [item for item in self.items.values() if item.class_id == class_id]
+        return list(self.by_class.get(class_id, ()))
 
     def amount_of(self, class_id: int) -> int:
         """Over all of its stacks."""
@@ -133,13 +136,19 @@ class Inventory(Owner[InventoryState]):
 
     def clear(self) -> None:
         self._known: dict[int, Item] = {}
+        self._gains = 0
         self._copied_at = self.revision
 
     def snapshot(self) -> InventoryState:
         if self._copied_at != self.revision:
             owned = {guid: item for guid, item in self._known.items() if self._owns(item)}
+            by_class: dict[int, list[Item]] = {}
+            for item in owned.values():
+                by_class.setdefault(item.class_id, []).append(item)
             # The change was counted when it happened.
-            self.state = replace(self.state, items=MappingProxyType(owned))
+            self.state = replace(
+                self.state, items=MappingProxyType(owned), by_class=by_class, gains=self._gains
+            )
             self._copied_at = self.revision
         return self.state
 
@@ -218,6 +227,7 @@ class Inventory(Owner[InventoryState]):
     def _store(self, item: Item) -> None:
         before, self._known[item.guid] = self._known.get(item.guid), item
         if item != before and (self._owns(item) or (before and self._owns(before))):
+            self._gains += not before or item.amount > before.amount or item.container != before.container
             self.changed(quietly=True)
 
     def _forget(self, guid: int) -> None:

@@ -26,16 +26,21 @@ from farm.runtime.world.vitals import VitalsState
 from farm.wire.movement import UpdateMotion, UpdatePosition
 from farm.wire.object_parts import IS_PLAYER
 from farm.wire.objects import CreateObject, DeleteObject, HoldObject, PickUpObject, SetState, UpdateObject
+from farm.wire.player import IntProperty
 from farm.wire.position import Position
+from farm.wire.properties import PublicInt
 
 FORGET_AFTER = 25.0
 MAX_OBJECTS = 4096
 """Beyond this, one that is out of range makes room, or else the one announced longest ago."""
 
 DEFAULT_USE_RADIUS = 0.6
+KILLER_BITS = 0x20 | 0x200000 | 0x2000000
+"""Of a player's behaviour: a player killer, one who is free to attack anybody, and PK Lite."""
 
 _LANDBLOCK_BITS = 0xFFFF0000
 _IS_DOOR = 0x1000
+_BEHAVIOUR_BY_KILLER_STATUS = {0x4: 0x20, 0x20: 0x200000, 0x40: 0x2000000}
 # Bits of the physics state.
 _PASSABLE = 0x4
 _REPORTS_COLLISIONS = 0x8
@@ -59,6 +64,11 @@ _KIND_BY_ITEM_TYPE: dict[int, views.NearbyKind] = {
 }
 
 
+def with_killer_status(behaviour: int, status: int) -> int:
+    """A player's behaviour after the server has changed its int 134."""
+    return behaviour & ~KILLER_BITS | _BEHAVIOUR_BY_KILLER_STATUS.get(status, 0)
+
+
 class NearbyObject(NamedTuple):
     """Something that has a place in the world. `stamp` is that of its position."""
 
@@ -74,6 +84,8 @@ class NearbyObject(NamedTuple):
     """Between the edges of the two bodies. A portal's can be negative."""
     physics_state: int = 0
     """As it was announced. Only a door's is kept up to date."""
+    pet_owner: int = 0
+    radar_colour: int = 0
 
     @property
     def is_closed_door(self) -> bool:
@@ -183,6 +195,8 @@ class Nearby(Owner[NearbyState]):
             if what.use_radius is not None and isfinite(what.use_radius)
             else DEFAULT_USE_RADIUS,
             message.physics.state,
+            what.pet_owner or 0,
+            what.radar_colour or 0,
         )
         self._store(seen)
         if seen.behaviour & _IS_DOOR:
@@ -220,6 +234,11 @@ class Nearby(Owner[NearbyState]):
         if door and door.behaviour & _IS_DOOR and door.is_closed_door == opens:
             self._store(door._replace(physics_state=door.physics_state ^ _PASSABLE))
             self.context.publish(DoorMoved(guid, opens))
+
+    @handles(PublicInt)
+    def _int_changed(self, update: PublicInt) -> None:
+        if update.key == IntProperty.KILLER_STATUS and (known := self._objects.get(update.guid)):
+            self._store(known._replace(behaviour=with_killer_status(known.behaviour, update.value)))
 
     @handles(DeleteObject)
     def _deleted(self, message: DeleteObject) -> None:
