@@ -17,7 +17,7 @@ from pydantic import Field, PlainValidator, WithJsonSchema
 from farm.config.durations import parse_duration
 from farm.config.problems import quoted, suggestion
 from farm.config.schedule import MINUTES_PER_DAY, Schedule, Window
-from farm.config.tables import Choice
+from farm.config.tables import Choice, Table
 from farm.config.values import (
     ANY_CASE,
     Duration,
@@ -27,6 +27,8 @@ from farm.config.values import (
     NamePrefix,
     NewName,
     OnOrRoute,
+    Others,
+    Percentage,
     Retention,
     RouteName,
     ServerCommand,
@@ -36,6 +38,7 @@ from farm.config.values import (
     TimeOfDay,
     TimeZone,
     game_name,
+    on_or_table,
     written_as,
 )
 from farm.wire.option_table import Option
@@ -98,6 +101,13 @@ class Creation(Choice, frozen=True):
 
     name: Annotated[NewName | None, "The name, for a single account."] = None
     prefix: Annotated[NamePrefix | None, "The start of the name; a generated word is added."] = None
+
+
+class HealTable(Table, frozen=True):
+    """Says when and whom a character heals."""
+
+    below: Annotated[Percentage, "The share of full health below which somebody is healed."] = 0.6
+    others: Annotated[Others, "Whom the character heals besides itself."] = "fellowship"
 
 
 class Online(StrEnum):
@@ -209,6 +219,11 @@ class Duties(GroupDuties):
     leave_academy: Annotated[
         OnOrRoute, "Whether a new character leaves the Training Academy. A saved route's name gives the way."
     ] = False
+    heal: Annotated[
+        HealTable | None,
+        on_or_table(HealTable),
+        "Whether the character heals itself and its fellows. Default: `false`.",
+    ] = None
 
 
 @dataclass(frozen=True, kw_only=True)

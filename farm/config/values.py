@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Callable
 from functools import cache, partial
 from ipaddress import IPv4Address
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 from zoneinfo import available_timezones
 
 from pydantic import (
@@ -43,6 +43,7 @@ _ADDRESS = re.compile(r"(?P<host>[^:]+):(?P<port>[0-9]{1,5})")
 _WORD_BREAK = re.compile(r"[ '-]")
 # Normalising takes time in the square of the accents on one letter. The game could carry no such run anyway.
 _PILE_OF_ACCENTS = re.compile(r"[^\0-\u02ff]{50}")
+_PERCENTAGE = re.compile(r"([0-9]{1,2}) ?%")
 _METRICS_OFF = ("false", "off")
 
 _DURATION_SCHEMA = {"type": ["string", "number"], "title": "duration", "examples": ["90s", "1h30m", "7d"]}
@@ -55,6 +56,17 @@ def written_as(form: object, read: Callable[[Any], object]) -> GetPydanticSchema
     return GetPydanticSchema(
         lambda _, handler: no_info_after_validator_function(read, handler.generate_schema(form))
     )
+
+
+def on_or_table(table: type) -> BeforeValidator:
+    """Let a key be false for None, true for the `table` with its defaults, or that table."""
+
+    def read(written: object) -> object:
+        if not isinstance(written, bool | dict):
+            raise ValueError("must be true, false, or a table, as { key = value }")  # noqa: TRY004
+        return {} if written is True else None if written is False else written
+
+    return BeforeValidator(read, json_schema_input_type=bool | table)
 
 
 def plain_text(text: str) -> str:
@@ -166,6 +178,14 @@ def _duration(value: object) -> float:
     return parse_duration(value)
 
 
+def _percentage(written: object) -> float:
+    # A bare 60 could as well mean points.
+    match = _PERCENTAGE.fullmatch(written.strip()) if isinstance(written, str) else None
+    if not match or not int(match[1]):
+        raise ValueError('must be a whole percentage in quotes, from "1%" to "99%"')
+    return int(match[1]) / 100
+
+
 def _retention(value: object) -> float | None:
     if value is False:
         return None
@@ -257,6 +277,14 @@ TimeZone = Annotated[Text, AfterValidator(_timezone)]
 Duration = Annotated[
     float, PlainValidator(_duration), PlainSerializer(spell_duration), WithJsonSchema(_DURATION_SCHEMA)
 ]
+Percentage = Annotated[
+    float,
+    PlainValidator(_percentage),
+    PlainSerializer("{:.0%}".format),
+    WithJsonSchema({"type": "string", "examples": ["60%"]}),
+]
+"""As a share, between 0 and 1."""
+Others = Annotated[Literal["fellowship", "none"], ANY_CASE]
 TimeOfDay = Annotated[
     int,
     PlainValidator(partial(parse_time, twelve_hour=False)),

@@ -5,7 +5,7 @@ from typing import Annotated
 import pytest
 
 from farm.config.json_schema import config_schema
-from farm.config.model import BehaviourConfig, Creation, Online, Selector
+from farm.config.model import BehaviourConfig, Creation, HealTable, Online, Selector
 from farm.config.problems import Findings
 from farm.config.schema import (
     AccountTable,
@@ -39,6 +39,7 @@ EXAMPLES = {
     "route": ('"meadow"', "meadow"),
     "run_hops": ("true", True),
     "leave_academy": ("true", True),
+    "heal": ('{ below = "45 %", others = "None" }', HealTable(below="45%", others="none")),
     "share_xp": ("false", False),
     "share_loot": ("true", True),
     "open": ("true", True),

@@ -74,3 +74,24 @@ def test_the_account_whom_the_defaults_follow_follows_nobody(load):
 )
 def test_a_leader_who_cannot_be_followed_is_refused(refusal, tables, words):
     assert words in refusal(TRIO | tables)
+
+
+def test_heal_is_true_or_a_table_and_an_account_can_turn_it_off(load):
+    config = load({"defaults": "heal = true", "accounts.orla": "heal = false", "accounts.pell": "heal = {}"})
+    assert config.accounts["orla"].heal is None
+    assert dict(config.accounts["pell"].heal) == {"below": 0.6, "others": "fellowship"}
+
+
+@pytest.mark.parametrize(
+    ("written", "words"),
+    [
+        ('"true"', "must be true, false, or a table"),
+        ("{ below = 60 }", 'from "1%" to "99%"'),
+        ('{ below = "0%" }', 'from "1%" to "99%"'),
+        ('{ below = "100%" }', 'from "1%" to "99%"'),
+        ('{ bellow = "50%" }', 'did you mean "below"?'),
+        ('{ others = "all" }', "must be 'fellowship' or 'none'"),
+    ],
+)
+def test_a_bad_heal_is_refused_with_the_way_out(refusal, written, words):
+    assert words in str(refusal({"accounts.orla": f"heal = {written}"}))
