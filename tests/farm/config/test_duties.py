@@ -77,7 +77,8 @@ def test_a_leader_who_cannot_be_followed_is_refused(refusal, tables, words):
 
 
 def test_heal_is_true_or_a_table_and_an_account_can_turn_it_off(load):
-    config = load({"defaults": "heal = true", "accounts.orla": "heal = false", "accounts.pell": "heal = {}"})
+    defaults = 'password = "sample"\nheal = true'
+    config = load({"defaults": defaults, "accounts.orla": "heal = false", "accounts.pell": ""})
     assert config.accounts["orla"].heal is None
     assert dict(config.accounts["pell"].heal) == {"below": 0.6, "others": "fellowship"}
 
