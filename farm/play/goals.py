@@ -11,6 +11,7 @@ from farm.model.commands.verb import Command
 from farm.model.frozen import Frozen
 from farm.model.spells import SpellTable
 from farm.play.role import Role
+from farm.runtime.actions.harm import check_harm
 from farm.runtime.actions.slot import Priority
 from farm.runtime.context import Context
 from farm.runtime.signals import Outcome
@@ -44,6 +45,10 @@ class World:
         if (position := self[PositionState].position) is None:
             raise RuntimeError("the character has no position")
         return position
+
+    def check_harm(self, guid: int, *, named: bool = False) -> None:
+        """Raise `RefusedError` now if the slot would refuse to harm this object."""
+        check_harm(self._context, guid, named=named)
 
     def reached(self, moment: float) -> bool:
         """Whether `moment` has come. If not, the arbiter chooses again when it does."""

@@ -24,6 +24,8 @@ class SessionCounters:
     option_flushes: Counter[str] = field(default_factory=Counter)
     actions: Counter[tuple[str, str]] = field(default_factory=Counter)
     """By the action's kind, and "done", "failed" or "interrupted"."""
+    casts: Counter[str] = field(default_factory=Counter)
+    """By result."""
 
     @property
     def packets(self) -> dict[str, int]:

@@ -26,6 +26,7 @@ from farm.runtime.social.fellowship import Fellowships
 from farm.runtime.social.friends import Friends
 from farm.runtime.social.invitations import Invitations
 from farm.runtime.social.options import Options
+from farm.runtime.world.appraisals import Appraisals
 from farm.runtime.world.character import OwnCharacter
 from farm.runtime.world.combat import Combat
 from farm.runtime.world.enchantments import Enchantments
@@ -55,6 +56,7 @@ OWNERS: tuple[type[Owner[Any]], ...] = (
     Inventory,
     Spellbook,
     Combat,
+    Appraisals,
     Allegiances,
     Slot,
     Options,

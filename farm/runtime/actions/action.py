@@ -5,6 +5,7 @@ from math import inf
 from typing import ClassVar
 
 from farm.runtime.context import Context
+from farm.runtime.notices import Replies
 from farm.runtime.owner import Part
 from farm.runtime.signals import Outcome
 from farm.wire.position import Position
@@ -30,6 +31,7 @@ class Action(Part):
         """
         self._limit = inf, ""
         self._timer: tuple[float, Callable[[], None]] | None = None
+        self._afters = 0
 
     @property
     def doing(self) -> str:
@@ -82,6 +84,23 @@ class Action(Part):
 
     def cancel_call(self) -> None:
         self._timer = None
+
+    def after(self, seconds: float, then: Callable[[], None]) -> None:
+        """Call `then` once all that the server has sent in that time is here, in place of an earlier call."""
+        self._afters += 1
+        turn, context = self._afters, self.context
+
+        def caught_up(_: Replies) -> None:
+            if turn == self._afters:
+                # The slot fires no timer of an action that has ended.
+                self.call_at(context.now, then)
+
+        self.call_at(context.now + seconds, lambda: context.settle(caught_up))
+
+    def cancel_after(self) -> None:
+        """Cancel the timer, and a call of `after` that already waits for the server."""
+        self._afters += 1
+        self.cancel_call()
 
     @property
     def deadline(self) -> float:

@@ -5,12 +5,11 @@ it. Nothing here knows the walls, so it goes only where there is unlikely to be 
 """
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 
 from farm.runtime.actions.move import MAX_APPROACH, STEP_AFTERMATH, Move, step_towards, within_reach
 from farm.runtime.context import Context
-from farm.runtime.notices import Replies
 from farm.runtime.owner import handles
 from farm.runtime.signals import RefusedError
 from farm.runtime.world.geography import distance, global_metres, is_indoors
@@ -68,7 +67,6 @@ class Approach(Move):
         self.sent = False
         self._within_range = False
         """Whether the server has begun to act, which nothing can then stop."""
-        self._timers = 0
 
     def send_request(self) -> None:
         raise NotImplementedError
@@ -115,7 +113,7 @@ class Approach(Move):
     def ordered_to(self, goal: Position, radius: float) -> None:
         if not self.sent:
             return
-        self._timers += 1
+        self.cancel_after()
         self._within_range = False
         try:
             self._check_way(self.target._replace(position=goal), radius)
@@ -144,20 +142,7 @@ class Approach(Move):
     def stop_walking(self) -> None:
         """The server has acted. It measures between the edges of the bodies, so it may do that early."""
         self._walk, self._within_range = None, True
-        self._timers += 1
-        self.cancel_call()
-
-    def after(self, seconds: float, then: Callable[[], None]) -> None:
-        """Call `then` once all that the server has sent in that time is here, in place of an earlier call."""
-        self._timers += 1
-        timer, context = self._timers, self.context
-
-        def caught_up(_: Replies) -> None:
-            if timer == self._timers:
-                # The slot fires no timer of an action that has ended.
-                self.call_at(context.now, then)
-
-        self.call_at(context.now + seconds, lambda: context.settle(caught_up))
+        self.cancel_after()
 
     def call_off(self) -> None:
         """Any MoveToState ends the wait of the server, which would else act if the character came by."""

@@ -17,12 +17,15 @@ from farm.model.commands.verb import Command
 from farm.model.events import Death
 from farm.model.phase import Phase
 from farm.runtime.actions.action import Action
+from farm.runtime.actions.cast import Casting, CastSpell
+from farm.runtime.actions.equip import ChangingMode, SetMode, Unwield, Unwielding, Wield, Wielding
 from farm.runtime.actions.give import GiveItem, Giving
 from farm.runtime.actions.move import Move
 from farm.runtime.actions.recall import Recalling
 from farm.runtime.actions.run import Jumping, JumpTo, Run, Running
 from farm.runtime.actions.swear import Swearing
 from farm.runtime.actions.use import UseObject, Using
+from farm.runtime.actions.use_item import Appraise, Appraising, UseItem, UsingItem
 from farm.runtime.context import TOO_LATE, Reply
 from farm.runtime.login.lifecycle import PhaseChanged
 from farm.runtime.owner import Handler, Owner, Scope, State, handles
@@ -38,6 +41,12 @@ ACTIONS: Mapping[type[Command], type[Action]] = {
     GiveItem: Giving,
     Run: Running,
     JumpTo: Jumping,
+    CastSpell: Casting,
+    SetMode: ChangingMode,
+    Wield: Wielding,
+    Unwield: Unwielding,
+    UseItem: UsingItem,
+    Appraise: Appraising,
 }
 """The action that carries out each command. It is made from the context and the command."""
 ASKED = (Recall, Swear)

@@ -49,7 +49,7 @@ _LOCKED = "The door is locked!"
 # Too soon after the last portal, and out of the radius before the animation has ended.
 _PASSING_REFUSALS = {("portal", 0x04A7), ("lifestone", 0x0498)}
 # A quest, the kind of player or of account, the level, a recent fight, vitae.
-_PORTAL_REFUSALS = {
+PORTAL_REFUSALS = {
     *(0x0446, 0x0474),
     *(0x045C, 0x045D, 0x04A8, 0x04AA, 0x04F3, 0x0554, 0x058F, 0x0590, 0x0592),
     *(0x04AB, 0x04AC, 0x04CC, 0x0591),
@@ -109,7 +109,7 @@ class Using(Approach):
 
     @handles(WeenieError, WeenieErrorWithString)
     def _refused(self, notice: WeenieError | WeenieErrorWithString) -> None:
-        if self._awaits("portal") and notice.error in _PORTAL_REFUSALS:
+        if self._awaits("portal") and notice.error in PORTAL_REFUSALS:
             self.fail(sentence(notice), final=True)
         elif self._awaits() and (self._what, notice.error) in _PASSING_REFUSALS:
             self.fail(sentence(notice))

@@ -1,31 +1,20 @@
 """Follows the own character's combat mode. See docs/internals/protocol/world.md, section 8."""
 
-from enum import IntEnum
-
 from farm.runtime.owner import Owner, State, handles
 from farm.runtime.signals import Signal
 from farm.runtime.world.objects import KILLER_BITS, with_killer_status
+from farm.wire.magic import CombatMode
 from farm.wire.objects import CreateObject
 from farm.wire.player import IntProperty
 from farm.wire.properties import PrivateInt, PublicInt
 
-_COMBAT_MODE = 40
 _MOST_REFUSED = 32
-
-
-class Mode(IntEnum):
-    """The combat modes."""
-
-    PEACE = 1
-    MELEE = 2
-    MISSILE = 4
-    MAGIC = 8
 
 
 class CombatState(State):
     """How the character stands. Every stay in the world begins in peace mode."""
 
-    mode: Mode = Mode.PEACE
+    mode: CombatMode = CombatMode.PEACE
     killer: int = 0
     """Its bits of `KILLER_BITS`, or 0 for a character that is no kind of player killer."""
     refused: tuple[int, ...] = ()
@@ -35,7 +24,7 @@ class CombatState(State):
 class ModeInferred(Signal):
     """The server has shown the mode by what it did or left undone."""
 
-    mode: Mode
+    mode: CombatMode
 
 
 class WieldRefused(Signal):
@@ -53,8 +42,8 @@ class Combat(Owner[CombatState]):
     def _int_changed(self, update: PrivateInt | PublicInt) -> None:
         if isinstance(update, PublicInt) and update.guid != self.context.guid:
             return
-        if update.key == _COMBAT_MODE and update.value in list(Mode):
-            self.update(mode=Mode(update.value))
+        if update.key == IntProperty.COMBAT_MODE and update.value in list(CombatMode):
+            self.update(mode=CombatMode(update.value))
         elif update.key == IntProperty.KILLER_STATUS:
             self.update(killer=with_killer_status(0, update.value))
 

@@ -8,6 +8,7 @@ from dataclasses import field
 
 from farm.model.skills import FORMULAS, AttributeId, Formula, SkillId, Training
 from farm.runtime.owner import Owner, State, handles
+from farm.runtime.signals import Signal
 from farm.runtime.world.enchantments import (
     ATTRIBUTE,
     SKILL,
@@ -94,6 +95,10 @@ class SkillsState(State):
         return total
 
 
+class TrainingChanged(Signal):
+    """A skill has been trained, specialized or given up."""
+
+
 class Skills(Owner[SkillsState]):
     """Keeps what the values are made of. Each is computed only when somebody asks for it."""
 
@@ -124,7 +129,10 @@ class Skills(Owner[SkillsState]):
     @handles(PrivateSkill)
     def _skill_changed(self, update: PrivateSkill) -> None:
         if update.key in self.state.skills or update.key in list(SkillId):
+            before = self.state.training(update.key)
             self._recompute(skills={**self.state.skills, update.key: update.value})
+            if self.state.training(update.key) is not before:
+                self.context.publish(TrainingChanged())
 
     @handles(PrivateInt)
     def _int_changed(self, update: PrivateInt) -> None:

@@ -30,6 +30,8 @@ class SpellbookState(State):
     """By how much an augmentation lengthens the enchantments that this character casts."""
     refused: Mapping[int, int] = field(default_factory=dict)
     """The spells for which the server has missed components, each with the inventory's `gains` then."""
+    unsquelched: bool = False
+    """Whether the server has been told to send the lines about magic."""
 
     def lacks(self, spell: Spell, inventory: InventoryState) -> str | None:
         """What the spell lacks, such as "no Prismatic Tapers". None means that it is worth a try."""
@@ -58,6 +60,10 @@ class ComponentsMissed(Signal):
     """The server has refused a spell for lack of components."""
 
     spell: int
+
+
+class MagicUnsquelched(Signal):
+    """The server has been told to send the lines about magic."""
 
 
 class Spellbook(Owner[SpellbookState]):
@@ -99,6 +105,10 @@ class Spellbook(Owner[SpellbookState]):
     def _forgotten(self, event: ForgetSpell | SpellNotKnown) -> None:
         spell = event.spell if isinstance(event, SpellNotKnown) else event.spell.spell
         self.update(known=self.state.known - {spell})
+
+    @handles(MagicUnsquelched)
+    def _unsquelched(self, _: MagicUnsquelched) -> None:
+        self.update(unsquelched=True)
 
     @handles(ComponentsMissed)
     def _components_missed(self, event: ComponentsMissed) -> None:

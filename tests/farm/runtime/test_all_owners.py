@@ -20,6 +20,7 @@ from farm.runtime.social.invitations import Recruit
 from farm.runtime.social.options import SetOptions
 from farm.runtime.world.position import PositionState
 from farm.wire import login, magic
+from farm.wire.appraisal import Appraisal
 from farm.wire.buffer import Direction
 from farm.wire.chat import HearTell, SystemChat, Talk
 from farm.wire.confirmations import ConfirmationRequest
@@ -27,6 +28,8 @@ from farm.wire.message import decode, encode
 from farm.wire.object_parts import IS_PLAYER, Description, Physics
 from farm.wire.objects import CreateObject, PlayerCreate
 from farm.wire.option_table import Option
+from farm.wire.player import IntProperty
+from farm.wire.properties import PrivateInt
 from tests import captures
 from tests.sessions import ALT, ME, ORLA, PELL, Driver, at_roster, fellowship, in_world, roster
 
@@ -64,6 +67,8 @@ def busy():
     bot.feed(
         magic.UpdateEnchantment(enchantment=magic.Enchantment(spell=2, modifier_type=0, modifier_value=1))
     )
+    bot.feed(magic.LearnSpell(spell=magic.LayeredSpell(spell=2)), Appraisal(guid=PELL, success=True))
+    bot.feed(PrivateInt(key=IntProperty.COMBAT_MODE, value=magic.CombatMode.MAGIC))
     here = bot[PositionState].position
     there = replace(here, origin=(here.origin[0] + 10, *here.origin[1:]))
     pell = Description(name="Pell", class_id=1, item_type=0x10, behaviour=IS_PLAYER)
