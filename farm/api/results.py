@@ -7,7 +7,7 @@ from typing import Any, Generic, Literal, Self, TypeVar, cast, get_args
 
 from farm.api.errors import FarmError
 from farm.model.plain import read_json
-from farm.model.views import ListedCharacter, Member, Nearby, Place, Vitals
+from farm.model.views import Attribute, KnownSpell, ListedCharacter, Member, Nearby, Place, Skill, Vitals
 
 T = TypeVar("T")
 
@@ -51,6 +51,17 @@ class Result:
     xp = _FromData[int | None](None)
     deaths = _FromData[int | None](None)
     nearby = _FromData[tuple[Nearby, ...]](())
+    result = _FromData[str | None](None)
+    """From `cast`, and `use` of a carried item, even after a failure: a code such as "fizzled"."""
+    points = _FromData[int | None](None)
+    """From the same: how many were restored or dealt."""
+    spells = _FromData[tuple[KnownSpell, ...]](())
+    """From `spells`."""
+    supplies = _FromData[Mapping[str, int]](MappingProxyType({}))
+    """From `spells`: how many the character has of each component that it has at all."""
+    attributes = _FromData[tuple[Attribute, ...]](())
+    """From `skills`, as is the next."""
+    skills = _FromData[tuple[Skill, ...]](())
     characters = _FromData[tuple[ListedCharacter, ...]](())
     """From `list_characters`."""
     guid = _FromData[int | None](None)

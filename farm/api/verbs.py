@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Generic, TypeVar
 
 from farm.model.commands.chat import Channel, Say, SendTell, ServerCommand
+from farm.model.commands.magic import Cast, ListSkills, ListSpells
 from farm.model.commands.options import OptionName, SaveOptions
 from farm.model.commands.travel import Recall, RecallPlace, UseNearby
 from farm.model.commands.verb import Command
@@ -38,9 +39,21 @@ class Verbs(ABC, Generic[R]):
         """Recall to a place, and wait for the arrival."""
         return self._do(Recall(place))
 
-    def use(self, what: str) -> R:
-        """Use the nearest door, portal, lifestone or NPC of that name or guid, and wait for what happens."""
-        return self._do(UseNearby(what))
+    def use(self, what: str, on: str | None = None) -> R:
+        """Use a carried item, or the nearest door, portal, lifestone or NPC, and wait for what happens."""
+        return self._do(UseNearby(what, on))
+
+    def cast(self, spell: str, on: str | None = None) -> R:
+        """Cast a spell, given by name, number or line, and wait. `result` says how it ended."""
+        return self._do(Cast(spell, on))
+
+    def spells(self) -> R:
+        """List the known spells in `spells`, and the components in `supplies`."""
+        return self._do(ListSpells())
+
+    def skills(self) -> R:
+        """List the `attributes` and `skills`."""
+        return self._do(ListSkills())
 
     def look(self) -> R:
         """Look at the character and what is nearby. `data` is that of `farm look --json`."""

@@ -190,6 +190,7 @@ class ServerConfig(ServerSettings):
     name: str
     host: str
     login_interval: float
+    allow_combat: bool = False
 
     @property
     def address(self) -> tuple[str, int]:

@@ -60,6 +60,10 @@ class ServerTable(Table, ServerSettings, frozen=True):
     login_interval: Annotated[
         Duration | None, 'The least time between two logins. Default: `"1s"`, or `"50ms"` on loopback.'
     ] = None
+    allow_combat: Annotated[
+        bool | None,
+        "Whether its rules let a bot harm monsters. Default: true only on loopback or where `owned`.",
+    ] = None
 
 
 class AccountTable(Table, AccountSettings, frozen=True):

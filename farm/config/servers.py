@@ -49,6 +49,7 @@ def _server(name: str, section: Section[ServerTable]) -> ServerConfig:
         name=name,
         host=table.host or "",
         login_interval=usual_interval if table.login_interval is None else table.login_interval,
+        allow_combat=(loopback or table.owned) if table.allow_combat is None else table.allow_combat,
         **settings_from(ServerSettings, lambda _: table),
     )
 

@@ -117,6 +117,12 @@ FULL: tuple[Series[Account], ...] = (
         lambda a: dict(a.counters.actions),
         "action,outcome",
     ),
+    Count(
+        "casts",
+        "Spells that were cast, by result, such as worked or fizzled.",
+        lambda a: dict(a.counters.casts),
+        "result",
+    ),
     Gauge(
         "duty",
         "The present duty, as 1.",

@@ -321,6 +321,19 @@ class XpEarned(Event):
         return f"earned {self.amount:,} XP"
 
 
+@event("spells_cast", stored=True)
+class SpellsCast(Event):
+    """A character has cast spells. They are counted, and logged every 5 minutes at most, and on leaving."""
+
+    worked: int
+    failed: int
+
+    def summary(self) -> str:
+        return f"cast {counted(self.worked, 'spell')}" + f", and {self.failed} more failed" * bool(
+            self.failed
+        )
+
+
 @event("level", stored=True, hook="on_level")
 class Level(Event):
     """A character's level has changed while it played."""

@@ -24,6 +24,7 @@ StateName = Literal[
 ]
 FellowshipStateName = Literal["idle", "forming", "formed", "disbanding"]
 SharingName = Literal["even", "proportional", "off"]
+TrainingName = Literal["untrained", "trained", "specialized"]
 NearbyKind = Literal[
     "player", "vendor", "door", "corpse", "lifestone", "portal", "creature", "container", "item"
 ]
@@ -167,6 +168,44 @@ class Nearby:
     kind: NearbyKind
     distance: float
     """In metres."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Attribute:
+    """One of the six attributes."""
+
+    name: str
+    base: int
+    value: int
+    """With its enchantments."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Skill:
+    """One of a character's skills."""
+
+    id: int
+    name: str
+    training: TrainingName
+    base: int
+    value: int
+    """With enchantments and vitae."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class KnownSpell:
+    """A spell in the spellbook. Of one that the table of spells lacks, only the id is known."""
+
+    id: int
+    name: str
+    line: str | None = None
+    level: int | None = None
+    target: str | None = None
+    mana: int | None = None
+    chance: float | None = None
+    """Of not fizzling, from 0 to 1."""
+    lacks: str | None = None
+    """The components that are missing, in words."""
 
 
 @dataclass(frozen=True)

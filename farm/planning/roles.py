@@ -26,6 +26,7 @@ from farm.play.role import AssignRole, Following, Role, Routing
 from farm.play.steps import Bookmark, Route
 from farm.play.trail import Trail
 from farm.routes.recording import Recording
+from farm.runtime.login.lifecycle import AllowCombat
 
 _Character = tuple[str, str]
 """A server's name, and the key of a character's name."""
@@ -111,8 +112,10 @@ class RolePlanner:
 
     @staticmethod
     def assign(bot: PlannedAccount, agenda: Agenda) -> None:
-        """Send the role, even ahead of the last order's report, since a halt must not wait."""
+        """Send the role and a changed `allow_combat`, even ahead of the last report: a halt must not wait."""
         role = bot.role
+        if bot.playing and bot.snapshot.allow_combat != bot.server.allow_combat:
+            agenda.supersede(bot, AllowCombat(bot.server.allow_combat))
         if not bot.playing or bot.snapshot[PlayState].role == role:
             return
         # A character that has only just entered may turn out to be the leader. The next whole pass sees that.

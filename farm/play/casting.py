@@ -47,10 +47,10 @@ _SUITS: dict[SpellTarget, set[SpellTarget]] = {
 
 def best_spell(world: World, line: str, on: int, least_chance: float = LEAST_CHANCE) -> Spell:
     """The spell of a line for the character itself, a possession, or something nearby."""
-    if on == world.guid:
-        return best_for(world, line, "self", least_chance)
-    usual = world.spells.lines[line][0].target
-    return best_for(world, line, "other" if usual == "self" else usual, least_chance)
+    target = world.spells.lines[line][0].target
+    if target in _SUITS["self"]:
+        target = "self" if on == world.guid else "other"
+    return best_for(world, line, target, least_chance)
 
 
 def best_for(world: World, line: str, target: SpellTarget, least_chance: float = LEAST_CHANCE) -> Spell:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
+from farm.model.commands.magic import Cast
 from farm.model.commands.travel import UseNearby
 from farm.model.commands.verb import Command
 from farm.play.arbiter import Arbiter
@@ -11,7 +12,7 @@ from farm.play.duties.leave_academy import LeaveAcademy
 from farm.play.duties.route import RunRoute
 from farm.play.goals import Goal, World
 from farm.play.listening import Listening
-from farm.play.using import use
+from farm.play.using import cast, use
 from farm.runtime.owner import Owner
 from farm.runtime.session import OWNERS
 
@@ -20,7 +21,7 @@ class FullArbiter(Arbiter):
     """The arbiter with every duty and command."""
 
     DUTIES = (LeaveAcademy, Follow, RunRoute)
-    GOALS: ClassVar[Mapping[type[Command], Callable[[Any, World], Goal]]] = {UseNearby: use}
+    GOALS: ClassVar[Mapping[type[Command], Callable[[Any, World], Goal]]] = {Cast: cast, UseNearby: use}
 
 
 *_BEFORE_THE_BARRIER, _BARRIER = OWNERS

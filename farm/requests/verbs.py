@@ -17,6 +17,13 @@ def _plain(verb: Declaration) -> type[Verb]:
     """The request that gives the verb's command to each account of `target`, `stagger` seconds apart."""
 
     def begin(runner: RequestRunner, target: str, stagger: float | None, **fields: object) -> Tasks:
+        if (
+            isinstance(on := fields.get("on"), str)
+            and (named := runner.planner.bots.get(on))
+            and named.snapshot.name
+        ):
+            # A session knows others only by their characters' names.
+            fields["on"] = named.snapshot.name
         command, bots = verb.command(**fields), runner.bots(target, as_played=True)
         return {
             bot.label: _after(turn * (stagger or 0), runner, bot, command) for turn, bot in enumerate(bots)

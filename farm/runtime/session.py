@@ -134,6 +134,7 @@ class Session:
             context.phase,
             self._lifecycle.since,
             context.guid,
+            context.allow_combat,
             context.planner_revision,
         )
 
@@ -148,6 +149,7 @@ class Session:
             name=context.name,
             ending=self._lifecycle.ending,
             origin=self._lifecycle.origin,
+            allow_combat=context.allow_combat,
             owners={kind: state() for kind, state in context.states.items()},
         )
 
@@ -183,7 +185,7 @@ class Session:
             handler(self._parts[place], command)
         except (RefusedError, UnencodableError) as refusal:
             context.publish(CommandRefused(command, str(refusal)))
-            context.defer().fail(str(refusal))
+            context.defer().fail(str(refusal), **(refusal.data if isinstance(refusal, RefusedError) else {}))
         else:
             context.defer().done("sent")
 

@@ -25,6 +25,7 @@ class Snapshot:
     """How the previous connection ended."""
     origin: Origin | None = None
     """That of the latest login, once it has a socket."""
+    allow_combat: bool = False
     owners: Mapping[type, Any]
 
     def __getitem__(self, kind: type[S]) -> S:

@@ -6,9 +6,10 @@ import typer
 
 from farm.cli.conventions import refuse
 from farm.cli.orders import Arguments, StaggerFlag, Target, View, order
+from farm.cli.views.magic import render_skills, render_spells
 from farm.cli.views.results import render_look
 
-VIEWS: dict[str, View] = {"look": render_look}
+VIEWS: dict[str, View] = {"skills": render_skills, "spells": render_spells, "look": render_look}
 """By verb. Any other verb prints a line for each account."""
 
 app = typer.Typer()

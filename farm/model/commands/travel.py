@@ -20,9 +20,10 @@ class Recall(Command):
 
 @verb("use", example='farm use orla "Life Stone"')
 class UseNearby(Command):
-    """Use a door, a portal, a lifestone or an NPC, and wait for what happens.
+    """Use a door, a portal, a lifestone, an NPC or a carried item, and wait for what happens.
 
     After a teleport, the outcome's `place` is where the character stands.
     """
 
     what: Annotated[str, "Its name, which means the nearest one, or its guid."]
+    on: Annotated[str | None, "Whom a carried item is used on: a label, a name or a guid."] = None

@@ -55,7 +55,8 @@ class Attempts:
     def begin(self, reused: Login | None, agenda: Agenda) -> None:
         self.started_at, self._reused = agenda.now, reused is not None
         self._login = self._ledger.open(self.bot, agenda, reused)
-        agenda.order(self.bot, Connect(reused.origin.port if reused and reused.origin else 0))
+        port = reused.origin.port if reused and reused.origin else 0
+        agenda.order(self.bot, Connect(port, self.bot.server.allow_combat))
 
     def review(self, logins: Sequence[Login], agenda: Agenda) -> Ending | None:
         """Take in the latest snapshot. Returns the ending of a connection, once."""

@@ -361,7 +361,7 @@ class Casting(Action):
         if self._affected:
             data["affected"] = self._affected
         if self._sent:
-            context.counters.casts[result] += 1
+            context.counters.casts[result.value] += 1
             context.publish(CastEnded(self._spell.id, self._command.on, result, tuple(self._affected)))
             context.publish(CastsCounted(int(worked), int(not worked)))
         self.on_end(Outcome(worked, detail, data))

@@ -82,6 +82,14 @@ class Connect(Command):
     phases = frozenset({Phase.OFFLINE})
     local_port: int = 0
     """0 is any new one."""
+    allow_combat: bool = False
+
+
+class AllowCombat(Command):
+    """Take a change of the server's rule on bots that fight."""
+
+    phases = frozenset(Phase)
+    allowed: bool
 
 
 class LogOff(Command):
@@ -209,8 +217,13 @@ class Lifecycle(Part):
     @handles(Connect)
     def _connect(self, command: Connect) -> None:
         self.wanted_port, self.origin = command.local_port, None
+        self.context.allow_combat = command.allow_combat
         self._move(Phase.CONNECTING)
         self._start_clear()
+
+    @handles(AllowCombat)
+    def _allow_combat(self, command: AllowCombat) -> None:
+        self.context.allow_combat = command.allowed
 
     @handles(Disconnect)
     def _disconnect(self, command: Disconnect) -> None:

@@ -6,7 +6,10 @@ See docs/internals/protocol/magic.md, section 2.
 from collections.abc import Mapping
 from dataclasses import field
 
+from farm.model import views
+from farm.model.commands.magic import ListSkills
 from farm.model.skills import FORMULAS, AttributeId, Formula, SkillId, Training
+from farm.model.wording import counted
 from farm.runtime.owner import Owner, State, handles
 from farm.runtime.signals import Signal
 from farm.runtime.world.enchantments import (
@@ -21,6 +24,11 @@ from farm.wire.properties import PrivateAttribute, PrivateInt, PrivateSkill
 
 _ATTRIBUTE_FLOOR = 10
 _UNKNOWN = Skill(state=Training.INACTIVE)
+_KINDS: Mapping[Training, views.TrainingName] = {
+    Training.UNTRAINED: "untrained",
+    Training.TRAINED: "trained",
+    Training.SPECIALIZED: "specialized",
+}
 
 # Keys of the int properties that bear on skills.
 _JACK_OF_ALL_TRADES = 326
@@ -142,6 +150,23 @@ class Skills(Owner[SkillsState]):
     @handles(EnchantmentsChanged)
     def _enchanted(self, _: EnchantmentsChanged) -> None:
         self._recompute()
+
+    @handles(ListSkills)
+    def _list(self, _: ListSkills) -> None:
+        state = self.state
+        attributes = [
+            views.Attribute(name=key.title, base=state.base_attribute(key), value=state.attribute(key))
+            for key in AttributeId
+        ]
+        skills = [
+            views.Skill(
+                id=int(key), name=key.title, training=kind, base=state.base(key), value=state.value(key)
+            )
+            for key in sorted(SkillId, key=lambda key: (-state.training(key), key.name))
+            if (kind := _KINDS.get(state.training(key)))
+        ]
+        trained = counted(sum(map(state.is_trained, SkillId)), "trained skill")
+        self.context.defer().done(trained, attributes=attributes, skills=skills)
 
     def _recompute(self, **changes: object) -> None:
         self.update(enchantments=self.context.state(EnchantmentsState), _values={}, **changes)

@@ -6,10 +6,14 @@ See docs/internals/protocol/magic.md, sections 4 and 8.
 from collections.abc import Mapping
 from dataclasses import field
 
+from farm.model.commands.magic import ListSpells
 from farm.model.spells import SCARABS, SCHOOLS, TAPER, Spell
+from farm.model.views import KnownSpell
+from farm.model.wording import counted
 from farm.runtime.owner import Owner, State, handles
 from farm.runtime.signals import Signal
 from farm.runtime.world.inventory import InventoryState
+from farm.runtime.world.skills import SkillsState
 from farm.wire.magic import ForgetSpell, LearnSpell
 from farm.wire.player import PlayerDescription
 from farm.wire.properties import PrivateBool, PrivateInt
@@ -114,3 +118,32 @@ class Spellbook(Owner[SpellbookState]):
     def _components_missed(self, event: ComponentsMissed) -> None:
         gains = self.context.state(InventoryState).gains
         self.update(needs_components=True, refused={**self.state.refused, event.spell: gains})
+
+    @handles(ListSpells)
+    def _list(self, _: ListSpells) -> None:
+        inventory = self.context.state(InventoryState)
+        spells = [self._view(spell, inventory) for spell in sorted(self.state.known)]
+        scarabs = {
+            f"{name.title()} Scarab": inventory.amount_of(each.class_id) for name, each in SCARABS.items()
+        }
+        supplies = {"Prismatic Taper": inventory.amount_of(TAPER), **scarabs}
+        self.context.defer().done(
+            counted(len(spells), "spell"),
+            spells=spells,
+            supplies={name: count for name, count in supplies.items() if count},
+            needs_components=self.state.needs_components,
+        )
+
+    def _view(self, number: int, inventory: InventoryState) -> KnownSpell:
+        if (spell := self.context.spells.get(number)) is None:
+            return KnownSpell(id=number, name=f"spell {number}")
+        return KnownSpell(
+            id=number,
+            name=spell.name,
+            line=spell.line or None,
+            level=spell.level or None,
+            target=spell.target,
+            mana=spell.mana,
+            chance=round(spell.chance(self.context.state(SkillsState).value(spell.skill)), 3),
+            lacks=self.state.lacks(spell, inventory),
+        )
