@@ -6,22 +6,43 @@ from typing import Any
 
 from farm.sim.login import authentication, presence, roster
 from farm.sim.net.connection import State
-from farm.sim.play import death, jumps, npcs, reports, travel, using
+from farm.sim.play import (
+    advancement,
+    casting,
+    death,
+    heartbeat,
+    inventory,
+    jumps,
+    npcs,
+    reports,
+    supplies,
+    travel,
+    using,
+    wielding,
+)
 from farm.sim.social import allegiances, chat, confirmations, fellowships, options, rooms
 from farm.sim.world.entities import Player, Session
 from farm.sim.world.state import Shard
-from farm.wire import allegiance, fellowship, login
+from farm.wire import allegiance, fellowship, login, magic
 from farm.wire import chat as wire_chat
+from farm.wire.advancement import RaiseAttribute, RaiseSkill, RaiseVital, TrainSkill
+from farm.wire.appraisal import Appraise
 from farm.wire.buffer import Direction, MalformedError, Reader
 from farm.wire.confirmations import ConfirmationResponse
 from farm.wire.creation import CreateRequest
-from farm.wire.items import Give
+from farm.wire.items import Give, PutInContainer, Wield
 from farm.wire.message import Message, read_header
 from farm.wire.movement import AutonomousPosition, Jump, MoveToState
-from farm.wire.objects import Use
+from farm.wire.objects import Use, UseWithTarget
 from farm.wire.options import SetCharacterOptions, SetSingleOption
 from farm.wire.recalls import Suicide
 from farm.wire.turbine_chat import RoomSay
+
+
+def _arrive(shard: Shard, player: Player, action: login.LoginComplete) -> None:
+    presence.complete_login(shard, player, action)
+    heartbeat.start(shard, player)
+
 
 AT_ROSTER: Mapping[type[Message], Callable[[Shard, Session, Any], None]] = {
     login.DatInterrogationResponse: authentication.check_dat_files,
@@ -32,7 +53,7 @@ AT_ROSTER: Mapping[type[Message], Callable[[Shard, Session, Any], None]] = {
     login.EnterWorld: presence.enter,
 }
 IN_WORLD: Mapping[type[Message], Callable[[Shard, Player, Any], None]] = {
-    login.LoginComplete: presence.complete_login,
+    login.LoginComplete: _arrive,
     login.PingRequest: presence.ping,
     login.LogOffRequest: presence.request_logoff,
     SetSingleOption: options.set_one,
@@ -60,12 +81,25 @@ IN_WORLD: Mapping[type[Message], Callable[[Shard, Player, Any], None]] = {
     wire_chat.ChannelSay: chat.say_on_channel,
     wire_chat.AddFriend: chat.add_friend,
     wire_chat.RemoveFriend: chat.remove_friend,
+    wire_chat.SquelchChatType: chat.squelch,
     RoomSay: rooms.say,
     AutonomousPosition: reports.report,
     MoveToState: reports.change_keys,
     Jump: jumps.jump,
     Use: using.use,
+    UseWithTarget: supplies.use_on,
     Give: npcs.give,
+    Wield: wielding.wield,
+    PutInContainer: wielding.put_away,
+    Appraise: inventory.appraise,
+    magic.ChangeCombatMode: wielding.change_mode,
+    magic.CastTargetedSpell: casting.cast,
+    magic.CastUntargetedSpell: casting.cast,
+    magic.RemoveSpell: supplies.forget,
+    RaiseAttribute: advancement.raise_attribute,
+    RaiseVital: advancement.raise_vital,
+    RaiseSkill: advancement.raise_skill,
+    TrainSkill: advancement.train,
     Suicide: death.commit_suicide,
     **dict.fromkeys(travel.RECALLS, travel.recall),
 }

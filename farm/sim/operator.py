@@ -1,23 +1,24 @@
 """What the server's operator, a quest script or the game itself can do to the players."""
 
+from farm.model.spells import shipped_spells
 from farm.sim.login import presence
-from farm.sim.play import death, stats, travel
+from farm.sim.play import death, effects, heartbeat, inventory, stats, travel
 from farm.sim.settings import Settings
 from farm.sim.social import allegiances, chat, confirmations, fellowships
-from farm.sim.world import academy, body, sight
-from farm.sim.world.entities import CREATURE, Player, Thing
-from farm.sim.world.fixtures import Fixture
+from farm.sim.world import academy, body, builds, catalogue, possessions, sight, skills
+from farm.sim.world.entities import CREATURE, Item, Player, Thing, Tie
+from farm.sim.world.fixtures import Fixture, Portal
 from farm.sim.world.notices import line
-from farm.sim.world.sheets import RUN, Vitals, with_run_skill, xp_for_level
+from farm.sim.world.sheets import PLAYER_KILLER, Vitals, xp_for_level
 from farm.sim.world.state import Shard
 from farm.sim.world.terrain import Floor, Wall
 from farm.wire.chat import ChatType
 from farm.wire.confirmations import QuestionKind
 from farm.wire.login import AccountBoot, CharacterError, ErrorCode
+from farm.wire.magic import LayeredSpell, LearnSpell, UpdateEnchantment
 from farm.wire.object_parts import Description
 from farm.wire.player import IntProperty
 from farm.wire.position import Position
-from farm.wire.properties import PrivateSkill
 
 
 class Operator:
@@ -76,16 +77,81 @@ class Operator:
                 fellowships.announce_level(self._shard, player)
 
     def set_vitals(self, name: str, vitals: Vitals) -> None:
-        """Wound or heal an online character. Nothing regenerates."""
+        """Wound or heal an online character."""
         stats.set_vitals(self._shard, self._online(name).character, vitals)
 
     def set_run_skill(self, name: str, level: int) -> None:
         """Train a character's Run, online or not. Its new run rate shows at its next MoveToState."""
+        self.set_skill(name, "run", level)
+
+    def set_skill(self, name: str, skill: str, level: int) -> None:
+        """Train a skill such as "life_magic" to a level before enchantments, online or not."""
+        character, key = self._shard.world.character(name), skills.skill_named(skill)
+        character.sheet = skills.with_skill(character.sheet, key, level)
+        if character.player:
+            body.show_skill(character.player, key)
+
+    def set_attribute(self, name: str, attribute: str, level: int) -> None:
+        """Set an attribute such as "focus" or "self", or the maximum "health", "stamina" or "mana".
+
+        Its ranks are lost. A maximum below the attribute's part of it raises `ValueError`.
+        """
+        stats.set_attribute(self._shard, self._shard.world.character(name), attribute, level)
+
+    def set_property(self, name: str, key: int, value: int) -> None:
+        """Set an int property, online or not: 24 is skill credits, 134 is 4 for a player killer."""
         character = self._shard.world.character(name)
-        character.sheet = with_run_skill(character.sheet, level)
-        if (player := character.player) and (skills := character.sheet.skills):
-            stamp = player.property_stamp(PrivateSkill, RUN)
-            player.send(PrivateSkill(stamp=stamp, key=RUN, value=skills[RUN]))
+        character.sheet = skills.with_int(character.sheet, key, value)
+        if player := character.player:
+            body.show_int(player, key, value)
+            for watcher in player.watchers if key == PLAYER_KILLER else ():
+                watcher.send(body.create_object(player))
+
+    def hurt(self, name: str, points: int, vital: str = "health") -> None:
+        """Take points from a vital of an online character. With no health left it dies."""
+        player = self._online(name)
+        stats.change_vital(self._shard, player.character, vital, -points)
+        if not player.character.vitals.health:
+            death.kill(self._shard, player)
+
+    def teach(self, name: str, *spells: int | str) -> None:
+        """Add spells to a spellbook by id or name, online or not."""
+        character, ids = self._shard.world.character(name), [*map(catalogue.spell_id, spells)]
+        builds.teach(character, ids)
+        character.send(*(LearnSpell(spell=LayeredSpell(spell=each)) for each in ids))
+
+    def give(self, name: str, item: str, amount: int = 1) -> list[Item]:
+        """Put new items into a character's packs, online or not."""
+        return inventory.receive(
+            self._shard, self._shard.world.character(name), catalogue.named(item), amount
+        )
+
+    def take(self, name: str, item: str, *, leave: int = 0) -> None:
+        """Destroy what a character has of an item, online or not, but for `leave` of them."""
+        character, item = self._shard.world.character(name), catalogue.named(item).description.name
+        for stack in possessions.stacks(character, item):
+            if (surplus := possessions.count(character, item) - leave) > 0:
+                inventory.consume(character, stack, min(surplus, stack.amount))
+
+    def enchant(self, name: str, *spells: int | str) -> None:
+        """Put enchantments on a character, online or not, as if it had cast them."""
+        character = self._shard.world.character(name)
+        for spell in (shipped_spells()[catalogue.spell_id(each)] for each in spells):
+            if spell.kind != "enchant" or spell.target == "item":
+                raise ValueError(f"{spell.name} is no enchantment for a character")
+            effects.show_enchantment(
+                character, effects.enchant(self._shard, character, spell, character).record
+            )
+
+    def age_enchantments(self, name: str, seconds: float) -> None:
+        """Run down the enchantments of a character and of its items. It is told its own new times."""
+        character = self._shard.world.character(name)
+        heartbeat.run_down(character, seconds)
+        character.send(*(UpdateEnchantment(enchantment=each) for each in character.enchantments))
+
+    def tie(self, name: str, portal: Portal, tie: Tie = "primary") -> None:
+        """Tie a character to a portal, which need not be in the world."""
+        self._shard.world.character(name).ties[tie] = portal
 
     def set_burden(self, name: str, burden: int) -> None:
         """Set what a character carries, online or not. Over 150 times its Strength slows it."""

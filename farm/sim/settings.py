@@ -33,6 +33,8 @@ class Settings:
     """Whether a created character can recall at once. On ACE it must leave the Training Academy first."""
     academy: bool = False
     """Whether a created character starts in the Training Academy, as on ACE, and not in Holtburg."""
+    needs_components: bool = True
+    """Whether a spell needs a focus, a scarab and tapers."""
     version: str = ""
     """What `@aceversion` reports. Without one, the command is disabled."""
 
@@ -50,6 +52,8 @@ class Settings:
     recall_seconds: float = 5.0
     marketplace_seconds: float = 14.0
     """The recall to the marketplace takes longer than the other four."""
+    gesture_scale: float = 1.0
+    """Multiplies the lengths of casts, changes of mode, and uses of kits, potions and scrolls."""
     death_seconds: float = 6.0
     """From a death to the teleport."""
     portal_seconds: float = 300.0

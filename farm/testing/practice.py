@@ -50,6 +50,7 @@ QUICK_SETTINGS = Settings(
     termination_seconds=_MOMENT,
     recall_seconds=_MOMENT,
     marketplace_seconds=_MOMENT,
+    gesture_scale=0.05,
     death_seconds=_MOMENT,
 )
 """The settings that a `PracticeFarm` begins with: hardly any delays, and everyone in one group."""

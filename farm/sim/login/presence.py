@@ -6,7 +6,6 @@ See docs/internals/protocol/login.md, sections 6 and 7.
 import math
 from dataclasses import replace
 from functools import partial
-from itertools import starmap
 
 from farm.sim.login import roster
 from farm.sim.net.connection import State
@@ -31,12 +30,14 @@ from farm.wire.login import (
 )
 from farm.wire.objects import PlayerCreate
 from farm.wire.player import CharacterTitles
+from farm.wire.properties import PrivateBool
 
 CONFIRMATION_LAG = 1.0
 """The seconds between a character's leaving the world and the confirmation of its logoff."""
 
 _FORCED_OUT = AccountBoot(reason=" because the character was forced to log off by system")
 _ADVENTURER = 1
+_NEEDS_COMPONENTS = 68
 _FIRST_LOGIN = PopupString(
     text="Welcome to Asheron's Call!\nTo begin your training, speak to the Society Greeter. Walk up to the"
     " Society Greeter using the 'W' key, then double-click on her to initiate a conversation."
@@ -140,8 +141,10 @@ def _appear(shard: Shard, session: Session, character: Character) -> None:
         chat.friends_list(character),
         PlayerCreate(guid=player.guid),
         body.create_object(player),
-        *starmap(body.create_item, character.items.items()),
+        *body.create_possessions(character),
     )
+    if not shard.settings.needs_components:
+        player.send(PrivateBool(key=_NEEDS_COMPONENTS, value=False))
     rooms.join_all(player)
     if character.logins == 1:
         player.send(_FIRST_LOGIN)

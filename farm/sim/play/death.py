@@ -5,16 +5,23 @@ from functools import partial
 
 from farm.sim.play import stats, travel
 from farm.sim.social import fellowships
-from farm.sim.world import body, sight
+from farm.sim.world import body, enchantments, sight, skills
 from farm.sim.world.body import Motion
 from farm.sim.world.entities import Player
 from farm.sim.world.geography import START, is_indoors
 from farm.sim.world.notices import Notice, line
 from farm.sim.world.state import Shard
 from farm.wire.chat import HearSpeech
-from farm.wire.magic import Enchantment, Enchantments, PurgeEnchantments, UpdateEnchantment
+from farm.wire.magic import (
+    CombatMode,
+    Enchantment,
+    Enchantments,
+    PurgeEnchantments,
+    PurgeHarmfulEnchantments,
+    UpdateEnchantment,
+)
 from farm.wire.object_parts import Description
-from farm.wire.player import Attributes, IntProperty
+from farm.wire.player import IntProperty
 from farm.wire.properties import PrivatePosition
 from farm.wire.recalls import PlayerKilled, Suicide, YouDied
 
@@ -32,8 +39,7 @@ LAST_WORDS = (
     "Oh cruel, cruel world!",
 )
 
-_COMBAT_MODE, _VITAE_POOL, _LEVEL_AT_DEATH = 40, 129, 139
-_PEACE = 1
+_VITAE_POOL, _LEVEL_AT_DEATH, _SPELLS_OUTLAST_DEATH = 129, 139, 232
 _LAST_OUTDOOR_DEATH = 14
 _VITAE_SPELL, _VITAE_CATEGORY, _VITAE_POWER = 666, 204, 116
 _SCALES_ALL_VITALS_AND_SKILLS = 0x2A06012
@@ -107,15 +113,17 @@ def _add_vitae_and_purge(player: Player) -> None:
     factor = max(LOWEST_VITAE, round((before.vitae or _NO_VITAE).modifier_value - VITAE_PER_DEATH, 2))
     vitae = replace(_NO_VITAE, caster=player.guid, modifier_value=factor)
     ints = {_LEVEL_AT_DEATH: character.level, _VITAE_POOL: 0}
-    character.sheet = replace(
-        sheet,
-        ints={**(sheet.ints or {}), **ints},
-        enchantments=Enchantments(cooldowns=before.cooldowns, vitae=vitae),
+    keeps = bool(skills.int_property(sheet, _SPELLS_OUTLAST_DEATH))
+    kept = tuple(
+        each for each in enchantments.of(sheet) if keeps and each.modifier_type & enchantments.HELPFUL
     )
-    character.max_vitals = stats.max_vitals(sheet.attributes or Attributes(), factor)
+    sheet = replace(sheet, ints={**(sheet.ints or {}), **ints}, enchantments=replace(before, vitae=vitae))
+    stats.set_sheet(character, enchantments.with_layers(sheet, kept))
     for key, value in ints.items():
         body.show_int(player, key, value)
-    player.send(UpdateEnchantment(enchantment=vitae), PurgeEnchantments())
+    player.send(
+        UpdateEnchantment(enchantment=vitae), PurgeHarmfulEnchantments() if keeps else PurgeEnchantments()
+    )
 
 
 def _go_to_lifestone(shard: Shard, player: Player) -> None:
@@ -136,8 +144,8 @@ def _go_to_lifestone(shard: Shard, player: Player) -> None:
         current.send(PrivatePosition(stamp=stamp, key=_LAST_OUTDOOR_DEATH, value=place))
     current.send(line("You have retained all your items. You do not need to recover your corpse!"))
     travel.teleport(shard, current, destination)
-    body.show_int(current, _COMBAT_MODE, _PEACE)
-    body.show_pose(current, Motion.READY)
+    current.asked_mode = CombatMode.PEACE
+    body.set_mode(current, CombatMode.PEACE)
 
 
 def _revive(shard: Shard, player: Player) -> None:

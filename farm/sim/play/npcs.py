@@ -4,9 +4,10 @@ The pauses are those of Jonathan's stock script. See docs/internals/protocol/mov
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
-from farm.sim.play import stats, travel
+from farm.sim.play import inventory, stats, travel
 from farm.sim.world import approach, body, looks, sight
 from farm.sim.world.entities import Player, Thing, Visible
 from farm.sim.world.fixtures import Npc, Token
@@ -14,8 +15,6 @@ from farm.sim.world.notices import Notice, line
 from farm.sim.world.state import Shard
 from farm.wire.chat import HearTell, TransientString
 from farm.wire.items import Give, ItemContained, ItemFailed
-from farm.wire.objects import RemovePossession
-from farm.wire.player import IntProperty
 from farm.wire.properties import PublicBool
 
 TELL_AFTER, TOKEN_AFTER, TELEPORT_AFTER, SCRIPT_SECONDS = 0.25, 0.75, 0.1, 1.05
@@ -63,9 +62,7 @@ def _offer(shard: Shard, player: Player, receiver: Visible, guid: int, arrived: 
     elif npc.token is None or npc.token.class_id != item.class_id:
         player.send(Notice.DOES_NOT_WANT_IT.about(npc.name), failed)
     else:
-        del player.character.items[guid]
-        player.send(RemovePossession(guid=guid))
-        _add_burden(player, -looks.ITEM_BURDEN)
+        inventory.consume(player.character, item)
         player.send(
             ItemContained(item=guid, container=receiver.guid), line(f"You give {npc.name} {item.name}.")
         )
@@ -100,14 +97,7 @@ def _later(shard: Shard, player: Player, seconds: float, act: Callable[[], None]
 
 
 def _hand(shard: Shard, player: Player, npc: Npc, name: str, class_id: int) -> None:
-    guid = shard.world.take_object_guid()
-    item = player.character.items[guid] = looks.item(name, class_id, player.guid)
-    player.send(body.create_item(guid, item), ItemContained(item=guid, container=player.guid))
-    _add_burden(player, looks.ITEM_BURDEN)
-    player.send(line(f"{npc.name} gives you {name}."))
-    body.play_sound(player, _RECEIVING_SOUND)
-
-
-def _add_burden(player: Player, change: int) -> None:
-    character = player.character
-    stats.set_burden(character, max((character.sheet.ints or {}).get(IntProperty.BURDEN, 0) + change, 0))
+    with suppress(ValueError):  # with its packs full, the player gets nothing
+        inventory.receive(shard, player.character, looks.gift(name, class_id))
+        player.send(line(f"{npc.name} gives you {name}."))
+        body.play_sound(player, _RECEIVING_SOUND)

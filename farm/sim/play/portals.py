@@ -44,14 +44,15 @@ def enter(shard: Shard, player: Player, portal: Portal) -> bool:
             player.too_soon_at = now
             player.send(Notice.TELEPORTED_TOO_RECENTLY.plain())
         return False
-    if refusal := _refusal(portal, player.character.level):
-        player.send(WeenieError(error=refusal))
+    if error := refusal(portal, player.character.level):
+        player.send(WeenieError(error=error))
         return False
     shard.timers.after(0, partial(_carry, shard, player, portal))
     return True
 
 
-def _refusal(portal: Portal, level: int) -> int | None:
+def refusal(portal: Portal, level: int) -> int | None:
+    """The error with which a portal refuses a character of this level, if it does."""
     if level < portal.min_level:
         return Notice.LEVEL_TOO_LOW
     if portal.max_level and level > portal.max_level:
@@ -62,6 +63,8 @@ def _refusal(portal: Portal, level: int) -> int | None:
 def _carry(shard: Shard, player: Player, portal: Portal) -> None:
     if player.online:
         player.portal_at = shard.timers.now
+        if portal.recallable:
+            player.character.ties["last"] = portal
         travel.teleport(shard, player, portal.destination, by_portal=True)
         player.send(Notice.TELEPORTED.plain())
 

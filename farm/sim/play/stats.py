@@ -1,20 +1,15 @@
 """Vitals, experience and levels. See docs/internals/protocol/world.md, sections 4 and 5."""
 
-import math
-from array import array
-from dataclasses import replace
-
 from farm.sim.social import fellowships
-from farm.sim.world import body, keys
+from farm.sim.world import body, keys, skills
 from farm.sim.world.entities import Character, Player
 from farm.sim.world.notices import line
-from farm.sim.world.sheets import MAX_LEVEL, Vitals, attribute_level, xp_for_level
+from farm.sim.world.sheets import MAX_LEVEL, Vitals, max_vitals, xp_for_level
 from farm.sim.world.state import Shard
 from farm.wire.chat import ChatType, TransientString
 from farm.wire.objects import PlayEffect
-from farm.wire.player import Attributes, IntProperty
+from farm.wire.player import IntProperty, PlayerDescription
 
-_SKILL_CREDITS = 24
 _LEVEL_UP_EFFECT = 0x8A
 
 
@@ -29,29 +24,46 @@ def set_vitals(shard: Shard, character: Character, vitals: Vitals) -> None:
             character.send(TransientString(text="You're Exhausted!"))
 
 
+def change_vital(shard: Shard, character: Character, vital: str, points: int) -> int:
+    """Add to or take from "health", "stamina" or "mana" within its bounds, and return the change."""
+    before: int = getattr(character.vitals, vital)
+    change = min(max(points, -before), character.missing(vital))
+    set_vitals(shard, character, character.vitals._replace(**{vital: before + change}))
+    return change
+
+
+def set_sheet(character: Character, sheet: PlayerDescription) -> None:
+    """Change a sheet in a way that can change the maximum vitals, which no message carries."""
+    character.sheet, character.max_vitals = sheet, max_vitals(sheet)
+
+
+def set_attribute(shard: Shard, character: Character, name: str, level: int) -> None:
+    """Set an attribute or a maximum vital, before enchantments, with no ranks. Raises `ValueError`."""
+    field = "willpower" if name == "self" else name
+    vital = field in skills.VITALS.values()
+    keys = {each: key for key, each in (skills.VITALS if vital else skills.ATTRIBUTES).items()}
+    if field not in keys:
+        raise ValueError(f"there is no attribute or vital {name!r}")
+    sheet = skills.with_stat(character.sheet, field, start=0, ranks=0, xp=0)
+    least = skills.max_vital(skills.bare(sheet), keys[field]) if vital else 0
+    if level < least:
+        raise ValueError(f"{name} should be at least {least}, which the attributes give")
+    set_sheet(character, skills.with_stat(sheet, field, start=level - least))
+    set_vitals(shard, character, Vitals(*map(min, character.vitals, character.max_vitals)))
+    if character.player:
+        (body.show_vital if vital else body.show_attribute)(character.player, keys[field])
+
+
 def set_burden(character: Character, burden: int) -> None:
     """Set what the character carries, and tell the player."""
-    character.sheet = replace(
-        character.sheet, ints={**(character.sheet.ints or {}), IntProperty.BURDEN: burden}
-    )
+    character.sheet = skills.with_int(character.sheet, IntProperty.BURDEN, burden)
     if character.player:
         body.show_int(character.player, IntProperty.BURDEN, burden)
 
 
-def max_vitals(attributes: Attributes, vitae: float) -> Vitals:
-    """The maximum vitals for these attributes, with no enchantment but vitae."""
-    endurance = attribute_level(attributes.endurance)
-    base = Vitals(
-        attribute_level(attributes.health) + (endurance + 1) // 2,
-        attribute_level(attributes.stamina) + endurance,
-        attribute_level(attributes.mana) + attribute_level(attributes.willpower),
-    )
-    return scaled(base, vitae)
-
-
 def scaled(vitals: Vitals, factor: float) -> Vitals:
-    """The vitals times a factor, as ACE reckons: in 32-bit floats, with halves rounded up."""
-    return Vitals(*(math.floor(_single(value * _single(factor)) + 0.5) for value in vitals))
+    """The vitals times a factor, as ACE reckons."""
+    return Vitals(*(skills.half_up(skills.times(value, factor)) for value in vitals))
 
 
 def grant_xp(shard: Shard, character: Character, amount: int) -> None:
@@ -68,19 +80,17 @@ def grant_xp(shard: Shard, character: Character, amount: int) -> None:
             _announce_level(shard, player)
 
 
-def _single(value: float) -> float:
-    return array("f", [value])[0]
-
-
 def _announce_level(shard: Shard, player: Player) -> None:
     character = player.character
-    level, unspent = character.level, (character.sheet.ints or {}).get(_SKILL_CREDITS, 0)
+    level, unspent = character.level, (character.sheet.ints or {}).get(IntProperty.SKILL_CREDITS, 0)
     news = f"have reached the maximum level of {level}" if level == MAX_LEVEL else f"are now level {level}"
-    means = f"{character.xp:,} experience points" + (f" and {unspent} skill credits" if unspent else "")
+    means = f"{character.unspent_xp:,} experience points" + (
+        f" and {unspent} skill credits" if unspent else ""
+    )
     body.show_int(player, IntProperty.LEVEL, level)
     fellowships.announce_level(shard, player)
     body.show_vitals(player)
     player.broadcast(PlayEffect(guid=player.guid, effect=_LEVEL_UP_EFFECT))
     text = f"You {news}!\nYou have {means} available to raise skills and attributes."
     player.send(line(text, ChatType.ADVANCEMENT))
-    body.show_int(player, _SKILL_CREDITS, unspent)
+    body.show_int(player, IntProperty.SKILL_CREDITS, unspent)

@@ -94,6 +94,7 @@ def recall(shard: Shard, player: Player, action: Message) -> None:
     else:
         if to_lifestone:
             stats.set_vitals(shard, character, character.vitals._replace(mana=character.vitals.mana // 2))
+        body.make_peace(player)
         sight.within_earshot(player, line(f"{player.name} is {kind.doing}.", ChatType.RECALL))
         body.show_gesture(player, kind.motion)
         player.recalling = True

@@ -7,7 +7,7 @@ import math
 from dataclasses import replace
 from functools import partial
 
-from farm.sim.play import npcs, portals, stats
+from farm.sim.play import npcs, portals, stats, supplies
 from farm.sim.world import approach, body, sight
 from farm.sim.world.body import Motion
 from farm.sim.world.entities import Player, Thing, Visible
@@ -34,7 +34,9 @@ def use(shard: Shard, player: Player, action: Use) -> None:
     """Approach an object to use it. Failure is answered like success."""
     approach.cancel(player)
     target = sight.find(shard, player, action.guid)
-    if target is None:
+    if item := player.character.items.get(action.guid):
+        supplies.use(shard, player, item)
+    elif target is None:
         player.send(UseDone())
     elif player.busy:
         player.send(UseDone(error=Notice.TOO_BUSY))

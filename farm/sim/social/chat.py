@@ -28,6 +28,7 @@ from farm.wire.chat import (
     SetAway,
     SetAwayText,
     SoulEmote,
+    SquelchChatType,
     Talk,
     TellByGuid,
     TellByName,
@@ -86,6 +87,15 @@ def tell_by_guid(shard: Shard, player: Player, action: TellByGuid) -> None:
         shard.log_speech(player, "tell", action.text, to=target.description.name)
     else:
         player.send(Notice.NOT_AVAILABLE.plain())
+
+
+def squelch(_shard: Shard, player: Player, action: SquelchChatType) -> None:
+    """Stop or resume a type of line. Only the texts of spells heed it here."""
+    squelched = player.character.squelched
+    if action.squelch and action.chat_type in list(ChatType):
+        squelched.add(action.chat_type)
+    else:
+        squelched.discard(action.chat_type)
 
 
 def set_away(_: Shard, player: Player, action: SetAway) -> None:

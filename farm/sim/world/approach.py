@@ -27,7 +27,7 @@ def begin(
     cancel(player)
     pending = player.approach = Approach(target, radius, shard.timers.now + APPROACH_SECONDS, on_end)
     if is_within(player, target, radius):
-        _turn(player, target)
+        turn(player, target)
     else:
         body.order_walk(player, target, radius)
     shard.timers.after(TICK_SECONDS, partial(_look, shard, player, pending))
@@ -45,9 +45,7 @@ def reach(shard: Shard, player: Player, target: Visible, on_end: Callable[[bool]
         begin(shard, player, target, radius, on_end)
         return
     cancel(player)
-    angle = angle_to(player.position, target.position) if has_sound_facing(player.position) else 0.0
-    _turn(player, target)
-    shard.timers.after(max(angle / TURN_SPEED, TICK_SECONDS), turned)
+    shard.timers.after(turn(player, target), turned)
 
 
 def cancel(player: Player) -> None:
@@ -65,10 +63,13 @@ def is_within(player: Player, target: Visible, radius: float) -> bool:
     return distance(player.position, target.position) - 2 * BODY_RADIUS <= radius
 
 
-def _turn(player: Player, target: Visible) -> None:
+def turn(player: Player, target: Visible) -> float:
+    """Have the player face the target, and return the seconds that this takes."""
+    angle = angle_to(player.position, target.position) if has_sound_facing(player.position) else 0.0
     body.order_turn(player, target)
     player.character.position = turned_towards(player.position, target.position)
     player.character.spoiled_facings += not has_sound_facing(player.position)
+    return max(angle / TURN_SPEED, TICK_SECONDS)
 
 
 def _look(shard: Shard, player: Player, pending: Approach) -> None:

@@ -5,9 +5,13 @@ from enum import IntEnum
 from functools import partial
 from struct import pack
 
-from farm.sim.world.entities import CREATURE, Character, Player, StampKind, Thing, Visible
+from farm.sim.world import enchantments, possessions, skills
+from farm.sim.world.catalogue import MISSILE_HAND, SHIELD_HAND
+from farm.sim.world.entities import CREATURE, Character, Item, Player, StampKind, Thing, Visible
 from farm.sim.world.fixtures import Portal
 from farm.sim.world.sheets import Vitals, run_rate
+from farm.wire.magic import CombatMode
+from farm.wire.message import ServerMessage
 from farm.wire.movement import (
     ON_THE_GROUND,
     PEACE_STANCE,
@@ -25,14 +29,23 @@ from farm.wire.options import HAS_UI_LAYOUT
 from farm.wire.player import (
     NAME,
     Attributes,
+    EquippedItem,
     Int64Property,
     IntProperty,
+    PackContents,
     PackedItem,
     PlayerDescription,
     Vital,
 )
 from farm.wire.position import Position
-from farm.wire.properties import PrivateCurrentVital, PrivateInt, PrivateInt64
+from farm.wire.properties import (
+    PrivateAttribute,
+    PrivateCurrentVital,
+    PrivateInt,
+    PrivateInt64,
+    PrivateSkill,
+    PrivateVital,
+)
 
 ETHEREAL, REPORTS_COLLISIONS, IGNORES_COLLISIONS, GRAVITY, EDGE_SLIDE = 0x4, 0x8, 0x10, 0x400, 0x400000
 """Bits of an object's physics state."""
@@ -44,8 +57,15 @@ FIXED, ATTACKABLE = 0x4, 0x10
 """Bits of an object's behaviour."""
 _UNUSABLE, _ALWAYS_ON_RADAR = 0x1, 4
 _HUMAN_CLASS, _HUMAN_ICON = 1, 0x06001037
-_CURRENT_VITAL_KEYS = (2, 4, 6)
-_XP_KEYS = (Int64Property.TOTAL_XP, Int64Property.UNSPENT_XP)
+_CURRENT_VITAL_KEYS = {"health": 2, "stamina": 4, "mana": 6}
+_KILLER_BEHAVIOUR = {0x4: 0x20, 0x40: 0x2000000}
+_STANCES = {
+    CombatMode.PEACE: PEACE_STANCE,
+    CombatMode.MELEE: 0x3E,
+    CombatMode.MISSILE: 0x3F,
+    CombatMode.MAGIC: 0x49,
+}
+_RIGHT_HAND, _ATTACHMENTS = 1, {MISSILE_HAND: 2, SHIELD_HAND: 3}
 _PATRON = 25
 
 _STANCE_AND_FORWARD, _ONE_GESTURE = 0x3, 1 << 7
@@ -68,9 +88,15 @@ class Motion(IntEnum):
     TURN = 0x000D
     SIDESTEP = 0x000F
     DEAD = 0x0011
+    DRINK = 0x001B
+    READ = 0x001C
+    CAST = 0x002C
     ATTUNE = 0x0057
+    WINDUP = 0x0070
     BOW = 0x007D
     KNEEL = 0x0092
+    HEAL_SELF = 0x010E
+    HEAL_OTHER = 0x010F
     LOG_OFF = 0x011E
     HOUSE_RECALL = 0x013A
     LIFESTONE_RECALL = 0x0153
@@ -108,7 +134,25 @@ _HUMAN = Description(
 
 def describe(character: Character) -> PlayerDescription:
     """The character's sheet, with everything that can change filled in."""
-    sheet = character.sheet
+    sheet = (
+        enchantments.with_layers(character.sheet, layers)
+        if (layers := character.enchantments)
+        else character.sheet
+    )
+    packed = [
+        PackedItem(guid=each.guid, kind=possessions.slot_kind(each))
+        for each in possessions.contents(character, character.guid)
+    ]
+    worn = (
+        EquippedItem(
+            guid=each.guid, location=each.description.location or 0, priority=each.description.priority or 0
+        )
+        for each in possessions.equipped(character)
+    )
+    xp: dict[int, int] = {
+        Int64Property.TOTAL_XP: character.xp,
+        Int64Property.UNSPENT_XP: character.unspent_xp,
+    }
     flags = sheet.module.flags & ~HAS_UI_LAYOUT | (0 if character.ui_layout is None else HAS_UI_LAYOUT)
     word1, word2 = character.options
     counts = {
@@ -119,13 +163,14 @@ def describe(character: Character) -> PlayerDescription:
     return replace(
         sheet,
         ints={**(sheet.ints or {}), **{key: value for key, value in counts.items() if value}},
-        int64s={**(sheet.int64s or {}), **dict.fromkeys(_XP_KEYS, character.xp)},
+        int64s={**(sheet.int64s or {}), **xp},
         instance_ids={_PATRON: character.patron.guid} if character.patron else sheet.instance_ids,
         strings={**(sheet.strings or {}), NAME: character.shown_name},
         attributes=_with_vitals(sheet.attributes or Attributes(), character.vitals),
         module=replace(sheet.module, flags=flags, word1=word1, word2=word2),
         ui_layout=character.ui_layout,
-        inventory=(*(PackedItem(guid=guid) for guid in reversed(character.items)), *(sheet.inventory or ())),
+        inventory=(*sorted(packed, key=lambda each: bool(each.kind)), *(sheet.inventory or ())),
+        equipped=(*worn, *(sheet.equipped or ())),
     )
 
 
@@ -136,7 +181,10 @@ def create_object(subject: Visible, place: Position | None = None) -> CreateObje
     else:
         monarch = subject.character.monarch
         physics = _HUMAN_PHYSICS
-        description = replace(_HUMAN, name=subject.name, monarch=monarch.guid if monarch else None)
+        behaviour = _HUMAN.behaviour | _KILLER_BEHAVIOUR.get(subject.character.killer_status, 0)
+        description = replace(
+            _HUMAN, behaviour=behaviour, name=subject.name, monarch=monarch.guid if monarch else None
+        )
     stamps = Stamps(
         instance=subject.instance, **{kind.name.lower(): subject.stamp(kind) for kind in StampKind}
     )
@@ -144,10 +192,36 @@ def create_object(subject: Visible, place: Position | None = None) -> CreateObje
     return CreateObject(guid=subject.guid, physics=physics, description=description)
 
 
-def create_item(guid: int, description: Description) -> CreateObject:
-    """The message that announces a possession to its owner."""
-    physics = Physics(state=GRAVITY | IGNORES_COLLISIONS | ETHEREAL)
-    return CreateObject(guid=guid, physics=physics, description=description)
+def create_item(item: Item) -> CreateObject:
+    """The message that announces a possession."""
+    holder = (item.description.wielder or 0, attachment(item)) if item.in_hand else None
+    physics = Physics(state=GRAVITY | IGNORES_COLLISIONS | ETHEREAL, holder=holder)
+    return CreateObject(guid=item.guid, physics=physics, description=item.description)
+
+
+def create_possessions(character: Character) -> list[ServerMessage]:
+    """The messages that announce all that a character has, to itself."""
+    messages: list[ServerMessage] = []
+    for item in character.items.values():
+        messages.append(create_item(item))
+        if possessions.slot_kind(item) == possessions.SIDE_PACK:
+            inside = tuple(PackedItem(guid=each.guid) for each in possessions.contents(character, item.guid))
+            messages.append(PackContents(pack=item.guid, items=inside))
+    return messages
+
+
+def held_items(subject: Visible) -> list[Item]:
+    """What others see of an object besides itself."""
+    return (
+        [each for each in subject.character.items.values() if each.in_hand]
+        if isinstance(subject, Player)
+        else []
+    )
+
+
+def attachment(item: Item) -> int:
+    """The part of the body that holds a wielded item."""
+    return _ATTACHMENTS.get(item.description.location or 0, _RIGHT_HAND)
 
 
 def delete_object(subject: Visible) -> DeleteObject:
@@ -180,18 +254,51 @@ def show_int(player: Player, key: int, value: int) -> None:
 
 
 def show_xp(player: Player) -> None:
-    """Announce the total and the unspent XP, which are equal since nothing here spends any."""
-    for key in _XP_KEYS:
-        stamp = player.property_stamp(PrivateInt64, key)
-        player.send(PrivateInt64(stamp=stamp, key=key, value=player.character.xp))
+    """Announce the total and the unspent XP."""
+    _show_int64(player, Int64Property.TOTAL_XP, player.character.xp)
+    show_unspent_xp(player)
+
+
+def show_unspent_xp(player: Player) -> None:
+    """Announce the unspent XP alone."""
+    _show_int64(player, Int64Property.UNSPENT_XP, player.character.unspent_xp)
+
+
+def show_skill(player: Player, key: int) -> None:
+    """Announce the record of a skill."""
+    record = skills.training(player.character.sheet, key)
+    player.send(PrivateSkill(stamp=player.property_stamp(PrivateSkill, key), key=key, value=record))
+
+
+def show_attribute(player: Player, key: int) -> None:
+    """Announce the record of an attribute."""
+    record = skills.stat(player.character.sheet, skills.ATTRIBUTES[key])
+    player.send(PrivateAttribute(stamp=player.property_stamp(PrivateAttribute, key), key=key, value=record))
+
+
+def show_vital(player: Player, key: int) -> None:
+    """Announce the record of a vital."""
+    character = player.character
+    record = getattr(
+        _with_vitals(character.sheet.attributes or Attributes(), character.vitals), skills.VITALS[key]
+    )
+    player.send(PrivateVital(stamp=player.property_stamp(PrivateVital, key), key=key, value=record))
+
+
+def show_current_vital(player: Player, vital: str) -> None:
+    """Announce the present "health", "stamina" or "mana", unless the player has left."""
+    key, value = _CURRENT_VITAL_KEYS[vital], getattr(player.character.vitals, vital)
+    if player.online:
+        player.send(
+            PrivateCurrentVital(stamp=player.property_stamp(PrivateCurrentVital, key), key=key, value=value)
+        )
 
 
 def show_vitals(player: Player, before: Vitals | None = None) -> None:
     """Announce each vital that differs from `before`, or else all three."""
-    for index, (key, value) in enumerate(zip(_CURRENT_VITAL_KEYS, player.character.vitals, strict=True)):
-        if before is None or value != before[index]:
-            stamp = player.property_stamp(PrivateCurrentVital, key)
-            player.send(PrivateCurrentVital(stamp=stamp, key=key, value=value))
+    for index, vital in enumerate(Vitals._fields):
+        if before is None or player.character.vitals[index] != before[index]:
+            show_current_vital(player, vital)
 
 
 def position_update(player: Player) -> UpdatePosition:
@@ -220,13 +327,27 @@ def show_gesture(player: Player, motion: Motion) -> None:
     """Play a motion once."""
     gesture = Gesture(command=motion, stamp=player.count(Gesture) + 1 & _WORD)
     state = MotionState(flags=_ONE_GESTURE, stance=PEACE_STANCE, forward=Motion.READY, gestures=(gesture,))
-    player.broadcast(_order(player)(kind=MotionKind.STATE, state=state))
+    player.broadcast(_order(player)(kind=MotionKind.STATE, stance=PEACE_STANCE, state=state))
 
 
 def show_pose(subject: Visible, motion: Motion, turn_speed: float | None = None) -> None:
     """Begin a motion that lasts until the next."""
-    state = MotionState(stance=PEACE_STANCE, forward=motion, turn_speed=turn_speed)
+    state = MotionState(stance=_stance(subject), forward=motion, turn_speed=turn_speed)
     subject.broadcast(_order(subject)(kind=MotionKind.STATE, state=state))
+
+
+def set_mode(player: Player, mode: CombatMode) -> None:
+    """Put the player into a combat mode, and show its stance."""
+    player.mode = mode
+    show_int(player, IntProperty.COMBAT_MODE, mode)
+    show_pose(player, Motion.READY)
+
+
+def make_peace(player: Player) -> None:
+    """Take the player out of any combat mode."""
+    player.asked_mode = CombatMode.PEACE
+    if player.mode is not CombatMode.PEACE:
+        set_mode(player, CombatMode.PEACE)
 
 
 def order_turn(subject: Visible, target: Visible) -> None:
@@ -255,6 +376,14 @@ def order_walk(player: Player, target: Visible, radius: float) -> None:
         player.broadcast(_order(player)(kind=MotionKind.GO_TO_OBJECT, target=target.guid, walk=walk))
 
 
+def _show_int64(player: Player, key: int, value: int) -> None:
+    player.send(PrivateInt64(stamp=player.property_stamp(PrivateInt64, key), key=key, value=value))
+
+
+def _stance(subject: Visible) -> int:
+    return _STANCES[subject.mode] if isinstance(subject, Player) else PEACE_STANCE
+
+
 def _state(subject: Visible) -> int:
     if isinstance(subject, Thing):
         return subject.physics.state
@@ -281,4 +410,5 @@ def _order(subject: Visible) -> partial[UpdateMotion]:
         instance=subject.instance,
         stamp=subject.next_stamp(StampKind.MOVEMENT),
         server_control_stamp=subject.next_stamp(StampKind.SERVER_CONTROL),
+        stance=_stance(subject),
     )

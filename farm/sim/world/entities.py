@@ -1,17 +1,29 @@
-"""Accounts, characters, sessions, players, things and fellowships, which all refer to each other."""
+"""Accounts, characters, sessions, players, things, items and fellowships, which all refer to each other."""
 
 import math
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from farm.model.spells import Spell
 from farm.sim.net.connection import ServerConnection
 from farm.sim.timers import Timer
-from farm.sim.world.fixtures import Fixture
-from farm.sim.world.sheets import DEFAULT_BUILD, NEW_CHARACTER_WORDS, NEW_SHEET, Vitals
+from farm.sim.world import enchantments, skills
+from farm.sim.world.catalogue import HANDS, Kind
+from farm.sim.world.enchantments import Layers
+from farm.sim.world.fixtures import Fixture, Portal
+from farm.sim.world.sheets import (
+    DEFAULT_BUILD,
+    NEW_CHARACTER_WORDS,
+    NEW_SHEET,
+    NOT_A_PLAYER_KILLER,
+    PLAYER_KILLER,
+    Vitals,
+)
 from farm.wire.fellowship import FellowshipLock
+from farm.wire.magic import CombatMode
 from farm.wire.message import ServerMessage
 from farm.wire.movement import AutonomousPosition, MoveToState
 from farm.wire.object_parts import Description, Physics
@@ -21,6 +33,8 @@ from farm.wire.position import Position
 
 CREATURE = 0x10
 """An item type."""
+Tie = Literal["primary", "secondary", "last"]
+"""The last is the portal that the character has most recently gone through."""
 _DEFAULT_VITALS = Vitals.of(DEFAULT_BUILD)
 
 
@@ -61,7 +75,12 @@ class Character:
     sheet: PlayerDescription = field(default=NEW_SHEET, repr=False)
     vitals: Vitals = _DEFAULT_VITALS
     max_vitals: Vitals = _DEFAULT_VITALS
+    regenerates: bool = False
+    """Whether its vitals return by themselves, as everybody's do on ACE."""
     xp: int = 0
+    spent_xp: int = 0
+    clock: float = 0.0
+    """The seconds by which its enchantments and those of its items have run down. It stands still offline."""
     deaths: int = 0
     position: Position
     spoiled_facings: int = 0
@@ -69,8 +88,12 @@ class Character:
     lifestone: Position | None = None
     house: House | None = None
     recalls: bool = True
-    items: dict[int, Description] = field(default_factory=dict, repr=False)
-    """What NPCs have given it, by guid."""
+    ties: dict[Tie, Portal] = field(default_factory=dict, repr=False)
+    tied_lifestone: Position | None = None
+    items: dict[int, "Item"] = field(default_factory=dict, repr=False)
+    """All that it carries and wears, by guid."""
+    squelched: set[int] = field(default_factory=set, repr=False)
+    """Chat types."""
     gag_seconds: float = 0.0
     """What was left of a gag when it began, or when the character last left the world."""
     friends: list["Character"] = field(default_factory=list, repr=False)
@@ -110,6 +133,29 @@ class Character:
     @property
     def fellowship(self) -> "Fellowship | None":
         return self.player.fellowship if self.player else None
+
+    @property
+    def unspent_xp(self) -> int:
+        return max(self.xp - self.spent_xp, 0)
+
+    @property
+    def killer_status(self) -> int:
+        """0 for a character that is no player killer, 4 for one that is, and 0x40 for PK Lite."""
+        return skills.int_property(self.sheet, PLAYER_KILLER) & ~NOT_A_PLAYER_KILLER
+
+    @property
+    def enchantments(self) -> Layers:
+        """Its layers without vitae, as the wire has them: the seconds left are `duration` plus `start`."""
+        return tuple(enchantments.as_sent(each, self.clock) for each in enchantments.of(self.sheet))
+
+    def skill(self, name: str) -> int:
+        """The present value of a skill such as "life_magic"."""
+        return skills.current_skill(self.sheet, skills.skill_named(name))
+
+    def missing(self, vital: str) -> int:
+        """The points that "health", "stamina" or "mana" is below its maximum."""
+        points: int = getattr(self.max_vitals, vital) - getattr(self.vitals, vital)
+        return max(points, 0)
 
     def send(self, *messages: ServerMessage) -> None:
         """Send messages to the character, if it is online."""
@@ -197,6 +243,59 @@ class Thing(Stamped):
 
 
 @dataclass(eq=False)
+class Item(Stamped):
+    """A possession. Its description says where it is, how many it is and how many uses it has left."""
+
+    guid: int
+    kind: Kind = field(repr=False)
+    description: Description
+    enchantments: Layers = ()
+    """They run by the clock of its owner."""
+
+    @property
+    def name(self) -> str:
+        return self.description.name
+
+    @property
+    def class_id(self) -> int:
+        return self.description.class_id
+
+    @property
+    def amount(self) -> int:
+        return self.description.stack or 1
+
+    @property
+    def in_hand(self) -> bool:
+        """Others know of an item only while it is."""
+        return bool((self.description.location or 0) & HANDS)
+
+
+class Target(NamedTuple):
+    """What a spell is aimed at: somebody, something, or an item of somebody's."""
+
+    subject: "Visible"
+    item: Item | None = None
+
+    @property
+    def guid(self) -> int:
+        return (self.item or self.subject).guid
+
+    @property
+    def name(self) -> str:
+        return (self.item or self.subject).name
+
+
+@dataclass(eq=False)
+class Cast:
+    """A spell that has not yet been released. Its outcome and cost are drawn once the caster has turned."""
+
+    spell: Spell
+    target: Target
+    works: bool = False
+    mana: int | None = None
+
+
+@dataclass(eq=False)
 class Flight:
     """A body in the air after a jump, as the server flies it. Others see only what the client reports."""
 
@@ -236,6 +335,17 @@ class Player(Stamped):
     recalling: bool = False
     suicidal: bool = False
     dying: bool = False
+
+    mode: CombatMode = CombatMode.PEACE
+    asked_mode: CombatMode = CombatMode.PEACE
+    """The latest that the client has asked for, granted or not."""
+    stance_ready_at: float = -math.inf
+    cast: Cast | None = field(default=None, repr=False)
+    occupied: bool = False
+    """Whether it is recoiling from a cast or using an item."""
+    beating: bool = False
+    regained: list[float] = field(default_factory=lambda: [0.0, 0.0, 0.0], repr=False)
+    """The fractions of a point that regeneration has left over, for each vital."""
 
     known: dict["Visible", Timer | None] = field(default_factory=dict, repr=False)
     """The objects that it has been told of. One that is out of view has the timer that forgets it."""
@@ -285,7 +395,7 @@ class Player(Stamped):
 
     @property
     def busy(self) -> bool:
-        return self.logging_off or self.recalling or self.dying
+        return self.logging_off or self.recalling or self.dying or self.occupied or self.cast is not None
 
     @property
     def position(self) -> Position:

@@ -29,6 +29,9 @@ class Portal:
     max_level: int | None = None
     refusal: int | None = None
     """The error with which it refuses everybody, such as 0x0474 for a quest that is not done."""
+    recallable: bool = True
+    """Whether it can be tied, and reached again by Portal Recall."""
+    summonable: bool = True
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,6 +13,7 @@ from farm.sim.world.body import (
     Motion,
     stored_pose,
 )
+from farm.sim.world.catalogue import Kind
 from farm.sim.world.entities import CREATURE
 from farm.sim.world.fixtures import Door, Fixture, Lifestone, Npc, Portal
 from farm.wire.object_parts import Description, Physics, StoredMovement
@@ -108,17 +109,18 @@ def physics(fixture: Fixture) -> Physics:
     return replace(plain, state=plain.state | REPORTS_COLLISIONS) if by_touch else plain
 
 
-def item(name: str, class_id: int, owner: int) -> Description:
-    """A small item in its owner's main pack."""
-    return Description(
-        name=name,
-        class_id=class_id,
-        icon=0x06001F65,
-        item_type=_GEM,
-        behaviour=_INSCRIBABLE | ATTACKABLE,
-        usability=_UNUSABLE,
-        stack=1,
-        max_stack=1,
-        container=owner,
-        burden=ITEM_BURDEN,
+def gift(name: str, class_id: int) -> Kind:
+    """A small item that does nothing."""
+    return Kind(
+        Description(
+            name=name,
+            class_id=class_id,
+            icon=0x06001F65,
+            item_type=_GEM,
+            behaviour=_INSCRIBABLE | ATTACKABLE,
+            usability=_UNUSABLE,
+            stack=1,
+            max_stack=1,
+            burden=ITEM_BURDEN,
+        )
     )

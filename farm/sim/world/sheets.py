@@ -4,6 +4,7 @@ from dataclasses import replace
 from struct import pack
 from typing import NamedTuple
 
+from farm.sim.world import skills
 from farm.wire.creation import CreateRequest
 from farm.wire.option_table import OptionWords
 from farm.wire.options import ALL_SPELLBOOK_FILTERS, EMPTY_BARS, PlayerModule, Shortcut
@@ -13,16 +14,13 @@ MAX_LEVEL = 275
 NEW_CHARACTER_WORDS = OptionWords(0x50C4A54A, 0x02948700)
 
 GENDER, HERITAGE = 113, 188
-RUN = 24
-"""A skill."""
+PLAYER_KILLER = 134
+KNOWN_SPELL = 2.0
+"""The value of every entry of a spellbook."""
 
-_TRAINED = 2
 _CAPACITY_PER_STRENGTH = 150
-_JACK_OF_ALL_TRADES, _JACK_OF_ALL_TRADES_BONUS = 326, 5
 _FASTEST_SKILL, _FASTEST_RATE = 800, 4.5
-_PLAYER_KILLER = 134
-_NOT_A_PLAYER_KILLER = 2
-_KNOWN_SPELL = 2.0
+NOT_A_PLAYER_KILLER = 2
 _STRENGTH_SELF, _HEAL_SELF, _FLAME_BOLT = 2, 6, 27
 _LEAD_SCARAB = 691
 _LAYOUT_VERSION, _OPACITY = 2, 0x10000080
@@ -50,32 +48,27 @@ def xp_for_level(level: int) -> int:
     return 1000 * (level - 1) ** 3
 
 
+def max_vitals(sheet: PlayerDescription) -> Vitals:
+    """The present maximums."""
+    return Vitals(*(skills.max_vital(sheet, key) for key in skills.VITALS))
+
+
 def burden(sheet: PlayerDescription) -> float:
     """What the character carries, as a share of its capacity."""
-    strength = attribute_level((sheet.attributes or Attributes()).strength)
-    carried = (sheet.ints or {}).get(IntProperty.BURDEN, 0)
+    strength = skills.attribute(sheet, skills.STRENGTH)
+    carried = skills.int_property(sheet, IntProperty.BURDEN)
     return carried / (_CAPACITY_PER_STRENGTH * strength) if strength else 0.0
 
 
 def natural_resistance(sheet: PlayerDescription) -> float:
-    """The share of damage that gets through, by Strength and Endurance."""
-    attributes = sheet.attributes or Attributes()
-    sturdiness = attribute_level(attributes.strength) + attribute_level(attributes.endurance)
+    """The share of damage that gets through, by Strength and Endurance before enchantments."""
+    sturdiness = sum(skills.attribute(skills.bare(sheet), key) for key in (skills.STRENGTH, skills.ENDURANCE))
     return min(max(1 - (sturdiness - 200) / 600, 0.5), 1)
-
-
-def run_skill(sheet: PlayerDescription) -> int:
-    """The current Run skill, with no enchantment but vitae."""
-    skill = (sheet.skills or {}).get(RUN, Skill(state=0))
-    base = attribute_level((sheet.attributes or Attributes()).quickness) + skill.ranks + skill.bonus
-    vitae = sheet.enchantments.vitae if sheet.enchantments else None
-    augmented = _JACK_OF_ALL_TRADES_BONUS * (sheet.ints or {}).get(_JACK_OF_ALL_TRADES, 0)
-    return round(base * (vitae.modifier_value if vitae else 1)) + augmented
 
 
 def run_rate(sheet: PlayerDescription, vitals: Vitals) -> float:
     """How fast the character runs, in units of 4 m/s. See docs/internals/protocol/movement.md, section 2."""
-    skill = run_skill(sheet)
+    skill = skills.current_skill(sheet, skills.RUN)
     if skill >= _FASTEST_SKILL:
         return _FASTEST_RATE
     load = min(max(2 - burden(sheet), 0), 1) if vitals.stamina else 0
@@ -84,19 +77,7 @@ def run_rate(sheet: PlayerDescription, vitals: Vitals) -> float:
 
 def with_run_skill(sheet: PlayerDescription, level: int) -> PlayerDescription:
     """The sheet with Run trained to a level, before vitae. Raises `ValueError` if Quickness gives more."""
-    bare = run_skill(replace(sheet, skills=None, enchantments=None))
-    if level < bare:
-        raise ValueError(f"should be at least {bare}, which the character has without training")
-    skills = sheet.skills or {}
-    before = skills.get(RUN, Skill(state=0))
-    ranks = min(before.ranks, level - bare)
-    trained = replace(before, state=max(before.state, _TRAINED), ranks=ranks, bonus=level - bare - ranks)
-    return replace(sheet, skills={**skills, RUN: trained})
-
-
-def attribute_level(attribute: Attribute | None) -> int:
-    """An attribute's level, with no enchantment."""
-    return attribute.start + attribute.ranks if attribute else 0
+    return skills.with_skill(sheet, skills.RUN, level)
 
 
 def new_sheet(request: CreateRequest) -> PlayerDescription:
@@ -106,7 +87,7 @@ def new_sheet(request: CreateRequest) -> PlayerDescription:
     )
     untrained = Vital(current=0)
     return PlayerDescription(
-        ints={GENDER: request.gender, _PLAYER_KILLER: _NOT_A_PLAYER_KILLER, HERITAGE: request.heritage},
+        ints={GENDER: request.gender, PLAYER_KILLER: NOT_A_PLAYER_KILLER, HERITAGE: request.heritage},
         attributes=Attributes(
             strength=strength,
             endurance=endurance,
@@ -129,7 +110,7 @@ DEFAULT_BUILD = CreateRequest(account="", name="")
 NEW_SHEET = new_sheet(DEFAULT_BUILD)
 PLAYED_SHEET = replace(
     NEW_SHEET,
-    spells=dict.fromkeys((_STRENGTH_SELF, _HEAL_SELF, _FLAME_BOLT), _KNOWN_SPELL),
+    spells=dict.fromkeys((_STRENGTH_SELF, _HEAL_SELF, _FLAME_BOLT), KNOWN_SPELL),
     module=replace(
         NEW_SHEET.module,
         shortcuts=(Shortcut(slot=0, guid=0x80000001), Shortcut(slot=4, guid=0x80000002)),

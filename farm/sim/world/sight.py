@@ -11,6 +11,7 @@ from farm.sim.world.geography import are_neighbours, around, distance, landblock
 from farm.sim.world.state import Shard
 from farm.wire.message import ServerMessage
 from farm.wire.object_parts import Description
+from farm.wire.objects import DeleteObject
 from farm.wire.position import Position
 
 VIEW_METRES = 112.5
@@ -52,6 +53,7 @@ def remove(shard: Shard, leaver: Visible) -> None:
         return
     for watcher in list(leaver.watchers):
         watcher.send(body.delete_object(leaver))
+        watcher.send(*(DeleteObject(guid=each.guid, instance=0) for each in body.held_items(leaver)))
         _forget(watcher, leaver)
     if isinstance(leaver, Player):
         for other in list(leaver.known):
@@ -116,7 +118,7 @@ def _notice(shard: Shard, watcher: Visible, other: Visible, shown_at: Position |
     if _is_in_view(shard, watcher, other) and distance(watcher.position, other.position) <= VIEW_METRES:
         watcher.known[other] = None
         other.watchers.append(watcher)
-        watcher.send(body.create_object(other, shown_at))
+        watcher.send(body.create_object(other, shown_at), *map(body.create_item, body.held_items(other)))
 
 
 def _is_in_view(shard: Shard, watcher: Player, other: Visible) -> bool:

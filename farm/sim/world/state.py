@@ -2,6 +2,7 @@
 
 import heapq
 from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from random import Random
 from typing import Literal, NamedTuple
@@ -9,10 +10,13 @@ from typing import Literal, NamedTuple
 from farm.sim.net.outbound import Address, Outgoing
 from farm.sim.settings import DEFAULT_SETTINGS, Settings
 from farm.sim.timers import Timers
+from farm.sim.world import builds, catalogue, possessions
+from farm.sim.world.builds import BuildName
 from farm.sim.world.entities import Account, Character, Fellowship, Player, Session, Thing, Visible
 from farm.sim.world.fixtures import Fixture
 from farm.sim.world.geography import Landblock, starting_place
 from farm.sim.world.sheets import PLAYED_SHEET, PLAYED_UI_LAYOUT, xp_for_level
+from farm.sim.world.skills import skill_named, with_skill
 from farm.sim.world.terrain import Terrain
 
 FIRST_GUID = 0x50000001
@@ -20,6 +24,21 @@ FIRST_OBJECT_GUID = 0x80001000
 LOG_LENGTH = 10_000
 
 SpeechKind = Literal["say", "emote", "tell", "channel", "room"]
+CastOutcome = Literal[
+    "cast",
+    "fizzled",
+    "interrupted",
+    "player_killer",
+    "wrong_mode",
+    "in_the_air",
+    "busy",
+    "unknown",
+    "no_target",
+    "components",
+    "wrong_target",
+    "out_of_range",
+    "no_mana",
+]
 
 
 class Said(NamedTuple):
@@ -41,6 +60,16 @@ class CommandRun(NamedTuple):
     arguments: tuple[str, ...]
 
 
+class CastRun(NamedTuple):
+    """A request to cast, and how it ended. A portal can still refuse a spell that was `cast`."""
+
+    time: float
+    caster: str
+    spell: int
+    target: str
+    outcome: CastOutcome
+
+
 class World:
     """Accounts, characters, terrain and fixtures, which survive a restart, and who is online now."""
 
@@ -60,6 +89,7 @@ class World:
         """By guid. A server makes a thing of each when it starts."""
         self.chat_log: deque[Said] = deque(maxlen=LOG_LENGTH)
         self.command_log: deque[CommandRun] = deque(maxlen=LOG_LENGTH)
+        self.cast_log: deque[CastRun] = deque(maxlen=LOG_LENGTH)
         self.warnings: deque[str] = deque(maxlen=LOG_LENGTH)
         """What ACE would warn its operator of."""
         self.settings = settings
@@ -81,10 +111,24 @@ class World:
         account = self.accounts[login.lower()] = Account(login=login.lower(), password=password, staff=staff)
         return account
 
-    def add_character(
-        self, account: Account, name: str, *, level: int = 1, played: bool = False, guid: int | None = None
+    def add_character(  # noqa: PLR0913
+        self,
+        account: Account,
+        name: str,
+        *,
+        level: int = 1,
+        played: bool = False,
+        guid: int | None = None,
+        build: BuildName | None = None,
+        skills: Mapping[str, int] | None = None,
+        spells: Iterable[int | str] = (),
+        items: Mapping[str, int] | None = None,
+        wielded: Iterable[str] = (),
     ) -> Character:
-        """Add a character. Only a `played` one has shortcuts, spell bars, components and a UI layout."""
+        """Add a character. Only a `played` one has shortcuts, spell bars, components and a UI layout.
+
+        `skills`, `spells`, `items` and `wielded` add to the `build`. A wrong name raises `ValueError`.
+        """
         if self.is_name_taken(name):
             raise ValueError(f'there is already a character "{name}"')
         guid = guid or self.next_guid
@@ -107,6 +151,16 @@ class World:
             character.sheet, character.ui_layout, character.logins = PLAYED_SHEET, PLAYED_UI_LAYOUT, 1
         account.characters.append(character)
         self._by_name.setdefault(name.lower(), []).append(character)
+        if build:
+            builds.outfit(character, build, self.take_object_guid)
+        for skill, value in (skills or {}).items():
+            character.sheet = with_skill(character.sheet, skill_named(skill), value)
+        if spells:
+            builds.teach(character, map(catalogue.spell_id, spells))
+        for item, amount in (items or {}).items():
+            possessions.add(character, catalogue.named(item), amount, self.take_object_guid)
+        for item in wielded:
+            builds.equip(character, item, self.take_object_guid)
         return character
 
     def remove_character(self, character: Character) -> None:

@@ -13,7 +13,7 @@ import dpkt
 
 from farm.sim.server import Server
 from farm.sim.settings import Settings
-from farm.sim.world.sheets import Vitals
+from farm.sim.world.sheets import Vitals, max_vitals
 from farm.sim.world.state import World
 from farm.transport.fragments import Reassembler
 from farm.transport.isaac import key_stream
@@ -112,6 +112,7 @@ class Recording:
             if character := world.characters.get(reply.header.recipient):
                 sheet, attributes = reply.message, reply.message.attributes
                 character.sheet, character.ui_layout = sheet, sheet.ui_layout
+                character.max_vitals = max_vitals(sheet)
                 character.deaths = sheet.ints.get(IntProperty.DEATHS, 0)
                 character.options = OptionWords(sheet.module.word1, sheet.module.word2)
                 character.vitals = Vitals(*(getattr(attributes, name).current for name in Vitals._fields))

@@ -79,9 +79,9 @@ class Stage:
         client.take()
         return client
 
-    def player(self, name="Orla", *, level=1, on=(), off=(), played=False, arrive=True, at=None):
+    def player(self, name="Orla", *, level=1, on=(), off=(), played=False, arrive=True, at=None, **outfit):
         """A client in the world with a new account and character, that has read everything so far."""
-        character = self.world.add_character(self.account(name), name, level=level, played=played)
+        character = self.world.add_character(self.account(name), name, level=level, played=played, **outfit)
         character.position = at or character.position
         for option in (*on, *off):
             character.options = character.options.setting(option, on=option in on)

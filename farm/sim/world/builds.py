@@ -1,0 +1,122 @@
+"""Ready-made characters: the attributes, skills, spells, gear and supplies that suit a level."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import cache
+from typing import Literal, NamedTuple
+
+from farm.model.spells import shipped_spells
+from farm.sim.world import catalogue, possessions, skills
+from farm.sim.world.entities import Character
+from farm.sim.world.sheets import KNOWN_SPELL, NEW_SHEET, max_vitals, xp_for_level
+from farm.wire.player import PlayerDescription, Skill
+
+BuildName = Literal["mage", "healer", "soldier", "archer"]
+
+_CLOTHES = ("Shirt", "Pants", "Shoes")
+_ALWAYS_TRAINED = ("Arcane Lore", "Jump", "Loyalty", "Magic Defense", "Run", "Salvaging")
+_SPECIALISED_BONUS = 10
+_MAIN_SHARE, _MINOR_SHARE = 0.1, 0.01
+"""Of the level's XP. An attribute that starts at `_MAIN_ATTRIBUTE` and a specialised skill get the first."""
+_MAIN_ATTRIBUTE = 100
+_SPELLS_AHEAD = 50
+"""How far above its skill a build knows spells, since buffs will raise the skill."""
+
+
+class _Build(NamedTuple):
+    attributes: tuple[int, int, int, int, int, int]
+    """Strength, Endurance, Quickness, Coordination, Focus and Self at creation."""
+    specialised: tuple[str, ...]
+    trained: tuple[str, ...]
+    items: Mapping[str, int]
+
+
+_SUPPORT = ("Creature Enchantment", "Item Enchantment", "Life Magic")
+_POTIONS = {"Health Elixir": 10, "Stamina Elixir": 10}
+_FIELD_KIT = {"Leather Coat": 1, "Leather Cap": 1, "Adept Healing Kit": 3, **_POTIONS}
+BUILDS: Mapping[BuildName, _Build] = {
+    "mage": _Build((40, 60, 20, 10, 100, 100), (*_SUPPORT, "War Magic"), ("Mana Conversion",), {"Wand": 1}),
+    "healer": _Build(
+        (40, 50, 10, 30, 100, 100),
+        (*_SUPPORT, "Healing"),
+        ("Mana Conversion",),
+        {"Wand": 1, "Adept Healing Kit": 3, "Mana Elixir": 10, **_POTIONS},
+    ),
+    "soldier": _Build(
+        (100, 60, 50, 100, 10, 10),
+        ("Light Weapons", "Melee Defense"),
+        ("Healing", "Missile Defense", "Shield"),
+        {"Long Sword": 1, "Kite Shield": 1, **_FIELD_KIT},
+    ),
+    "archer": _Build(
+        (60, 50, 100, 100, 10, 10),
+        ("Missile Weapons", "Melee Defense"),
+        ("Healing", "Missile Defense"),
+        {"Longbow": 1, "Arrow": 500, **_FIELD_KIT},
+    ),
+}
+
+
+def outfit(character: Character, build: BuildName, new_guid: Callable[[], int]) -> None:
+    """Make a new character one of the builds. It has spent its XP, and wears its clothes and nothing else."""
+    level, sheet = character.level, _sheet(build, character.level)
+    character.sheet = replace(sheet, module=character.sheet.module)
+    character.vitals = character.max_vitals = max_vitals(sheet)
+    character.spent_xp, character.regenerates = character.xp, True
+    items = dict(BUILDS[build].items)
+    for spell in map(shipped_spells().__getitem__, sheet.spells or ()):
+        items[catalogue.FOCI[spell.school]] = 1
+        items[catalogue.scarab(spell.scarab)] = min(10 + level, 100)
+        items[catalogue.TAPER] = min(100 + 10 * level, 1000)
+    for name, amount in items.items():
+        possessions.add(character, catalogue.KINDS[name], amount, new_guid)
+    for name in _CLOTHES:
+        equip(character, name, new_guid)
+
+
+def teach(character: Character, spells: Iterable[int]) -> None:
+    """Add spells to the spellbook."""
+    book = {**(character.sheet.spells or {}), **dict.fromkeys(spells, KNOWN_SPELL)}
+    character.sheet = replace(character.sheet, spells=book)
+
+
+def equip(character: Character, name: str, new_guid: Callable[[], int]) -> None:
+    """Have a character wear or wield an item, a new one if it has none. Raises `ValueError`."""
+    kind = catalogue.named(name)
+    name, place = kind.description.name, kind.description.locations or 0
+    item = (possessions.stacks(character, name) or possessions.add(character, kind, 1, new_guid))[0]
+    if not (item.description.location or possessions.can_wield(character, item, place)):
+        raise ValueError(
+            f"something else is in the place of {name}" if place else f"{name} cannot be wielded"
+        )
+    possessions.wear(character, item, place)
+
+
+@cache
+def _sheet(name: BuildName, level: int) -> PlayerDescription:
+    def bought(ladder: skills.Ladder, *, main: bool) -> dict[str, int]:
+        xp = min(int(xp_for_level(level) * (_MAIN_SHARE if main else _MINOR_SHARE)), ladder.limit)
+        return {"xp": xp, "ranks": ladder.ranks(xp)}
+
+    build = BUILDS[name]
+    records = dict.fromkeys(skills.SKILLS, Skill(state=skills.UNTRAINED))
+    for skill in map(skills.skill_named, (*_ALWAYS_TRAINED, *build.trained)):
+        records[skill] = Skill(
+            state=skills.TRAINED, **bought(skills.SKILL_LADDERS[skills.TRAINED], main=False)
+        )
+    for skill in map(skills.skill_named, build.specialised):
+        ranks = bought(skills.SKILL_LADDERS[skills.SPECIALISED], main=True)
+        records[skill] = Skill(state=skills.SPECIALISED, bonus=_SPECIALISED_BONUS, **ranks)
+    sheet = replace(NEW_SHEET, skills=records)
+    for field, start in zip(skills.ATTRIBUTES.values(), build.attributes, strict=True):
+        ranks = bought(skills.ATTRIBUTE_LADDER, main=start == _MAIN_ATTRIBUTE)
+        sheet = skills.with_stat(sheet, field, start=start, **ranks)
+    for field in skills.VITALS.values():
+        sheet = skills.with_stat(sheet, field, **bought(skills.VITAL_LADDER, main=False))
+    reach = {
+        school: skills.current_skill(sheet, skill) + _SPELLS_AHEAD
+        for school, skill in skills.SCHOOLS.items()
+        if records[skill].state >= skills.TRAINED
+    }
+    known = (each.id for each in shipped_spells() if each.scroll and each.power <= reach.get(each.school, -1))
+    return replace(sheet, spells=dict.fromkeys(known, KNOWN_SPELL) or None)
