@@ -10,8 +10,9 @@ from farm.model.commands.travel import RecallPlace, RouteKind
 from farm.model.passwords import without_password
 from farm.model.wording import counted
 from farm.play.steps import Pause, Point, RecallTo, Route, Step, Stop, Visit, VisitKind
+from farm.play.tracker import LONGEST_LEG
 from farm.routes.folder import RouteError, RouteFolder, route_name
-from farm.routes.legs import LONG_LEG, LONGEST_LEG, TOO_FAR, first_one_way, legs_of
+from farm.routes.legs import LONG_LEG, TOO_FAR, first_one_way, legs_of
 from farm.routes.lines import DamagedError
 from farm.routes.nav import Nav, NavKind, Type, Waypoint, parse_nav
 from farm.routes.text import LONGEST_PAUSE, LONGEST_TEXT, write_route

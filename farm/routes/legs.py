@@ -5,12 +5,12 @@ from itertools import chain
 from typing import NamedTuple
 
 from farm.play.steps import Leap, Point, RecallTo, Route, Step, Stop, Visit
+from farm.play.tracker import LONGEST_LEG
 from farm.runtime.world.geography import distance
 from farm.wire.position import Position
 
 LONG_LEG = 25.0
 """On a longer one, a straight line is often a metre off the real ground."""
-LONGEST_LEG = 500.0
 TOO_FAR = f"over the limit of {LONGEST_LEG:.0f} m with no teleport before it"
 
 

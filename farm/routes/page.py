@@ -9,7 +9,8 @@ from operator import attrgetter
 
 from farm.model.pages import Frame
 from farm.play.steps import Leap, Pause, Point, RecallTo, Route, Step, Stop, Visit
-from farm.routes.legs import LONG_LEG, LONGEST_LEG, Leg, legs_of, teleports
+from farm.play.tracker import LONGEST_LEG
+from farm.routes.legs import LONG_LEG, Leg, legs_of, teleports
 from farm.routes.summary import in_words
 from farm.runtime.world.geography import distance, global_metres, is_indoors, map_coordinates
 from farm.wire.position import Position

@@ -1,5 +1,6 @@
 """Saves a recording as a route."""
 
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from farm.routes.checking import first_stop
 from farm.routes.folder import RouteError, RouteFolder
 from farm.routes.legs import first_one_way, legs_of
 from farm.routes.recording import Walked
-from farm.routes.text import parse_route, write_route
+from farm.routes.text import parse_route, spell_step, write_route
 
 
 class Saved(NamedTuple):
@@ -27,7 +28,8 @@ def save_walked(walked: Walked, kind: RouteKind, folder: RouteFolder, *, force: 
     """Write the route's file. Raises `RouteError` if that fails, or the steps make no route of that kind."""
     if not walked.steps:
         raise RouteError(f"{walked.leader} has not {'moved' if walked.heard else 'been in view'}")
-    route = Route(walked.name, kind, walked.steps)
+    # A leader that turns on the spot leaves points that differ only in their facing.
+    route = Route(walked.name, kind, tuple(next(same) for _, same in groupby(walked.steps, spell_step)))
     if kind == "linear" and first_one_way(route) is not None:
         raise RouteError("a linear route runs backwards too, and this one has a portal, recall or jump")
     closing = next((leg for leg in legs_of(route) if leg.step == 0), None)

@@ -12,9 +12,11 @@ from farm.config.files import filled
 from farm.config.limits import LimitError
 from farm.model.commands.travel import RecallPlace, RouteKind
 from farm.play.steps import Leap, Pause, Point, RecallTo, Route, Step, Stop, Visit, VisitKind
-from farm.routes.legs import LONGEST_LEG, TOO_FAR, first_one_way, legs_of
+from farm.play.tracker import LONGEST_LEG
+from farm.routes.legs import TOO_FAR, first_one_way, legs_of
 from farm.routes.lines import DamagedError, lines_of, name_in, number_in
 from farm.routes.nav import HEADER as NAV_HEADER
+from farm.runtime.world import geography
 from farm.wire.position import Position
 
 VERSION = 1
@@ -127,7 +129,7 @@ def _read_step(word: Any, line: "_Line") -> Step:  # noqa: ANN401 - any of sever
             return RecallTo(line.choice(get_args(RecallPlace), "the place"), line.arrival())
         case "jump":
             speed = line.after("speed").number_of("the speed", 0, _FASTEST)
-            upward = line.after("upward").number_of("the upward speed", -_FASTEST, _FASTEST)
+            upward = line.after("upward").number_of("the upward speed", 0, _FASTEST)
             return Leap(line.after("to").place(), speed, upward)
         case "pause":
             return Pause(line.number_of("the pause in seconds", 0, LONGEST_PAUSE))
@@ -172,6 +174,7 @@ class _Line:
             with suppress(ValueError):
                 if len(text := str(json.loads(word, strict=False))) > LONGEST_TEXT:
                     raise self.damaged(f"{what} is longer than the limit of {LONGEST_TEXT} characters")
+                text.encode()  # half of a surrogate pair could be neither stored nor sent
                 return text
         raise self.damaged(f'{what} goes in straight quotes, with \\" for a quote and \\\\ for a backslash')
 
@@ -179,7 +182,10 @@ class _Line:
         if not _CELL.fullmatch(cell := self._next("the cell")):
             raise self.damaged("the cell must be 0x and eight hexadecimal digits, such as 0xA9B40019")
         x, y, z = (self.number_of(axis, -_FARTHEST, _FARTHEST) for axis in "xyz")
-        return Position(cell=int(cell, 16), origin=(x, y, z))
+        written = Position(cell=int(cell, 16), origin=(x, y, z))
+        # Outdoors the cell follows from the metres, which somebody may have edited.
+        placed = geography.moved(written, (0, 0, 0))
+        return written if placed.cell == written.cell else placed
 
     def has(self, keyword: str) -> bool:
         found = bool(self.words) and self.words[0].lower() == keyword

@@ -75,7 +75,7 @@ def test_a_route_that_does_not_say_so_is_not_verified():
 
 @given(st.text(max_size=20))
 def test_any_name_or_remark_stays_printable_text_on_its_line(text):
-    route = Route("any", "once", (Visit("npc", name_in(text), outdoors(1)), Stop(text)))
+    route = Route("any", "once", (Visit("npc", name_in(text), outdoors(84)), Stop(text)))
     written = write_route(route, {0: [text], 2: [text]})
     assert written.replace("\n", "").isprintable()
     assert parse_route("any", written) == route
@@ -114,3 +114,17 @@ def test_a_damaged_file_is_refused_with_its_line(text, error):
 def test_a_leg_whose_cell_was_missed_stays_blind():
     route = Route("cellar", "once", (Point(outdoors(84)), Point(outdoors(90), blind=True)))
     assert parse_route("cellar", write_route(route)) == route
+
+
+@pytest.mark.parametrize(
+    ("edited", "cell", "x"), [("0xA9B40019 100", 0xA9B40021, 100), ("0xA9B40000 200", 0xAAB40001, 8)]
+)
+def test_an_outdoor_cell_follows_from_metres_that_were_edited(edited, cell, x):
+    [point] = parse_route("any", f"{HEAD}point {edited} 20 94").steps
+    assert point.position == Position(cell=cell, origin=(x, 20, 94))
+
+
+@pytest.mark.parametrize("line", [r'stop "\ud800"', "jump speed 4 upward -3 to 0xA9B40019 90 20 94"])
+def test_what_could_not_be_sent_is_refused(line):
+    with pytest.raises(UnreadableError, match="line 4"):
+        parse_route("any", HEAD + line)
