@@ -34,6 +34,8 @@ PORTAL_RETRY = 4.0
 SIGHT_TIMEOUT = 3.0
 """The seconds that the server has to announce a step's object."""
 LEAST_RUN = 0.05
+FIRST_LEG = 50.0
+"""An imported route goes on from the end of a teleport only if its next point is within these metres."""
 
 # A portal fires at its edge, or anywhere on the way between two reports.
 _PORTAL_AHEAD = 25.0
@@ -73,6 +75,8 @@ class RetracingDuty(Duty):
         """A step that has failed for good, and why."""
         self._failed_at = -1
         """A portal or a recall that is being tried again. Meanwhile the leader may come back."""
+        self._gap: tuple[Position | None, float | None] = None, None
+        """A place off the course, and the metres to its nearest point. A route can have thousands."""
 
     def course(self, role: Role) -> Course:
         """The course that the role asks for. It is asked again whenever the role changes."""
@@ -120,9 +124,11 @@ class RetracingDuty(Duty):
 
     def out_of_reach(self, course: Course, here: Position) -> str:
         """Why the character cannot get onto the course."""
-        points = (step.position for step in course.way.since(0) if isinstance(step, Point))
-        nearest = min((distance(here, point) for point in points if are_connected(here, point)), default=None)
-        hint = "" if nearest is None else f"; its nearest point is {nearest:.0f} m away"
+        if self._gap[0] != here:
+            points = (step.position for step in course.way.since(0) if isinstance(step, Point))
+            gaps = (distance(here, point) for point in points if are_connected(here, point))
+            self._gap = here, min(gaps, default=None)
+        hint = "" if (nearest := self._gap[1]) is None else f"; its nearest point is {nearest:.0f} m away"
         return f"the route {course.name} does not come within {JOIN_REACH:.0f} m on the same ground{hint}"
 
     def sets_off(self, ahead: Ahead, world: World) -> bool:  # noqa: ARG002
@@ -184,8 +190,9 @@ class RetracingDuty(Duty):
         """A step is done, and has brought the character here."""
         course, step = tracker.course, tracker.course.way[number]
         arrival = step.arrival if isinstance(step, Visit | RecallTo) else None
-        if arrival and not _is_near(here, arrival):
-            what = step.name if isinstance(step, Visit) else "the recall"
+        astray = not _is_near(here, arrival) if arrival else _has_strayed(course, number, here)
+        if astray:
+            what = (step.name or "the portal") if isinstance(step, Visit) else "the recall"
             who = course.name if course.live else "the route"
             self._trouble = number, f"{what} took the character somewhere other than where {who} goes on"
             course.bookmark.next = number
@@ -281,7 +288,12 @@ class RetracingDuty(Duty):
         if outcome.ok:
             self._lives = self._teleports_and_deaths()
             self._passed(tracker, number, here)
-        elif outcome.data.get("final"):
+            return
+        walked_up = isinstance(action, UseObject) and self._lives == self._teleports_and_deaths()
+        if walked_up and tracker.course.bookmark.at:
+            # The walk up to the object is part of the way, and may have ended out of reach of the rest.
+            tracker.go_on(number, here)
+        if outcome.data.get("final"):
             self._trouble = number, outcome.detail
         elif not isinstance(action, JumpTo):
             self._failed_at = number
@@ -297,6 +309,16 @@ class RetracingDuty(Duty):
 
 def _is_near(here: Position, arrival: Position | None) -> bool:
     return arrival is not None and are_connected(here, arrival) and distance(here, arrival) <= JOIN_REACH
+
+
+def _has_strayed(course: Course, number: int, here: Position) -> bool:
+    """Whether an imported route's teleport has ended far from its next point. Each has its own lifestone."""
+    way = course.way
+    if course.verified or stays_put(way[number]) or is_indoors(here):
+        return False
+    later = (way[each] for each in range(number + 1, min(way.end, number + len(way) + 1)))
+    step = next((step for step in later if not stays_put(step)), None)
+    return isinstance(step, Point) and distance(here, step.position) > FIRST_LEG
 
 
 def _object_of(visit: Visit, world: World) -> NearbyObject | None:

@@ -25,6 +25,8 @@ SAME_PLACE = 0.3
 
 _FORGOTTEN = Stop("the leader is so far ahead that this part of its trail has been forgotten")
 _THERE = 0.02
+# The game's steepest ground is about 50 degrees. Heights are only reckoned, so a step is generous.
+_STEEPEST, _HIGHEST_STEP = 1.2, 2.0
 _MAX_STEPS_AHEAD = 256
 _MAX_STEPS_AT_A_POINT = 8
 
@@ -231,4 +233,6 @@ def _obstacle(start: Position, end: Position) -> Stop | None:
         return Stop("the next point is out of reach, and no portal or recall leads to it")
     if fall > max(SAFE_FALL, level_distance(start, end)):
         return Stop(f"the way drops {fall:.0f} m, which would harm the character")
+    if -fall > _HIGHEST_STEP + _STEEPEST * level_distance(start, end):
+        return Stop(f"the way climbs {-fall:.0f} m, more steeply than a character can run")
     return None

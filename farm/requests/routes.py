@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from farm.config.duties import fault_in_leader
-from farm.config.problems import quoted, suggestion
+from farm.config.problems import listed, quoted
 from farm.control.protocol import BAD_REQUEST, FAILED, RequestError
 from farm.model.commands.travel import RouteKind
 from farm.model.facts import StandingDuty
@@ -140,7 +140,8 @@ def save(
     """End a recording, and write the route's file. If that fails, the recording goes on."""
     recordings, key = runner.planner.roles.recordings, name.strip().casefold()
     if (recording := recordings.get(key)) is None:
-        way_out = suggestion(name, recordings) or "; `farm route record` begins, and a restart ends it"
+        others = listed([quoted(each.name) for each in recordings.values()])
+        way_out = f", only {others}" if others else "; `farm route record` begins, and a restart ends it"
         raise RequestError(BAD_REQUEST, f"name: {quoted(name)} is not being recorded{way_out}")
 
     def task() -> Task:

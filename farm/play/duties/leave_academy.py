@@ -81,7 +81,7 @@ def _steps_within(route: Route, landblock: int) -> Iterator[Step]:
 
     for step in route.steps:
         if isinstance(step, Point) and in_an_academy(step.position):
-            yield Point(move(step.position))
+            yield replace(step, position=move(step.position))
         elif isinstance(step, Leap) and in_an_academy(step.landing):
             yield replace(step, landing=move(step.landing))
         elif not stays_put(step):

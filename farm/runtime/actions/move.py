@@ -33,18 +33,11 @@ def within_reach(here: Position, goal: Position) -> bool:
 
 def step_towards(here: Position, goal: Position, metres: float) -> Position:
     """That far along the straight line, facing the goal."""
-    start, end = geography.global_metres(here), geography.global_metres(goal)
-    gap = geography.distance(here, goal)
-    east, north, up = ((to - at) * metres / gap for at, to in zip(start, end, strict=True))
-    if geography.is_indoors(here) or geography.is_indoors(goal):
-        # Where indoor cells meet is unknown, so guess that of the nearer end.
-        x, y, z = here.origin
-        there = Position(
-            cell=goal.cell if 2 * metres > gap else here.cell, origin=(x + east, y + north, z + up)
-        )
-    else:
-        there = geography.outdoors_at((start[0] + east, start[1] + north, start[2] + up))
-    return replace(there, facing=geography.facing(east, north))
+    there = geography.along(geography.turned_towards(here, goal), goal, metres)
+    if geography.same_ground(here, goal) or 2 * metres <= geography.distance(here, goal):
+        return there
+    # Where indoor cells meet is unknown, so take that of the nearer end.
+    return replace(there, cell=goal.cell)
 
 
 class Move(Action):

@@ -67,7 +67,7 @@ def test_commands_replace_the_configs_duties_across_a_restart_until_auto(rig):
     assert [hold["what"] for each in rig.status["accounts"] for hold in each["holds"]] == [
         "follows My Main by `farm follow`",
         "halted by `farm halt`",
-        "stands by `farm stay`",
+        "stands after `farm stay` or a route's end",
     ]
     rig.must("auto", target="all")
     rig.run_for(0.1)

@@ -11,12 +11,12 @@ from farm.play.steps import Bookmark, Leap, Pause, Point, RecallTo, Route, Stop,
 from farm.runtime.session import OWNERS
 from farm.runtime.world import geography
 from farm.wire.chat import ChatType, SystemChat
-from farm.wire.objects import Use
+from farm.wire.objects import Use, UseDone
 from farm.wire.recalls import RecallToLifestone
 from tests.farm.play.scene import at, is_at, positions, problem, room, settle, standing_at
 from tests.sessions import state_set
 from tests.steps import lifestone, portal
-from tests.surroundings import HOME, teleport
+from tests.surroundings import HOME, go_to, teleport
 
 GATE = STONE = 0x70000001
 FAR = room(0, 10, -10)
@@ -117,6 +117,7 @@ def test_a_stop_holds_however_close_the_next_point_is():
     ("point", "reason"),
     [
         (at(3, up=-13), "the way drops 13 m, which would harm the character"),
+        (at(3, up=6), "the way climbs 6 m, more steeply than a character can run"),
         (at(501), "the next point is out of reach, and no portal or recall leads to it"),
         (FAR, "the next point is out of reach, and no portal or recall leads to it"),
     ],
@@ -197,3 +198,21 @@ def test_a_route_that_goes_nowhere_sends_nothing_and_does_not_spin(steps, kind):
 def test_a_leg_through_an_unknown_cell_has_no_reports_in_either_direction():
     way = route(FAR, Point(room(3, 35.2, -10), blind=True), room(3, 35.2, -10), kind="linear")
     assert {round(each.origin[0], 1) for each in positions(settle(6, on(way, FAR)))} == {10, 35.2}
+
+
+def test_an_imported_route_does_not_set_off_across_country_from_a_lifestone_that_is_not_its_authors():
+    bot = on(route(HOME, RecallTo("lifestone"), at(0, 300), at(0, 310), verified=False))
+    settle(
+        20, bot.feed(SystemChat(text=f"{bot.session.context.name} is recalling.", chat_type=ChatType.RECALL))
+    )
+    settle(5, bot.feed(*teleport(at(2, 1)), state_set()).forget())
+    assert (bot.sent(RecallToLifestone), positions(bot)) == ([], [])
+    assert problem(bot) == "the recall took the character somewhere other than where the route goes on"
+
+
+def test_a_failed_use_that_has_led_off_the_route_is_tried_again_from_there():
+    way = route(HOME, Visit("lifestone", "life stone", at(12)), at(12, 9), verified=False)
+    bot = settle(1, on(way, HOME, lifestone(STONE, at(12))))
+    settle(7, bot.feed(go_to(at(12), target=STONE)))
+    settle(6, bot.feed(UseDone(error=0x001D)).forget())
+    assert (bot.sent(Use), problem(bot)) == ([Use(guid=STONE)], None)

@@ -153,3 +153,9 @@ def test_a_recorded_route_is_moved_to_the_copy_and_ends_where_it_leaves_the_acad
     assert [step.position for step in moved.steps] == [
         replace(step.position, cell=0x72040000 | step.position.cell & 0xFFFF) for step in points
     ]
+
+
+def test_a_leg_through_an_unknown_cell_stays_without_reports_in_the_copy():
+    first, second, *_ = BUILT_IN_WAY.steps
+    moved = moved_to(Route("mine", "once", (first, replace(second, blind=True))), 0x7204)
+    assert [step.blind for step in moved.steps] == [False, True]
