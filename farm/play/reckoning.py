@@ -28,8 +28,9 @@ _SQUARE = 10.0
 # A client's first report from a cell is at most these metres inside it.
 _INTO_A_CELL = 0.7
 _AT_ONCE = 0.005
+_REPORTS_WITHIN = 1.1
 _EXPLAINED = 1.0
-_ROUNDS = 25
+_ROUNDS = 12
 _DAMPING = 1.0
 _MOST_GUESSES = 5
 _DETOUR_WEIGHT = 0.3
@@ -78,8 +79,9 @@ def rebuild(start: Position, end: Position, spans: Sequence[Span]) -> list[Posit
     """The points of the leg after `start`. The last is `end`."""
     goal, headings = offset(start, end), (geography.heading(start), geography.heading(end))
     spots = _turning_to(headings, spans)
-    at_once = any(pace.turn and seconds < _AT_ONCE for pace, seconds in spans[1:-1])
-    if abs(goal - spots[-1]) > (TOLERANCE if at_once else WELL_TIMED) and any(pace.turn for pace, _ in spans):
+    if abs(goal - spots[-1]) > (TOLERANCE if _came_at_once(spans) else WELL_TIMED) and any(
+        pace.turn for pace, _ in spans
+    ):
         timings = [spans, *(_retimed(headings, guess, goal) for guess in _guesses(spans))]
         spots = _turning_to(headings, min(timings, key=lambda each: _unlikeliness(headings, each, goal)))
     covered = _lengths(spots)
@@ -95,6 +97,20 @@ def can_explain(start: Position, end: Position, spans: Sequence[Span]) -> bool:
     goal, headings = offset(start, end), (geography.heading(start), geography.heading(end))
     timings = (_retimed(headings, guess, goal) for guess in _guesses(spans))
     return any(abs(goal - _turning_to(headings, each)[-1]) <= _EXPLAINED for each in timings)
+
+
+def shows_a_stall(spans: Sequence[Span]) -> bool:
+    """Whether the times at which the commands came show that a lost packet has held reports back."""
+    return _came_at_once(spans) or any(pace.velocity and seconds > _REPORTS_WITHIN for pace, seconds in spans)
+
+
+def _came_at_once(spans: Sequence[Span]) -> bool:
+    return any(pace.turn and seconds < _AT_ONCE for pace, seconds in spans[1:-1])
+
+
+def is_at_an_edge(position: Position) -> bool:
+    """Whether a report from here can be the first from a cell that keeps to a square."""
+    return any(abs(math.remainder(at, _SQUARE)) >= _SQUARE / 2 - _INTO_A_CELL for at in position.origin[:2])
 
 
 def with_cells(start: Position, points: Sequence[Position]) -> Iterator[Point]:
@@ -165,30 +181,47 @@ def _retimed(headings: tuple[float, float], spans: Sequence[Span], goal: Spot) -
     """Change the spans' lengths as little as will make the commands end at the goal and its heading.
 
     A packet of the leader's that is lost holds back its later commands, which then all arrive at once. Their
-    order still holds. Each round takes the shortest step that mends one of the three errors (Kaczmarz).
+    order still holds. Each round takes the shortest step that mends the three errors (Gauss-Newton).
     """
     paces = [pace for pace, _ in spans]
     times = [seconds for _, seconds in spans]
     longest = sum(times) + _MOST_DELAY
-    for number in range(3 * _ROUNDS):
+    for _ in range(_ROUNDS):
         heading, spot, ends = headings[0], 0j, []
         for (velocity, turn), seconds in zip(paces, times, strict=True):
             before, heading = cmath.rect(1, heading), heading + turn * seconds
             after = cmath.rect(1, heading)
             spot += velocity * ((after - before) / (1j * turn) if turn else before * seconds)
             ends.append((spot, velocity * after, turn))
-        if number % 3:
-            # A longer span carries on in its last direction, and swings all that follows round its end.
-            axis = 1j ** (number % 3) * cmath.rect(1, heading)
-            error = ((goal - spot) / axis).real
-            effects = [((onward + 1j * turn * (spot - end)) / axis).real for end, onward, turn in ends]
-        else:
-            error, effects = math.remainder(headings[1] - heading, math.tau), [pace.turn for pace in paces]
-        share = error / (sum(effect**2 for effect in effects) + _DAMPING)
-        times = [
-            max(0.0, min(longest, each + share * effect)) for each, effect in zip(times, effects, strict=True)
-        ]
+        # A longer span carries on in its last direction, and swings all that follows round its end.
+        shifts = [onward + 1j * turn * (spot - end) for end, onward, turn in ends]
+        errors = (
+            (math.remainder(headings[1] - heading, math.tau), [pace.turn for pace in paces]),
+            ((goal - spot).real, [shift.real for shift in shifts]),
+            ((goal - spot).imag, [shift.imag for shift in shifts]),
+        )
+        changes = _least_changes(errors)
+        times = [max(0.0, min(longest, each + change)) for each, change in zip(times, changes, strict=True)]
     return list(map(Span, paces, times)) if sum(times) <= longest else list(spans)
+
+
+def _least_changes(errors: Sequence[tuple[float, list[float]]]) -> list[float]:
+    """Each error comes with the effect of each change on it. A mend leaves the earlier errors mended."""
+    changes = [0.0] * len(errors[0][1])
+    earlier: list[list[float]] = []
+    for error, effects in errors:
+        free = effects
+        for other in earlier:
+            overlap = _dot(free, other) / (_dot(other, other) or 1.0)
+            free = [each - overlap * its for each, its in zip(free, other, strict=True)]
+        share = (error - _dot(effects, changes)) / (_dot(free, free) + _DAMPING)
+        changes = [each + share * effect for each, effect in zip(changes, free, strict=True)]
+        earlier.append(free)
+    return changes
+
+
+def _dot(first: Sequence[float], second: Sequence[float]) -> float:
+    return sum(a * b for a, b in zip(first, second, strict=True))
 
 
 def _in_steps(spans: Sequence[Span]) -> list[Span]:

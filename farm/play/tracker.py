@@ -73,10 +73,14 @@ class Tracker:
 
     def knows_cell(self, here: Position) -> bool:
         way, number = self.course.way, self.course.bookmark.next or 0
-        if not (way.start < number < way.end and isinstance(goal := way[number], Point) and goal.blind):
+        if not self._is_blind(number):
             return True
         start = way[number - 1]
         return isinstance(start, Point) and not start.blind and distance(here, start.position) < _THERE
+
+    def _is_blind(self, number: int) -> bool:
+        way = self.course.way
+        return way.start < number < way.end and isinstance(step := way[number], Point) and step.blind
 
     def is_on_course(self, here: Position) -> bool:
         at = self.course.bookmark.at
@@ -91,13 +95,16 @@ class Tracker:
         course, path, metres = self.course, [here], 0.0
         course.bookmark.at = here
         step: Step | None = None
+        stops = [(0.0, 0.0)] if self.knows_cell(here) else []
+        """The stretches of the path, in metres, on which the character can say what cell it stands in."""
         for place, number in self._places(here):
             if not isinstance(place, Position):
                 step = place
             elif len(path) > 1 or distance(here, place) >= _THERE or not geography.same_ground(here, place):
                 if step := _obstacle(path[-1], place):
                     break
-                metres += max(2 * _THERE, distance(path[-1], place))
+                before, metres = metres, metres + max(2 * _THERE, distance(path[-1], place))
+                stops += [] if self._is_blind(number - 1) else [(before, metres)]
                 path.append(place)
             elif place is self._via:
                 self._via = None
@@ -107,7 +114,8 @@ class Tracker:
                 break
         else:
             if step is None:
-                return self._up_to_a_door(Ahead(path, metres - course.spacing, open_ended=True))
+                allowed = _last_stop(stops, metres - course.spacing, metres)
+                return self._up_to_a_door(Ahead(path, allowed, open_ended=True))
         return self._up_to_a_door(Ahead(path, metres, step))
 
     def _places(self, here: Position) -> Iterator[tuple[Position | Step, int]]:
@@ -224,6 +232,12 @@ class Tracker:
         if isinstance(before, Point) and not _obstacle(before.position, point.position):
             yield geography.nearest_on_leg(before.position, point.position, here)
         yield point.position
+
+
+def _last_stop(stops: list[tuple[float, float]], limit: float, end: float) -> float:
+    """How far to run, so as not to stop on a blind leg: short of it or, from on it, to its end."""
+    within = (min(limit, until) for since, until in reversed(stops) if since <= max(0.0, limit))
+    return next(within, stops[0][0] if stops else end)
 
 
 def _obstacle(start: Position, end: Position) -> Stop | None:

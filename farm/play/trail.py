@@ -8,7 +8,17 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from farm.model.commands.travel import RecallPlace
-from farm.play.reckoning import FASTEST, Pace, Span, can_explain, rebuild, reckon, with_cells
+from farm.play.reckoning import (
+    FASTEST,
+    Pace,
+    Span,
+    can_explain,
+    is_at_an_edge,
+    rebuild,
+    reckon,
+    shows_a_stall,
+    with_cells,
+)
 from farm.play.steps import Leap, Point, RecallTo, Step, Stop, Visit, VisitKind, Way
 from farm.runtime.actions.run import SAFE_FALL
 from farm.runtime.world import geography
@@ -102,6 +112,8 @@ class Trail(Way):
         self._commands: deque[tuple[float, Pace]] = deque([(0.0, Pace())], maxlen=_MAX_COMMANDS)
         """Each with its arrival. The first is that in force at `head`."""
         self._fell_silent = False
+        self._on_the_grid = False
+        """Whether the last change of cell was at a square's edge. Some cells keep to no square."""
         self._before: Position | None = None
         self._take_off: tuple[float, float, float] | None = None
         """When, and the speeds along the ground and up."""
@@ -321,8 +333,11 @@ class Trail(Way):
         elif distance(head, position) < _SHORTEST_LEG and head.cell == position.cell:
             self.head = replace(head, facing=position.facing)
         else:
-            for point in with_cells(head, rebuild(head, position, spans)):
+            points, doubted = rebuild(head, position, spans), self._on_the_grid or shows_a_stall(spans)
+            for point in with_cells(head, points) if doubted else map(Point, points):
                 self._add_point(point.position, blind=point.blind)
+            if position.cell != head.cell:
+                self._on_the_grid = is_at_an_edge(position)
             self._before, self.head = head, position
 
     def _leap(self, head: Position, landing: Position, moment: float, speed: float, upward: float) -> None:
@@ -359,7 +374,7 @@ class Trail(Way):
         if self.head and broken_because:
             self._add(Stop(broken_because))
         self._add(Point(position))
-        self._before, self.head = None, position
+        self._before, self.head, self._on_the_grid = None, position, False
 
     def _add_point(self, position: Position, *, blind: bool = False) -> None:
         """Add it, and note each recent leg that it comes back to."""

@@ -17,6 +17,7 @@ from farm.runtime.context import Context
 from farm.runtime.signals import Outcome
 from farm.runtime.world.geography import are_connected, distance
 from farm.runtime.world.mobility import MobilityState
+from farm.runtime.world.position import PositionState
 from farm.wire.position import Position
 
 FIRST_GAP = 2.0
@@ -28,6 +29,8 @@ WORTH_MOVING = 1.0
 """The metres for which to set off once the leader stands."""
 SETTLED = 2.0
 """The seconds for which a leader stands before the followers count as arrived."""
+ANNOUNCED_WITHIN = 1.5
+"""The seconds after a teleport by which the server has said who is there."""
 # Another bot may be the one that hears the leader, so nothing in this session says that the trail has grown.
 _LOOK_WHILE_HEARD, _LOOK_WHILE_QUIET = 0.25, 1.0
 
@@ -46,6 +49,8 @@ class Follow(RetracingDuty):
         self._in_file = False
         """Whether the character stands at its place in the file."""
         self._set_off_at: float | None = None
+        self._landed = context.state(PositionState).stamps.teleport, -math.inf
+        """The stamp of the latest teleport and, if it was unexpected, when the character had arrived."""
 
     @classmethod
     def settings(cls, role: Role) -> object:
@@ -66,6 +71,8 @@ class Follow(RetracingDuty):
 
     def next_goal(self, world: World) -> Goal | Blocked | None:
         self._keep_distance(world)
+        if self._is_looking_round(world):
+            return Wait()
         goal, trail = super().next_goal(world), self._trail
         lively = world.now - trail.heard_at < 2 * SILENCE
         interval = _LOOK_WHILE_HEARD if lively else _LOOK_WHILE_QUIET
@@ -80,6 +87,17 @@ class Follow(RetracingDuty):
             self._joined, self._lost = True, False
             self._under_way |= isinstance(goal, Do)
         return self._in_turn(goal, world)
+
+    def _is_looking_round(self, world: World) -> bool:
+        """After a teleport that is no step of the trail, wait to be told whether the leader is here too.
+
+        If both have recalled, the trail of their last outing begins here, and would be joined.
+        """
+        tracker, teleport = self.tracker(world), world[PositionState].stamps.teleport
+        if teleport != self._landed[0]:
+            expected = tracker.is_on_course(world.position) or self._teleport_ahead(tracker.course)
+            self._landed = teleport, -math.inf if expected else world.now
+        return not world.reached(self._landed[1] + ANNOUNCED_WITHIN)
 
     def _in_turn(self, goal: Goal | Blocked | None, world: World) -> Goal | Blocked | None:
         """After a wait all set off on the same beat, and from one spot, as at a door, one after another."""

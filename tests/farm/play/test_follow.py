@@ -273,7 +273,7 @@ def test_after_a_teleport_to_ground_that_the_leader_walked_it_retraces_from_ther
     bot, leader = behind()
     leader.run(at(40))
     settle(4, bot).feed(*teleport(at(5, 1)), state_set())
-    assert is_at(settle(5, bot), at(38))
+    assert is_at(settle(7, bot), at(38))
 
 
 def over_a_pit(upward, start=HOME, **settings):
@@ -307,3 +307,23 @@ def test_it_is_not_fetched_across_the_pit_but_only_from_its_own_side():
     assert is_at(settle(2, bot), at(5))
     leader.run(at(3, 9), at(3, -20))
     assert (is_at(settle(4, bot), at(3, -18)), problem(bot)) == (True, None)
+
+
+def test_nobody_stops_in_a_cell_whose_id_was_lost():
+    bot, leader = behind(start=room(0, 5.2, -10), rank=3)
+    leader.set_off(room(0, 9, -10)).wait(2).report(replace(room(2, 25.2, -10), facing=EAST)).stand()
+    assert not positions(settle(5, bot))
+    leader.run(room(2, 34, -10))
+    assert is_at(settle(5, bot), room(2, 29, -10))
+
+
+def test_after_a_teleport_to_the_old_trail_it_waits_to_see_whether_the_leader_is_there_too():
+    bot, leader = behind()
+    leader.run(at(60))
+    settle(8, bot)
+    leader.hearers = []
+    leader.teleport(at(1))
+    bot.feed(*teleport(HOME), state_set())
+    leader.wait(1).hearers = [bot]
+    leader.appear(at(1))
+    assert is_at(settle(5, bot), HOME)

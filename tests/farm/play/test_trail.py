@@ -7,7 +7,7 @@ from itertools import pairwise
 import pytest
 
 from farm.play import trail as trails
-from farm.play.reckoning import Pace, Span, rebuild, with_cells
+from farm.play.reckoning import Pace, Span, can_explain, rebuild, with_cells
 from farm.play.role import AssignRole, Role
 from farm.play.steps import Leap, Point, RecallTo, Stop, Visit
 from farm.play.trail import Trail
@@ -359,3 +359,11 @@ def test_the_oldest_steps_are_forgotten_and_the_others_keep_their_numbers(monkey
     for metres in range(1, 60):
         leader.report(at(metres))
     assert (trail.end, len(trail) <= 20, trail[59]) == (60, True, Point(at(59)))
+
+
+def test_a_turn_at_the_start_of_a_long_stall_is_found():
+    start, end = (
+        replace(place, facing=geography.facing(math.sin(heading), math.cos(heading)))
+        for place, heading in [(at(0), -1.217), (at(-23.92, -10.14), -2.109)]
+    )
+    assert can_explain(start, end, [Span(RUN, 3.65), Span(Pace(10, -2.25), 0), Span(RUN, 0.1)])
