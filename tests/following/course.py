@@ -27,6 +27,8 @@ class Plan(NamedTuple):
     door: int
     """Which of the cells have those."""
     shore: tuple
+    off_the_grid: float = 0.0
+    """The metres by which the dungeon's cells are shifted. Nearly all of the game's lie on a grid."""
 
 
 FULL = Plan(
@@ -45,10 +47,10 @@ def rolling(column, row):
     return 40 + 5 * math.sin(1.1 * column) + 4 * math.cos(0.9 * row + 0.5 * column)
 
 
-def corridors(strides, ramp=None):
+def corridors(strides, ramp=None, shift=0.0):
     """A dungeon's floors, and the middle of each cell. The cell numbered `ramp` must be a straight one."""
     steps = [_STRIDES[each] for each in strides]
-    floors, middles, x, y, z = [], [], CELL, -CELL, 0.0
+    floors, middles, x, y, z = [], [], CELL + shift, -CELL - shift, 0.0
     for number, came, goes in zip(count(), [None, *steps], [*steps, None]):
         fall = _RAMP_FALLS if number == ramp else 0.0
         rise_east, rise_north = (-fall / CELL * each for each in goes or (0, 0))
@@ -79,7 +81,7 @@ class Course:
     """`way` is what the person does from `start`. It passes `portals`, and leaves the decoy alone."""
 
     def __init__(self, plan=FULL, heights=rolling):
-        floors, middles = corridors(plan.dungeon, plan.ramp)
+        floors, middles = corridors(plan.dungeon, plan.ramp, plan.off_the_grid)
         self.ground = Ground(heights, floors)
         place = self.ground.position
         hills = [Spot.within(MEADOW, *each) for each in plan.hills]
