@@ -30,8 +30,14 @@ from farm.transport.receiver import MessageOrder
 from farm.transport.sender import Sender
 from farm.wire.fellowship import FellowshipCreate
 from farm.wire.option_table import INITIAL_WORDS
+from tests.following import cheats
 
-SABOTAGES = {}
+SABOTAGES = {
+    "a_follower_cuts_corners": (cheats.cutting_corners, "never through a wall"),
+    "a_follower_hurries": (cheats.hurrying, "no faster than legal"),
+    "a_follower_ignores_doors": (cheats.ignoring_doors, "a follower arrives"),
+    "a_follower_bridges_a_break": (cheats.bridging_breaks, "only walked ground"),
+}
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """What a seed decides before anything runs: the accounts, the config, and when the storms come."""
 
 import json
+import sys
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from random import Random
@@ -9,11 +10,15 @@ from zoneinfo import ZoneInfo
 
 from farm.planning.pacing import LONGEST_SPACING, SPACING_PER_ACCOUNT
 from farm.sim.settings import Settings
+from tests.following.outing import LEADER
 
 ZONE = ZoneInfo("Europe/Stockholm")
 DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 MAX_ACCOUNTS = 40
 MAX_SWORN = 6
+MAX_FOLLOWERS = 4
+FOLLOWING_SEEDS = range(3, sys.maxsize, 8)
+"""In these, if they are short, some accounts follow a person."""
 HOUR, DAY = 3600, 86400
 
 # The eves of both changes of the clocks, and an ordinary day.
@@ -150,10 +155,16 @@ class Scenario:
         on_demand = [each for each in self.accounts if not each.always]
         self.schedules = {each: self._window() for each in on_demand if random.random() < 0.25}
         self.population = self._population() if on_demand and random.random() < 0.5 else None
+        follows = seed in FOLLOWING_SEEDS and not days
+        self.followers = [each for each in self.accounts if follows and each.levels][:MAX_FOLLOWERS]
+        if self.followers:
+            # The walk to a declared patron takes no account of walls.
+            self.patrons = {}
 
     @property
     def config(self):
-        text = "".join(each.toml(self.schedules.get(each)) for each in self.accounts)
+        duties = dict.fromkeys(self.followers, f'follow = "{LEADER}"\n')
+        text = "".join(each.toml(self.schedules.get(each)) + duties.get(each, "") for each in self.accounts)
         text += "".join(each.toml() for each in (*self.fellowships, self.population) if each)
         if patrons := dict.fromkeys(self.patrons.values()):
             text += f'[allegiances.house]\nmonarch = "{next(iter(patrons))}"\n'

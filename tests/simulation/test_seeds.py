@@ -8,13 +8,15 @@ import pytest
 
 from tests.simulation.incidents import farm_restart, server_stalls, user_respells_the_host
 from tests.simulation.sabotage import SABOTAGES
-from tests.simulation.scenario import Scenario
+from tests.simulation.scenario import FOLLOWING_SEEDS, Scenario
 from tests.simulation.trial import RECOVERY, BrokenRuleError, run_trial
 
 SMALL = [seed for seed in range(1000) if 2 <= len(Scenario(seed).accounts) <= 5]
+FOLLOWED = [seed for seed in FOLLOWING_SEEDS[:40] if 0 < len(Scenario(seed).followers) <= 2]
 # Seeds to try first, for what the first few miss. One that a change has outdated costs only time.
 LIKELY = {
     "every_tell_is_stored": [seed for seed in SMALL if seed % 8 == 0],
+    **{name: FOLLOWED for name in SABOTAGES if name.startswith("a_follower")},
     "a_fresh_key_on_resend": [25],
     "the_owner_of_chat_is_not_reset": [14],
     "a_bot_leaves_a_fellowship_by_creating_another": [15],
@@ -45,6 +47,7 @@ MUST_HAPPEN = (
     "commands while dead",
     "deaths heard of",
     "flood_of_tells",
+    "laps followed in calm",
 )
 
 

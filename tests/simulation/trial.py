@@ -14,12 +14,14 @@ from structlog.testing import capture_logs
 
 from farm.history.recovery import closing_entries
 from farm.planning import pacing
+from farm.play.trail import MAX_STEPS
 from farm.sim.world.entities import House
 from farm.sim.world.geography import START, starting_place
 from farm.transport.receiver import MAX_AHEAD
 from tests.simulation import record, wanted
 from tests.simulation.actions import ActionWitness
 from tests.simulation.disk import Disk
+from tests.simulation.following import Leader
 from tests.simulation.footprint import longest_collections
 from tests.simulation.incidents import (
     INCIDENTS,
@@ -44,7 +46,8 @@ _POLL = 1.0
 # One member of a population may be taking over from another at any time.
 _HANDOVER = 30
 _STAYS_SO = 10
-_DISTURBED_STEPS = 0.2
+_DISTURBED_STEPS, _DISTURBED_STRIDES = 0.2, 0.01
+"""The chance of an incident at each report of a walk, and of a run."""
 _FLOODED_SEEDS = 8
 """One seed in so many has a flood of tells in each storm."""
 _MEETING_PLACE = replace(START, origin=(84.0, 12.0, 94.005))
@@ -102,9 +105,11 @@ class Trial(Rig):
         self._config = config_from(scenario.config, scenario.server_config)
         self._broken = []
         self._unfinished = 0
+        self._stormy = False
         self._recoveries = []
         self.set_wall_clock(scenario.starts.isoformat())
         self._populate()
+        self.leader = Leader(self, self._accuse) if scenario.followers else None
 
     # For incidents.
 
@@ -189,6 +194,8 @@ class Trial(Rig):
         while True:
             self._storm()
             self._recover()
+            if self.leader:
+                self._follow_in_calm()
             self._stay_calm(min(ends, self.now + self.random.uniform(1, 8) * HOUR))
             if self.now >= ends:
                 break
@@ -226,7 +233,9 @@ class Trial(Rig):
 
     def _stepped(self, player):
         self._stepped_at[player.guid] = self.now
-        if self._unfinished and self.random.random() < _DISTURBED_STEPS:
+        chance = _DISTURBED_STRIDES if player.keys and player.keys.forward else _DISTURBED_STEPS
+        ours = player.session.address[1] not in self.network.foreign_ports
+        if self._stormy and ours and self.random.random() < chance:
             self.happen(walk_is_disturbed, player)
 
     def _storm(self):
@@ -245,8 +254,12 @@ class Trial(Rig):
             self.after(random.uniform(0, seconds), partial(self.happen, user_recalls))
         if self.scenario.seed % _FLOODED_SEEDS == 0:
             self.after(random.uniform(0, seconds), partial(self.happen, flood_of_tells))
+        if self.leader:
+            self.leader.lead_through_storm(seconds)
         self.after(seconds, partial(self._check_queues, MAX_AHEAD))
+        self._stormy = True
         self._pass(HOUR, until=lambda: not self._unfinished)
+        self._stormy = False
         self._say("the storm is over")
 
     def _recover(self):
@@ -271,6 +284,11 @@ class Trial(Rig):
         self._check_calm()
         for labels in (self.booted, self.borrowed, self.switched):
             labels.clear()
+
+    def _follow_in_calm(self):
+        self.leader.lead_in_calm()
+        self._pass(HOUR, until=lambda: not self._unfinished)
+        self.leader.check()
 
     def _differences(self):
         players, sockets = self.world.players.values(), self.network.sockets
@@ -319,7 +337,7 @@ class Trial(Rig):
     def _check_queues(self, bound):
         for holder, length in longest_collections(self.dispatcher).items():
             # A corrupted sequence number has keys drawn ahead, which only later packets use up.
-            if length > (MAX_AHEAD if holder == "Receiver" else bound):
+            if length > {"Receiver": MAX_AHEAD, "Trail": MAX_STEPS}.get(holder, bound):
                 self._accuse("queues stay bounded", f"a {holder} holds {length} of something")
 
     def _pass(self, seconds, until=None):

@@ -100,12 +100,12 @@ class Witness:
             finished.add(event.ticket)
         publish(context, event)
 
-    def _runner_starts(self, start, runner, planner, send, on_fault):
+    def _runner_starts(self, start, runner, planner, send, on_fault, *others):
         def request_raised(error):
             self._accuse("nothing raises", f"a request raised {error!r}", error)
             on_fault(error)
 
-        start(runner, planner, send, request_raised)
+        start(runner, planner, send, request_raised, *others)
 
     def _key_arrives(self, spend, window, key):
         if accepted := spend(window, key):
