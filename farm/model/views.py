@@ -168,6 +168,8 @@ class Nearby:
     kind: NearbyKind
     distance: float
     """In metres."""
+    allied: bool = False
+    """Whether it is a player in the character's allegiance."""
 
 
 @dataclass(frozen=True, kw_only=True)

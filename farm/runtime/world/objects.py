@@ -28,6 +28,7 @@ from farm.wire.object_parts import IS_PLAYER
 from farm.wire.objects import CreateObject, DeleteObject, HoldObject, PickUpObject, SetState, UpdateObject
 from farm.wire.player import IntProperty
 from farm.wire.position import Position
+from farm.wire.properties import PublicInstanceId
 from farm.wire.properties import PublicInt
 
 FORGET_AFTER = 25.0
@@ -40,6 +41,7 @@ KILLER_BITS = 0x20 | 0x200000 | 0x2000000
 
 _LANDBLOCK_BITS = 0xFFFF0000
 _IS_DOOR = 0x1000
+_MONARCH = 26
 _BEHAVIOUR_BY_KILLER_STATUS = {0x4: 0x20, 0x20: 0x200000, 0x40: 0x2000000}
 # Bits of the physics state.
 _PASSABLE = 0x4
@@ -148,6 +150,8 @@ class Nearby(Owner[NearbyState]):
         self._objects: dict[int, NearbyObject] = {}
         self._forget_at: OrderedDict[int, float] = OrderedDict()
         """Those out of range, soonest first."""
+        self._monarchs: dict[int, int] = {}
+        """Of the players in view and of the own character, or 0."""
         self._centre: Landblock | None = None
         self._copied_at = self.revision
 
@@ -175,6 +179,8 @@ class Nearby(Owner[NearbyState]):
         guid, what = message.guid, message.description
         position, stamps = message.physics.position, message.physics.stamps
         known = self._objects.get(guid)
+        if guid == self.context.guid:
+            self._monarchs[guid] = what.monarch or 0
         if guid == self.context.guid or (known and is_newer(known.instance, than=stamps.instance)):
             return
         if what.container or what.wielder or position is None or not is_finite(position):
@@ -201,8 +207,15 @@ class Nearby(Owner[NearbyState]):
         self._store(seen)
         if seen.behaviour & _IS_DOOR:
             self.context.watched.add(guid)
-        if seen.is_player and (known is None or known.instance != seen.instance):
-            self.context.publish(PlayerSeen(guid, seen.name))
+        if seen.is_player:
+            self._monarchs[guid] = what.monarch or 0
+            if known is None or known.instance != seen.instance:
+                self.context.publish(PlayerSeen(guid, seen.name))
+
+    @handles(PublicInstanceId)
+    def _monarch_changed(self, update: PublicInstanceId) -> None:
+        if update.key == _MONARCH and update.guid in self._monarchs:
+            self._monarchs[update.guid] = update.value
 
     @handles(UpdatePosition)
     def _moved(self, message: UpdatePosition) -> None:
@@ -281,6 +294,7 @@ class Nearby(Owner[NearbyState]):
     def _forget(self, guid: int) -> None:
         self._forget_at.pop(guid, None)
         if known := self._objects.pop(guid, None):
+            self._monarchs.pop(guid, None)
             self.changed(quietly=True)
             if known.behaviour & _IS_DOOR:
                 self.context.watched.discard(guid)
@@ -290,8 +304,16 @@ class Nearby(Owner[NearbyState]):
         character, vitals = self.context.state(CharacterState), self.context.state(VitalsState)
         here = self.context.state(PositionState).position
         ranged = sorted((distance(here, each.position), each) for each in self._objects.values() if here)
+        monarch = self._monarchs.get(self.context.guid)
+        allies = {guid for guid, theirs in self._monarchs.items() if monarch and theirs == monarch}
         nearby = [
-            views.Nearby(guid=each.guid, name=each.name, kind=each.kind, distance=round(metres, 1))
+            views.Nearby(
+                guid=each.guid,
+                name=each.name,
+                kind=each.kind,
+                distance=round(metres, 1),
+                allied=each.guid in allies,
+            )
             for metres, each in ranged
         ]
         self.context.defer().done(

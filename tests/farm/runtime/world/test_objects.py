@@ -10,6 +10,7 @@ from farm.model.commands.world import Look
 from farm.runtime.world import objects
 from farm.runtime.world.objects import NearbyState, PlayerSeen
 from farm.wire.objects import DeleteObject, HoldObject, PickUpObject, UpdateObject
+from farm.wire.properties import PublicInstanceId
 from tests.sessions import ME, ORLA, PELL, state_set
 from tests.surroundings import HOME, at_home, east, moved, player, teleport, thing
 
@@ -100,6 +101,18 @@ def test_a_player_is_seen_once_for_each_login():
     assert bot.feed(player(ORLA, HOME, instance=2)).events(PlayerSeen) == [PlayerSeen(ORLA, "Orla")]
 
 
+def test_a_player_is_allied_while_it_has_the_characters_monarch():
+    def allies(*monarchs):
+        bot.feed(*(PublicInstanceId(guid=guid, key=26, value=monarch) for guid, monarch in monarchs))
+        return {each["guid"] for each in bot.ask(Look())[0].data["nearby"] if each["allied"]}
+
+    bot = at_home(player(ORLA, east(8)), thing(PELL, east(3), "Pell", behaviour=0x8, monarch=PELL))
+    assert allies() == set()
+    assert allies((ME, PELL)) == {PELL}
+    assert allies((ORLA, PELL)) == {PELL, ORLA}
+    assert allies((ME, 0), (ORLA, 0)) == set()
+
+
 def test_a_look_lists_the_nearest_first_in_plain_json():
     nowhere = replace(HOME, origin=(nan, 0, 0))
     bot = at_home(player(ORLA, east(8)), thing(TURNIP, east(-3)), thing(2, nowhere), moved(ORLA, nowhere))
@@ -111,8 +124,8 @@ def test_a_look_lists_the_nearest_first_in_plain_json():
         "vitals": {vital: {"current": 0, "maximum": 1} for vital in ("health", "stamina", "mana")},
         "place": {"cell": 0xA9B4001C, "x": 84, "y": 84, "z": 0, "coordinates": "42.3N, 33.5E"},
         "nearby": [
-            {"guid": TURNIP, "name": "Turnip", "kind": "item", "distance": 3},
-            {"guid": ORLA, "name": "Orla", "kind": "player", "distance": 8},
+            {"guid": TURNIP, "name": "Turnip", "kind": "item", "distance": 3, "allied": False},
+            {"guid": ORLA, "name": "Orla", "kind": "player", "distance": 8, "allied": False},
         ],
     }
     assert bot.sent() == []
