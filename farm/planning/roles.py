@@ -10,7 +10,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from farm.config.duties import NO_DUTIES, WAYS, circles, duties_of, fault_in_leader, is_meant, worded_circle
-from farm.config.model import Config, Duties
+from farm.config.model import Config, Duties, HealTable
 from farm.model.facts import StandingDuty
 from farm.model.names import name_key, same_name
 from farm.model.views import Play
@@ -22,7 +22,8 @@ from farm.planning.logins.holds import Holds
 from farm.planning.routes import RouteCache
 from farm.play.arbiter import PlayState
 from farm.play.doors import DoorTurns
-from farm.play.role import AssignRole, Following, Role, Routing
+from farm.play.patients import Patients
+from farm.play.role import AssignRole, Following, Healing, Role, Routing
 from farm.play.steps import Bookmark, Route
 from farm.play.trail import Trail
 from farm.routes.recording import Recording
@@ -64,7 +65,8 @@ class RolePlanner:
         self._lineups: Mapping[str, Lineup] = {}
         self._trails: dict[_Character, Trail] = {}
         self._doors = defaultdict[str, DoorTurns](DoorTurns)
-        """By the server's name."""
+        self._patients = defaultdict[str, Patients](Patients)
+        """Both by the server's name."""
         self._runs: dict[PlannedAccount, _Run] = {}
         self._ranks = Counter[object]()
 
@@ -127,8 +129,12 @@ class RolePlanner:
             follow=self._following(bot, duties.follow, duties) if duties.follow else None,
             route=self._routing(bot, duties.route, duties) if duties.route else None,
             leave_academy=self._way_out(duties),
+            heal=self._healing(bot, duties.heal) if duties.heal else None,
             doors=self._doors[bot.server.name],
         )
+
+    def _healing(self, bot: PlannedAccount, heal: HealTable) -> Healing:
+        return Healing(heal.below, heal.others == "fellowship", self._patients[bot.server.name])
 
     def _way_out(self, duties: Duties) -> bool | Route | str:
         """A route that cannot be read is no obstacle here, since it matters only inside the Academy."""

@@ -8,6 +8,7 @@ from farm.model.commands.travel import UseNearby
 from farm.model.commands.verb import Command
 from farm.play.arbiter import Arbiter
 from farm.play.duties.follow import Follow
+from farm.play.duties.heal import Heal, WatchingFellows
 from farm.play.duties.leave_academy import LeaveAcademy
 from farm.play.duties.route import RunRoute
 from farm.play.goals import Goal, World
@@ -20,10 +21,16 @@ from farm.runtime.session import OWNERS
 class FullArbiter(Arbiter):
     """The arbiter with every duty and command."""
 
-    DUTIES = (LeaveAcademy, Follow, RunRoute)
+    DUTIES = (Heal, LeaveAcademy, Follow, RunRoute)
     GOALS: ClassVar[Mapping[type[Command], Callable[[Any, World], Goal]]] = {Cast: cast, UseNearby: use}
 
 
 *_BEFORE_THE_BARRIER, _BARRIER = OWNERS
-PLAYING_OWNERS: tuple[type[Owner[Any]], ...] = (*_BEFORE_THE_BARRIER, Listening, FullArbiter, _BARRIER)
+PLAYING_OWNERS: tuple[type[Owner[Any]], ...] = (
+    *_BEFORE_THE_BARRIER,
+    Listening,
+    WatchingFellows,
+    FullArbiter,
+    _BARRIER,
+)
 """The owners of a session that can play. The arbiter comes after all that it reads."""

@@ -5,6 +5,7 @@ from dataclasses import field
 from farm.model.commands.verb import Command
 from farm.model.frozen import Frozen
 from farm.play.doors import DoorTurns
+from farm.play.patients import Patients
 from farm.play.steps import Bookmark, Route
 from farm.play.trail import Trail
 from farm.runtime.signals import Signal
@@ -32,6 +33,15 @@ class Routing(Frozen):
     run_hops: bool = False
 
 
+class Healing(Frozen):
+    """Heal the character, and perhaps its `fellows`, when they are `below` this share of their health."""
+
+    below: float
+    fellows: bool
+    patients: Patients
+    """Shared by all healers on the server."""
+
+
 class Role(Frozen):
     """One character's duties, with their settings. With no arguments it has none."""
 
@@ -41,6 +51,7 @@ class Role(Frozen):
     """Trails to feed without following them: one that is being recorded, and the character's own."""
     leave_academy: bool | Route | str = False
     """True for the built-in way; or the user's own, or why that cannot be read."""
+    heal: Healing | None = None
     doors: DoorTurns = field(default_factory=DoorTurns, compare=False)
     """Shared by all characters on the server."""
 
