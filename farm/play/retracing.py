@@ -10,16 +10,18 @@ from farm.model.commands.travel import Recall
 from farm.model.commands.verb import Command
 from farm.model.events import Arrived
 from farm.model.names import same_name
+from farm.play.casting import CastOn, best_for
 from farm.play.course import JOIN_REACH, Course, stays_put
 from farm.play.goals import Do, Duty, Goal, Problem, Wait, World
 from farm.play.role import Role
 from farm.play.steps import Leap, Pause, Point, RecallTo, Step, Stop, Visit
 from farm.play.tracker import Ahead, Tracker
+from farm.runtime.actions.cast import CastResult, result_of
 from farm.runtime.actions.run import Flight, JumpTo, Run
 from farm.runtime.actions.slot import SlotState
 from farm.runtime.actions.use import UseObject
 from farm.runtime.context import Context
-from farm.runtime.signals import Outcome
+from farm.runtime.signals import Outcome, RefusedError
 from farm.runtime.world.geography import are_connected, distance, is_indoors
 from farm.runtime.world.objects import NearbyObject, NearbyState
 from farm.runtime.world.position import PositionState
@@ -36,6 +38,8 @@ SIGHT_TIMEOUT = 3.0
 LEAST_RUN = 0.05
 FIRST_LEG = 50.0
 """An imported route goes on from the end of a teleport only if its next point is within these metres."""
+RECALL_CHANCE = 0.2
+"""A recall has no lower level to fall back on, so it is worth some fizzles."""
 
 # A portal fires at its edge, or anywhere on the way between two reports.
 _PORTAL_AHEAD = 25.0
@@ -257,9 +261,11 @@ class RetracingDuty(Duty):
                 goal = Blocked(reason)
             case Pause(seconds) if not world.reached(self._waiting[1] + seconds):
                 goal = Wait()
+            case RecallTo(int(spell)):
+                goal = _recall_by(spell, world)
             case RecallTo(place) if course.live and place in _OWN_PLACES:
                 goal = Blocked(f"{course.name} recalled to its own {place}")
-            case RecallTo(place):
+            case RecallTo(str(place)):
                 goal = Do(Recall(place))
             case Leap(landing, speed, upward):
                 jump = JumpTo(landing, speed, upward)
@@ -285,6 +291,8 @@ class RetracingDuty(Duty):
         if not (tracker and here) or isinstance(action, Run) or isinstance(goal, Open):
             return
         number = tracker.course.bookmark.next or 0
+        if not goal.ends_with(action):
+            return
         if outcome.ok:
             self._lives = self._teleports_and_deaths()
             self._passed(tracker, number, here)
@@ -293,7 +301,7 @@ class RetracingDuty(Duty):
         if walked_up and tracker.course.bookmark.at:
             # The walk up to the object is part of the way, and may have ended out of reach of the rest.
             tracker.go_on(number, here)
-        if outcome.data.get("final"):
+        if outcome.data.get("final") or result_of(outcome) is CastResult.NO_TIE:
             self._trouble = number, outcome.detail
         elif not isinstance(action, JumpTo):
             self._failed_at = number
@@ -319,6 +327,13 @@ def _has_strayed(course: Course, number: int, here: Position) -> bool:
     later = (way[each] for each in range(number + 1, min(way.end, number + len(way) + 1)))
     step = next((step for step in later if not stays_put(step)), None)
     return isinstance(step, Point) and distance(here, step.position) > FIRST_LEG
+
+
+def _recall_by(spell: int, world: World) -> Goal | Blocked:
+    try:
+        return CastOn(best_for(world, world.spells[spell].line, "self", RECALL_CHANCE).id, world.guid)
+    except RefusedError as refusal:
+        return Blocked(f"the route recalls by a spell: {refusal}")
 
 
 def _object_of(visit: Visit, world: World) -> NearbyObject | None:

@@ -36,7 +36,8 @@ class Visit(Frozen):
 class RecallTo(Frozen):
     """Recall. `arrival` is where that took whoever led the way, if that is known."""
 
-    place: RecallPlace
+    place: RecallPlace | int
+    """Or the id of the spell that recalls there."""
     arrival: Position | None = None
 
 

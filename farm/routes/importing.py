@@ -15,7 +15,7 @@ from farm.routes.folder import RouteError, RouteFolder, route_name
 from farm.routes.legs import LONG_LEG, TOO_FAR, first_one_way, legs_of
 from farm.routes.lines import DamagedError
 from farm.routes.nav import Nav, NavKind, Type, Waypoint, parse_nav
-from farm.routes.text import LONGEST_PAUSE, LONGEST_TEXT, write_route
+from farm.routes.text import LONGEST_PAUSE, LONGEST_TEXT, recall_spells, write_route
 from farm.runtime.world.geography import outdoors_at
 
 _RECALL_COMMANDS: dict[RecallPlace, str] = {
@@ -161,13 +161,18 @@ class _Conversion:
             case Type.PORTAL | Type.NPC:
                 return [self._stop(f"uses {quoted(name)}, and does not say where that is")]
             case Type.RECALL:
-                return [self._stop(f"casts spell {waypoint.spell}, and the farm casts no spells")]
+                return [self._cast(waypoint.spell)]
             case Type.VENDOR:
                 return [self._stop(f"opens the vendor {quoted(name)}, which a route cannot do")]
             case Type.JUMP:
                 return [Point(here), self._stop("is a jump, and does not say where it lands")]
             case Type.CHAT:
                 return self._chat(waypoint.text.strip())
+
+    def _cast(self, spell: int) -> Step:
+        if spell in recall_spells():
+            return RecallTo(spell)
+        return self._stop(f"casts spell {spell}, which is no recall that the farm knows")
 
     def _chat(self, text: str) -> list[Step]:
         if place := recall_in(text):

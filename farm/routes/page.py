@@ -12,6 +12,7 @@ from farm.play.steps import Leap, Pause, Point, RecallTo, Route, Step, Stop, Vis
 from farm.play.tracker import LONGEST_LEG
 from farm.routes.legs import LONG_LEG, Leg, legs_of, teleports
 from farm.routes.summary import in_words
+from farm.routes.text import recall_spells
 from farm.runtime.world.geography import distance, global_metres, is_indoors, map_coordinates
 from farm.wire.position import Position
 
@@ -74,7 +75,7 @@ def describe(step: Step) -> str:
             verb = {"door": "open", "portal": "go through", "lifestone": "bind at", "npc": "talk to"}[kind]
             return f"{verb} {name or f'the {kind}'}"
         case RecallTo(place):
-            return f"recall to the {place}"
+            return f"cast {recall_spells()[place]}" if isinstance(place, int) else f"recall to the {place}"
         case Leap():
             return "jump"
         case Pause(seconds):

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from types import MappingProxyType
 from typing import Any, get_args
 
@@ -11,6 +12,7 @@ from farm.config import limits
 from farm.config.files import filled
 from farm.config.limits import LimitError
 from farm.model.commands.travel import RecallPlace, RouteKind
+from farm.model.spells import shipped_spells
 from farm.play.steps import Leap, Pause, Point, RecallTo, Route, Step, Stop, Visit, VisitKind
 from farm.play.tracker import LONGEST_LEG
 from farm.routes.legs import TOO_FAR, first_one_way, legs_of
@@ -34,6 +36,12 @@ _WORD = re.compile(r'"(?:[^"\\]++|\\.)*+"?|#.*|[^\s"#]+')
 _CELL = re.compile(r"0x[0-9a-f]{8}", re.IGNORECASE)
 
 
+@cache
+def recall_spells() -> Mapping[int, str]:
+    """The names of the spells that a route can cast, by id."""
+    return {spell.id: spell.name for spell in shipped_spells() if spell.kind == "recall"}
+
+
 def write_route(route: Route, remarks: Mapping[int, Sequence[str]] = MappingProxyType({})) -> str:
     """Return the file's text. Each of `remarks` becomes a comment, before the step of its index."""
     lines = [_FIRST_LINE, f"kind {route.kind}", f"verified {'yes' if route.verified else 'no'}", "", _LEGEND]
@@ -51,7 +59,7 @@ def spell_step(step: Step) -> str:
         case Visit(kind, name, position, arrival):
             return f"{kind} {_quoted(name)} at {_place(position)}{_arrival(arrival)}"
         case RecallTo(place, arrival):
-            return f"recall {place}{_arrival(arrival)}"
+            return f"recall {'spell ' if isinstance(place, int) else ''}{place}{_arrival(arrival)}"
         case Leap(landing, speed, upward):
             return f"jump speed {speed:.3f} upward {upward:.3f} to {_place(landing)}"
         case Pause(seconds):
@@ -126,7 +134,8 @@ def _read_step(word: Any, line: "_Line") -> Step:  # noqa: ANN401 - any of sever
         case "point":
             return Point(line.place(), blind=line.has("blind"))
         case "recall":
-            return RecallTo(line.choice(get_args(RecallPlace), "the place"), line.arrival())
+            place = line.choice((*get_args(RecallPlace), "spell"), "the place")
+            return RecallTo(line.recall_spell() if place == "spell" else place, line.arrival())
         case "jump":
             speed = line.after("speed").number_of("the speed", 0, _FASTEST)
             upward = line.after("upward").number_of("the upward speed", 0, _FASTEST)
@@ -186,6 +195,10 @@ class _Line:
         # Outdoors the cell follows from the metres, which somebody may have edited.
         placed = geography.moved(written, (0, 0, 0))
         return written if placed.cell == written.cell else placed
+
+    def recall_spell(self) -> int:
+        """No other kind of spell is taken, since a route may come from a stranger."""
+        return int(self.choice([str(spell) for spell in recall_spells()], "the id of a recall spell"))
 
     def has(self, keyword: str) -> bool:
         found = bool(self.words) and self.words[0].lower() == keyword

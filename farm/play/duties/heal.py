@@ -133,7 +133,7 @@ class Heal(Duty):
             yield Do(UseItem(potion.guid)), True
         bonuses = self._healing(kits)
         kit = max(bonuses, key=lambda item: (bonuses[item], -(item.uses or 0)), default=None)
-        ways = [(cast, False)] if cast else []
+        ways: list[tuple[Goal, bool]] = [(cast, False)] if cast else []
         if kit:
             likely = _kit_chance(world, bonuses[kit], patient.missing) >= EVEN_CHANCE
             ways.insert(0 if likely else len(ways), (Do(UseItem(kit.guid, patient.guid)), True))

@@ -28,8 +28,7 @@ from farm.wire.object_parts import IS_PLAYER
 from farm.wire.objects import CreateObject, DeleteObject, HoldObject, PickUpObject, SetState, UpdateObject
 from farm.wire.player import IntProperty
 from farm.wire.position import Position
-from farm.wire.properties import PublicInstanceId
-from farm.wire.properties import PublicInt
+from farm.wire.properties import PublicInstanceId, PublicInt
 
 FORGET_AFTER = 25.0
 MAX_OBJECTS = 4096

@@ -102,13 +102,20 @@ def test_each_type_of_waypoint_becomes_its_step():
     assert [getattr(step, "kind", type(step)) for step in steps] == [
         *(Point, Point, Pause, Stop, "npc"),
         *(Point, Stop) * 3,
-        *("portal", Point, Point, "portal", Stop),
+        *("portal", Point, Point, "portal", RecallTo),
     ]
     assert steps[2] == Pause(2.5)
     assert steps[3] == Stop('waypoint 4 (line 20) opens the vendor "Pedlar Wynn", which a route cannot do')
     assert steps[11].name == "Mossy Cellar"
     assert global_metres(steps[11].position) == pytest.approx((20476, 27944, 20.437), abs=0.002)
     assert steps[14] == Visit("portal", "", steps[13].position)
+
+
+def test_only_a_recall_spell_is_cast():
+    lifestone_recall, flame_bolt = 1635, 27
+    steps = steps_of(nav(waypoint(2, 0, lifestone_recall), waypoint(2, 0, flame_bolt)))
+    assert steps[0] == RecallTo(lifestone_recall)
+    assert steps[1].reason.endswith("casts spell 27, which is no recall that the farm knows")
 
 
 def test_chat_is_a_recall_or_a_comment_and_a_plugins_command_stops_the_route():

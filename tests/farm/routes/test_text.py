@@ -19,6 +19,7 @@ portal "Mossy \\"Cellar\\" #2" at 0xA9B40019 91.000 20.000 94.005 to 0x01C70100 
 door "Door" at 0x01C70101 0.000 -5.000 0.005
 npc "Renée" at 0x01C70101 1.000 -5.000 0.005
 recall lifestone
+recall spell 1635
 stop "the leader was lost"
 """
 
@@ -41,6 +42,7 @@ ROUTE = Route(
         Visit("door", "Door", Position(cell=0x01C70101, origin=(0, -5, 0.005))),
         Visit("npc", "Renée", Position(cell=0x01C70101, origin=(1, -5, 0.005))),
         RecallTo("lifestone"),
+        RecallTo(1635),
         Stop("the leader was lost"),
     ),
 )
@@ -96,6 +98,7 @@ def test_any_name_or_remark_stays_printable_text_on_its_line(text):
         (HEAD + "point 0xA9B40019 nan 2 3", "line 4: x must be a plain number"),
         (HEAD + "point 0xA9B40019 1 2 1e39", "line 4: z must be from -500,000 to 500,000"),
         (HEAD + "pause -1", "line 4: the pause in seconds must be from 0"),
+        (HEAD + "recall spell 27", "line 4: the id of a recall spell must be one of: 48, "),
         (HEAD + "stop “no”", "line 4: the reason goes in straight quotes"),
         (HEAD + 'stop "open', "line 4: the reason goes in straight quotes"),
         (HEAD + f'stop "{"a" * 501}"', "line 4: the reason is longer than the limit of 500"),
