@@ -47,6 +47,7 @@ CONFIG_PARTS = {
         "accounts": _TABLES["AccountTable"],
         "character": _TABLES["CharacterChoice"],
         "create": _TABLES["Creation"],
+        "buff": _TABLES["BuffTable"],
         "heal": _TABLES["HealTable"],
         "fellowships": _TABLES["FellowshipTable"],
         "schedule": _TABLES["FellowshipTable"]["properties"]["schedule"]["items"],

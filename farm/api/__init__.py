@@ -21,6 +21,7 @@ from farm.api.statuses import (
 )
 from farm.api.store import Store
 from farm.api.tell_commands import TellCommand
+from farm.model.buff_lines import buff_lines
 from farm.model.commands.chat import Channel
 from farm.model.commands.options import OptionName
 from farm.model.commands.travel import RecallPlace, RouteKind
@@ -44,6 +45,7 @@ from farm.model.events import (
     OptionSet,
     OverrideChanged,
     RosterChanged,
+    RoundEnded,
     SelectorAssigned,
     SentTellsLeftOut,
     ServerText,
@@ -56,8 +58,10 @@ from farm.model.events import (
 )
 from farm.model.names import same_name
 from farm.model.views import (
+    ActiveSpell,
     Allegiance,
     Attribute,
+    BuffRound,
     Character,
     Fellow,
     Fellowship,
@@ -66,6 +70,7 @@ from farm.model.views import (
     KnownSpell,
     ListedCharacter,
     Member,
+    MissingBuff,
     Nearby,
     NearbyKind,
     Place,
@@ -80,6 +85,7 @@ from farm.model.views import (
 
 __all__ = [
     "AccountStatus",
+    "ActiveSpell",
     "Allegiance",
     "AllegianceChanged",
     "AllegianceStatus",
@@ -89,6 +95,7 @@ __all__ = [
     "BehaviourProblem",
     "Bot",
     "Bots",
+    "BuffRound",
     "Channel",
     "Character",
     "Chat",
@@ -115,6 +122,7 @@ __all__ = [
     "Member",
     "Metrics",
     "Missed",
+    "MissingBuff",
     "Nearby",
     "NearbyKind",
     "NotInWorldError",
@@ -132,6 +140,7 @@ __all__ = [
     "Results",
     "RosterChanged",
     "RosterEntry",
+    "RoundEnded",
     "RouteKind",
     "SelectorAssigned",
     "SentTellsLeftOut",
@@ -152,6 +161,7 @@ __all__ = [
     "UsageError",
     "Vitals",
     "XpEarned",
+    "buff_lines",
     "connect",
     "same_name",
 ]

@@ -12,7 +12,17 @@ from farm.api.errors import UsageError
 from farm.api.metrics import Metrics
 from farm.api.store import Store
 from farm.api.tell_commands import TellCommand
-from farm.model.events import Arrived, Chat, Death, Event, FellowshipChanged, LeaderLost, Level, Tell
+from farm.model.events import (
+    Arrived,
+    Chat,
+    Death,
+    Event,
+    FellowshipChanged,
+    LeaderLost,
+    Level,
+    RoundEnded,
+    Tell,
+)
 
 SHORTEST_INTERVAL = 0.01
 
@@ -127,6 +137,9 @@ class Behaviour:
 
     def on_leader_lost(self, bot: Bot, lost: LeaderLost) -> None:
         """Called when the character has followed its leader as far as it can."""
+
+    def on_round_ended(self, bot: Bot, ended: RoundEnded) -> None:
+        """Called when a round of buffs that `bot.buff` began has ended, unless by a logoff."""
 
     def on_event(self, bot: Bot, event: Event) -> None:
         """Called for every event of the account, after the hook for its kind."""

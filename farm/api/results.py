@@ -7,7 +7,19 @@ from typing import Any, Generic, Literal, Self, TypeVar, cast, get_args
 
 from farm.api.errors import FarmError
 from farm.model.plain import read_json
-from farm.model.views import Attribute, KnownSpell, ListedCharacter, Member, Nearby, Place, Skill, Vitals
+from farm.model.views import (
+    ActiveSpell,
+    Attribute,
+    BuffRound,
+    KnownSpell,
+    ListedCharacter,
+    Member,
+    MissingBuff,
+    Nearby,
+    Place,
+    Skill,
+    Vitals,
+)
 
 T = TypeVar("T")
 
@@ -62,6 +74,12 @@ class Result:
     attributes = _FromData[tuple[Attribute, ...]](())
     """From `skills`, as is the next."""
     skills = _FromData[tuple[Skill, ...]](())
+    active = _FromData[tuple[ActiveSpell, ...]](())
+    """From `buffs`, as are the next two."""
+    missing = _FromData[tuple[MissingBuff, ...]](())
+    rounds = _FromData[tuple[BuffRound, ...]](())
+    round = _FromData[BuffRound | None](None)
+    """From `buff`."""
     characters = _FromData[tuple[ListedCharacter, ...]](())
     """From `list_characters`."""
     guid = _FromData[int | None](None)

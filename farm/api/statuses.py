@@ -68,6 +68,7 @@ class AccountStatus(TypedDict):
     vitals: _Vitals | None
     place: _Place | None
     xp: int | None
+    buffs_missing: int | None
     rtt: float | None
     resends: int
     behaviours: list[_Behaviour]

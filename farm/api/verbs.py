@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Generic, TypeVar
 
+from farm.model.commands.buffs import CancelRound, ListBuffs, StartRound
 from farm.model.commands.chat import Channel, Say, SendTell, ServerCommand
 from farm.model.commands.magic import Cast, ListSkills, ListSpells
 from farm.model.commands.options import OptionName, SaveOptions
@@ -58,6 +59,18 @@ class Verbs(ABC, Generic[R]):
     def look(self) -> R:
         """Look at the character and what is nearby. `data` is that of `farm look --json`."""
         return self._do(Look())
+
+    def buffs(self) -> R:
+        """List the enchantments in `active`, the buffs that are `missing`, and the `rounds` under way."""
+        return self._do(ListBuffs())
+
+    def buff(self, on: str, lines: str | None = None, dry_run: bool = False) -> R:  # noqa: FBT001, FBT002
+        """Begin a round of buffs on somebody in view, and return at once. `round` has its length."""
+        return self._do(StartRound(on, lines, dry_run))
+
+    def cancel_buffs(self, on: str) -> R:
+        """End the round of buffs on somebody, after the cast in hand."""
+        return self._do(CancelRound(on))
 
     def follow(self, who: str) -> R:
         """Follow a label or a character's name. This and the next three return once stored, and last."""

@@ -14,6 +14,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, PlainValidator, WithJsonSchema
 
+from farm.config.buffing import BuffTable
 from farm.config.durations import parse_duration
 from farm.config.problems import quoted, suggestion
 from farm.config.schedule import MINUTES_PER_DAY, Schedule, Window
@@ -220,6 +221,11 @@ class Duties(GroupDuties):
     leave_academy: Annotated[
         OnOrRoute, "Whether a new character leaves the Training Academy. A saved route's name gives the way."
     ] = False
+    buff: Annotated[
+        BuffTable | None,
+        on_or_table(BuffTable),
+        "Whether the character keeps itself and its fellows buffed. Default: `false`.",
+    ] = None
     heal: Annotated[
         HealTable | None,
         on_or_table(HealTable),

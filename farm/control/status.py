@@ -5,6 +5,7 @@ from typing import Any
 from farm.metrics.live_state import AccountFigures, LiveState
 from farm.model.phase import Phase
 from farm.model.plain import to_json
+from farm.play.buffs import BuffsState
 from farm.runtime.session import offline_snapshot
 from farm.runtime.world.character import CharacterState
 from farm.runtime.world.geography import place_of
@@ -20,7 +21,7 @@ def read_status(live: LiveState, now: float) -> dict[str, Any]:
     answer: dict[str, Any] = status.to_json(now)
     for account in answer["accounts"]:
         # A reload takes an account out of the live state a moment before it takes it out of the status.
-        account.update(_readings(accounts.get(account["account"]) or AccountFigures()))
+        account.update(_readings(accounts.get(account["account"]) or AccountFigures(), now))
     journal = live.journal
     answer["history"] = {"problem": journal.obstacle, "queued": journal.queued, "dropped": journal.dropped}
     answer["log"] = to_json(live.log_status())
@@ -30,7 +31,7 @@ def read_status(live: LiveState, now: float) -> dict[str, Any]:
     return answer
 
 
-def _readings(figures: AccountFigures) -> dict[str, object]:
+def _readings(figures: AccountFigures, now: float) -> dict[str, object]:
     snapshot, link = figures.snapshot or _NOBODY, figures.counters.link
     connected = snapshot.phase is not Phase.OFFLINE
     vitals = snapshot[VitalsState]
@@ -39,6 +40,7 @@ def _readings(figures: AccountFigures) -> dict[str, object]:
         "vitals": to_json(vitals.view) if described else None,
         "place": to_json(place_of(snapshot[PositionState].position)),
         "xp": snapshot[CharacterState].total_xp if described else None,
+        "buffs_missing": snapshot[BuffsState].count_lacking(snapshot.guid, now),
         "rtt": link.round_trip if connected else None,
         "resends": sum(figures.counters.resends.values()),
     }

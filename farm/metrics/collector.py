@@ -17,6 +17,7 @@ from farm.model import views
 from farm.model.phase import PLAYING, Phase
 from farm.model.status import AccountStatus, FarmStatus, FellowshipStatus, Waiting
 from farm.play.arbiter import PlayState
+from farm.play.buffs import BuffsState
 from farm.runtime.counters import SessionCounters
 from farm.runtime.snapshot import Snapshot
 from farm.runtime.social.options import FlushTrigger
@@ -128,6 +129,11 @@ FULL: tuple[Series[Account], ...] = (
         "The present duty, as 1.",
         lambda a: {duty: 1} if (duty := a.status.play.duty) else None,
         "duty",
+    ),
+    Gauge(
+        "buffs_missing",
+        "Lines of buffs that the character is to have and lacks. Absent unless a buffer looks after it.",
+        lambda a: a.snapshot[BuffsState].count_lacking(a.snapshot.guid, a.now) if a.snapshot else None,
     ),
     Gauge(
         "follow_distance_meters",

@@ -368,6 +368,24 @@ class Arrived(Event):
         return f"caught up with {self.at}" if self.duty == "follow" else f"came to the end of {self.at}"
 
 
+RoundOutcome = Literal["done", "cancelled", "left", "failed"]
+
+
+@event("round_ended", hook="on_round_ended")
+class RoundEnded(Event):
+    """A round of buffs that was asked for has ended."""
+
+    on: str
+    outcome: RoundOutcome
+    done: int
+    total: int
+    detail: str
+    """Why it ended early, or which lines could not be cast. It is empty if all went well."""
+
+    def summary(self) -> str:
+        return _clauses(f"{self.outcome}: {self.done} of {self.total} buffs on {self.on}", self.detail)
+
+
 @event("leader_lost", stored=True, hook="on_leader_lost")
 class LeaderLost(Event):
     """A character has followed as far as it can, and waits."""

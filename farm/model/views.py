@@ -210,6 +210,38 @@ class KnownSpell:
     """The components that are missing, in words."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class ActiveSpell:
+    """An enchantment on a character, or a bane that the farm has cast on its gear."""
+
+    spell: str
+    line: str | None
+    """None for a spell that the table lacks."""
+    seconds_left: int | None
+    """None for one that does not run out, such as a worn item's."""
+
+
+@dataclass(frozen=True)
+class MissingBuff:
+    """A line of buffs that a character is to have and lacks."""
+
+    line: str
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class BuffRound:
+    """A round of buffs that somebody has asked for."""
+
+    on: str
+    done: int
+    total: int
+    """Without those that have `failed`."""
+    seconds_left: int
+    """An estimate, which includes what the character has to cast first."""
+    failed: tuple[MissingBuff, ...] = ()
+
+
 @dataclass(frozen=True)
 class Play:
     """What a character is doing. `problem` says in words why a duty is not being done."""

@@ -9,6 +9,7 @@ from dataclasses import replace
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from farm.config.buffing import BuffTable
 from farm.config.duties import NO_DUTIES, WAYS, circles, duties_of, fault_in_leader, is_meant, worded_circle
 from farm.config.model import Config, Duties, HealTable
 from farm.model.facts import StandingDuty
@@ -21,9 +22,10 @@ from farm.planning.fellowships.lineup import Lineup
 from farm.planning.logins.holds import Holds
 from farm.planning.routes import RouteCache
 from farm.play.arbiter import PlayState
+from farm.play.buff_board import BuffBoard
 from farm.play.doors import DoorTurns
 from farm.play.patients import Patients
-from farm.play.role import AssignRole, Following, Healing, Role, Routing
+from farm.play.role import AssignRole, Buffing, Following, Healing, Role, Routing
 from farm.play.steps import Bookmark, Route
 from farm.play.trail import Trail
 from farm.routes.recording import Recording
@@ -66,7 +68,8 @@ class RolePlanner:
         self._trails: dict[_Character, Trail] = {}
         self._doors = defaultdict[str, DoorTurns](DoorTurns)
         self._patients = defaultdict[str, Patients](Patients)
-        """Both by the server's name."""
+        self._boards = defaultdict[str, BuffBoard](BuffBoard)
+        """Each by the server's name."""
         self._runs: dict[PlannedAccount, _Run] = {}
         self._ranks = Counter[object]()
 
@@ -110,6 +113,7 @@ class RolePlanner:
                 duties, bot.obstacle = replace(duties, follow=None), Play("follow", None, faults[bot])
             bot.role = NO_ROLE if duties == NO_DUTIES else self._role(bot, duties)
         self._share_trails()
+        self._share_boards({bot: duties.buff for bot, duties in wanted.items() if duties.buff})
         self._runs = {bot: kept for bot, kept in self._runs.items() if not bot.gone}
 
     @staticmethod
@@ -205,6 +209,20 @@ class RolePlanner:
             if trail not in bot.role.listens:
                 bot.role = replace(bot.role, listens=(*bot.role.listens, trail))
 
+    def _share_boards(self, buffers: Mapping[PlannedAccount, BuffTable]) -> None:
+        """Give the board to each buffer, and to whoever is in a buffer's fellowship or is to be."""
+        serving = defaultdict[tuple[str, str], list[BuffTable]](list)
+        for bot, settings in buffers.items():
+            for fellowship in _fellowships(bot) if settings.others == "fellowship" else ():
+                serving[fellowship].append(settings)
+        for bot in self._bots.values() if buffers else ():
+            own = buffers.get(bot)
+            given = [own, *(each for name in _fellowships(bot) for each in serving.get(name, ()))]
+            if bot.wanted and any(given):
+                seat = bot.desired.fellowship if own and bot.desired else None
+                buffing = Buffing(self._boards[bot.server.name], frozenset(filter(None, given)), own, seat)
+                bot.role = replace(bot.role, buff=buffing)
+
     def _trail_of(self, server: str, who: str) -> Trail | None:
         name = self._character(self._bots[who]) if who in self._bots else who
         return self.trail(server, name) if name else None
@@ -218,3 +236,9 @@ class RolePlanner:
 
     def _character(self, bot: PlannedAccount) -> str | None:
         return bot.snapshot.name or self._holds.last_character(bot) or bot.config.own_character
+
+
+def _fellowships(bot: PlannedAccount) -> set[tuple[str, str]]:
+    """The one that it is in and the one that it is to be in, each with its server."""
+    names = bot.fellowship.name if bot.fellowship else None, bot.desired.fellowship if bot.desired else None
+    return {(bot.server.name, name) for name in names if name}

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from farm.model.commands.verb import Command
 from farm.play.goals import Duty, Goal, Problem, World
-from farm.play.role import AssignRole, Role, RoleChanged, StopPlaying
+from farm.play.role import AssignRole, DutyWanted, Role, RoleChanged, StopPlaying
 from farm.runtime.actions.slot import (
     ACTIONS,
     ActionEnded,
@@ -78,6 +78,8 @@ class Arbiter(Owner[PlayState]):
 
     def clear(self) -> None:
         self._duties: list[Duty] = []
+        self._wanted: set[str] = set()
+        """The names of the duties that commands need."""
         self._asked: list[_Asked] = []
         self._running: _Choice | None = None
         self._started_at = -inf
@@ -105,13 +107,23 @@ class Arbiter(Owner[PlayState]):
 
     @handles(AssignRole)
     def _assigned(self, command: AssignRole) -> None:
-        before, role = self.state.role, command.role
+        self._appoint(command.role)
+        self.context.publish(RoleChanged(command.role))
+
+    @handles(DutyWanted)
+    def _duty_wanted(self, duty: DutyWanted) -> None:
+        (self._wanted.add if duty.wanted else self._wanted.discard)(duty.name)
+        self._appoint(self.state.role)
+        self._wake_at = self.context.now
+
+    def _appoint(self, role: Role) -> None:
+        before = self.state.role
         kept = {type(duty): duty for duty in self._duties if duty.settings(before) == duty.settings(role)}
-        duties = [kept.get(kind) or kind(self.context) for kind in self.DUTIES if kind.settings(role)]
+        kinds = (kind for kind in self.DUTIES if kind.settings(role) or kind.name in self._wanted)
+        duties = [kept.get(kind) or kind(self.context) for kind in kinds]
         if duties != self._duties:
             self._duties, self._failures, self._problems = duties, {}, {}
         self.update(role=role)
-        self.context.publish(RoleChanged(role))
 
     @handles(RoleChanged)
     def _role_changed(self, _: RoleChanged) -> None:
@@ -175,7 +187,7 @@ class Arbiter(Owner[PlayState]):
 
     def _choose(self) -> None:
         context = self.context
-        world = World(context, self.state.role)
+        world = World(context, self.state.role, self._duties)
         if not context.guarded(self, lambda: self._act(world)):
             world.wake_at = context.now + AFTER_A_BUG
         self._wake_at, self._seen = world.wake_at, context.revision

@@ -3,7 +3,7 @@
 Both are worked out afresh from what is known, so an interrupted goal has no place to resume from.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from math import inf
 from typing import ClassVar, NamedTuple, TypeVar
 
@@ -26,8 +26,8 @@ LONGEST_BACKOFF = 60.0
 class World:
     """What a character knows at one moment. `world[VitalsState]` is that owner's state."""
 
-    def __init__(self, context: Context, role: Role) -> None:
-        self._context = context
+    def __init__(self, context: Context, role: Role, duties: Sequence["Duty"] = ()) -> None:
+        self._context, self._duties = context, duties
         self.now, self.guid, self.name = context.now, context.guid, context.name or ""
         self.role = role
         self.wake_at = inf
@@ -49,6 +49,11 @@ class World:
     def check_harm(self, guid: int, *, named: bool = False) -> None:
         """Raise `RefusedError` now if the slot would refuse to harm this object."""
         check_harm(self._context, guid, named=named)
+
+    @property
+    def keeping_up_with(self) -> str | None:
+        """The leader whom the character would lose, were it to stop for something that can wait."""
+        return next(filter(None, (duty.keeps_up_with(self) for duty in self._duties)), None)
 
     def reached(self, moment: float) -> bool:
         """Whether `moment` has come. If not, the arbiter chooses again when it does."""
@@ -120,6 +125,10 @@ class Duty:
     def keeps(self, goal: Goal, world: World) -> bool:  # noqa: ARG002
         """Whether the goal whose action is running is still worth finishing."""
         return True
+
+    def keeps_up_with(self, world: World) -> str | None:  # noqa: ARG002
+        """The leader for whose sake the duty wants its turn, though a higher one may have something to do."""
+        return None
 
     def ended(self, goal: Goal, action: Command, outcome: Outcome) -> None:
         """Learn the result of one of the goal's actions, unless it was interrupted."""

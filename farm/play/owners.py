@@ -7,6 +7,8 @@ from farm.model.commands.magic import Cast
 from farm.model.commands.travel import UseNearby
 from farm.model.commands.verb import Command
 from farm.play.arbiter import Arbiter
+from farm.play.buffs import Buffs
+from farm.play.duties.buff import KeepBuffed
 from farm.play.duties.follow import Follow
 from farm.play.duties.heal import Heal, WatchingFellows
 from farm.play.duties.leave_academy import LeaveAcademy
@@ -21,7 +23,7 @@ from farm.runtime.session import OWNERS
 class FullArbiter(Arbiter):
     """The arbiter with every duty and command."""
 
-    DUTIES = (Heal, LeaveAcademy, Follow, RunRoute)
+    DUTIES = (Heal, LeaveAcademy, KeepBuffed, Follow, RunRoute)
     GOALS: ClassVar[Mapping[type[Command], Callable[[Any, World], Goal]]] = {Cast: cast, UseNearby: use}
 
 
@@ -30,6 +32,7 @@ PLAYING_OWNERS: tuple[type[Owner[Any]], ...] = (
     *_BEFORE_THE_BARRIER,
     Listening,
     WatchingFellows,
+    Buffs,
     FullArbiter,
     _BARRIER,
 )

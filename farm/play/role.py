@@ -2,8 +2,10 @@
 
 from dataclasses import field
 
+from farm.config.buffing import BuffTable
 from farm.model.commands.verb import Command
 from farm.model.frozen import Frozen
+from farm.play.buff_board import BuffBoard
 from farm.play.doors import DoorTurns
 from farm.play.patients import Patients
 from farm.play.steps import Bookmark, Route
@@ -42,9 +44,21 @@ class Healing(Frozen):
     """Shared by all healers on the server."""
 
 
+class Buffing(Frozen):
+    """Post the own buffs on this board. With `own` settings, also cast buffs."""
+
+    board: BuffBoard
+    given: frozenset[BuffTable]
+    """The settings of all buffers that look after the character."""
+    own: BuffTable | None = None
+    seat: str | None = None
+    """The fellowship that a buffer is to have joined first."""
+
+
 class Role(Frozen):
     """One character's duties, with their settings. With no arguments it has none."""
 
+    buff: Buffing | None = None
     follow: Following | None = None
     route: Routing | None = None
     listens: tuple[Trail, ...] = ()
@@ -66,6 +80,13 @@ class RoleChanged(Signal):
     """The arbiter has taken this role."""
 
     role: Role
+
+
+class DutyWanted(Signal):
+    """A user's command needs the duty of this name, whatever the role says; or it no longer does."""
+
+    name: str
+    wanted: bool
 
 
 class StopPlaying(Command):

@@ -6,10 +6,15 @@ import typer
 
 from farm.cli.conventions import refuse
 from farm.cli.orders import Arguments, StaggerFlag, Target, View, order
-from farm.cli.views.magic import render_skills, render_spells
+from farm.cli.views.magic import render_buffs, render_skills, render_spells
 from farm.cli.views.results import render_look
 
-VIEWS: dict[str, View] = {"skills": render_skills, "spells": render_spells, "look": render_look}
+VIEWS: dict[str, View] = {
+    "buffs": render_buffs,
+    "skills": render_skills,
+    "spells": render_spells,
+    "look": render_look,
+}
 """By verb. Any other verb prints a line for each account."""
 
 app = typer.Typer()

@@ -69,6 +69,15 @@ def _milliseconds(account: Account) -> float | None:
     return None if account["rtt"] is None else account["rtt"] * 1000
 
 
+def _buffs_missing(account: Account) -> int | None:
+    return account.get("buffs_missing")
+
+
+def _buffs(account: Account) -> Cell:
+    missing = _buffs_missing(account)
+    return Cell(f"{missing} missing", "yellow") if missing else Cell("all")
+
+
 def _reason(account: Account) -> str | None:
     """The account's reason, its duty's problem, or what holds it, since `farm up` leaves no other trace."""
     holds = (hold["what"] for hold in account.get("holds", ()))
@@ -82,6 +91,7 @@ COLUMNS = (
     _number("Level", _character("level")),
     _words("Fellowship", itemgetter("fellowship")),
     *map(_vital, ("health", "stamina", "mana")),
+    Column("Buffs", _buffs_missing, _buffs),
     _words("Place", lambda each: place_name(each["place"])),
     _number("RTT", _milliseconds, "{:.0f} ms"),
     _number("Resends", itemgetter("resends")),

@@ -8,6 +8,7 @@ from rich.console import Group, RenderableType
 
 from farm.cli.orders import Result
 from farm.cli.output import table
+from farm.model.wording import length
 
 _SURE = 0.9
 
@@ -52,3 +53,38 @@ def _best(spells: Sequence[Mapping[str, Any]]) -> tuple[object, ...]:
     )
     levels = " ".join(map(str, sorted({each["level"] for each in spells if each["level"]})))
     return levels, best["name"], None if best["chance"] is None else f"{best['chance']:.0%}", best["lacks"]
+
+
+def render_buffs(results: Sequence[Result]) -> RenderableType:
+    """A row for each character, and then what is missing. A single one's enchantments are listed."""
+    missing: dict[tuple[str, str], list[str]] = {}
+    for result in results:
+        for each in result["missing"]:
+            missing.setdefault((result["account"], each["reason"]), []).append(each["line"])
+    counts = [
+        (each["account"], len(each["active"]), len(each["missing"]), _first_end(each["active"]))
+        for each in results
+    ]
+    active = [
+        (each["spell"], each["line"], _first_end([each]))
+        for each in (results[0]["active"] if len(results) == 1 else ())
+    ]
+    rounds = [
+        (result["account"], each["on"], f"{each['done']}/{each['total']}", length(each["seconds_left"]))
+        for result in results
+        for each in result["rounds"]
+    ]
+    tables: dict[tuple[str, ...], Sequence[Sequence[object]]] = {
+        ("Spell", "Line", "Time left"): active,
+        ("Account", "Missing", "Reason"): [
+            (who, ", ".join(all_), why) for (who, why), all_ in missing.items()
+        ],
+        ("Account", "Round on", "Cast", "Time left"): rounds,
+    }
+    details = (part for headings, rows in tables.items() if rows for part in ("", table(headings, rows)))
+    return Group(table(("Account", "Active", "Missing", "First ends in"), counts), *details)
+
+
+def _first_end(active: Sequence[Mapping[str, Any]]) -> str | None:
+    timed = [each["seconds_left"] for each in active if each["seconds_left"] is not None]
+    return length(min(timed)) if timed else None

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import NamedTuple
 
 from farm.model.commands.verb import Command
 from farm.model.events import Arrived, LeaderLost, LeaderRegained
@@ -35,6 +36,21 @@ ANNOUNCED_WITHIN = 1.5
 _LOOK_WHILE_HEARD, _LOOK_WHILE_QUIET = 0.25, 1.0
 
 
+class _Rest(NamedTuple):
+    """Where a follower and its leader have been since the follower last had anywhere to go."""
+
+    since: float
+    here: Position
+    leader: Position | None
+
+    def lasts(self, here: Position, leader: Position | None) -> bool:
+        places = (self.here, here), (self.leader, leader)
+        return all(
+            are_connected(then, now) and distance(then, now) < WORTH_MOVING if then and now else then is now
+            for then, now in places
+        )
+
+
 class Follow(RetracingDuty):
     """Retraces the leader's trail up to the character's place in the file."""
 
@@ -51,6 +67,7 @@ class Follow(RetracingDuty):
         self._set_off_at: float | None = None
         self._landed = context.state(PositionState).stamps.teleport, -math.inf
         """The stamp of the latest teleport and, if it was unexpected, when the character had arrived."""
+        self._rest: _Rest | None = None
 
     @classmethod
     def settings(cls, role: Role) -> object:
@@ -71,9 +88,14 @@ class Follow(RetracingDuty):
 
     def next_goal(self, world: World) -> Goal | Blocked | None:
         self._keep_distance(world)
+        rest, self._rest = self._rest, None
         if self._is_looking_round(world):
             return Wait()
         goal, trail = super().next_goal(world), self._trail
+        if isinstance(goal, Blocked):
+            self._rest = _Rest(-math.inf, world.position, trail.head)
+        elif self._rest and rest and rest.lasts(world.position, trail.head):
+            self._rest = rest
         lively = world.now - trail.heard_at < 2 * SILENCE
         interval = _LOOK_WHILE_HEARD if lively else _LOOK_WHILE_QUIET
         world.reached((world.now // interval + 1) * interval)
@@ -124,6 +146,11 @@ class Follow(RetracingDuty):
         self._keep_distance(world)
         return True
 
+    def keeps_up_with(self, world: World) -> str | None:
+        rest, trail = self._rest, self._trail
+        rested = rest and rest.lasts(world.position, trail.head) and world.reached(rest.since + SETTLED)
+        return None if rested or not world.role.follow else world.role.follow.leader
+
     def _keep_distance(self, world: World) -> None:
         """Where the leader was last heard is the best place to hear it again, so all run right up to that."""
         tracker = self.tracker(world)
@@ -148,6 +175,7 @@ class Follow(RetracingDuty):
 
     def at_the_end(self, course: Course, world: World) -> Goal | Blocked:
         trail = self._trail
+        self._rest = None if trail.moving else _Rest(world.now, world.position, trail.head)
         if trail.logged_off:
             return Blocked(f"{course.name} has logged off")
         if trail.is_silent(world.now):

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import pytest
 
+from farm.config.buffing import BuffTable
 from farm.config.json_schema import config_schema
 from farm.config.model import BehaviourConfig, Creation, HealTable, Online, Selector
 from farm.config.problems import Findings
@@ -38,6 +39,7 @@ EXAMPLES = {
     "follow": ('"My Main"', "My Main"),
     "route": ('"meadow"', "meadow"),
     "run_hops": ("true", True),
+    "buff": ('{ skip = ["banes"] }', BuffTable(skip=["banes"])),
     "leave_academy": ("true", True),
     "heal": ('{ below = "45 %", others = "None" }', HealTable(below="45%", others="none")),
     "share_xp": ("false", False),

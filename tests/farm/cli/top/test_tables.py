@@ -23,7 +23,7 @@ def texts(row):
 
 def test_a_row_has_vitals_place_round_trip_and_resends():
     row = View().rows([ORLA])["orla"]
-    assert "|".join(texts(row)) == "orla|in_world|Orla|50|red|20/100|20/100|20/100|cell 0x016C01BC|100 ms|3|"
+    assert "|".join(texts(row)) == "orla|in_world|Orla|50|red|20/100|20/100|20/100||cell 0x016C01BC|100 ms|3|"
     assert row[TITLES.index("Health")].style == "bold red"
 
 
