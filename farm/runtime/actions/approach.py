@@ -6,16 +6,16 @@ it. Nothing here knows the walls, so it goes only where there is unlikely to be 
 
 import math
 from collections.abc import Iterable
-from dataclasses import replace
 
 from farm.runtime.actions.move import MAX_APPROACH, STEP_AFTERMATH, Move, step_towards, within_reach
+from farm.runtime.actions.run import send_keys
 from farm.runtime.context import Context
 from farm.runtime.owner import handles
 from farm.runtime.signals import RefusedError
-from farm.runtime.world.geography import distance, global_metres, is_indoors
+from farm.runtime.world.geography import distance, global_metres, heading, is_indoors, level_distance, moved
 from farm.runtime.world.objects import NearbyObject, NearbyState
 from farm.runtime.world.position import PositionState
-from farm.wire.movement import MotionKind, MoveToState, UpdateMotion
+from farm.wire.movement import MotionKind, UpdateMotion
 from farm.wire.position import Position
 
 ANSWER_TIMEOUT = 25.0
@@ -28,8 +28,6 @@ CLEARANCE = 1.5
 # The server turns the character towards the object. On its very spot that gives a facing of NaN.
 SAME_SPOT = 0.05
 STEP_BACK = 0.3
-
-_HOLDS_RUN = 2
 
 
 def obstacle(here: Position, goal: NearbyObject, radius: float, others: Iterable[NearbyObject]) -> str | None:
@@ -100,7 +98,7 @@ class Approach(Move):
     def start(self) -> None:
         here, there = self._here, self.target.position
         self.fail_at(self.context.now + ANSWER_TIMEOUT, f"no answer came within {ANSWER_TIMEOUT:.0f} s")
-        if math.dist(global_metres(here)[:2], global_metres(there)[:2]) < SAME_SPOT:
+        if level_distance(here, there) < SAME_SPOT:
             self.step_to(_step_back(here))
             self.after(STEP_AFTERMATH, self._send)
         else:
@@ -147,14 +145,11 @@ class Approach(Move):
     def call_off(self) -> None:
         """Any MoveToState ends the wait of the server, which would else act if the character came by."""
         if self.sent:
-            stamps = self.context.state(PositionState).stamps
-            self.context.send(MoveToState(hold_key=_HOLDS_RUN, position=self._here, stamps=stamps))
+            send_keys(self.context, self._here, running=False)
             self.aftermath = STEP_AFTERMATH
 
 
 def _step_back(here: Position) -> Position:
     """A little way back along the ground by which the character came."""
-    (x, y, z), (w, _, _, spin) = here.origin, here.facing
-    angle = 2 * math.atan2(spin, w) if math.isfinite(w + spin) else 0.0
-    behind = replace(here, origin=(x + math.sin(angle), y - math.cos(angle), z))
-    return step_towards(here, behind, STEP_BACK)
+    angle = heading(here)
+    return step_towards(here, moved(here, (-math.sin(angle), -math.cos(angle), 0)), STEP_BACK)

@@ -79,6 +79,20 @@ class Landed(Signal):
     jump: JumpTo
 
 
+def send_keys(context: Context, here: Position, *, running: bool) -> None:
+    """Say that the character runs or stands. Without its stance, others would see it leave a combat mode."""
+    stance = context.state(MobilityState).stance
+    context.send(
+        MoveToState(
+            hold_key=_HOLDS_RUN,
+            stance=None if stance == PEACE_STANCE else _STANCE_BITS | stance,
+            forward=_WALK_FORWARD if running else None,
+            position=here,
+            stamps=context.state(PositionState).stamps,
+        )
+    )
+
+
 class _Moving(Action):
     """Sends what both running and jumping send."""
 
@@ -99,19 +113,6 @@ class _Moving(Action):
     def _face(self, goal: Position) -> None:
         self._here = geography.turned_towards(self._here, goal)
 
-    def _send_keys(self, *, running: bool) -> None:
-        stance = self.context.state(MobilityState).stance
-        self._keys_down = running
-        self.context.send(
-            MoveToState(
-                hold_key=_HOLDS_RUN,
-                stance=None if stance == PEACE_STANCE else _STANCE_BITS | stance,
-                forward=_WALK_FORWARD if running else None,
-                position=self._here,
-                stamps=self.context.state(PositionState).stamps,
-            )
-        )
-
     def _report(self) -> None:
         context = self.context
         context.send(AutonomousPosition(position=self._here, stamps=context.state(PositionState).stamps))
@@ -120,7 +121,8 @@ class _Moving(Action):
 
     def _change_keys(self, *, running: bool) -> None:
         """In the other order nobody else would get the position."""
-        self._send_keys(running=running)
+        self._keys_down = running
+        send_keys(self.context, self._here, running=running)
         self._report()
 
     def _stand(self) -> None:

@@ -4,11 +4,8 @@ import pytest
 
 from farm.model.events import Arrived
 from farm.play.arbiter import Arbiter
-from farm.play.course import Course
-from farm.play.retracing import RetracingDuty
 from farm.play.role import AssignRole, Role, Routing
 from farm.play.steps import Bookmark, Leap, Pause, Point, RecallTo, Route, Stop, Visit
-from farm.runtime.session import OWNERS
 from farm.runtime.world import geography
 from farm.wire.chat import ChatType, SystemChat
 from farm.wire.objects import Use, UseDone
@@ -22,28 +19,13 @@ GATE = STONE = 0x70000001
 FAR = room(0, 10, -10)
 
 
-class Retrace(RetracingDuty):
-    name = "route"
-
-    @classmethod
-    def settings(cls, role):
-        return role.route
-
-    def course(self, role):
-        return Course.of(role.route.route, role.route.bookmark, rank=role.route.rank)
-
-
-class OnlyRetracing(Arbiter):
-    DUTIES = (Retrace,)
-
-
 def route(*steps, kind="once", verified=True):
     steps = (Point(step) if hasattr(step, "cell") else step for step in steps)
     return Route("meadow", kind, tuple(steps), verified)
 
 
 def on(way, start=HOME, *messages, bookmark=None, rank=0):
-    bot = standing_at(start, *messages, owners=(*OWNERS[:-1], OnlyRetracing, OWNERS[-1]))
+    bot = standing_at(start, *messages)
     return bot.execute(AssignRole(Role(route=Routing(way, bookmark or Bookmark(), rank))))
 
 
