@@ -33,6 +33,8 @@ OBJECT_REACH = 2.5
 TOUCH_TIMEOUT = 1.0
 """The seconds that a portal has to take a character that stands in it, before it is used."""
 PORTAL_RETRY = 4.0
+MAX_RECALLS = 3
+"""The tries at a recall of the leader's."""
 SIGHT_TIMEOUT = 3.0
 """The seconds that the server has to announce a step's object."""
 LEAST_RUN = 0.05
@@ -77,7 +79,7 @@ class RetracingDuty(Duty):
         """The step that the character stands at, and since when."""
         self._trouble: tuple[int | None, str] = None, ""
         """A step that has failed for good, and why."""
-        self._failed_at = -1
+        self._failed_at, self._failures = -1, 0
         """A portal or a recall that is being tried again. Meanwhile the leader may come back."""
         self._gap: tuple[Position | None, float | None] = None, None
         """A place off the course, and the metres to its nearest point. A route can have thousands."""
@@ -301,10 +303,16 @@ class RetracingDuty(Duty):
         if walked_up and tracker.course.bookmark.at:
             # The walk up to the object is part of the way, and may have ended out of reach of the rest.
             tracker.go_on(number, here)
-        if outcome.data.get("final") or result_of(outcome) is CastResult.NO_TIE:
+        if isinstance(action, JumpTo):
+            return
+        self._failed_at, self._failures = number, 1 + self._failures * (self._failed_at == number)
+        gives_up = tracker.course.live and isinstance(action, Recall) and self._failures >= MAX_RECALLS
+        if gives_up or outcome.data.get("final"):
+            step = tracker.course.way[number]
+            what = step.name or "the portal" if isinstance(step, Visit) else "the recall"
+            self._trouble = number, f"{what} did not take the character: {outcome.detail}"
+        elif result_of(outcome) is CastResult.NO_TIE:
             self._trouble = number, outcome.detail
-        elif not isinstance(action, JumpTo):
-            self._failed_at = number
 
     def backoff(self, goal: Goal, outcome: Outcome, failures: int) -> float:
         if isinstance(goal, Open):

@@ -14,10 +14,11 @@ from farm.runtime.context import Context
 from farm.runtime.owner import handles
 from farm.runtime.signals import RefusedError, Signal
 from farm.runtime.world import geography
-from farm.runtime.world.enchantments import EnchantmentsChanged, EnchantmentsState
+from farm.runtime.world.enchantments import EnchantmentsChanged
 from farm.runtime.world.inventory import InventoryState
-from farm.runtime.world.mobility import GRAVITY, MobilityState
+from farm.runtime.world.mobility import GRAVITY, Jumper, MobilityState
 from farm.runtime.world.position import Displaced, PositionState, Stepped
+from farm.runtime.world.skills import SkillsState
 from farm.runtime.world.vitals import VitalsState
 from farm.wire.movement import PEACE_STANCE, AutonomousPosition, Jump, MoveToState
 from farm.wire.player import IntProperty
@@ -233,7 +234,7 @@ class Flight:
 
     def __init__(self, context: Context, here: Position, jump: JumpTo) -> None:
         self._mobility = context.state(MobilityState)
-        self._jumper = self._mobility.jumping(context.state(EnchantmentsState), context.state(InventoryState))
+        self._jumper = Jumper.of(context.state(SkillsState), context.state(InventoryState))
         self._stamina = context.state(VitalsState).stamina.current
         self._jump = jump
         self._apex = jump.upward**2 / (2 * GRAVITY)

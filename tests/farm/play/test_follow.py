@@ -237,7 +237,7 @@ def test_any_other_refusal_is_final_until_the_leader_comes_back():
     bot, leader = at_the_portal()
     settle(1.5, bot).forget().feed(WeenieError(error=0x04AB))
     assert settle(20, bot).sent(Use) == []
-    assert problem(bot) == sentence(WeenieError(error=0x04AB))
+    assert problem(bot) == f"Gateway did not take the character: {sentence(WeenieError(error=0x04AB))}"
     leader.teleport(at(15, 3)).run(at(0, 3))
     assert (is_at(settle(3, bot), at(5, 3)), problem(bot)) == (True, None)
 
@@ -261,6 +261,17 @@ def test_if_that_is_refused_the_leader_can_come_back_for_it():
     bot.feed(WeenieError(error=0x055D))
     leader.teleport(at(3)).run(at(9))
     assert is_at(settle(3, bot), at(7))
+
+
+def test_after_three_refusals_the_leader_is_lost():
+    bot, leader = behind()
+    leader.gesture(0x166).wait(18).teleport(FAR).wait(1)
+    for _ in range(3):
+        assert bot.sent(RecallToMarketplace)
+        settle(2.5, bot.feed(WeenieError(error=0x055D)))
+    (lost,) = bot.events(LeaderLost)
+    assert lost.reason.startswith("the recall did not take the character: You must leave")
+    assert not settle(10, bot).sent(RecallToMarketplace)
 
 
 def test_a_recall_to_the_lifestone_is_not():
