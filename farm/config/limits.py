@@ -83,6 +83,7 @@ ROUTE_LINES = Limit(250_000, "lines")
 
 WORLD_ENTRIES = Limit(60_000, "accounts and characters")
 WORLD_PARTS = Limit(2_000, "slopes, cells, walls, doors, portals, lifestones and NPCs")
+WORLD_OUTFITS = Limit(20_000, "skills, items and stacks", "a build has about 20")
 WORLD_FOLLOWERS = Limit(2_000_000, "followers who change monarch", "list each patron before its vassals")
 REPORT_ITEMS = Limit(50_000, "items")
 

@@ -86,10 +86,10 @@ class Operator:
 
     def set_skill(self, name: str, skill: str, level: int) -> None:
         """Train a skill such as "life_magic" to a level before enchantments, online or not."""
-        character, key = self._shard.world.character(name), skills.skill_named(skill)
-        character.sheet = skills.with_skill(character.sheet, key, level)
+        character = self._shard.world.character(name)
+        builds.train(character, skill, level)
         if character.player:
-            body.show_skill(character.player, key)
+            body.show_skill(character.player, skills.skill_named(skill))
 
     def set_attribute(self, name: str, attribute: str, level: int) -> None:
         """Set an attribute such as "focus" or "self", or the maximum "health", "stamina" or "mana".

@@ -1,23 +1,34 @@
 """The file that prepares a practice world: accounts, characters, ground and fixtures, in TOML."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any, ClassVar, Self, get_args
 from unicodedata import normalize
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 from pydantic_core import ErrorDetails
 
 from farm.config.files import UnreadableError, parse_toml
-from farm.config.limits import WORLD_ENTRIES, WORLD_FOLLOWERS, WORLD_PARTS, LimitError, Tally
+from farm.config.limits import WORLD_ENTRIES, WORLD_FOLLOWERS, WORLD_OUTFITS, WORLD_PARTS, LimitError, Tally
 from farm.config.problems import MOST_ERRORS, TOO_MANY_ERRORS
 from farm.config.values import Duration
 from farm.sim.settings import DEFAULT_SETTINGS, Settings
 from farm.sim.social import allegiances, hierarchy
+from farm.sim.world import builds, catalogue, possessions
+from farm.sim.world.builds import BuildName
 from farm.sim.world.entities import Account, Character
 from farm.sim.world.fixtures import Door, Lifestone, Npc, Portal, Token
 from farm.sim.world.geography import facing, is_indoors
-from farm.sim.world.sheets import MAX_LEVEL, with_run_skill, xp_for_level
+from farm.sim.world.sheets import MAX_LEVEL, xp_for_level
 from farm.sim.world.state import World
 from farm.sim.world.terrain import Floor, Terrain, Wall
 from farm.wire.login import MAX_ACCOUNT_LENGTH
@@ -29,16 +40,20 @@ MAX_TELL_LENGTH = 1_000
 FURTHEST_METRES = 10_000
 STEEPEST_RISE = 10
 HIGHEST_SKILL = 10_000
+LONGEST_KEY = 80
 
 _Metres = Annotated[float, Field(ge=-FURTHEST_METRES, le=FURTHEST_METRES)]
 _Point = Annotated[list[_Metres], Field(min_length=2, max_length=2)]
 _Rise = Annotated[float, Field(ge=-STEEPEST_RISE, le=STEEPEST_RISE)]
 _Id = Annotated[int, Field(ge=1, le=0xFFFFFFFF)]
 _ClassId = Annotated[int, Field(ge=1, le=0x7FFFFFFF)]
+_Skill = Annotated[int, Field(le=HIGHEST_SKILL)]
+_Key = Annotated[str, Field(max_length=LONGEST_KEY)]
 _Level = Annotated[int, Field(ge=1, le=MAX_LEVEL)]
 
 _CAUSES = {
     "missing": "missing",
+    "dict_type": "should be a table",
     "model_type": "should be a table",
     "string_too_short": "should not be empty",
     "too_short": "should be [x, y]",
@@ -74,6 +89,12 @@ def _ascii(password: str) -> str:
     return password
 
 
+def _spell_id(written: object) -> int:
+    if isinstance(written, bool) or not isinstance(written, int | str):
+        raise ValueError("should be a spell's id or name")  # noqa: TRY004 - pydantic reports only these
+    return catalogue.spell_id(written[:LONGEST_KEY] if isinstance(written, str) else written)
+
+
 _Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH), AfterValidator(_carriable)]
 
 
@@ -96,7 +117,12 @@ class _PlaceTable(_Table):
 class _CharacterTable(_Table):
     name: _Name
     level: _Level = 1
-    run: Annotated[int, Field(le=HIGHEST_SKILL)] | None = None
+    build: BuildName | None = None
+    skills: dict[_Key, _Skill] = {}
+    spells: list[Annotated[int, BeforeValidator(_spell_id)]] = []
+    items: dict[_Key, Annotated[int, Field(ge=1)]] = {}
+    wielded: list[_Key] = []
+    run: _Skill | None = None
     played: bool = False
     position: _PlaceTable | None = None
     lifestone: _PlaceTable | None = None
@@ -174,6 +200,8 @@ class _PortalTable(_BuiltTable):
     min_level: _Level = Portal.min_level
     max_level: _Level | None = None
     refusal: _Id | None = None
+    recallable: bool = Portal.recallable
+    summonable: bool = Portal.summonable
 
     def build(self) -> Portal:
         return Portal(**self.arguments())
@@ -234,7 +262,7 @@ def parse_world(text: str, settings: Settings = DEFAULT_SETTINGS) -> World:
 
 def _world(file: _File, settings: Settings) -> World:
     WORLD_ENTRIES.check(sum(1 + len(entry.characters) for entry in file.accounts))
-    world, oaths = World(settings), []
+    world, oaths, outfits = World(settings), [], Tally(WORLD_OUTFITS)
     _lay_out(world, file)
     problems = list(_misplaced(world.terrain, file))
     for index, entry in enumerate(file.accounts):
@@ -251,11 +279,9 @@ def _world(file: _File, settings: Settings) -> World:
                 problems.append(f"{key}.name: {error}")
                 continue
             oaths.append((key, character))
-            try:
-                if character.run is not None:
-                    added.sheet = with_run_skill(added.sheet, character.run)
-            except ValueError as error:
-                problems.append(f"{key}.run: {error}")
+            outfits.add(len(character.skills) + len(character.items) + len(character.wielded))
+            problems += [f"{key}.{cause}" for cause in _outfit(world, added, character)]
+            outfits.add(len(added.items))
     moved = Tally(WORLD_FOLLOWERS)
     problems += [f"{key}.patron: {cause}" for key, entry in oaths if (cause := _swear(world, entry, moved))]
     if problems:
@@ -276,12 +302,40 @@ def _lay_out(world: World, file: _File) -> None:
 
 
 def _add_character(world: World, account: Account, entry: _CharacterTable) -> Character:
-    character = world.add_character(account, entry.name, level=entry.level, played=entry.played)
+    character = world.add_character(
+        account, entry.name, level=entry.level, played=entry.played, build=entry.build, spells=entry.spells
+    )
     character.recalls = entry.recalls
     if entry.position:
         character.position = entry.position.as_position()
     character.lifestone = entry.lifestone.as_position() if entry.lifestone else character.position
     return character
+
+
+def _outfit(world: World, character: Character, entry: _CharacterTable) -> Iterator[str]:
+    """Give a character its skills and items, and name each that it cannot have."""
+
+    def give(name: str, amount: int) -> None:
+        possessions.add(character, catalogue.named(name), amount, world.take_object_guid)
+
+    steps: list[tuple[str, Callable[[], None]]] = [
+        *(
+            (f"skills.{name}", partial(builds.train, character, name, level))
+            for name, level in entry.skills.items()
+        ),
+        *((f"items.{name}", partial(give, name, amount)) for name, amount in entry.items.items()),
+        *(
+            (f"wielded[{index}]", partial(builds.equip, character, name, world.take_object_guid))
+            for index, name in enumerate(entry.wielded)
+        ),
+    ]
+    if entry.run is not None:
+        steps.append(("run", partial(builds.train, character, "run", entry.run)))
+    for key, step in steps:
+        try:
+            step()
+        except ValueError as error:
+            yield f"{key}: {error}"
 
 
 def _misplaced(terrain: Terrain, table: _Table, key: str = "") -> Iterator[str]:

@@ -139,6 +139,11 @@ def doors(n):
     return "doors = [" + "{ position = { cell = 1, x = 1, y = 1 } }," * n + "]"
 
 
+def outfits(n, keys):
+    characters = ",".join(f'{{ name = "c{i}", level = {i % 275 + 1}, {keys} }}' for i in range(n))
+    return f'[[accounts]]\nlogin = "a"\npassword = "x"\ncharacters = [{characters}]'
+
+
 def world(n, *, step):
     """A line of characters, each sworn to the next or, with a step of -1, to the one before."""
     oaths = (f', patron = "c{i + step}"' if 0 <= i + step < n else "" for i in range(n))
@@ -395,6 +400,8 @@ SHAPES = (
     Shape("world", "a line of vassals", lambda n: world(n, step=-1), 59_000, linear=True),
     Shape("world", "vassals before patrons", lambda n: world(n, step=1), 2_000),
     Shape("world", "doors", doors, 2_000, (2_001, "2,000 slopes"), linear=True),
+    Shape("world", "builds", lambda n: outfits(n, 'build = "mage"'), 1_000, (1_500, "20,000 skills")),
+    Shape("world", "full packs", lambda n: outfits(n, "items = { Sack = 7, Wand = 270 }"), 70),
     Shape("world", "faults", lambda n: "accounts = [" + "1," * n + "]", 399_000, (101, "first 100 errors")),
     Shape(
         "world", "more faults", lambda n: "accounts = [" + "{}," * n + "]", 149_000, (30_001, "60,002 errors")

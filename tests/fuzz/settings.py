@@ -32,6 +32,8 @@ staff = true
 characters = [
   { name = "Pell", patron = "Orla", recalls = false, position = { cell = 0x7D640019, x = 81, y = 12 } },
   { name = "Orla", level = 50, played = true, lifestone = { cell = 0x016C01BC, x = 49, y = -31.5, z = 1 } },
+  { name = "Ivo", build = "mage", skills = { healing = 99 }, spells = [2, "Heal Self I"] },
+  { name = "Kell", items = { Sack = 1, Arrow = 1200, "Scroll of Heal Self I" = 1 }, wielded = ["Wand"] },
 ]
 """
 _GROUND = b"""

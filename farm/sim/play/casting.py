@@ -6,6 +6,7 @@ See docs/internals/protocol/magic.md, sections 2 to 4, and world.md, section 8.
 import math
 from collections.abc import Callable
 from functools import partial
+from random import Random
 from typing import NamedTuple
 
 from farm.model.spells import Spell, shipped_spells
@@ -51,7 +52,7 @@ class _Scarab(NamedTuple):
 _SCARABS = {
     "lead": _Scarab(1, 0.0),
     "iron": _Scarab(2, 0.55),
-    "copper": _Scarab(3, 0.85),
+    "copper": _Scarab(3, 0.75),
     "silver": _Scarab(3, 1.25),
     **dict.fromkeys(("gold", "pyreal", "platinum", "mana"), _Scarab(4, 1.85)),
 }
@@ -140,7 +141,7 @@ def _wind_up(shard: Shard, player: Player, pending: Cast) -> None:
         refuse("out_of_range")
     else:
         pending.works = _draw(shard, player, spell)
-        pending.mana = _cost(shard, player, spell, target) if pending.works else FIZZLE_MANA
+        pending.mana = draw_cost(shard.random, player, spell, target) if pending.works else FIZZLE_MANA
         if pending.mana > player.character.vitals.mana:
             refuse("no_mana")
         else:
@@ -246,7 +247,7 @@ def _draw(shard: Shard, player: Player, spell: Spell) -> bool:
     return not hopeless and shard.random.random() < skills.chance(skill, spell.power, _STEEPNESS)
 
 
-def _cost(shard: Shard, player: Player, spell: Spell, target: Target) -> int:
+def draw_cost(random: Random, player: Player, spell: Spell, target: Target) -> int:
     """The mana, after two draws of Mana Conversion: one at half the spell's difficulty, one at the whole."""
     sheet, cost = player.character.sheet, spell.mana
     if spell.target == "item" and isinstance(target.subject, Player) and not target.item:
@@ -255,9 +256,9 @@ def _cost(shard: Shard, player: Player, spell: Spell, target: Target) -> int:
     if skills.training(sheet, skills.MANA_CONVERSION).state < skills.TRAINED:
         return cost
     skill, whole = skills.current_skill(sheet, skills.MANA_CONVERSION), advancement.difficulty_of(spell.power)
-    luck = shard.random.random()
+    luck = random.random()
     for difficulty in whole // 2, whole:
-        chance, drawn = skills.chance(skill, difficulty), shard.random.random()
+        chance, drawn = skills.chance(skill, difficulty), random.random()
         if drawn < chance and cost > 1:
             cost = round(cost * (1 - chance + drawn * luck))
     return max(cost, 1)

@@ -90,7 +90,6 @@ def _occupy(
         if player.online and not player.dying and item.guid in player.character.items:
             act()
             body.show_pose(player, Motion.READY)
-        shard.timers.after(after, finish)
 
     def finish() -> None:
         player.occupied = False
@@ -100,6 +99,7 @@ def _occupy(
     before, after = (each * shard.settings.gesture_scale for each in seconds)
     player.occupied = True
     shard.timers.after(before, take_effect)
+    shard.timers.after(before + after, finish)
 
 
 def _drink(shard: Shard, player: Player, potion: Item) -> None:

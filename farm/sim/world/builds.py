@@ -74,6 +74,11 @@ def outfit(character: Character, build: BuildName, new_guid: Callable[[], int]) 
         equip(character, name, new_guid)
 
 
+def train(character: Character, skill: str, level: int) -> None:
+    """Train a skill such as "life_magic" to a level before enchantments. Raises `ValueError`."""
+    character.sheet = skills.with_skill(character.sheet, skills.skill_named(skill), level)
+
+
 def teach(character: Character, spells: Iterable[int]) -> None:
     """Add spells to the spellbook."""
     book = {**(character.sheet.spells or {}), **dict.fromkeys(spells, KNOWN_SPELL)}

@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from functools import cache
 from typing import Any
 
-from farm.model.spells import shipped_spells
+from farm.model.spells import Spell, line_key, shipped_spells
 from farm.wire.object_parts import Description
 
 MELEE_HAND, SHIELD_HAND, MISSILE_HAND, QUIVER, CASTER_HAND, BOTH_HANDS = (1 << bit for bit in range(20, 26))
@@ -155,21 +156,25 @@ def scarab(metal: str) -> str:
 
 def spell_id(spell: int | str) -> int:
     """The id of a spell that is given by id or by name. Raises `ValueError`."""
-    table = shipped_spells()
-    found = next(iter(table.named(spell)), None) if isinstance(spell, str) else table.get(spell)
+    found = _spells_by_name().get(line_key(spell)) if isinstance(spell, str) else shipped_spells().get(spell)
     if found is None:
         raise ValueError(f'there is no spell {spell!r}; give an id, or a name such as "Strength Self I"')
     return found.id
 
 
+@cache
+def _spells_by_name() -> dict[str, Spell]:
+    return {line_key(each.name): each for each in reversed([*shipped_spells()])}
+
+
 def named(name: str) -> Kind:
     """One of `KINDS` in any case, or a scroll such as "Scroll of Strength Self I". Raises `ValueError`."""
-    wanted = " ".join(name.casefold().split())
-    if wanted.startswith("scroll of "):
-        spell = shipped_spells()[spell_id(wanted.removeprefix("scroll of "))]
+    wanted = line_key(name)
+    if wanted.startswith("scroll_of_"):
+        spell = shipped_spells()[spell_id(wanted.removeprefix("scroll_of_").replace("_", " "))]
         more = {"usability": _USABLE_FROM_A_PACK, "spell": spell.id}
         return _kind(f"Scroll of {spell.name}", _SCROLL_CLASS, ItemType.WRITING, 20, 30, **more)
     for known, kind in KINDS.items():
-        if known.casefold() == wanted:
+        if line_key(known) == wanted:
             return kind
     raise ValueError(f'there is no item {name!r}; there are "Scroll of" a spell, {", ".join(KINDS)}')

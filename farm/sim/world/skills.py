@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
+from farm.model.spells import line_key
 from farm.sim.world import enchantments
 from farm.sim.world.enchantments import Layers, Modifies
 from farm.wire.player import Attribute, Attributes, IntProperty, PlayerDescription, Skill
@@ -107,9 +108,9 @@ SKILL_LADDERS = {TRAINED: Ladder(208, 4_203_819_496), SPECIALISED: Ladder(226, 4
 
 def skill_named(name: str) -> int:
     """The id of a skill such as "Life Magic" or "life_magic". Raises `ValueError`."""
-    wanted = " ".join(name.replace("_", " ").casefold().split())
+    wanted = line_key(name)
     for skill, rule in SKILLS.items():
-        if rule.name.casefold() == wanted:
+        if line_key(rule.name) == wanted:
             return skill
     raise ValueError(f'there is no skill {name!r}; write it like "life_magic"')
 

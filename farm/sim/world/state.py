@@ -16,7 +16,6 @@ from farm.sim.world.entities import Account, Character, Fellowship, Player, Sess
 from farm.sim.world.fixtures import Fixture
 from farm.sim.world.geography import Landblock, starting_place
 from farm.sim.world.sheets import PLAYED_SHEET, PLAYED_UI_LAYOUT, xp_for_level
-from farm.sim.world.skills import skill_named, with_skill
 from farm.sim.world.terrain import Terrain
 
 FIRST_GUID = 0x50000001
@@ -154,7 +153,7 @@ class World:
         if build:
             builds.outfit(character, build, self.take_object_guid)
         for skill, value in (skills or {}).items():
-            character.sheet = with_skill(character.sheet, skill_named(skill), value)
+            builds.train(character, skill, value)
         if spells:
             builds.teach(character, map(catalogue.spell_id, spells))
         for item, amount in (items or {}).items():

@@ -151,12 +151,15 @@ def recording(number):
     return Recording(name)
 
 
-def replay(recorded, world, events, **settings):
+def replay(recorded, world, events, dice=None, **settings):
     """The practice server's packets, by client port.
 
     `events` are (time, action) for all else that happened, from a second before the recording.
+    `dice` take the place of the server's chance.
     """
     stage = Stage(Server(Settings(name="Testshard", **settings), world=world, now=-1, epoch=recorded.epoch))
+    if dice:
+        stage.server._shard.random = dice  # noqa: SLF001
     clients = {port: stage.client(port=port) for port in recorded.arrivals}
     for client in clients.values():
         client.acking = False
@@ -165,7 +168,7 @@ def replay(recorded, world, events, **settings):
         client = clients[frame.client]
         client.transmit(_translated(frame, recorded, client.handshake), port=frame.port)
         if frame.packet.flags & Flag.DISCONNECT:
-            del stage.clients[client.address]  # the recorded client closed its socket
+            stage.clients.pop(client.address, None)  # the recorded client closed its socket
 
     packets = [(frame.time, partial(play, frame)) for frame in recorded.frames if frame.to_server]
     for time, act in sorted([*events, *packets], key=lambda event: event[0]):
@@ -176,8 +179,10 @@ def replay(recorded, world, events, **settings):
 
 
 def _translated(frame, recorded, ours):
-    """The recorded packet, with the practice server's cookie and keys in place of ACE's."""
+    """The recorded packet, with the practice server's session id, cookie and keys in place of ACE's."""
     packet = frame.packet
+    if packet.id and ours:
+        packet = replace(packet, id=ours.client_id)
     if packet.flags & Flag.CONNECT_RESPONSE:
         packet = replace(packet, headers=replace(packet.headers, cookie=ours.cookie))
     if not packet.flags & Flag.ENCRYPTED:

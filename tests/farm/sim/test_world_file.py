@@ -81,8 +81,38 @@ def test_a_server_starts_with_the_fixtures_of_its_file():
     ]
 
 
+def with_keys(keys):
+    return ACCOUNT + f'characters = [{{ name = "A", {keys} }}]'
+
+
+def test_skills_spells_and_items_add_to_a_build_however_their_names_are_typed():
+    keys = """build = "soldier", level = 20, skills = { "Life Magic" = 150 }, spells = [2, "heal self i"]"""
+    keys += (
+        """, items = { prismatic_taper = 1500, "Scroll of Focus Self I" = 1 }, wielded = ["kite shield"]"""
+    )
+    character = parse_world(with_keys(keys)).character("A")
+    items = [(each.name, each.amount, each.in_hand) for each in character.items.values()]
+    assert (character.skill("life_magic"), list(character.sheet.spells)) == (150, [2, 6])
+    assert items[:2] == [("Long Sword", 1, False), ("Kite Shield", 1, True)]
+    assert [each[:2] for each in items[-3:]] == [
+        ("Prismatic Taper", 1000),
+        ("Prismatic Taper", 500),
+        ("Scroll of Focus Self I", 1),
+    ]
+
+
 @pytest.mark.parametrize(("text", "problem"), [
     (ACCOUNT + 'characters = [{ name = "A", run = 5 }]', "accounts[0].characters[0].run: should be at least"),
+    (with_keys('build = "wizard"'), "accounts[0].characters[0].build: should be 'mage', 'healer', 'soldier'"),
+    (with_keys("skills = { lif_magic = 9 }"), "accounts[0].characters[0].skills.lif_magic: there is no skil"),
+    (with_keys("skills = { healing = 1 }"), "accounts[0].characters[0].skills.healing: should be at least"),
+    (with_keys('skills = ["healing"]'), "accounts[0].characters[0].skills: should be a table"),
+    (with_keys('spells = [2, "Strength"]'), "accounts[0].characters[0].spells[1]: there is no spell 'Streng"),
+    (with_keys("spells = [true]"), "accounts[0].characters[0].spells[0]: should be a spell's id or name"),
+    (with_keys("items = { Wnad = 1 }"), "accounts[0].characters[0].items.Wnad: there is no item 'Wnad'"),
+    (with_keys("items = { Wand = 9999999999 }"), "accounts[0].characters[0].items.Wand: the packs have no r"),
+    (with_keys('wielded = ["Wand", "Kite Shield"]'), "accounts[0].characters[0].wielded[1]: something else"),
+    (with_keys('wielded = ["Sack"]'), "accounts[0].characters[0].wielded[0]: Sack cannot be wielded"),
     (ROOM.replace("cells", "slopes"), "slopes[0]: 0x01C70100 is an indoor cell, which belongs in `cells`"),
     (ROOM.replace("0100", "0001"), "cells[0]: 0x01C70001 is an outdoor cell, which belongs in `slopes`"),
     (ROOM.replace("-5", "-25"), "cells[0]: west should be less than east, and south less than north"),
