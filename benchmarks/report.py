@@ -27,7 +27,7 @@ from farm.model.events import (
     data_of,
 )
 from farm.model.views import StateName
-from farm.planning.history_log import XP_INTERVAL
+from farm.planning.history_log import TALLY_INTERVAL
 from farm.report.building import build_report
 from farm.report.page import render_page
 
@@ -68,7 +68,7 @@ def account(rng: random.Random, number: int, now: float, end: float) -> Iterator
         yield from log(own, *[OptionSet("ShareXP", value=True)] * 4)
         yield from log(fellowship, FellowshipStateChanged("forming", "formed", None, ()))
         drops_at = now + rng.uniform(1, 23) * HOUR
-        while (now := now + XP_INTERVAL) < min(drops_at, end):
+        while (now := now + TALLY_INTERVAL) < min(drops_at, end):
             happenings = list(play(rng, level))
             level += isinstance(happenings[-1], Level)
             yield from log(own, *happenings)

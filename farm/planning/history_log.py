@@ -18,7 +18,6 @@ from farm.model.events import (
     RosterChanged,
     SelectorAssigned,
     StateChanged,
-    XpEarned,
     data_of,
 )
 from farm.model.facts import KnownCharacter
@@ -29,11 +28,10 @@ from farm.planning.account import PlannedAccount
 from farm.planning.fact_cache import FactCache
 from farm.runtime.login.lifecycle import PhaseChanged
 from farm.runtime.login.selection import RosterSeen
-from farm.runtime.signals import Stamped
+from farm.runtime.signals import Stamped, Tally
 from farm.runtime.social.fellowship import Fellowship
-from farm.runtime.world.character import XpGained
 
-XP_INTERVAL = 300.0
+TALLY_INTERVAL = 300.0
 
 _FLAGS = ("share_xp", "even_split", "open", "locked")
 
@@ -107,9 +105,9 @@ class HistoryLog:
         self._states: dict[str, tuple[AccountState, str | None]] = {}
         self._fellowships = FellowshipLog()
         self._progresses: dict[str, tuple[FellowshipPhase, set[str | None]]] = {}
-        self._unlogged_xp: dict[str, tuple[Stamped, int]] = {}
-        """For each account, its latest gain, and the sum of those that wait."""
-        self._xp_due_at: dict[str, float] = {}
+        self._tallies: dict[str, dict[type, tuple[Stamped, Tally]]] = {}
+        """For each account and kind, the latest note, and the sum of those that wait."""
+        self._tally_due_at: dict[tuple[str, type], float] = {}
 
     @property
     def has_entries(self) -> bool:
@@ -131,19 +129,21 @@ class HistoryLog:
                 log(self._state_change(bot, phase, reason))
             case RosterSeen(characters):
                 log(self._roster_change(bot, characters))
-            case XpGained(amount):
-                _, waiting = self._unlogged_xp.get(bot.label, (None, 0))
-                self._unlogged_xp[bot.label] = stamped, waiting + amount
-                if time >= self._xp_due_at.get(bot.label, time):
-                    self._log_xp(bot, time)
+            case Tally() as tally:
+                waiting = self._tallies.setdefault(bot.label, {})
+                older = waiting.get(type(tally))
+                waiting[type(tally)] = stamped, tally.replacing(older[1]) if older else tally
+                self._log_tallies(bot, time)
         if isinstance(stamped.event, PhaseChanged) and stamped.event.phase not in PLAYING:
-            self._log_xp(bot, time)
+            self._log_tallies(bot, time, even_early=True)
 
-    def _log_xp(self, bot: PlannedAccount, time: float) -> None:
-        if waiting := self._unlogged_xp.pop(bot.label, None):
-            latest, amount = waiting
-            self._xp_due_at[bot.label] = time + XP_INTERVAL
-            self._log(bot, time, XpEarned(amount), generation=latest.generation, character=latest.character)
+    def _log_tallies(self, bot: PlannedAccount, time: float, *, even_early: bool = False) -> None:
+        waiting = self._tallies.get(bot.label, {})
+        for kind, (latest, tally) in tuple(waiting.items()):
+            if even_early or time >= self._tally_due_at.get((bot.label, kind), time):
+                del waiting[kind]
+                self._tally_due_at[bot.label, kind] = time + TALLY_INTERVAL
+                self._log(bot, time, tally.event, generation=latest.generation, character=latest.character)
 
     def fellowship(self, name: str, happened: Event, time: float) -> None:
         """Log something about a fellowship as a whole."""
@@ -158,8 +158,7 @@ class HistoryLog:
     ) -> None:
         """Log what a pass has found. `suspects` has, for each name that it covered, all who may be in it."""
         for bot in bots:
-            if bot.phase is Phase.OFFLINE or time >= self._xp_due_at.get(bot.label, time):
-                self._log_xp(bot, time)
+            self._log_tallies(bot, time, even_early=bot.phase is Phase.OFFLINE)
             resting = bot.state is Phase.OFFLINE and bot.reason and bot.reason.passing
             reason = bot.reason.text if bot.reason and not resting else None
             self._log(bot, time, self._state_change(bot, bot.state, reason))

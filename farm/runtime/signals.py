@@ -47,6 +47,23 @@ class Stamped:
     event: Event | Signal
 
 
+class Tally(Note):
+    """A note of something frequent. History stores the sum of each kind now and then, and not each one."""
+
+    @property
+    def subject(self) -> type:
+        return type(self)
+
+    def replacing(self, older: Self) -> Self:
+        """Return the sum of the two."""
+        raise NotImplementedError
+
+    @property
+    def event(self) -> Event:
+        """What history stores."""
+        raise NotImplementedError
+
+
 class LoginCompleted(Signal):
     """LoginComplete has been sent, after entering the world or after a teleport."""
 

@@ -2,9 +2,9 @@
 
 from typing import Self
 
-from farm.model.events import Level
+from farm.model.events import Level, XpEarned
 from farm.runtime.owner import Owner, State, handles
-from farm.runtime.signals import Note
+from farm.runtime.signals import Tally
 from farm.wire.player import Int64Property, IntProperty, PlayerDescription
 from farm.wire.properties import PrivateInt, PrivateInt64, PublicInt
 
@@ -17,17 +17,17 @@ class CharacterState(State):
     total_xp: int = 0
 
 
-class XpGained(Note):
+class XpGained(Tally):
     """The character's total XP has risen by so much."""
 
     amount: int
 
-    @property
-    def subject(self) -> type:
-        return XpGained
-
     def replacing(self, older: Self) -> Self:
         return type(self)(older.amount + self.amount)
+
+    @property
+    def event(self) -> XpEarned:
+        return XpEarned(self.amount)
 
 
 class OwnCharacter(Owner[CharacterState]):
