@@ -60,7 +60,8 @@ class Listening(Owner[ListeningState]):
             if leader := context.state(NearbyState).player(trail.leader):
                 self._watch(leader.guid, trail)
                 # The table can be stale, since nothing says that somebody has gone out of view.
-                if not trail.exact and trail.is_news(stamps := Stamps(leader.instance, leader.stamp)):
+                stamps = Stamps(leader.instance, leader.stamp, leader.teleport_stamp)
+                if not trail.exact and trail.is_news(stamps):
                     trail.sighted(leader.position, stamps, context.now)
 
     def _watch(self, guid: int, trail: Trail) -> None:
@@ -82,7 +83,7 @@ class Listening(Owner[ListeningState]):
             elif seen.is_player and same_name(seen.name, trail.leader):
                 self._watch(seen.guid, trail)
                 of = message.physics.stamps
-                stamps = Stamps(of.instance, of.position, of.movement, of.vector, of.teleport)
+                stamps = Stamps(of.instance, of.position, of.teleport, of.movement, of.vector)
                 if not trail.exact:
                     trail.sighted(seen.position, stamps, self.context.now)
 
@@ -134,5 +135,5 @@ class Listening(Owner[ListeningState]):
     def _placed(self, _: Displaced | None = None) -> None:
         own, where = self._own, self.context.state(PositionState)
         if own and where.position:
-            stamps = Stamps(where.stamps.instance, 0, teleport=where.stamps.teleport)
+            stamps = Stamps(where.stamps.instance, 0, where.stamps.teleport)
             own.placed(where.position, stamps, self.context.now, self._around)

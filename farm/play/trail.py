@@ -78,9 +78,9 @@ class Stamps(NamedTuple):
 
     instance: int
     position: int
+    teleport: int
     movement: int | None = None
     vector: int | None = None
-    teleport: int | None = None
 
 
 class _Teleport(NamedTuple):
@@ -165,7 +165,7 @@ class Trail(Way):
         if not geography.is_finite(position) or (flying and not update.flags & ON_THE_GROUND):
             return
         pace, far = self._commands[-1][1], _is_beyond_a_leg(head, position)
-        if far if known.teleport is None else is_newer(update.teleport_stamp, known.teleport):
+        if is_newer(update.teleport_stamp, known.teleport):
             self._teleported(position, now, around())
         elif (far or self.is_silent(now)) and not self._is_merely_late(head, position, now):
             self._begin_at(position, f"{self.leader} went out of sight")

@@ -80,6 +80,7 @@ class NearbyObject(NamedTuple):
     position: Position
     instance: int = 0
     stamp: int = 0
+    teleport_stamp: int = 0
     class_id: int = 0
     use_radius: float = DEFAULT_USE_RADIUS
     """Between the edges of the two bodies. A portal's can be negative."""
@@ -195,6 +196,7 @@ class Nearby(Owner[NearbyState]):
             position,
             stamps.instance,
             stamps.position,
+            stamps.teleport,
             what.class_id,
             what.use_radius
             if what.use_radius is not None and isfinite(what.use_radius)
@@ -222,7 +224,7 @@ class Nearby(Owner[NearbyState]):
         instance, stamp = message.instance, message.stamp
         if known is None or known.outdates(instance, stamp) or not is_finite(position := message.position):
             return
-        seen = NearbyObject._make((*known[:4], position, instance, stamp, *known[7:]))
+        seen = NearbyObject._make((*known[:4], position, instance, stamp, message.teleport_stamp, *known[8:]))
         if stamp == known.stamp or (position.cell ^ known.position.cell) & _LANDBLOCK_BITS:
             self._store(seen)
         else:

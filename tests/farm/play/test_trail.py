@@ -367,3 +367,11 @@ def test_a_turn_at_the_start_of_a_long_stall_is_found():
         for place, heading in [(at(0), -1.217), (at(-23.92, -10.14), -2.109)]
     )
     assert can_explain(start, end, [Span(RUN, 3.65), Span(Pace(10, -2.25), 0), Span(RUN, 0.1)])
+
+
+def test_a_short_teleport_is_a_break_even_as_the_first_news_of_a_leader_who_was_in_view_before():
+    bot, trail = standing_at(), Trail("Orla")
+    leader = Leader(HOME, bot)
+    bot.execute(AssignRole(Role(listens=(trail,))))
+    leader.teleport(at(30))
+    assert unusual(trail) == [Stop("Orla was teleported, by no portal that is in view")]
