@@ -127,14 +127,22 @@ def with_cells(start: Position, points: Sequence[Position]) -> Iterator[Point]:
         yield from map(Point, points)
         return
     there = False
-    for point in points:
-        blind = not (there or _shares_square(start, point))
-        there = there or _shares_square(end, point)
-        placed = replace(point, cell=end.cell) if there else point
-        yield Point(placed, blind)
-        if blind and there:
+    for before, point in pairwise([start, *points]):
+        if not there and _shares_square(end, point):
+            there = True
+            entry = replace(_entry(before, point, end), cell=end.cell)
             # A point between two blind legs is not reported. This one is to be, whatever follows.
-            yield Point(placed)
+            yield from (Point(entry, blind=True), Point(entry))
+        yield (
+            Point(replace(point, cell=end.cell)) if there else Point(point, not _shares_square(start, point))
+        )
+
+
+def _entry(before: Position, point: Position, end: Position) -> Position:
+    """The first spot of a line that is well inside the square of `end`. A door may stop a bot beyond it."""
+    count = int(geography.distance(before, point) / _INTO_A_CELL)
+    spots = (geography.along(before, point, number * _INTO_A_CELL) for number in range(count + 1))
+    return next((spot for spot in spots if _shares_square(end, spot, -_INTO_A_CELL)), point)
 
 
 def _shares_square(first: Position, second: Position, margin: float = 0.0) -> bool:

@@ -156,7 +156,14 @@ def test_where_a_report_was_lost_the_cells_are_those_that_were_heard_or_else_non
         (2, True),
         (2, False),
         (2, False),
+        (2, False),
     ]
+
+
+def test_the_cell_of_the_end_begins_at_its_square_since_a_door_may_stop_a_bot_there():
+    entry, *rest = with_cells(room(0, 5.2, -10), [room(1, 21, -10)])
+    assert (entry.blind, entry.position.cell & 0xFF, 15 < entry.position.origin[0] < 16.5) == (True, 1, True)
+    assert rest == [Point(entry.position), Point(room(1, 21, -10))]
 
 
 def test_what_two_bots_hear_counts_once():
