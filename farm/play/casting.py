@@ -5,6 +5,8 @@ Whatever cannot be done raises `RefusedError` with the reason, such as "no Prism
 
 import math
 from collections.abc import Iterator
+from itertools import product
+from operator import itemgetter
 from typing import Literal
 
 from farm.model.commands.verb import Command
@@ -68,7 +70,7 @@ def best_for(world: World, line: str, target: SpellTarget, least_chance: float =
         if reason is None or reason.data["result"] != CastResult.NO_COMPONENTS:
             reason = obstacle
     whom = {"self": "", "other": " for others"}.get(target, "")
-    words = f"knows no {line.replace('_', ' ').title()} spell{whom}"
+    words = f"knows no {line.replace('_', ' ').title().replace(' To ', ' to ')} spell{whom}"
     raise reason or RefusedError(words, result=CastResult.NOT_KNOWN.value)
 
 
@@ -147,21 +149,27 @@ def recharging(world: World, cost: int, *, ahead: bool = True) -> Spell | None:
     )
     if mana.current >= cost + sum(each[0].mana for each in (transfers, boosts) if each):
         return None
-    transfers = [each for each in transfers if each.mana <= mana.current]
+    usual = {each: _usual_cost(world, each) for each in (*transfers, *boosts)}
+    profits: list[tuple[float, Spell]] = []
     if stamina.current < REVITALIZE_BELOW * stamina.maximum:
-        for transfer in transfers:
-            for boost in boosts:
-                rested = min(stamina.maximum, stamina.current + (boost.value + boost.value2) / 2)
-                pays = _gain(transfer, rested) > _usual_cost(world, boost) + _usual_cost(world, transfer)
-                if pays and boost.mana + transfer.mana <= mana.current:
-                    return boost
-    profits = {each: _gain(each, stamina.current) - _usual_cost(world, each) for each in transfers}
-    return max((each for each in transfers if profits[each] >= 1), key=profits.__getitem__, default=None)
+        for boost, transfer in product(boosts, transfers):
+            if boost.mana + transfer.mana <= mana.current:
+                # The stamina that it adds has to pay for both.
+                added = min(stamina.maximum - stamina.current, (boost.value + boost.value2) / 2)
+                profits.append((_gain(transfer, added) - usual[boost] - usual[transfer], boost))
+    paid = (each for each in transfers if each.mana <= mana.current)
+    alone = [(_gain(each, stamina.current * each.value) - usual[each], each) for each in paid]
+    return _most_profitable(profits) or _most_profitable(alone)
 
 
-def _gain(transfer: Spell, source: float) -> float:
+def _most_profitable(profits: list[tuple[float, Spell]]) -> Spell | None:
+    profit, spell = max(profits, key=itemgetter(0), default=(0.0, None))
+    return spell if profit >= 1 else None
+
+
+def _gain(transfer: Spell, taken: float) -> float:
     cap = transfer.cap or math.inf
-    return min(cap, min(cap, source * transfer.value) * transfer.value2)
+    return min(cap, min(cap, taken) * transfer.value2)
 
 
 def _usual_cost(world: World, spell: Spell) -> float:

@@ -39,8 +39,8 @@ GATEWAY = 1955
 
 _LONGEST_TURN = 2.0
 _GATEWAY_WITHIN = 5.0
-# The seconds from UseDone to the effect, at most. Those of other kinds come before it.
-_DELAYS = {"recall": 3.0, "projectile": 3.0}
+_LATEST_EFFECT = 3.0
+"""The seconds from UseDone to a spell's effect, at most."""
 
 
 class CastResult(StrEnum):
@@ -108,7 +108,7 @@ _SUCCESSES = [
             "{spell} restored {points} {vital} to {on}"
         ),
         r"You lose (?P<points>\d+) points of (?P<vital>\w+) due to casting ": (
-            "{spell} passed {points} {vital} to {on}"
+            "{spell} took {points} {vital} from the caster for {on}"
         ),
         r"You have successfully linked with the ": "tied to {on}",
         r"(?:[\w ]+! )*You \w+ .+ for (?P<points>\d+) points with ": "{spell} hit {on} for {points} points",
@@ -225,12 +225,13 @@ class Casting(Action):
             self._conclude()
         elif message.error:
             self._refused(message.error)
-        elif self._verdict or self._spoken:
-            self._finished, self.aftermath = True, 0
-            if self._verdict:
-                self._conclude()
-            elif not self._teleported:
-                self.after(_DELAYS.get(self._spell.kind, 0), self._conclude)
+        elif self._verdict:
+            self._conclude()
+        elif self._spoken:
+            # Only a recall or a projectile takes effect so late. Otherwise this may be another action's.
+            self._finished = self._spell.kind in {"recall", "projectile"}
+            if not self._teleported:
+                self.after(_LATEST_EFFECT, self._conclude)
         elif self.context.state(CombatState).mode is CombatMode.MAGIC:
             # It may be that of an earlier action. If so, the words follow once the character has turned.
             self.after(_LONGEST_TURN, self._not_in_magic_mode)
@@ -242,11 +243,9 @@ class Casting(Action):
         result, words = _BY_USE_DONE.get(error) or (CastResult.REFUSED, "cannot cast {spell}: {reason}")
         if result is CastResult.OUT_OF_RANGE and self._spoken:
             result, words = _LEFT_RANGE
-        lack = context.state(SpellbookState).lacks(spell, context.state(InventoryState))
+        lack = context.state(SpellbookState).lacks(spell, context.state(InventoryState), refused=True)
         self._verdict = None  # a change of mode comes with the error of a fizzle
-        self._judge(
-            result, words, lack=lack or "components are missing", reason=sentence(WeenieError(error=error))
-        )
+        self._judge(result, words, lack=lack, reason=sentence(WeenieError(error=error)))
         if result is CastResult.NOT_KNOWN:
             context.publish(SpellNotKnown(spell.id))
         elif result is CastResult.NO_COMPONENTS:

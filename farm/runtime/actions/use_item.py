@@ -5,6 +5,7 @@ See docs/internals/protocol/magic.md, sections 5, 6 and 8.
 
 import re
 from enum import StrEnum, auto
+from functools import partial
 
 from farm.model.commands.verb import Command
 from farm.runtime.actions.action import Action
@@ -144,7 +145,13 @@ class UsingItem(Approach):
             return
         if message.error:
             self._refused(WeenieError(error=message.error))
-        self._conclude(f"using {self._what} had no effect that the server told of")
+        conclude = partial(self._conclude, f"using {self._what} had no effect that the server told of")
+        if self._verdict or self._complaint:
+            conclude()
+        else:
+            # The item's end travels in another queue, and can come later.
+            self.stop_walking()
+            self.after(0, conclude)
 
     def disturbed(self, cause: str) -> None:
         self.aftermath = _REST_OF_A_USE

@@ -15,6 +15,7 @@ from farm.wire.properties import PrivateInt, PublicInt
 MAX_ITEMS = 1024
 """Possessions and loose items together. Beyond this, the loose one known longest makes room."""
 
+_LOCATIONS = 32
 _CAPACITY_PER_STRENGTH = 150
 _CAPACITY_PER_AUGMENTATION = 30
 _MOST_CAPACITY_PER_STRENGTH = 300
@@ -137,6 +138,8 @@ class Inventory(Owner[InventoryState]):
     def clear(self) -> None:
         self._known: dict[int, Item] = {}
         self._gains = 0
+        self._unannounced: dict[int, int] = {}
+        """The items that were wielded before they were announced, by location."""
         self._copied_at = self.revision
 
     def snapshot(self) -> InventoryState:
@@ -183,7 +186,10 @@ class Inventory(Owner[InventoryState]):
             self.update(main_pack=me, item_slots=what.item_capacity or 0, pack_slots=what.pack_capacity or 0)
             return
         portable = not (what.item_type & _CREATURE or what.behaviour & _FIXED_IN_PLACE)
-        if what.wielder == me:
+        if early := next((where for where, item in self._unannounced.items() if item == guid), 0):
+            del self._unannounced[early]
+            container, location = 0, early
+        elif what.wielder == me:
             container, location = 0, what.location or 0
         elif what.container or (portable and message.physics.position and not what.wielder):
             container, location = what.container or 0, 0
@@ -203,6 +209,9 @@ class Inventory(Owner[InventoryState]):
 
     @handles(ItemWielded)
     def _wielded(self, message: ItemWielded) -> None:
+        """It travels in another queue than a new item's announcement, which it can overtake."""
+        if message.item not in self._known and len(self._unannounced) < _LOCATIONS:
+            self._unannounced[message.location] = message.item
         self._place(message.item, location=message.location)
 
     @handles(ItemDropped)

@@ -37,11 +37,11 @@ class SpellbookState(State):
     unsquelched: bool = False
     """Whether the server has been told to send the lines about magic."""
 
-    def lacks(self, spell: Spell, inventory: InventoryState) -> str | None:
+    def lacks(self, spell: Spell, inventory: InventoryState, *, refused: bool = False) -> str | None:
         """What the spell lacks, such as "no Prismatic Tapers". None means that it is worth a try."""
-        if not self.needs_components:
+        if not (self.needs_components or refused):
             return None
-        refused = self.refused.get(spell.id) == inventory.gains
+        refused = refused or self.refused.get(spell.id) == inventory.gains
         foci = inventory.of_class(SCHOOLS[spell.school].focus)
         if spell.school not in self.infused and all(each.container != inventory.main_pack for each in foci):
             # The long formula depends on the account's name and the game's data, so only the server knows.

@@ -93,3 +93,9 @@ def test_a_flood_of_loose_items_is_bounded_and_costs_no_possession():
     bot = at_home(sack(), turnips(SACK), *litter)
     assert set(bot[InventoryState].items) == {SACK, TURNIP}
     assert len(vars(bot.owner(Inventory))["_known"]) == MAX_ITEMS
+
+
+def test_wielding_can_overtake_a_new_items_announcement():
+    bot = at_home(ItemWielded(item=WAND, location=IN_HAND), thing(WAND, None, container=ME))
+    assert [item.guid for item in bot[InventoryState].wielded_at(IN_HAND)] == [WAND]
+    assert bot.feed(thing(WAND, None, container=ME))[InventoryState].wielded_at(IN_HAND) == []
