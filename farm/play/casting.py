@@ -30,6 +30,8 @@ RECHARGE_BELOW = 0.75
 """Of the maximum mana. Without this limit a caster with a small pool would recharge for ever."""
 REVITALIZE_BELOW = 0.6
 """Of the maximum stamina."""
+_LEAST_PROFIT = 5
+"""A cast that leaves less mana than this is not worth its time and components."""
 
 HELD = 0x01000000
 _HANDS = 0x00100000 | 0x00200000 | 0x00400000 | HELD | 0x02000000
@@ -154,9 +156,10 @@ def recharging(world: World, cost: int, *, ahead: bool = True) -> Spell | None:
     if stamina.current < REVITALIZE_BELOW * stamina.maximum:
         for boost, transfer in product(boosts, transfers):
             if boost.mana + transfer.mana <= mana.current:
-                # The stamina that it adds has to pay for both.
+                # What it adds, as far as one transfer takes that, has to pay for both.
                 added = min(stamina.maximum - stamina.current, (boost.value + boost.value2) / 2)
-                profits.append((_gain(transfer, added) - usual[boost] - usual[transfer], boost))
+                taken = min(added, (stamina.current + added) * transfer.value)
+                profits.append((_gain(transfer, taken) - usual[boost] - usual[transfer], boost))
     paid = (each for each in transfers if each.mana <= mana.current)
     alone = [(_gain(each, stamina.current * each.value) - usual[each], each) for each in paid]
     return _most_profitable(profits) or _most_profitable(alone)
@@ -164,7 +167,7 @@ def recharging(world: World, cost: int, *, ahead: bool = True) -> Spell | None:
 
 def _most_profitable(profits: list[tuple[float, Spell]]) -> Spell | None:
     profit, spell = max(profits, key=itemgetter(0), default=(0.0, None))
-    return spell if profit >= 1 else None
+    return spell if profit >= _LEAST_PROFIT else None
 
 
 def _gain(transfer: Spell, taken: float) -> float:

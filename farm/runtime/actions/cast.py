@@ -10,13 +10,14 @@ from enum import StrEnum, auto
 from typing import Self
 
 from farm.model.commands.verb import Command
+from farm.model.events import SpellsCast
 from farm.runtime.actions.action import Action
 from farm.runtime.actions.harm import check_harm
 from farm.runtime.actions.use import PORTAL_REFUSALS, PORTAL_TIMEOUT
 from farm.runtime.context import Context
 from farm.runtime.notices import sentence
 from farm.runtime.owner import handles
-from farm.runtime.signals import Note, Outcome, Signal
+from farm.runtime.signals import Outcome, Signal, Tally
 from farm.runtime.world.combat import CombatState, ModeInferred
 from farm.runtime.world.geography import distance, place_of
 from farm.runtime.world.inventory import InventoryState
@@ -141,15 +142,15 @@ class CastEnded(Signal):
     affected: tuple[str, ...]
 
 
-class CastsCounted(Note):
-    """So many more casts have worked and failed. History keeps the sums."""
+class CastsCounted(Tally):
+    """So many more casts have worked and failed."""
 
     worked: int
     failed: int
 
     @property
-    def subject(self) -> type:
-        return CastsCounted
+    def event(self) -> SpellsCast:
+        return SpellsCast(self.worked, self.failed)
 
     def replacing(self, older: Self) -> Self:
         return type(self)(older.worked + self.worked, older.failed + self.failed)

@@ -21,6 +21,7 @@ def test_one_server_and_one_account_are_enough(load):
             reserve=0,
             login_interval=0.05,
             owned=False,
+            allow_combat=True,
         )
     }
     assert config.accounts == {
@@ -127,6 +128,19 @@ def test_loopback_needs_no_session_cap(load, host):
 )
 def test_logins_to_another_machine_are_a_second_apart_unless_set(load, line, seconds):
     assert load({"servers.home": REMOTE + line}).servers["home"].login_interval == seconds
+
+
+@pytest.mark.parametrize(
+    ("lines", "allowed"),
+    [
+        ("", False),
+        ("owned = true", True),
+        ("allow_combat = true", True),
+        ("owned = true\nallow_combat = false", False),
+    ],
+)
+def test_combat_on_another_machine_is_allowed_only_if_it_is_owned_or_that_is_said(load, lines, allowed):
+    assert load({"servers.home": REMOTE + lines}).servers["home"].allow_combat is allowed
 
 
 @pytest.mark.parametrize(

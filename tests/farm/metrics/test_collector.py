@@ -51,6 +51,7 @@ def relog(rig, label):
 @pytest.fixture
 def every_series(rig):
     """The text of a scrape in which no series is absent."""
+    rig.add("h01", "Hand Mage", level=20, build="mage")
     rig.start("buff = true\n" + hands(2, 1) + 'follow = "h02"').run_until_ready()
     relog(rig, "h02")
     rig.one("recall", target="h01", place="house")
