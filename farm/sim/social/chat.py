@@ -90,12 +90,13 @@ def tell_by_guid(shard: Shard, player: Player, action: TellByGuid) -> None:
 
 
 def squelch(_shard: Shard, player: Player, action: SquelchChatType) -> None:
-    """Stop or resume a type of line. Only the texts of spells heed it here."""
+    """Stop or resume the texts of spells. No other type of line can be squelched here."""
+    if action.chat_type != ChatType.MAGIC:
+        return
     squelched = player.character.squelched
-    if action.squelch and action.chat_type in list(ChatType):
-        squelched.add(action.chat_type)
-    else:
-        squelched.discard(action.chat_type)
+    if action.squelch != (ChatType.MAGIC in squelched):
+        squelched ^= {ChatType.MAGIC}
+        player.send(line(f"The Magic channel has been {'' if action.squelch else 'un'}squelched."))
 
 
 def set_away(_: Shard, player: Player, action: SetAway) -> None:

@@ -175,7 +175,8 @@ def test_squelched_magic_hides_the_text_of_a_cast(stage):
     orla = mage(stage)
     orla.ask(SquelchChatType(squelch=True, chat_type=ChatType.MAGIC))
     assert not [text for text in texts(cast(orla, "Strength Self I")) if text.startswith("You cast")]
-    orla.ask(SquelchChatType(squelch=False, chat_type=ChatType.MAGIC))
+    lifted = orla.ask(SquelchChatType(squelch=False, chat_type=ChatType.MAGIC))
+    assert texts(lifted) == ["The Magic channel has been unsquelched."]
     assert "You cast Armor Self I on yourself" in texts(cast(orla, "Armor Self I"))
 
 
