@@ -56,11 +56,13 @@ SOCKET_BUFFER = 256
 MAX_STEPS_AT_ONE_INSTANT = 10_000
 
 
-def config_from(text, server=""):
+def config_from(text, server="", farm=""):
     """A config for the virtual server, with one password for everybody."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "farm.toml")
-        path.write_text(HEAD.format(server=server) + text, encoding="utf-8")
+        path.write_text(
+            HEAD.format(server=server).replace("[farm]", f"[farm]\n{farm}".strip()) + text, encoding="utf-8"
+        )
         return load_config(path, {})
 
 

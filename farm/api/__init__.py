@@ -22,6 +22,7 @@ from farm.api.statuses import (
 from farm.api.store import Store
 from farm.api.tell_commands import TellCommand
 from farm.model.buff_lines import buff_lines
+from farm.model.builds import BuildName
 from farm.model.commands.chat import Channel
 from farm.model.commands.options import OptionName
 from farm.model.commands.travel import RecallPlace, RouteKind
@@ -55,6 +56,7 @@ from farm.model.events import (
     TellSent,
     TellsLeftOut,
     XpEarned,
+    XpSpent,
 )
 from farm.model.names import same_name
 from farm.model.views import (
@@ -75,6 +77,7 @@ from farm.model.views import (
     NearbyKind,
     Place,
     Play,
+    Raise,
     RosterEntry,
     SharingName,
     Skill,
@@ -96,6 +99,7 @@ __all__ = [
     "Bot",
     "Bots",
     "BuffRound",
+    "BuildName",
     "Channel",
     "Character",
     "Chat",
@@ -134,6 +138,7 @@ __all__ = [
     "OverrideChanged",
     "Place",
     "Play",
+    "Raise",
     "RecallPlace",
     "Reloaded",
     "Result",
@@ -161,6 +166,7 @@ __all__ = [
     "UsageError",
     "Vitals",
     "XpEarned",
+    "XpSpent",
     "buff_lines",
     "connect",
     "same_name",

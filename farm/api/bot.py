@@ -7,6 +7,7 @@ from farm.api.errors import NotInWorldError
 from farm.api.link import Link, kind_of, order
 from farm.api.results import Result, Results
 from farm.api.verbs import Verbs
+from farm.model.builds import BuildName
 from farm.model.commands.options import OptionName
 from farm.model.commands.travel import RouteKind
 from farm.model.commands.verb import Command
@@ -122,8 +123,8 @@ class Bot(Verbs[Result]):
     def select_character(self, name: str) -> Result:
         return self._alone("characters.select", name=name)
 
-    def create_character(self, name: str) -> Result:
-        return self._alone("characters.create", name=name)
+    def create_character(self, name: str, build: BuildName | None = None) -> Result:
+        return self._alone("characters.create", name=name, build=build)
 
     def delete_character(self, name: str) -> Result:
         """Delete a character. Unlike the command line, this asks for no confirmation."""

@@ -17,6 +17,7 @@ from farm.model.views import (
     MissingBuff,
     Nearby,
     Place,
+    Raise,
     Skill,
     Vitals,
 )
@@ -88,6 +89,9 @@ class Result:
         MappingProxyType({})
     )
     """From `set_options`: what became of each option."""
+    raised = _FromData[tuple[Raise, ...]](())
+    """From `spend`, as is the next, even if it fails half-way."""
+    unspent_xp = _FromData[int | None](None)
     subject = _FromData[Member | None](None)
     """From `allegiance_info`, as are the next three."""
     monarch = _FromData[Member | None](None)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Generic, TypeVar
+from typing import Generic, Literal, TypeVar
 
 from farm.model.commands.buffs import CancelRound, ListBuffs, StartRound
 from farm.model.commands.chat import Channel, Say, SendTell, ServerCommand
@@ -71,6 +71,13 @@ class Verbs(ABC, Generic[R]):
     def cancel_buffs(self, on: str) -> R:
         """End the round of buffs on somebody, after the cast in hand."""
         return self._do(CancelRound(on))
+
+    def spend(
+        self, weights: Mapping[str, float] | Literal["auto"] | None = None, *, dry_run: bool = False
+    ) -> R:
+        """Spend all unspent XP, by weights such as `{"Focus": 3}` or else the config's, for good."""
+        given = dict(weights) if isinstance(weights, Mapping) else weights
+        return self._order("spend", weights=given, dry_run=dry_run)
 
     def follow(self, who: str) -> R:
         """Follow a label or a character's name. This and the next three return once stored, and last."""

@@ -22,7 +22,8 @@ _HANDWRITTEN = {
     HelpTopic.ACCOUNTS: dict.fromkeys(("up", "down", "release", "resume"), "accounts")
     | {"characters": "characters", "options": "options"},
     HelpTopic.CHAT: {"cmd": "act"},
-    HelpTopic.WORLD: dict.fromkeys(("follow", "stay", "halt", "auto"), "duties") | {"route": "route"},
+    HelpTopic.WORLD: dict.fromkeys(("follow", "stay", "halt", "auto"), "duties")
+    | {"route": "route", "spend": "spend"},
     HelpTopic.GROUPS: {"fellowship": "fellowship", "allegiance": "allegiance"},
     HelpTopic.TOOLS: {"sim": "sim", "load": "load", "monitoring": "monitoring", "decode": "decode"},
 }

@@ -10,7 +10,8 @@ from farm.config.accounts import Layers, merge_accounts, read_layers
 from farm.config.allegiances import read_allegiances
 from farm.config.duties import check_leaders, with_duties
 from farm.config.fellowships import read_fellowships, warn_of_manual_members, warn_of_overruled_options
-from farm.config.files import beside, read_config, state_dir_from
+from farm.config.files import UnreadableError, beside, read_config, state_dir_from
+from farm.config.game_data import load_game_data
 from farm.config.model import AccountConfig, Config, FarmSettings, Member
 from farm.config.names import UNKNOWN_NAME, characters_of, seats_in
 from farm.config.notify import find_urls, read_notify
@@ -72,6 +73,11 @@ def check_config(
     if os.path.isfile(declared.config.state_dir):  # noqa: PTH113
         findings.error("farm.state_dir", f"{declared.config.state_dir} is a file; name a folder")
     config = _with_urls(declared, environ)
+    if written := declared.farm.values.game_data:
+        try:
+            config = replace(config, game_data=load_game_data(beside(path, written)))
+        except UnreadableError as error:
+            findings.error("farm.game_data", f"{beside(path, written)}: {error}")
     for check in checks:
         load_in_time(check, config, findings)
     findings.raise_errors(path)

@@ -12,7 +12,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field, PlainValidator, WithJsonSchema
+from pydantic import ConfigDict, Field, PlainValidator, WithJsonSchema
 
 from farm.config.buffing import BuffTable
 from farm.config.durations import parse_duration
@@ -21,6 +21,7 @@ from farm.config.schedule import MINUTES_PER_DAY, Schedule, Window
 from farm.config.tables import Choice, Table
 from farm.config.values import (
     ANY_CASE,
+    AnyBuild,
     Duration,
     GameName,
     Leader,
@@ -42,6 +43,8 @@ from farm.config.values import (
     on_or_table,
     written_as,
 )
+from farm.config.weights import WeightsOrOff
+from farm.model.game_data import GameData
 from farm.wire.option_table import Option
 
 _BEHAVIOUR = re.compile(r"[\w.-]+|(.+\.py|\w+(\.\w+)*):\w+")
@@ -98,10 +101,17 @@ def _selector(written: object) -> Selector:
 
 
 class Creation(Choice, frozen=True):
-    """Says how to name the character that is made where the roster is empty."""
+    """Describes the character that is made where the roster is empty."""
+
+    extras = ("build",)
+    model_config = ConfigDict(json_schema_extra={"oneOf": [{"required": ["name"]}, {"required": ["prefix"]}]})
 
     name: Annotated[NewName | None, "The name, for a single account."] = None
     prefix: Annotated[NamePrefix | None, "The start of the name; a generated word is added."] = None
+    build: Annotated[
+        AnyBuild | None,
+        "Its attributes and skills. Default: 55 in each attribute, and no skill credit spent.",
+    ] = None
 
 
 class HealTable(Table, frozen=True):
@@ -231,6 +241,9 @@ class Duties(GroupDuties):
         on_or_table(HealTable),
         "Whether the character heals itself and its fellows. Default: `false`.",
     ] = None
+    spend: Annotated[
+        WeightsOrOff, 'Weights by which XP is spent, such as `{ Focus = 3, LifeMagic = 5 }`, or `"auto"`.'
+    ] = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -450,4 +463,6 @@ class Config(FarmSettings):
     populations: Mapping[str, PopulationConfig] = field(default_factory=dict)
     notify: NotifyConfig | None = None
     log_file: Path | None = None
+    game_data: GameData | None = None
+    """Only `load_config` and `check_config` read it."""
     warnings: tuple[str, ...] = ()

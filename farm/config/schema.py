@@ -34,6 +34,10 @@ class FarmTable(Table, FarmSettings, frozen=True):
     log_file: Annotated[
         Text | None, "A file that gets a copy of the log of `farm run`, and is rotated. Default: none."
     ] = None
+    game_data: Annotated[
+        Text | None,
+        "Your own `client_portal.dat`, for its spells and XP tables. Default: none.",
+    ] = None
     metrics_detail: Annotated[
         Literal["basic", "full"] | None,
         ANY_CASE,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields
-from typing import Any, Generic, TypeVar, get_args
+from typing import Any, ClassVar, Generic, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
@@ -37,7 +37,9 @@ class Table(BaseModel, frozen=True):
 
 
 class Choice(Table, frozen=True):
-    """A table that holds exactly one of its keys."""
+    """A table that holds exactly one of its keys, and any of those in `extras`."""
+
+    extras: ClassVar[tuple[str, ...]] = ()
 
     model_config = ConfigDict(json_schema_extra={"minProperties": 1, "maxProperties": 1})
 
@@ -45,12 +47,13 @@ class Choice(Table, frozen=True):
     @classmethod
     def _one_key(cls, written: object) -> object:
         keys = list(written) if isinstance(written, dict) else []
-        rule = f"must be a table with exactly one of these keys: {', '.join(cls.model_fields)}"
+        choices = [key for key in cls.model_fields if key not in cls.extras]
+        rule = f"must be a table with exactly one of these keys: {', '.join(choices)}"
         if unknown := next((key for key in keys if key not in cls.model_fields), None):
             raise ValueError(
                 f"unknown key {quoted(unknown)}{suggestion(unknown, cls.model_fields) or f'; {rule}'}"
             )
-        if len(keys) != 1:
+        if sum(key in choices for key in keys) != 1:
             raise ValueError(rule)
         return written
 

@@ -25,6 +25,7 @@ from pydantic_core.core_schema import no_info_after_validator_function
 from farm.config.durations import parse_duration, spell_duration
 from farm.config.problems import quoted, suggestion
 from farm.config.schedule import parse_time
+from farm.model.builds import BuildName
 from farm.wire.option_table import Option, option_named
 from farm.wire.text import unsupported_character
 
@@ -269,6 +270,7 @@ Text = Annotated[str, StringConstraints(strip_whitespace=True), AfterValidator(p
 GameName = Annotated[Text, AfterValidator(game_name)]
 NewName = Annotated[Text, _new_name(_NEW_NAME_LENGTHS)]
 NamePrefix = Annotated[Text, _new_name(_PREFIX_LENGTHS)]
+AnyBuild = Annotated[BuildName, ANY_CASE]
 Tag = Annotated[Text, AfterValidator(_tag)]
 ServerCommand = Annotated[str, AfterValidator(server_command)]
 Host = Annotated[Text, AfterValidator(_host)]

@@ -334,6 +334,17 @@ class SpellsCast(Event):
         )
 
 
+@event("xp_spent", stored=True)
+class XpSpent(Event):
+    """A character has spent XP. It is added up, and logged every 5 minutes at most, and on leaving."""
+
+    amounts: Mapping[str, int]
+    """By the attribute, vital or skill."""
+
+    def summary(self) -> str:
+        return f"spent {sum(self.amounts.values()):,} XP on {', '.join(self.amounts)}"
+
+
 @event("level", stored=True, hook="on_level")
 class Level(Event):
     """A character's level has changed while it played."""

@@ -68,7 +68,10 @@ class Spell:
     id: int
     name: str
     line: str
-    """The levels of one spell, for oneself and for others, such as "strength"."""
+    """The levels of one spell, for oneself and for others, such as "strength".
+
+    It is empty for a spell that only the user's game data has.
+    """
     level: int
     school: SchoolName
     target: SpellTarget
@@ -121,7 +124,8 @@ class SpellTable:
         self._by_id = {spell.id: spell for spell in spells}
         lines: dict[str, list[Spell]] = {}
         for spell in self:
-            lines.setdefault(spell.line, []).append(spell)
+            if spell.line:
+                lines.setdefault(spell.line, []).append(spell)
         self.lines: Mapping[str, tuple[Spell, ...]] = {
             line: tuple(sorted(each, key=lambda spell: (-spell.power, spell.target != "self", -spell.id)))
             for line, each in lines.items()

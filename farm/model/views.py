@@ -251,6 +251,18 @@ class Play:
     problem: str | None = None
 
 
+@dataclass(frozen=True)
+class Raise:
+    """XP that went to an attribute, a vital or a skill, or in a dry run would."""
+
+    name: str
+    xp: int
+    total: int
+    """All that it then holds."""
+    ranks: int | None
+    """Those gained. A dry run knows them only with `farm.game_data`."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Snapshot:
     """All that is known of one account. A character's parts are None or empty until it is described."""

@@ -112,6 +112,8 @@ class RolePlanner:
             if bot in faults:
                 duties, bot.obstacle = replace(duties, follow=None), Play("follow", None, faults[bot])
             bot.role = NO_ROLE if duties == NO_DUTIES else self._role(bot, duties)
+            if config.game_data:
+                bot.role = replace(bot.role, game_data=config.game_data)
         self._share_trails()
         self._share_boards({bot: duties.buff for bot, duties in wanted.items() if duties.buff})
         self._runs = {bot: kept for bot, kept in self._runs.items() if not bot.gone}
@@ -134,6 +136,7 @@ class RolePlanner:
             route=self._routing(bot, duties.route, duties) if duties.route else None,
             leave_academy=self._way_out(duties),
             heal=self._healing(bot, duties.heal) if duties.heal else None,
+            spend=duties.spend,
             doors=self._doors[bot.server.name],
         )
 

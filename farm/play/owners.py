@@ -13,8 +13,10 @@ from farm.play.duties.follow import Follow
 from farm.play.duties.heal import Heal, WatchingFellows
 from farm.play.duties.leave_academy import LeaveAcademy
 from farm.play.duties.route import RunRoute
+from farm.play.duties.spend import SpendXp
 from farm.play.goals import Goal, World
 from farm.play.listening import Listening
+from farm.play.spending import Spending
 from farm.play.using import cast, use
 from farm.runtime.owner import Owner
 from farm.runtime.session import OWNERS
@@ -23,7 +25,7 @@ from farm.runtime.session import OWNERS
 class FullArbiter(Arbiter):
     """The arbiter with every duty and command."""
 
-    DUTIES = (Heal, LeaveAcademy, KeepBuffed, Follow, RunRoute)
+    DUTIES = (Heal, LeaveAcademy, KeepBuffed, SpendXp, Follow, RunRoute)
     GOALS: ClassVar[Mapping[type[Command], Callable[[Any, World], Goal]]] = {Cast: cast, UseNearby: use}
 
 
@@ -31,6 +33,7 @@ class FullArbiter(Arbiter):
 PLAYING_OWNERS: tuple[type[Owner[Any]], ...] = (
     *_BEFORE_THE_BARRIER,
     Listening,
+    Spending,
     WatchingFellows,
     Buffs,
     FullArbiter,

@@ -1,10 +1,13 @@
 """What the planner tells a character to do, for as long as it plays."""
 
 from dataclasses import field
+from typing import Literal
 
 from farm.config.buffing import BuffTable
+from farm.model.advancement import Weights
 from farm.model.commands.verb import Command
 from farm.model.frozen import Frozen
+from farm.model.game_data import GameData
 from farm.play.buff_board import BuffBoard
 from farm.play.doors import DoorTurns
 from farm.play.patients import Patients
@@ -66,6 +69,9 @@ class Role(Frozen):
     leave_academy: bool | Route | str = False
     """True for the built-in way; or the user's own, or why that cannot be read."""
     heal: Healing | None = None
+    spend: Weights | Literal[False] = False
+    game_data: GameData | None = None
+    """The user's own tables, which a character has even without a duty."""
     doors: DoorTurns = field(default_factory=DoorTurns, compare=False)
     """Shared by all characters on the server."""
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from farm.config.model import Selector
-from farm.config.values import NewName
+from farm.config.values import AnyBuild, NewName
 from farm.model.commands.verb import Command
 from farm.model.facts import ChosenCharacter, KnownCharacter
 from farm.model.names import same_name
@@ -97,9 +97,9 @@ def select(runner: RequestRunner, bot: PlannedAccount, name: Words) -> Task:
 
 
 @request("characters.create", ACCOUNT)
-def create(runner: RequestRunner, bot: PlannedAccount, name: NewName) -> Task:
-    """Make a character."""
-    return _at_the_roster(runner, bot, CreateCharacter(name))
+def create(runner: RequestRunner, bot: PlannedAccount, name: NewName, build: AnyBuild | None = None) -> Task:
+    """Make a character, with a build if one is named."""
+    return _at_the_roster(runner, bot, CreateCharacter(name, build))
 
 
 @request("characters.delete", ACCOUNT)

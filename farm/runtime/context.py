@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from farm.model.commands.verb import Command
 from farm.model.events import Event
+from farm.model.game_data import GameData
 from farm.model.phase import Phase
 from farm.model.plain import to_json
 from farm.model.spells import SpellTable, shipped_spells
@@ -67,8 +68,8 @@ class Context:
         """When the arbiter next chooses if any owner has changed. Without a duty or a command, never."""
         self.allow_combat = False
         """Whether the server's rules let a bot fight."""
-        self.own_spells: SpellTable | None = None
-        """The table from the user's game data, if there is one."""
+        self.game_data: GameData | None = None
+        """The user's own tables, if the role has them."""
         self._actions = 0
 
     @property
@@ -78,7 +79,7 @@ class Context:
 
     @property
     def spells(self) -> SpellTable:
-        return shipped_spells() if self.own_spells is None else self.own_spells
+        return self.game_data.spells if self.game_data else shipped_spells()
 
     @property
     def unix_time(self) -> float:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from enum import IntEnum
 from typing import Annotated
 
+from farm.model.builds import Build
 from farm.wire.codecs import F64, I32, U32, Bool
 from farm.wire.layout import TRAILING, If
 from farm.wire.login import ListedCharacter
@@ -17,7 +18,7 @@ NO_HEADGEAR = 0xFFFFFFFF
 _RETIRED_SKILLS = {*range(6), *range(8, 14), 17, 25, 26, 42, 53}
 # Arcane Lore, Magic Defense, Jump, Run, Loyalty and Salvaging: every character has them.
 _BASIC_SKILLS = {14, 15, 22, 24, 36, 40}
-_INACTIVE, _UNTRAINED, _TRAINED = range(3)
+_INACTIVE, _UNTRAINED, _TRAINED, _SPECIALIZED = range(4)
 _SAFE_SKILLS = tuple(
     _INACTIVE if skill in _RETIRED_SKILLS else _TRAINED if skill in _BASIC_SKILLS else _UNTRAINED
     for skill in range(SKILL_COUNT)
@@ -63,6 +64,12 @@ class CreateRequest(ClientMessage, code=0xF656):
     admin: Bool = False
     sentinel: Bool = False
     checksum: Annotated[U32 | None, TRAILING] = None
+
+    def with_build(self, build: Build) -> "CreateRequest":
+        """The same request with the build's attributes and skills."""
+        skills = dict(enumerate(self.skills))
+        skills.update(dict.fromkeys(build.trained, _TRAINED) | dict.fromkeys(build.specialized, _SPECIALIZED))
+        return replace(self, attributes=build.attributes, skills=tuple(skills.values()))
 
     def with_checksum(self) -> "CreateRequest":
         """The same request with the checksum that the retail client adds. ACE does not read it."""

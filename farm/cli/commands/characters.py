@@ -10,6 +10,7 @@ from farm.cli.orders import Arguments, Label, Target, order
 from farm.cli.output import print_error
 from farm.cli.views.results import render_rosters
 from farm.config.problems import quoted
+from farm.model.builds import BuildName
 
 _Name = Annotated[str, typer.Argument(metavar="NAME", help="The character's name.")]
 
@@ -32,9 +33,16 @@ def select(account: Label, name: _Name) -> None:
 
 
 @order(app, "characters.create", 'farm characters create orla "Orla Packs"')
-def create(account: Label, name: _Name) -> Arguments:
+def create(
+    account: Label,
+    name: _Name,
+    build: Annotated[
+        BuildName | None,
+        typer.Option("--build", case_sensitive=False, help="Spends its attribute points and skill credits."),
+    ] = None,
+) -> Arguments:
     """Make a character. The account's current character logs off meanwhile."""
-    return _at_the_roster(account, name)
+    return {**_at_the_roster(account, name), "build": build}
 
 
 @order(app, "characters.delete", 'farm characters delete orla "Orla Packs"')

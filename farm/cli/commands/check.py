@@ -132,6 +132,9 @@ def _show_summary(config: Config) -> None:
         counted(len(config.accounts), "account"),
         counted(len(config.fellowships), "fellowship"),
     )
+    if data := config.game_data:
+        found = counted(len(data.spell_names), "spell"), counted(len(data.component_names), "component")
+        print_line(f"the game data has {', '.join(found)} and the XP tables")
     print_line(f"{config.path} is valid: {', '.join(counts)}")
 
 

@@ -169,7 +169,7 @@ class CharacterPlanner:
             )
             return
         bot.names_tried = bot.names_tried + 1 if setback else 1
-        agenda.order(bot, CreateCharacter(name_for(creation, self._rng)))
+        agenda.order(bot, CreateCharacter(name_for(creation, self._rng), creation.build))
 
     def _assign(
         self, bot: PlannedAccount, selector: Selector, selection: SelectionState, agenda: Agenda

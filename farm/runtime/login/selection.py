@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from math import inf
 
+from farm.model.builds import BUILDS, BuildName
 from farm.model.commands.verb import Command
 from farm.model.names import same_name
 from farm.model.phase import AT_ROSTER
@@ -121,10 +122,11 @@ class EnterWorld(Command):
 
 
 class CreateCharacter(Command):
-    """Make a character with the default build."""
+    """Make a character with that build, or else with even attributes and its skill credits unspent."""
 
     phases = AT_ROSTER
     name: str
+    build: BuildName | None = None
 
 
 class DeleteCharacter(Command):
@@ -320,7 +322,10 @@ class Selection(Owner[SelectionState]):
         # ACE does not check this itself.
         if len(self._settled_roster()) >= state.slots:
             raise RefusedError(f"all {state.slots} character slots are taken")
-        self.context.send(CreateRequest(account=state.account, name=command.name).with_checksum())
+        request = CreateRequest(account=state.account, name=command.name)
+        if command.build:
+            request = request.with_build(BUILDS[command.build])
+        self.context.send(request.with_checksum())
         self.update(creating=Creating(command.name, self.context.now + CREATE_TIMEOUT), creation_setback=None)
         self._reply = self.context.defer()
 

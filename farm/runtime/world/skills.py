@@ -19,8 +19,8 @@ from farm.runtime.world.enchantments import (
     EnchantmentsState,
     round_half_up,
 )
-from farm.wire.player import Attribute, Attributes, IntProperty, PlayerDescription, Skill
-from farm.wire.properties import PrivateAttribute, PrivateInt, PrivateSkill
+from farm.wire.player import Attribute, Attributes, Int64Property, IntProperty, PlayerDescription, Skill
+from farm.wire.properties import PrivateAttribute, PrivateInt, PrivateInt64, PrivateSkill
 
 _ATTRIBUTE_FLOOR = 10
 _UNKNOWN = Skill(state=Training.INACTIVE)
@@ -51,6 +51,7 @@ class SkillsState(State):
 
     attributes: Mapping[int, Attribute] = field(default_factory=dict)
     skills: Mapping[int, Skill] = field(default_factory=dict)
+    unspent_xp: int = 0
     bonuses: Mapping[int, int] = field(default_factory=dict)
     enchantments: EnchantmentsState = field(default_factory=EnchantmentsState)
     _values: dict[int, int] = field(default_factory=dict, compare=False)
@@ -126,6 +127,7 @@ class Skills(Owner[SkillsState]):
         self._recompute(
             attributes={key: each for key, each in zip(AttributeId, six, strict=True) if each},
             skills=description.skills or {},
+            unspent_xp=(description.int64s or {}).get(Int64Property.UNSPENT_XP, 0),
             bonuses={key: ints[key] for key in _BONUSES if key in ints},
         )
 
@@ -146,6 +148,11 @@ class Skills(Owner[SkillsState]):
     def _int_changed(self, update: PrivateInt) -> None:
         if update.key in _BONUSES:
             self._recompute(bonuses={**self.state.bonuses, update.key: update.value})
+
+    @handles(PrivateInt64)
+    def _int64_changed(self, update: PrivateInt64) -> None:
+        if update.key == Int64Property.UNSPENT_XP:
+            self.update(unspent_xp=update.value)
 
     @handles(EnchantmentsChanged)
     def _enchanted(self, _: EnchantmentsChanged) -> None:

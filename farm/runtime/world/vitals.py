@@ -1,6 +1,7 @@
 """Follows the own character's vitals and deaths. See docs/internals/protocol/world.md, sections 5 and 6."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import field
 from enum import Enum, IntEnum, auto
 from math import inf
 
@@ -62,6 +63,8 @@ class VitalsState(State):
     mana: Gauge = _UNKNOWN
     strength: int = 0
     """With its enchantments."""
+    raised: Mapping[int, Attribute] = field(default_factory=dict)
+    """The ranks and the XP spent, by `VitalKey`."""
 
     @property
     def view(self) -> Vitals:
@@ -128,7 +131,6 @@ class OwnVitals(Owner[VitalsState]):
     def clear(self) -> None:
         # Each by the server's key.
         self._attributes: dict[int, Attribute] = {}
-        self._vitals: dict[int, Attribute] = {}
         self._bonuses: dict[int, int] = {}
         self._current: dict[int, int] = {}
         self._death = DeathWatch(self.context, self._died)
@@ -147,12 +149,13 @@ class OwnVitals(Owner[VitalsState]):
         }
         vitals = {VitalKey.HEALTH: given.health, VitalKey.STAMINA: given.stamina, VitalKey.MANA: given.mana}
         self._attributes = {key: each for key, each in attributes.items() if each}
-        self._vitals = {key: each for key, each in vitals.items() if each}
         self._bonuses = {key: ints.get(key, 0) for key in _HEALTH_PER_BONUS}
         self._current = {key: each.current for key, each in vitals.items() if each}
         if self._current.get(VitalKey.HEALTH) == 0:
             self._death.entered_dead()
-        self.update(deaths=ints.get(IntProperty.DEATHS, 0))
+        self.update(
+            deaths=ints.get(IntProperty.DEATHS, 0), raised={key: each for key, each in vitals.items() if each}
+        )
         self._recompute()
 
     @handles(properties.PrivateInt, properties.PublicInt)
@@ -180,7 +183,7 @@ class OwnVitals(Owner[VitalsState]):
     @handles(properties.PrivateVital)
     def _vital_changed(self, update: properties.PrivateVital) -> None:
         if update.key in list(VitalKey):
-            self._vitals[update.key] = update.value
+            self.update(raised={**self.state.raised, update.key: update.value})
             self._set_current(VitalKey(update.key), update.value.current)
             self._recompute()
 
@@ -212,7 +215,7 @@ class OwnVitals(Owner[VitalsState]):
     def _maximum(self, vital: VitalKey) -> int:
         enchanted = self.context.state(EnchantmentsState).enchanted
         key, divisor = _FORMULAS[vital]
-        base = _points(self._vitals.get(vital)) + round_half_up(self._attribute(key) / divisor)
+        base = _points(self.state.raised.get(vital)) + round_half_up(self._attribute(key) / divisor)
         if vital is VitalKey.HEALTH:
             base += sum(each * self._bonuses.get(bonus, 0) for bonus, each in _HEALTH_PER_BONUS.items())
         return enchanted(base, VITAL, vital, _VITAL_FLOOR)

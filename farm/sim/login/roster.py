@@ -4,12 +4,14 @@ ACE takes a new character's choices and costs from the game's data files; the ta
 See docs/internals/protocol/login.md, sections 5, 8 and 9.
 """
 
+from dataclasses import replace
 from functools import partial
 
 from farm.sim.social import allegiances
-from farm.sim.world import academy
+from farm.sim.world import academy, builds
 from farm.sim.world.entities import Account, Character, Session
 from farm.sim.world.sheets import DEFAULT_BUILD, Vitals, new_sheet
+from farm.sim.world.skills import SKILLS, with_int
 from farm.sim.world.state import Shard
 from farm.wire.buffer import Reader
 from farm.wire.creation import NO_HEADGEAR, SKILL_COUNT, CreateRequest, CreateResult, ResultCode
@@ -24,6 +26,7 @@ from farm.wire.login import (
     RestoreRequest,
     ServerName,
 )
+from farm.wire.player import IntProperty, PlayerDescription
 from farm.wire.text import STRING16
 
 WRONG_VERSION = AccountBoot(
@@ -44,13 +47,15 @@ SKILL_CREDITS = 52
 
 _TRAINED, _SPECIALISED = 2, 3
 _RETIRED_SKILLS = {skill for skill, state in enumerate(DEFAULT_BUILD.skills) if not state}
-# By skill id: the credits to train it, and the further credits to specialise it.
-_SKILL_COSTS = {
-    6: (10, 10), 7: (6, 4), 14: (0, 2), 15: (0, 12), 16: (6, 6), 21: (6, 4), 22: (0, 4), 24: (0, 4),
-    31: (8, 8), 32: (8, 8), 33: (12, 8), 34: (16, 12), 36: (0, 2), 40: (0, 4), 44: (6, 6), 47: (6, 6),
-    48: (2, 2), 54: (8, 4),
+_FREE_FOR_EVERY_HERITAGE = 14
+"""Arcane Lore."""
+# By skill id: the further credits to specialise it, where they are not those to train it.
+_TO_SPECIALISE = {
+    7: 4, 14: 2, 15: 12, 21: 4, 22: 4, 23: 4, 24: 4, 33: 8, 34: 12, 43: 12, 54: 4,
+    **dict.fromkeys((20, 27, 35, 36, 50, 51), 2),
+    **dict.fromkeys((18, 28, 29, 30, 40), 999),
 }  # fmt: skip
-_OTHER_SKILL_COST = (4, 4)
+_TRAINED_AT_CREATION = {_TRAINED: {"ranks": 5, "xp": 526}, _SPECIALISED: {"bonus": 10}}
 
 
 def account_of(session: Session) -> Account:
@@ -202,12 +207,23 @@ def _check_build(session: Session, request: CreateRequest) -> bool:
     return False
 
 
-def _cost(skills: tuple[int, ...]) -> int:
+def _cost(states: tuple[int, ...]) -> int:
     total = 0
-    for skill, state in enumerate(skills):
-        to_train, to_specialise = _SKILL_COSTS.get(skill, _OTHER_SKILL_COST)
-        total += {_TRAINED: to_train, _SPECIALISED: to_train + to_specialise}.get(state, 0)
+    for skill, rule in SKILLS.items():
+        to_train = 0 if skill == _FREE_FOR_EVERY_HERITAGE else rule.cost
+        to_specialise = _TO_SPECIALISE.get(skill, rule.cost)
+        total += {_TRAINED: to_train, _SPECIALISED: to_train + to_specialise}.get(states[skill], 0)
     return total
+
+
+def _sheet(request: CreateRequest) -> PlayerDescription:
+    """A new sheet, with what training at creation gives, and the credits that are left."""
+    sheet = with_int(new_sheet(request), IntProperty.SKILL_CREDITS, SKILL_CREDITS - _cost(request.skills))
+    records = (sheet.skills or {}).items()
+    return replace(
+        sheet,
+        skills={key: replace(each, **_TRAINED_AT_CREATION.get(each.state, {})) for key, each in records},
+    )
 
 
 def _refuse_if_taken(shard: Shard, session: Session, name: str) -> None:
@@ -225,8 +241,9 @@ def _save(shard: Shard, session: Session, request: CreateRequest, guid: int) -> 
     if shard.settings.academy and not character.olthoi:
         academy.enrol(shard, character, academy.LANDBLOCKS[request.start_area % len(academy.LANDBLOCKS)])
     if not character.olthoi:
-        character.sheet = new_sheet(request)
+        character.sheet = _sheet(request)
         character.vitals = character.max_vitals = Vitals.of(request)
+        builds.give_starting_gear(character, shard.world.take_object_guid)
     session.roster += (character,)
     session.send(CreateResult(result=ResultCode.OK, character=ListedCharacter(guid=guid, name=request.name)))
 

@@ -1,5 +1,6 @@
 """Ready-made characters: the attributes, skills, spells, gear and supplies that suit a level."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import cache
@@ -55,6 +56,36 @@ BUILDS: Mapping[BuildName, _Build] = {
         {"Longbow": 1, "Arrow": 500, **_FIELD_KIT},
     ),
 }
+_STARTING: Mapping[str, tuple[Mapping[str, int], tuple[str, ...]]] = {
+    "Creature Enchantment": (
+        {catalogue.FOCI["creature"]: 1},
+        (
+            "Focus Self",
+            "Willpower Self",
+            "Mana Conversion Mastery Self",
+            "Invulnerability Self",
+            "Invulnerability Other",
+        ),
+    ),
+    "Item Enchantment": (
+        {catalogue.FOCI["item"]: 1},
+        (
+            "Impenetrability",
+            "Blade Bane",
+            "Bludgeon Bane",
+            "Aura of Blood Drinker Self",
+            "Aura of Defender Self",
+            "Aura of Swift Killer Self",
+        ),
+    ),
+    "Life Magic": ({catalogue.FOCI["life"]: 1}, ("Armor Self", "Armor Other", "Heal Self", "Heal Other")),
+    "War Magic": ({catalogue.FOCI["war"]: 1}, ("Flame Bolt", "Force Bolt", "Frost Bolt", "Lightning Bolt")),
+    "Healing": ({"Handy Healing Kit": 1}, ()),
+    "Heavy Weapons": ({"Long Sword": 1}, ()),
+    "Missile Weapons": ({"Longbow": 1, "Arrow": 250}, ()),
+    "Shield": ({"Kite Shield": 1}, ()),
+}
+"""By skill, the items and the spells of level I. The catalogue's arms stand in for ACE's training arms."""
 
 
 def outfit(character: Character, build: BuildName, new_guid: Callable[[], int]) -> None:
@@ -72,6 +103,20 @@ def outfit(character: Character, build: BuildName, new_guid: Callable[[], int]) 
         possessions.add(character, catalogue.KINDS[name], amount, new_guid)
     for name in _CLOTHES:
         equip(character, name, new_guid)
+
+
+def give_starting_gear(character: Character, new_guid: Callable[[], int]) -> None:
+    """Give a character that a client has created what its trained skills bring."""
+    items = Counter[str]()
+    for skill, (given, spells) in _STARTING.items():
+        if skills.training(character.sheet, skills.skill_named(skill)).state >= skills.TRAINED:
+            items.update(given)
+            if spells:
+                items["Wand"] = 1
+                items.update({catalogue.scarab("lead"): 5, catalogue.TAPER: 25})
+                teach(character, (shipped_spells().named(f"{name} I")[0].id for name in spells))
+    for name, amount in items.items():
+        possessions.add(character, catalogue.KINDS[name], amount, new_guid)
 
 
 def train(character: Character, skill: str, level: int) -> None:

@@ -42,6 +42,7 @@ EXAMPLES = {
     "buff": ('{ skip = ["banes"] }', BuffTable(skip=["banes"])),
     "leave_academy": ("true", True),
     "heal": ('{ below = "45 %", others = "None" }', HealTable(below="45%", others="none")),
+    "spend": ('"auto"', "auto"),
     "share_xp": ("false", False),
     "share_loot": ("true", True),
     "open": ("true", True),
