@@ -94,9 +94,11 @@ def squelch(_shard: Shard, player: Player, action: SquelchChatType) -> None:
     if action.chat_type != ChatType.MAGIC:
         return
     squelched = player.character.squelched
-    if action.squelch != (ChatType.MAGIC in squelched):
+    changes = action.squelch != (ChatType.MAGIC in squelched)
+    if changes:
         squelched ^= {ChatType.MAGIC}
-        player.send(line(f"The Magic channel has been {'' if action.squelch else 'un'}squelched."))
+    state = "squelched" if action.squelch else "unsquelched"
+    player.send(line(f"The Magic channel {'has been' if changes else 'is already'} {state}."))
 
 
 def set_away(_: Shard, player: Player, action: SetAway) -> None:
