@@ -3,7 +3,7 @@
 from math import inf
 
 CLAIM_TIMEOUT = 8.0
-"""The seconds after which a claim lapses, as when its healer has died or logged off. A heal takes less."""
+"""The seconds after which a claim lapses, as when its healer has lost its connection. A heal takes less."""
 
 
 class Patients:

@@ -9,6 +9,7 @@ from farm.model.skills import SkillId, Training
 from farm.model.spells import Spell
 from farm.play.casting import CastOn, best_spell, check_target, recharging
 from farm.play.goals import Do, Duty, Goal, Problem, World
+from farm.play.patients import Patients
 from farm.play.role import Healing, Role, RoleChanged
 from farm.runtime.actions.cast import CastResult
 from farm.runtime.actions.slot import Priority, SlotState
@@ -52,6 +53,7 @@ class Heal(Duty):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
+        self._claims: Patients | None = None
         self._begun: set[int] = set()
         """The patients that it has begun on."""
         self._strengths: dict[int, int | None] = {}
@@ -66,7 +68,7 @@ class Heal(Duty):
     def goals(self, world: World) -> Iterator[Goal | Problem]:
         if (healing := world.role.heal) is None:
             return
-        claims = healing.patients
+        claims = self._claims = healing.patients
         claims.release(world.guid)
         for patient in self._patients(world, healing):
             if not world.reached(claims.taken_until(patient.guid)):
@@ -84,6 +86,8 @@ class Heal(Duty):
             self._last_spell = None
 
     def ended(self, goal: Goal, action: Command, outcome: Outcome) -> None:  # noqa: ARG002
+        if self._claims:
+            self._claims.release(self.context.guid)
         if isinstance(goal, CastOn) and (spell := self.context.spells[goal.spell]).line == "heal":
             self._last_spell = spell
 

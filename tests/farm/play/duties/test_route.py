@@ -305,3 +305,20 @@ def test_a_persons_way_is_recorded_with_its_door_and_portals_and_run_as_the_judg
     assert (figures.mistakes, missed_targets(figures) - {"packets"}) == ([], {"lag"})
     # The target is for the full course. This one is mostly corners, and a route waits for no leader.
     assert figures.packets < 4.2
+
+
+def test_an_imported_recall_spell_is_cast_by_whoever_can(field):
+    [mage] = field.add("wyn", "Wyn", level=100, build="mage")
+    [untied] = field.add("tarn", "Tarn", level=100, build="mage")
+    mage.position = untied.position = at(10, 10)
+    field.server.operator.tie("Wyn", Portal(position=at(50, 50), destination=at(100, 100)))
+    field.begin("[accounts.orla]\n[accounts.wyn]\n[accounts.tarn]")
+    primary_portal_recall = 48
+    field.import_nav([2, 0, 0, 0, 0, primary_portal_recall], [0, *coordinates(110, 100), 0])
+    field.must("route.run", target="wyn", name="way", wait=60)
+    field.must("route.run", target="orla,tarn", name="way")
+    field.run_for(60)
+    assert spot(mage) == (110, 100)
+    assert field.problem() == "the route recalls by a spell: knows no Primary Portal Recall spell"
+    assert "Primary Portal Recall failed" in field.account("tarn")["play"]["problem"]
+    assert [each.caster for each in field.world.cast_log] == ["Wyn", "Tarn"]
