@@ -33,6 +33,7 @@ from farm.history.writer import write_batch
 from farm.sim.server import Server
 from farm.sim.settings import Settings
 from farm.sim.udp import HOST, PracticeServer
+from farm.sim.world.builds import BuildName
 from farm.testing.visitor import TIMEOUT, Visitor, wait_until
 from farm.transport.handshake import Credentials
 from farm.wire.option_table import Option
@@ -94,7 +95,7 @@ class PracticeFarm:
             self._running.close()
         self.check()
 
-    def start(
+    def start(  # noqa: PLR0913 - all but the first are optional keywords
         self,
         *behaviours: Use,
         settings: Mapping[str, Any] | None = None,
@@ -102,18 +103,19 @@ class PracticeFarm:
         level: int = 1,
         fellowship: str | None = None,
         store: Mapping[str, Any] | None = None,
+        build: BuildName | None = None,
     ) -> Bot:
         """Add an account with these behaviours, and wait until its character is in the world.
 
         Bots with the same `fellowship` are kept in a configured one, which the first leads.
-        `store` is what the behaviour finds in its store.
+        `store` is what the behaviour finds in its store. A `build` gives skills, spells and supplies.
         """
         if settings is not None and len(behaviours) != 1:
             raise TypeError('`settings` are for one behaviour; give several as {"use": ..., "settings": ...}')
         if store is not None and len(behaviours) != 1:
             raise TypeError("`store` is for one behaviour")
         tables = [self._table(each, settings) for each in behaviours]
-        label = self._labels[name] = self._add_character(name, level)
+        label = self._labels[name] = self._add_character(name, level, build)
         if store:
             self._seed(label, tables[0]["use"], store)
         self._accounts[label] = {"password": _PASSWORD, "behaviours": tables}
@@ -215,13 +217,13 @@ class PracticeFarm:
         if self._tracebacks:
             raise AssertionError("\n".join([self._tracebacks.pop(0) for _ in range(len(self._tracebacks))]))
 
-    def _add_character(self, name: str, level: int) -> str:
+    def _add_character(self, name: str, level: int, build: BuildName | None = None) -> str:
         """Add a character on a new account, and return the login."""
 
         def add(server: Server) -> str:
             world = server.world
             account = world.add_account(f"account{len(world.accounts) + 1}", _PASSWORD)
-            world.add_character(account, name, level=level)
+            world.add_character(account, name, level=level, build=build)
             return account.login
 
         return self.server.call(add)

@@ -3,6 +3,7 @@
 import json
 import shlex
 import shutil
+import tomllib
 from contextlib import contextmanager
 from http import HTTPStatus
 from urllib.error import HTTPError
@@ -12,6 +13,7 @@ import pytest
 
 from farm.app import Farm
 from farm.config.load import load_config
+from farm.model.spells import shipped_spells
 from farm.sim.server import Server
 from farm.sim.settings import Settings
 from farm.sim.udp import PracticeServer
@@ -24,7 +26,7 @@ from tests.virtual import HOST, PASSWORD, PORT
 FIRST, EVENING, ALERTS, LOAD, BEHAVIOUR = (
     Guide(f"{name}.md") for name in ("first-fellowship", "evening", "alerts", "load-test", "behaviour")
 )
-TOWN, FOLLOW = Guide("town.md"), Guide("follow.md")
+TOWN, FOLLOW, MAGIC = Guide("town.md"), Guide("follow.md"), Guide("magic.md")
 ENVIRONMENT = {"FARM_PASSWORD": PASSWORD, "FARM_METRICS": "127.0.0.1:0"}
 
 # The farm runs in this process, and its log must not mix with what the commands print.
@@ -155,6 +157,33 @@ def test_bots_follow_the_main_through_a_portal_and_take_commands(config, user):
             FOLLOW.follow(user, "halt")
             FOLLOW.follow(user, "auto")
             assert not any(account["holds"] for account in user.json("status")["accounts"])
+
+
+def test_a_mage_buffs_and_heals_her_fellow_and_the_buff_bot_serves_him(config, user):
+    _, buffbot, world = MAGIC.blocks("toml")
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    buffbot = buffbot.replace("buffbot", project["entry-points"]["acfarm.behaviours"]["buffbot"])
+    settings = Settings(logoff_seconds=0.05, termination_seconds=0.05, gesture_scale=0.02)
+    world = parse_world(world.replace("only-for-practice", PASSWORD), settings)
+
+    def has_cast(caster, line):
+        log = server.call(lambda running: list(running.world.cast_log))
+        casts = {(each.caster, shipped_spells()[each.spell].line) for each in log if each.target == "Pell"}
+        return (caster, line) in casts
+
+    with PracticeServer(Server(settings, world=world)) as server:
+        config.write_text(MAGIC.config(server.port) + buffbot)
+        with farm_run(config):
+            MAGIC.follow(user, "wait")
+            MAGIC.follow(user, "tell")
+            server.call(
+                lambda running: running.operator.hurt("Pell", world.character("Pell").vitals.health // 2)
+            )
+            eventually(lambda: has_cast("Orla", "heal") and has_cast("Wyn", "cooking_mastery"))
+            eventually(lambda: has_cast("Orla", "armor"))
+            assert "Strength" in MAGIC.follow(user, "buffs").title()
+            assert "Prismatic Taper" in MAGIC.follow(user, "spells")
+            MAGIC.follow(user, "history")
 
 
 def test_a_town_fills_for_the_evening_and_empties_for_the_night(rig, config, user):

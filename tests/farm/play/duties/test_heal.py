@@ -16,7 +16,7 @@ class Ward(Rig):
     """Orla is the healer, unless she is given another build. Pell and Tarn are her fellows."""
 
     def begin(self, heal="true", *, others=None, more="", **orla):
-        builds = {"Orla": orla or {"build": "healer"}, **dict.fromkeys(PATIENTS, {}), **(others or {})}
+        builds = {"Orla": orla or {"build": "healer"}, **{name: {} for name in PATIENTS}, **(others or {})}
         for name, build in builds.items():
             [character] = self.add(name.lower(), name, level=100, **build)
             self.server.operator.set_attribute(name, "health", FULL)
@@ -93,6 +93,17 @@ def test_two_healers_never_treat_one_patient_at_once(ward):
             ward.wound(name, 20)
         ward.run_until(lambda: min(map(ward.health, PATIENTS)) >= 0.8 * FULL, within=120)
     assert {each for each in seen if len(each) == 2} == {PATIENTS}
+
+
+def test_a_heal_starts_as_soon_as_the_buff_in_hand_has_ended(ward):
+    ward.begin(more="buff = true")
+    orla = ward.world.character("Orla").player
+    for _ in range(3):
+        ward.run_until(lambda: orla.cast and orla.cast.spell.kind == "enchant", within=60)
+        ward.wound("Pell", 170)
+        ward.run_until(lambda: not orla.cast and not orla.occupied)
+        ward.run_until(lambda: orla.cast, within=0.1)
+        assert (orla.cast.spell.line, orla.cast.target.name) == ("heal", "Pell")
 
 
 def test_the_other_healer_takes_over_from_one_who_dies(ward):
