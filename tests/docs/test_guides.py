@@ -163,7 +163,7 @@ def test_a_mage_buffs_and_heals_her_fellow_and_the_buff_bot_serves_him(config, u
     _, buffbot, world = MAGIC.blocks("toml")
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     buffbot = buffbot.replace("buffbot", project["entry-points"]["acfarm.behaviours"]["buffbot"])
-    settings = Settings(logoff_seconds=0.05, termination_seconds=0.05, gesture_scale=0.02)
+    settings = Settings(logoff_seconds=0.05, termination_seconds=0.05, gesture_scale=0.01)
     world = parse_world(world.replace("only-for-practice", PASSWORD), settings)
 
     def has_cast(caster, line):
@@ -180,7 +180,7 @@ def test_a_mage_buffs_and_heals_her_fellow_and_the_buff_bot_serves_him(config, u
                 lambda running: running.operator.hurt("Pell", world.character("Pell").vitals.health // 2)
             )
             eventually(lambda: has_cast("Orla", "heal") and has_cast("Wyn", "cooking_mastery"))
-            eventually(lambda: has_cast("Orla", "armor"))
+            eventually(lambda: has_cast("Orla", "strength"))
             assert "Strength" in MAGIC.follow(user, "buffs").title()
             assert "Prismatic Taper" in MAGIC.follow(user, "spells")
             MAGIC.follow(user, "history")
