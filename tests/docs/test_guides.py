@@ -180,7 +180,7 @@ def test_a_mage_buffs_and_heals_her_fellow_and_the_buff_bot_serves_him(config, u
                 lambda running: running.operator.hurt("Pell", world.character("Pell").vitals.health // 2)
             )
             eventually(lambda: has_cast("Orla", "heal") and has_cast("Wyn", "cooking_mastery"))
-            eventually(lambda: has_cast("Orla", "strength"))
+            eventually(lambda: has_cast("Orla", "armor"))
             assert "Strength" in MAGIC.follow(user, "buffs").title()
             assert "Prismatic Taper" in MAGIC.follow(user, "spells")
             MAGIC.follow(user, "history")
