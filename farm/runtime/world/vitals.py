@@ -6,33 +6,25 @@ from enum import Enum, IntEnum, auto
 from math import inf
 
 from farm.model.events import Death
+from farm.model.skills import AttributeId
 from farm.model.views import Gauge, Vitals
 from farm.runtime.context import Context
 from farm.runtime.owner import Owner, State, handles
 from farm.runtime.world.enchantments import (
-    ATTRIBUTE,
     VITAL,
     EnchantmentsChanged,
     EnchantmentsState,
     round_half_up,
 )
+from farm.runtime.world.skills import SkillsState
 from farm.wire import properties
 from farm.wire.player import Attribute, Attributes, IntProperty, PlayerDescription
 from farm.wire.recalls import YouDied
 
-_ATTRIBUTE_FLOOR = 10
 _VITAL_FLOOR = 5
 _HEALTH_PER_BONUS = {IntProperty.ENLIGHTENMENT: 2, IntProperty.HEALTH_FROM_GEAR: 1}
 # A killing blow brings health 0 ahead of the text. The count follows both, so it ends this wait.
 TEXT_TIMEOUT = 1.0
-
-
-class AttributeKey(IntEnum):
-    """The attributes on which the vitals and the carrying capacity depend."""
-
-    STRENGTH = 1
-    ENDURANCE = 2
-    SELF = 6
 
 
 class VitalKey(IntEnum):
@@ -45,9 +37,9 @@ class VitalKey(IntEnum):
 
 # The attribute behind each vital, and its divisor.
 _FORMULAS = {
-    VitalKey.HEALTH: (AttributeKey.ENDURANCE, 2),
-    VitalKey.STAMINA: (AttributeKey.ENDURANCE, 1),
-    VitalKey.MANA: (AttributeKey.SELF, 1),
+    VitalKey.HEALTH: (AttributeId.ENDURANCE, 2),
+    VitalKey.STAMINA: (AttributeId.ENDURANCE, 1),
+    VitalKey.MANA: (AttributeId.SELF, 1),
 }
 _UNKNOWN = Gauge()
 _NAMES = {vital: vital.name.lower() for vital in VitalKey}
@@ -130,7 +122,6 @@ class OwnVitals(Owner[VitalsState]):
 
     def clear(self) -> None:
         # Each by the server's key.
-        self._attributes: dict[int, Attribute] = {}
         self._bonuses: dict[int, int] = {}
         self._current: dict[int, int] = {}
         self._death = DeathWatch(self.context, self._died)
@@ -142,13 +133,7 @@ class OwnVitals(Owner[VitalsState]):
     @handles(PlayerDescription)
     def _described(self, description: PlayerDescription) -> None:
         ints, given = description.ints or {}, description.attributes or Attributes()
-        attributes = {
-            AttributeKey.STRENGTH: given.strength,
-            AttributeKey.ENDURANCE: given.endurance,
-            AttributeKey.SELF: given.willpower,
-        }
         vitals = {VitalKey.HEALTH: given.health, VitalKey.STAMINA: given.stamina, VitalKey.MANA: given.mana}
-        self._attributes = {key: each for key, each in attributes.items() if each}
         self._bonuses = {key: ints.get(key, 0) for key in _HEALTH_PER_BONUS}
         self._current = {key: each.current for key, each in vitals.items() if each}
         if self._current.get(VitalKey.HEALTH) == 0:
@@ -174,12 +159,6 @@ class OwnVitals(Owner[VitalsState]):
     def _told_of_death(self, message: YouDied) -> None:
         self._death.told(message.text)
 
-    @handles(properties.PrivateAttribute)
-    def _attribute_changed(self, update: properties.PrivateAttribute) -> None:
-        if update.key in list(AttributeKey):
-            self._attributes[update.key] = update.value
-            self._recompute()
-
     @handles(properties.PrivateVital)
     def _vital_changed(self, update: properties.PrivateVital) -> None:
         if update.key in list(VitalKey):
@@ -202,20 +181,17 @@ class OwnVitals(Owner[VitalsState]):
             else:
                 self._death.saw(Sign.NO_HEALTH)
 
-    @handles(EnchantmentsChanged)
-    def _recompute(self, _: EnchantmentsChanged | None = None) -> None:
+    @handles(EnchantmentsChanged, properties.PrivateAttribute)
+    def _recompute(self, _: object = None) -> None:
         self.update(**{_NAMES[key]: Gauge(self._current.get(key, 0), self._maximum(key)) for key in VitalKey})
-        if AttributeKey.STRENGTH in self._attributes:
-            self.update(strength=self._attribute(AttributeKey.STRENGTH))
-
-    def _attribute(self, key: AttributeKey) -> int:
-        enchanted = self.context.state(EnchantmentsState).enchanted
-        return enchanted(_points(self._attributes.get(key)), ATTRIBUTE, key, _ATTRIBUTE_FLOOR)
+        if AttributeId.STRENGTH in (skills := self.context.state(SkillsState)).attributes:
+            self.update(strength=skills.attribute(AttributeId.STRENGTH))
 
     def _maximum(self, vital: VitalKey) -> int:
         enchanted = self.context.state(EnchantmentsState).enchanted
         key, divisor = _FORMULAS[vital]
-        base = _points(self.state.raised.get(vital)) + round_half_up(self._attribute(key) / divisor)
+        attribute = self.context.state(SkillsState).attribute(key)
+        base = _points(self.state.raised.get(vital)) + round_half_up(attribute / divisor)
         if vital is VitalKey.HEALTH:
             base += sum(each * self._bonuses.get(bonus, 0) for bonus, each in _HEALTH_PER_BONUS.items())
         return enchanted(base, VITAL, vital, _VITAL_FLOOR)
