@@ -25,6 +25,7 @@ from farm.wire.buffer import Direction
 from farm.wire.chat import HearTell, SystemChat, Talk
 from farm.wire.confirmations import ConfirmationRequest
 from farm.wire.message import decode, encode
+from farm.wire.movement import MotionKind, MotionState, UpdateMotion
 from farm.wire.object_parts import IS_PLAYER, Description, Physics
 from farm.wire.objects import CreateObject, PlayerCreate
 from farm.wire.option_table import Option
@@ -69,6 +70,8 @@ def busy():
     )
     bot.feed(magic.LearnSpell(spell=magic.LayeredSpell(spell=2)), Appraisal(guid=PELL, success=True))
     bot.feed(PrivateInt(key=IntProperty.COMBAT_MODE, value=magic.CombatMode.MAGIC))
+    stamps = {"instance": 1, "stamp": 1, "server_control_stamp": 0}
+    bot.feed(UpdateMotion(guid=guid, kind=MotionKind.STATE, stance=0x49, state=MotionState(), **stamps))
     here = bot[PositionState].position
     there = replace(here, origin=(here.origin[0] + 10, *here.origin[1:]))
     pell = Description(name="Pell", class_id=1, item_type=0x10, behaviour=IS_PLAYER)
