@@ -19,10 +19,8 @@ DATA = Path(__file__).parent / "data"
 
 _INDEX = json.loads((DATA / "captures" / "index.json").read_text(encoding="utf-8"))
 
-_PARTLY_KNOWN = {"57_appraisal", "58_vendor"}
-"""Those with messages that `farm.wire` does not have. They judge the inventory alone."""
-NAMES = tuple(name for name in _INDEX if name not in _PARTLY_KNOWN)
-"""Every other capture, such as "08_fellowship". The functions below also take the number alone: 8."""
+NAMES = tuple(_INDEX)
+"""Every capture, such as "08_fellowship". The functions below also take the number alone: 8."""
 _BY_NUMBER = {int(name[:2]): name for name in _INDEX}
 
 

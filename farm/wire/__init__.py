@@ -8,6 +8,7 @@ from farm.wire import (  # noqa: F401
     allegiance,
     appraisal,
     chat,
+    combat,
     confirmations,
     creation,
     fellowship,
@@ -21,4 +22,5 @@ from farm.wire import (  # noqa: F401
     properties,
     recalls,
     turbine_chat,
+    vendors,
 )

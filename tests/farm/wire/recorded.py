@@ -9,6 +9,7 @@ from farm.wire import (
     allegiance,
     appraisal,
     chat,
+    combat,
     confirmations,
     creation,
     fellowship,
@@ -23,6 +24,7 @@ from farm.wire import (
     properties,
     recalls,
     turbine_chat,
+    vendors,
 )
 from farm.wire.buffer import Direction, Reader
 from farm.wire.position import Position
@@ -54,6 +56,7 @@ RECORDED_NAMES = {
     chat.TellByGuid: "TalkDirect",
     chat.TellByName: "Tell",
     chat.TransientString: "CommunicationTransientString",
+    combat.MeleeAttack: "TargetedMeleeAttack",
     confirmations.ConfirmationDone: "CharacterConfirmationDone",
     confirmations.ConfirmationRequest: "CharacterConfirmationRequest",
     creation.CreateRequest: "CharacterCreate",
@@ -122,6 +125,7 @@ RECORDED_NAMES = {
     turbine_chat.RoomMessage: "TurbineChat",
     turbine_chat.RoomSay: "TurbineChat",
     turbine_chat.SetRooms: "SetTurbineChatChannels",
+    vendors.VendorGoods: "ApproachVendor",
 }
 
 
@@ -179,6 +183,7 @@ def _allegiance_records(profile):
 
 
 _MAGIC_INTS, _MAGIC_SKILLS = (24, 134, 238, 326), (16, 21, 31, 32, 33, 34, 43)
+_ICON = 0x06000000
 _PROPERTY = {"seq": "stamp", "property": "key"}
 _SPEAKER = {"sender_name": "sender", "sender": "guid"}
 _LAYERED = {"spell": "spell.spell", "layer": "spell.layer"}
@@ -205,6 +210,7 @@ FIELDS = {
         "records": _allegiance_records,
     },
     allegiance.AllegianceUpdateRequest: {"panel_open": "subscribe"},
+    appraisal.CreatureProfile: {"self": "stats.willpower"},
     chat.ChannelLine: {"sender_name": "sender"},
     chat.Friend: {
         "appear_offline": "appears_offline",
@@ -282,6 +288,7 @@ FIELDS = {
         "equip_locations": "locations", "equipped": "location", "stack_size": "stack",
         "cooldown": "cooldown_id", "cooldown_length": "cooldown",
         "uses_left": "uses",
+        "icon_overlay": lambda m: m.icon_overlay - _ICON, "icon_underlay": lambda m: m.icon_underlay - _ICON,
     },
     object_parts.Model: {"palette": "base_palette", "subpalettes": "palettes"},
     object_parts.Physics: {
@@ -337,6 +344,10 @@ FIELDS = {
     turbine_chat.RoomMessage: _BLOB,
     turbine_chat.RoomSay: _BLOB | _ROOM_TRAILER,
     turbine_chat.SetRooms: _items("societies", "celestial_hand", "eldrytch_web", "radiant_blood"),
+    vendors.Offer: {"supply": lambda m: -1 if m.supply is None else m.supply},
+    vendors.VendorGoods: {"guid": "vendor", "magical": "deals_in_magic", "items": "offers"},
+    vendors.Buy: {"items": "lots"},
+    vendors.Sell: {"items": "lots"},
 }
 # fmt: on
 
@@ -344,6 +355,7 @@ FIELDS = {
 FLATTENED = {
     allegiance.AllegianceInfo: ["profile"],
     allegiance.AllegianceUpdate: ["profile"],
+    appraisal.CreatureProfile: ["stats"],
     creation.CreateResult: ["character"],
     fellowship.FellowUpdate: ["fellow"],
     magic.UpdateEnchantment: ["enchantment"],
@@ -359,6 +371,7 @@ FLATTENED = {
         for kind in (properties.PrivateAttribute, properties.PrivateSkill, properties.PrivateVital)
     },
     turbine_chat.RoomMessage: ["line", "response"],
+    vendors.Offer: ["description"],
 }
 
 _NO_SUCH_FIELD = "<no such field>"
