@@ -17,6 +17,7 @@ bench: $(VENV)/.product
 soak: $(VENV)/.tools
 	$(BIN)/python -m tests.simulation $(ARGS)
 	$(BIN)/python -m tests.crashes --kills 50 --seed 1
+	$(BIN)/python -m tests.buffing
 
 fuzz: $(VENV)/.fuzzer
 	$(BIN)/python -m tests.fuzz $(ARGS)

@@ -382,7 +382,7 @@ class Arrived(Event):
 RoundOutcome = Literal["done", "cancelled", "left", "failed"]
 
 
-@event("round_ended", hook="on_round_ended")
+@event("round_ended", stored=True, hook="on_round_ended")
 class RoundEnded(Event):
     """A round of buffs that was asked for has ended."""
 

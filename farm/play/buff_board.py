@@ -35,6 +35,7 @@ class Entry(NamedTuple):
 
     at: float
     layer: Layer
+    is_posted: bool = False
 
 
 class Posting(NamedTuple):
@@ -93,6 +94,16 @@ class BuffBoard:
 
     def post(self, guid: int, posting: Posting) -> None:
         self._postings[guid] = posting
+        self._confirm(guid)
+
+    def _confirm(self, guid: int) -> None:
+        """Once the target has posted a cast, its own word counts, even if the buff then ends early."""
+        if posting := self._postings.get(guid):
+            entries = self._ledger.get(guid, {})
+            for line, entry in entries.items():
+                layers = () if entry.is_posted else posting.layers.get(line, ())
+                if any(each.power == entry.layer.power and each.ends >= entry.layer.ends for each in layers):
+                    entries[line] = entry._replace(is_posted=True)
 
     def withdraw(self, guid: int) -> None:
         self._postings.pop(guid, None)
@@ -129,6 +140,7 @@ class BuffBoard:
         """Enter a cast for the character and the items that it went on, and drop what has run out."""
         for holder in holders:
             self._ledger.setdefault(holder, {})[line] = entry
+            self._confirm(holder)
         self._ledger = {
             holder: entries
             for holder, entries in self._ledger.items()
@@ -146,9 +158,10 @@ class BuffBoard:
     def layers(self, guid: int, line: str, now: float) -> tuple[Layer, ...]:
         """What a character has of a line. Under loss, the caster may hear of a cast before the target."""
         posting, entry = self.posting(guid, now), self.entry(guid, line)
-        believed = entry and entry.layer.ends > now and not (posting and now > entry.at + RECORD_DELAY)
-        posted = posting.layers.get(line, ()) if posting else ()
-        return (*posted, entry.layer) if entry and believed else posted
+        if posting is None:
+            return (entry.layer,) if entry and entry.layer.ends > now else ()
+        under_way = (entry.layer,) if entry and not entry.is_posted and now < entry.at + RECORD_DELAY else ()
+        return posting.layers.get(line, ()) + under_way
 
     def bane_layers(self, pieces: Collection[int], line: str, now: float) -> tuple[Layer, ...]:
         """What all of these items have of a line."""

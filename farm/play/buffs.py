@@ -15,7 +15,7 @@ from farm.model.views import ActiveSpell, BuffRound, MissingBuff
 from farm.model.wording import counted, length
 from farm.play.buff_board import BuffBoard, Entry, Layer, Posting
 from farm.play.buff_needs import Needs, Round, layers_of
-from farm.play.casting import takes_banes
+from farm.play.casting import preparation, takes_banes
 from farm.play.goals import World
 from farm.play.role import Buffing, DutyWanted, Role, RoleChanged
 from farm.runtime.actions.cast import CastEnded, CastResult
@@ -176,6 +176,7 @@ class Buffs(Owner[BuffsState]):
         *_, view = self._views(board, (*rounds, asked))
         if not view.total:
             raise RefusedError(view.failed[0].reason if view.failed else "there is nothing to cast")
+        preparation(World(context, self._role))  # which refuses a caster with no wand
         if not command.dry_run:
             self._keep((*rounds, asked))
         buffs = f"{counted(view.total, 'buff')} on {name}, in about {length(view.seconds_left)}"

@@ -2,15 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from textwrap import wrap
 from typing import Any
 
 from rich.console import Group, RenderableType
+from rich.text import Text
 
 from farm.cli.orders import Result
-from farm.cli.output import table
+from farm.cli.output import cell, table
 from farm.model.wording import length
 
 _SURE = 0.9
+
+_LIST_WIDTH = 60
 
 
 def render_skills(results: Sequence[Result]) -> RenderableType:
@@ -77,12 +81,16 @@ def render_buffs(results: Sequence[Result]) -> RenderableType:
     tables: dict[tuple[str, ...], Sequence[Sequence[object]]] = {
         ("Spell", "Line", "Time left"): active,
         ("Account", "Missing", "Reason"): [
-            (who, ", ".join(all_), why) for (who, why), all_ in missing.items()
+            (who, _listed(lines), why) for (who, why), lines in missing.items()
         ],
         ("Account", "Round on", "Cast", "Time left"): rounds,
     }
     details = (part for headings, rows in tables.items() if rows for part in ("", table(headings, rows)))
     return Group(table(("Account", "Active", "Missing", "First ends in"), counts), *details)
+
+
+def _listed(lines: Sequence[str]) -> Text:
+    return Text("\n").join(map(cell, wrap(", ".join(lines), _LIST_WIDTH)))
 
 
 def _first_end(active: Sequence[Mapping[str, Any]]) -> str | None:

@@ -86,7 +86,7 @@ class KeepBuffed(Duty):
         """The next goal and the problems. The board learns what the buffer can do, and why not the rest."""
         problems = [each.reason for each in needs.obstacles.values() if each.is_problem][:1]
         if needs.obstacles and not needs.possible:
-            problems.append(next(iter(needs.obstacles.values())).reason)
+            problems.append(f"can cast no buff at all: {next(iter(needs.obstacles.values())).reason}")
         requested = self._requested(world, needs, state.rounds)
         held, need, goal = None, None, None
         if (refusal := self._me.refusals.get(_CASTER)) and refusal.is_repeated:

@@ -1,0 +1,26 @@
+"""A buffer behind a leader."""
+
+from math import dist
+
+from farm.sim.world import builds
+from farm.sim.world.geography import in_metres
+from tests.buffing.party import buffs_of
+from tests.following.course import SHORT
+from tests.following.outing import LEADER, Outing
+
+
+def test_a_follower_keeps_up_first_and_buffs_when_its_leader_rests(new_party):
+    outing = new_party(Outing, plan=SHORT, followers=1)
+    (orla,) = outing.followers
+    orla.level = 150
+    builds.outfit(orla, "mage", outing.world.take_object_guid)
+    outing.start(f'[accounts.orla]\nfollow = "{LEADER}"\nbuff = {{ lines = ["attributes", "protections"] }}')
+    outing.run_until(lambda: outing.person.idle and buffs_of(orla))
+    outing.line.take(outing.course.way)
+    outing.run_for(8)
+    assert len(buffs_of(orla)) < 5
+    reasons = {each["reason"] for each in outing.one("buffs", target="orla")["missing"]}
+    assert reasons == {f"Orla: keeping up with {LEADER}"}
+    outing.run_until(lambda: outing.person.idle, within=300)
+    outing.run_until(lambda: len(buffs_of(orla)) == 14, within=90)
+    assert dist(in_metres(orla.position), in_metres(outing.leader.position)) < 10
