@@ -35,6 +35,8 @@ ARGUMENTS = {
     "lines": "strength,banes",
     "file": str(DATA / "imports" / "vtank-nav" / "meadow-circular.nav"),
     "kind": "once",
+    "build": "mage",
+    "weights": {"Focus": 3},
     "dry_run": True,
     **dict.fromkeys(("force", "discard", "skip_commands"), False),
 }

@@ -78,6 +78,10 @@ ORDERS = {
     "route run a way --wait": ("route.run", {"target": "a", "name": "way", "wait": 3600}),
     "options save a": ("options.save", {"target": "a"}),
     "characters select a Bo": ("characters.select", {"account": "a", "name": "Bo"}),
+    "characters create a Bo --build Mage": (
+        "characters.create",
+        {"account": "a", "name": "Bo", "build": "mage"},
+    ),
     "characters create a Bo": ("characters.create", {"account": "a", "name": "Bo"}),
     "characters delete a Bo --yes": ("characters.delete", {"account": "a", "name": "Bo"}),
     "characters restore a Bo": ("characters.restore", {"account": "a", "name": "Bo"}),
@@ -100,6 +104,17 @@ def test_a_command_line_becomes_one_order(farm, line):
 
 
 @pytest.mark.parametrize(
+    ("words", "weights"), [("Auto", "auto"), ("Focus=3, Run=0.5", {"Focus": 3, "Run": 0.5})]
+)
+def test_spend_sends_its_weights_and_shows_what_is_raised(farm, words, weights):
+    farm.answer = {"results": [result(raised=[{"name": "Focus", "xp": 1200, "total": 1726, "ranks": 7}])]}
+    assert "orla Focus 1,200 7 1,726" in " ".join(run(f"spend a {words} --dry-run").stdout.split())
+    assert [order.arguments for order in farm.orders] == [
+        {"target": "a", "weights": weights, "dry_run": True}
+    ]
+
+
+@pytest.mark.parametrize(
     ("line", "cause"),
     [
         ("say a ' '", "is empty"),
@@ -109,6 +124,10 @@ def test_a_command_line_becomes_one_order(farm, line):
         ("up a --timeout 5", "needs --wait"),
         ("release a --for 0", "longer than 0"),
         ("recall a home", "'hometown'"),
+        ("spend a Focus", "NAME=WEIGHT"),
+        ("spend a Focus=0,5", "NAME=WEIGHT"),
+        ("spend a auto Focus=1", "auto by itself"),
+        ("spend a Focus=1 Focus=2", "given twice"),
         ("options set a AllowGive", "NAME=on"),
         ("options set a AllowGive=maybe", "NAME=on"),
         ("options set a =on", "NAME=on"),

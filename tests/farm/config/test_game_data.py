@@ -83,3 +83,9 @@ def test_a_folder_and_a_missing_file_are_refused_under_the_key(tmp_path):
         load_game_data(tmp_path)
     with pytest.raises(ConfigError, match=r"farm.game_data: .*none.dat: no such file"):
         config_from("[accounts.orla]", farm=f"game_data = '{tmp_path / 'none.dat'}'")
+
+
+def test_the_key_has_the_file_read(tmp_path):
+    (path := tmp_path / "client_portal.dat").write_bytes(dat(block=1024))
+    config = config_from("[accounts.orla]", farm=f"game_data = '{path}'")
+    assert config.game_data.spell_names == {STRENGTH_SELF: "Strength Self I"}
