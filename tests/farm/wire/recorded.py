@@ -287,8 +287,7 @@ FIELDS = {
         "structure": "uses", "max_structure": "max_uses", "cooldown_duration": "cooldown",
         "equip_locations": "locations", "equipped": "location", "stack_size": "stack",
         "cooldown": "cooldown_id", "cooldown_length": "cooldown",
-        "uses_left": "uses",
-        "icon_overlay": lambda m: m.icon_overlay - _ICON, "icon_underlay": lambda m: m.icon_underlay - _ICON,
+        "uses_left": "uses", "ammunition_type": "ammunition",
     },
     object_parts.Model: {"palette": "base_palette", "subpalettes": "palettes"},
     object_parts.Physics: {
@@ -397,6 +396,10 @@ def in_recorded_terms(ours, recorded):
     """Our value, in the shape of the recorded one. Of `recorded` it takes only the names and `IGNORED`."""
     if isinstance(ours, player.PlayerDescription) and "magic_skills" in recorded:
         ours = _in_terms_of_magic(ours)
+    elif isinstance(ours, objects.CreateObject) and recorded.get("icon_overlay", _ICON) < _ICON:
+        # The recordings of items give these two without their type.
+        over, under = ours.description.icon_overlay, ours.description.icon_underlay
+        ours = Joined(ours, icon_overlay=over - _ICON, icon_underlay=under - _ICON)
     elif isinstance(ours, fellowship.FellowshipFullUpdate) and isinstance(recorded.get("members"), dict):
         ours = Joined(ours, members=ours.members, departed=ours.departed, locks=ours.locks)
     if isinstance(ours, Record | Joined):
