@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NoReturn, T
 
 from farm.model.plain import Key, from_json, json_fields, to_json
 from farm.model.views import FellowshipStateName, RosterEntry, StateName
-from farm.model.wording import counted, end_time
+from farm.model.wording import counted, end_time, some_of
 
 HeardOn = Literal[
     "local",
@@ -380,6 +380,41 @@ class Arrived(Event):
 
 
 RoundOutcome = Literal["done", "cancelled", "left", "failed"]
+
+
+@event("gave", stored=True)
+class Gave(Event):
+    """A character has given something to a player or an NPC.
+
+    Unless it is `confirmed`, the request was sent and no answer came.
+    """
+
+    item: str
+    guid: int
+    count: int
+    to: str
+    confirmed: bool = True
+
+    def summary(self) -> str:
+        return (
+            f"{'gave' if self.confirmed else 'may have given'} {some_of(self.count, self.item)} to {self.to}"
+        )
+
+
+@event("discarded", stored=True)
+class Discarded(Event):
+    """A character has dropped something on the ground.
+
+    Unless it is `confirmed`, the request was sent and no answer came.
+    """
+
+    item: str
+    guid: int
+    count: int
+    confirmed: bool = True
+
+    def summary(self) -> str:
+        return f"{'dropped' if self.confirmed else 'may have dropped'} {some_of(self.count, self.item)}"
 
 
 @event("round_ended", stored=True, hook="on_round_ended")

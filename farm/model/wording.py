@@ -29,3 +29,8 @@ def date_and_time(moment: float, zone: tzinfo | None) -> str:
 def end_time(iso_time: str, zone: tzinfo | None) -> str:
     """Give the time at which something ends, with its zone, as in `2027-01-12 20:00:00 CET`."""
     return f"{datetime.fromisoformat(iso_time).astimezone(zone):%Y-%m-%d %H:%M:%S %Z}"
+
+
+def some_of(amount: int, name: str) -> str:
+    """An item or a stack: "Dagger", or "20 of Prismatic Taper"."""
+    return name if amount == 1 else f"{amount} of {name}"

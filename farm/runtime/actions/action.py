@@ -58,6 +58,9 @@ class Action(Part):
         """The character has died, is logging off or was teleported. Most actions fail at that."""
         self.fail(cause)
 
+    def leave(self) -> None:
+        """Called once for an action that has started: at its result, or when the session ends without one."""
+
     def teleported(self) -> None:
         """The character has entered portal space."""
         self.disturbed("the character was teleported")

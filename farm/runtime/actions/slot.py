@@ -17,6 +17,18 @@ from farm.model.commands.verb import Command
 from farm.model.events import Death
 from farm.model.phase import Phase
 from farm.runtime.actions.action import Action
+from farm.runtime.actions.carry import (
+    DropItem,
+    Dropping,
+    MergeStacks,
+    Merging,
+    MoveItem,
+    PickingUp,
+    PickUp,
+    SplitStack,
+    Splitting,
+    Stowing,
+)
 from farm.runtime.actions.cast import Casting, CastSpell
 from farm.runtime.actions.equip import ChangingMode, SetMode, Unwield, Unwielding, Wield, Wielding
 from farm.runtime.actions.give import GiveItem, Giving
@@ -47,6 +59,11 @@ ACTIONS: Mapping[type[Command], type[Action]] = {
     Unwield: Unwielding,
     UseItem: UsingItem,
     Appraise: Appraising,
+    MoveItem: Stowing,
+    PickUp: PickingUp,
+    SplitStack: Splitting,
+    MergeStacks: Merging,
+    DropItem: Dropping,
 }
 """The action that carries out each command. It is made from the context and the command."""
 ASKED = (Recall, Swear)
@@ -163,6 +180,11 @@ class Slot(Owner[SlotState]):
         self._waiting: list[_Turn] = []
         self._dead = False
         self.context.action_under_way, self.context.provoked = False, set()
+
+    def reset(self) -> None:
+        if self._running:
+            self._running.action.leave()
+        super().reset()
 
     def matters_to_planner(self, before: SlotState, after: SlotState) -> bool:
         return (before.commands, before.failure) != (after.commands, after.failure)
@@ -339,6 +361,7 @@ class Slot(Owner[SlotState]):
         """Only an action's first result counts, and none after a reset."""
         if turn is self._running:
             self._running = None
+            turn.action.leave()
             if turn.action.aftermath:
                 self._run(_Aftermath(turn.action))
         elif turn in self._waiting:

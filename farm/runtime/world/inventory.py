@@ -6,6 +6,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from farm.runtime.owner import Owner, State, handles
+from farm.runtime.signals import RefusedError
 from farm.wire.items import ItemContained, ItemDropped, ItemWielded
 from farm.wire.object_parts import Description
 from farm.wire.objects import CreateObject, DeleteObject, RemovePossession, SetStackSize, UpdateObject
@@ -15,7 +16,12 @@ from farm.wire.properties import PrivateInt, PublicInt
 MAX_ITEMS = 1024
 """Possessions and loose items together. Beyond this, the loose one known longest makes room."""
 
+SPARE_SLOTS = 2
+"""So many of the main pack's slots are left for changing weapons."""
+
 _LOCATIONS = 32
+_MOST_BURDEN = 3
+"""Times the capacity."""
 _CAPACITY_PER_STRENGTH = 150
 _CAPACITY_PER_AUGMENTATION = 30
 _MOST_CAPACITY_PER_STRENGTH = 300
@@ -24,6 +30,7 @@ _CREATURE = 0x10
 _CONTAINER = 0x200
 # Bits of an object's behaviour.
 _FIXED_IN_PLACE = 0x4
+_RETAINED = 0x1000000
 _TAKES_A_PACK_SLOT = 0x800000
 
 _FIELDS: Mapping[int, str] = {
@@ -74,6 +81,20 @@ class Item(NamedTuple):
         """Side packs and foci have slots of their own."""
         return self.is_pack or bool(self.description.behaviour & _TAKES_A_PACK_SLOT)
 
+    @property
+    def retained(self) -> bool:
+        """Whether a player has marked it as one to keep."""
+        return bool(self.description.behaviour & _RETAINED)
+
+    def room_for(self, other: "Item") -> int:
+        """How many of another stack this one could take. A merge keeps only the number of the other."""
+        alike = (self.class_id, self.name, self.retained) == (other.class_id, other.name, other.retained)
+        return (
+            max(0, (self.description.max_stack or 1) - self.amount)
+            if alike and self.guid != other.guid
+            else 0
+        )
+
 
 class InventoryState(State):
     """The possessions by guid, all of which are known by the time that the character is in the world."""
@@ -91,6 +112,8 @@ class InventoryState(State):
     gains: int = 0
     """Rises whenever a possession comes, grows or changes packs."""
     by_class: Mapping[int, Sequence[Item]] = field(default_factory=dict)
+    in_sight: Mapping[int, Item] = field(default_factory=dict, compare=False, repr=False)
+    """The possessions, and what lies on the ground or in a container. It is the owner's table, not a copy."""
 
     def of_class(self, class_id: int) -> list[Item]:
         return list(self.by_class.get(class_id, ()))
@@ -121,6 +144,24 @@ class InventoryState(State):
     def free_pack_slots(self) -> int:
         return max(0, self.pack_slots - sum(item.takes_a_pack_slot for item in self.contents(self.main_pack)))
 
+    def pack_for(self, item: Item, spare: int = 0) -> int:
+        """The pack with room for it, without the main pack's last `spare` slots, or else `RefusedError`."""
+        if item.takes_a_pack_slot:
+            packs = [self.main_pack] * self.free_pack_slots
+        else:
+            free = self.free_slots
+            in_main = free.pop(self.main_pack)
+            packs = [pack for pack, slots in free.items() if slots]
+            if in_main > spare:
+                packs.insert(0 if in_main > SPARE_SLOTS else len(packs), self.main_pack)
+        if not packs:
+            raise RefusedError(f"no pack has room for {item.name}")
+        return packs[0]
+
+    def burden_left(self, strength: int) -> int:
+        """How much more the server lets a character of that Strength take."""
+        return _MOST_BURDEN * self.capacity(strength) - self.burden
+
     def capacity(self, strength: int) -> int:
         """The burden above which running slows. Nothing can be taken beyond three times as much."""
         each = _CAPACITY_PER_STRENGTH + _CAPACITY_PER_AUGMENTATION * self.augmentations
@@ -150,7 +191,11 @@ class Inventory(Owner[InventoryState]):
                 by_class.setdefault(item.class_id, []).append(item)
             # The change was counted when it happened.
             self.state = replace(
-                self.state, items=MappingProxyType(owned), by_class=by_class, gains=self._gains
+                self.state,
+                items=MappingProxyType(owned),
+                by_class=by_class,
+                gains=self._gains,
+                in_sight=MappingProxyType(self._known),
             )
             self._copied_at = self.revision
         return self.state
