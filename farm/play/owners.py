@@ -20,6 +20,7 @@ from farm.play.spending import Spending
 from farm.play.using import cast, use
 from farm.runtime.owner import Owner
 from farm.runtime.session import OWNERS
+from farm.runtime.world.appraiser import Appraiser
 
 
 class FullArbiter(Arbiter):
@@ -32,6 +33,7 @@ class FullArbiter(Arbiter):
 *_BEFORE_THE_BARRIER, _BARRIER = OWNERS
 PLAYING_OWNERS: tuple[type[Owner[Any]], ...] = (
     *_BEFORE_THE_BARRIER,
+    Appraiser,
     Listening,
     Spending,
     WatchingFellows,
