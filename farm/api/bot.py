@@ -133,6 +133,10 @@ class Bot(Verbs[Result]):
     def restore_character(self, name: str) -> Result:
         return self._alone("characters.restore", name=name)
 
+    def drop(self, item: str, count: int | None = None) -> Result:
+        """Drop an item, or `count` of it, on the ground."""
+        return self._alone("drop", item=item, count=count)
+
     def swear(self, who: str) -> Result:
         """Swear allegiance to somebody in view. `who` is a label or a character's name."""
         return self._alone("allegiance.swear", who=who)

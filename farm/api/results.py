@@ -17,6 +17,7 @@ from farm.model.views import (
     MissingBuff,
     Nearby,
     Place,
+    Possession,
     Raise,
     Skill,
     Vitals,
@@ -92,6 +93,15 @@ class Result:
     raised = _FromData[tuple[Raise, ...]](())
     """From `spend`, as is the next, even if it fails half-way."""
     unspent_xp = _FromData[int | None](None)
+    items = _FromData[tuple[Possession, ...]](())
+    """From `items`, as are the next three."""
+    burden = _FromData[int | None](None)
+    capacity = _FromData[int | None](None)
+    free_slots = _FromData[int | None](None)
+    count = _FromData[int | None](None)
+    """From `give` and `drop`: how many are known to have gone, even if it fails half-way."""
+    coins = _FromData[int | None](None)
+    """From `items`."""
     subject = _FromData[Member | None](None)
     """From `allegiance_info`, as are the next three."""
     monarch = _FromData[Member | None](None)

@@ -6,6 +6,7 @@ from typing import Generic, Literal, TypeVar
 
 from farm.model.commands.buffs import CancelRound, ListBuffs, StartRound
 from farm.model.commands.chat import Channel, Say, SendTell, ServerCommand
+from farm.model.commands.items import ListItems, PutAway, WieldCarried
 from farm.model.commands.magic import Cast, ListSkills, ListSpells
 from farm.model.commands.options import OptionName, SaveOptions
 from farm.model.commands.travel import Recall, RecallPlace, UseNearby
@@ -59,6 +60,22 @@ class Verbs(ABC, Generic[R]):
     def look(self) -> R:
         """Look at the character and what is nearby. `data` is that of `farm look --json`."""
         return self._do(Look())
+
+    def items(self) -> R:
+        """List the possessions in `items`, with `coins`, `burden`, `capacity` and `free_slots`."""
+        return self._do(ListItems())
+
+    def wield(self, item: str) -> R:
+        """Wield or wear a carried item, given by name or guid, after putting away what is in its way."""
+        return self._do(WieldCarried(item))
+
+    def unwield(self, item: str) -> R:
+        """Put something that is wielded or worn into a pack."""
+        return self._do(PutAway(item))
+
+    def give(self, who: str, item: str, count: int | None = None) -> R:
+        """Give an item, or `count` of it, to a label or a name in view. `count` says how many went."""
+        return self._order("give", who=who, item=item, count=count)
 
     def buffs(self) -> R:
         """List the enchantments in `active`, the buffs that are `missing`, and the `rounds` under way."""

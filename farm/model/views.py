@@ -251,6 +251,21 @@ class Play:
     problem: str | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class Possession:
+    """An item or a stack that a character carries, wears or wields."""
+
+    guid: int
+    name: str
+    count: int
+    wielded: bool
+    pack: str | None
+    """The name of the side pack, or "main pack". None while it is wielded."""
+    value: int
+    """Of the whole stack, as is the burden."""
+    burden: int
+
+
 @dataclass(frozen=True)
 class Raise:
     """XP that went to an attribute, a vital or a skill, or in a dry run would."""

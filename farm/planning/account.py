@@ -17,6 +17,7 @@ from farm.model.status import (
 from farm.model.views import Play
 from farm.play.arbiter import PlayState
 from farm.play.role import Role
+from farm.runtime.actions.give import Receiver
 from farm.runtime.barrier import BarrierState
 from farm.runtime.session import offline_snapshot
 from farm.runtime.snapshot import Snapshot
@@ -202,6 +203,11 @@ class PlannedAccount:
         if self.desired and not self.admitted:
             return "max_sessions"
         return self.snapshot.ending.refusal.cause if self.snapshot.ending else ""
+
+    @property
+    def receiver(self) -> Receiver:
+        """The present character, as one that others hand items over to."""
+        return Receiver(self.label, self.guid, self.name, lambda: self.snapshot)
 
     @property
     def play(self) -> Play:

@@ -137,6 +137,7 @@ class RolePlanner:
             leave_academy=self._way_out(duties),
             heal=self._healing(bot, duties.heal) if duties.heal else None,
             spend=duties.spend,
+            merge=True,
             doors=self._doors[bot.server.name],
         )
 

@@ -169,8 +169,8 @@ class Arbiter(Owner[PlayState]):
     def _learn(self, choice: _Choice, action: Command, ended: ActionEnded) -> None:
         (source, goal, _), outcome = choice, ended.outcome
         if isinstance(source, _Asked):
-            if not outcome.ok or goal.ends_with(action):
-                self._answer(source, outcome)
+            if result := goal.result_after(action, outcome):
+                self._answer(source, result)
         elif not ended.interrupted:
             if not outcome.ok:
                 times = self._failures.pop(goal).times + 1 if goal in self._failures else 1

@@ -76,6 +76,10 @@ class Goal(Frozen):
         """Whether the success of this action is the goal's. If not, the action only prepares."""
         return True
 
+    def result_after(self, action: Command, outcome: Outcome) -> Outcome | None:
+        """The answer to a user's command, now that this action has ended, or None to go on."""
+        return outcome if not outcome.ok or self.ends_with(action) else None
+
 
 class Do(Goal):
     """A goal of one action."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
+from farm.model.commands.items import PutAway, WieldCarried
 from farm.model.commands.magic import Cast
 from farm.model.commands.travel import UseNearby
 from farm.model.commands.verb import Command
@@ -12,13 +13,18 @@ from farm.play.duties.buff import KeepBuffed
 from farm.play.duties.follow import Follow
 from farm.play.duties.heal import Heal, WatchingFellows
 from farm.play.duties.leave_academy import LeaveAcademy
+from farm.play.duties.merge import MergeCarried
 from farm.play.duties.route import RunRoute
 from farm.play.duties.spend import SpendXp
 from farm.play.goals import Goal, World
 from farm.play.listening import Listening
+from farm.play.parting import DropCarried, GiveCarried, drop, give
+from farm.play.role import DutyWanted
 from farm.play.spending import Spending
 from farm.play.using import cast, use
-from farm.runtime.owner import Owner
+from farm.play.wielding import unwield, wield
+from farm.runtime.actions.carry import MergeSoon
+from farm.runtime.owner import Owner, handles
 from farm.runtime.session import OWNERS
 from farm.runtime.world.appraiser import Appraiser
 
@@ -26,8 +32,19 @@ from farm.runtime.world.appraiser import Appraiser
 class FullArbiter(Arbiter):
     """The arbiter with every duty and command."""
 
-    DUTIES = (Heal, LeaveAcademy, KeepBuffed, SpendXp, Follow, RunRoute)
-    GOALS: ClassVar[Mapping[type[Command], Callable[[Any, World], Goal]]] = {Cast: cast, UseNearby: use}
+    DUTIES = (Heal, LeaveAcademy, KeepBuffed, SpendXp, MergeCarried, Follow, RunRoute)
+    GOALS: ClassVar[Mapping[type[Command], Callable[[Any, World], Goal]]] = {
+        Cast: cast,
+        WieldCarried: wield,
+        PutAway: unwield,
+        DropCarried: drop,
+        GiveCarried: give,
+        UseNearby: use,
+    }
+
+    @handles(MergeSoon)
+    def _merge_soon(self, _: MergeSoon) -> None:
+        self.context.publish(DutyWanted(MergeCarried.name, wanted=True))
 
 
 *_BEFORE_THE_BARRIER, _BARRIER = OWNERS

@@ -70,6 +70,8 @@ class Role(Frozen):
     """True for the built-in way; or the user's own, or why that cannot be read."""
     heal: Healing | None = None
     spend: Weights | Literal[False] = False
+    merge: bool = False
+    """Whether to merge stacks. It comes with any duty."""
     game_data: GameData | None = None
     """The user's own tables, which a character has even without a duty."""
     doors: DoorTurns = field(default_factory=DoorTurns, compare=False)

@@ -23,7 +23,7 @@ _LONGEST_NAME = 80
 def find_nearby(world: World, what: str) -> NearbyObject:
     """The nearest object with this name, in any case, or with this guid, in decimal or after `0x`."""
     here = world.position
-    found = [each for each in world[NearbyState].objects.values() if _is_called(each.name, each.guid, what)]
+    found = [each for each in world[NearbyState].objects.values() if is_called(each.name, each.guid, what)]
     if not found:
         reason = f'"{what}" is not in view; `farm look` lists what is'
         raise RefusedError(reason, result=CastResult.NO_TARGET.value)
@@ -32,18 +32,19 @@ def find_nearby(world: World, what: str) -> NearbyObject:
 
 def find_carried(world: World, what: str) -> Item | None:
     """The possession with this name or guid. Of several it is a worn one, or that with the least left."""
-    found = [each for each in world[InventoryState].items.values() if _is_called(each.name, each.guid, what)]
+    found = [each for each in world[InventoryState].items.values() if is_called(each.name, each.guid, what)]
     return min(
         found, key=lambda each: (not each.wielded, each.amount, each.uses or 0, each.guid), default=None
     )
 
 
-def _is_called(name: str, guid: int, what: str) -> bool:
+def is_called(name: str, guid: int, what: str) -> bool:
+    """Whether the user's word is this name, in any case, or this guid."""
     return same_name(name, what) or what.strip().lower() in {str(guid), f"0x{guid:08x}"}
 
 
 def _find_target(world: World, on: str) -> int:
-    return world.guid if _is_called(world.name, world.guid, on) else find_nearby(world, on).guid
+    return world.guid if is_called(world.name, world.guid, on) else find_nearby(world, on).guid
 
 
 def use(command: UseNearby, world: World) -> Goal:

@@ -31,6 +31,8 @@ ARGUMENTS = {
     "duration": 60,
     "what": "Door",
     "on": "Pell",
+    "item": "Pyreal",
+    "count": 1,
     "spell": "strength",
     "lines": "strength,banes",
     "file": str(DATA / "imports" / "vtank-nav" / "meadow-circular.nav"),

@@ -6,11 +6,13 @@ import typer
 
 from farm.cli.conventions import refuse
 from farm.cli.orders import Arguments, StaggerFlag, Target, View, order
+from farm.cli.views.carried import render_carried
 from farm.cli.views.magic import render_buffs, render_skills, render_spells
 from farm.cli.views.results import render_look
 
 VIEWS: dict[str, View] = {
     "buffs": render_buffs,
+    "items.list": render_carried,
     "skills": render_skills,
     "spells": render_spells,
     "look": render_look,

@@ -60,6 +60,10 @@ class MergeStacks(Command):
     target: int
 
 
+class MergeSoon(Command):
+    """Merge what can be merged once the packs have settled, even with no duty. The arbiter takes it."""
+
+
 class DropItem(Command):
     """Drop a possession, or `amount` of a stack."""
 

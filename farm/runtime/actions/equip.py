@@ -53,7 +53,10 @@ class Wielding(ItemAction):
         return f"wielding {self.what}"
 
     def start(self) -> None:
-        self.request(items.Wield(item=self.item_guid, location=self._location))
+        if self.item.location == self._location:
+            self.done(f"{self.what} is wielded already")
+        else:
+            self.request(items.Wield(item=self.item_guid, location=self._location))
 
     def refused(self, reason: str) -> None:
         self.context.publish(WieldRefused(self.item_guid))

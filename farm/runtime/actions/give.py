@@ -1,7 +1,13 @@
 """Hands an item to an NPC or a player. See docs/internals/protocol/items.md, section 4."""
 
+from collections.abc import Callable
+from dataclasses import field
+
 from farm.model.commands.verb import Command
 from farm.model.events import Gave
+from farm.model.frozen import Frozen
+from farm.model.phase import Phase
+from farm.model.skills import AttributeId
 from farm.model.wording import some_of
 from farm.runtime.actions.approach import Approach
 from farm.runtime.actions.carry import amount_to_part_with, possession
@@ -9,14 +15,21 @@ from farm.runtime.context import Context
 from farm.runtime.notices import sentence
 from farm.runtime.owner import handles
 from farm.runtime.signals import RefusedError
+from farm.runtime.snapshot import Snapshot
+from farm.runtime.social.options import OptionsState
 from farm.runtime.world.geography import distance
+from farm.runtime.world.inventory import InventoryState, Item
 from farm.runtime.world.objects import NearbyState
+from farm.runtime.world.skills import SkillsState
 from farm.wire.chat import TransientString, WeenieError, WeenieErrorWithString
 from farm.wire.items import Give, ItemContained, ItemFailed
 from farm.wire.objects import SetStackSize
+from farm.wire.option_table import Option
 
 # The giver is busy; the receiver is busy, accepts no gifts, or does not want this one.
 _REFUSALS = {0x001D, 0x001E, 0x04CE, 0x03EF, 0x046A}
+RECEIPT_TIMEOUT = 30.0
+_RECEIPT_INTERVAL = 0.1
 _OUT_OF_REACH = 3.0
 """The metres from which the server cannot have handed the item over yet."""
 
@@ -29,6 +42,49 @@ class GiveItem(Command):
 
     item: int
     receiver: int
+    amount: int | None = None
+
+
+class Receiver(Frozen):
+    """One of the farm's own characters. `look` gives its account's latest snapshot."""
+
+    label: str
+    guid: int
+    name: str
+    look: Callable[[], Snapshot] = field(compare=False, repr=False)
+
+    @property
+    def inventory(self) -> InventoryState | None:
+        """None unless it is in the world."""
+        seen = self.look()
+        return seen[InventoryState] if (seen.guid, seen.phase) == (self.guid, Phase.IN_WORLD) else None
+
+    def obstacle(self, item: Item) -> str | None:
+        """Why it cannot take the item now. The server does not say why a receiver has no room."""
+        seen, inventory = self.look(), self.inventory
+        if inventory is None:
+            return f"{self.name} is not in the world"
+        if not seen[OptionsState].sent.has(Option.ALLOW_GIVE):
+            return (
+                f"{self.name} has AllowGive off; run `farm options set {self.label} AllowGive=on` "
+                f"and `farm options save {self.label}`"
+            )
+        if not (inventory.free_pack_slots if item.takes_a_pack_slot else any(inventory.free_slots.values())):
+            return f"{self.name} is full: no slot is free for {item.name}"
+        # The server weighs the whole stack, even if only a part is given.
+        if item.burden > inventory.burden_left(seen[SkillsState].attribute(AttributeId.STRENGTH)):
+            return f"{self.name} is full: too burdened to take {item.name}"
+        return None
+
+
+class HandOver(Command):
+    """Give to one of the farm's own. It succeeds only once the item is in the receiver's own table.
+
+    A duty's goal is `Do(HandOver(...))`. A full receiver is then its problem.
+    """
+
+    item: int
+    to: Receiver
     amount: int | None = None
 
 
@@ -62,17 +118,25 @@ class Giving(Approach):
 
     @handles(ItemContained)
     def _contained(self, message: ItemContained) -> None:
-        if (message.item, message.container) == (self._command.item, self.guid):
+        if not self._answered and (message.item, message.container) == (self._command.item, self.guid):
             self._given(self._held)
 
     @handles(SetStackSize)
     def _resized(self, message: SetStackSize) -> None:
-        if self.sent and message.guid == self._command.item and message.size < self._held:
+        if (
+            self.sent
+            and not self._answered
+            and message.guid == self._command.item
+            and message.size < self._held
+        ):
             self._given(self._held - message.size)
 
     def _given(self, amount: int) -> None:
         self._answered = True
         self.context.publish(Gave(self._what, self._command.item, amount, self.name))
+        self._has_left(amount)
+
+    def _has_left(self, amount: int) -> None:
         self.done(f"gave {some_of(amount, self._what)} to {self.name}", amount=amount)
 
     def call_off(self) -> None:
@@ -101,3 +165,57 @@ class Giving(Approach):
             unexplained = f"{self.name} did not take {self._what}, and may have no room or strength for it"
             self.stop_walking()
             self.after(0, lambda: self.fail(self._reason or unexplained))
+
+
+class HandingOver(Giving):
+    """Asks the receiver's own table before the gift and after it."""
+
+    def __init__(self, context: Context, command: HandOver) -> None:
+        super().__init__(context, GiveItem(command.item, command.to.guid, command.amount))
+        self._to, self.name = command.to, command.to.name
+        self._class_id, self._before = 0, InventoryState()
+        self._on_its_way = False
+
+    @property
+    def interruptible(self) -> bool:
+        return self._on_its_way or super().interruptible
+
+    def check(self) -> None:
+        item = possession(self.context, self._command.item)
+        if obstacle := self._to.obstacle(item):
+            raise RefusedError(obstacle)
+        self._class_id, self._before = item.class_id, self._to.look()[InventoryState]
+        super().check()
+
+    def _has_left(self, amount: int) -> None:
+        self._on_its_way, self._amount = True, amount
+        self.stop_walking()
+        self.fail_at(self.context.now + RECEIPT_TIMEOUT, f"{RECEIPT_TIMEOUT:.0f} s have passed")
+        self._look_for_it()
+
+    def _look_for_it(self) -> None:
+        if (theirs := self._to.inventory) and self._is_in(theirs):
+            super()._has_left(self._amount)
+        else:
+            self.call_at(self.context.now + _RECEIPT_INTERVAL, self._look_for_it)
+
+    def _is_in(self, theirs: InventoryState) -> bool:
+        """A part of a stack has a new guid, which only the receiver learns. It may have been merged since."""
+        if self._command.item in theirs.items:
+            return True
+        before, stacks = self._before, theirs.of_class(self._class_id)
+        if self._amount < self._held and any(
+            each.guid not in before.items and each.amount == self._amount for each in stacks
+        ):
+            return True
+        merged = all(each.guid in before.items for each in stacks)
+        return merged and theirs.amount_of(self._class_id) >= before.amount_of(self._class_id) + self._amount
+
+    def interrupt(self, reason: str) -> None:
+        (self.fail if self._on_its_way else super().interrupt)(reason)
+
+    def fail(self, detail: str, **data: object) -> None:
+        if self._on_its_way:
+            what = some_of(self._amount, self._what)
+            detail = f"{what} has left, but {self.name} has not been seen to have it: {detail}"
+        super().fail(detail, **data)

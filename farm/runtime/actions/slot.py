@@ -31,7 +31,7 @@ from farm.runtime.actions.carry import (
 )
 from farm.runtime.actions.cast import Casting, CastSpell
 from farm.runtime.actions.equip import ChangingMode, SetMode, Unwield, Unwielding, Wield, Wielding
-from farm.runtime.actions.give import GiveItem, Giving
+from farm.runtime.actions.give import GiveItem, Giving, HandingOver, HandOver
 from farm.runtime.actions.move import Move
 from farm.runtime.actions.recall import Recalling
 from farm.runtime.actions.run import Jumping, JumpTo, Run, Running
@@ -51,6 +51,7 @@ ACTIONS: Mapping[type[Command], type[Action]] = {
     Swear: Swearing,
     UseObject: Using,
     GiveItem: Giving,
+    HandOver: HandingOver,
     Run: Running,
     JumpTo: Jumping,
     CastSpell: Casting,

@@ -5,8 +5,13 @@ from dataclasses import field, replace
 from types import MappingProxyType
 from typing import NamedTuple
 
+from farm.model import views
+from farm.model.commands.items import ListItems
+from farm.model.phase import Phase
+from farm.model.skills import AttributeId
 from farm.runtime.owner import Owner, State, handles
 from farm.runtime.signals import RefusedError
+from farm.runtime.world.skills import SkillsState
 from farm.wire.items import ItemContained, ItemDropped, ItemWielded
 from farm.wire.object_parts import Description
 from farm.wire.objects import CreateObject, DeleteObject, RemovePossession, SetStackSize, UpdateObject
@@ -89,6 +94,7 @@ class Item(NamedTuple):
     def room_for(self, other: "Item") -> int:
         """How many of another stack this one could take. A merge keeps only the number of the other."""
         alike = (self.class_id, self.name, self.retained) == (other.class_id, other.name, other.retained)
+        alike &= not (self.description.workmanship or other.description.workmanship)
         return (
             max(0, (self.description.max_stack or 1) - self.amount)
             if alike and self.guid != other.guid
@@ -274,6 +280,33 @@ class Inventory(Owner[InventoryState]):
         for item in [item for item in self._known.values() if message.guid in {item.guid, item.container}]:
             self._forget(item.guid)
 
+    @handles(ListItems)
+    def _list(self, _: ListItems) -> None:
+        state = self.snapshot()
+        packs = {state.main_pack: "main pack"} | {item.guid: item.name for item in state.items.values()}
+        listed = [
+            views.Possession(
+                guid=item.guid,
+                name=item.name,
+                count=item.amount,
+                wielded=item.wielded,
+                pack=packs.get(item.container),
+                value=item.value,
+                burden=item.burden,
+            )
+            for item in sorted(
+                state.items.values(), key=lambda item: (not item.wielded, item.name, item.guid)
+            )
+        ]
+        self.context.defer().done(
+            f"{len(listed)} items",
+            items=listed,
+            coins=state.coins,
+            burden=state.burden,
+            capacity=state.capacity(self.context.state(SkillsState).attribute(AttributeId.STRENGTH)),
+            free_slots=sum(state.free_slots.values()),
+        )
+
     def _place(self, guid: int, *, container: int = 0, location: int = 0) -> None:
         if item := self._known.get(guid):
             self._store(item._replace(container=container, location=location))
@@ -282,7 +315,8 @@ class Inventory(Owner[InventoryState]):
         before, self._known[item.guid] = self._known.get(item.guid), item
         if item != before and (self._owns(item) or (before and self._owns(before))):
             self._gains += not before or item.amount > before.amount or item.container != before.container
-            self.changed(quietly=True)
+            # Whoever has handed something over waits to see it in the snapshot.
+            self.changed(quietly=bool(before) or self.context.phase is not Phase.IN_WORLD)
 
     def _forget(self, guid: int) -> None:
         if self._owns(self._known.pop(guid)):
