@@ -91,7 +91,7 @@ def lots_of(world: World, what: str, count: int | None) -> list[Lot]:
 
 
 class Parting(Goal):
-    """Drops or gives one stack after another, and never tries one twice. The result has the `count` that went."""
+    """Drops or gives one stack after another, and tries none twice. The result has the `count` that went."""
 
     what: str
     count: int | None

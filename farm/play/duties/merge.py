@@ -29,7 +29,7 @@ def next_merge(inventory: InventoryState) -> MergeStacks | None:
 
 
 class MergeCarried(Duty):
-    """Comes with any other duty. A character with none has it only until what `MergeSoon` asked for is done."""
+    """Comes with any other duty. A character with none has it only for a while after `MergeSoon`."""
 
     name = "merge"
 
