@@ -94,14 +94,14 @@ class Result:
     """From `spend`, as is the next, even if it fails half-way."""
     unspent_xp = _FromData[int | None](None)
     items = _FromData[tuple[Possession, ...]](())
-    """From `items`, as are the next three."""
+    """From `list_items`, as are the next three."""
     burden = _FromData[int | None](None)
     capacity = _FromData[int | None](None)
     free_slots = _FromData[int | None](None)
     count = _FromData[int | None](None)
     """From `give` and `drop`: how many are known to have gone, even if it fails half-way."""
     coins = _FromData[int | None](None)
-    """From `items`."""
+    """From `list_items`."""
     subject = _FromData[Member | None](None)
     """From `allegiance_info`, as are the next three."""
     monarch = _FromData[Member | None](None)

@@ -61,7 +61,7 @@ class Verbs(ABC, Generic[R]):
         """Look at the character and what is nearby. `data` is that of `farm look --json`."""
         return self._do(Look())
 
-    def items(self) -> R:
+    def list_items(self) -> R:
         """List the possessions in `items`, with `coins`, `burden`, `capacity` and `free_slots`."""
         return self._do(ListItems())
 
