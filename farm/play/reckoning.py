@@ -82,7 +82,7 @@ def rebuild(start: Position, end: Position, spans: Sequence[Span]) -> list[Posit
     if abs(goal - spots[-1]) > (TOLERANCE if _came_at_once(spans) else WELL_TIMED) and any(
         pace.turn for pace, _ in spans
     ):
-        timings = [spans, *(_retimed(headings, guess, goal) for guess in _guesses(spans))]
+        timings = [spans, *(_retimed(headings, guess, goal) for guess in _guesses(spans, goal))]
         spots = _turning_to(headings, min(timings, key=lambda each: _unlikeliness(headings, each, goal)))
     covered = _lengths(spots)
     miss = goal - spots[-1]
@@ -95,7 +95,7 @@ def rebuild(start: Position, end: Position, spans: Sequence[Span]) -> list[Posit
 def can_explain(start: Position, end: Position, spans: Sequence[Span]) -> bool:
     """Whether the commands, however late they came, lead from the one position to the other."""
     goal, headings = offset(start, end), (geography.heading(start), geography.heading(end))
-    timings = (_retimed(headings, guess, goal) for guess in _guesses(spans))
+    timings = (_retimed(headings, guess, goal) for guess in _guesses(spans, goal))
     return any(abs(goal - _turning_to(headings, each)[-1]) <= _EXPLAINED for each in timings)
 
 
@@ -175,10 +175,13 @@ def _unlikeliness(headings: tuple[float, float], spans: Sequence[Span], goal: Sp
     return abs(goal - spots[-1]) + _DETOUR_WEIGHT * _lengths(spots)[-1]
 
 
-def _guesses(spans: Sequence[Span]) -> Iterator[list[Span]]:
-    """The spans as heard, and with half of the longest given to each later one that it may have held back."""
+def _guesses(spans: Sequence[Span], goal: Spot) -> Iterator[list[Span]]:
+    """The spans as heard; cut to the distance; and with half of the longest given to each later one."""
     active = [span for span in spans if span.pace != Pace()]
     yield active
+    if (metres := sum(abs(pace.velocity) * seconds for pace, seconds in active)) > 2 * abs(goal):
+        # The leader stopped, and that too was held back.
+        yield [Span(pace, seconds * abs(goal) / metres) for pace, seconds in active]
     longest = max(range(len(active)), key=lambda number: active[number].seconds, default=0)
     for later in range(longest + 1, min(len(active), longest + _MOST_GUESSES)):
         changes = {longest: -active[longest].seconds / 2, later: active[longest].seconds / 2}

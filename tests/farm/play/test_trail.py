@@ -368,12 +368,24 @@ def test_the_oldest_steps_are_forgotten_and_the_others_keep_their_numbers(monkey
     assert (trail.end, len(trail) <= 20, trail[59]) == (60, True, Point(at(59)))
 
 
-def test_a_turn_at_the_start_of_a_long_stall_is_found():
+@pytest.mark.parametrize(
+    ("to", "headings", "spans"),
+    [
+        (at(-23.92, -10.14), (-1.217, -2.109), [(RUN, 3.65), (Pace(10, -2.25), 0), (RUN, 0.1)]),
+        (
+            at(-4.56, 3.17),
+            (-0.836, -1.063),
+            [(RUN, 0.08), (Pace(10, -1.28), 3.67), (RUN, 0), (Pace(10, -0.94), 0)],
+        ),
+    ],
+    ids=["a turn", "a stop"],
+)
+def test_what_the_leader_did_at_the_start_of_a_long_stall_is_found(to, headings, spans):
     start, end = (
         replace(place, facing=geography.facing(math.sin(heading), math.cos(heading)))
-        for place, heading in [(at(0), -1.217), (at(-23.92, -10.14), -2.109)]
+        for place, heading in zip((at(0), to), headings, strict=True)
     )
-    assert can_explain(start, end, [Span(RUN, 3.65), Span(Pace(10, -2.25), 0), Span(RUN, 0.1)])
+    assert can_explain(start, end, [Span(*each) for each in spans])
 
 
 def test_a_short_teleport_is_a_break_even_as_the_first_news_of_a_leader_who_was_in_view_before():
