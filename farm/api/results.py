@@ -99,9 +99,9 @@ class Result:
     capacity = _FromData[int | None](None)
     free_slots = _FromData[int | None](None)
     count = _FromData[int | None](None)
-    """From `give` and `drop`: how many are known to have gone, even if it fails half-way."""
+    """From `buy`, `sell`, `give` and `drop`: how many are known to have moved, even if it fails half-way."""
     coins = _FromData[int | None](None)
-    """From `list_items`."""
+    """From `list_items`: all that the character has. From `buy` and `sell`: the price."""
     subject = _FromData[Member | None](None)
     """From `allegiance_info`, as are the next three."""
     monarch = _FromData[Member | None](None)

@@ -10,6 +10,7 @@ from farm.model.commands.items import ListItems, PutAway, WieldCarried
 from farm.model.commands.magic import Cast, ListSkills, ListSpells
 from farm.model.commands.options import OptionName, SaveOptions
 from farm.model.commands.travel import Recall, RecallPlace, UseNearby
+from farm.model.commands.vendors import BuyFrom, SellTo
 from farm.model.commands.verb import Command
 from farm.model.commands.world import Look
 
@@ -48,6 +49,14 @@ class Verbs(ABC, Generic[R]):
     def cast(self, spell: str, on: str | None = None) -> R:
         """Cast a spell, given by name, number or line, and wait. `result` says how it ended."""
         return self._do(Cast(spell, on))
+
+    def buy(self, vendor: str, item: str, count: int) -> R:
+        """Buy from a vendor nearby: all that is asked for, or nothing. `coins` is what it cost."""
+        return self._do(BuyFrom(vendor, item, count))
+
+    def sell(self, vendor: str, item: str, count: int | None = None, dry_run: bool = False) -> R:  # noqa: FBT001, FBT002
+        """Sell one item, one stack or `count` of it to a vendor nearby. `coins` is what it brought."""
+        return self._do(SellTo(vendor, item, count, dry_run))
 
     def spells(self) -> R:
         """List the known spells in `spells`, and the components in `supplies`."""

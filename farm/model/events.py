@@ -401,6 +401,43 @@ class Gave(Event):
         )
 
 
+@event("bought", stored=True)
+class Bought(Event):
+    """A character has bought something from a vendor.
+
+    Unless it is `confirmed`, the request was sent and no answer came.
+    """
+
+    item: str
+    count: int
+    vendor: str
+    coins: int
+    confirmed: bool = True
+
+    def summary(self) -> str:
+        deal = f"{some_of(self.count, self.item)} from {self.vendor} for {counted(self.coins, 'pyreal')}"
+        return f"{'bought' if self.confirmed else 'may have bought'} {deal}"
+
+
+@event("sold", stored=True)
+class Sold(Event):
+    """A character has sold something to a vendor.
+
+    Unless it is `confirmed`, the request was sent and no answer came.
+    """
+
+    item: str
+    guid: int
+    count: int
+    vendor: str
+    coins: int
+    confirmed: bool = True
+
+    def summary(self) -> str:
+        deal = f"{some_of(self.count, self.item)} to {self.vendor} for {counted(self.coins, 'pyreal')}"
+        return f"{'sold' if self.confirmed else 'may have sold'} {deal}"
+
+
 @event("discarded", stored=True)
 class Discarded(Event):
     """A character has dropped something on the ground.

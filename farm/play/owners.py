@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 from farm.model.commands.items import PutAway, WieldCarried
 from farm.model.commands.magic import Cast
 from farm.model.commands.travel import UseNearby
+from farm.model.commands.vendors import BuyFrom, SellTo
 from farm.model.commands.verb import Command
 from farm.play.arbiter import Arbiter
 from farm.play.buffs import Buffs
@@ -21,6 +22,7 @@ from farm.play.listening import Listening
 from farm.play.parting import DropCarried, GiveCarried, drop, give
 from farm.play.role import DutyWanted
 from farm.play.spending import Spending
+from farm.play.trading import buy, sell
 from farm.play.using import cast, use
 from farm.play.wielding import unwield, wield
 from farm.runtime.actions.carry import MergeSoon
@@ -35,6 +37,8 @@ class FullArbiter(Arbiter):
     DUTIES = (Heal, LeaveAcademy, KeepBuffed, SpendXp, MergeCarried, Follow, RunRoute)
     GOALS: ClassVar[Mapping[type[Command], Callable[[Any, World], Goal]]] = {
         Cast: cast,
+        BuyFrom: buy,
+        SellTo: sell,
         WieldCarried: wield,
         PutAway: unwield,
         DropCarried: drop,

@@ -37,6 +37,7 @@ ARGUMENTS = {
     "lines": "strength,banes",
     "file": str(DATA / "imports" / "vtank-nav" / "meadow-circular.nav"),
     "kind": "once",
+    "vendor": "Wyn",
     "build": "mage",
     "weights": {"Focus": 3},
     "dry_run": True,

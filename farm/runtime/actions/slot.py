@@ -36,6 +36,7 @@ from farm.runtime.actions.move import Move
 from farm.runtime.actions.recall import Recalling
 from farm.runtime.actions.run import Jumping, JumpTo, Run, Running
 from farm.runtime.actions.swear import Swearing
+from farm.runtime.actions.trade import BuyGoods, Buying, Selling, SellItem
 from farm.runtime.actions.use import UseObject, Using
 from farm.runtime.actions.use_item import Appraise, Appraising, UseItem, UsingItem
 from farm.runtime.context import TOO_LATE, Reply
@@ -65,6 +66,8 @@ ACTIONS: Mapping[type[Command], type[Action]] = {
     SplitStack: Splitting,
     MergeStacks: Merging,
     DropItem: Dropping,
+    BuyGoods: Buying,
+    SellItem: Selling,
 }
 """The action that carries out each command. It is made from the context and the command."""
 ASKED = (Recall, Swear)
