@@ -8,16 +8,18 @@ from farm.sim.login import authentication, presence, roster
 from farm.sim.net.connection import State
 from farm.sim.play import (
     advancement,
+    appraising,
     casting,
     death,
+    giving,
+    handling,
     heartbeat,
-    inventory,
     jumps,
-    npcs,
     reports,
     supplies,
     travel,
     using,
+    vendors,
     wielding,
 )
 from farm.sim.social import allegiances, chat, confirmations, fellowships, options, rooms
@@ -30,13 +32,14 @@ from farm.wire.appraisal import Appraise
 from farm.wire.buffer import Direction, MalformedError, Reader
 from farm.wire.confirmations import ConfirmationResponse
 from farm.wire.creation import CreateRequest
-from farm.wire.items import Give, PutInContainer, Wield
+from farm.wire.items import Drop, DropPart, Give, Merge, PutInContainer, Split, Wield
 from farm.wire.message import Message, read_header
 from farm.wire.movement import AutonomousPosition, Jump, MoveToState
 from farm.wire.objects import Use, UseWithTarget
 from farm.wire.options import SetCharacterOptions, SetSingleOption
 from farm.wire.recalls import Suicide
 from farm.wire.turbine_chat import RoomSay
+from farm.wire.vendors import Buy, Sell
 
 
 def _arrive(shard: Shard, player: Player, action: login.LoginComplete) -> None:
@@ -88,10 +91,16 @@ IN_WORLD: Mapping[type[Message], Callable[[Shard, Player, Any], None]] = {
     Jump: jumps.jump,
     Use: using.use,
     UseWithTarget: supplies.use_on,
-    Give: npcs.give,
+    Give: giving.give,
     Wield: wielding.wield,
-    PutInContainer: wielding.put_away,
-    Appraise: inventory.appraise,
+    PutInContainer: handling.move,
+    Split: handling.split,
+    Merge: handling.merge,
+    Drop: handling.drop,
+    DropPart: handling.drop_part,
+    Buy: vendors.deal,
+    Sell: vendors.deal,
+    Appraise: appraising.appraise,
     magic.ChangeCombatMode: wielding.change_mode,
     magic.CastTargetedSpell: casting.cast,
     magic.CastUntargetedSpell: casting.cast,

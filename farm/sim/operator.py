@@ -1,11 +1,14 @@
 """What the server's operator, a quest script or the game itself can do to the players."""
 
+from typing import Unpack
+
 from farm.model.spells import shipped_spells
 from farm.sim.login import presence
-from farm.sim.play import death, effects, heartbeat, inventory, stats, travel
+from farm.sim.play import death, effects, handling, heartbeat, inventory, stats, travel
 from farm.sim.settings import Settings
 from farm.sim.social import allegiances, chat, confirmations, fellowships
 from farm.sim.world import academy, body, builds, catalogue, possessions, sight, skills
+from farm.sim.world.catalogue import Traits
 from farm.sim.world.entities import CREATURE, Item, Player, Thing, Tie
 from farm.sim.world.fixtures import Fixture, Portal
 from farm.sim.world.notices import line
@@ -120,11 +123,18 @@ class Operator:
         builds.teach(character, ids)
         character.send(*(LearnSpell(spell=LayeredSpell(spell=each)) for each in ids))
 
-    def give(self, name: str, item: str, amount: int = 1) -> list[Item]:
-        """Put new items into a character's packs, online or not."""
-        return inventory.receive(
-            self._shard, self._shard.world.character(name), catalogue.named(item), amount
-        )
+    def give(self, name: str, item: str, amount: int = 1, **traits: Unpack[Traits]) -> list[Item]:
+        """Put new items into a character's packs, online or not. `ints={114: 1}` makes them attuned."""
+        kind = catalogue.altered(catalogue.named(item), **traits)
+        return inventory.receive(self._shard, self._shard.world.character(name), kind, amount)
+
+    def lay(self, item: str, amount: int, position: Position, **traits: Unpack[Traits]) -> Thing:
+        """Put a new item or one stack on the ground, where it lasts for five minutes."""
+        kind = catalogue.altered(catalogue.named(item), **traits)
+        if not 0 < amount <= (kind.description.max_stack or 1):
+            raise ValueError(f"{amount:,} of {kind.description.name} do not make one stack")
+        stack = possessions.create(self._shard.world.take_object_guid(), kind, amount)
+        return handling.lay(self._shard, [stack], position)
 
     def take(self, name: str, item: str, *, leave: int = 0) -> None:
         """Destroy what a character has of an item, online or not, but for `leave` of them."""
@@ -198,7 +208,7 @@ class Operator:
         return sight.spawn(self._shard, description, position)
 
     def place(self, fixture: Fixture) -> Thing:
-        """Put a door, a portal, a lifestone or an NPC into the world, until `remove`."""
+        """Put a door, a portal, a lifestone, an NPC or a vendor into the world, until `remove`."""
         return sight.install(self._shard, self._shard.world.add_fixture(fixture))
 
     def build(self, *parts: Floor | Wall) -> None:

@@ -26,7 +26,7 @@ from farm.sim.social import allegiances, hierarchy
 from farm.sim.world import builds, catalogue, possessions
 from farm.sim.world.builds import BuildName
 from farm.sim.world.entities import Account, Character
-from farm.sim.world.fixtures import Door, Lifestone, Npc, Portal, Token
+from farm.sim.world.fixtures import Door, Lifestone, Npc, Portal, Token, Vendor
 from farm.sim.world.geography import facing, is_indoors
 from farm.sim.world.sheets import MAX_LEVEL, xp_for_level
 from farm.sim.world.state import World
@@ -41,6 +41,10 @@ FURTHEST_METRES = 10_000
 STEEPEST_RISE = 10
 HIGHEST_SKILL = 10_000
 LONGEST_KEY = 80
+HIGHEST_RATE = 100
+MOST_WARES = 200
+MOST_TINKERS = 10
+MOST_ITEM_SPELLS = 20
 
 _Metres = Annotated[float, Field(ge=-FURTHEST_METRES, le=FURTHEST_METRES)]
 _Point = Annotated[list[_Metres], Field(min_length=2, max_length=2)]
@@ -95,6 +99,23 @@ def _spell_id(written: object) -> int:
     return catalogue.spell_id(written[:LONGEST_KEY] if isinstance(written, str) else written)
 
 
+def _item_name(written: str) -> str:
+    return catalogue.named(written).description.name
+
+
+def _at_most(most: int) -> AfterValidator:
+    def check(entries: list[Any]) -> list[Any]:
+        if len(entries) > most:
+            raise ValueError(f"should have at most {most} entries")
+        return entries
+
+    return AfterValidator(check)
+
+
+_Spell = Annotated[int, BeforeValidator(_spell_id)]
+_ItemName = Annotated[_Key, AfterValidator(_item_name)]
+_Text = Annotated[str, Field(max_length=MAX_TELL_LENGTH), AfterValidator(_carriable)]
+_Rate = Annotated[float, Field(gt=0, le=HIGHEST_RATE)]
 _Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH), AfterValidator(_carriable)]
 
 
@@ -114,13 +135,36 @@ class _PlaceTable(_Table):
         return replace(place, facing=facing(self.heading)) if self.heading else place
 
 
+class _SpecialItemTable(_Table):
+    item: _ItemName
+    attuned: bool = False
+    retained: bool = False
+    inscription: _Text = ""
+    tinkered: Annotated[int, Field(ge=0, le=MOST_TINKERS)] = 0
+    wield_level: _Level | None = None
+    spells: Annotated[list[_Spell], _at_most(MOST_ITEM_SPELLS)] = []
+
+    def build(self) -> catalogue.Kind:
+        ints = {catalogue.ATTUNED: int(self.attuned), catalogue.TINKERED: self.tinkered}
+        if self.wield_level:
+            ints |= catalogue.needing_level(self.wield_level)
+        return catalogue.altered(
+            catalogue.named(self.item),
+            ints={key: value for key, value in ints.items() if value},
+            bools={catalogue.RETAINED: True} if self.retained else {},
+            strings={catalogue.INSCRIPTION: self.inscription} if self.inscription else {},
+            spells=tuple(self.spells),
+        )
+
+
 class _CharacterTable(_Table):
     name: _Name
     level: _Level = 1
     build: BuildName | None = None
     skills: dict[_Key, _Skill] = {}
-    spells: list[Annotated[int, BeforeValidator(_spell_id)]] = []
+    spells: list[_Spell] = []
     items: dict[_Key, Annotated[int, Field(ge=1)]] = {}
+    special_items: list[_SpecialItemTable] = []
     wielded: list[_Key] = []
     run: _Skill | None = None
     played: bool = False
@@ -229,11 +273,23 @@ class _NpcTable(_BuiltTable):
     position: _PlaceTable
     name: _Name
     class_id: _ClassId = Npc.class_id
-    says: Annotated[str, Field(max_length=MAX_TELL_LENGTH), AfterValidator(_carriable)] = ""
+    says: _Text = ""
     token: _TokenTable | None = None
+    takes_anything: bool = Npc.takes_anything
 
     def build(self) -> Npc:
         return replace(Npc(**self.arguments()), token=self.token.build() if self.token else None)
+
+
+class _VendorTable(_BuiltTable):
+    position: _PlaceTable
+    name: _Name
+    sells: Annotated[list[_ItemName], _at_most(MOST_WARES)] = []
+    buy_rate: _Rate = Vendor.buy_rate
+    sell_rate: _Rate = Vendor.sell_rate
+
+    def build(self) -> Vendor:
+        return replace(Vendor(**self.arguments()), sells=tuple(self.sells))
 
 
 class _File(_Table):
@@ -245,6 +301,7 @@ class _File(_Table):
     portals: list[_PortalTable] = []
     lifestones: list[_LifestoneTable] = []
     npcs: list[_NpcTable] = []
+    vendors: list[_VendorTable] = []
 
 
 def parse_world(text: str, settings: Settings = DEFAULT_SETTINGS) -> World:
@@ -279,7 +336,9 @@ def _world(file: _File, settings: Settings) -> World:
                 problems.append(f"{key}.name: {error}")
                 continue
             oaths.append((key, character))
-            outfits.add(len(character.skills) + len(character.items) + len(character.wielded))
+            outfits.add(
+                sum(map(len, (character.skills, character.items, character.special_items, character.wielded)))
+            )
             problems += [f"{key}.{cause}" for cause in _outfit(world, added, character)]
             outfits.add(len(added.items))
     moved = Tally(WORLD_FOLLOWERS)
@@ -296,7 +355,7 @@ def _lay_out(world: World, file: _File) -> None:
     WORLD_PARTS.check(sum(len(entries) for key, entries in file if key != "accounts"))
     world.terrain.add(*(each.build() for each in (*file.slopes, *file.cells)))
     world.terrain.add(*(each.build() for each in file.walls))
-    for kind in (file.doors, file.portals, file.lifestones, file.npcs):
+    for kind in (file.doors, file.portals, file.lifestones, file.npcs, file.vendors):
         for fixture in kind:
             world.add_fixture(fixture.build())
 
@@ -318,12 +377,19 @@ def _outfit(world: World, character: Character, entry: _CharacterTable) -> Itera
     def give(name: str, amount: int) -> None:
         possessions.add(character, catalogue.named(name), amount, world.take_object_guid)
 
+    def give_special(table: _SpecialItemTable) -> None:
+        possessions.add(character, table.build(), 1, world.take_object_guid)
+
     steps: list[tuple[str, Callable[[], None]]] = [
         *(
             (f"skills.{name}", partial(builds.train, character, name, level))
             for name, level in entry.skills.items()
         ),
         *((f"items.{name}", partial(give, name, amount)) for name, amount in entry.items.items()),
+        *(
+            (f"special_items[{index}]", partial(give_special, each))
+            for index, each in enumerate(entry.special_items)
+        ),
         *(
             (f"wielded[{index}]", partial(builds.equip, character, name, world.take_object_guid))
             for index, name in enumerate(entry.wielded)

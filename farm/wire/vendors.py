@@ -8,15 +8,14 @@ from farm.wire.text import Text
 
 IS_VENDOR = 0x200
 """A bit of `Description.behaviour`."""
-NO_LIMIT = 0xFFFFFF
-
-_DESCRIBED = 0xFF000000
+DESCRIBED, NO_LIMIT = 0xFF000000, 0xFFFFFF
+"""The two parts of `Offer.stock`: a marker, and the supply."""
 
 
 class Offer(Record):
     """Something that a vendor sells. It gets no `CreateObject`, and what is bought has another guid."""
 
-    stock: U32 = _DESCRIBED | NO_LIMIT
+    stock: U32 = DESCRIBED | NO_LIMIT
     guid: Guid
     description: Description
 

@@ -10,7 +10,7 @@ from functools import partial
 from farm.sim.login import roster
 from farm.sim.net.connection import State
 from farm.sim.social import allegiances, chat, fellowships, rooms
-from farm.sim.world import body, sight
+from farm.sim.world import body, possessions, sight
 from farm.sim.world.entities import Character, Player, Session
 from farm.sim.world.geography import START, has_sound_facing
 from farm.sim.world.notices import line
@@ -134,6 +134,7 @@ def _appear(shard: Shard, session: Session, character: Character) -> None:
     _find_cell(shard, player)
     session.player = character.player = shard.world.players[character.guid] = player
     character.logins += 1
+    possessions.restore_vanished(character)
     character.account.characters.sort(key=lambda other: other is not character)
     player.send(
         body.describe(character),

@@ -1,16 +1,16 @@
-"""Items coming, going and being appraised. See docs/internals/protocol/items.md, and magic.md, section 5."""
+"""Items coming and going, and what their owner is told. See docs/internals/protocol/items.md, section 2."""
 
-from farm.sim.world import body, catalogue, enchantments, possessions, sight, skills
+from farm.sim.world import body, possessions, sight, skills
 from farm.sim.world.catalogue import ItemType, Kind
-from farm.sim.world.enchantments import Modifies
 from farm.sim.world.entities import Character, Item, Player
 from farm.sim.world.state import Shard
-from farm.wire.appraisal import ENCHANTED, Appraisal, Appraise
-from farm.wire.items import ItemContained
+from farm.wire.chat import TransientString
+from farm.wire.items import ItemContained, ItemFailed
 from farm.wire.objects import RemovePossession, SetStackSize
 from farm.wire.player import IntProperty
+from farm.wire.properties import PublicInstanceId
 
-_VALUE, _MAX_USES = 19, 91
+_CONTAINER = 2
 
 
 def receive(shard: Shard, character: Character, kind: Kind, amount: int = 1) -> list[Item]:
@@ -18,28 +18,69 @@ def receive(shard: Shard, character: Character, kind: Kind, amount: int = 1) -> 
     most, added = kind.description.max_stack or 1, []
     for done in range(0, amount, most):
         (item,) = possessions.add(character, kind, min(most, amount - done), shard.world.take_object_guid)
-        character.send(body.create_item(item), contained(item))
-        _show_load(character, item)
+        _announce(character, [item])
         added.append(item)
     return added
 
 
+def accept(character: Character, bundle: list[Item]) -> bool:
+    """Put an item from elsewhere into any pack with room, if the character can carry it."""
+    pack = possessions.pack_with_room(character, bundle[0])
+    if pack is None or not possessions.can_carry(character, bundle):
+        return False
+    possessions.take_in(character, bundle, pack)
+    _announce(character, bundle)
+    return True
+
+
 def consume(character: Character, item: Item, amount: int = 1) -> None:
     """Destroy some of a stack, or a whole item."""
-    left = item.amount - amount
-    possessions.resize(character, item, left)
-    if left:
-        stamp, value = item.property_stamp(SetStackSize, 0), item.description.value or 0
-        character.send(SetStackSize(stamp=stamp, guid=item.guid, size=left, value=value))
-    else:
-        character.send(RemovePossession(guid=item.guid))
-    _show_load(character, item)
+    resize(character, item, item.amount - amount)
+    show_load(character, [item])
 
 
-def contained(item: Item) -> ItemContained:
-    """The message that says which pack an item is in."""
-    container = item.description.container or 0
+def resize(character: Character, item: Item, amount: int) -> None:
+    """Change the size of a stack, and show that but not the burden. At 0 the item is gone."""
+    possessions.resize(character, item, amount)
+    character.send(stack_size(item) if amount else RemovePossession(guid=item.guid))
+
+
+def stack_size(item: Item) -> SetStackSize:
+    """The message that gives a stack's size."""
+    stamp, value = item.property_stamp(SetStackSize, 0), item.description.value or 0
+    return SetStackSize(stamp=stamp, guid=item.guid, size=item.amount, value=value)
+
+
+def contained(item: Item, container: int | None = None) -> ItemContained:
+    """The message that says which pack an item is in, or who has it now."""
+    container = container or item.description.container or 0
     return ItemContained(item=item.guid, container=container, kind=possessions.slot_kind(item))
+
+
+def show_container(player: Player, item: Item) -> None:
+    """Announce the property that names an item's pack."""
+    stamp, value = item.property_stamp(PublicInstanceId, _CONTAINER), item.description.container or 0
+    player.send(PublicInstanceId(stamp=stamp, guid=item.guid, key=_CONTAINER, value=value))
+
+
+def show_contents(character: Character, bundle: list[Item]) -> None:
+    """Announce what is in a side pack that the character has just got."""
+    item, *inside = bundle
+    if possessions.slot_kind(item) == possessions.SIDE_PACK:
+        character.send(body.pack_contents(character, item), *map(body.create_item, inside))
+
+
+def show_load(character: Character, changed: list[Item]) -> None:
+    """Announce the burden, and the coins if any of these are money."""
+    if player := character.player:
+        money = any(each.description.item_type == ItemType.MONEY for each in changed)
+        for key in (IntProperty.BURDEN, IntProperty.COINS) if money else (IntProperty.BURDEN,):
+            body.show_int(player, key, skills.int_property(character.sheet, key))
+
+
+def refuse(player: Player, guid: int, text: str, error: int = 0) -> None:
+    """Say why an action on an item has failed."""
+    player.send(TransientString(text=text), ItemFailed(item=guid, error=error))
 
 
 def find(shard: Shard, player: Player, guid: int) -> tuple[Item, Player] | None:
@@ -53,35 +94,8 @@ def find(shard: Shard, player: Player, guid: int) -> tuple[Item, Player] | None:
     return None
 
 
-def appraise(shard: Shard, player: Player, action: Appraise) -> None:
-    """Describe an object. Only an item has anything to show, and nothing resists."""
-    if found := find(shard, player, action.guid):
-        player.send(_appraisal(found[0]))
-    elif action.guid:
-        player.send(Appraisal(guid=action.guid, success=bool(sight.find(shard, player, action.guid))))
-
-
-def _appraisal(item: Item) -> Appraisal:
-    description = item.description
-    shown: dict[int, int | None] = {
-        _VALUE: description.value,
-        IntProperty.BURDEN: description.burden,
-        _MAX_USES: description.max_uses,
-        IntProperty.USES_LEFT: description.uses,
-    }
-    ints = {**item.kind.ints, **{key: value for key, value in shown.items() if value is not None}}
-    if catalogue.ARMOUR_LEVEL in ints:
-        _, more = enchantments.modifiers(item.enchantments, Modifies.INT, catalogue.ARMOUR_LEVEL)
-        ints[catalogue.ARMOUR_LEVEL] += round(more)
-    own = (description.spell,) if description.spell else ()
-    spells = (*own, *(each.spell | ENCHANTED for each in item.enchantments))
-    return Appraisal(
-        guid=item.guid, success=True, ints=ints, floats=item.kind.floats or None, spells=spells or None
-    )
-
-
-def _show_load(character: Character, changed: Item) -> None:
-    if player := character.player:
-        money = changed.description.item_type == ItemType.MONEY
-        for key in (IntProperty.BURDEN, IntProperty.COINS) if money else (IntProperty.BURDEN,):
-            body.show_int(player, key, skills.int_property(character.sheet, key))
+def _announce(character: Character, bundle: list[Item]) -> None:
+    character.send(body.create_item(bundle[0]))
+    show_contents(character, bundle)
+    character.send(contained(bundle[0]))
+    show_load(character, bundle)

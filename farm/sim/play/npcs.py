@@ -8,20 +8,21 @@ from contextlib import suppress
 from functools import partial
 
 from farm.sim.play import inventory, stats, travel
-from farm.sim.world import approach, body, looks, sight
-from farm.sim.world.entities import Player, Thing, Visible
+from farm.sim.world import body, looks, possessions
+from farm.sim.world.entities import Item, Player, Thing
 from farm.sim.world.fixtures import Npc, Token
 from farm.sim.world.notices import Notice, line
 from farm.sim.world.state import Shard
-from farm.wire.chat import HearTell, TransientString
-from farm.wire.items import Give, ItemContained, ItemFailed
+from farm.wire.chat import HearTell
+from farm.wire.items import ItemFailed
 from farm.wire.properties import PublicBool
 
 TELL_AFTER, TOKEN_AFTER, TELEPORT_AFTER, SCRIPT_SECONDS = 0.25, 0.75, 0.1, 1.05
 """From the start of a script. It goes on after the token has come, and until it ends gifts are refused."""
 
+RECEIVING_SOUND = 142
+
 _RECALLS_DISABLED = 107
-_RECEIVING_SOUND = 142
 _GIFT_CLASS = 1
 
 
@@ -36,39 +37,30 @@ def greet(shard: Shard, player: Player, thing: Thing, npc: Npc) -> None:
         _later(shard, player, TOKEN_AFTER, partial(_hand, shard, player, npc, token.name, token.class_id))
 
 
-def give(shard: Shard, player: Player, action: Give) -> None:
-    """Approach somebody to give it an item. Only an NPC takes any, and only its own token."""
-    receiver, failed = sight.find(shard, player, action.receiver), ItemFailed(item=action.item)
-    if player.busy or player.in_portal_space or player.suicidal:
-        player.send(Notice.TOO_BUSY.plain(), failed)
-    elif receiver is None:
-        player.send(TransientString(text="Target not found!"), failed)
-    elif action.item not in player.character.items:
-        player.send(TransientString(text="Item not found!"), failed)
-    elif action.amount != 1:
-        player.send(TransientString(text="Give amount not valid!"), failed)
-    else:
-        approach.reach(shard, player, receiver, partial(_offer, shard, player, receiver, action.item))
-
-
-def _offer(shard: Shard, player: Player, receiver: Visible, guid: int, arrived: bool, /) -> None:  # noqa: FBT001
-    item, failed = player.character.items.get(guid), ItemFailed(item=guid)
-    if not arrived or item is None:
-        player.send(ItemFailed(item=guid, error=Notice.ACTION_CANCELLED))
-    elif not isinstance(receiver, Thing) or not isinstance(npc := receiver.fixture, Npc):
-        player.send(Notice.ACCEPTS_NO_GIFTS.about(receiver.name), failed)
-    elif shard.timers.now < receiver.busy_until:
+def offer(shard: Shard, player: Player, thing: Thing, item: Item) -> None:
+    """Answer a gift. An NPC takes its own token or, if it takes anything, one of a stack."""
+    npc, failed = thing.fixture, ItemFailed(item=item.guid)
+    if not isinstance(npc, Npc):
+        player.send(Notice.ACCEPTS_NO_GIFTS.about(thing.name), failed)
+    elif shard.timers.now < thing.busy_until:
         player.send(failed, Notice.TOO_BUSY_FOR_GIFTS.about(npc.name))
-    elif npc.token is None or npc.token.class_id != item.class_id:
-        player.send(Notice.DOES_NOT_WANT_IT.about(npc.name), failed)
-    else:
-        inventory.consume(player.character, item)
-        player.send(
-            ItemContained(item=guid, container=receiver.guid), line(f"You give {npc.name} {item.name}.")
-        )
-        body.play_sound(receiver, _RECEIVING_SOUND)
-        _begin_script(shard, player, receiver)
+    elif npc.token and npc.token.class_id == item.class_id:
+        _take(shard, player, thing, item)
+        _begin_script(shard, player, thing)
         _reward(shard, player, npc, npc.token)
+    elif npc.takes_anything and not possessions.contents(player.character, item.guid):
+        _take(shard, player, thing, item)
+    else:
+        player.send(Notice.DOES_NOT_WANT_IT.about(npc.name), failed)
+
+
+def _take(shard: Shard, player: Player, thing: Thing, item: Item) -> None:
+    shard.log_item(player, "gave", possessions.part_of(item.guid, item, 1), thing.name)
+    inventory.consume(player.character, item)
+    if item.guid not in player.character.items:
+        player.send(inventory.contained(item, thing.guid))
+    player.send(line(f"You give {thing.name} {item.name}."))
+    body.play_sound(thing, RECEIVING_SOUND)
 
 
 def _reward(shard: Shard, player: Player, npc: Npc, token: Token) -> None:
@@ -100,4 +92,4 @@ def _hand(shard: Shard, player: Player, npc: Npc, name: str, class_id: int) -> N
     with suppress(ValueError):  # with its packs full, the player gets nothing
         inventory.receive(shard, player.character, looks.gift(name, class_id))
         player.send(line(f"{npc.name} gives you {name}."))
-        body.play_sound(player, _RECEIVING_SOUND)
+        body.play_sound(player, RECEIVING_SOUND)

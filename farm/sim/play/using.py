@@ -7,11 +7,11 @@ import math
 from dataclasses import replace
 from functools import partial
 
-from farm.sim.play import npcs, portals, stats, supplies
+from farm.sim.play import npcs, portals, stats, supplies, vendors
 from farm.sim.world import approach, body, sight
 from farm.sim.world.body import Motion
 from farm.sim.world.entities import Player, Thing, Visible
-from farm.sim.world.fixtures import Door, Lifestone, Npc, Portal
+from farm.sim.world.fixtures import Door, Lifestone, Npc, Portal, Vendor
 from farm.sim.world.geography import angle_to
 from farm.sim.world.notices import Notice, line
 from farm.sim.world.state import Shard
@@ -53,6 +53,8 @@ def _activate(shard: Shard, player: Player, target: Visible, arrived: bool, /) -
                 portals.enter(shard, player, portal)
             case Npc() as npc:
                 npcs.greet(shard, player, target, npc)
+            case Vendor() as vendor:
+                vendors.greet(shard, player, target, vendor)
             case Lifestone():
                 body.play_sound(player, _ATTUNING_SOUND)
                 body.show_pose(player, Motion.ATTUNE, approach.TURN_SPEED)

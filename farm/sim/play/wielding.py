@@ -1,15 +1,20 @@
-"""Wielding, putting away and the combat modes. See docs/internals/protocol/world.md, section 8."""
+"""Wielding, taking off and the combat modes.
 
+See docs/internals/protocol/items.md, section 3, and world.md, section 8.
+"""
+
+import math
+from collections.abc import Callable
 from functools import partial
 
 from farm.sim.play import casting, inventory
-from farm.sim.world import body, possessions
-from farm.sim.world.catalogue import CASTER_HAND, HANDS, MISSILE_HAND, QUIVER
-from farm.sim.world.entities import Item, Player, StampKind
+from farm.sim.world import body, catalogue, possessions, skills
+from farm.sim.world.catalogue import CASTER_HAND, HANDS, MISSILE_HAND, QUIVER, WIELD_REQUIREMENTS
+from farm.sim.world.entities import Character, Item, Player, StampKind
 from farm.sim.world.notices import Notice
 from farm.sim.world.state import Shard
 from farm.wire.chat import TransientString
-from farm.wire.items import ItemFailed, ItemWielded, PutInContainer, Wield
+from farm.wire.items import ItemFailed, ItemWielded, Wield
 from farm.wire.magic import ChangeCombatMode, CombatMode
 from farm.wire.objects import DeleteObject, HoldObject, PickUpObject
 from farm.wire.properties import PublicInstanceId, PublicInt
@@ -25,40 +30,50 @@ def wield(_shard: Shard, player: Player, action: Wield) -> None:
     character = player.character
     item = character.items.get(action.item)
     if item is None:
-        player.send(TransientString(text="Item not found!"), ItemFailed(item=action.item))
-    elif not possessions.can_wield(character, item, action.location):
+        inventory.refuse(player, action.item, "Item not found!")
+        return
+    possible = item.description.locations or 0
+    place = possible if item.description.priority else action.location
+    if error := _unmet_requirement(character, item):
+        player.send(ItemFailed(item=item.guid, error=error))
+    elif not action.location & possible:
         player.send(ItemFailed(item=item.guid))
-    else:
-        possessions.wear(character, item, action.location)
+    elif (other := possessions.in_the_way(character, item, place)) is None:
+        possessions.wear(character, item, place)
         _show_unwielded(player, item)  # ACE says so falsely, as it takes the item out of its pack
-        player.send(ItemWielded(item=item.guid, location=action.location))
+        player.send(ItemWielded(item=item.guid, location=place))
         if item.in_hand:
             _show_in_hand(player, item)
-        _show_change(player, action.location, _WIELDING_SOUND)
-
-
-def put_away(_shard: Shard, player: Player, action: PutInContainer) -> None:
-    """Move one of the own items to one of the own packs. Nothing here lies on the ground."""
-    character, failed = player.character, ItemFailed(item=action.item)
-    item = character.items.get(action.item)
-    if player.busy:
-        player.send(Notice.TOO_BUSY.plain(), failed)
-    elif item is None:
-        player.send(TransientString(text="Source item not found!"), failed)
-    elif action.container != player.guid and action.container not in character.items:
-        player.send(TransientString(text="Target container not found!"), failed)
-    elif not possessions.has_room(character, action.container, item):
-        player.send(TransientString(text=f"Unable to put {item.name} into container"), failed)
+        _show_change(player, place, _WIELDING_SOUND)
+    elif place & HANDS:
+        player.send(ItemFailed(item=item.guid))
     else:
-        place = item.description.location
-        possessions.put(character, item, action.container)
-        if place:
-            _show_unwielded(player, item)
-            player.send(PickUpObject(guid=item.guid, instance=0, stamp=item.next_stamp(StampKind.POSITION)))
-            for watcher in player.watchers if place & HANDS else ():
-                watcher.send(DeleteObject(guid=item.guid, instance=0))
-            _show_change(player, place, _UNWIELDING_SOUND)
-        player.send(inventory.contained(item))
+        inventory.refuse(player, item.guid, f"You must remove your {other.name} to wield {item.name}")
+
+
+def show_taken_off(player: Player, item: Item, place: int) -> None:
+    """Announce that an item is no longer at that place of the body."""
+    _show_unwielded(player, item)
+    player.send(PickUpObject(guid=item.guid, instance=0, stamp=item.next_stamp(StampKind.POSITION)))
+    for watcher in player.watchers if place & HANDS else ():
+        watcher.send(DeleteObject(guid=item.guid, instance=0))
+    _show_change(player, place, _UNWIELDING_SOUND)
+
+
+def take_out(player: Player, item: Item) -> list[Item]:
+    """Take an item from a pack or from the body, and return it with what it holds."""
+    place, bundle = item.description.location, possessions.take_out(player.character, item)
+    if place:
+        show_taken_off(player, item, place)
+    return bundle
+
+
+def lower_weapon(shard: Shard, player: Player) -> float:
+    """Take the stance of empty hands, and return the seconds until a weapon can be put away."""
+    casting.interrupt(shard, player)
+    player.asked_mode = CombatMode.MELEE
+    body.set_mode(player, CombatMode.MELEE)
+    return STANCE_SECONDS * shard.settings.gesture_scale
 
 
 def change_mode(shard: Shard, player: Player, action: ChangeCombatMode) -> None:
@@ -91,6 +106,27 @@ def _fighting_mode(player: Player) -> CombatMode:
     if possessions.equipped(player.character, CASTER_HAND):
         return CombatMode.MAGIC
     return CombatMode.MISSILE if possessions.equipped(player.character, MISSILE_HAND) else CombatMode.MELEE
+
+
+def _unmet_requirement(character: Character, item: Item) -> Notice:
+    for key in WIELD_REQUIREMENTS:
+        kind, which, least = (item.kind.ints.get(key + step, 0) for step in range(3))
+        if least and _measure(character, kind, which) < least:
+            return Notice.LEVEL_TOO_LOW_TO_WIELD if kind == catalogue.BY_LEVEL else Notice.SKILL_TOO_LOW
+    return Notice.NONE
+
+
+def _measure(character: Character, kind: int, which: int) -> float:
+    sheet = character.sheet
+    measures: dict[int, Callable[[], int]] = {
+        catalogue.BY_SKILL: lambda: skills.current_skill(sheet, which),
+        catalogue.BY_BASE_SKILL: lambda: skills.base_skill(sheet, which),
+        catalogue.BY_ATTRIBUTE: lambda: skills.attribute(sheet, which),
+        catalogue.BY_BASE_ATTRIBUTE: lambda: skills.attribute(skills.bare(sheet), which),
+        catalogue.BY_LEVEL: lambda: character.level,
+        catalogue.BY_TRAINING: lambda: skills.training(sheet, which).state,
+    }
+    return measures[kind]() if kind in measures else math.inf
 
 
 def _show_unwielded(player: Player, item: Item) -> None:

@@ -33,7 +33,9 @@ def begin(
     shard.timers.after(TICK_SECONDS, partial(_look, shard, player, pending))
 
 
-def reach(shard: Shard, player: Player, target: Visible, on_end: Callable[[bool], None]) -> None:
+def reach(
+    shard: Shard, player: Player, target: Visible, on_end: Callable[[bool], None], *, turning: bool = True
+) -> None:
     """Approach to within the target's use radius. A turn on the spot takes time, and nothing cancels it."""
 
     def turned() -> None:
@@ -45,7 +47,7 @@ def reach(shard: Shard, player: Player, target: Visible, on_end: Callable[[bool]
         begin(shard, player, target, radius, on_end)
         return
     cancel(player)
-    shard.timers.after(turn(player, target), turned)
+    shard.timers.after(turn(player, target) if turning else 0, turned)
 
 
 def cancel(player: Player) -> None:

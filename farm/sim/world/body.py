@@ -88,6 +88,7 @@ class Motion(IntEnum):
     TURN = 0x000D
     SIDESTEP = 0x000F
     DEAD = 0x0011
+    PICK_UP = 0x0018
     DRINK = 0x001B
     READ = 0x001C
     CAST = 0x002C
@@ -124,7 +125,6 @@ _HUMAN = Description(
     icon=_HUMAN_ICON,
     item_type=CREATURE,
     behaviour=FIXED | IS_PLAYER | ATTACKABLE,
-    item_capacity=102,
     pack_capacity=7,
     usability=_UNUSABLE,
     use_radius=0.5,
@@ -183,7 +183,11 @@ def create_object(subject: Visible, place: Position | None = None) -> CreateObje
         physics = _HUMAN_PHYSICS
         behaviour = _HUMAN.behaviour | _KILLER_BEHAVIOUR.get(subject.character.killer_status, 0)
         description = replace(
-            _HUMAN, behaviour=behaviour, name=subject.name, monarch=monarch.guid if monarch else None
+            _HUMAN,
+            behaviour=behaviour,
+            name=subject.name,
+            item_capacity=subject.character.item_slots,
+            monarch=monarch.guid if monarch else None,
         )
     stamps = Stamps(
         instance=subject.instance, **{kind.name.lower(): subject.stamp(kind) for kind in StampKind}
@@ -205,9 +209,14 @@ def create_possessions(character: Character) -> list[ServerMessage]:
     for item in character.items.values():
         messages.append(create_item(item))
         if possessions.slot_kind(item) == possessions.SIDE_PACK:
-            inside = tuple(PackedItem(guid=each.guid) for each in possessions.contents(character, item.guid))
-            messages.append(PackContents(pack=item.guid, items=inside))
+            messages.append(pack_contents(character, item))
     return messages
+
+
+def pack_contents(character: Character, pack: Item) -> PackContents:
+    """The message that lists what is in a side pack."""
+    inside = tuple(PackedItem(guid=each.guid) for each in possessions.contents(character, pack.guid))
+    return PackContents(pack=pack.guid, items=inside)
 
 
 def held_items(subject: Visible) -> list[Item]:

@@ -133,12 +133,13 @@ def teach(character: Character, spells: Iterable[int]) -> None:
 def equip(character: Character, name: str, new_guid: Callable[[], int]) -> None:
     """Have a character wear or wield an item, a new one if it has none. Raises `ValueError`."""
     kind = catalogue.named(name)
-    name, place = kind.description.name, kind.description.locations or 0
+    name, places = kind.description.name, kind.description.locations or 0
     item = (possessions.stacks(character, name) or possessions.add(character, kind, 1, new_guid))[0]
-    if not (item.description.location or possessions.can_wield(character, item, place)):
-        raise ValueError(
-            f"something else is in the place of {name}" if place else f"{name} cannot be wielded"
-        )
+    place = places if kind.description.priority else places & -places  # a ring takes one of its two
+    if not place:
+        raise ValueError(f"{name} cannot be wielded")
+    if possessions.in_the_way(character, item, place):
+        raise ValueError(f"something else is in the place of {name}")
     possessions.wear(character, item, place)
 
 

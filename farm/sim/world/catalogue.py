@@ -4,23 +4,32 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cache
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 from farm.model.spells import Spell, line_key, shipped_spells
+from farm.wire.appraisal import ArmourProfile, WeaponProfile
 from farm.wire.object_parts import Description
 
 MELEE_HAND, SHIELD_HAND, MISSILE_HAND, QUIVER, CASTER_HAND, BOTH_HANDS = (1 << bit for bit in range(20, 26))
 """Places to wield."""
 HANDS = MELEE_HAND | SHIELD_HAND | MISSILE_HAND | CASTER_HAND | BOTH_HANDS
 
-IS_FOOD, IS_KIT, TAKES_A_PACK_SLOT = 0x8000, 0x10000, 0x800000
+IS_FOOD, IS_KIT, TAKES_A_PACK_SLOT, IS_RETAINED = 0x8000, 0x10000, 0x800000, 0x1000000
 """Bits of an item's behaviour."""
 
-ARMOUR_LEVEL, RESTORED_VITAL, BOOST = 28, 89, 90
+ARMOUR_LEVEL, RESTORED_VITAL, BOOST, WORKMANSHIP, ATTUNED, MATERIAL, TINKERED = 28, 89, 90, 105, 114, 131, 171
+WIELD_REQUIREMENTS = (158, 270, 273, 276)
+"""Int properties. A requirement's kind is followed by the skill or attribute, and by how much."""
+BY_SKILL, BY_BASE_SKILL, BY_ATTRIBUTE, BY_BASE_ATTRIBUTE, BY_LEVEL, BY_TRAINING = 1, 2, 3, 4, 7, 8
+"""Kinds of requirement."""
 KIT_FACTOR = 100
-"""A float property; the others are ints."""
+"""A float property."""
+SELLABLE, RETAINED = 69, 91
+"""Bool properties."""
+INSCRIPTION = 7
+"""A string property."""
 
-TAPER = "Prismatic Taper"
+COIN, TAPER = "Pyreal", "Prismatic Taper"
 FOCI = {
     "creature": "Foci of Enchantment",
     "item": "Foci of Artifice",
@@ -33,6 +42,21 @@ _PLAIN, _INSCRIBABLE = 0x10, 0x12
 _UNUSABLE, _USABLE_FROM_A_PACK, _USABLE_ON_A_PLAYER = 0x1, 0x8, 0x220008
 _HEALTH, _STAMINA, _MANA = 2, 4, 6
 _SCROLL_CLASS = 1783
+_LIGHT_WEAPONS, _MISSILE_WEAPONS = 45, 47
+_PROTECTION = ArmourProfile(
+    slash=1.0, pierce=0.8, bludgeon=1.2, cold=0.6, fire=0.6, acid=1.0, nether=1.0, lightning=0.6
+)
+_BLADE = WeaponProfile(
+    damage_type=3,
+    speed=50,
+    skill=_LIGHT_WEAPONS,
+    damage=10,
+    variance=0.5,
+    damage_modifier=1.0,
+    length=0.95,
+    launch_speed=1.0,
+    attack_bonus=1.0,
+)
 
 
 class ItemType(IntEnum):
@@ -41,6 +65,8 @@ class ItemType(IntEnum):
     MELEE_WEAPON = 0x1
     ARMOUR = 0x2
     CLOTHING = 0x4
+    JEWELLERY = 0x8
+    FOOD = 0x20
     MONEY = 0x40
     MISCELLANEOUS = 0x80
     MISSILE_WEAPON = 0x100
@@ -48,6 +74,7 @@ class ItemType(IntEnum):
     COMPONENT = 0x1000
     WRITING = 0x2000
     CASTER = 0x8000
+    TRADE_NOTE = 0x40000
 
 
 @dataclass(frozen=True)
@@ -57,6 +84,49 @@ class Kind:
     description: Description
     ints: Mapping[int, int] = field(default_factory=dict)
     floats: Mapping[int, float] = field(default_factory=dict)
+    bools: Mapping[int, bool] = field(default_factory=dict)
+    strings: Mapping[int, str] = field(default_factory=dict)
+    spells: tuple[int, ...] = ()
+    armour: ArmourProfile | None = None
+    weapon: WeaponProfile | None = None
+    base: "Kind | None" = None
+    """The plain class, if this is one that has been `altered`."""
+
+
+class Traits(TypedDict, total=False):
+    """What sets one item apart from its class. The tables add to the class's, by the keys of an appraisal."""
+
+    ints: Mapping[int, int]
+    floats: Mapping[int, float]
+    bools: Mapping[int, bool]
+    strings: Mapping[int, str]
+    spells: tuple[int, ...]
+
+
+def altered(kind: Kind, **traits: Unpack[Traits]) -> Kind:
+    """The kind with these traits. Its description shows the material, the workmanship and being retained."""
+    ints, bools = {**kind.ints, **traits.get("ints", {})}, {**kind.bools, **traits.get("bools", {})}
+    description = replace(
+        kind.description,
+        behaviour=kind.description.behaviour | (IS_RETAINED if bools.get(RETAINED) else 0),
+        material=ints.get(MATERIAL),
+        workmanship=ints.get(WORKMANSHIP),
+    )
+    return replace(
+        kind,
+        description=description,
+        ints=ints,
+        floats={**kind.floats, **traits.get("floats", {})},
+        bools=bools,
+        strings={**kind.strings, **traits.get("strings", {})},
+        spells=(*kind.spells, *traits.get("spells", ())),
+        base=kind.base or kind,
+    )
+
+
+def needing_level(level: int) -> dict[int, int]:
+    """The int properties of an item that only a character of this level can wield."""
+    return dict(enumerate((BY_LEVEL, 1, level), WIELD_REQUIREMENTS[0]))
 
 
 def _kind(name: str, class_id: int, item_type: ItemType, value: int, burden: int, **more: Any) -> Kind:  # noqa: ANN401
@@ -83,8 +153,7 @@ def _focus(school: str, class_id: int) -> Kind:
 
 
 def _potion(name: str, class_id: int, vital: int, points: int) -> Kind:
-    kind = _kind(name, class_id, ItemType.MISCELLANEOUS, 170, 15, usability=_USABLE_FROM_A_PACK)
-    return replace(_stackable(kind, 100, _PLAIN | IS_FOOD), ints={RESTORED_VITAL: vital, BOOST: points})
+    return _food(_kind(name, class_id, ItemType.MISCELLANEOUS, 170, 15), vital, points)
 
 
 def _kit(grade: str, class_id: int, uses: int, bonus: int, factor: float) -> Kind:
@@ -96,13 +165,34 @@ def _kit(grade: str, class_id: int, uses: int, bonus: int, factor: float) -> Kin
 
 
 def _armour(kind: Kind, level: int) -> Kind:
-    return replace(kind, ints={ARMOUR_LEVEL: level})
+    return replace(kind, ints={ARMOUR_LEVEL: level}, armour=_PROTECTION)
+
+
+def _weapon(kind: Kind, skill: int, damage: int, modifier: float = 1.0) -> Kind:
+    return replace(kind, weapon=replace(_BLADE, skill=skill, damage=damage, damage_modifier=modifier))
+
+
+def _blade(name: str, class_id: int, value: int, burden: int, damage: int) -> Kind:
+    kind = _kind(name, class_id, ItemType.MELEE_WEAPON, value, burden, locations=MELEE_HAND, combat_use=1)
+    return _weapon(kind, _LIGHT_WEAPONS, damage)
+
+
+def _pack(name: str, class_id: int) -> Kind:
+    return _kind(
+        name, class_id, ItemType.CONTAINER, 65, 15, behaviour=0x13, item_capacity=24, pack_capacity=0
+    )
+
+
+def _food(kind: Kind, vital: int, points: int) -> Kind:
+    edible = replace(kind, description=replace(kind.description, usability=_USABLE_FROM_A_PACK))
+    return replace(_stackable(edible, 100, _PLAIN | IS_FOOD), ints={RESTORED_VITAL: vital, BOOST: points})
 
 
 KINDS: Mapping[str, Kind] = {
     kind.description.name: kind
     for kind in (
-        _stackable(_kind("Pyreal", 273, ItemType.MONEY, 1, 0), 25_000),
+        _stackable(_kind(COIN, 273, ItemType.MONEY, 1, 0), 25_000),
+        _stackable(_kind("Trade Note (100)", 2621, ItemType.TRADE_NOTE, 100, 1), 250),
         _stackable(_kind(TAPER, 20631, ItemType.COMPONENT, 22, 6), 1000),
         _scarab("Lead", 691, 10),
         _scarab("Iron", 689, 50),
@@ -119,21 +209,30 @@ KINDS: Mapping[str, Kind] = {
         _potion("Health Elixir", 2458, _HEALTH, 65),
         _potion("Stamina Elixir", 2470, _STAMINA, 65),
         _potion("Mana Elixir", 2461, _MANA, 65),
+        _food(_kind("Apple", 258, ItemType.FOOD, 7, 50), _STAMINA, 4),
         _kit("Handy", 628, 20, 50, 1.0),
         _kit("Adept", 629, 25, 75, 1.0),
         _kit("Peerless", 632, 40, 20, 1.75),
-        _kind("Sack", 166, ItemType.CONTAINER, 65, 15, behaviour=0x13, item_capacity=24, pack_capacity=0),
+        _pack("Sack", 166),
+        _pack("Pack", 136),
+        _kind("Ring", 297, ItemType.JEWELLERY, 50, 30, locations=0xC0000),
         _kind("Wand", 2472, ItemType.CASTER, 200, 50, locations=CASTER_HAND, target_type=0x10),
-        _kind("Long Sword", 351, ItemType.MELEE_WEAPON, 340, 550, locations=MELEE_HAND, combat_use=1),
-        _kind(
-            "Longbow",
-            306,
-            ItemType.MISSILE_WEAPON,
-            400,
-            980,
-            locations=MISSILE_HAND,
-            combat_use=2,
-            ammunition=1,
+        _blade("Dagger", 314, 40, 135, 5),
+        _blade("Long Sword", 351, 340, 550, 10),
+        _weapon(
+            _kind(
+                "Longbow",
+                306,
+                ItemType.MISSILE_WEAPON,
+                400,
+                980,
+                locations=MISSILE_HAND,
+                combat_use=2,
+                ammunition=1,
+            ),
+            _MISSILE_WEAPONS,
+            0,
+            2.1,
         ),
         _stackable(
             _kind("Arrow", 300, ItemType.MISSILE_WEAPON, 1, 5, locations=QUIVER, combat_use=3, ammunition=1),

@@ -92,6 +92,10 @@ class Character:
     tied_lifestone: Position | None = None
     items: dict[int, "Item"] = field(default_factory=dict, repr=False)
     """All that it carries and wears, by guid."""
+    item_slots: int = 102
+    """Those of its main pack."""
+    vanished: list["Item"] = field(default_factory=list, repr=False)
+    """What it has put away with every pack full. That is on its body again at the next entry."""
     squelched: set[int] = field(default_factory=set, repr=False)
     """Chat types."""
     gag_seconds: float = 0.0
@@ -225,6 +229,12 @@ class Thing(Stamped):
     busy_until: float = -math.inf
     """The end of a door's animation or of an NPC's script. Until then a use does nothing."""
     closing: Timer | None = field(default=None, repr=False)
+    bundle: list["Item"] = field(default_factory=list, repr=False)
+    """If it is an item on the ground: that item, and then what the item holds."""
+    wares: dict[int, "Item"] = field(default_factory=dict, repr=False)
+    """If it is a vendor: one of each thing that it never runs out of, by guid."""
+    second_hand: dict[int, "Item"] = field(default_factory=dict, repr=False)
+    """If it is a vendor: what players have lately sold to it, by guid."""
 
     instance = 0
 
@@ -244,7 +254,7 @@ class Thing(Stamped):
 
 @dataclass(eq=False)
 class Item(Stamped):
-    """A possession. Its description says where it is, how many it is and how many uses it has left."""
+    """An item. Its description says where it is, how many it is and how many uses it has left."""
 
     guid: int
     kind: Kind = field(repr=False)
@@ -263,6 +273,17 @@ class Item(Stamped):
     @property
     def amount(self) -> int:
         return self.description.stack or 1
+
+    @property
+    def burden(self) -> int:
+        return self.description.burden or 0
+
+    @property
+    def counted_name(self) -> str:
+        """The name, in the plural for several."""
+        if self.amount == 1:
+            return self.name
+        return self.description.plural_name or self.name + ("es" if self.name.endswith("s") else "s")
 
     @property
     def in_hand(self) -> bool:
@@ -342,7 +363,9 @@ class Player(Stamped):
     stance_ready_at: float = -math.inf
     cast: Cast | None = field(default=None, repr=False)
     occupied: bool = False
-    """Whether it is recoiling from a cast or using an item."""
+    """Whether it is recoiling from a cast, using an item or picking one up."""
+    after_pick_up: list[Callable[[], None]] | None = field(default=None, repr=False)
+    """While it straightens up from a pick-up: the move that waits for that, if any."""
     beating: bool = False
     regained: list[float] = field(default_factory=lambda: [0.0, 0.0, 0.0], repr=False)
     """The fractions of a point that regeneration has left over, for each vital."""

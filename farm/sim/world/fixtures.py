@@ -1,7 +1,8 @@
-"""What a world's author puts in it to be used: doors, portals, lifestones and NPCs."""
+"""What a world's author puts in it to be used: doors, portals, lifestones, NPCs and vendors."""
 
 from dataclasses import dataclass
 
+from farm.sim.world.catalogue import ItemType
 from farm.wire.position import Position
 
 
@@ -64,6 +65,22 @@ class Npc:
     class_id: int = 1
     says: str = ""
     token: Token | None = None
+    takes_anything: bool = False
+    """Whether it accepts, and destroys, one of whatever it is given."""
 
 
-Fixture = Door | Portal | Lifestone | Npc
+@dataclass(frozen=True, kw_only=True)
+class Vendor:
+    """A person who buys and sells for coins. The rates multiply an item's value."""
+
+    position: Position
+    name: str
+    sells: tuple[str, ...] = ()
+    """Names from the catalogue."""
+    buys: int = 0xFFFFFFFF & ~ItemType.MONEY.value
+    """Item types."""
+    buy_rate: float = 0.9
+    sell_rate: float = 1.35
+
+
+Fixture = Door | Portal | Lifestone | Npc | Vendor

@@ -1,4 +1,4 @@
-"""How doors, portals, lifestones, NPCs and their gifts are announced: as ACE announces its stock ones."""
+"""How fixtures and the gifts of NPCs are announced: as ACE announces its stock ones."""
 
 from dataclasses import replace
 
@@ -15,8 +15,9 @@ from farm.sim.world.body import (
 )
 from farm.sim.world.catalogue import Kind
 from farm.sim.world.entities import CREATURE
-from farm.sim.world.fixtures import Door, Fixture, Lifestone, Npc, Portal
+from farm.sim.world.fixtures import Door, Fixture, Lifestone, Npc, Portal, Vendor
 from farm.wire.object_parts import Description, Physics, StoredMovement
+from farm.wire.vendors import IS_VENDOR
 
 ITEM_BURDEN = 5
 
@@ -94,6 +95,8 @@ _PHYSICS: dict[type[Fixture], Physics] = {
         setup=0x02000001,
     ),
 }
+_DESCRIPTIONS[Vendor] = replace(_DESCRIPTIONS[Npc], behaviour=FIXED | IS_VENDOR)
+_PHYSICS[Vendor] = _PHYSICS[Npc]
 
 
 def description(fixture: Fixture) -> Description:

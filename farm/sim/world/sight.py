@@ -47,12 +47,12 @@ def install(shard: Shard, guid: int) -> Thing:
     return thing
 
 
-def remove(shard: Shard, leaver: Visible) -> None:
-    """Take an object out of the world, and tell those who know of it."""
+def remove(shard: Shard, leaver: Visible, farewell: ServerMessage | None = None) -> None:
+    """Take an object out of the world, and tell those who know of it: by default, that it is deleted."""
     if shard.landblocks[landblock(leaver.position)].pop(leaver.guid, None) is None:
         return
     for watcher in list(leaver.watchers):
-        watcher.send(body.delete_object(leaver))
+        watcher.send(farewell or body.delete_object(leaver))
         watcher.send(*(DeleteObject(guid=each.guid, instance=0) for each in body.held_items(leaver)))
         _forget(watcher, leaver)
     if isinstance(leaver, Player):

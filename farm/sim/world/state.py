@@ -12,7 +12,7 @@ from farm.sim.settings import DEFAULT_SETTINGS, Settings
 from farm.sim.timers import Timers
 from farm.sim.world import builds, catalogue, possessions
 from farm.sim.world.builds import BuildName
-from farm.sim.world.entities import Account, Character, Fellowship, Player, Session, Thing, Visible
+from farm.sim.world.entities import Account, Character, Fellowship, Item, Player, Session, Thing, Visible
 from farm.sim.world.fixtures import Fixture
 from farm.sim.world.geography import Landblock, starting_place
 from farm.sim.world.sheets import PLAYED_SHEET, PLAYED_UI_LAYOUT, xp_for_level
@@ -38,6 +38,7 @@ CastOutcome = Literal[
     "out_of_range",
     "no_mana",
 ]
+Deed = Literal["bought", "sold", "gave", "dropped", "picked_up", "vanished"]
 
 
 class Said(NamedTuple):
@@ -69,6 +70,20 @@ class CastRun(NamedTuple):
     outcome: CastOutcome
 
 
+class ItemMoved(NamedTuple):
+    """An item that a character has gained or lost. `other` names the vendor or the receiver."""
+
+    time: float
+    character: str
+    deed: Deed
+    item: str
+    amount: int
+    guid: int
+    other: str
+    coins: int
+    """The price."""
+
+
 class World:
     """Accounts, characters, terrain and fixtures, which survive a restart, and who is online now."""
 
@@ -89,6 +104,7 @@ class World:
         self.chat_log: deque[Said] = deque(maxlen=LOG_LENGTH)
         self.command_log: deque[CommandRun] = deque(maxlen=LOG_LENGTH)
         self.cast_log: deque[CastRun] = deque(maxlen=LOG_LENGTH)
+        self.item_log: deque[ItemMoved] = deque(maxlen=LOG_LENGTH)
         self.warnings: deque[str] = deque(maxlen=LOG_LENGTH)
         """What ACE would warn its operator of."""
         self.settings = settings
@@ -274,6 +290,12 @@ class Shard:
 
     def is_open_to(self, account: Account) -> bool:
         return self.open or account.staff
+
+    def log_item(self, player: Player, deed: Deed, item: Item, other: str = "", coins: int = 0) -> None:
+        name = player.character.name
+        self.world.item_log.append(
+            ItemMoved(self.timers.now, name, deed, item.name, item.amount, item.guid, other, coins)
+        )
 
     def log_speech(self, speaker: Player, kind: SpeechKind, text: str, to: str = "") -> None:
         self.world.chat_log.append(Said(self.timers.now, speaker.character.name, kind, text, to))

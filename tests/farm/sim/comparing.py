@@ -22,7 +22,7 @@ CREATED_IN_06 = "Tam Newcomer"
 
 
 def is_modelled(message, fixtures=()):
-    """Everything but items, corpses, loot, age and vitals. test_magic_captures.py has items and vitals."""
+    """Everything but what a death costs, age, vitals and items. The last two have replays of their own."""
     match message:
         case PackContents() | RemovePossession() | PrivateCurrentVital():
             return False

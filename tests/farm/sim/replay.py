@@ -1,6 +1,7 @@
 """Plays a recording's client packets to the practice server, at the recorded times."""
 
 import json
+import math
 from collections import defaultdict
 from dataclasses import replace
 from functools import cache, partial
@@ -13,6 +14,8 @@ import dpkt
 
 from farm.sim.server import Server
 from farm.sim.settings import Settings
+from farm.sim.world import catalogue
+from farm.sim.world.entities import Item
 from farm.sim.world.sheets import Vitals, max_vitals
 from farm.sim.world.state import World
 from farm.transport.fragments import Reassembler
@@ -62,6 +65,10 @@ def replies(arrivals):
                 )
     assert sorted(found) == list(range(len(found)))
     return [found[number] for number in sorted(found)]
+
+
+def kind_of(description):
+    return catalogue.KINDS.get(description.name, catalogue.Kind(description))
 
 
 class Recording:
@@ -126,6 +133,18 @@ class Recording:
                 world.characters[guid].max_vitals = Vitals(
                     fellow.max_health, fellow.max_stamina, fellow.max_mana
                 )
+
+    def outfit(self, character, client, until=math.inf):
+        """Give a character what was announced as its own by then, in the order in which it got them."""
+        seen = {}
+        for time, _, _, message in self.replies[client]:
+            if isinstance(message, CreateObject) and time <= until:
+                description = message.description
+                if {description.container, description.wielder} & {character.guid, *seen}:
+                    seen.setdefault(message.guid, description)
+        character.sheet = replace(character.sheet, inventory=(), equipped=())
+        for guid, description in sorted(seen.items()):
+            character.items[guid] = Item(guid, kind_of(description), description)
 
     def changes_of_vitals(self):
         """Wounds and regeneration, which come from game data, as (time, action) for the operator."""

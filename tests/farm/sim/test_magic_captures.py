@@ -12,7 +12,6 @@ from random import Random
 import pytest
 
 from farm.sim.world import catalogue, enchantments, skills
-from farm.sim.world.entities import Item
 from farm.sim.world.fixtures import Lifestone, Portal
 from farm.sim.world.sheets import Vitals
 from farm.wire.appraisal import Appraisal
@@ -95,18 +94,6 @@ STEPS = {
 }
 
 
-def recorded_items(recorded, client):
-    """What the character had at its entry, in the order in which it got them."""
-    guid, seen = recorded.guid_of(client), {}
-    for message in (reply.message for reply in recorded.replies[client]):
-        if isinstance(message, CreateObject) and guid in {
-            message.description.container,
-            message.description.wielder,
-        }:
-            seen.setdefault(message.guid, message.description)
-    return sorted(seen.items())
-
-
 def prepared_world(recorded):
     world = recorded.world()
     for client in recorded.replies:
@@ -116,11 +103,7 @@ def prepared_world(recorded):
             xp[Int64Property.TOTAL_XP],
             xp[Int64Property.TOTAL_XP] - xp[Int64Property.UNSPENT_XP],
         )
-        character.sheet = replace(character.sheet, inventory=(), equipped=())
-        for guid, description in recorded_items(recorded, client):
-            character.items[guid] = Item(
-                guid, catalogue.KINDS.get(description.name, catalogue.Kind(description)), description
-            )
+        recorded.outfit(character, client)
     for seen in (reply.message for reply in recorded.all(CreateObject)):
         name = seen.description.name
         if name in FIXTURES:

@@ -156,12 +156,11 @@ def test_a_token_is_still_carried_after_a_relog(orla, warden):
     assert created(entry)["Pass"].guid == token
 
 
-@pytest.mark.parametrize("fault", ["receiver", "item", "amount", "another npc", "a player"])
+@pytest.mark.parametrize("fault", ["receiver", "item", "amount", "another npc"])
 def test_a_gift_that_fails_leaves_the_item_in_the_pack(stage, orla, warden, fault):
     token = created(use(orla, warden, seconds=2))["Pass"].guid
     changes = {
         "another npc": {"receiver": stage.operator.place(Npc(position=east(1), name="Cook")).guid},
-        "a player": {"receiver": stage.player("Pell", at=east(1)).guid},
     }.get(fault, {fault: 2})
     assert ItemFailed in kinds(orla.ask(replace(Give(receiver=warden.guid, item=token), **changes)))
     assert list(orla.character.items) == [token]
