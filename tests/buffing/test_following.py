@@ -15,9 +15,12 @@ def test_a_follower_keeps_up_first_and_buffs_when_its_leader_rests(new_party):
     orla.level = 150
     builds.outfit(orla, "mage", outing.world.take_object_guid)
     outing.start(f'[accounts.orla]\nfollow = "{LEADER}"\nbuff = {{ lines = ["attributes", "protections"] }}')
-    outing.run_until(lambda: outing.person.idle and buffs_of(orla))
+    outing.run_until(lambda: outing.person.idle and "focus" in buffs_of(orla))
     outing.line.take(outing.course.way)
-    outing.run_for(8)
+    outing.run_for(3)
+    outing.server.operator.age_enchantments("Orla", buffs_of(orla)["focus"][1] - 30)
+    outing.run_for(6)
+    assert buffs_of(orla)["focus"][1] > 1000, "a buff that cannot wait is renewed"
     assert len(buffs_of(orla)) < 5
     reasons = {each["reason"] for each in outing.one("buffs", target="orla")["missing"]}
     assert reasons == {f"Orla: keeping up with {LEADER}"}
