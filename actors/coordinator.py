@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from math import inf
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import structlog
 
@@ -20,6 +20,7 @@ from actors.messages import Asked, Report
 from actors.shared import SharedActor
 from farm.control.events import SHOWN_TEXT
 from farm.history.tells import TellLimit, without_passwords
+from farm.loot.reading import profile_named
 from farm.metrics.live_state import LiveState
 from farm.model.entry import Entry
 from farm.model.events import FellowshipChanged, StateChanged, TellSent, TellsLeftOut
@@ -27,9 +28,9 @@ from farm.model.facts import Change, Remember
 from farm.model.phase import Phase
 from farm.model.status import Waiting
 from farm.planning.agenda import Order
+from farm.planning.file_cache import FileCache
 from farm.planning.pacing import Pacing
 from farm.planning.planner import Planner
-from farm.play.steps import Route
 from farm.requests.holds import Reload
 from farm.requests.runner import RequestRunner
 from farm.routes.folder import RouteFolder
@@ -114,7 +115,7 @@ class Coordinator(SharedActor):
             self._work_on_files,
         )
         self._files = files or ThreadPoolExecutor(1, "files")
-        self._readings: deque[tuple[str, Future[Route | str]]] = deque()
+        self._readings: deque[tuple[FileCache[Any], str, Future[Any]]] = deque()
         self._held_logins: deque[_HeldLogin] = deque()
         self._pacing = Pacing(planner)
         self._tells = TellLimit()
@@ -154,7 +155,7 @@ class Coordinator(SharedActor):
     def on_tick(self) -> None:
         now = self.dispatcher.clock.now()
         self._heed_runner()
-        self._take_routes()
+        self._take_files()
         if now >= min(self._pacing.deadline, self._tells.deadline):
             self._plan(now)
         self._release_logins(now)
@@ -188,19 +189,21 @@ class Coordinator(SharedActor):
         future.add_done_callback(lambda _: tell_if_alive(self.actor_ref, _WorkDone()))
         return future
 
-    def _read_routes(self) -> None:
-        for name in self._planner.routes.take_unread():
-            folder = RouteFolder.of(self._planner.config)
-            self._readings.append((name, self._work_on_files(partial(folder.try_load, name))))
+    def _read_files(self) -> None:
+        planner = self._planner
+        for name in planner.routes.take_unread():
+            reading = self._work_on_files(partial(RouteFolder.of(planner.config).try_load, name))
+            self._readings.append((planner.routes, name, reading))
+        for name in planner.profiles.take_unread():
+            work = partial(profile_named, planner.config.path, name)
+            self._readings.append((planner.profiles, name, self._work_on_files(work)))
 
-    def _take_routes(self) -> None:
-        while self._readings and self._readings[0][1].done():
-            name, reading = self._readings.popleft()
+    def _take_files(self) -> None:
+        while self._readings and self._readings[0][-1].done():
+            cache, name, reading = self._readings.popleft()
             if error := reading.exception():
-                log.error("a route could not be read", route=name, exc_info=error)
-            self._planner.routes.put(
-                name, "the route could not be read; see the log" if error else reading.result()
-            )
+                log.error("a file could not be read", kind=cache.what, name=name, exc_info=error)
+            cache.put(name, f"the {cache.what} could not be read; see the log" if error else reading.result())
             self._pacing.unsettle()
 
     def _heed_runner(self) -> None:
@@ -252,7 +255,7 @@ class Coordinator(SharedActor):
         _announce_outages(self._live.status.outages, planner.status.outages)
         self._live.post_status(planner.status, now)
         self._publish()
-        self._read_routes()
+        self._read_files()
 
         facts = planner.facts
         if changes := facts.take_changes():

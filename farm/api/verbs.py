@@ -2,6 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
 from typing import Generic, Literal, TypeVar
 
 from farm.model.commands.buffs import CancelRound, ListBuffs, StartRound
@@ -104,6 +106,10 @@ class Verbs(ABC, Generic[R]):
         """Spend all unspent XP, by weights such as `{"Focus": 3}` or else the config's, for good."""
         given = dict(weights) if isinstance(weights, Mapping) else weights
         return self._order("spend", weights=given, dry_run=dry_run)
+
+    def check_loot(self, file: str | PathLike[str]) -> R:
+        """Say which rule of a loot profile takes each carried item, in `data["items"]`."""
+        return self._order("loot.check", file=str(Path(file).absolute()))
 
     def follow(self, who: str) -> R:
         """Follow a label or a character's name. This and the next three return once stored, and last."""

@@ -81,6 +81,13 @@ WAYPOINTS = Limit(20_000, "waypoints", "divide the route")
 ROUTE_STEPS = Limit(50_000, "steps", "divide the route")
 ROUTE_LINES = Limit(250_000, "lines")
 
+RULES = Limit(10_000, "rules")
+RULE_REQUIREMENTS = Limit(200, "requirements in one rule")
+REQUIREMENTS = Limit(100_000, "requirements")
+PROFILE_LINES = Limit(500_000, "lines")
+PATTERN = Limit(5_000, "characters in one pattern", "divide the rule")
+PATTERNS = Limit(300_000, "characters in patterns, with their repeats written out", "use smaller {counts}")
+
 WORLD_ENTRIES = Limit(60_000, "accounts and characters")
 WORLD_PARTS = Limit(2_000, "slopes, cells, walls, doors, portals, lifestones and NPCs")
 WORLD_OUTFITS = Limit(20_000, "skills, items and stacks", "a build has about 20")

@@ -10,6 +10,7 @@ from math import inf
 from random import Random
 
 from farm.config.model import Config
+from farm.loot.profile import Profile
 from farm.model.events import Tell
 from farm.model.facts import Fact, StandingDuty
 from farm.model.names import same_name
@@ -25,6 +26,7 @@ from farm.planning.fellowships.guests import Acquaintances, Guests, Person, is_r
 from farm.planning.fellowships.lineup import Lineup
 from farm.planning.fellowships.observed import ObservedFellowship
 from farm.planning.fellowships.overrides import Overrides
+from farm.planning.file_cache import FileCache
 from farm.planning.history_log import HistoryLog
 from farm.planning.hold_status import account_holds, concerned, duty_hold, override_hold
 from farm.planning.logins.admission import Admission
@@ -34,7 +36,7 @@ from farm.planning.logins.ledger import Ledger
 from farm.planning.logins.ranking import rank
 from farm.planning.logins.reload import Changes, Reloader
 from farm.planning.roles import RolePlanner
-from farm.planning.routes import RouteCache
+from farm.play.steps import Route
 from farm.runtime.signals import Stamped
 from farm.runtime.social.options import OptionSent
 from farm.runtime.world.objects import PlayerSeen
@@ -56,7 +58,8 @@ class Planner:
         self._reloader = Reloader(config, self.holds)
         self.bots = self._reloader.bots
         self.desired = DesiredFarm(self.bots, self.facts, self.overrides, self.holds)
-        self.routes = RouteCache()
+        self.routes = FileCache[Route]("route", str.casefold)
+        self.profiles = FileCache[Profile]("loot profile")
         self.roles = RolePlanner(self.bots, self.facts, self.holds, self.routes)
         self.lineups: dict[str, Lineup] = {}
         """Those that are declared, and any that are gone from the config but not yet disbanded."""
@@ -85,6 +88,7 @@ class Planner:
             self.overrides.drop_orphans(name, self.config.accounts.keys() - config.accounts.keys(), unix_time)
         self.config = config
         self.routes.read_again()
+        self.profiles.read_again()
         return self._reloader.reconfigure(config)
 
     def hear(self, bot: PlannedAccount, stamped: Stamped, now: float, unix_time: float) -> None:

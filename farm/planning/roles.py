@@ -19,8 +19,8 @@ from farm.planning.account import NO_ROLE, PlannedAccount
 from farm.planning.agenda import Agenda
 from farm.planning.fact_cache import FactCache
 from farm.planning.fellowships.lineup import Lineup
+from farm.planning.file_cache import FileCache
 from farm.planning.logins.holds import Holds
-from farm.planning.routes import RouteCache
 from farm.play.arbiter import PlayState
 from farm.play.buff_board import BuffBoard
 from farm.play.doors import DoorTurns
@@ -56,7 +56,7 @@ class RolePlanner:
     """Works out every role in a whole pass, and sends one wherever a character has another."""
 
     def __init__(
-        self, bots: Mapping[str, PlannedAccount], facts: FactCache, holds: Holds, routes: RouteCache
+        self, bots: Mapping[str, PlannedAccount], facts: FactCache, holds: Holds, routes: FileCache[Route]
     ) -> None:
         self.recordings: dict[str, Recording] = {}
         """By the casefolded name of the route."""

@@ -19,6 +19,7 @@ from farm.play.duties.route import RunRoute
 from farm.play.duties.spend import SpendXp
 from farm.play.goals import Goal, World
 from farm.play.listening import Listening
+from farm.play.looting import LootChecks
 from farm.play.parting import DropCarried, GiveCarried, drop, give
 from farm.play.role import DutyWanted
 from farm.play.spending import Spending
@@ -59,6 +60,7 @@ PLAYING_OWNERS: tuple[type[Owner[Any]], ...] = (
     Spending,
     WatchingFellows,
     Buffs,
+    LootChecks,
     FullArbiter,
     _BARRIER,
 )

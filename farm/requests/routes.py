@@ -3,8 +3,6 @@
 from collections.abc import Generator
 from concurrent.futures import Future
 from functools import partial
-from pathlib import Path
-from typing import TypeVar
 
 from farm.config.duties import fault_in_leader
 from farm.config.problems import listed, quoted
@@ -17,6 +15,7 @@ from farm.planning.roles import Standing
 from farm.play.steps import Route
 from farm.requests.declaring import PLAYED_ACCOUNT, Seconds, Words, request
 from farm.requests.duties import leader_named, set_duty
+from farm.requests.files import absolute_path, result_of
 from farm.requests.runner import Outcomes, RequestRunner, Task, Tasks, Until, done, failed, predicament
 from farm.routes.checking import first_stop
 from farm.routes.folder import RouteError, RouteFolder, route_name
@@ -27,29 +26,16 @@ from farm.routes.summary import details_of, in_words, listing_of, summary_of
 from farm.runtime.signals import Outcome
 
 MAX_RECORDINGS = 32
-FILES_TIMEOUT = 60.0
 PROBLEM_TIMEOUT = 20.0
 """A problem that mends itself, such as a portal that was used too recently, has done so by then."""
-
-T = TypeVar("T")
 
 
 def _folder(runner: RequestRunner) -> RouteFolder:
     return RouteFolder.of(runner.planner.config)
 
 
-def _result_of(work: Future[T]) -> Generator[Until, bool, T]:
-    """Wait for work on files. Its refusal is that of the whole request."""
-    if not (yield Until(work.done, FILES_TIMEOUT)):
-        raise RequestError(FAILED, f"the disk has not answered within {FILES_TIMEOUT:.0f} s")
-    try:
-        return work.result()
-    except RouteError as error:
-        raise RequestError(BAD_REQUEST, str(error)) from None
-
-
 def _answer(work: Future[dict[str, object]]) -> Task:
-    return done("", **(yield from _result_of(work)))
+    return done("", **(yield from result_of(work)))
 
 
 def _data(_runner: RequestRunner, outcomes: Outcomes) -> object:
@@ -82,8 +68,7 @@ def import_nav(  # noqa: PLR0913
     dry_run: bool = False,
 ) -> Tasks:
     """Save the Virindi Tank route at the absolute path `file` as one of the farm's."""
-    if "\0" in file or not (path := Path(file)).is_absolute():
-        raise RequestError(BAD_REQUEST, "file: must be an absolute path")
+    path = absolute_path(file)
     folder = None if dry_run else _folder(runner)
 
     def work() -> dict[str, object]:
@@ -158,7 +143,7 @@ def save(
 def _write(runner: RequestRunner, recording: Recording, kind: RouteKind, *, force: bool) -> Task:
     work = partial(save_walked, recording.so_far(), kind, _folder(runner), force=force)
     try:
-        route, file, warnings = yield from _result_of(runner.work_on_files(work))
+        route, file, warnings = yield from result_of(runner.work_on_files(work))
     except RequestError as error:
         return failed(f"{error}. The recording goes on")
     detail = "; ".join([f"wrote {file}: {in_words(route)}", *warnings])
@@ -174,7 +159,7 @@ def run(runner: RequestRunner, target: str, name: Words, wait: Seconds | None = 
 
 
 def _run(runner: RequestRunner, bot: PlannedAccount, reading: Future[Route], wait: float | None) -> Task:
-    route = yield from _result_of(reading)
+    route = yield from result_of(reading)
     if not route.steps:
         raise RequestError(BAD_REQUEST, f"name: {route.name} is empty")
     if wait is not None and route.kind != "once":

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from farm.config.files import UnreadableError, read_text
+from farm.config.lines import DamagedError
 from farm.config.problems import listed, quoted
 from farm.model.commands.travel import RecallPlace, RouteKind
 from farm.model.passwords import without_password
@@ -13,7 +14,6 @@ from farm.play.steps import Pause, Point, RecallTo, Route, Step, Stop, Visit, Vi
 from farm.play.tracker import LONGEST_LEG
 from farm.routes.folder import RouteError, RouteFolder, route_name
 from farm.routes.legs import LONG_LEG, TOO_FAR, first_one_way, legs_of
-from farm.routes.lines import DamagedError
 from farm.routes.nav import Nav, NavKind, Type, Waypoint, parse_nav
 from farm.routes.text import LONGEST_PAUSE, LONGEST_TEXT, recall_spells, write_route
 from farm.runtime.world.geography import outdoors_at

@@ -8,7 +8,7 @@ from typing import Literal, TypeVar
 
 from farm.config import limits
 from farm.config.limits import LimitError
-from farm.routes.lines import DamagedError, lines_of, name_in, number_in
+from farm.config.lines import DamagedError, lines_of, name_in, number_in
 from farm.runtime.world.geography import METRES_PER_MAP_UNIT, Point
 
 HEADER = "uTank2 NAV 1.2"

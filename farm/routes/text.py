@@ -11,12 +11,12 @@ from typing import Any, get_args
 from farm.config import limits
 from farm.config.files import filled
 from farm.config.limits import LimitError
+from farm.config.lines import DamagedError, lines_of, name_in, number_in
 from farm.model.commands.travel import RecallPlace, RouteKind
 from farm.model.spells import shipped_spells
 from farm.play.steps import Leap, Pause, Point, RecallTo, Route, Step, Stop, Visit, VisitKind
 from farm.play.tracker import LONGEST_LEG
 from farm.routes.legs import TOO_FAR, first_one_way, legs_of
-from farm.routes.lines import DamagedError, lines_of, name_in, number_in
 from farm.routes.nav import HEADER as NAV_HEADER
 from farm.runtime.world import geography
 from farm.wire.position import Position

@@ -14,6 +14,7 @@ from farm.transport.fragments import Fragment
 from farm.transport.packet import Packet
 from tests.farm.tools.capture import files
 from tests.fuzz.importers import workbook_members, zipped
+from tests.loot import rule, utl
 
 FILE = "input"
 _KINDS = {"xlsx": "csv", "csv": "csv", "thwarg": "thwarg", "openac": "openac", "servers": "servers"}
@@ -28,6 +29,7 @@ COMMANDS = {
     },
     "nav": f"route import {FILE} --dry-run",
     "route": f"route show long --html long.html -c {FILE}",
+    "loot": f"loot check {FILE}",
     "capture": f"decode {FILE} --port 9000",
     "pipe": "decode /dev/stdin --port 9000",
     "world": f"sim --port 0 --world {FILE}",
@@ -73,6 +75,10 @@ def nav(n, waypoint):
 
 def route(n, step):
     return {FILE: config(1), "routes/long.route": "acfarm route 1\nkind circular\n" + f"{step}\n" * n}
+
+
+def patterns(n, pattern):
+    return utl(*(rule((1, f"{pattern}{number}", 1)) for number in range(n)))
 
 
 def window(minute, days='"mon", "tue", "wed", "thu", "fri", "sat", "sun"'):
@@ -413,6 +419,11 @@ SHAPES = (
     Shape("route", "maps", lambda n: route(n, "recall house to 0x01010001 1 1 1"), 50_000, linear=True),
     Shape("route", "pauses", lambda n: route(n, "pause 1"), 50_000, (50_001, "50,000 steps")),
     Shape("route", "a long line", lambda n: route(1, "stop " + '"\\' * n), 5_000_000),
+    Shape("loot", "requirements", lambda n: utl(*[rule(*[(5, 1.5, 29)] * 10)] * n), 10_000, linear=True),
+    Shape("loot", "patterns", lambda n: patterns(n, "(?i)(a|[b-y])(c|[d-w])e.f"), 10_000, linear=True),
+    Shape("loot", "long patterns", lambda n: patterns(n, "(?i)" + "(a|b)" * 990), 60),
+    Shape("loot", "repeats", lambda n: patterns(1, f"a{{{n}}}"), 30_000, (10**9, "300,000 characters")),
+    Shape("loot", "blank lines", lambda n: utl() + "\n" * n, 499_000, (500_000, "500,000 lines")),
     Shape("capture", "logins", logins, 10_000),
     Shape("capture", "incomplete messages", fragments, 100_000),
     Shape(

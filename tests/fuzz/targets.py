@@ -21,6 +21,7 @@ _MODULES = {
     "settings": ("config", "durations", "targets", "schedules", "worlds"),
     "importers": ("thwarg", "openac", "servers", "csv", "xlsx"),
     "routes": ("nav", "route"),
+    "loot": ("utl", "pattern"),
     "game_data": ("dat", "spell_table"),
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}

@@ -59,6 +59,8 @@ class Item(NamedTuple):
     """Of the whole stack."""
     uses: int | None
     """How many are left, for a kit and the like."""
+    palettes: tuple[int, ...] = ()
+    """Those of its model, by which a loot profile can tell its colours."""
 
     @property
     def name(self) -> str:
@@ -251,7 +253,9 @@ class Inventory(Owner[InventoryState]):
             return
         if guid not in self._known and len(self._known) >= MAX_ITEMS:
             self._forget(min(self._known.values(), key=self._owns).guid)
-        self._store(Item(guid, what, container, location, what.stack or 1, what.value or 0, what.uses))
+        palettes = tuple(palette for palette, _, _ in message.model.palettes)
+        amount, value = what.stack or 1, what.value or 0
+        self._store(Item(guid, what, container, location, amount, value, what.uses, palettes))
 
     @handles(ItemContained)
     def _contained(self, message: ItemContained) -> None:

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from farm.config.files import read_text
+from farm.config.lines import DamagedError
 from farm.play.steps import Pause, Point, RecallTo, Stop, Visit
 from farm.routes.importing import convert, recall_in
-from farm.routes.lines import DamagedError
 from farm.routes.nav import parse_nav
 from farm.routes.text import parse_route
 from farm.runtime.world.geography import global_metres

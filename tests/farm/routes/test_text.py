@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from farm.config.files import UnreadableError
+from farm.config.lines import name_in
 from farm.play.steps import Leap, Pause, Point, RecallTo, Route, Stop, Visit
-from farm.routes.lines import name_in
 from farm.routes.text import parse_route, write_route
 from farm.wire.position import Position
 

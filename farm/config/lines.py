@@ -1,4 +1,4 @@
-"""Reads the lines and numbers that both kinds of route file are made of."""
+"""Reads the lines and numbers that routes and loot profiles are made of."""
 
 import re
 
@@ -20,10 +20,10 @@ class DamagedError(UnreadableError):
         self.line = line
 
 
-def lines_of(text: str) -> list[str]:
+def lines_of(text: str, limit: limits.Limit = limits.ROUTE_LINES) -> list[str]:
     """Split at CR and LF only, and keep blank lines. Raises `UnreadableError`."""
     try:
-        limits.ROUTE_LINES.check(lines_in(text))
+        limit.check(lines_in(text))
     except LimitError as error:
         raise UnreadableError(str(error)) from None
     lines = re.split(r"\r\n?|\n", text)

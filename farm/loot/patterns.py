@@ -1,0 +1,106 @@
+"""A profile's regular expressions. They are a stranger's, so their size and their time are bounded."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from math import inf, prod
+
+import regex
+
+from farm.config import limits
+
+TIMEOUT = 0.01
+"""The seconds that one search may take."""
+_MOST_REMEMBERED = 100_000
+
+_PLAIN = re.compile(r"(\^?)([^\\.^$*+?{\[|()]*)(\$?)")
+_ESCAPE_OR_BRACE = re.compile(r"\\[pP]\{\w+\}|\\k<(\w+)>|\\.|\{[0-9]+(?:,[0-9]*)?\}|\{")
+# Braces that hold no count are text in .NET, and its \Z allows a last line feed.
+_TRANSLATIONS = {"{": r"\{", r"\Z": r"(?=\n?\Z)", r"\z": r"\Z"}
+_SUBTRACTION = re.compile(r"\[[^\[\]]{2,}+(?<=-)\[")
+_NOT_DOT_NET = re.compile(r"\(\?(?![imsx-]+[:)])[\w&|+-]")
+_REPEAT = re.compile(r"(?<=(.))(?:\+|\{([0-9]+)[,}])")
+
+
+class OutOfTimeError(Exception):
+    """The turn is over. What has been searched is remembered, so asking again gets further."""
+
+
+class Patterns:
+    """Compiles a profile's patterns, and remembers what they have found."""
+
+    def __init__(self, clock: Callable[[], float]) -> None:
+        self.clock = clock
+        self.turn_ends_at = inf
+        """After this, by `clock`, a new search raises `OutOfTimeError`."""
+        self._tests: dict[str, Callable[[str], bool | None]] = {}
+        self._found: dict[tuple[str, str], bool | None] = {}
+        self._size = limits.Tally(limits.PATTERNS)
+
+    def compile(self, source: str) -> Callable[[str], bool | None]:
+        """Give the test of a text, whose answer is None if it takes too long.
+
+        Raises `ValueError` or `LimitError`.
+        """
+        if source not in self._tests:
+            limits.PATTERN.check(len(source))
+            plain = _PLAIN.fullmatch(source)
+            self._tests[source] = _comparison(*plain.groups()) if plain else self._search(source)
+        return self._tests[source]
+
+    def _search(self, source: str) -> Callable[[str], bool | None]:
+        self._size.add(_unrolled_size(source))
+        pattern, found = _compiled(source), self._found
+
+        def search(text: str) -> bool | None:
+            if (key := (source, text)) not in found:
+                if self.clock() > self.turn_ends_at:
+                    raise OutOfTimeError
+                if len(found) >= _MOST_REMEMBERED:
+                    found.clear()
+                found[key] = _search_in_time(pattern, text)
+            return found[key]
+
+        return search
+
+
+def _comparison(start: str, words: str, end: str) -> Callable[[str], bool]:
+    """Most patterns are plain words, which need neither compiling nor a timeout."""
+    endings = words, f"{words}\n"
+    if start:
+        return endings.__contains__ if end else lambda text: text.startswith(words)
+    return (lambda text: text.endswith(endings)) if end else lambda text: words in text
+
+
+def _search_in_time(pattern: regex.Pattern[str], text: str) -> bool | None:
+    # Twice, since the library's clock also counts other threads, and on some systems it jumps.
+    for _ in range(2):
+        with suppress(TimeoutError, MemoryError):
+            return pattern.search(text, concurrent=False, timeout=TIMEOUT) is not None
+    return None
+
+
+def _unrolled_size(source: str) -> int:
+    """At least the pattern's size once compiled: the library writes repeats out, with no timeout."""
+    of_groups, of_one = [1], [1]
+    for before, least in _REPEAT.findall(source):
+        may_nest = before in ")}+*?" or before.isspace()
+        (of_groups if may_nest else of_one).append(int(least.lstrip("0")[:9] or 1) + 1)
+    return len(source) * prod(of_groups) * max(of_one)
+
+
+def _compiled(source: str) -> regex.Pattern[str]:
+    bare = re.sub(r"\\.", "_", source)
+    if _SUBTRACTION.search(bare):
+        raise ValueError("the pattern subtracts one [set] from another; list the characters instead")
+    if _NOT_DOT_NET.search(bare):
+        raise ValueError("the pattern has a kind of (?...) group that the farm does not know")
+    translated = _ESCAPE_OR_BRACE.sub(
+        lambda token: f"(?P={token[1]})" if token[1] else _TRANSLATIONS.get(token[0], token[0]), source
+    )
+    try:
+        return regex.compile(translated, regex.VERSION0, cache_pattern=False)
+    except regex.error as error:
+        raise ValueError(f"the pattern does not compile: {str(error).partition(' at position')[0]}") from None
+    except (RecursionError, OverflowError):
+        raise ValueError("the pattern does not compile: it is too deep or too large") from None
