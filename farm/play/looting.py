@@ -1,7 +1,6 @@
 """Asks a loot profile about items, for a duty and for `loot check`, without holding up other sessions."""
 
 from dataclasses import dataclass, field
-from functools import partial
 from math import inf
 
 from farm.loot.profile import TURN, Judging, Profile, Verdict
@@ -11,19 +10,16 @@ from farm.model.wording import counted
 from farm.play.goals import World
 from farm.play.role import Role
 from farm.runtime.context import Context, Reply
-from farm.runtime.notices import Replies
 from farm.runtime.owner import Owner, State, handles
 from farm.runtime.signals import RefusedError
 from farm.runtime.world.appraisals import AppraisalsState
 from farm.runtime.world.character import CharacterState
 from farm.runtime.world.inventory import MAX_ITEMS, InventoryState, Item
 from farm.runtime.world.skills import SkillsState
-from farm.wire.appraisal import Appraise
 
 SHARE = 0.2
 """The most of the dispatcher's time that one profile gets, for all characters together."""
 CHECK_TIMEOUT = 100.0
-_BURST = 50
 _MOST_DOUBTS_SHOWN = 20
 
 
@@ -78,7 +74,7 @@ class Picker:
 
 
 class CheckLoot(Command):
-    """Appraise every possession, and say which of the profile's rules takes it."""
+    """Say which of the profile's rules takes each possession, by the appraisals that there are."""
 
     profile: Profile
 
@@ -97,7 +93,7 @@ class LootCheckState(State):
 
 
 class LootChecks(Owner[LootCheckState]):
-    """Carries out one `CheckLoot` at a time. An appraisal does not occupy the character, so play goes on."""
+    """Carries out one `CheckLoot` at a time. It sends nothing, so play goes on."""
 
     def clear(self) -> None:
         self._check: _Check | None = None
@@ -111,15 +107,7 @@ class LootChecks(Owner[LootCheckState]):
         items = sorted(context.state(InventoryState).items.values(), key=lambda item: (item.name, item.guid))
         picker = Picker(context, command.profile)
         self._check = _Check(picker, context.defer(), context.now + CHECK_TIMEOUT, items)
-        self._appraise(items if command.profile.needs_appraisals else [])
-
-    def _appraise(self, items: list[Item], _: Replies | None = None) -> None:
-        for item in items[:_BURST]:
-            self.context.send(Appraise(guid=item.guid))
-        if items:
-            self.context.settle(partial(self._appraise, items[_BURST:]))
-        else:
-            self._judge_at = self.context.now
+        self._judge_at = context.now
 
     @property
     def deadline(self) -> float:

@@ -11,6 +11,7 @@ from farm.play.looting import CheckLoot
 from farm.requests.declaring import request
 from farm.requests.files import absolute_path, result_of
 from farm.requests.runner import RequestRunner, Task, Tasks
+from farm.runtime.world.appraiser import AppraiseCarried
 
 
 @request("loot.check")
@@ -24,4 +25,6 @@ def check(runner: RequestRunner, target: str, file: str) -> Tasks:
 def _check(runner: RequestRunner, bot: PlannedAccount, reading: Future[Profile | str]) -> Task:
     if isinstance(profile := (yield from result_of(reading)), str):
         raise RequestError(BAD_REQUEST, profile)
+    if profile.needs_appraisals and not (appraised := (yield from runner.do(bot, AppraiseCarried()))).ok:
+        return appraised
     return (yield from runner.do(bot, CheckLoot(profile)))
