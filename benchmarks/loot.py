@@ -52,9 +52,7 @@ def _longest_turn() -> float:
     profile = parse_profile(utl(*(rule((1, f"^(a|aa)+{number}?$", 1)) for number in range(RULES))))
     judging, turns = Judging(profile, Properties(*known({"name": "a" * 200 + "!"}, None), LOOTER)), []
     while not judging.verdict:
-        began = time.thread_time()
-        judging.take_turn()
-        turns.append(time.thread_time() - began)
+        turns.append(judging.take_turn())
     return 1000 * max(turns)
 
 
@@ -66,7 +64,7 @@ def main() -> None:
         _measure(name, utl(*map(make, range(RULES))))
         for name, make in {"Mixed": _mixed, "Each with its own search": _searching}.items()
     )
-    print(f"\nWith patterns that never end, the longest turn took {_longest_turn():.0f} ms.")
+    print(f"\nWith patterns that never end, the longest turn took {_longest_turn():.0f} ms by the clock.")
     sys.exit(slowest > MOST_MILLISECONDS)
 
 

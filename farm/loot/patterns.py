@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from math import inf, prod
 
 import regex
@@ -11,7 +10,7 @@ from farm.config import limits
 
 TIMEOUT = 0.01
 """The seconds that one search may take."""
-_MOST_REMEMBERED = 100_000
+_MOST_REMEMBERED = 200_000
 
 _PLAIN = re.compile(r"(\^?)([^\\.^$*+?{\[|()]*)(\$?)")
 _ESCAPE_OR_BRACE = re.compile(r"\\[pP]\{\w+\}|\\k<(\w+)>|\\.|\{[0-9]+(?:,[0-9]*)?\}|\{")
@@ -34,7 +33,9 @@ class Patterns:
         self.turn_ends_at = inf
         """After this, by `clock`, a new search raises `OutOfTimeError`."""
         self._tests: dict[str, Callable[[str], bool | None]] = {}
-        self._found: dict[tuple[str, str], bool | None] = {}
+        self._found: list[dict[str, bool | None]] = []
+        """For each pattern, by the text."""
+        self._remembered = 0
         self._size = limits.Tally(limits.PATTERNS)
 
     def compile(self, source: str) -> Callable[[str], bool | None]:
@@ -50,18 +51,25 @@ class Patterns:
 
     def _search(self, source: str) -> Callable[[str], bool | None]:
         self._size.add(_unrolled_size(source))
-        pattern, found = _compiled(source), self._found
+        pattern, found = _compiled(source), dict[str, bool | None]()
+        self._found.append(found)
 
         def search(text: str) -> bool | None:
-            if (key := (source, text)) not in found:
+            if text not in found:
                 if self.clock() > self.turn_ends_at:
                     raise OutOfTimeError
-                if len(found) >= _MOST_REMEMBERED:
-                    found.clear()
-                found[key] = _search_in_time(pattern, text)
-            return found[key]
+                if self._remembered >= _MOST_REMEMBERED:
+                    self._forget()
+                self._remembered += 1
+                found[text] = _search_in_time(pattern, text)
+            return found[text]
 
         return search
+
+    def _forget(self) -> None:
+        self._remembered = 0
+        for found in self._found:
+            found.clear()
 
 
 def _comparison(start: str, words: str, end: str) -> Callable[[str], bool]:
@@ -73,10 +81,12 @@ def _comparison(start: str, words: str, end: str) -> Callable[[str], bool]:
 
 
 def _search_in_time(pattern: regex.Pattern[str], text: str) -> bool | None:
-    # Twice, since the library's clock also counts other threads, and on some systems it jumps.
+    # Twice, since the timeout also runs while the system gives the processor to others.
     for _ in range(2):
-        with suppress(TimeoutError, MemoryError):
+        try:
             return pattern.search(text, concurrent=False, timeout=TIMEOUT) is not None
+        except (TimeoutError, MemoryError):
+            continue
     return None
 
 

@@ -1,13 +1,11 @@
 """A loot profile, and how it decides: by the first rule whose requirements all hold."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
 from math import inf
 from typing import Literal, NamedTuple
 
 from farm.loot.patterns import OutOfTimeError, Patterns
-from farm.loot.properties import Properties
+from farm.loot.properties import CLASSES, Properties
 from farm.loot.requirements import SWITCHED_OFF, Requirement
 
 TURN = 0.005
@@ -55,23 +53,38 @@ class Verdict(NamedTuple):
         return self.action in {"keep", "salvage", "sell"}
 
 
-@dataclass(unsafe_hash=True, repr=False)
 class Profile:
     """One object serves every character. Two are equal if their files' texts are."""
 
-    digest: bytes
-    rules: Sequence[Rule] = field(compare=False)
-    patterns: Patterns = field(compare=False)
-    busy_until: float = field(default=-inf, compare=False)
-    """Those who judge on the dispatcher keep their common share of it by this."""
+    def __init__(self, digest: bytes, rules: Sequence[Rule], patterns: Patterns) -> None:
+        self._digest, self.rules, self.patterns = digest, rules, patterns
+        self.enabled = [rule for rule in rules if SWITCHED_OFF not in rule.requirements]
+        self.needs_appraisals = any(
+            each.needs_appraisal for rule in self.enabled for each in rule.requirements
+        )
+        self.busy_until = -inf
+        """Those who judge on the dispatcher keep their common share of it by this."""
+        self._by_class: dict[int | None, list[Rule]] = {None: []}
+        for rule in self.enabled:
+            self._index(rule)
 
-    @cached_property
-    def enabled(self) -> Sequence[Rule]:
-        return [rule for rule in self.rules if SWITCHED_OFF not in rule.requirements]
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Profile) and self._digest == other._digest
 
-    @cached_property
-    def needs_appraisals(self) -> bool:
-        return any(each.needs_appraisal for rule in self.enabled for each in rule.requirements)
+    def __hash__(self) -> int:
+        return hash(self._digest)
+
+    def rules_for(self, object_class: int) -> Sequence[Rule]:
+        """The enabled rules in their order, without those that ask for another class."""
+        return self._by_class.get(object_class, self._by_class[None])
+
+    def _index(self, rule: Rule) -> None:
+        by_class = self._by_class
+        wanted = next((each.of_class for each in rule.requirements if each.of_class in CLASSES), None)
+        if wanted not in by_class:
+            by_class[wanted] = [*by_class[None]]
+        for rules in by_class.values() if wanted is None else [by_class[wanted]]:
+            rules.append(rule)
 
 
 class Judging:
@@ -79,13 +92,14 @@ class Judging:
 
     def __init__(self, profile: Profile, item: Properties) -> None:
         self.verdict: Verdict | None = None
-        self._profile, self._item = profile, item
+        self._patterns, self._item = profile.patterns, item
+        self._rules = profile.rules_for(item.object_class)
         self._next = self._turns = 0
         self._doubts: list[int] = []
 
     def take_turn(self) -> float:
         """Go on until there is a `verdict` or the turn is over, and return the seconds that this took."""
-        patterns, rules = self._profile.patterns, self._profile.enabled
+        patterns, rules = self._patterns, self._rules
         clock, began = patterns.clock, patterns.clock()
         ends_at = began + TURN
         self._turns += 1

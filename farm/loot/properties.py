@@ -108,6 +108,7 @@ _CLASS_BY_TYPE = {
 }
 _CLASS_OF_WRITING = {0x2: 34, 0x4: 35, 0x100: 33}
 _WRITABLE, _IS_BOOK, _SCROLL = 0x2000, 0x100, 42
+CLASSES = range(_SCROLL + 1)
 
 
 class Looter(NamedTuple):

@@ -35,6 +35,8 @@ class Requirement(NamedTuple):
     needs_appraisal: bool = False
     searches: bool = False
     names_spells: bool = False
+    of_class: int | None = None
+    """The only class of item for which it holds."""
     obstacle: str | None = None
     """Why it can be judged for no item."""
 
@@ -154,7 +156,7 @@ TYPES: Mapping[int, tuple[str, Callable[..., Requirement]]] = {
     4: ("decimal whole", partial(_float, le)),
     5: ("decimal whole", partial(_float, ge)),
     6: ("decimal", lambda _: Requirement(lambda _: False)),
-    7: ("whole", lambda wanted: Requirement(lambda it: it.object_class == wanted)),
+    7: ("whole", lambda wanted: Requirement(lambda it: it.object_class == wanted, of_class=wanted)),
     8: ("whole", partial(_at_least, lambda it: len(it.spells))),
     9: ("pattern exclusion whole", _spells),
     10: ("decimal", partial(_at_least, _least_damage)),
