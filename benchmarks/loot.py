@@ -50,7 +50,8 @@ def _measure(name: str, text: str) -> float:
 
 def _longest_turn() -> float:
     profile = parse_profile(utl(*(rule((1, f"^(a|aa)+{number}?$", 1)) for number in range(RULES))))
-    judging, turns = Judging(profile, Properties(*known({"name": "a" * 200 + "!"}, None), LOOTER)), []
+    item, _ = known({"name": "a" * 200 + "!"}, None)
+    judging, turns = Judging(profile, Properties(item, None, LOOTER)), []
     while not judging.verdict:
         turns.append(judging.take_turn())
     return 1000 * max(turns)
