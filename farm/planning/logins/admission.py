@@ -145,13 +145,17 @@ class Admission:
         spare = [each for each in holding if each.origin and not (each.connected or each.name in admitted)]
         waiting = {bot: own[bot] for bot in bots if not bot.connected}
         prober = self._prober(waiting, agenda.now)
+        # No probe can reuse the port of a login that a crash cut short before the port was stored.
+        portless_until = max((each.ours_until for each in holding if not each.origin), default=-inf)
         probing = any(bot.connected and not each.established for bot, each in self._attempts.items())
         for bot, earlier in waiting.items():
             reused = self._to_reuse(earlier, agenda.now, may_be_new=free > 0 and len(earlier) == len(holding))
             if bot.admitted and free <= 0 and not earlier:
                 reused = next((each for each in spare if bot is prober or _may_reuse(each, agenda.now)), None)
             # A place that seemed free before a stall was noticed may have been given out again.
-            goes_anyway = (reused and free >= 0) or bot is prober
+            goes_anyway = (reused and free >= 0) or (
+                bot is prober and (reused or free > 0 or agenda.reached(portless_until))
+            )
             bot.waiting, bot.reason = self._obstacle(
                 self._attempts[bot],
                 [] if goes_anyway else earlier,

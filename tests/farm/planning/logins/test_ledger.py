@@ -1,5 +1,7 @@
 """The farm knows its own sessions, whatever the server and the config do."""
 
+from dataclasses import replace
+
 import pytest
 from structlog.testing import capture_logs
 
@@ -73,6 +75,20 @@ def test_a_stall_is_not_over_because_a_late_attempt_tells_of_a_packet_from_befor
         each.data["reason"] for each in rig.history("state_changed", "h01")
     }
     assert problems == {"no answer from the server"}
+
+
+def test_the_cap_holds_after_a_crash_that_came_before_a_logins_port_was_stored(rig):
+    seen = watch_sessions(rig)
+    rig.network.drop_down = lambda *_: True
+    rig.start(hands(1), server="max_sessions = 1").run_until(lambda: rig.world.live_sessions)
+    rig.crash()
+    for key, fact in rig.journal.facts.items():
+        if isinstance(fact, OpenSession):
+            rig.journal.facts[key] = replace(fact, address=None, local_port=None)
+    rig.network.drop_down = lambda *_: False
+    rig.start(hands(1), server="max_sessions = 1")
+    all_in_the_world(rig, 1)
+    assert max(seen) == 1
 
 
 def test_a_day_of_silence_leaves_few_logins_in_the_socket_and_few_records(rig):
