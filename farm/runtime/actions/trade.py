@@ -24,7 +24,8 @@ from farm.runtime.world.inventory import SPARE_SLOTS, InventoryState, Item
 from farm.runtime.world.skills import SkillsState
 from farm.wire.appraisal import Appraisal, Appraise
 from farm.wire.chat import TransientString, WeenieError, WeenieErrorWithString
-from farm.wire.objects import Use, UseDone
+from farm.wire.items import ItemContained
+from farm.wire.objects import CreateObject, Use, UseDone
 from farm.wire.vendors import Buy, Lot, Offer, Sell, VendorGoods
 
 GOODS_TIMEOUT = 5.0
@@ -69,6 +70,8 @@ class _Dealing(Approach):
         self._before: InventoryState | None = None
         """The inventory when the deal was sent."""
         self._complaint: str | None = None
+        self._answered = False
+        self._coming: set[int] = set()
         self._unconfirmed: Event | None = None
         """What history is told if no answer to the deal comes."""
 
@@ -120,16 +123,27 @@ class _Dealing(Approach):
             self.fail(str(refusal), final=True)
 
     def offer(self, deal: Buy | Sell, unconfirmed: Event) -> None:
-        before = self.inventory
-        self._before, self._complaint, self._unconfirmed = before, None, unconfirmed
+        self._before, self._complaint, self._unconfirmed = self.inventory, None, unconfirmed
         self.context.send(deal)
         self.fail_at(self.context.now + PING_TIMEOUT - 1, _UNANSWERED)
-        self.after(0, lambda: self._answered(before))
+        self.after(0, self._caught_up)
 
-    def _answered(self, before: InventoryState) -> None:
-        self._unconfirmed = None
-        self.context.issue(MergeSoon())
-        self.judge(before)
+    @handles(ItemContained)
+    def _contained(self, message: ItemContained) -> None:
+        if self._before and message.container in self._before.free_slots:
+            self._coming.add(message.item)
+
+    def _caught_up(self) -> None:
+        self._answered = True
+        self._judge_when_complete()
+
+    @handles(CreateObject)
+    def _judge_when_complete(self, _: object = None) -> None:
+        """New stacks are described in another queue, which the answer to a ping can overtake."""
+        if self._before and self._answered and self._coming <= self.inventory.items.keys():
+            self._unconfirmed = None
+            self.context.issue(MergeSoon())
+            self.judge(self._before)
 
     def leave(self) -> None:
         if self._unconfirmed:
