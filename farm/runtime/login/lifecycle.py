@@ -203,8 +203,10 @@ class Lifecycle(Part):
     def _next_generation(self) -> None:
         context = self.context
         context.generation += 1
-        context.guid, context.name = 0, None
+        context.guid = 0
         self._start_clear()
+        # Only now, so that what an owner publishes as it is reset bears the character's name.
+        context.name = None
 
     def _start_clear(self) -> None:
         """Reset the owners, so that nothing of one character is there when the next comes."""
