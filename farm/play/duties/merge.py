@@ -8,7 +8,7 @@ from farm.play.role import DutyWanted, Role
 from farm.runtime.actions.carry import MergeStacks
 from farm.runtime.context import Context
 from farm.runtime.signals import Outcome
-from farm.runtime.world.inventory import InventoryState
+from farm.runtime.world.inventory import SPARE_SLOTS, InventoryState
 
 SETTLED = 3.0
 """The seconds for which a new stack is left alone, so that whoever made or gave it can see it."""
@@ -52,10 +52,10 @@ class MergeCarried(Duty):
             )
         if self._nothing_to_merge or not world.reached(self._settled_at):
             return
-        if merge := next_merge(inventory):
-            yield Do(merge)
-        else:
+        if (merge := next_merge(inventory)) is None:
             self._rest()
+        elif not world.keeping_up_with or sum(inventory.free_slots.values()) <= SPARE_SLOTS:
+            yield Do(merge)
 
     def ended(self, goal: Goal, action: Command, outcome: Outcome) -> None:  # noqa: ARG002
         if outcome.ok:

@@ -29,7 +29,7 @@ def stacks(pair, name, item):
 
 
 def worn(pair):
-    return sorted(each.name for each in pair.members["Orla"].items.values() if each.wielded_at)
+    return sorted(each.name for each in pair.members["Orla"].items.values() if each.description.location)
 
 
 def wield(pair, item):
