@@ -1,4 +1,4 @@
-"""Moving, picking up, splitting, merging and dropping, with answers in the orders in which ACE can give them."""
+"""Moving, picking up, splitting, merging and dropping, with answers in every order that ACE can give."""
 
 import pytest
 
