@@ -84,3 +84,15 @@ class ItemFailed(GameEvent, code=0x00A0):
 
     item: Guid
     error: U32 = 0
+
+
+class CloseContainer(GameAction, code=0x0195):
+    """Closes a corpse or a chest. Answered by `ContainerClosed`."""
+
+    guid: Guid
+
+
+class ContainerClosed(GameEvent, code=0x0052):
+    """No `DeleteObject` comes for what is left inside."""
+
+    guid: Guid

@@ -134,7 +134,7 @@ class CharacterTitles(GameEvent, code=0x0029):
 
 
 class PackContents(GameEvent, code=0x0196):
-    """What a side pack holds."""
+    """What a side pack holds, or a corpse or a chest that has been opened."""
 
     pack: Guid
     items: tuple[PackedItem, ...]

@@ -56,7 +56,13 @@ RECORDED_NAMES = {
     chat.TellByGuid: "TalkDirect",
     chat.TellByName: "Tell",
     chat.TransientString: "CommunicationTransientString",
+    combat.AttackEvaded: "EvasionDefenderNotification",
+    combat.CommenceAttack: "CombatCommenceAttack",
+    combat.HitDealt: "AttackerNotification",
+    combat.HitTaken: "DefenderNotification",
     combat.MeleeAttack: "TargetedMeleeAttack",
+    combat.MissileAttack: "TargetedMissileAttack",
+    combat.TargetEvaded: "EvasionAttackerNotification",
     confirmations.ConfirmationDone: "CharacterConfirmationDone",
     confirmations.ConfirmationRequest: "CharacterConfirmationRequest",
     creation.CreateRequest: "CharacterCreate",
@@ -69,6 +75,8 @@ RECORDED_NAMES = {
     fellowship.FellowshipDisbanded: "FellowshipDisband",
     fellowship.FellowshipPanel: "FellowshipUpdateRequest",
     fellowship.FellowshipSetOpen: "FellowshipChangeOpenness",
+    items.CloseContainer: "NoLongerViewingContents",
+    items.ContainerClosed: "CloseGroundContainer",
     items.Drop: "DropItem",
     items.DropPart: "StackableSplitTo3D",
     items.Give: "GiveObjectRequest",
@@ -122,6 +130,7 @@ RECORDED_NAMES = {
     recalls.RecallToLifestone: "TeleToLifestone",
     recalls.RecallToMarketplace: "TeleToMarketPlace",
     recalls.YouDied: "VictimNotification",
+    recalls.YouKilled: "KillerNotification",
     turbine_chat.RoomMessage: "TurbineChat",
     turbine_chat.RoomSay: "TurbineChat",
     turbine_chat.SetRooms: "SetTurbineChatChannels",
@@ -300,6 +309,7 @@ FIELDS = {
     objects.HoldObject: {"instance_seq": "instance", "position_seq": "item_position_stamp"},
     objects.PickUpObject: {"instance_seq": "instance", "position_seq": "stamp"},
     objects.SetStackSize: {"seq": "stamp"},
+    objects.UpdateHealth: {"health": "fraction"},
     objects.PlayEffect: {"script": "effect"},
     objects.SetState: {"instance_seq": "instance", "state_seq": "stamp"},
     options.PlayerModule: {
@@ -400,6 +410,10 @@ def in_recorded_terms(ours, recorded):
         # The recordings of items give these two without their type.
         over, under = ours.description.icon_overlay, ours.description.icon_underlay
         ours = Joined(ours, icon_overlay=over - _ICON, icon_underlay=under - _ICON)
+    elif isinstance(ours, chat.HearSpeech) and "guid" in recorded:
+        ours = Joined(ours, sender=ours.sender)  # the recordings of fights use our names
+    elif isinstance(ours, movement.UpdateMotion) and ours.stuck_to:
+        ours = Joined(ours, target=ours.stuck_to)
     elif isinstance(ours, fellowship.FellowshipFullUpdate) and isinstance(recorded.get("members"), dict):
         ours = Joined(ours, members=ours.members, departed=ours.departed, locks=ours.locks)
     if isinstance(ours, Record | Joined):
