@@ -111,7 +111,10 @@ class Buffs(Owner[BuffsState]):
             return
         state, layers = self.context.state, defaultdict[str, tuple[Layer, ...]](tuple)
         for each in state(EnchantmentsState).active.values():
-            if line := _lines_by_category(self.context.spells).get(each.category):
+            # A spell counts as the table has it. If the server rated it lower, it would be recast for ever.
+            if (spell := self.context.spells.get(each.spell)) and spell.line in LINES:
+                layers[spell.line] += (Layer(spell.power, end_of(each)),)
+            elif line := _lines_by_category(self.context.spells).get(each.category):
                 layers[line] += (Layer(each.power, end_of(each)),)
         skills = state(SkillsState)
         worn = [item for item in state(InventoryState).items.values() if item.wielded and takes_banes(item)]

@@ -1,5 +1,6 @@
 """The duty `buff`, judged by the practice server's state."""
 
+from dataclasses import replace
 from functools import partial
 from statistics import quantiles
 
@@ -14,7 +15,8 @@ from farm.wire.magic import CastTargetedSpell
 from farm.wire.objects import UseDone
 from tests.buffing.party import SPELLS, buffs_of, line_of
 from tests.buffing.shift import Shift
-from tests.virtual import carries
+from tests.portal_dat import STRENGTH_SELF, dat, spell, tables
+from tests.virtual import carries, config_from
 
 TWO = 'buff = { lines = ["strength", "armor"] }'
 SIX = 'buff = { lines = ["attributes"] }'
@@ -95,6 +97,17 @@ def test_a_buff_is_renewed_at_its_time_and_a_relog_costs_nothing(party):
     assert party.casts(since=since) == []
     party.run_for(30)
     assert party.tally(since) == {("Pell", "strength"): 1, ("Pell", "armor"): 1}
+
+
+def test_a_buff_that_the_server_rates_lower_than_the_table_is_not_cast_again(party, tmp_path):
+    path = tmp_path / "client_portal.dat"
+    path.write_bytes(dat(tables([spell(STRENGTH_SELF, "Strength Self I", power=25)])))
+    orla = party.join("Orla", "mage", 'buff = { lines = ["strength"] }')
+    orla.sheet = replace(orla.sheet, spells={STRENGTH_SELF: orla.sheet.spells[STRENGTH_SELF]})
+    party.operator.give("Orla", "Lead Scarab", 10)
+    party.launch(config_from(party.config(None), farm=f"game_data = '{path}'"))
+    party.run_for(300)
+    assert [each.spell for each in party.casts()] == [STRENGTH_SELF]
 
 
 def test_many_buffs_that_end_together_are_begun_early_enough(party):
