@@ -134,7 +134,7 @@ class BuffBoard:
         if able := [each.name for each in buffers if buff in each.offers]:
             return f"waiting for {' or '.join(able)} to cast it"
         reasons = [f"{each.name}: {each.reasons[buff]}" for each in buffers if buff in each.reasons]
-        return "; ".join(reasons) or "no buffer is free to cast, and in the fellowship"
+        return "; ".join(reasons) or "its buffers are away, or have other work first"
 
     def record(self, holders: Collection[int], line: str, entry: Entry) -> None:
         """Enter a cast for the character and the items that it went on, and drop what has run out."""

@@ -1,5 +1,7 @@
 """Rounds of buffs that a user or a behaviour asks for."""
 
+from dataclasses import replace
+
 import pytest
 
 from farm.cli.views.magic import render_buffs
@@ -53,6 +55,15 @@ def test_a_round_can_be_ended(shop, command, arguments, detail):
     shop.run_for(10)
     assert [(each.outcome, each.detail) for each in ended(shop)] == [("cancelled", detail)]
     assert len(shop.casts()) == 1
+
+
+def test_a_beginners_many_reasons_are_given_in_brief(party):
+    party.join("Orla", "soldier", spells=["Armor Self I"], skills={"life_magic": 200}, items={"Wand": 1})
+    party.operator.configure(replace(party.server.settings, needs_components=False))
+    party.gather(None).must("buff", target="orla", on="Orla", lines="attributes, armor")
+    party.run_until(lambda: ended(party), within=30)
+    reasons = "knows no Focus spell; knows no Willpower spell; and 4 more reasons"
+    assert ended(party) == [RoundEnded("Orla", "done", 1, 7, reasons)]
 
 
 def test_a_round_gives_up_on_somebody_who_has_gone(shop):

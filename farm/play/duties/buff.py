@@ -1,12 +1,14 @@
 """Keeps the character and its fellows buffed, and casts the rounds that are asked for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from math import inf
 
 from farm.model.buff_lines import BANES
 from farm.model.commands.verb import Command
 from farm.model.events import RoundOutcome
 from farm.model.spells import Spell
+from farm.model.views import MissingBuff
+from farm.model.wording import counted
 from farm.play.buff_board import ANYBODY, EVERY_LINE, Buff, Buffer, Refusal
 from farm.play.buff_needs import Need, Needs, Obstacle, Round
 from farm.play.buffs import DUTY, BuffsState, RoundOver
@@ -35,6 +37,7 @@ _COSTLY_DELAYS = (1.0, 4.0, 600.0)
 """The seconds for which something is left after one failure in a row, two, and so on."""
 _PACE_WEIGHT = 0.05
 _MAX_REFUSALS = 256
+_MOST_REASONS = 2
 _CASTER: Buff = ANYBODY, EVERY_LINE
 
 
@@ -135,7 +138,7 @@ class KeepBuffed(Duty):
             spells = [each for each in waiting.values() if isinstance(each, Spell)]
             obstacles = [each for each in waiting.values() if isinstance(each, Obstacle) and each.is_distance]
             outcome: RoundOutcome | None = None
-            detail = "; ".join(dict.fromkeys(each.reason for each in failed))
+            detail = _in_brief(failed)
             if spells:
                 requested.append(Need(asked.guid, spells[0], -inf, -inf))
             elif not waiting:
@@ -209,6 +212,14 @@ class KeepBuffed(Duty):
         refusals[scope] = Refusal(times, until, reason, is_lasting=times >= len(delays))
         if len(refusals) > _MAX_REFUSALS:
             del refusals[next(iter(refusals))]
+
+
+def _in_brief(failed: Iterable[MissingBuff]) -> str:
+    """A beginner has another reason for nearly every line, and the words may have to fit into a tell."""
+    reasons = list(dict.fromkeys(each.reason for each in failed))
+    if (more := len(reasons) - _MOST_REASONS) > 0:
+        reasons[_MOST_REASONS:] = [f"and {counted(more, 'more reason')}"]
+    return "; ".join(reasons)
 
 
 def _is_near_leader(world: World) -> bool:
