@@ -84,7 +84,7 @@ def _spells(tables: PortalTables) -> Iterator[Spell]:
         if shipped is None:
             values |= _ONLY_THE_SERVER_KNOWS | {"kind": _KINDS[Effect(record.effect)]}
             yield Spell(id=number, line="", level=0, target=_target(record), **values)
-        elif shipped.target in {"other", "item"} and _target(record) == "enemy":
+        elif shipped.target in {"self", "other", "item"} and _target(record) == "enemy":
             # The server has made it harmful, so it must not be chosen as a buff, or get past the guard.
             yield replace(shipped, line="", target="enemy", **values)
         else:
@@ -114,7 +114,9 @@ def _number(record: SpellRecord, key: str) -> float:
 
 
 def _target(record: SpellRecord) -> SpellTarget:
-    """Whatever goes at another and is not marked as helpful counts as harmful."""
+    """A projectile counts as harmful, and so does whatever goes at another and is not marked as helpful."""
+    if record.effect == Effect.PROJECTILE:
+        return "enemy"
     if record.flags & SpellFlag.SELF:
         return "self"
     if not record.flags & SpellFlag.HELPFUL:

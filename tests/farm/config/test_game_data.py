@@ -53,6 +53,13 @@ def test_a_spell_on_another_is_harmful_unless_the_file_marks_it_helpful(number):
     ]
 
 
+@pytest.mark.parametrize("flags", [0x4, 0x8, 0xC])
+@pytest.mark.parametrize("number", [9000, STRENGTH_SELF, STRENGTH_OTHER])
+def test_a_projectile_is_harmful_however_the_file_marks_it(number, flags):
+    ring = read(spell(number, "Any", effect=2, flags=flags)).spells[number]
+    assert (ring.harmful, ring.line) == (True, "")
+
+
 FAULTY = {
     "empty": (b"", "not one of the game's DAT files"),
     "text": (b"[farm]\n" * 200, "not one of the game's DAT files"),
