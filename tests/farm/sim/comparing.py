@@ -6,32 +6,27 @@ from farm.wire.allegiance import AllegianceInfo, AllegianceUpdate
 from farm.wire.chat import SystemChat
 from farm.wire.movement import UpdateMotion, UpdatePosition
 from farm.wire.object_parts import Model
-from farm.wire.objects import CreateObject, ObjectMessage, RemovePossession
+from farm.wire.objects import CreateObject, ObjectMessage
 from farm.wire.player import IntProperty, PackContents, PlayerDescription
 from farm.wire.properties import (
-    PrivateCurrentVital,
     PrivateInt,
     PrivatePosition,
     PublicInstanceId,
 )
 
 FIRST_ITEM = 0x80000000
-BURDEN, VITAE_POOL = 5, 129
-LOOT = ("You've lost your", "Your corpse is located", "You have retained")
 CREATED_IN_06 = "Tam Newcomer"
 
 
 def is_modelled(message, fixtures=()):
-    """Everything but what a death costs, age, vitals and items. The last two have replays of their own."""
+    """Everything but age, corpses and items. The last have a replay of their own."""
     match message:
-        case PackContents() | RemovePossession() | PrivateCurrentVital():
+        case PackContents():
             return False
         case ObjectMessage() | PublicInstanceId():
             return message.guid < FIRST_ITEM or message.guid in fixtures
         case PrivateInt():
-            return message.key not in {IntProperty.AGE, BURDEN, VITAE_POOL}
-        case SystemChat():
-            return not message.text.startswith(LOOT)
+            return message.key != IntProperty.AGE
     return True
 
 

@@ -9,10 +9,11 @@ from farm.transport.fragments import split
 from farm.wire.chat import SystemChat
 from farm.wire.message import GameEvent, Queue
 from farm.wire.movement import UpdateMotion
-from farm.wire.objects import ObjectMessage
-from farm.wire.player import PlayerDescription
+from farm.wire.objects import ObjectMessage, RemovePossession
+from farm.wire.player import IntProperty, PlayerDescription
 from farm.wire.position import Position
 from farm.wire.properties import (
+    PrivateCurrentVital,
     PrivateInt,
     PrivateInt64,
 )
@@ -23,7 +24,8 @@ RECORDINGS = [name[:2] for name in INDEX if name < "30"]
 """The rest are in test_magic_captures.py and test_movement_captures.py."""
 LIFESTONES = [Position(cell=0x7D640019, origin=(x, 12.0, 94.01)) for x in (81.0, 85.0)]
 NEVER_IN_THE_WORLD = ["02", "04", "05"]
-COMBAT_MODE = 40
+COMBAT_MODE, VITAE_POOL = 40, 129
+LOSSES = ("You've lost your", "Your corpse is located", "You have retained")
 
 
 def attune(stage):
@@ -65,6 +67,18 @@ def is_quirk_of_21(time, message, own_guid):
     return isinstance(message, PrivateInt64) or is_wound or is_combat_mode or (about_the_other and time > 33)
 
 
+def is_compared(number, time, message, own_guid):
+    """In 01, regeneration races an arrival. In 21, a death costs items that the replay's victim lacks."""
+    match number, message:
+        case ("01" | "21", PrivateCurrentVital()) | ("21", RemovePossession()):
+            return False
+        case "21", PrivateInt() if message.key in {IntProperty.BURDEN, VITAE_POOL}:
+            return False
+        case "21", SystemChat() if message.text.startswith(LOSSES):
+            return False
+    return is_modelled(message) and not (number == "21" and is_quirk_of_21(time, message, own_guid))
+
+
 def transcript(number, received):
     """The modelled messages and their times. Events are numbered as if the others had not been sent."""
     lines, times, own_guid, left_out = [], [], None, 0
@@ -73,7 +87,7 @@ def transcript(number, received):
             own_guid, left_out = header.recipient, 0
         if isinstance(message, UpdateMotion) and message.walk:  # these recordings' skills have other formulas
             message = replace(message, walk=replace(message.walk, run_rate=1.0))  # noqa: PLW2901
-        if is_modelled(message) and not (number == "21" and is_quirk_of_21(time, message, own_guid)):
+        if is_compared(number, time, message, own_guid):
             lines.append(
                 (queue, header.recipient, (header.sequence or left_out) - left_out, comparable(message))
             )

@@ -28,14 +28,14 @@ from farm.wire.movement import (
 from farm.wire.objects import CreateObject, Use
 from farm.wire.player import PlayerDescription
 from farm.wire.position import Position
-from farm.wire.properties import PrivateCurrentVital
+from farm.wire.properties import PrivateCurrentVital, PrivateInt
 from farm.wire.recalls import RecallToLifestone
 from tests.farm.sim.comparing import comparable, is_modelled
 from tests.farm.sim.replay import INDEX, recording, replay, replies
 from tests.farm.sim.script import PASSWORD
 
 RECORDINGS = [name[:2] for name in INDEX if "40" <= name < "49"]
-HEALTH = 2
+HEALTH, BURDEN = 2, 5
 WOUND = re.compile(r"You suffer (\d+) points")
 TICK = 0.02
 """From a report to its relay, at most."""
@@ -239,8 +239,12 @@ def transcript(number, received, queue, fixtures):
         each
         for each in received
         if each.queue == queue and each.time >= start
-        if is_modelled(each.message, fixtures) or isinstance(each.message, PrivateCurrentVital)
+        if is_modelled(each.message, fixtures)
     ]
+    if number == "40":  # ACE's operator set the burden unannounced
+        kept = [
+            each for each in kept if not isinstance(each.message, PrivateInt) or each.message.key != BURDEN
+        ]
     if number == "47":  # ACE forgets what is out of view up to 5 s later than the practice server
         kept = [each for each in kept if not 30 < each.time < 35]
     kept.sort(key=lambda each: getattr(each.message, "guid", 0))
