@@ -12,6 +12,7 @@ from zipfile import ZIP_DEFLATED
 
 from farm.transport.fragments import Fragment
 from farm.transport.packet import Packet
+from tests import portal_dat
 from tests.farm.tools.capture import files
 from tests.fuzz.importers import workbook_members, zipped
 from tests.loot import rule, utl
@@ -21,6 +22,7 @@ _KINDS = {"xlsx": "csv", "csv": "csv", "thwarg": "thwarg", "openac": "openac", "
 COMMANDS = {
     "config": f"check -c {FILE}",
     "secrets": "check",
+    "dat": "check",
     "plan": f"fellowship plan --next 366d --json -c {FILE}",
     "chart": f"fellowship plan --next 366d -c {FILE}",
     **{
@@ -155,6 +157,22 @@ def world(n, *, step):
     oaths = (f', patron = "c{i + step}"' if 0 <= i + step < n else "" for i in range(n))
     characters = ",".join(f'{{ name = "c{i}"{oath} }}' for i, oath in enumerate(oaths))
     return f'[[accounts]]\nlogin = "a"\npassword = "x"\ncharacters = [{characters}]'
+
+
+def game_data(spells=None, ranks=portal_dat.RANKS, **bodies):
+    """A client_portal.dat with the smallest blocks. `bodies` replaces tables, by their names."""
+    contents = portal_dat.tables(spells, ranks)
+    for name, body in bodies.items():
+        number = getattr(portal_dat, name.upper())
+        contents[number] = struct.pack("<I", number) + body
+    return {"farm.toml": f'farm.game_data = "{FILE}"\n{config(1)}', FILE: portal_dat.dat(contents, block=64)}
+
+
+def full_tables(n):
+    """As many of the shortest spells and components as their tables hold, and ranks to match."""
+    spells = [portal_dat.spell(9_000 + i, "x", effect=3, text="") for i in range(n)]
+    components = struct.pack("<2H", n, 256) + b"".join(struct.pack("<I32x", i) for i in range(n))
+    return game_data(spells, range(8 * n), components=components)
 
 
 def fragments(n):
@@ -412,6 +430,14 @@ SHAPES = (
     Shape(
         "world", "more faults", lambda n: "accounts = [" + "{}," * n + "]", 149_000, (30_001, "60,002 errors")
     ),
+    Shape("dat", "full tables", full_tables, 60_000, linear=True),
+    Shape(
+        "dat",
+        "long descriptions",
+        lambda n: game_data([portal_dat.spell(9_000 + i, "x", text="x" * 65_000) for i in range(n)]),
+        128,
+    ),
+    Shape("dat", "a large table", lambda n: game_data(xp=bytes(n)), 8_000_000, (2**23, "limit of 8 MB")),
     Shape("report", "faults", lambda n: _REPORT % ("{}," * n), 24_000, (25_000, "50,000 items")),
     Shape("nav", "portals", lambda n: nav(n, "6 0 0 0 0 Arch 14 True 0 0 0"), 20_000, linear=True),
     Shape("nav", "commands", lambda n: nav(n, "4 0 0 0 0 /mt"), 20_000, (20_001, "20,000 waypoints")),
