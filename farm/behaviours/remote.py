@@ -12,7 +12,7 @@ PLACES: tuple[RecallPlace, ...] = get_args(RecallPlace)
 HELP = f"I know: status, where, follow, stay, come, recall [{'|'.join(PLACES)}], invite, help."
 LOOK_EVERY = 1.0
 BESIDE = 15.0
-"""Within so many metres, a follower that stands has arrived. The ninth in a file stops 10 m short."""
+"""Within so many metres, a follower that stands has arrived. In a long file it may stop further off."""
 
 _MOVES = {"follow": "Following you.", "stay": "Staying here.", "come": "Coming."}
 
@@ -72,7 +72,7 @@ class Remote(Behaviour):
         now = bot.snapshot()
         if not same_name(now.following or "", owner):
             self._stop_coming()  # another command has come in between
-        elif not now.play.action and (owner in near or now.play.problem):
+        elif not now.play.action and (owner in near or now.play.problem or not now.keeping_up):
             self._stop_coming()
             bot.stay()
             bot.tell(owner, f"I cannot come: {now.play.problem}" if now.play.problem else "I am here.")

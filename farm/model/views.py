@@ -296,6 +296,8 @@ class Snapshot:
     play: Play = Play()
     following: str | None = None
     """The character that it is to follow."""
+    keeping_up: bool = False
+    """Whether it follows, and is not yet at rest in its place behind a leader who stands."""
 
     @property
     def in_world(self) -> bool:

@@ -40,6 +40,8 @@ class PlayState(State):
     duty: str | None = None
     action: str | None = None
     problem: str | None = None
+    keeping_up: bool = False
+    """Whether the character follows a leader, and the two have not yet come to rest."""
 
 
 @dataclass(eq=False)
@@ -209,6 +211,7 @@ class Arbiter(Owner[PlayState]):
             self._show(choice)
         else:
             self.update(action=None)
+        self.update(keeping_up=world.keeping_up_with is not None)
 
     def _begin(self, choice: _Choice, action: Command, slot: SlotState) -> None:
         if slot.admits(choice.priority):

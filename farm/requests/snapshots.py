@@ -4,6 +4,7 @@ from farm.model import views
 from farm.model.plain import to_json
 from farm.model.status import name_of
 from farm.planning.account import PlannedAccount
+from farm.play.arbiter import PlayState
 from farm.requests.declaring import TARGET, request
 from farm.requests.runner import RequestRunner, done, predicament
 from farm.runtime.signals import Outcome
@@ -33,5 +34,6 @@ def snapshot(runner: RequestRunner, bot: PlannedAccount) -> Outcome:
         options={each.title: options.words.has(each) for each in Option if options.module is not None},
         play=bot.play,
         following=bot.role.follow.leader if bot.role.follow else None,
+        keeping_up=bot.snapshot[PlayState].keeping_up,
     )
     return done(predicament(bot), **to_json(view))

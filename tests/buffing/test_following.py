@@ -24,6 +24,7 @@ def test_a_follower_keeps_up_first_and_buffs_when_its_leader_rests(new_party):
     assert len(buffs_of(orla)) < 5
     reasons = {each["reason"] for each in outing.one("buffs", target="orla")["missing"]}
     assert reasons == {f"Orla: keeping up with {LEADER}"}
+    assert outing.one("snapshot", target="orla")["keeping_up"]
     outing.run_until(lambda: outing.person.idle, within=300)
     outing.run_until(lambda: len(buffs_of(orla)) == 14, within=90)
     assert dist(in_metres(orla.position), in_metres(outing.leader.position)) < 10

@@ -69,3 +69,11 @@ def test_follow_stay_and_come_and_a_command_on_the_way_stands(practice_farm):
     practice_farm.advance(1)
     assert bot.snapshot().following == "Somebody Else"
     assert "Held up: " in ada.ask("Orla", "status")
+
+
+def test_come_ends_at_the_bots_place_in_the_file_however_far_back_that_is(practice_farm, monkeypatch):
+    monkeypatch.setattr("farm.behaviours.remote.BESIDE", -1.0)
+    bot = practice_farm.start("remote", settings=OWNERS)
+    ada = practice_farm.visitor("Ada")
+    assert ada.ask("Orla", "come") == "Coming."
+    assert (ada.next_tell().text, bot.snapshot().following) == ("I am here.", None)
