@@ -4,6 +4,7 @@ from collections.abc import Callable
 from math import inf
 from typing import ClassVar
 
+from farm.model.events import Event
 from farm.runtime.context import Context
 from farm.runtime.notices import Replies
 from farm.runtime.owner import Part
@@ -28,6 +29,11 @@ class Action(Part):
         """The seconds for which the server may go on with the action after it has read all of its messages.
 
         If this is not zero when the action ends, the next action waits for that.
+        """
+        self.in_doubt: Event | None = None
+        """The unconfirmed event of a request that cannot be undone, for as long as no answer has come.
+
+        If the action or the session ends meanwhile, history gets it and the failure warns of it.
         """
         self._limit = inf, ""
         self._timer: tuple[float, Callable[[], None]] | None = None
@@ -57,9 +63,6 @@ class Action(Part):
     def disturbed(self, cause: str) -> None:
         """The character has died, is logging off or was teleported. Most actions fail at that."""
         self.fail(cause)
-
-    def leave(self) -> None:
-        """Called once for an action that has started: at its result, or when the session ends without one."""
 
     def teleported(self) -> None:
         """The character has entered portal space."""

@@ -325,7 +325,6 @@ class Dropping(ItemAction):
         self.item_guid = command.item
         self._asked = command.amount
         self._amount = self._held = 0
-        self._unanswered = False
 
     @property
     def doing(self) -> str:
@@ -339,7 +338,7 @@ class Dropping(ItemAction):
     def start(self) -> None:
         guid, whole = self.item_guid, self._amount == self._held
         self.request(items.Drop(item=guid) if whole else items.DropPart(item=guid, amount=self._amount))
-        self._unanswered = True
+        self.in_doubt = Discarded(self.what, guid, self._amount, confirmed=False)
 
     @handles(items.ItemDropped)
     def _dropped(self, message: items.ItemDropped) -> None:
@@ -352,16 +351,12 @@ class Dropping(ItemAction):
             self._succeed()
 
     def _succeed(self) -> None:
-        self._unanswered = False
+        self.in_doubt = None
         self.context.publish(Discarded(self.what, self.item_guid, self._amount))
         self.answered(
             f"dropped {some_of(self._amount, self.what)}", aftermath=STRAIGHTENING_UP, amount=self._amount
         )
 
     def refused(self, reason: str) -> None:
-        self._unanswered = False
+        self.in_doubt = None
         super().refused(reason)
-
-    def leave(self) -> None:
-        if self._unanswered:
-            self.context.publish(Discarded(self.what, self.item_guid, self._amount, confirmed=False))

@@ -98,8 +98,6 @@ class Giving(Approach):
         self._command = command
         self._what, self._held, self._amount = "an item", 0, 0
         self._reason: str | None = None
-        self._answered = False
-        """Whether it is known what became of the item."""
 
     @property
     def doing(self) -> str:
@@ -115,24 +113,20 @@ class Giving(Approach):
 
     def send_request(self) -> None:
         self.context.send(Give(receiver=self.guid, item=self._command.item, amount=self._amount))
+        self.in_doubt = Gave(self._what, self._command.item, self._amount, self.name, confirmed=False)
 
     @handles(ItemContained)
     def _contained(self, message: ItemContained) -> None:
-        if not self._answered and (message.item, message.container) == (self._command.item, self.guid):
+        if self.in_doubt and (message.item, message.container) == (self._command.item, self.guid):
             self._given(self._held)
 
     @handles(SetStackSize)
     def _resized(self, message: SetStackSize) -> None:
-        if (
-            self.sent
-            and not self._answered
-            and message.guid == self._command.item
-            and message.size < self._held
-        ):
+        if self.in_doubt and message.guid == self._command.item and message.size < self._held:
             self._given(self._held - message.size)
 
     def _given(self, amount: int) -> None:
-        self._answered = True
+        self.in_doubt = None
         self.context.publish(Gave(self._what, self._command.item, amount, self.name))
         self._has_left(amount)
 
@@ -142,13 +136,8 @@ class Giving(Approach):
     def call_off(self) -> None:
         super().call_off()
         receiver = self.context.state(NearbyState).objects.get(self.guid)
-        self._answered |= receiver is not None and distance(self._here, receiver.position) > _OUT_OF_REACH
-
-    def leave(self) -> None:
-        if self.sent and not self._answered:
-            self.context.publish(
-                Gave(self._what, self._command.item, self._amount, self.name, confirmed=False)
-            )
+        if receiver and distance(self._here, receiver.position) > _OUT_OF_REACH:
+            self.in_doubt = None
 
     @handles(WeenieError, WeenieErrorWithString, TransientString)
     def _told(self, notice: WeenieError | WeenieErrorWithString | TransientString) -> None:
@@ -159,7 +148,7 @@ class Giving(Approach):
     def _failed(self, message: ItemFailed) -> None:
         """The reason comes in the failure, before it, after it, or not at all."""
         if self.sent and message.item == self._command.item:
-            self._answered = True
+            self.in_doubt = None
             if message.error:
                 self._reason = self._reason or sentence(WeenieError(error=message.error))
             unexplained = f"{self.name} did not take {self._what}, and may have no room or strength for it"

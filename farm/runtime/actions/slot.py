@@ -5,7 +5,7 @@ sends movement, magic, combat or item messages. Chat, options and fellowship com
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import partial
 from math import inf
@@ -186,8 +186,8 @@ class Slot(Owner[SlotState]):
         self.context.action_under_way, self.context.provoked = False, set()
 
     def reset(self) -> None:
-        if self._running:
-            self._running.action.leave()
+        if self._running and (doubt := self._running.action.in_doubt):
+            self.context.publish(doubt)
         super().reset()
 
     def matters_to_planner(self, before: SlotState, after: SlotState) -> bool:
@@ -365,7 +365,10 @@ class Slot(Owner[SlotState]):
         """Only an action's first result counts, and none after a reset."""
         if turn is self._running:
             self._running = None
-            turn.action.leave()
+            if doubt := turn.action.in_doubt:
+                self.context.publish(doubt)
+                warning = f"the character {doubt.summary()}, so look at its items before you try again"
+                outcome = replace(outcome, detail=f"{outcome.detail}; {warning}")
             if turn.action.aftermath:
                 self._run(_Aftermath(turn.action))
         elif turn in self._waiting:

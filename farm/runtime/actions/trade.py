@@ -31,8 +31,6 @@ from farm.wire.vendors import Buy, Lot, Offer, Sell, VendorGoods
 GOODS_TIMEOUT = 5.0
 """The seconds that a vendor has to turn round and show its goods."""
 
-_UNANSWERED = "no answer came, so the deal may have been made; look at the items before you try again"
-
 
 class BuyGoods(Command):
     """Buy `amount` of the goods with this name. A success has `count` and `coins` in its data.
@@ -72,8 +70,6 @@ class _Dealing(Approach):
         self._complaint: str | None = None
         self._answered = False
         self._coming: set[int] = set()
-        self._unconfirmed: Event | None = None
-        """What history is told if no answer to the deal comes."""
 
     def propose(self, goods: VendorGoods) -> None:
         """Call `offer` or `done`, or raise `RefusedError`."""
@@ -123,9 +119,9 @@ class _Dealing(Approach):
             self.fail(str(refusal), final=True)
 
     def offer(self, deal: Buy | Sell, unconfirmed: Event) -> None:
-        self._before, self._complaint, self._unconfirmed = self.inventory, None, unconfirmed
+        self._before, self._complaint, self.in_doubt = self.inventory, None, unconfirmed
         self.context.send(deal)
-        self.fail_at(self.context.now + PING_TIMEOUT - 1, _UNANSWERED)
+        self.fail_at(self.context.now + PING_TIMEOUT - 1, "no answer came")
         self.after(0, self._caught_up)
 
     @handles(ItemContained)
@@ -141,13 +137,9 @@ class _Dealing(Approach):
     def _judge_when_complete(self, _: object = None) -> None:
         """New stacks are described in another queue, which the answer to a ping can overtake."""
         if self._before and self._answered and self._coming <= self.inventory.items.keys():
-            self._unconfirmed = None
+            self.in_doubt = None
             self.context.issue(MergeSoon())
             self.judge(self._before)
-
-    def leave(self) -> None:
-        if self._unconfirmed:
-            self.context.publish(self._unconfirmed)
 
     def refused(self, what: str) -> None:
         self.fail(f"{what}: {self._complaint}" if self._complaint else what)
