@@ -11,7 +11,7 @@ from farm.sim.udp import PracticeServer
 from farm.sim.world.entities import Account as ServerAccount
 from farm.sim.world.entities import Character as ServerCharacter
 from farm.sim.world.entities import House
-from farm.sim.world.fixtures import Door, Lifestone, Npc, Portal, Token
+from farm.sim.world.fixtures import Door, Lifestone, Npc, Portal, Token, Vendor
 from farm.sim.world.sheets import Vitals as ServerVitals
 from farm.sim.world.state import World
 from farm.sim.world.terrain import Floor, Wall
@@ -47,6 +47,7 @@ __all__ = [
     "ServerVitals",
     "Settings",
     "Token",
+    "Vendor",
     "Visitor",
     "Wall",
     "World",

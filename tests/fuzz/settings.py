@@ -34,6 +34,7 @@ characters = [
   { name = "Orla", level = 50, played = true, lifestone = { cell = 0x016C01BC, x = 49, y = -31.5, z = 1 } },
   { name = "Ivo", build = "mage", skills = { healing = 99 }, spells = [2, "Heal Self I"] },
   { name = "Kell", items = { Sack = 1, Arrow = 1200, "Scroll of Heal Self I" = 1 }, wielded = ["Wand"] },
+  { name = "Tam", special_items = [{ item = "Ring", inscription = "Mine", wield_level = 5, spells = [2] }] },
 ]
 """
 _GROUND = b"""
@@ -43,6 +44,11 @@ walls = [{ cell = 0x01C70100, start = [5, -15], end = [5, -5] }]
 doors = [{ position = { cell = 0x01C70100, x = 15, y = -10, heading = 90 }, closes_after = "4s" }]
 portals = [{ position = { cell = 1, x = 1, y = 1 }, destination = { cell = 2, x = 1, y = 9 }, max_level = 5 }]
 lifestones = [{ position = { cell = 1, x = 1, y = 5 } }]
+[[vendors]]
+name = "Wyn"
+position = { cell = 0xA9B40019, x = 86, y = 9 }
+sells = ["Prismatic Taper", "wand"]
+sell_rate = 1.5
 [[npcs]]
 name = "Warden"
 position = { cell = 1, x = 1, y = 5 }

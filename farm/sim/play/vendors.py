@@ -78,7 +78,7 @@ def _buy(shard: Shard, player: Player, thing: Thing, vendor: Vendor, lots: tuple
     _pay(character, sum(prices))
     for item, price in zip(goods, prices, strict=True):
         item.guid = item.guid or shard.world.take_object_guid()
-        thing.second_hand.pop(item.guid, None)
+        _discard(thing, item)
         inventory.accept(character, [item])
         shard.log_item(player, "bought", item, vendor.name, price)
     _show_goods(player, thing, vendor)
@@ -102,7 +102,7 @@ def _sell(shard: Shard, player: Player, thing: Thing, vendor: Vendor, lots: tupl
         shard.log_item(player, "sold", item, vendor.name, payment)
         if not (item.description.max_stack or item.description.max_uses or possessions.is_attuned([item])):
             thing.second_hand[item.guid] = item
-            shard.timers.after(SECOND_HAND_SECONDS, partial(_discard, thing, item))
+            item.rotting = shard.timers.after(SECOND_HAND_SECONDS, partial(_discard, thing, item))
     _show_goods(player, thing, vendor)
     inventory.receive(shard, character, KINDS[COIN], sum(sold.values()))
 
@@ -164,7 +164,8 @@ def _pay(character: Character, coins: int) -> None:
 
 
 def _discard(thing: Thing, item: Item) -> None:
-    thing.second_hand.pop(item.guid, None)
+    if thing.second_hand.pop(item.guid, None) and item.rotting:
+        item.rotting.cancel()
 
 
 def _show_goods(player: Player, thing: Thing, vendor: Vendor) -> None:

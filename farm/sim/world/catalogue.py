@@ -246,6 +246,7 @@ KINDS: Mapping[str, Kind] = {
         _armour(_kind("Shoes", 132, ItemType.CLOTHING, 1040, 90, locations=0x100, priority=0x10000), 20),
     )
 }
+_BY_KEY = {line_key(name): kind for name, kind in KINDS.items()}
 
 
 def scarab(metal: str) -> str:
@@ -273,7 +274,6 @@ def named(name: str) -> Kind:
         spell = shipped_spells()[spell_id(wanted.removeprefix("scroll_of_").replace("_", " "))]
         more = {"usability": _USABLE_FROM_A_PACK, "spell": spell.id}
         return _kind(f"Scroll of {spell.name}", _SCROLL_CLASS, ItemType.WRITING, 20, 30, **more)
-    for known, kind in KINDS.items():
-        if line_key(known) == wanted:
-            return kind
+    if wanted in _BY_KEY:
+        return _BY_KEY[wanted]
     raise ValueError(f'there is no item {name!r}; there are "Scroll of" a spell, {", ".join(KINDS)}')

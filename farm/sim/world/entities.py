@@ -261,6 +261,8 @@ class Item(Stamped):
     description: Description
     enchantments: Layers = ()
     """They run by the clock of its owner."""
+    rotting: Timer | None = field(default=None, repr=False)
+    """The end of a vendor's offer of it."""
 
     @property
     def name(self) -> str:

@@ -13,6 +13,9 @@ ROOM = "cells = [{ cell = 0x01C70100, west = 5, south = -15, east = 15, north = 
 PLACE = "{ cell = 0x01C70100, x = 10, y = -10 }"
 
 
+VENDOR = '[[vendors]]\nname = "Wyn"\nposition = { cell = 0xA9B40019, x = 86, y = 9 }\n'
+
+
 def test_a_file_prepares_accounts_and_characters():
     world = parse_world(
         ACCOUNT + 'characters = [{ name = "Orla Venn", level = 50, played = true }, { name = "Orla Packs" }]'
@@ -85,6 +88,22 @@ def with_keys(keys):
     return ACCOUNT + f'characters = [{{ name = "A", {keys} }}]'
 
 
+def test_a_file_has_vendors_and_items_with_traits():
+    special = '{ item = "dagger", attuned = true, retained = true, '
+    special += 'inscription = "Mine", tinkered = 2, wield_level = 9 }'
+    world = parse_world(
+        f'{with_keys(f"special_items = [{special}]")}\n{VENDOR}sells = ["lead scarab"]\nsell_rate = 2'
+    )
+    (vendor,), (character,) = world.fixtures.values(), world.characters.values()
+    assert (vendor.sells, vendor.sell_rate) == (("Lead Scarab",), 2)
+    (kind,) = (each.kind for each in character.items.values())
+    assert (kind.ints, kind.bools, kind.strings) == (
+        {114: 1, 171: 2, 158: 7, 159: 1, 160: 9},
+        {91: True},
+        {7: "Mine"},
+    )
+
+
 def test_skills_spells_and_items_add_to_a_build_however_their_names_are_typed():
     keys = """build = "soldier", level = 20, skills = { "Life Magic" = 150 }, spells = [2, "heal self i"]"""
     keys += (
@@ -112,6 +131,9 @@ def test_skills_spells_and_items_add_to_a_build_however_their_names_are_typed():
     (with_keys("items = { Wnad = 1 }"), "accounts[0].characters[0].items.Wnad: there is no item 'Wnad'"),
     (with_keys("items = { Wand = 9999999999 }"), "accounts[0].characters[0].items.Wand: the packs have no r"),
     (with_keys('wielded = ["Wand", "Kite Shield"]'), "accounts[0].characters[0].wielded[1]: something else"),
+    (with_keys('special_items = [{ item = "Rung" }]'), "accounts[0].characters[0].special_items[0].item: t"),
+    (VENDOR + 'sells = ["Tapir"]', "vendors[0].sells[0]: there is no item 'Tapir'"),
+    (VENDOR + "buy_rate = nan", "vendors[0].buy_rate: should be"),
     (with_keys('wielded = ["Sack"]'), "accounts[0].characters[0].wielded[0]: Sack cannot be wielded"),
     (ROOM.replace("cells", "slopes"), "slopes[0]: 0x01C70100 is an indoor cell, which belongs in `cells`"),
     (ROOM.replace("0100", "0001"), "cells[0]: 0x01C70001 is an outdoor cell, which belongs in `slopes`"),
