@@ -200,6 +200,8 @@ class Supervisor(SharedActor):
         # A behaviour that raised at the news of its own problem would never hear the end of it.
         if event["kind"] == BehaviourProblem.kind:
             return
+        if (event["account"], event["character"]) in self._farm.live.status.visited:
+            return
         for copy in self._for_each_fellow(event) if event["kind"] == FellowshipChanged.kind else [event]:
             if host := self._hosts.get(copy["account"]):
                 for each in host.hosted:

@@ -36,6 +36,7 @@ from farm.requests.runner import RequestRunner
 from farm.routes.folder import RouteFolder
 from farm.runtime.login.lifecycle import Connect
 from farm.runtime.signals import CommandRefused, Fault, Finished
+from farm.runtime.world.holdings import Holdings
 
 COMMIT_TIMEOUT = 1.0
 STOP_TIMEOUT = 45.0
@@ -55,12 +56,14 @@ log = structlog.get_logger()
 
 
 class Journal(Protocol):
-    """Where the coordinator's log goes. Neither method may block."""
+    """Where the coordinator's log goes. No method may block."""
 
     def log(self, entry: Entry) -> int | None:
         """Log the entry, and return the id that history has for it."""
 
     def store(self, changes: Sequence[Change], on_commit: Callable[[], None] | None = None) -> None: ...
+
+    def store_holdings(self, holdings: Sequence[Holdings]) -> None: ...
 
 
 class Shutdown(Urgent):
@@ -240,6 +243,7 @@ class Coordinator(SharedActor):
                 case Finished(ticket, outcome):
                     self._runner.finished(ticket, outcome)
             self._planner.hear(bot, stamped, now, time)
+        self._planner.item_log.review(bot, self._planner.config.game_data, time)
         if report.wakes_planner or self._planner.has_news or self._planner.is_outdated(bot):
             self._pacing.note(bot)
         if not self._planner.history_log.has_entries:
@@ -257,6 +261,8 @@ class Coordinator(SharedActor):
         self._publish()
         self._read_files()
 
+        if holdings := planner.item_log.take_holdings():
+            self._journal.store_holdings(holdings)
         facts = planner.facts
         if changes := facts.take_changes():
             self._journal.store(changes, partial(tell_if_alive, self.actor_ref, _Committed(facts.version)))

@@ -224,7 +224,7 @@ class History(pykka.ThreadingActor):
         """Write what is queued, or a part of it while catching up. False if the database refuses for now."""
         time.sleep(max(0.0, self._next_attempt_at - time.monotonic()))
         batch = self.journal.pending(EVENTS_PER_RETRY if self.journal.obstacle else None)
-        if obstacle := self._try(lambda: self._store.write(batch.entries, batch.changes)):
+        if obstacle := self._try(lambda: self._store.write(batch.entries, batch.changes, batch.holdings)):
             self._note_obstacle(obstacle)
             self._note_overflow()
             self._next_attempt_at = time.monotonic() + RETRY_INTERVAL

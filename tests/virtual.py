@@ -230,11 +230,15 @@ class MemoryJournal:
     def __init__(self):
         self.entries = []
         self.facts = {}
+        self.holdings = []
         self.locked = False
 
     def log(self, entry):
         json.dumps(entry.data)
         self.entries.append(entry)
+
+    def store_holdings(self, holdings):
+        self.holdings += holdings
 
     def store(self, changes, on_commit=None):
         if self.locked:

@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from docs.generator import commands, events, metrics
+from docs.generator import commands, events, items, metrics
 from docs.generator.config import CONFIG_PARTS
 
 DOCS = Path(__file__).parents[1]
@@ -22,6 +22,7 @@ PARTS: Parts = {
     "control commands": commands.control_commands,
     **CONFIG_PARTS,
     "event kinds": events.kinds,
+    "item properties": items.properties,
     "metrics per account": metrics.per_account,
     "metrics per fellowship": metrics.per_fellowship,
     "metrics per behaviour": metrics.per_behaviour,

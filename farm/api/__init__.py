@@ -63,6 +63,7 @@ from farm.model.events import (
     XpSpent,
 )
 from farm.model.names import same_name
+from farm.model.stored_items import FoundItem
 from farm.model.views import (
     ActiveSpell,
     Allegiance,
@@ -122,6 +123,7 @@ __all__ = [
     "FellowshipStateChanged",
     "FellowshipStateName",
     "FellowshipStatus",
+    "FoundItem",
     "Gauge",
     "Gave",
     "HeardOn",

@@ -19,6 +19,7 @@ from farm.control.client import ORDER_TIMEOUT, REQUEST_TIMEOUT
 from farm.control.finding import find_state_dir
 from farm.control.subscriber import Subscriber
 from farm.model.events import E, Event, Missed
+from farm.model.stored_items import FoundItem
 
 POLL_INTERVAL = 0.1
 
@@ -209,6 +210,20 @@ class Connection:
         try:
             with reading(self._state_dir) as engine:
                 return build_report(engine, start, end, running=True, accounts=labels).as_json()
+        except HistoryError as error:
+            raise FarmError(str(error)) from error
+
+    def find_items(
+        self, text: str = "", where: str | None = None, limit: int | None = None
+    ) -> list[FoundItem]:
+        """Search every character's stored items, as `farm items find` does. Raises `UsageError`."""
+        from farm.history.database import HistoryError  # noqa: PLC0415
+        from farm.history.items import expression, search  # noqa: PLC0415
+
+        try:
+            return search.find_items(self._state_dir, text, where, time.time(), limit).items
+        except expression.QueryError as error:
+            raise UsageError(str(error)) from None
         except HistoryError as error:
             raise FarmError(str(error)) from error
 

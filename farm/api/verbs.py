@@ -76,6 +76,10 @@ class Verbs(ABC, Generic[R]):
         """List the possessions in `items`, with `coins`, `burden`, `capacity` and `free_slots`."""
         return self._do(ListItems())
 
+    def refresh_items(self, *, timeout: float = 3600) -> R:
+        """Enter the world with each of the account's characters in turn, to store what it has."""
+        return self._order("items.refresh", timeout)
+
     def wield(self, item: str) -> R:
         """Wield or wear a carried item, given by name or guid, after putting away what is in its way."""
         return self._do(WieldCarried(item))

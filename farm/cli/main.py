@@ -23,7 +23,7 @@ _HANDWRITTEN = {
     | {"characters": "characters", "options": "options"},
     HelpTopic.CHAT: {"cmd": "act"},
     HelpTopic.WORLD: dict.fromkeys(("follow", "stay", "halt", "auto"), "duties")
-    | {"route": "route", "spend": "spend", "loot": "loot"}
+    | {"route": "route", "spend": "spend", "items": "items", "loot": "loot"}
     | dict.fromkeys(("give", "drop"), "gifts"),
     HelpTopic.GROUPS: {"fellowship": "fellowship", "allegiance": "allegiance"},
     HelpTopic.TOOLS: {"sim": "sim", "load": "load", "monitoring": "monitoring", "decode": "decode"},

@@ -45,7 +45,7 @@ def order(app: typer.Typer, name: str, example: str, view: View | None = None) -
 
     def add(prepare: Prepare) -> None:
         def run(config: ConfigFlag = DEFAULT_CONFIG, as_json: JsonFlag = False, **given: object) -> None:
-            _report(ask(config, name, **_in_seconds(prepare(**given) or given)), view, as_json=as_json)
+            print_results(ask(config, name, **_in_seconds(prepare(**given) or given)), view, as_json=as_json)
 
         *shared, _given = signature(run).parameters.values()
         _set_parameters(run, [*signature(prepare).parameters.values(), *shared])
@@ -118,7 +118,7 @@ def ask(config: Path, command: str, /, **arguments: object) -> Any:  # noqa: ANN
         return client.request(command, given, min(ORDER_TIMEOUT + waiting, _LONGEST_TIMEOUT))
 
 
-def _report(answer: Mapping[str, Any], view: View | None, *, as_json: bool) -> None:
+def print_results(answer: Mapping[str, Any], view: View | None, *, as_json: bool) -> None:
     """Print an order's results, and end with exit code 1 if any failed.
 
     Without a `view`, each is a line. Failures go to standard error.

@@ -1,5 +1,6 @@
-"""Prints text, tables, JSON and progress. Names and chat come from other people, so they stay text."""
+"""Prints text, tables, JSON, CSV and progress. Names and chat come from other people, so they stay text."""
 
+import csv
 import json
 import os
 import shlex
@@ -15,6 +16,7 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+_FORMULA_STARTS = ("=", "+", "-", "@")
 _UNLIMITED_WIDTH = 10_000
 _MOST_WRAPPED_ROWS = 1_000
 
@@ -79,6 +81,25 @@ def print_line(*lines: str) -> None:
 def print_json(value: object) -> None:
     """Print one JSON value on one line of standard output."""
     sys.stdout.write(json.dumps(value) + "\n")
+
+
+def print_csv(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    """Print each row as it comes, on standard output."""
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(headings)
+    writer.writerows(map(_csv_cell, row) for row in rows)
+
+
+def _csv_cell(value: object) -> object:
+    """The value in a form that neither a spreadsheet nor a terminal obeys."""
+    if isinstance(value, dict):
+        return json.dumps(value)
+    if isinstance(value, tuple):
+        value = ", ".join(value)
+    if isinstance(value, str):
+        text = printable(value)
+        return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
+    return value
 
 
 def print_error(*lines: str) -> None:

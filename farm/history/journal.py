@@ -7,6 +7,7 @@ from itertools import count
 
 from farm.model.entry import Entry
 from farm.model.facts import Change, Fact
+from farm.runtime.world.holdings import Holdings
 
 MAX_QUEUED_EVENTS = 50_000
 MAX_CALLBACKS = 1000
@@ -18,6 +19,7 @@ class Batch:
 
     entries: Sequence[Entry]
     changes: Sequence[Change]
+    holdings: Sequence[Holdings]
     callbacks: Mapping[int, Callable[[], None]]
     """By serial number."""
     complete: bool
@@ -47,6 +49,7 @@ class Journal:
         self._entries: list[Entry] = []
         # Only the last change to each fact is kept, so these need no bound and none is ever refused.
         self._changes: dict[tuple[type[Fact], object], Change] = {}
+        self._holdings: dict[tuple[str, int], Holdings] = {}
         self._callbacks: dict[int, Callable[[], None]] = {}
         self._serials = count()
         self._last_id: int | None = None
@@ -89,6 +92,12 @@ class Journal:
                     del self._callbacks[next(iter(self._callbacks))]
         self._wake_if_needed()
 
+    def store_holdings(self, holdings: Sequence[Holdings]) -> None:
+        """Replace these characters' stored items. As of a fact, only the latest waits."""
+        with self._lock:
+            self._holdings.update((each.key, each) for each in holdings)
+        self._wake_if_needed()
+
     @property
     def unstored(self) -> int:
         """How many changed facts are not yet committed."""
@@ -100,7 +109,8 @@ class Journal:
             entries = tuple(self._entries[:most_events])
             complete = len(entries) == len(self._entries)
             callbacks = dict(self._callbacks) if complete else {}
-            return Batch(entries, tuple(self._changes.values()), callbacks, complete)
+            changes, holdings = tuple(self._changes.values()), tuple(self._holdings.values())
+            return Batch(entries, changes, holdings, callbacks, complete)
 
     def settle(self, batch: Batch) -> None:
         """For the writer: `batch` is committed. Calls its callbacks, in order."""
@@ -111,6 +121,9 @@ class Journal:
             for change in batch.changes:
                 if self._changes[subject := _subject(change)] is change:
                     del self._changes[subject]
+            for each in batch.holdings:
+                if self._holdings[each.key] is each:
+                    del self._holdings[each.key]
             self.written += len(batch.entries)
             self.queued = len(self._entries)
             self._awake = False
@@ -133,7 +146,8 @@ class Journal:
 
     def _wake_if_needed(self) -> None:
         with self._lock:
-            if self._awake or self._closed or not (self._entries or self._changes or self._callbacks):
+            waiting = self._entries or self._changes or self._holdings or self._callbacks
+            if self._awake or self._closed or not waiting:
                 return
             self._awake = True
         self._wake()

@@ -25,11 +25,13 @@ from farm.history.database import (
     open_database,
     size_of,
 )
+from farm.history.items.writing import Written, write_holdings
 from farm.history.recovery import load_facts
 from farm.history.tables import events
 from farm.history.writer import write_batch
 from farm.model.entry import Entry
 from farm.model.facts import Change, Fact, Forget, Remember
+from farm.runtime.world.holdings import Holdings
 
 CHECKPOINT_BYTES = 4 * 10**6
 """A WAL of this size is moved into the database and emptied, as soon as no reader needs it."""
@@ -54,6 +56,7 @@ class Store:
         # With checkpoints left to `shrink_wal`, a commit never changes the main file, so a change is news.
         event.listen(engine, "checkout", lambda each, *_: each.execute("PRAGMA wal_autocheckpoint = 0"))
         self._facts = {_subject(fact): fact for fact in load_facts(engine)}
+        self._holdings: Written = {}
         self._last_id = _newest_id(engine)
         self._mishap: str | None = None
         """What has happened to the files, until it is mended and reported."""
@@ -64,8 +67,12 @@ class Store:
         """It keeps the files open, so that they can be read even when they have no name any more."""
         self._attach()
 
-    def write(self, entries: Sequence[Entry], changes: Collection[Change]) -> None:
-        """Commit the entries and changes, all or none. They are safe only after the next `mend`."""
+    def write(
+        self, entries: Sequence[Entry], changes: Collection[Change], holdings: Collection[Holdings] = ()
+    ) -> None:
+        """Commit the holdings, and then the rest, all or none. They are safe only after the next `mend`."""
+        if holdings:
+            self._write_holdings(holdings, self._holdings)
         write_batch(self.engine, entries, changes)
         for change in changes:
             if isinstance(change, Remember):
@@ -73,6 +80,11 @@ class Store:
             else:
                 self._facts.pop(_subject(change.fact), None)
         self.note_own_write()
+
+    def _write_holdings(self, holdings: Collection[Holdings], written: Written) -> None:
+        with self.engine.begin() as connection:
+            written = write_holdings(connection, holdings, written)
+        self._holdings = written
 
     def note_own_write(self) -> None:
         """Say that the WAL's latest change is the farm's."""
@@ -186,6 +198,7 @@ class Store:
             [Forget(fact) for fact in found if _subject(fact) not in self._facts]
             + [Remember(fact) for fact in set(self._facts.values()).difference(found)],
         )
+        self._write_holdings(self._holdings.values(), {})
         self._attach()
         if last_id < self._last_id:
             loss = f"events {last_id + 1} to {self._last_id} are lost from history, but no order is"

@@ -1,16 +1,18 @@
-"""The schema as the code uses it: the events, and a table for each fact.
+"""The schema as the code uses it: the events, the items, and a table for each fact.
 
 A change here or to a fact needs a revision in migrations/; a test compares the two.
 """
 
 from dataclasses import fields
-from typing import Any, get_args
+from itertools import starmap
+from typing import Any, get_args, get_type_hints
 
 from sqlalchemy import JSON, Boolean, Column, Float, Index, Integer, MetaData, Table, Text
 
 from farm.model.facts import Fact
+from farm.model.stored_items import StoredItem
 
-REVISION = "0003"
+REVISION = "0004"
 """The newest revision in migrations/. Revisions are numbered in order."""
 
 metadata = MetaData()
@@ -46,3 +48,25 @@ def _table_of(fact: type[Fact]) -> Table:
 
 
 FACT_TABLES = {fact: _table_of(fact) for fact in Fact.__subclasses__()}
+
+
+def _item_column(name: str, declared: object) -> Column[Any]:
+    kind, *or_none = get_args(declared) or [declared]
+    return Column(name, _COLUMN_TYPES.get(kind, JSON), primary_key=name == "guid", nullable=bool(or_none))
+
+
+items = Table(
+    "items",
+    metadata,
+    Column("server", Text, primary_key=True),
+    Column("holder", Integer, primary_key=True),
+    *starmap(_item_column, get_type_hints(StoredItem).items()),
+    # SQLite knows the case only of ASCII letters, so a search reads these.
+    Column("name_key", Text, nullable=False),
+    Column("spells_key", Text),
+    Column("inscription_key", Text),
+    Index("ix_items_server_guid", "server", "guid"),
+    Index("ix_items_appraised", "appraised"),
+    sqlite_with_rowid=False,
+)
+APPRAISED_COLUMNS = {"appraised", *(column.name for column in items.columns if column.nullable)}

@@ -41,17 +41,19 @@ def write_batch(engine: Engine, entries: Sequence[Entry], changes: Collection[Ch
 
 def _apply(connection: Connection, table: Table, changes: Sequence[Change]) -> None:
     if forgotten := [change.fact for change in changes if isinstance(change, Forget)]:
-        keys = _rows(table.primary_key.columns.keys(), forgotten)
+        keys = rows_of(table.primary_key.columns.keys(), forgotten)
         connection.execute(delete(table).where(tuple_(*table.primary_key).in_(keys)))
     if remembered := [change.fact for change in changes if isinstance(change, Remember)]:
         _insert(connection, table, table.columns.keys(), remembered)
 
 
 def _insert(connection: Connection, table: Table, columns: Sequence[str], records: Iterable[object]) -> None:
-    connection.execute(insert(table).prefix_with("OR REPLACE").from_select(columns, _rows(columns, records)))
+    connection.execute(
+        insert(table).prefix_with("OR REPLACE").from_select(columns, rows_of(columns, records))
+    )
 
 
-def _rows(columns: Sequence[str], records: Iterable[object]) -> Select[Any]:
+def rows_of(columns: Sequence[str], records: Iterable[object]) -> Select[Any]:
     """A query that gives a row for each record, from the attributes that `columns` names."""
     rows = [[getattr(record, column) for column in columns] for record in records]
     # `default` is for the mappings that are not dicts.

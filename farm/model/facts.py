@@ -31,6 +31,18 @@ class KnownCharacter(Fact, table="known_characters", key_size=2):
     level: int | None
 
 
+class Holder(Fact, table="holders", key_size=2):
+    """A character whose items are stored."""
+
+    server: str
+    guid: int
+    account: str
+    login: str
+    name: str
+    seen_at: float
+    """The Unix time at which it had those items."""
+
+
 class AssignedSelector(Fact, table="assigned_selectors"):
     """The character that a selector was resolved to. ACE reorders rosters, so that is done only once."""
 

@@ -1,6 +1,6 @@
 """The farm at one moment, as `farm status` and the metrics show it. Immutable, for any thread."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -187,6 +187,8 @@ class FarmStatus:
     replacing: bool = False
     """Whether an account is still logging off as what the config had under its label before."""
     timezone: str | None = None
+    visited: Collection[tuple[str, str]] = ()
+    """The label and name of each character that is in the world only for `farm items refresh`."""
 
     @property
     def ready(self) -> bool:

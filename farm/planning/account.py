@@ -14,7 +14,7 @@ from farm.model.status import (
     Reason,
     Waiting,
 )
-from farm.model.views import Play
+from farm.model.views import Play, RosterEntry
 from farm.play.arbiter import PlayState
 from farm.play.role import Role
 from farm.runtime.actions.give import Receiver
@@ -87,6 +87,10 @@ class PlannedAccount:
     """The characters that it was known to have when its roster turned up empty."""
     roster_requests: int = 0
     """How many of a user's commands need it at the roster."""
+    visiting: RosterEntry | None = None
+    """The character that one of those commands wants in the world, only to see its items."""
+    visited: RosterEntry | None = None
+    """The same, until it has left again. It takes no commands, and behaviours do not hear of it."""
     expected_vassals: list[str] = field(default_factory=list)
     """The names whose oath a user's command has announced."""
 

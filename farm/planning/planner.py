@@ -29,6 +29,7 @@ from farm.planning.fellowships.overrides import Overrides
 from farm.planning.file_cache import FileCache
 from farm.planning.history_log import HistoryLog
 from farm.planning.hold_status import account_holds, concerned, duty_hold, override_hold
+from farm.planning.item_log import ItemLog
 from farm.planning.logins.admission import Admission
 from farm.planning.logins.characters import CharacterPlanner
 from farm.planning.logins.holds import Holds, note_change
@@ -37,13 +38,14 @@ from farm.planning.logins.ranking import rank
 from farm.planning.logins.reload import Changes, Reloader
 from farm.planning.roles import RolePlanner
 from farm.play.steps import Route
+from farm.runtime.login.selection import RosterSeen
 from farm.runtime.signals import Stamped
 from farm.runtime.social.options import OptionSent
 from farm.runtime.world.objects import PlayerSeen
 
 
 class Planner:
-    """Plans the whole farm. After each pass, take `history_log`'s entries and the changes of `facts`."""
+    """Plans the whole farm. After each pass, take what `history_log`, `item_log` and `facts` have."""
 
     def __init__(self, config: Config, facts: Iterable[Fact], rng: Random, *, idle: bool = False) -> None:
         self.config = config
@@ -51,6 +53,7 @@ class Planner:
         """It then wants nobody in the world, and logs in only for commands at the roster."""
         self.facts = FactCache(facts)
         self.history_log = HistoryLog(self.facts)
+        self.item_log = ItemLog(self.facts)
         self.overrides = Overrides(self.facts, self.history_log)
         self.ledger = Ledger(self.facts)
         self.holds = Holds(self.facts)
@@ -81,6 +84,7 @@ class Planner:
         self._last_seen_in: dict[PlannedAccount, str] = {}
         self._accounts: dict[str, AccountStatus] = {}
         self._fellowships: dict[str, FellowshipStatus] = {}
+        self._visited: set[tuple[str, str]] = set()
 
     def reconfigure(self, config: Config, unix_time: float) -> Changes:
         """Take another config. The next pass acts on the difference."""
@@ -101,6 +105,8 @@ class Planner:
                 for lineup in self._meet(bot, Person(name, guid)):
                     if is_request(text) and bot.desired and bot.desired.fellowship == lineup.name:
                         self._guests[lineup.pool].asked(Person(name, guid), lineup.name, now)
+            case RosterSeen(characters):
+                self.item_log.roster_seen(bot, characters)
             case OptionSent() as sent:
                 note_change(self.facts, bot.label, stamped.character or "", sent)
 
@@ -112,6 +118,7 @@ class Planner:
         self._reloader.let_go()
         for bot in self.bots.values():
             self.holds.review(bot, agenda)
+            self.item_log.review(bot, self.config.game_data, unix_time)
         if self.idle:
             self.desired.want_nothing()
         else:
@@ -134,6 +141,7 @@ class Planner:
         allegiances = self._allegiances.plan(self.config.allegiances, agenda)
         agenda.close()
         self._accounts = {label: self._status_of(bot) for label, bot in self.bots.items()}
+        self._visited = {(label, bot.visited.name) for label, bot in self.bots.items() if bot.visited}
         self._post_status(allegiances)
         self.history_log.review(self.bots.values(), self._seen_in, self._fellowships.values(), unix_time)
         return agenda
@@ -264,4 +272,5 @@ class Planner:
             outages,
             self._reloader.replacing,
             self.config.timezone,
+            self._visited,
         )

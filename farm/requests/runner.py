@@ -201,10 +201,12 @@ class RequestRunner:
                 return label
         return None
 
-    def do(self, bot: PlannedAccount, command: Command) -> Task:
+    def do(self, bot: PlannedAccount, command: Command, *, to_visited: bool = False) -> Task:
         """Have the account carry out a command, in the generation that it last reported."""
         if bot.phase is Phase.OFFLINE:
             return failed(f"not connected ({predicament(bot)})")
+        if bot.visited and bot.visited.guid == bot.guid and not to_visited:
+            return failed(f"{bot.name} is in the world only for `farm items refresh`; try again after that")
         ticket = next(self._tickets)
         if refusal := self._send(
             Order(bot.label, bot.snapshot.generation, command, ticket, deadline=self._job_deadline)

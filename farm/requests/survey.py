@@ -1,7 +1,7 @@
 """Looks at every account's roster, without entering the world or making anything."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -20,6 +20,7 @@ from farm.runtime.signals import Outcome
 # Enough for a few probes, so that one lost datagram does not condemn a server.
 OUTAGE_TIMEOUT = 20.0
 
+_DOWN = "down; `farm resume` lifts that"
 _NO_PLACE = "the server's max_sessions leaves no place for it"
 
 
@@ -49,20 +50,37 @@ class Finding:
 
 
 @dataclass
-class _Round:
-    """What the tasks of one check share, by server."""
+class Round:
+    """What the tasks of one command share, by server, when it logs many accounts in."""
 
     began_at: float
     taken: Counter[str]
     """The places that the farm, or people, will go on needing."""
     answered_at: dict[str, float] = field(default_factory=dict)
 
+    @classmethod
+    def begin(cls, runner: RequestRunner) -> "Round":
+        taken = Counter(
+            bot.server.name
+            for bot in runner.planner.bots.values()
+            if bot.released or (bot.admitted and bot.desired and not bot.desired.visit)
+        )
+        return cls(runner.now, taken)
+
+    def reach_roster(self, runner: RequestRunner, bot: PlannedAccount) -> Generator[Until, bool, bool]:
+        """Wait for an account that has a `roster_requests`, and return whether it got there."""
+        while not (yield Until(lambda: roster_of(bot) is not None or bot.hold, OUTAGE_TIMEOUT / 4)):
+            if self._is_hopeless(runner, bot):
+                return False
+        self.answered_at[bot.server.name] = runner.now
+        return roster_of(bot) is not None
+
     def has_place(self, bot: PlannedAccount) -> bool:
         if bot.desired and not bot.desired.visit:
             return bot.admitted
         return bot.server.room is None or self.taken[bot.server.name] < bot.server.room
 
-    def is_hopeless(self, runner: RequestRunner, bot: PlannedAccount) -> bool:
+    def _is_hopeless(self, runner: RequestRunner, bot: PlannedAccount) -> bool:
         """Whether to give up. A queue may be long, so what counts is the time since it last moved."""
         server = bot.server
         waited = runner.now - self.answered_at.get(server.name, self.began_at) - server.login_interval
@@ -75,46 +93,49 @@ def check(runner: RequestRunner, target: str = "all") -> Tasks:
 
     The planner does the logging in, and so keeps to the cap and the pace.
     """
-    taken = Counter(
-        bot.server.name
-        for bot in runner.planner.bots.values()
-        if bot.released or (bot.admitted and bot.desired and not bot.desired.visit)
-    )
-    this_round = _Round(runner.now, taken)
+    this_round = Round.begin(runner)
     return {bot.label: _check(runner, bot, this_round) for bot in runner.bots(target)}
 
 
-def _check(runner: RequestRunner, bot: PlannedAccount, this_round: _Round) -> Task:
+def _check(runner: RequestRunner, bot: PlannedAccount, this_round: Round) -> Task:
     planner = runner.planner
     if finding := _without_a_login(planner, bot, this_round):
         return finding.outcome()
     bot.roster_requests += 1
     runner.wants_plan = True
     try:
-        while not (yield Until(lambda: _roster(bot) is not None or bot.hold, OUTAGE_TIMEOUT / 4)):
-            if this_round.is_hopeless(runner, bot):
-                cause = bot.reason.text if bot.reason else bot.state
-                return Finding(Verdict.FAILED, f"did not reach the roster: {cause}").outcome()
+        if not ((yield from this_round.reach_roster(runner, bot)) or bot.hold):
+            cause = bot.reason.text if bot.reason else bot.state
+            return Finding(Verdict.FAILED, f"did not reach the roster: {cause}").outcome()
     finally:
         bot.roster_requests -= 1
         runner.wants_plan = True
-    this_round.answered_at[bot.server.name] = runner.now
-    roster = _roster(bot)
+    roster = roster_of(bot)
     finding = Finding(Verdict.FAILED, _held(planner, bot)) if roster is None else _judge(planner, bot, roster)
     return finding.outcome()
 
 
-def _roster(bot: PlannedAccount) -> Sequence[RosterEntry] | None:
+def roster_of(bot: PlannedAccount) -> Sequence[RosterEntry] | None:
+    """The account's characters, while it is connected."""
     return bot.snapshot[SelectionState].characters
 
 
-def _without_a_login(planner: Planner, bot: PlannedAccount, this_round: _Round) -> Finding | None:
+def why_no_login(planner: Planner, bot: PlannedAccount, this_round: Round) -> str | None:
+    """Why a command must leave the account alone, if it must."""
+    if bot.hold:
+        return _held(planner, bot)
+    if planner.holds.switch(bot) is False:
+        return _DOWN
+    return None if this_round.has_place(bot) else _NO_PLACE
+
+
+def _without_a_login(planner: Planner, bot: PlannedAccount, this_round: Round) -> Finding | None:
     if bot.hold:
         for_good = bot.released or bot.hold.cause in LASTING_FAILURES
         return Finding(Verdict.SKIPPED if for_good else Verdict.FAILED, _held(planner, bot))
     if planner.holds.switch(bot) is False:
-        return Finding(Verdict.SKIPPED, "down; `farm resume` lifts that")
-    if (roster := _roster(bot)) is not None:
+        return Finding(Verdict.SKIPPED, _DOWN)
+    if (roster := roster_of(bot)) is not None:
         seen = _judge(planner, bot, roster)
         detail = f"the running farm has it online; {seen.detail}"
         return Finding(Verdict.SKIPPED, detail, roster, seen.picks, seen.warning)

@@ -22,6 +22,7 @@ _MODULES = {
     "importers": ("thwarg", "openac", "servers", "csv", "xlsx"),
     "routes": ("nav", "route"),
     "loot": ("utl", "pattern"),
+    "searches": ("where",),
     "game_data": ("dat", "spell_table"),
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}

@@ -21,7 +21,7 @@ class Disk:
     def reopen(self):
         """Lose what has not been committed."""
         self._journal = journal = Journal(self._wake)
-        self.log, self.store = journal.log, journal.store
+        self.log, self.store, self.store_holdings = journal.log, journal.store, journal.store_holdings
 
     def _commit(self, journal):
         if journal is self._journal:

@@ -1,22 +1,20 @@
 """`farm check`: everything that is wrong with a config, and with `--online` each account's roster."""
 
-import logging
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Annotated, Any
 
 import typer
 
 from farm.behaviours.loading import load_behaviours
-from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, fail, refuse, refusing
+from farm.cli.any_farm import UNTIL_IT_GIVES_UP, any_farm
+from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, Exit, JsonFlag, refuse
 from farm.cli.output import print_error, print_json, print_line, progress, show_table
 from farm.config.load import check_config
 from farm.config.model import Config, Selector
 from farm.config.problems import ConfigError, Problem, listed
-from farm.control.client import Client, NoFarmError
 from farm.model.wording import counted
 from farm.notify.destinations import check_destinations
 from farm.routes.checking import check_routes
@@ -26,8 +24,6 @@ app = typer.Typer()
 Verdicts = Mapping[str, Mapping[str, Any]]
 """By label, in the file's order."""
 
-# The farm gives up by itself on a server that has stopped answering. A long queue is no fault.
-_TIMEOUT = 86_400.0
 _MOST_IN_A_CELL = 12
 _NOT_LOADED: Mapping[str, object] = {
     "verdict": "skipped",
@@ -140,8 +136,8 @@ def _show_summary(config: Config) -> None:
 
 def _survey(config: Config, *, retry_failed: bool) -> Verdicts:
     """Ask a farm to look at each account's roster, and return the verdicts."""
-    with _a_farm(config, retry_failed=retry_failed) as client, progress("logging in"):
-        answer = client.request("characters.check", timeout=_TIMEOUT)
+    with any_farm(config, retry_failed=retry_failed) as client, progress("logging in"):
+        answer = client.request("characters.check", timeout=UNTIL_IT_GIVES_UP)
     found = {result["account"]: {key: result[key] for key in _NOT_LOADED} for result in answer["results"]}
     return {label: found.get(label, _NOT_LOADED) for label in config.accounts}
 
@@ -171,34 +167,3 @@ def _names(characters: list[Mapping[str, Any]] | None) -> str | None:
         return None
     names = (each["name"] + (" (being deleted)" if each["deleting"] else "") for each in characters)
     return ", ".join(names) or "(none)"
-
-
-@contextmanager
-def _a_farm(config: Config, *, retry_failed: bool) -> Iterator[Client]:
-    """The farm that is running, so that one planner counts every session, or else an idle one."""
-    with ExitStack() as resources:
-        try:
-            client = resources.enter_context(Client(config.state_dir))
-        except NoFarmError:
-            resources.enter_context(_idle_farm(config, retry_failed=retry_failed))
-            client = resources.enter_context(Client(config.state_dir))
-        else:
-            if retry_failed:
-                refuse("--retry-failed: a farm is running; `farm up TARGET` tries again there")
-        yield client
-
-
-@contextmanager
-def _idle_farm(config: Config, *, retry_failed: bool) -> Iterator[None]:
-    # A plain `farm check` should not pay for importing the whole farm.
-    from farm.app import Farm  # noqa: PLC0415
-    from farm.cli.log import start_logging  # noqa: PLC0415
-    from farm.control.lock import StartError  # noqa: PLC0415
-
-    start_logging(logging.ERROR)
-    with refusing(StartError):
-        farm = Farm(config, os.environ, retry_failed=retry_failed, idle=True)
-    with farm:
-        yield
-    if farm.failure:
-        fail(farm.failure)

@@ -1,7 +1,5 @@
 """The commands that tell what happens and has happened: `farm events`, `farm history` and `farm why`."""
 
-import csv
-import json
 import sys
 import time
 from collections import defaultdict
@@ -16,7 +14,7 @@ import typer
 from sqlalchemy import Engine
 
 from farm.cli.conventions import DEFAULT_CONFIG, ConfigFlag, JsonFlag, flag, refuse, refusing
-from farm.cli.output import print_error, print_json, print_line, printable
+from farm.cli.output import print_csv, print_error, print_json, print_line
 from farm.cli.views.status import Status, hold_note, play_note
 from farm.config.load import directory_of, load_without_passwords
 from farm.config.model import Config
@@ -94,9 +92,6 @@ def events(
                 sys.stdout.flush()
 
 
-_FORMULA_STARTS = ("=", "+", "-", "@")
-
-
 @app.command(epilog='Example: farm history --account "hand*" --kind option_flush --since 2h')
 def history(
     *,
@@ -131,7 +126,7 @@ def history(
                 for event in stored:
                     print_json(event.as_json())
             elif as_csv:
-                _print_csv(stored)
+                print_csv(StoredEvent._fields, (event.as_json().values() for event in stored))
             else:
                 _print_table(stored, wanted.accounts or recorded_accounts(engine), zone)
     except NoHistoryError as error:
@@ -224,22 +219,6 @@ def _directory(config: Path) -> Directory:
 
 def _row(when: str, account: str | None, kind: str, summary: str, account_width: int) -> str:
     return f"{when:{_TIME_WIDTH}}  {account or '':{account_width}}  {kind:{_KIND_WIDTH}}  {summary}"
-
-
-def _print_csv(events: Iterable[StoredEvent]) -> None:
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(StoredEvent._fields)
-    writer.writerows(map(_csv_cell, event.as_json().values()) for event in events)
-
-
-def _csv_cell(value: object) -> object:
-    """The value in a form that neither a spreadsheet nor a terminal obeys."""
-    if isinstance(value, dict):
-        return json.dumps(value)
-    if isinstance(value, str):
-        text = printable(value)
-        return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
-    return value
 
 
 def _print_table(events: Iterable[StoredEvent], accounts: Iterable[str], zone: tzinfo | None) -> None:

@@ -12,9 +12,9 @@ from textual.widgets import Footer, Input, RichLog, Static
 from farm.cli.output import cell
 from farm.cli.top.feed import stamped
 from farm.cli.top.grid import Grid, in_turn
-from farm.cli.top.link import Link, Order, Outcome
+from farm.cli.top.link import FIND, Link, Order, Outcome
 from farm.cli.top.map import Map
-from farm.cli.top.prompt import Answering, Filtering, Prompt, Speaking
+from farm.cli.top.prompt import Answering, Filtering, Finding, Prompt, Speaking
 from farm.cli.top.tables import FELLOWSHIP_HEADING, Account, View, fellowship_rows, particulars
 from farm.cli.views.status import summary
 from farm.model.commands.chat import Channel
@@ -43,6 +43,8 @@ class Top(App[None]):
         Binding("a", "answer", "Answer"),
         Binding("t", "go_to_tell", show=False),
         Binding("m", "map", "Map"),
+        Binding("i", "steer('items.list')", show=False),
+        Binding("f", "find", "Find"),
         Binding("plus,equals_sign", "zoom(1)", show=False),
         Binding("minus", "zoom(-1)", show=False),
         Binding("slash", "filter", "Filter"),
@@ -102,6 +104,8 @@ class Top(App[None]):
         match event.question, event.text:
             case Filtering(), text:
                 self._look(replace(self._view, filter=text or ""))
+            case Finding(), str(text) if text.strip():
+                self._send(Order(FIND, "all", {"text": text}))
             case Speaking(account, _, channel), str(text) if text.strip():
                 self._channel = channel
                 self._send(Order("say", account, {"text": text, "channel": channel}))
@@ -138,6 +142,9 @@ class Top(App[None]):
 
     def action_zoom(self, steps: int) -> None:
         self._map.zoom(steps)
+
+    def action_find(self) -> None:
+        self._prompt.ask(Finding())
 
     def action_filter(self) -> None:
         self._prompt.ask(Filtering(), self._view.filter)
@@ -214,12 +221,14 @@ class Top(App[None]):
         self._link.send(order)
 
     def _report(self, outcome: Outcome) -> None:
-        order, ok, detail = outcome
+        order, ok, detail, items = outcome
         line = cell(
             f"{order.command} {order.account}: {'' if ok else 'failed: '}{detail}",
             "green" if ok else "bold red",
         )
         self._result.update(line)
+        for item in items:
+            self._live.write(cell(item))
         self._note(line)
 
     def _complain(self, problem: str) -> None:

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,14 +11,21 @@ from typing import Any, NamedTuple, Self
 
 from farm.cli.top.feed import Feed
 from farm.cli.top.map import Surroundings
+from farm.cli.views import found_items
 from farm.cli.views.status import Status
 from farm.control.client import Client, NoFarmError
 from farm.control.events import for_display
 from farm.control.protocol import RequestError
 from farm.control.subscriber import Subscriber
+from farm.history.database import HistoryError
+from farm.history.items.expression import QueryError
+from farm.history.items.search import find_items
 
 POLL_INTERVAL = 0.5
 KEYPRESS_TIMEOUT = 30.0
+FIND = "items.find"
+"""The one order that the farm does not get: the console reads the database itself."""
+MOST_FOUND = 50
 _CLOSE_TIMEOUT = 1.0
 
 
@@ -37,6 +44,8 @@ class Outcome(NamedTuple):
     order: Order
     ok: bool
     detail: str
+    lines: Sequence[str] = ()
+    """The items that were asked for."""
 
 
 class Sighting(NamedTuple):
@@ -128,8 +137,23 @@ class Link:
 
     def _obey(self) -> None:
         for order in iter(self._orders.get, None):
-            result = self._result(order)
-            self.outcomes.put(Outcome(order, result["ok"], result["detail"]))
+            self.outcomes.put(self._find(order) if order.command == FIND else self._outcome(order))
+
+    def _outcome(self, order: Order) -> Outcome:
+        result = self._result(order)
+        lines = [
+            f"{item['count']:,} {item['name']}: {item['pack'] or 'wielded'}"
+            for item in result.get("items", ())
+        ]
+        return Outcome(order, result["ok"], result["detail"], lines)
+
+    def _find(self, order: Order) -> Outcome:
+        try:
+            found = find_items(self._state_dir, order.arguments["text"], None, time.time(), MOST_FOUND)
+        except (HistoryError, QueryError) as error:
+            return Outcome(order, ok=False, detail=str(error))
+        totals = found_items.totals(len(found.items), found.matches, found.unappraised)
+        return Outcome(order, ok=True, detail=totals, lines=[*map(found_items.line, found.items)])
 
     def _result(self, order: Order) -> Mapping[str, Any]:
         try:

@@ -1,4 +1,4 @@
-"""The line at the bottom of the screen, and the three things that it can ask for."""
+"""The line at the bottom of the screen, and the things that it can ask for."""
 
 from dataclasses import dataclass, replace
 from typing import ClassVar
@@ -46,7 +46,14 @@ class Answering:
         return f"{self.tell.character} tells {self.tell.sender}:"
 
 
-Question = Filtering | Speaking | Answering
+@dataclass(frozen=True)
+class Finding:
+    """Words to search every character's items by."""
+
+    label = "Find items:"
+
+
+Question = Filtering | Finding | Speaking | Answering
 
 
 class Prompt(Horizontal):

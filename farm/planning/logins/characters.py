@@ -130,6 +130,12 @@ class CharacterPlanner:
             return
         if not selection.characters and bot.config.create and not bot.roster_requests:
             self._create(bot, bot.config.create, selection, agenda)
+        elif bot.visiting and bot.roster_requests == 1:
+            bot.reason = bot.reason or Reason(f"visiting {bot.visiting.name} for its items")
+            if bot.phase is Phase.SELECTING:
+                self._enter(bot, bot.visiting, selection, agenda)
+            elif bot.phase in PLAYING and bot.guid != bot.visiting.guid:
+                agenda.depart(bot, LogOff())
         elif bot.roster_requests or bot.desired.asks:
             asking = _ASKING if selection.characters else empty_roster_warning(bot.lost_characters)
             bot.reason = Reason(_AT_THE_ROSTER if bot.roster_requests else asking)

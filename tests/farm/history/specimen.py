@@ -58,6 +58,8 @@ def populate(server):
 
 def live_a_little(user, server):
     user("wait --timeout 60")
+    server.call(lambda running: running.operator.give("Orla Venn", "Prismatic Taper", 50))
+    user("items refresh orla")
     user.logged("allegiance_changed", "Orla Venn")
     user("tell cole 'Orla Venn' 'Grüße, \"Orla\"'")
     user.logged("behaviour_problem", "raised")

@@ -1,3 +1,5 @@
+from contextlib import closing
+
 import pytest
 from typer.testing import CliRunner
 
@@ -8,6 +10,7 @@ from farm.sim.settings import Settings
 from farm.sim.udp import PracticeServer
 from farm.sim.world.state import World
 from tests.farm.cli.top.console import account, drive
+from tests.farm.history.stock import PACK, Stock, held, item
 from tests.processes import Folder
 from tests.statuses import fellowship, status
 from tests.virtual import PASSWORD
@@ -33,6 +36,21 @@ def test_keys_steer_the_selected_account_in_order_and_show_the_result(farm):
         farm.result = {"ok": False, "detail": "it is released"}
         top.burst("u")
         await top.sees("up pell: failed: it is released", "#result")
+
+    drive(farm.state_dir, scenario)
+
+
+def test_i_lists_the_selected_characters_items_and_f_searches_everybodys(farm):
+    with closing(Stock(farm.state_dir)) as stock:
+        stock.write(held(PACK, item(1, f"Ring {HOSTILE}"), item(2, "Turnip")))
+
+    async def scenario(top):
+        farm.result |= {"items": [{"name": "Apple", "count": 3, "pack": "Sack"}]}
+        top.burst("i", "f", *"ring", "enter")
+        await top.sees("items.find all: 1 item", "#result")
+        await top.sees(f"1 Ring {SPELT_OUT}: Pack (mule)", "#live")
+        assert "3 Apple: Sack" in top.text("#live")
+        assert farm.orders == [("items.list", {"target": "orla"})]
 
     drive(farm.state_dir, scenario)
 
