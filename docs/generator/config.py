@@ -8,7 +8,13 @@ from docs.generator.markdown import code, table
 from farm.config.json_schema import config_schema
 
 _TABLES = config_schema()["$defs"]
-_TYPES = {"string": "text", "integer": "whole number", "boolean": "true or false", "object": "table"}
+_TYPES = {
+    "string": "text",
+    "number": "number",
+    "integer": "whole number",
+    "boolean": "true or false",
+    "object": "table",
+}
 
 
 def _keys(shape: dict[str, Any]) -> str:
@@ -48,6 +54,7 @@ CONFIG_PARTS = {
         "character": _TABLES["CharacterChoice"],
         "create": _TABLES["Creation"],
         "buff": _TABLES["BuffTable"],
+        "hunt": _TABLES["HuntTable"],
         "heal": _TABLES["HealTable"],
         "fellowships": _TABLES["FellowshipTable"],
         "schedule": _TABLES["FellowshipTable"]["properties"]["schedule"]["items"],

@@ -116,11 +116,15 @@ class Verbs(ABC, Generic[R]):
         return self._order("loot.check", file=str(Path(file).absolute()))
 
     def follow(self, who: str) -> R:
-        """Follow a label or a character's name. This and the next three return once stored, and last."""
+        """Follow a label or a character's name. This and the next four return once stored, and last."""
         return self._order("follow", who=who)
 
+    def hunt(self) -> R:
+        """Hunt by the config's `hunt`, or else as `hunt = true` does."""
+        return self._order("hunt")
+
     def stay(self) -> R:
-        """Stop following or running a route, and stand."""
+        """Stop following, hunting or running a route, and stand."""
         return self._order("stay")
 
     def halt(self) -> R:

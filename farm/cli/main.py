@@ -22,7 +22,7 @@ _HANDWRITTEN = {
     HelpTopic.ACCOUNTS: dict.fromkeys(("up", "down", "release", "resume"), "accounts")
     | {"characters": "characters", "options": "options"},
     HelpTopic.CHAT: {"cmd": "act"},
-    HelpTopic.WORLD: dict.fromkeys(("follow", "stay", "halt", "auto"), "duties")
+    HelpTopic.WORLD: dict.fromkeys(("follow", "hunt", "stay", "halt", "auto"), "duties")
     | {"route": "route", "spend": "spend", "items": "items", "loot": "loot"}
     | dict.fromkeys(("give", "drop"), "gifts"),
     HelpTopic.GROUPS: {"fellowship": "fellowship", "allegiance": "allegiance"},

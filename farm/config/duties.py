@@ -9,8 +9,9 @@ from dataclasses import fields, replace
 from typing import Any
 
 from farm.config.accounts import Layers
-from farm.config.model import AccountConfig, Duties, FellowshipConfig, Member
-from farm.config.problems import Findings, Place, listed, quoted, suggestion
+from farm.config.hunting import HuntTable
+from farm.config.model import AccountConfig, Config, Duties, FellowshipConfig, Member
+from farm.config.problems import Findings, Place, dotted, listed, quoted, suggestion
 from farm.config.tables import Section
 from farm.model.names import name_key, same_name
 
@@ -134,6 +135,34 @@ def check_leaders(
         if fellowship and fellowship.follow and "follow" not in accounts[ring[0]].duty_keys:
             place = findings.at("fellowships", fellowship.name, "follow")
         place.error(f"{worded_circle(ring)}; give one of them a route, another leader or follow = false")
+
+
+def hunts_of(config: Config, findings: Findings) -> Iterator[tuple[HuntTable, str, Place]]:
+    """Yield each different `hunt` on each server, with the first place that has it."""
+    hunts: dict[tuple[HuntTable, str], Place] = {}
+    for name, each in config.fellowships.items():
+        if each.hunt and each.members:
+            server = config.accounts[each.members[0].label].server
+            hunts.setdefault((each.hunt, server), findings.at("fellowships", name, "hunt"))
+    for label, account in config.accounts.items():
+        if account.hunt:
+            hunts.setdefault((account.hunt, account.server), findings.at("accounts", label, "hunt"))
+    yield from ((hunt, server, place) for (hunt, server), place in hunts.items())
+
+
+def check_hunts(config: Config, findings: Findings) -> None:
+    """Warn of a hunt that its server forbids, and refuse a mule that cannot be met."""
+    for number, (hunt, server, place) in enumerate(hunts_of(config, findings)):
+        if server in config.servers and not config.servers[server].allow_combat:
+            key = dotted("servers", server, "allow_combat")
+            place.warn(
+                f"nothing fights while {key} is false; set it to true if the server's rules let a bot fight"
+            )
+        if hunt.mule and (fault := fault_in_leader(hunt.mule, server, config.accounts)):
+            guesses = number < _MOST_SUGGESTIONS and hunt.mule not in config.accounts
+            place.at("mule").error(fault + (suggestion(hunt.mule, config.accounts) if guesses else ""))
+        elif hunt.mule and not hunt.loot:
+            place.at("mule").warn('has no effect without `loot`; give a profile or "all"')
 
 
 _Seats = dict[str, tuple[Member, FellowshipConfig | None]]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from farm.config.accounts import Layers
-from farm.config.duties import keys_decided
+from farm.config.duties import duties_of, keys_decided
 from farm.config.model import AccountConfig, FellowshipConfig, FellowshipSettings, Member, Online
 from farm.config.problems import Findings, Place, dotted, listed, quoted
 from farm.config.schedule import Schedule
@@ -37,7 +37,8 @@ def read_fellowships(
         section = read_section(FellowshipTable, written, findings.at("fellowships", heading))
         name = composed(heading)
         schedule = schedules.read(section.values.schedule, section.at("schedule"))
-        fellowship = fellowships[name] = _fellowship(name, section, schedule, directory)
+        fellowship = _fellowship(name, section, schedule, directory)
+        fellowship = fellowships[name] = _sharing_its_loot(fellowship, accounts, section)
         above[name] = [member.label for member in fellowship.members]
         check_one_server(fellowship.members, accounts, section.at("members"))
         if 0 < len(fellowship.members) < (fellowship.min_members or 0):
@@ -107,6 +108,18 @@ def _fellowship(
         duty_keys=keys_decided(section),
         **settings_from(FellowshipSettings, lambda _: table),
     )
+
+
+def _sharing_its_loot(
+    fellowship: FellowshipConfig, accounts: Mapping[str, AccountConfig], section: Section[FellowshipTable]
+) -> FellowshipConfig:
+    """Otherwise only whoever did most damage could open a corpse."""
+    hunts = (duties_of(accounts[member.label], fellowship, None).hunt for member in fellowship.members)
+    if fellowship.share_loot or not any(hunt and hunt.loot for hunt in hunts):
+        return fellowship
+    if "share_loot" in section.values.model_fields_set:
+        section.at("share_loot").warn("is kept true, because the fellowship loots; remove it")
+    return replace(fellowship, share_loot=True)
 
 
 def one_seat_each(members: Iterable[Member], key: Place) -> tuple[Member, ...]:

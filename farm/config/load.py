@@ -8,7 +8,7 @@ from pathlib import Path
 from farm.config import limits
 from farm.config.accounts import Layers, merge_accounts, read_layers
 from farm.config.allegiances import read_allegiances
-from farm.config.duties import check_leaders, with_duties
+from farm.config.duties import check_hunts, check_leaders, with_duties
 from farm.config.fellowships import read_fellowships, warn_of_manual_members, warn_of_overruled_options
 from farm.config.files import UnreadableError, beside, read_config, state_dir_from
 from farm.config.game_data import load_game_data
@@ -201,4 +201,5 @@ def read_declared(
         warn_of_fixed_members(population, accounts, findings.at("populations", name, "online"))
     config = replace(config, accounts=accounts, populations=populations)
     warn_of_crowding(config, findings)
+    check_hunts(config, findings)
     return Declared(replace(config, allegiances=allegiances), file.values, farm, declared, notify)

@@ -16,6 +16,7 @@ from pydantic import ConfigDict, Field, PlainValidator, WithJsonSchema
 
 from farm.config.buffing import BuffTable
 from farm.config.durations import parse_duration
+from farm.config.hunting import HuntTable
 from farm.config.problems import quoted, suggestion
 from farm.config.schedule import MINUTES_PER_DAY, Schedule, Window
 from farm.config.tables import Choice, Table
@@ -222,6 +223,9 @@ class GroupDuties:
     run_hops: Annotated[
         bool, "Whether to run, outdoors, where the leader jumped and the character cannot jump as far."
     ] = False
+    hunt: Annotated[
+        HuntTable | None, on_or_table(HuntTable), "Whether to fight monsters. Default: `false`."
+    ] = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -312,7 +316,7 @@ class FellowshipSettings(GroupDuties):
     """Declares the plain keys of `[fellowships.*]`."""
 
     share_xp: Annotated[bool, "Whether experience is shared."] = True
-    share_loot: Annotated[bool, "Whether loot is shared."] = False
+    share_loot: Annotated[bool, "Whether loot is shared. It always is in one that loots."] = False
     open: Annotated[bool, "Whether any member may recruit."] = False
     guests: Annotated[
         tuple[str, ...],

@@ -298,6 +298,7 @@ _OFF_AS_FALSE = PlainSerializer(lambda name: name or False)
 _NAME_OR_OFF = WithJsonSchema({"anyOf": [{"type": "string"}, _OFF_SCHEMA]})
 Leader = Annotated[str | None, _or_off(game_name, "My Main"), _OFF_AS_FALSE, _NAME_OR_OFF]
 RouteName = Annotated[str | None, _or_off(plain_text, "meadow"), _OFF_AS_FALSE, _NAME_OR_OFF]
+LootName = Annotated[str | None, _or_off(plain_text, "all"), _OFF_AS_FALSE, _NAME_OR_OFF]
 OnOrRoute = Annotated[
     bool | str,
     PlainValidator(_on_or_route),

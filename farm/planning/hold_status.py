@@ -12,6 +12,7 @@ from farm.planning.roles import Standing
 _DUTY_WORDS: dict[str, str] = {
     Standing.FOLLOW: "follows {} by `farm follow`",
     Standing.ROUTE: "runs {} by `farm route run`",
+    Standing.HUNT: "hunts by `farm hunt`",
     Standing.STAY: "stands after `farm stay` or a route's end",
     Standing.HALT: "halted by `farm halt`",
 }

@@ -63,7 +63,7 @@ class Planner:
         self.desired = DesiredFarm(self.bots, self.facts, self.overrides, self.holds)
         self.routes = FileCache[Route]("route", str.casefold)
         self.profiles = FileCache[Profile]("loot profile")
-        self.roles = RolePlanner(self.bots, self.facts, self.holds, self.routes)
+        self.roles = RolePlanner(self.bots, self.facts, self.holds, self.routes, self.profiles)
         self.lineups: dict[str, Lineup] = {}
         """Those that are declared, and any that are gone from the config but not yet disbanded."""
         self.status = FarmStatus()

@@ -11,7 +11,9 @@ from typing import Any, NamedTuple
 
 from farm.config.buffing import BuffTable
 from farm.config.duties import NO_DUTIES, WAYS, circles, duties_of, fault_in_leader, is_meant, worded_circle
+from farm.config.hunting import HuntTable
 from farm.config.model import Config, Duties, HealTable
+from farm.loot.profile import Profile
 from farm.model.facts import StandingDuty
 from farm.model.names import name_key, same_name
 from farm.model.views import Play
@@ -24,11 +26,14 @@ from farm.planning.logins.holds import Holds
 from farm.play.arbiter import PlayState
 from farm.play.buff_board import BuffBoard
 from farm.play.doors import DoorTurns
+from farm.play.excursion import Excursion
+from farm.play.party import Party
 from farm.play.patients import Patients
-from farm.play.role import AssignRole, Buffing, Following, Healing, Role, Routing
+from farm.play.role import AssignRole, Buffing, Following, Healing, Hunting, Role, Routing
 from farm.play.steps import Bookmark, Route
 from farm.play.trail import Trail
 from farm.routes.recording import Recording
+from farm.runtime.actions.harm import COMBAT_FORBIDDEN
 from farm.runtime.login.lifecycle import AllowCombat
 
 _Character = tuple[str, str]
@@ -36,10 +41,14 @@ _Character = tuple[str, str]
 
 
 class Standing(StrEnum):
-    """The kinds of `StandingDuty`. After `STAY` and `HALT`, the subject is whom the character followed."""
+    """The kinds of `StandingDuty`. After `STAY` and `HALT`, the subject is whom the character followed.
+
+    After `HUNT` it is whom the character goes on following.
+    """
 
     FOLLOW = "follow"
     ROUTE = "route"
+    HUNT = "hunt"
     STAY = "stay"
     HALT = "halt"
 
@@ -56,11 +65,16 @@ class RolePlanner:
     """Works out every role in a whole pass, and sends one wherever a character has another."""
 
     def __init__(
-        self, bots: Mapping[str, PlannedAccount], facts: FactCache, holds: Holds, routes: FileCache[Route]
+        self,
+        bots: Mapping[str, PlannedAccount],
+        facts: FactCache,
+        holds: Holds,
+        routes: FileCache[Route],
+        profiles: FileCache[Profile],
     ) -> None:
         self.recordings: dict[str, Recording] = {}
         """By the casefolded name of the route."""
-        self._routes = routes
+        self._routes, self._profiles = routes, profiles
         self._bots = bots
         self._facts = facts
         self._holds = holds
@@ -71,6 +85,9 @@ class RolePlanner:
         self._boards = defaultdict[str, BuffBoard](BuffBoard)
         """Each by the server's name."""
         self._runs: dict[PlannedAccount, _Run] = {}
+        self._parties: dict[tuple[str, str | None], Party] = {}
+        """By the server and the fellowship, or by the label of one who hunts alone."""
+        self._excursions: dict[PlannedAccount, Excursion] = {}
         self._ranks = Counter[object]()
 
     def trail(self, server: str, leader: str) -> Trail:
@@ -89,7 +106,10 @@ class RolePlanner:
             case StandingDuty(duty=Standing.HALT):
                 return NO_DUTIES
             case StandingDuty(duty=Standing.STAY):
-                return replace(duties, leave_academy=False, **ways)
+                return replace(duties, leave_academy=False, hunt=None, **ways)
+            case StandingDuty(duty=Standing.HUNT, subject=leader):
+                ways = ways | {"follow": leader} if leader else {}
+                return replace(duties, hunt=duties.hunt or HuntTable(), **ways)
             case StandingDuty(duty=way, subject=subject) if way in WAYS:
                 itself = way == Standing.FOLLOW and is_meant(subject, bot.config, self._character(bot))
                 ways[way] = None if itself else subject
@@ -111,12 +131,18 @@ class RolePlanner:
             duties, bot.obstacle = wanted.get(bot, NO_DUTIES), None
             if bot in faults:
                 duties, bot.obstacle = replace(duties, follow=None), Play("follow", None, faults[bot])
+            if duties.hunt and not bot.server.allow_combat:
+                duties, bot.obstacle = replace(duties, hunt=None), Play("hunt", None, COMBAT_FORBIDDEN)
             bot.role = NO_ROLE if duties == NO_DUTIES else self._role(bot, duties)
             if config.game_data:
                 bot.role = replace(bot.role, game_data=config.game_data)
         self._share_trails()
         self._share_boards({bot: duties.buff for bot, duties in wanted.items() if duties.buff})
         self._runs = {bot: kept for bot, kept in self._runs.items() if not bot.gone}
+        self._parties = {key: party for key, party in self._parties.items() if party in self._ranks}
+        self._excursions = {
+            bot: kept for bot, kept in self._excursions.items() if bot.role.hunt and not bot.gone
+        }
 
     @staticmethod
     def assign(bot: PlannedAccount, agenda: Agenda) -> None:
@@ -131,11 +157,13 @@ class RolePlanner:
             agenda.supersede(bot, AssignRole(role))
 
     def _role(self, bot: PlannedAccount, duties: Duties) -> Role:
+        route = duties.route or (duties.hunt.route if duties.hunt and not duties.follow else None)
         return Role(
             follow=self._following(bot, duties.follow, duties) if duties.follow else None,
-            route=self._routing(bot, duties.route, duties) if duties.route else None,
+            route=self._routing(bot, route, duties) if route else None,
             leave_academy=self._way_out(duties),
             heal=self._healing(bot, duties.heal) if duties.heal else None,
+            hunt=self._hunting(bot, duties.hunt) if duties.hunt else None,
             spend=duties.spend,
             merge=True,
             doors=self._doors[bot.server.name],
@@ -143,6 +171,13 @@ class RolePlanner:
 
     def _healing(self, bot: PlannedAccount, heal: HealTable) -> Healing:
         return Healing(heal.below, heal.others == "fellowship", self._patients[bot.server.name])
+
+    def _hunting(self, bot: PlannedAccount, hunt: HuntTable) -> Hunting:
+        seat = bot.desired.fellowship if bot.desired else None
+        party = self._parties.setdefault((bot.server.name, seat) if seat else (bot.label, None), Party())
+        loot = self._profiles.get(hunt.loot) if hunt.loot else None
+        excursion = self._excursions.setdefault(bot, Excursion())
+        return Hunting(hunt, party, excursion, self._rank(party), loot, seat)
 
     def _way_out(self, duties: Duties) -> bool | Route | str:
         """A route that cannot be read is no obstacle here, since it matters only inside the Academy."""

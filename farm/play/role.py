@@ -4,12 +4,16 @@ from dataclasses import field
 from typing import Literal
 
 from farm.config.buffing import BuffTable
+from farm.config.hunting import HuntTable
+from farm.loot.profile import Profile
 from farm.model.advancement import Weights
 from farm.model.commands.verb import Command
 from farm.model.frozen import Frozen
 from farm.model.game_data import GameData
 from farm.play.buff_board import BuffBoard
 from farm.play.doors import DoorTurns
+from farm.play.excursion import Excursion
+from farm.play.party import Party
 from farm.play.patients import Patients
 from farm.play.steps import Bookmark, Route
 from farm.play.trail import Trail
@@ -58,6 +62,19 @@ class Buffing(Frozen):
     """The fellowship that a buffer is to have joined first."""
 
 
+class Hunting(Frozen):
+    """Hunt with this party, as number `rank` of its hunters, counted from 0."""
+
+    settings: HuntTable
+    party: Party
+    excursion: Excursion
+    rank: int = 0
+    loot: Profile | str | None = None
+    """The profile, or why it cannot be read."""
+    seat: str | None = None
+    """The fellowship that the character is to have joined first."""
+
+
 class Role(Frozen):
     """One character's duties, with their settings. With no arguments it has none."""
 
@@ -69,6 +86,7 @@ class Role(Frozen):
     leave_academy: bool | Route | str = False
     """True for the built-in way; or the user's own, or why that cannot be read."""
     heal: Healing | None = None
+    hunt: Hunting | None = None
     spend: Weights | Literal[False] = False
     merge: bool = False
     """Whether to merge stacks. It comes with any duty."""

@@ -1,6 +1,6 @@
-"""Carries out `follow`, `stay`, `halt` and `auto`, which put a standing duty in place of the config's."""
+"""Carries out `follow`, `hunt`, `stay`, `halt` and `auto`, which put a duty in place of the config's."""
 
-from farm.config.duties import WAYS, fault_in_leader, is_meant, worded_circle
+from farm.config.duties import fault_in_leader, is_meant, worded_circle
 from farm.config.problems import suggestion
 from farm.config.values import game_name
 from farm.control.protocol import BAD_REQUEST, RequestError
@@ -11,13 +11,14 @@ from farm.planning.roles import Standing
 from farm.play.role import StopPlaying
 from farm.requests.declaring import TARGET, Words, request
 from farm.requests.runner import COMMIT_TIMEOUT, RequestRunner, Task, Tasks, Until, done, failed, predicament
+from farm.runtime.actions.harm import COMBAT_FORBIDDEN
 from farm.runtime.signals import Outcome
 
 
 def set_duty(runner: RequestRunner, bot: PlannedAccount, duty: Standing, subject: str, detail: str) -> Task:
     """Store a standing duty, and answer with `detail` once the planner has acted on it."""
     runner.planner.facts.remember(StandingDuty(bot.label, duty.value, subject, runner.unix_time))
-    if duty in WAYS and bot.phase not in PLAYING:
+    if duty is not Standing.STAY and bot.phase not in PLAYING:
         detail += f", once it is in the world ({predicament(bot)})"
     return (yield from runner.commit()) or done(detail)
 
@@ -69,6 +70,19 @@ def _follow(
     return set_duty(runner, bot, Standing.FOLLOW, who, f"follows {who}")
 
 
+@request("hunt", TARGET)
+def hunt(runner: RequestRunner, bot: PlannedAccount) -> Task:
+    """Have accounts hunt, behind any leader that they have, until `auto` or another such command."""
+    if not bot.server.allow_combat:
+        return failed(COMBAT_FORBIDDEN)
+    leader = runner.planner.roles.duties(bot).follow or ""
+    return (
+        yield from set_duty(
+            runner, bot, Standing.HUNT, leader, f"hunts behind {leader}" if leader else "hunts"
+        )
+    )
+
+
 @request("stay", TARGET)
 def stay(runner: RequestRunner, bot: PlannedAccount) -> Task:
     """Have accounts go nowhere, until `auto` or another such command."""
@@ -103,5 +117,5 @@ def auto(runner: RequestRunner, bot: PlannedAccount) -> Task:
 def _leader(runner: RequestRunner, bot: PlannedAccount) -> str:
     """Whom the account follows, or did until it was stopped."""
     stored = runner.planner.facts.get(StandingDuty, bot.label)
-    stopped = stored and stored.duty not in WAYS
+    stopped = stored and stored.duty in {Standing.STAY, Standing.HALT}
     return stored.subject if stored and stopped else runner.planner.roles.duties(bot).follow or ""

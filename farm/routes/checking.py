@@ -1,7 +1,9 @@
-"""Checks the routes that a config names."""
+"""Checks the routes and loot profiles that a config names."""
 
+from farm.config.duties import hunts_of
 from farm.config.model import Config
-from farm.config.problems import Findings
+from farm.config.problems import Findings, Place
+from farm.loot.reading import profile_named
 from farm.play.duties.leave_academy import BUILT_IN_WAY, fault_in_way_out
 from farm.play.steps import Route, Stop
 from farm.routes.folder import RouteFolder
@@ -11,21 +13,32 @@ _MOST_ROUTES = 100
 
 def check_routes(config: Config, findings: Findings) -> None:
     """Warn of each that is missing, damaged or stops short. The rest of the farm can run without it."""
-    users: dict[str, tuple[str, str]] = {}
+    users: dict[str, Place] = {}
     for table, entries in (("fellowships", config.fellowships), ("accounts", config.accounts)):
         for key, entry in entries.items():
             if entry.route:
-                users.setdefault(entry.route, (table, key))
+                users.setdefault(entry.route, findings.at(table, key))
+    for hunt, _, place in hunts_of(config, findings):
+        if hunt.route:
+            users.setdefault(hunt.route, place)
+    _check_profiles(config, findings)
     folder = RouteFolder.of(config)
     for name, place in list(users.items())[:_MOST_ROUTES]:
         found = folder.try_load(name)
         if fault := found if isinstance(found, str) else first_stop(found):
-            findings.at(*place, "route").warn(fault)
+            place.at("route").warn(fault)
     ways_out = {each.leave_academy: label for label, each in reversed(list(config.accounts.items()))}
     for way, label in list(ways_out.items())[:_MOST_ROUTES]:
         found = folder.try_load(way) if isinstance(way, str) else BUILT_IN_WAY
         if fault := found if isinstance(found, str) else fault_in_way_out(found):
             findings.at("accounts", label, "leave_academy").warn(fault)
+
+
+def _check_profiles(config: Config, findings: Findings) -> None:
+    looters = {hunt.loot: place for hunt, _, place in reversed(list(hunts_of(config, findings))) if hunt.loot}
+    for name, place in list(looters.items())[:_MOST_ROUTES]:
+        if isinstance(profile := profile_named(config.path, name), str):
+            place.at("loot").warn(profile)
 
 
 def first_stop(route: Route) -> str | None:

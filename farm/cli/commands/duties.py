@@ -1,4 +1,4 @@
-"""Commands that replace the config's duties, also after a restart: `follow`, `stay`, `halt` and `auto`."""
+"""Commands that replace the config's duties, also after a restart: `follow`, `hunt`, `halt` and others."""
 
 import typer
 
@@ -12,9 +12,14 @@ def follow(target: Target, who: Who) -> None:
     """Follow somebody in single file, in place of any other leader or route."""
 
 
+@order(app, "hunt", "farm hunt fellowship:red")
+def hunt(target: Target) -> None:
+    """Hunt by the config's `hunt`, or else as `hunt = true` does. A follower goes on following."""
+
+
 @order(app, "stay", "farm stay orla")
 def stay(target: Target) -> None:
-    """Stop following or running a route, and stand."""
+    """Stop following, hunting or running a route, and stand."""
 
 
 @order(app, "halt", "farm halt all")
@@ -24,4 +29,4 @@ def halt(target: Target) -> None:
 
 @order(app, "auto", "farm auto all")
 def auto(target: Target) -> None:
-    """Go back to the config's duties, after `follow`, `stay`, `halt` or `route run`."""
+    """Go back to the config's duties, after `follow`, `hunt`, `stay`, `halt` or `route run`."""

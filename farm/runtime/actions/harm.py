@@ -5,6 +5,8 @@ from farm.runtime.signals import RefusedError
 from farm.runtime.world.combat import CombatState
 from farm.runtime.world.objects import NearbyObject, NearbyState
 
+COMBAT_FORBIDDEN = "this server's `allow_combat` is false; set it to true if its rules let a bot fight"
+
 _CREATURE = 0x10
 # Bits of an object's behaviour.
 _ATTACKABLE = 0x10
@@ -26,7 +28,7 @@ def check_harm(context: Context, guid: int, *, named: bool = False) -> None:
     elif target.radar_colour == _NPC_COLOUR and not named:
         reason = f"{target.name} looks like an NPC, and is spared unless you name it"
     elif not context.allow_combat:
-        reason = "this server's `allow_combat` is false; set it to true if its rules let a bot fight"
+        reason = COMBAT_FORBIDDEN
     elif context.state(CombatState).killer:
         reason = "the character is a player killer, whose spells and blows can strike bystanders"
     else:

@@ -5,6 +5,7 @@ from typing import Annotated
 import pytest
 
 from farm.config.buffing import BuffTable
+from farm.config.hunting import HuntTable
 from farm.config.json_schema import config_schema
 from farm.config.model import BehaviourConfig, Creation, HealTable, Online, Selector
 from farm.config.problems import Findings
@@ -42,6 +43,7 @@ EXAMPLES = {
     "buff": ('{ skip = ["banes"] }', BuffTable(skip=["banes"])),
     "leave_academy": ("true", True),
     "heal": ('{ below = "45 %", others = "None" }', HealTable(below="45%", others="none")),
+    "hunt": ('{ spare = [" Cow"], radius = 12.5 }', HuntTable(spare=["Cow"], radius=12.5)),
     "spend": ('"auto"', "auto"),
     "share_xp": ("false", False),
     "share_loot": ("true", True),
