@@ -15,7 +15,7 @@ from farm.model.views import ActiveSpell, BuffRound, MissingBuff
 from farm.model.wording import counted, length
 from farm.play.buff_board import BuffBoard, Entry, Layer, Posting
 from farm.play.buff_needs import Needs, Round, layers_of
-from farm.play.casting import preparation, takes_banes
+from farm.play.casting import SHIELD, preparation, takes_banes
 from farm.play.goals import World
 from farm.play.role import Buffing, DutyWanted, Role, RoleChanged
 from farm.runtime.actions.cast import CastEnded, CastResult
@@ -39,7 +39,6 @@ DUTY = "buff"
 MAX_ROUNDS = 16
 ROUND_TIMEOUT = 1800.0
 
-_SHIELD = 0x200000
 _LEDGER_SLACK = 10.0
 """The caster hears of a cast's end after the release, and the server may end a buff 5 s early."""
 _FELLOW_DIED = re.compile(r"Your fellow (.+) has died!")
@@ -122,7 +121,7 @@ class Buffs(Owner[BuffsState]):
             suiting=suiting(set(filter(skills.is_trained, skills.skills))),
             layers=dict(layers),
             worn=frozenset(item.guid for item in worn),
-            shields=frozenset(item.guid for item in worn if item.location & _SHIELD),
+            shields=frozenset(item.guid for item in worn if item.location & SHIELD),
             able=state(SlotState).able,
         )
         board.post(self._guid, posting)

@@ -34,8 +34,8 @@ _LEAST_PROFIT = 5
 """A cast that leaves less mana than this is not worth its time and components."""
 
 HELD = 0x01000000
-_HANDS = 0x00100000 | 0x00200000 | 0x00400000 | HELD | 0x02000000
-_SHIELD = 0x00200000
+SHIELD = 0x00200000
+_HANDS = 0x00100000 | SHIELD | 0x00400000 | HELD | 0x02000000
 # Item types.
 _CASTER = 0x8000
 _ARMOUR_AND_CLOTHING = 0x2 | 0x4
@@ -125,7 +125,7 @@ def check_target(world: World, spell: Spell, on: int, *, named: bool = False) ->
 
 def takes_banes(item: Item) -> bool:
     """Whether a bane that the character casts on itself lands on this possession."""
-    return item.wielded and bool(item.description.item_type & _ARMOUR_AND_CLOTHING or item.location & _SHIELD)
+    return item.wielded and bool(item.description.item_type & _ARMOUR_AND_CLOTHING or item.location & SHIELD)
 
 
 def mana_cost(world: World, spell: Spell, on: int) -> int:

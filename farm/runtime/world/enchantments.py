@@ -42,11 +42,6 @@ class EnchantmentsState(State):
         scaled = _f32(_f32(base * multiplier) * (vitae.modifier_value if vitae else 1.0))
         return max(round_half_up(_f32(_f32(scaled + extra) + addition)), floor if base >= floor else 1)
 
-    def ends_at(self, category: int, power: int = 0) -> float:
-        """When the last layer of the category with at least that power runs out, or -inf if there is none."""
-        layers = (each for each in self.active.values() if each.category == category and each.power >= power)
-        return max(map(end_of, layers), default=-math.inf)
-
     def _modifiers(self, bits: int, key: int) -> Iterable[float]:
         """The modifiers that count: of each category the most powerful, and then the latest."""
         applying = (each for each in self.active.values() if _applies(each, bits, key))
