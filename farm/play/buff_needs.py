@@ -3,7 +3,7 @@
 See docs/internals/protocol/magic.md, section 9.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import inf
 from typing import NamedTuple
 
@@ -23,6 +23,10 @@ MARGIN = 120.0
 LAST_MOMENT = 45.0
 """With no more time left than this, a buff cannot wait."""
 
+_IN_GENERAL: Mapping[object, str] = {
+    CastResult.NOT_KNOWN: "knows no such spell",
+    CastResult.OUT_OF_RANGE: "the target is out of range",
+}
 _FOR_A_ROUND = BuffTable(lines=list(CASTING), others="none")  # type: ignore[arg-type]
 
 
@@ -48,6 +52,13 @@ class Obstacle(NamedTuple):
     """Whether the target is only away, which is nobody's fault."""
     is_problem: bool = False
     """Whether the owner should be told."""
+    result: object = None
+    """What the cast would have come to, if that is the obstacle."""
+
+    @property
+    def in_general(self) -> str:
+        """The reason without the spell's name, so that a list needs only one row for all its lines."""
+        return _IN_GENERAL.get(self.result, self.reason)
 
 
 class Progress(NamedTuple):
@@ -143,14 +154,15 @@ class Needs:
         try:
             check_target(world, spell, guid)
         except RefusedError as refused:
-            return Obstacle(str(refused), is_distance=refused.data["result"] != CastResult.OTHER_STATUS)
+            result = refused.data["result"]
+            return Obstacle(str(refused), is_distance=result != CastResult.OTHER_STATUS, result=result)
         return spell
 
     def _lack(self, refusal: RefusedError) -> Obstacle:
         """Few casters know every line, so that is a problem only if the config names it."""
-        is_known = refusal.data["result"] != CastResult.NOT_KNOWN
-        is_asked = self._settings is not _FOR_A_ROUND
-        return Obstacle(str(refusal), is_problem=is_asked and (is_known or bool(self._settings.lines)))
+        result, is_asked = refusal.data["result"], self._settings is not _FOR_A_ROUND
+        is_problem = is_asked and (result != CastResult.NOT_KNOWN or bool(self._settings.lines))
+        return Obstacle(str(refusal), is_problem=is_problem, result=result)
 
     def progress(self, asked: Round) -> Progress:
         done, waiting, failed = asked.done(self._board), {}, []

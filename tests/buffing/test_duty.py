@@ -171,7 +171,7 @@ def test_a_fellow_out_of_range_waits_and_is_nobodys_problem(party):
     orla, pell = party.join("Orla", "mage", TWO), party.join("Pell")
     pell.position = shifted(orla.position, 0, 90, 0)
     party.gather().run_until_quiet()
-    assert "Pell is beyond the" in party.missing("pell")["strength"]
+    assert set(party.missing("pell").values()) == {"Orla: the target is out of range"}
     assert party.problem("orla") is None
     party.operator.teleport("Pell", shifted(orla.position, 0, 3, 0))
     party.run_until_quiet()

@@ -119,7 +119,7 @@ class KeepBuffed(Duty):
         me.looked_at, me.claim = self.context.now, claimed.buff if claimed else None
         me.offers = {} if held else {each.buff: each.spell.power for each in needs.possible}
         me.reasons = {each.buff: held for each in needs.possible} if held else {}
-        me.reasons |= {buff: each.reason for buff, each in needs.obstacles.items()}
+        me.reasons |= {buff: each.in_general for buff, each in needs.obstacles.items()}
 
     def _awaits_seat(self, world: World) -> str | None:
         seat, fellowship = world.role.buff and world.role.buff.seat, world[FellowshipState].current
