@@ -56,6 +56,7 @@ CONFIG_PARTS = {
         "buff": _TABLES["BuffTable"],
         "hunt": _TABLES["HuntTable"],
         "heal": _TABLES["HealTable"],
+        "restock": _TABLES["RestockTable"],
         "fellowships": _TABLES["FellowshipTable"],
         "schedule": _TABLES["FellowshipTable"]["properties"]["schedule"]["items"],
         "populations": _TABLES["PopulationTable"],

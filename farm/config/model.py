@@ -18,6 +18,7 @@ from farm.config.buffing import BuffTable
 from farm.config.durations import parse_duration
 from farm.config.hunting import HuntTable
 from farm.config.problems import quoted, suggestion
+from farm.config.restocking import RestockOrOff
 from farm.config.schedule import MINUTES_PER_DAY, Schedule, Window
 from farm.config.tables import Choice, Table
 from farm.config.values import (
@@ -244,6 +245,9 @@ class Duties(GroupDuties):
         HealTable | None,
         on_or_table(HealTable),
         "Whether the character heals itself and its fellows. Default: `false`.",
+    ] = None
+    restock: Annotated[
+        RestockOrOff, "What the character buys when it runs low, and from whom. Default: `false`."
     ] = None
     spend: Annotated[
         WeightsOrOff, 'Weights by which XP is spent, such as `{ Focus = 3, LifeMagic = 5 }`, or `"auto"`.'

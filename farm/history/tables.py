@@ -12,7 +12,7 @@ from sqlalchemy import JSON, Boolean, Column, Float, Index, Integer, MetaData, T
 from farm.model.facts import Fact
 from farm.model.stored_items import StoredItem
 
-REVISION = "0004"
+REVISION = "0005"
 """The newest revision in migrations/. Revisions are numbered in order."""
 
 metadata = MetaData()

@@ -92,6 +92,19 @@ class StandingDuty(Fact, table="standing_duties"):
     """Unix time."""
 
 
+class StoredTrip(Fact, table="trips"):
+    """The place that a character has left for a vendor, and is to come back to."""
+
+    account: str
+    source: str
+    """The server, character and routes that it is about. It is void once any of them changes."""
+    cell: int
+    x: float
+    y: float
+    z: float
+    homeward: bool
+
+
 class StoredHold(Fact, table="holds"):
     """A release, or a failure that must not be tried again unasked."""
 

@@ -13,12 +13,14 @@ from farm.config.buffing import BuffTable
 from farm.config.duties import NO_DUTIES, WAYS, circles, duties_of, fault_in_leader, is_meant, worded_circle
 from farm.config.hunting import HuntTable
 from farm.config.model import Config, Duties, HealTable
+from farm.config.restocking import RestockTable
 from farm.loot.profile import Profile
 from farm.model.facts import StandingDuty
 from farm.model.names import name_key, same_name
 from farm.model.views import Play
 from farm.planning.account import NO_ROLE, PlannedAccount
 from farm.planning.agenda import Agenda
+from farm.planning.errands import Errands
 from farm.planning.fact_cache import FactCache
 from farm.planning.fellowships.lineup import Lineup
 from farm.planning.file_cache import FileCache
@@ -29,7 +31,7 @@ from farm.play.doors import DoorTurns
 from farm.play.excursion import Excursion
 from farm.play.party import Party
 from farm.play.patients import Patients
-from farm.play.role import AssignRole, Buffing, Following, Healing, Hunting, Role, Routing
+from farm.play.role import AssignRole, Buffing, Following, Healing, Hunting, Restocking, Role, Routing
 from farm.play.steps import Bookmark, Route
 from farm.play.trail import Trail
 from farm.routes.recording import Recording
@@ -88,6 +90,7 @@ class RolePlanner:
         self._parties: dict[tuple[str, str | None], Party] = {}
         """By the server and the fellowship, or by the label of one who hunts alone."""
         self._excursions: dict[PlannedAccount, Excursion] = {}
+        self._errands = Errands(facts)
         self._ranks = Counter[object]()
 
     def trail(self, server: str, leader: str) -> Trail:
@@ -136,6 +139,7 @@ class RolePlanner:
             bot.role = NO_ROLE if duties == NO_DUTIES else self._role(bot, duties)
             if config.game_data:
                 bot.role = replace(bot.role, game_data=config.game_data)
+        self._errands.store(wanted)
         self._share_trails()
         self._share_boards({bot: duties.buff for bot, duties in wanted.items() if duties.buff})
         self._runs = {bot: kept for bot, kept in self._runs.items() if not bot.gone}
@@ -164,6 +168,7 @@ class RolePlanner:
             leave_academy=self._way_out(duties),
             heal=self._healing(bot, duties.heal) if duties.heal else None,
             hunt=self._hunting(bot, duties.hunt) if duties.hunt else None,
+            restock=self._restocking(bot, duties.restock, duties) if duties.restock else None,
             spend=duties.spend,
             merge=True,
             doors=self._doors[bot.server.name],
@@ -178,6 +183,12 @@ class RolePlanner:
         loot = self._profiles.get(hunt.loot) if hunt.loot else None
         excursion = self._excursions.setdefault(bot, Excursion())
         return Hunting(hunt, party, excursion, self._rank(party), loot, seat)
+
+    def _restocking(self, bot: PlannedAccount, table: RestockTable, duties: Duties) -> Restocking | None:
+        out, back = (self._routes.get(name) if name else None for name in (table.route, table.back))
+        if (table.route and not out) or (table.back and not back):
+            return None  # they are being read
+        return Restocking(table, out, back, self._errands.of(bot, table, (out, back)), duties.run_hops)
 
     def _way_out(self, duties: Duties) -> bool | Route | str:
         """A route that cannot be read is no obstacle here, since it matters only inside the Academy."""

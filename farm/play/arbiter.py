@@ -6,6 +6,7 @@ from math import inf
 from typing import Any, ClassVar, NamedTuple
 
 from farm.model.commands.verb import Command
+from farm.play.errands import Trip
 from farm.play.goals import Duty, Goal, Problem, World
 from farm.play.role import AssignRole, DutyWanted, Role, RoleChanged, StopPlaying
 from farm.runtime.actions.slot import (
@@ -42,6 +43,8 @@ class PlayState(State):
     problem: str | None = None
     keeping_up: bool = False
     """Whether the character follows a leader, and the two have not yet come to rest."""
+    trip: Trip | None = None
+    """That of the role's errand, which the planner stores."""
 
 
 @dataclass(eq=False)
@@ -98,7 +101,7 @@ class Arbiter(Owner[PlayState]):
             yield kind, cls._command, Scope.ANY
 
     def matters_to_planner(self, before: PlayState, after: PlayState) -> bool:
-        return (before.role, before.problem) != (after.role, after.problem)
+        return (before.role, before.problem, before.trip) != (after.role, after.problem, after.trip)
 
     @property
     def deadline(self) -> float:
@@ -285,4 +288,5 @@ class Arbiter(Owner[PlayState]):
             duty=source.name if isinstance(source, Duty) else None,
             action=ACTIONS[type(choice.action)].kind if choice and choice.action and self._running else None,
             problem=self._problems[troubled] if troubled else None,
+            trip=restock.errand.trip if (restock := self.state.role.restock) else None,
         )

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Self
 
 from farm.play.steps import Bookmark, Leap, Pause, Point, RecallTo, Route, Step, Stop, Visit, Way
@@ -76,6 +77,12 @@ def can_join(here: Position, spot: Position) -> bool:
 def stays_put(step: Step) -> bool:
     """Whether the ground before and after the step is one."""
     return isinstance(step, Pause) or (isinstance(step, Visit) and step.kind != "portal" and not step.arrival)
+
+
+def way_back(steps: Sequence[Step]) -> tuple[Step, ...]:
+    """The steps from the last point to the first. They end in a `Stop` where that cannot be run."""
+    last = (Point(step.position) for step in reversed(steps) if isinstance(step, Point))
+    return (*islice(last, 1), *_backwards(steps))
 
 
 def _closing(route: Route) -> Iterator[Step]:

@@ -15,6 +15,7 @@ from farm.play.duties.follow import Follow
 from farm.play.duties.heal import Heal, WatchingFellows
 from farm.play.duties.leave_academy import LeaveAcademy
 from farm.play.duties.merge import MergeCarried
+from farm.play.duties.restock import Restock
 from farm.play.duties.route import RunRoute
 from farm.play.duties.spend import SpendXp
 from farm.play.goals import Goal, World
@@ -35,7 +36,7 @@ from farm.runtime.world.appraiser import Appraiser
 class FullArbiter(Arbiter):
     """The arbiter with every duty and command."""
 
-    DUTIES = (Heal, LeaveAcademy, KeepBuffed, SpendXp, MergeCarried, Follow, RunRoute)
+    DUTIES = (Heal, LeaveAcademy, KeepBuffed, SpendXp, MergeCarried, Restock, Follow, RunRoute)
     GOALS: ClassVar[Mapping[type[Command], Callable[[Any, World], Goal]]] = {
         Cast: cast,
         BuyFrom: buy,

@@ -5,6 +5,7 @@ from typing import Literal
 
 from farm.config.buffing import BuffTable
 from farm.config.hunting import HuntTable
+from farm.config.restocking import RestockTable
 from farm.loot.profile import Profile
 from farm.model.advancement import Weights
 from farm.model.commands.verb import Command
@@ -12,6 +13,7 @@ from farm.model.frozen import Frozen
 from farm.model.game_data import GameData
 from farm.play.buff_board import BuffBoard
 from farm.play.doors import DoorTurns
+from farm.play.errands import Errand
 from farm.play.excursion import Excursion
 from farm.play.party import Party
 from farm.play.patients import Patients
@@ -75,6 +77,16 @@ class Hunting(Frozen):
     """The fellowship that the character is to have joined first."""
 
 
+class Restocking(Frozen):
+    """Keep the supplies of this table in stock. In place of a route there may be why it cannot be had."""
+
+    table: RestockTable
+    out: Route | str | None
+    back: Route | str | None
+    errand: Errand
+    run_hops: bool = False
+
+
 class Role(Frozen):
     """One character's duties, with their settings. With no arguments it has none."""
 
@@ -87,6 +99,7 @@ class Role(Frozen):
     """True for the built-in way; or the user's own, or why that cannot be read."""
     heal: Healing | None = None
     hunt: Hunting | None = None
+    restock: Restocking | None = None
     spend: Weights | Literal[False] = False
     merge: bool = False
     """Whether to merge stacks. It comes with any duty."""

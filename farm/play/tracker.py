@@ -51,7 +51,7 @@ class Tracker:
     def __init__(self, context: Context, course: Course, doors: DoorTurns) -> None:
         self._context = context
         self.course, self.doors = course, doors
-        self._via: Position | None = None
+        self.via: Position | None = None
         """The spot at which to join the way, until the character is there."""
         self._joined: tuple[Position | None, int] = None, 0
         """The obstacle that the spot is on this side of, and how long the way was when it was chosen."""
@@ -88,7 +88,7 @@ class Tracker:
 
     def go_on(self, number: int, here: Position | None) -> None:
         """Go to that step next, straight from here. With no position the way has to be joined first."""
-        self.course.bookmark.next, self.course.bookmark.at, self._via = number, here, None
+        self.course.bookmark.next, self.course.bookmark.at, self.via = number, here, None
 
     def ahead(self, here: Position) -> Ahead:
         """Look ahead from a place on the course, to which the bookmark moves."""
@@ -106,8 +106,8 @@ class Tracker:
                 before, metres = metres, metres + max(2 * _THERE, distance(path[-1], place))
                 stops += [] if self._is_blind(number - 1) else [(before, metres)]
                 path.append(place)
-            elif place is self._via:
-                self._via = None
+            elif place is self.via:
+                self.via = None
             if len(path) == 1:
                 course.bookmark.next = number
             if metres > HORIZON + course.spacing:
@@ -121,8 +121,8 @@ class Tracker:
     def _places(self, here: Position) -> Iterator[tuple[Position | Step, int]]:
         """Each place to run to, with the number of the step after it. Any other step comes last."""
         way, number = self.course.way, self.course.bookmark.next or 0
-        if self._via:
-            yield (here := self._via), number
+        if self.via:
+            yield (here := self.via), number
         for _ in range(_MAX_STEPS_AHEAD):
             if number >= way.end:
                 return
@@ -183,7 +183,7 @@ class Tracker:
     def improve_join(self, here: Position) -> None:
         """While the character waits to set off, the way may grow nearer to it than where it meant to join."""
         way, number = self.course.way, self.course.bookmark.next or 0
-        if self._via and way.end > self._joined[1]:
+        if self.via and way.end > self._joined[1]:
             numbers = range(way.end - 1, max(way.start, number) - 1, -1)
             self._join_once(here, self._joined[0], lambda _: (numbers,))
 
@@ -198,7 +198,7 @@ class Tracker:
             for numbers in orders(since):
                 if found := self._nearest_of_first_pass(here, obstacle, numbers):
                     self.go_on(found[0], here)
-                    self._via, self._joined, self._searched = found[1], (obstacle, way.end), (None, 0)
+                    self.via, self._joined, self._searched = found[1], (obstacle, way.end), (None, 0)
                     return True
         self._searched = search, way.end
         return False

@@ -5,6 +5,7 @@ from farm.config.model import Config
 from farm.config.problems import Findings, Place
 from farm.loot.reading import profile_named
 from farm.play.duties.leave_academy import BUILT_IN_WAY, fault_in_way_out
+from farm.play.errands import fault_in_errand
 from farm.play.steps import Route, Stop
 from farm.routes.folder import RouteFolder
 
@@ -32,6 +33,15 @@ def check_routes(config: Config, findings: Findings) -> None:
         found = folder.try_load(way) if isinstance(way, str) else BUILT_IN_WAY
         if fault := found if isinstance(found, str) else fault_in_way_out(found):
             findings.at("accounts", label, "leave_academy").warn(fault)
+    _check_errands(config, folder, findings)
+
+
+def _check_errands(config: Config, folder: RouteFolder, findings: Findings) -> None:
+    tables = {label: each.restock for label, each in reversed(list(config.accounts.items())) if each.restock}
+    errands = {(table.route, table.back): label for label, table in tables.items() if table.route}
+    for (out, back), label in list(errands.items())[:_MOST_ROUTES]:
+        if fault := fault_in_errand(folder.try_load(out), folder.try_load(back) if back else None):
+            findings.at("accounts", label, "restock").warn(fault)
 
 
 def _check_profiles(config: Config, findings: Findings) -> None:

@@ -9,6 +9,7 @@ from farm.config.hunting import HuntTable
 from farm.config.json_schema import config_schema
 from farm.config.model import BehaviourConfig, Creation, HealTable, Online, Selector
 from farm.config.problems import Findings
+from farm.config.restocking import RestockTable
 from farm.config.schema import (
     AccountTable,
     AllegianceTable,
@@ -42,6 +43,10 @@ EXAMPLES = {
     "run_hops": ("true", True),
     "buff": ('{ skip = ["banes"] }', BuffTable(skip=["banes"])),
     "leave_academy": ("true", True),
+    "restock": (
+        '{ vendor = " Wyn ", items = { Arrow = 500 }, below = "10%", route = "out", back = "home" }',
+        RestockTable(vendor="Wyn", items={"Arrow": 500}, below="10%", route="out", back="home"),
+    ),
     "heal": ('{ below = "45 %", others = "None" }', HealTable(below="45%", others="none")),
     "hunt": ('{ spare = [" Cow"], radius = 12.5 }', HuntTable(spare=["Cow"], radius=12.5)),
     "spend": ('"auto"', "auto"),

@@ -26,6 +26,7 @@ CONFIG = """
 [accounts.orla]
 options = { AllowGive = false }
 behaviours = ["grump.py:Grump"]
+restock = { vendor = "Wyn", route = "slow", back = "slow", items = { Apple = 5 } }
 [accounts.pell]
 character = "Pell Packs"
 [accounts.ash]
@@ -39,6 +40,7 @@ guests = ["Cole Marr"]
 monarch = "orla"
 vassals = { orla = ["ash"] }
 """
+SLOW_ROUTE = "acfarm route 1\nkind once\nverified yes\npause 600\nrecall lifestone\n"
 GRUMP = """
 from farm.api import Behaviour
 
@@ -59,6 +61,7 @@ def populate(server):
 def live_a_little(user, server):
     user("wait --timeout 60")
     server.call(lambda running: running.operator.give("Orla Venn", "Prismatic Taper", 50))
+    server.call(lambda running: running.operator.give("Orla Venn", "Pyreal", 50))
     user("items refresh orla")
     user.logged("allegiance_changed", "Orla Venn")
     user("tell cole 'Orla Venn' 'Grüße, \"Orla\"'")
@@ -88,6 +91,8 @@ def main():
         server.call(populate)
         folder.configure(server.port, CONFIG)
         (folder.path / "grump.py").write_text(GRUMP, encoding="utf-8")
+        (folder.path / "routes").mkdir()
+        (folder.path / "routes" / "slow.route").write_text(SLOW_ROUTE, encoding="utf-8")
         farm = folder.start("run")
         live_a_little(User(folder.path), server)
         assert farm.wait(60) == 0, folder.log
