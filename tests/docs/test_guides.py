@@ -17,6 +17,7 @@ from farm.model.spells import shipped_spells
 from farm.sim.server import Server
 from farm.sim.settings import Settings
 from farm.sim.udp import PracticeServer
+from farm.sim.world import possessions
 from farm.sim.world_file import parse_world
 from tests.docs.guides import GUIDES, ROOT, Guide
 from tests.end_to_end.user import User
@@ -26,7 +27,7 @@ from tests.virtual import HOST, PASSWORD, PORT
 FIRST, EVENING, ALERTS, LOAD, BEHAVIOUR = (
     Guide(f"{name}.md") for name in ("first-fellowship", "evening", "alerts", "load-test", "behaviour")
 )
-TOWN, FOLLOW, MAGIC = Guide("town.md"), Guide("follow.md"), Guide("magic.md")
+TOWN, FOLLOW, MAGIC, ITEMS = (Guide(f"{name}.md") for name in ("town", "follow", "magic", "items"))
 ENVIRONMENT = {"FARM_PASSWORD": PASSWORD, "FARM_METRICS": "127.0.0.1:0"}
 
 # The farm runs in this process, and its log must not mix with what the commands print.
@@ -184,6 +185,24 @@ def test_a_mage_buffs_and_heals_her_fellow_and_the_buff_bot_serves_him(config, u
             assert "Strength" in MAGIC.follow(user, "buffs").title()
             assert "Prismatic Taper" in MAGIC.follow(user, "spells")
             MAGIC.follow(user, "history")
+
+
+def test_a_mage_fills_her_mule_shops_and_is_searched(config, user):
+    _, world, restock = ITEMS.blocks("toml")
+    settings = Settings(logoff_seconds=0.05, termination_seconds=0.05, gesture_scale=0.01)
+    world = parse_world(world.replace("only-for-practice", PASSWORD), settings)
+    with PracticeServer(Server(settings, world=world)) as server:
+        config.write_text(ITEMS.config(server.port))
+        with farm_run(config):
+            for command in ("wait", "items list", "wield", "give", "buy", "sell", "refresh", "history"):
+                ITEMS.follow(user, command)
+    orla, porter = world.character("Orla"), world.character("Porter")
+    assert [possessions.count(each, "Prismatic Taper") for each in (orla, porter)] == [850, 200]
+    assert possessions.count(orla, "Dagger") == 1
+    assert "Porter" in ITEMS.follow(user, "find taper")
+    assert "Taper" not in ITEMS.follow(user, "--where")
+    config.write_text(ITEMS.config(PORT).replace("[accounts.orla]\n", f"[accounts.orla]\n{restock}"))
+    assert load_config(config, ENVIRONMENT).accounts["orla"].restock.vendor == "Wyn the Scribe"
 
 
 def test_a_town_fills_for_the_evening_and_empties_for_the_night(rig, config, user):
