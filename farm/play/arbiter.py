@@ -283,7 +283,8 @@ class Arbiter(Owner[PlayState]):
 
     def _show(self, choice: _Choice | None) -> None:
         troubled = next((duty for duty in self._duties if duty in self._problems), None)
-        source = choice.source if choice else troubled
+        # A duty that only waits must not seem to have the problem of another.
+        source = choice.source if choice and (choice.action or not troubled) else troubled
         self.update(
             duty=source.name if isinstance(source, Duty) else None,
             action=ACTIONS[type(choice.action)].kind if choice and choice.action and self._running else None,

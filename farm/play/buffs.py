@@ -94,6 +94,8 @@ class Buffs(Owner[BuffsState]):
     @handles(RoleChanged)
     def _role_changed(self, event: RoleChanged) -> None:
         self._role, buffing = event.role, event.role.buff
+        if (before := self.state.buffing) and before.own and not (buffing and buffing.own):
+            before.board.withdraw(self._guid)  # or the others would wait for its offers to lapse
         self._use(buffing.board if buffing else self._own_board if self.state.rounds else None)
         self.update(buffing=buffing)
 

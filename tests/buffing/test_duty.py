@@ -84,6 +84,16 @@ def test_a_weak_buffer_leaves_the_work_to_a_strong_one_until_that_has_gone(party
     assert [each.caster for each in party.casts(since=since)] == ["Pell", "Pell"]
 
 
+def test_a_halted_buffer_is_not_waited_for(party):
+    party.join("Orla", "mage", SIX, skills=SKILLED)
+    party.join("Pell", "mage", SIX, level=20)
+    party.join("Ivo")
+    party.gather().run_until(party.casts)
+    party.must("halt", target="orla")
+    party.run_for(6)
+    assert set(party.missing("ivo").values()) == {"waiting for Pell to cast it"}
+
+
 def test_a_buff_is_renewed_at_its_time_and_a_relog_costs_nothing(party):
     party.join("Orla", "mage", TWO, skills=SKILLED)
     pell = party.join("Pell")

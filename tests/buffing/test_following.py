@@ -28,3 +28,11 @@ def test_a_follower_keeps_up_first_and_buffs_when_its_leader_rests(new_party):
     outing.run_until(lambda: outing.person.idle, within=300)
     outing.run_until(lambda: len(buffs_of(orla)) == 14, within=90)
     assert dist(in_metres(orla.position), in_metres(outing.leader.position)) < 10
+
+
+def test_a_follower_at_rest_shows_its_problem_under_the_duty_that_has_it(party):
+    party.join("Orla", "mage", 'follow = "pell"\nbuff = { lines = ["strength"] }')
+    party.join("Pell")
+    party.operator.take("Orla", "Prismatic Taper")
+    party.gather(None).run_for(10)
+    assert party.account("orla")["play"] == {"duty": "buff", "action": None, "problem": "no Prismatic Tapers"}
