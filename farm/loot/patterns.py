@@ -20,6 +20,13 @@ _SUBTRACTION = re.compile(r"\[[^\[\]]{2,}+(?<=-)\[")
 _NOT_DOT_NET = re.compile(r"\(\?(?![imsx-]+[:)])[\w&|+-]")
 _REPEAT = re.compile(r"(?<=(.))(?:\+|\{([0-9]+)[,}])")
 
+_SHORT_ESCAPE = re.compile(r"\\[bdswBDSW\W]")
+_SET = re.compile(r"\[\^?+[^\[\]]++\]")
+_OBSCURE = re.compile(r"[\\\[\]]|\(\*|\(\?[^:=!<]|\{(?![0-9]+,?[0-9]*\})")
+_INNERMOST_GROUP = re.compile(r"\([^()]*+\)")
+_DEEPEST = 3
+_NOT_LITERAL = re.compile(r".?(?:[*?+]|\{[0-9,]*\})+|[.^$]")
+
 
 class OutOfTimeError(Exception):
     """The turn is over. What has been searched is remembered, so asking again gets further."""
@@ -53,8 +60,11 @@ class Patterns:
         self._size.add(_unrolled_size(source))
         pattern, found = _compiled(source), dict[str, bool | None]()
         self._found.append(found)
+        needed = _needed_words(source)
 
         def search(text: str) -> bool | None:
+            if needed not in text:
+                return False
             if text not in found:
                 if self.clock() > self.turn_ends_at:
                     raise OutOfTimeError
@@ -80,11 +90,24 @@ def _comparison(start: str, words: str, end: str) -> Callable[[str], bool]:
     return (lambda text: text.endswith(endings)) if end else lambda text: words in text
 
 
+def _needed_words(source: str) -> str:
+    """Text that every match holds, which spares most searches. It is empty unless that is plain to see."""
+    outer = _SET.sub(".", _SHORT_ESCAPE.sub(".", source))
+    if _OBSCURE.search(outer):
+        return ""
+    for _ in range(_DEEPEST):
+        outer = _INNERMOST_GROUP.sub(".", outer)
+    if not set(outer).isdisjoint("(|)"):
+        return ""
+    return max(_NOT_LITERAL.split(outer), key=len)
+
+
 def _search_in_time(pattern: regex.Pattern[str], text: str) -> bool | None:
     # Twice, since the timeout also runs while the system gives the processor to others.
-    for _ in range(2):
+    for _ in (1, 2):
         try:
-            return pattern.search(text, concurrent=False, timeout=TIMEOUT) is not None
+            # The last three are concurrent, partial and timeout. As keywords they double a search's time.
+            return pattern.search(text, None, None, False, False, TIMEOUT) is not None  # noqa: FBT003
         except (TimeoutError, MemoryError):
             continue
     return None

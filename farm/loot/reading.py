@@ -52,7 +52,9 @@ def profile_at(path: Path) -> Profile | str:
 
 def parse_profile(text: str, clock: Callable[[], float] = time.perf_counter) -> Profile:
     """Read a profile, whose judging is timed by `clock`. Raises `UnreadableError`."""
-    reader = _Reader(lines_of(filled(text), limits.PROFILE_LINES), Patterns(clock))
+    # Text that was copied from a web page can have no-break spaces, and no name in the game does.
+    text = filled(text).replace("\N{NO-BREAK SPACE}", " ")
+    reader = _Reader(lines_of(text, limits.PROFILE_LINES), Patterns(clock))
     try:
         rules = reader.rules()
     except (ValueError, LimitError) as error:
@@ -91,12 +93,17 @@ class _Reader:
         last_line = next(at for at in range(len(self._lines), 0, -1) if self._lines[at - 1].strip())
         while self.line < last_line:
             self._part = f"what follows rule {count}"
-            self._text()
-            self._skip(self._count(f"rule {count} is the last by the file's count, so the length of a block"))
+            name = self._text()
+            length = self._count(f"rule {count} is the last by the file's count, so the length of a block")
+            if name == "SalvageCombine":
+                break  # Virindi Tank ignores this one's length, so files that people have edited get it wrong
+            self._skip(length)
         return rules
 
     def _heading(self) -> int:
-        if (first := self._text().strip()) == "UTL":
+        if (first := self._text()) != first.rstrip():
+            raise ValueError("the line ends in a space; remove all added spaces, as they change patterns")
+        if first == "UTL":
             self._version = self._count("the version")
             if self._version > 1:
                 raise ValueError(f"version {self._version} is not known; the farm reads 0 and 1")

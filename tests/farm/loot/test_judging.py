@@ -1,7 +1,11 @@
+from contextlib import suppress
 from itertools import count
+from random import Random
 
 import pytest
+import regex
 
+from farm.loot.patterns import Patterns
 from farm.loot.profile import MOST_TURNS, TURN, Judging
 from farm.loot.properties import DAMAGE, FLOAT_KEYS, INT_KEYS, PLURAL_NAME, Properties
 from farm.loot.reading import parse_profile
@@ -92,6 +96,32 @@ def test_patterns_mean_what_they_do_in_dot_net(pattern, matching, other):
     assert holds((1, pattern, 1), known({"name": other}, None)) is False
 
 
+def test_the_shortcuts_for_plain_words_agree_with_a_search():
+    rng, tried = Random(0), 0
+    parts = [
+        *"aaabbb.|()?*+^$]-",
+        "{0}",
+        "{0,2}",
+        "[ab]",
+        "[^]a]",
+        "[(|]",
+        r"\.",
+        r"\w",
+        r"\x61",
+        "(?i)",
+        "(?!",
+        "(a|b)",
+    ]
+    texts = ["".join(rng.choices("aabbA.(|\n", k=rng.randrange(5))) for _ in range(60)]
+    for _ in range(1000):
+        source = "".join(rng.choices(parts, k=rng.randint(1, 6)))
+        with suppress(regex.error):
+            expected = [regex.search(source, text) is not None for text in texts]
+            assert [*map(Patterns(lambda: 0).compile(source), texts)] == expected, source
+            tried += 1
+    assert tried > 300
+
+
 @pytest.mark.parametrize(
     ("requirement", "item", "expected"),
     [
@@ -118,7 +148,7 @@ def test_a_search_that_would_never_end_protects_the_item_and_spoils_no_other():
 
 @pytest.mark.parametrize(("searches", "doubts"), [(10, ()), (3 * MOST_TURNS, (1,))])
 def test_slow_searches_take_turns_and_an_item_gets_only_so_many(searches, doubts):
-    slow = rule(*((1, f"P.*|{number}", 1) for number in range(searches)), (1, "x.", 1))
+    slow = rule(*((1, f"P.*|{number}", 1) for number in range(searches)), (1, "x|y", 1))
     profile = parse_profile(utl(slow, rule()), clock=count(step=0.6 * TURN).__next__)
     judging, turns = Judging(profile, Properties(*known({}, None), LOOTER)), []
     while not judging.verdict:

@@ -43,10 +43,20 @@ def test_each_invalid_sample_is_refused_with_its_line(name):
         HUNTER.encode("utf-16"),
         HUNTER.encode("cp1252"),
         HUNTER.replace("\r\n", "\r").encode(),
+        HUNTER.replace(" ", "\N{NO-BREAK SPACE}").encode(),
+        HUNTER.replace("1-6, 7-8, 9, 10", "1-10").encode(),
         HUNTER.rstrip().encode(),
         f"{HUNTER}\r\n \r\n".encode(),
     ],
-    ids=["UTF-16", "Windows-1252", "CR", "no last line end", "blank lines at the end"],
+    ids=[
+        "UTF-16",
+        "Windows-1252",
+        "CR",
+        "no-break spaces",
+        "edited salvage",
+        "no last line end",
+        "blank lines at the end",
+    ],
 )
 def test_a_file_that_an_editor_has_saved_decides_the_same(data, tmp_path):
     (tmp_path / "saved.utl").write_bytes(data)
@@ -64,6 +74,7 @@ def test_an_unknown_type_is_skipped_by_its_length_in_utf16_units():
     ("text", "words"),
     [
         ("", "the file is empty"),
+        (HUNTER.replace("\r", " \r"), "line 1: the line ends in a space"),
         ("UTL\n1\n-1\n", "line 3: the number of rules cannot be negative"),
         ("UTL\n1\n10001\n", "line 3: holds more than the limit of 10,000 rules"),
         ("1\nOld\n0;1;3001\n5\n", "line 3: type 3001 is not known"),
