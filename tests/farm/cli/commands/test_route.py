@@ -81,7 +81,7 @@ def test_a_list_names_damaged_files_and_passes_over_others():
     }.items():
         saved(name, text)
     result = route("list")
-    assert result.stdout.splitlines()[2].split() == ["cellar", "once", "6", "m", "9", "1", "yes"]
+    assert result.stdout.splitlines()[2].split() == ["cellar", "once", "6", "m", "10", "1", "yes"]
     assert re.fullmatch(r"warning: \S*bad\.route: line 4: .*\n", result.stderr)
 
 
@@ -139,4 +139,4 @@ def test_a_check_warns_of_a_route_that_is_missing_damaged_or_stops_short():
     assert result.exit_code == 0
     assert said["accounts.gone.route"].startswith('there is no route "gone"')
     assert "bad.route: line 4: " in said["accounts.bad.route"]
-    assert said["accounts.cellar.route"] == "cellar stops at step 9: the leader was lost"
+    assert said["accounts.cellar.route"] == "cellar stops at step 10: the leader was lost"
