@@ -18,6 +18,7 @@ soak: $(VENV)/.tools
 	$(BIN)/python -m tests.simulation $(ARGS)
 	$(BIN)/python -m tests.crashes --kills 50 --seed 1
 	$(BIN)/python -m tests.buffing
+	$(BIN)/python -m tests.trading
 
 fuzz: $(VENV)/.fuzzer
 	$(BIN)/python -m tests.fuzz $(ARGS)
