@@ -26,6 +26,8 @@ from farm.wire.appraisal import Appraisal, Appraise
 from farm.wire.chat import TransientString, WeenieError, WeenieErrorWithString
 from farm.wire.items import ItemContained
 from farm.wire.objects import CreateObject, Use, UseDone
+from farm.wire.player import IntProperty
+from farm.wire.properties import PrivateInt
 from farm.wire.vendors import Buy, Lot, Offer, Sell, VendorGoods
 
 GOODS_TIMEOUT = 5.0
@@ -69,13 +71,19 @@ class _Dealing(Approach):
         """The inventory when the deal was sent."""
         self._complaint: str | None = None
         self._answered = False
+        self._changing_hands = False
+        """A deal's effects come in one run, from the coins' or the item's leaving to UseDone.
+
+        Whatever comes before or after that is somebody's gift.
+        """
         self._coming: set[int] = set()
+        self._purse = self._gain = 0
 
     def propose(self, goods: VendorGoods) -> None:
         """Call `offer` or `done`, or raise `RefusedError`."""
         raise NotImplementedError
 
-    def judge(self, before: InventoryState) -> None:
+    def judge(self, before: InventoryState, /) -> None:
         """Give the result of the deal, all of whose effects are in."""
         raise NotImplementedError
 
@@ -93,6 +101,7 @@ class _Dealing(Approach):
 
     @handles(UseDone)
     def _use_done(self, message: UseDone) -> None:
+        self._changing_hands = False
         if message.error:
             self._complaint = sentence(WeenieError(error=message.error))
         if self.sent and not self._before:
@@ -120,14 +129,24 @@ class _Dealing(Approach):
 
     def offer(self, deal: Buy | Sell, unconfirmed: Event) -> None:
         self._before, self._complaint, self.in_doubt = self.inventory, None, unconfirmed
+        self._purse = self.inventory.coins
         self.context.send(deal)
         self.fail_at(self.context.now + PING_TIMEOUT - 1, "no answer came")
         self.after(0, self._caught_up)
 
     @handles(ItemContained)
     def _contained(self, message: ItemContained) -> None:
-        if self._before and message.container in self._before.free_slots:
+        if self._before and message.container == self.guid:
+            self._changing_hands = True
+        elif self._changing_hands:
             self._coming.add(message.item)
+
+    @handles(PrivateInt)
+    def _counted(self, update: PrivateInt) -> None:
+        if self._before and update.key == IntProperty.COINS:
+            change, self._purse = update.value - self._purse, update.value
+            self._changing_hands |= change < 0
+            self._gain += change if self._changing_hands else 0
 
     def _caught_up(self) -> None:
         self._answered = True
@@ -197,10 +216,9 @@ class Buying(_Dealing):
         others = limits(goods, offer, inventory, strength, SPARE_SLOTS if self._command.top_up else 0)
         return min(*others, affordable, key=lambda limit: limit.most)
 
-    def judge(self, before: InventoryState) -> None:
+    def judge(self, _before: InventoryState, /) -> None:
         stacks = self.inventory.of_class(self._class_id)
-        count = sum(item.amount for item in stacks if item.guid not in before.items)
-        coins = before.coins - self.inventory.coins
+        count, coins = sum(item.amount for item in stacks if item.guid in self._coming), -self._gain
         if count:
             self.context.publish(bought := Bought(self._what, count, self.name, coins))
             self.done(bought.summary(), count=count, coins=coins)
@@ -258,7 +276,7 @@ class Selling(_Dealing):
             self.offer(Sell(vendor=self.guid, lots=(Lot(amount=amount, guid=item.guid),)), expected)
 
     def judge(self, before: InventoryState) -> None:
-        item, coins = before.items[self._command.item], self.inventory.coins - before.coins
+        item, coins = before.items[self._command.item], self._gain
         if item.guid in self.inventory.items:
             self.refused(f"{self.name} did not buy {item.name}")
         else:

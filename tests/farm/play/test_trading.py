@@ -3,8 +3,11 @@
 import pytest
 
 from farm.control.protocol import result_of
+from farm.sim import dispatch
+from farm.sim.play import vendors
 from farm.sim.world.catalogue import ItemType, altered
 from farm.sim.world.fixtures import Npc, Vendor
+from farm.wire.vendors import Buy, Sell
 from tests.farm.play.duties.test_route import at
 from tests.shopping import COIN, SCARAB, TAPER, Market
 
@@ -35,6 +38,21 @@ def test_a_purchase_walks_up_and_is_in_history(market):
     market.run_for(3)
     (entry,) = market.history("bought")
     assert entry.data == {"item": SCARAB, "count": 107, "vendor": "Wyn", "coins": 1445, "confirmed": True}
+
+
+def test_gifts_that_come_around_a_deal_are_not_counted_as_its_goods_or_coins(market, monkeypatch):
+    def between_gifts(*arguments):
+        for deals in (True, False):
+            market.operator.give("Orla", SCARAB, 3)
+            market.operator.give("Orla", COIN, 1000)
+            if deals:
+                vendors.deal(*arguments)
+
+    market.operator.give("Orla", "Wand")
+    monkeypatch.setitem(dispatch.IN_WORLD, Buy, between_gifts)
+    monkeypatch.setitem(dispatch.IN_WORLD, Sell, between_gifts)
+    results = [buy(market, SCARAB, 7), sell(market, "Wand")]
+    assert [(each["count"], each["coins"]) for each in results] == [(7, 95), (1, 180)]
 
 
 def test_a_purchase_that_cannot_be_made_in_full_buys_nothing_and_says_why(market):
