@@ -84,7 +84,7 @@ def _visit(runner: RequestRunner, bot: PlannedAccount, character: RosterEntry) -
         return bot.guid == character.guid and bot.phase is Phase.IN_WORLD
 
     def stopped() -> bool:
-        return bool(bot.hold) or runner.planner.holds.switch(bot) is False
+        return bool(bot.hold) or bot.retiring or runner.planner.holds.switch(bot) is False
 
     bot.visited = bot.visiting = character
     runner.wants_plan = True

@@ -124,6 +124,8 @@ def why_no_login(planner: Planner, bot: PlannedAccount, this_round: Round) -> st
     """Why a command must leave the account alone, if it must."""
     if bot.hold:
         return _held(planner, bot)
+    if bot.retiring:
+        return "a reload has removed or replaced the account"
     if planner.holds.switch(bot) is False:
         return _DOWN
     return None if this_round.has_place(bot) else _NO_PLACE

@@ -4,10 +4,13 @@ from contextlib import closing
 
 import pytest
 
+from farm.api import Behaviour, UsageError, connect
+from farm.control.protocol import result_of
 from farm.history.items.search import find_items
 from farm.model.facts import Holder, Remember
 from farm.planning.item_log import INTERVAL
 from farm.runtime.world.appraiser import BURST, DELAY
+from farm.sim.world.catalogue import needing_level
 from farm.wire.option_table import Option
 from tests.farm.history.stock import Stock
 from tests.farm.requests.test_survey import start_idle
@@ -137,3 +140,43 @@ def test_a_character_that_is_gone_from_the_roster_takes_its_items_along(rig, sea
     rig.world.character("Pack").account.characters.remove(rig.world.character("Pack"))
     rig.must("items.refresh", target="orla")
     assert search() == [("Orla", TAPER, 1)]
+
+
+@pytest.mark.parametrize("order", ["release", "down", "reload"])
+def test_the_visits_end_when_the_account_is_taken_away(rig, order):
+    family(rig, "orla", "Abel", "Bryn", "Cole")
+    rig.add("pell", "Pell")
+    rig.start(ORLA + 'online = "manual"\n')
+    replies = rig.submit("items.refresh", target="orla")
+    rig.run_until(lambda: rig.planner.bots["orla"].name == "Bryn")
+    if order == "reload":
+        rig.reload("[accounts.pell]\n")
+    else:
+        rig.must(order, target="orla")
+    rig.run_until(lambda: replies, within=20)
+    rig.run_for(20)
+    assert (result_of(replies[0])["results"][0]["ok"], rig.world.character("Cole").logins) == (False, 0)
+
+
+class Counting(Behaviour):
+    def on_enter_world(self, bot):
+        self.store["entered"] = [*self.store.get("entered", ()), bot.character.name]
+
+
+def test_a_script_refreshes_and_searches_and_behaviours_do_not_hear_of_the_visit(practice_farm):
+    def add_a_mule(server):
+        server.world.add_character(server.world.character("Orla").account, "Pack")
+        server.operator.give("Pack", "Handy Healing Kit", ints=needing_level(40))
+
+    practice_farm.start(Counting)
+    practice_farm.server.call(add_a_mule)
+    practice_farm.restart()
+    practice_farm.bot()
+    with connect(practice_farm.config) as farm:
+        practice_farm.wait_until(lambda: len(practice_farm.store().get("entered", ())) == 2)
+        assert farm.bots().refresh_items()
+        (kit,) = farm.find_items("kit", "wield_level = 40")
+        with pytest.raises(UsageError, match="unknown property"):
+            farm.find_items(where="size > 1")
+    practice_farm.wait_until(lambda: len(practice_farm.store()["entered"]) >= 3)
+    assert (kit.character, practice_farm.store()["entered"]) == ("Pack", ["Orla"] * 3)
