@@ -89,7 +89,9 @@ PATTERN = Limit(5_000, "characters in one pattern", "divide the rule")
 PATTERNS = Limit(300_000, "characters in patterns, with their repeats written out", "use smaller {counts}")
 
 WORLD_ENTRIES = Limit(60_000, "accounts and characters")
-WORLD_PARTS = Limit(2_000, "slopes, cells, walls, doors, portals, lifestones, NPCs and vendors")
+WORLD_PARTS = Limit(
+    2_000, "slopes, cells, walls, doors, portals, lifestones, NPCs, vendors, pets and monsters"
+)
 WORLD_OUTFITS = Limit(20_000, "skills, items and stacks", "a build has about 20")
 WORLD_FOLLOWERS = Limit(2_000_000, "followers who change monarch", "list each patron before its vassals")
 REPORT_ITEMS = Limit(50_000, "items")

@@ -9,12 +9,15 @@ from farm.sim.net.connection import State
 from farm.sim.play import (
     advancement,
     appraising,
+    attacks,
     casting,
+    corpses,
     death,
     giving,
     handling,
     heartbeat,
     jumps,
+    monsters,
     reports,
     supplies,
     travel,
@@ -30,12 +33,13 @@ from farm.wire import chat as wire_chat
 from farm.wire.advancement import RaiseAttribute, RaiseSkill, RaiseVital, TrainSkill
 from farm.wire.appraisal import Appraise
 from farm.wire.buffer import Direction, MalformedError, Reader
+from farm.wire.combat import CancelAttack, MeleeAttack, MissileAttack
 from farm.wire.confirmations import ConfirmationResponse
 from farm.wire.creation import CreateRequest
-from farm.wire.items import Drop, DropPart, Give, Merge, PutInContainer, Split, Wield
+from farm.wire.items import CloseContainer, Drop, DropPart, Give, Merge, PutInContainer, Split, Wield
 from farm.wire.message import Message, read_header
 from farm.wire.movement import AutonomousPosition, Jump, MoveToState
-from farm.wire.objects import Use, UseWithTarget
+from farm.wire.objects import QueryHealth, Use, UseWithTarget
 from farm.wire.options import SetCharacterOptions, SetSingleOption
 from farm.wire.recalls import Suicide
 from farm.wire.turbine_chat import RoomSay
@@ -45,6 +49,7 @@ from farm.wire.vendors import Buy, Sell
 def _arrive(shard: Shard, player: Player, action: login.LoginComplete) -> None:
     presence.complete_login(shard, player, action)
     heartbeat.start(shard, player)
+    monsters.notice(shard, player)
 
 
 AT_ROSTER: Mapping[type[Message], Callable[[Shard, Session, Any], None]] = {
@@ -101,6 +106,11 @@ IN_WORLD: Mapping[type[Message], Callable[[Shard, Player, Any], None]] = {
     Buy: vendors.deal,
     Sell: vendors.deal,
     Appraise: appraising.appraise,
+    CloseContainer: corpses.close,
+    QueryHealth: monsters.select,
+    MeleeAttack: attacks.attack,
+    MissileAttack: attacks.attack,
+    CancelAttack: attacks.cancel,
     magic.ChangeCombatMode: wielding.change_mode,
     magic.CastTargetedSpell: casting.cast,
     magic.CastUntargetedSpell: casting.cast,

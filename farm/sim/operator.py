@@ -4,11 +4,12 @@ from typing import Unpack
 
 from farm.model.spells import shipped_spells
 from farm.sim.login import presence
-from farm.sim.play import death, effects, handling, heartbeat, inventory, stats, travel
+from farm.sim.play import death, effects, heartbeat, inventory, monsters, stats, travel
 from farm.sim.settings import Settings
 from farm.sim.social import allegiances, chat, confirmations, fellowships
 from farm.sim.world import academy, body, builds, catalogue, possessions, sight, skills
 from farm.sim.world.catalogue import Traits
+from farm.sim.world.creatures import Camp, Monster
 from farm.sim.world.entities import CREATURE, Item, Player, Thing, Tie
 from farm.sim.world.fixtures import Fixture, Portal
 from farm.sim.world.notices import line
@@ -134,7 +135,7 @@ class Operator:
         if not 0 < amount <= (kind.description.max_stack or 1):
             raise ValueError(f"{amount:,} of {kind.description.name} do not make one stack")
         stack = possessions.create(self._shard.world.take_object_guid(), kind, amount)
-        return handling.lay(self._shard, [stack], position)
+        return inventory.lay(self._shard, [stack], position)
 
     def take(self, name: str, item: str, *, leave: int = 0) -> None:
         """Destroy what a character has of an item, online or not, but for `leave` of them."""
@@ -208,8 +209,20 @@ class Operator:
         return sight.spawn(self._shard, description, position)
 
     def place(self, fixture: Fixture) -> Thing:
-        """Put a door, a portal, a lifestone, an NPC or a vendor into the world, until `remove`."""
+        """Put a door, a portal, a lifestone, an NPC, a vendor or a pet into the world, until `remove`."""
         return sight.install(self._shard, self._shard.world.add_fixture(fixture))
+
+    def add_camp(self, camp: Camp) -> list[Monster]:
+        """Add a camp, which outlasts a restart, and return its first monsters."""
+        self._shard.world.camps.append(camp)
+        return monsters.populate(self._shard, camp)
+
+    def slay(self, guid: int, *, by: str | None = None) -> None:
+        """Kill a living monster. What health it had counts as damage done `by` that online character."""
+        monster = self._shard.world.monsters[guid]
+        if not monster.alive:
+            raise LookupError(f"{monster.name} is dead already")
+        monsters.wound(self._shard, monster, self._online(by) if by else None, monster.health)
 
     def build(self, *parts: Floor | Wall) -> None:
         """Add slopes, indoor cells and walls."""
@@ -223,7 +236,7 @@ class Operator:
         academy.enrol(self._shard, character, landblock)
 
     def remove(self, guid: int) -> None:
-        """Destroy an object that is not a player."""
+        """Destroy an object that is not a player. A monster leaves no corpse and has no successor."""
         sight.remove(self._shard, self._shard.world.things[guid])
 
     def stall_logoff(self, name: str, *, stuck: bool = True) -> None:

@@ -7,6 +7,7 @@ from farm.sim.login import authentication, presence
 from farm.sim.net.inbound import parse
 from farm.sim.net.outbound import SECOND_PORT, Address, Outgoing
 from farm.sim.operator import Operator
+from farm.sim.play import corpses, monsters
 from farm.sim.settings import DEFAULT_SETTINGS, Settings
 from farm.sim.timers import Timers
 from farm.sim.world import sight
@@ -23,7 +24,8 @@ class Server:
     """One run of a server. The same seed and the same input give the same bytes.
 
     Passing the `world` of an earlier server, which must not be used again, models a restart: accounts,
-    characters, terrain and fixtures stay and nobody is online. `epoch` is the Unix time at which `now` is 0.
+    characters, terrain, fixtures and camps stay and nobody is online.
+    `epoch` is the Unix time at which `now` is 0.
     """
 
     def __init__(
@@ -44,6 +46,9 @@ class Server:
         self._shard = Shard(world=self.world, timers=self._timers, random=random, open=settings.world_open)
         for guid in self.world.fixtures:
             sight.install(self._shard, guid)
+        corpses.restore(self._shard)
+        for camp in self.world.camps:
+            monsters.populate(self._shard, camp)
         self.operator = Operator(self._shard)
 
     @property

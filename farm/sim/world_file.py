@@ -1,4 +1,4 @@
-"""The file that prepares a practice world: accounts, characters, ground and fixtures, in TOML."""
+"""The file that prepares a practice world: accounts, characters, ground, fixtures and camps, in TOML."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -25,8 +25,9 @@ from farm.sim.settings import DEFAULT_SETTINGS, Settings
 from farm.sim.social import allegiances, hierarchy
 from farm.sim.world import builds, catalogue, possessions
 from farm.sim.world.builds import BuildName
+from farm.sim.world.creatures import Camp
 from farm.sim.world.entities import Account, Character
-from farm.sim.world.fixtures import Door, Lifestone, Npc, Portal, Token, Vendor
+from farm.sim.world.fixtures import Door, Lifestone, Npc, Pet, Portal, Token, Vendor
 from farm.sim.world.geography import facing, is_indoors
 from farm.sim.world.sheets import MAX_LEVEL, xp_for_level
 from farm.sim.world.state import World
@@ -44,6 +45,9 @@ LONGEST_KEY = 80
 HIGHEST_RATE = 100
 MOST_WARES = 200
 MOST_TINKERS = 10
+MOST_LOOT = 120
+"""The items and stacks that a corpse holds."""
+FURTHEST_SIGHT, FASTEST_MONSTER = 96, 20
 MOST_ITEM_SPELLS = 20
 
 _Metres = Annotated[float, Field(ge=-FURTHEST_METRES, le=FURTHEST_METRES)]
@@ -52,6 +56,7 @@ _Rise = Annotated[float, Field(ge=-STEEPEST_RISE, le=STEEPEST_RISE)]
 _Id = Annotated[int, Field(ge=1, le=0xFFFFFFFF)]
 _ClassId = Annotated[int, Field(ge=1, le=0x7FFFFFFF)]
 _Skill = Annotated[int, Field(le=HIGHEST_SKILL)]
+_Points = Annotated[int, Field(ge=0, le=1_000_000_000)]
 _Key = Annotated[str, Field(max_length=LONGEST_KEY)]
 _Level = Annotated[int, Field(ge=1, le=MAX_LEVEL)]
 
@@ -292,6 +297,45 @@ class _VendorTable(_BuiltTable):
         return replace(Vendor(**self.arguments()), sells=tuple(self.sells))
 
 
+class _PetTable(_BuiltTable):
+    position: _PlaceTable
+    name: _Name
+
+    def build(self) -> Pet:
+        return Pet(**self.arguments())
+
+
+def _fits_a_corpse(loot: dict[str, int]) -> dict[str, int]:
+    stacks = sum(
+        -(-amount // (catalogue.named(name).description.max_stack or 1)) for name, amount in loot.items()
+    )
+    if stacks > MOST_LOOT:
+        raise ValueError(f"makes {stacks:,} items and stacks, and a corpse holds {MOST_LOOT}")
+    return loot
+
+
+class _CampTable(_BuiltTable):
+    position: _PlaceTable
+    name: _Name
+    count: Annotated[int, Field(ge=1, le=WORLD_PARTS.most)] = Camp.count
+    level: _Level = Camp.level
+    radius: Annotated[float, Field(ge=0, le=FURTHEST_SIGHT)] = Camp.radius
+    respawn: Duration | None = None
+    health: Annotated[_Points, Field(ge=1)] | None = None
+    damage: _Points | None = None
+    skill: Annotated[_Skill, Field(ge=0)] | None = None
+    defence: Annotated[_Skill, Field(ge=0)] | None = None
+    xp: _Points | None = None
+    sight: Annotated[float, Field(ge=0, le=FURTHEST_SIGHT)] = Camp.sight
+    speed: Annotated[float, Field(ge=0, le=FASTEST_MONSTER)] = Camp.speed
+    fights: bool = Camp.fights
+    radar_colour: Annotated[int, Field(ge=0, le=0xFF)] | None = None
+    loot: Annotated[dict[_Key, Annotated[int, Field(ge=1)]], AfterValidator(_fits_a_corpse)] | None = None
+
+    def build(self) -> Camp:
+        return Camp(**self.arguments())
+
+
 class _File(_Table):
     accounts: list[_AccountTable] = []
     slopes: list[_SlopeTable] = []
@@ -302,6 +346,8 @@ class _File(_Table):
     lifestones: list[_LifestoneTable] = []
     npcs: list[_NpcTable] = []
     vendors: list[_VendorTable] = []
+    pets: list[_PetTable] = []
+    camps: list[_CampTable] = []
 
 
 def parse_world(text: str, settings: Settings = DEFAULT_SETTINGS) -> World:
@@ -352,10 +398,12 @@ def _world(file: _File, settings: Settings) -> World:
 
 
 def _lay_out(world: World, file: _File) -> None:
-    WORLD_PARTS.check(sum(len(entries) for key, entries in file if key != "accounts"))
+    parts = sum(len(entries) for key, entries in file if key not in {"accounts", "camps"})
+    WORLD_PARTS.check(parts + sum(each.count for each in file.camps))
+    world.camps += [each.build() for each in file.camps]
     world.terrain.add(*(each.build() for each in (*file.slopes, *file.cells)))
     world.terrain.add(*(each.build() for each in file.walls))
-    for kind in (file.doors, file.portals, file.lifestones, file.npcs, file.vendors):
+    for kind in (file.doors, file.portals, file.lifestones, file.npcs, file.vendors, file.pets):
         for fixture in kind:
             world.add_fixture(fixture.build())
 

@@ -8,10 +8,11 @@ from farm.sim.operator import Operator
 from farm.sim.server import Outgoing, Server
 from farm.sim.settings import Settings
 from farm.sim.udp import PracticeServer
+from farm.sim.world.creatures import Camp
 from farm.sim.world.entities import Account as ServerAccount
 from farm.sim.world.entities import Character as ServerCharacter
 from farm.sim.world.entities import House
-from farm.sim.world.fixtures import Door, Lifestone, Npc, Portal, Token, Vendor
+from farm.sim.world.fixtures import Door, Lifestone, Npc, Pet, Portal, Token, Vendor
 from farm.sim.world.sheets import Vitals as ServerVitals
 from farm.sim.world.state import World
 from farm.sim.world.terrain import Floor, Wall
@@ -24,6 +25,7 @@ from farm.wire.position import Position
 
 __all__ = [
     "QUICK_SETTINGS",
+    "Camp",
     "ChatType",
     "Door",
     "Faults",
@@ -36,6 +38,7 @@ __all__ = [
     "Operator",
     "Option",
     "Outgoing",
+    "Pet",
     "Portal",
     "Position",
     "PracticeFarm",

@@ -2,27 +2,39 @@
 
 from dataclasses import replace
 
-from farm.sim.play import inventory
+from farm.sim.play import corpses, inventory
 from farm.sim.world import enchantments, sight
-from farm.sim.world.catalogue import ARMOUR_LEVEL
+from farm.sim.world.catalogue import ARMOUR_LEVEL, AURA_DAMAGE
+from farm.sim.world.creatures import Corpse, Monster
 from farm.sim.world.enchantments import Layers, Modifies
 from farm.sim.world.entities import Item, Player, Thing
 from farm.sim.world.state import Shard
-from farm.wire.appraisal import ENCHANTED, Appraisal, Appraise
+from farm.wire.appraisal import ENCHANTED, Appraisal, Appraise, CreatureProfile
 from farm.wire.player import IntProperty
 
-_VALUE, _MAX_USES, _AURA_DAMAGE = 19, 91, 360
+_VALUE, _MAX_USES = 19, 91
+_LONG_DESCRIPTION = 16
 _ARMOUR_LEVEL_BIT, _DAMAGE_BIT = 0x1, 0x8
 
 
 def appraise(shard: Shard, player: Player, action: Appraise) -> None:
-    """Describe an object. Only an item has anything to show, and nothing resists."""
+    """Describe an object. Only an item, a monster and a corpse have anything to show, and nothing resists."""
     other = sight.find(shard, player, action.guid)
     if found := inventory.find(shard, player, action.guid):
         item, owner = found
         player.send(_appraisal(item, enchantments.of(owner.character.sheet) if item.in_hand else ()))
     elif isinstance(other, Thing) and other.bundle:
         player.send(_appraisal(other.bundle[0], ()))
+    elif (corpse := corpses.open_for(shard, player)) and action.guid in corpse.items:
+        player.send(_appraisal(corpse.items[action.guid], ()))
+    elif isinstance(other, Corpse):
+        ints = {_VALUE: 0, IntProperty.BURDEN: sum(each.burden for each in other.items.values())}
+        strings = {_LONG_DESCRIPTION: f"Killed by {other.killer_name or 'misadventure'}."}
+        player.send(Appraisal(guid=other.guid, success=True, ints=ints, strings=strings))
+    elif isinstance(other, Monster):
+        ints = {IntProperty.LEVEL: other.camp.level}
+        profile = CreatureProfile(health=other.health, max_health=other.strength.health)
+        player.send(Appraisal(guid=other.guid, success=True, ints=ints, creature=profile))
     elif action.guid:
         player.send(Appraisal(guid=action.guid, success=bool(other)))
 
@@ -40,7 +52,7 @@ def _appraisal(item: Item, auras: Layers) -> Appraisal:
     armour = _addition(item.enchantments, ARMOUR_LEVEL) if ARMOUR_LEVEL in ints else 0
     if armour:
         ints[ARMOUR_LEVEL] += armour
-    damage = _addition(auras, _AURA_DAMAGE) if kind.weapon else 0
+    damage = _addition(auras, AURA_DAMAGE) if kind.weapon else 0
     own = (description.spell,) if description.spell else ()
     return Appraisal(
         guid=item.guid,

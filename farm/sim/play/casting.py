@@ -10,7 +10,7 @@ from random import Random
 from typing import NamedTuple
 
 from farm.model.spells import Spell, shipped_spells
-from farm.sim.play import advancement, effects, inventory, stats
+from farm.sim.play import advancement, death, effects, inventory, stats
 from farm.sim.world import approach, body, catalogue, possessions, sight, skills
 from farm.sim.world.body import Motion
 from farm.sim.world.entities import CREATURE, Cast, Player, Target, Thing
@@ -66,6 +66,8 @@ def cast(shard: Shard, player: Player, action: CastTargetedSpell | CastUntargete
     )
     target = _find(shard, player, action.target) if isinstance(action, CastTargetedSpell) else Target(player)
     refuse = partial(_refuse, shard, player, action.spell, target)
+    if (asked := shipped_spells().get(action.spell)) and asked.target == "enemy":
+        shard.log_attack(player, "spell", target.subject if target else None, "begun")
     if CombatMode.MAGIC not in {player.mode, player.asked_mode}:
         refuse("wrong_mode")
     elif player.flight:
@@ -203,8 +205,13 @@ def _take_effect(shard: Shard, player: Player, pending: Cast) -> CastOutcome:
     if not pending.works:
         player.send(Notice.FIZZLED.plain())
         return "fizzled"
+    if spell.target == "enemy":
+        death.dispel_protection(shard, player)
     effects.apply(shard, player, spell, target)
-    advancement.practise(shard, player, skills.SCHOOLS[spell.school], advancement.difficulty_of(spell.power))
+    if spell.kind != "projectile":  # which is practice only if it hits
+        advancement.practise(
+            shard, player, skills.SCHOOLS[spell.school], advancement.difficulty_of(spell.power)
+        )
     return "cast"
 
 

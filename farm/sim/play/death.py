@@ -3,15 +3,15 @@
 from dataclasses import replace
 from functools import partial
 
-from farm.sim.play import stats, travel
+from farm.sim.play import corpses, losses, stats, travel
 from farm.sim.social import fellowships
 from farm.sim.world import body, enchantments, sight, skills
 from farm.sim.world.body import Motion
-from farm.sim.world.entities import Player
-from farm.sim.world.geography import START, is_indoors
+from farm.sim.world.entities import Player, Thing
+from farm.sim.world.geography import START, coordinates, is_indoors
 from farm.sim.world.notices import Notice, line
 from farm.sim.world.state import Shard
-from farm.wire.chat import HearSpeech
+from farm.wire.chat import ChatType, HearSpeech
 from farm.wire.magic import (
     CombatMode,
     Enchantment,
@@ -20,7 +20,6 @@ from farm.wire.magic import (
     PurgeHarmfulEnchantments,
     UpdateEnchantment,
 )
-from farm.wire.object_parts import Description
 from farm.wire.player import IntProperty
 from farm.wire.properties import PrivatePosition
 from farm.wire.recalls import PlayerKilled, Suicide, YouDied
@@ -29,7 +28,7 @@ VITAE_PER_DEATH = 0.05
 LOWEST_VITAE = 0.60
 REVIVAL_SECONDS = 3.0
 REVIVED_SHARE = 0.75
-EMPTY_CORPSE_SECONDS = 15.0
+PROTECTED_SECONDS = 60.0
 LAST_WORDS_INTERVAL = 3.0
 LAST_WORDS = (
     "I feel faint...",
@@ -43,8 +42,6 @@ _VITAE_POOL, _LEVEL_AT_DEATH, _SPELLS_OUTLAST_DEATH = 129, 139, 232
 _LAST_OUTDOOR_DEATH = 14
 _VITAE_SPELL, _VITAE_CATEGORY, _VITAE_POWER = 666, 204, 116
 _SCALES_ALL_VITALS_AND_SKILLS = 0x2A06012
-_CORPSE_CLASS, _CORPSE_ICON, _CONTAINER = 21, 0x0600104B, 0x200
-_OPENABLE, _IS_CORPSE, _USABLE_FROM_THE_GROUND = 0x1, 0x2000, 0x30
 _NO_VITAE = Enchantment(
     spell=_VITAE_SPELL,
     category=_VITAE_CATEGORY,
@@ -53,27 +50,25 @@ _NO_VITAE = Enchantment(
     modifier_type=_SCALES_ALL_VITALS_AND_SKILLS,
     modifier_value=1.0,
 )
-_CORPSE = Description(
-    name="",
-    class_id=_CORPSE_CLASS,
-    icon=_CORPSE_ICON,
-    item_type=_CONTAINER,
-    behaviour=_OPENABLE | body.FIXED | body.ATTACKABLE | _IS_CORPSE,
-    item_capacity=120,
-    pack_capacity=10,
-    usability=_USABLE_FROM_THE_GROUND,
-    use_radius=2.0,
-)
 
 
-def kill(shard: Shard, player: Player) -> None:
-    """Kill the player by its own fault, as a fall does."""
+def kill(shard: Shard, player: Player, killer: Thing | None = None) -> None:
+    """Kill the player by a monster's blow or else by its own fault, as a fall does."""
     if player.dying:
         return
-    player.send(YouDied(text="You died!"))
-    player.broadcast(PlayerKilled(text=f"{player.name} died!", victim=player.guid, killer=player.guid))
+    ours = f"You were killed by {killer.name}!" if killer else "You died!"
+    theirs = f"{player.name} was killed by {killer.name}!" if killer else f"{player.name} died!"
+    player.send(YouDied(text=ours))
+    player.broadcast(PlayerKilled(text=theirs, victim=player.guid, killer=(killer or player).guid))
     fellowships.announce_death(shard, player)
-    _die(shard, player)
+    _die(shard, player, killer)
+
+
+def dispel_protection(shard: Shard, player: Player) -> None:
+    """End the minute after a return in which no blow does harm, as the player's own attack does."""
+    if shard.timers.now < player.protected_until:
+        player.protected_until = shard.timers.now
+        player.send(line("Your actions have dispelled the Lifestone's magic!", ChatType.MAGIC))
 
 
 def commit_suicide(shard: Shard, player: Player, _: Suicide) -> None:
@@ -95,16 +90,17 @@ def _speak_or_die(shard: Shard, player: Player, deaths: int, words: tuple[str, .
         _die(shard, player)
 
 
-def _die(shard: Shard, player: Player) -> None:
+def _die(shard: Shard, player: Player, killer: Thing | None = None) -> None:
     character = player.character
     player.dying, player.suicidal = True, False
     character.deaths += 1
     stats.set_vitals(shard, character, character.vitals._replace(health=0))
     body.show_pose(player, Motion.DEAD)
     body.show_int(player, IntProperty.DEATHS, character.deaths)
-    player.send(Notice.KILLED_YOURSELF.plain())
+    if killer is None:
+        player.send(Notice.KILLED_YOURSELF.plain())
     _add_vitae_and_purge(player)
-    shard.timers.after(shard.settings.death_seconds, partial(_go_to_lifestone, shard, player))
+    shard.timers.after(shard.settings.death_seconds, partial(_go_to_lifestone, shard, player, killer))
 
 
 def _add_vitae_and_purge(player: Player) -> None:
@@ -126,10 +122,10 @@ def _add_vitae_and_purge(player: Player) -> None:
     )
 
 
-def _go_to_lifestone(shard: Shard, player: Player) -> None:
+def _go_to_lifestone(shard: Shard, player: Player, killer: Thing | None) -> None:
     character, place = player.character, player.position
-    corpse = sight.spawn(shard, replace(_CORPSE, name=f"Corpse of {player.name}"), place)
-    shard.timers.after(EMPTY_CORPSE_SECONDS, partial(sight.remove, shard, corpse))
+    lost = losses.take_toll(shard, player)
+    corpses.leave(shard, player, lost, *((killer.guid, killer.name) if killer else (0, "")))
     shard.timers.after(REVIVAL_SECONDS, partial(_revive, shard, player))
     if not is_indoors(place):
         positions = {**(character.sheet.positions or {}), _LAST_OUTDOOR_DEATH: place}
@@ -142,7 +138,11 @@ def _go_to_lifestone(shard: Shard, player: Player) -> None:
     if not is_indoors(place):
         stamp = current.property_stamp(PrivatePosition, _LAST_OUTDOOR_DEATH)
         current.send(PrivatePosition(stamp=stamp, key=_LAST_OUTDOOR_DEATH, value=place))
-    current.send(line("You have retained all your items. You do not need to recover your corpse!"))
+    if not lost:
+        current.send(line("You have retained all your items. You do not need to recover your corpse!"))
+    elif not is_indoors(place):
+        current.send(line(f"Your corpse is located at ({coordinates(place)})."))
+    current.protected_until = shard.timers.now + PROTECTED_SECONDS
     travel.teleport(shard, current, destination)
     current.asked_mode = CombatMode.PEACE
     body.set_mode(current, CombatMode.PEACE)

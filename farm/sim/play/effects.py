@@ -3,7 +3,7 @@
 from functools import partial
 
 from farm.model.spells import Spell, shipped_spells
-from farm.sim.play import heartbeat, portal_magic, stats
+from farm.sim.play import heartbeat, portal_magic, projectiles, stats
 from farm.sim.world import body, enchantments, possessions, skills
 from farm.sim.world.catalogue import SHIELD_HAND
 from farm.sim.world.enchantments import Modifies, Stacked
@@ -20,7 +20,7 @@ _VITALS_OF = {skills.ENDURANCE: ("health", "stamina"), skills.SELF: ("mana",)}
 
 
 def apply(shard: Shard, caster: Player, spell: Spell, target: Target) -> None:
-    """Have a spell take effect. A projectile hits nothing, since nothing here can be wounded."""
+    """Have a spell take effect. A debuff on a monster is only announced."""
     subject = target.subject
     match spell.kind:
         case "enchant" if spell.target == "item" and isinstance(subject, Player):
@@ -33,6 +33,8 @@ def apply(shard: Shard, caster: Player, spell: Spell, target: Target) -> None:
             _boost(shard, caster, spell, subject)
         case "transfer" if isinstance(subject, Player) and not subject.dying:
             _transfer(shard, caster, spell, subject)
+        case "projectile":
+            projectiles.cast(shard, caster, spell, subject)
         case "tie":
             portal_magic.tie(caster, spell, subject)
         case "summon":

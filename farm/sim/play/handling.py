@@ -4,32 +4,32 @@ Nothing can be put into a chest or a corpse, and a stack on the ground cannot be
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
-from farm.sim.play import heartbeat, inventory, wielding
+from farm.sim.play import corpses, heartbeat, inventory, wielding
 from farm.sim.play.inventory import refuse
 from farm.sim.world import approach, body, possessions, sight
 from farm.sim.world.body import Motion
+from farm.sim.world.creatures import Corpse
 from farm.sim.world.entities import Item, Player, StampKind, Thing
 from farm.sim.world.notices import Notice
 from farm.sim.world.state import Shard
 from farm.wire.items import Drop, DropPart, ItemDropped, ItemFailed, Merge, PutInContainer, Split
 from farm.wire.magic import CombatMode
 from farm.wire.objects import CreateObject, DeleteObject, PickUpObject, RemovePossession
-from farm.wire.position import Position
 
 STOOPING_SECONDS = 0.5
 """The length of the animation down to the ground, and of that back up."""
 RETURN_SECONDS = 2.0
 """How long an item that found no room is away from the ground."""
-ROTTING_SECONDS = 300.0
 
 _PICKING_UP_SOUND, _DROPPING_SOUND = 143, 144
 _TOO_HEAVY = "You are too encumbered to carry that!"
 
 
 def move(shard: Shard, player: Player, action: PutInContainer, *, lowered: bool = False) -> None:
-    """Put an item into one of the own packs, from another, from the body or from the ground."""
+    """Put an item into one of the own packs, from another, the body, the ground or a corpse."""
     if not player.online or not _is_free_to_move(shard, player, action):
         return
     character, failed = player.character, ItemFailed(item=action.item)
@@ -38,14 +38,16 @@ def move(shard: Shard, player: Player, action: PutInContainer, *, lowered: bool 
         player.send(Notice.FIXED_IN_PLACE.plain(), failed)
     elif item is None:
         refuse(player, action.item, "Source item not found!")
-    elif thing and not possessions.can_carry(character, thing.bundle):
+    elif thing and not possessions.can_carry(character, thing.bundle or [item]):
         refuse(player, action.item, _TOO_HEAVY)
     elif action.container not in possessions.packs(character):
         refuse(player, action.item, "Target container not found!")
     elif possessions.slot_kind(item) == possessions.SIDE_PACK and action.container != player.guid:
         player.send(failed)
     elif thing:
-        _stoop_for(shard, player, thing, partial(_pick_up, shard, player, thing, action.container))
+        _stoop_for(
+            shard, player, thing, item, partial(_pick_up, shard, player, thing, item, action.container)
+        )
     elif item.in_hand and player.mode is not CombatMode.PEACE and not lowered:
         seconds = wielding.lower_weapon(shard, player)
         shard.timers.after(seconds, partial(move, shard, player, action, lowered=True))
@@ -70,7 +72,7 @@ def split(shard: Shard, player: Player, action: Split) -> None:
 
 
 def merge(shard: Shard, player: Player, action: Merge) -> None:
-    """Add to one of the own stacks, from another or from one on the ground."""
+    """Add to one of the own stacks, from another, from the ground or from a corpse."""
     character = player.character
     source, thing = _find(shard, player, action.source)
     target = character.items.get(action.target)
@@ -87,7 +89,7 @@ def merge(shard: Shard, player: Player, action: Merge) -> None:
     elif not 0 < action.amount <= source.amount:
         refuse(player, source.guid, "Merge amount not valid!")
     elif thing:
-        _stoop_for(shard, player, thing, partial(_gather, shard, player, thing, target, action.amount))
+        _stoop_for(shard, player, thing, source, partial(_gather, shard, player, thing, source, action))
     elif not _fits(target, action.amount):
         player.send(ItemFailed(item=source.guid))
     else:
@@ -112,21 +114,10 @@ def drop_part(shard: Shard, player: Player, action: DropPart) -> None:
         _stoop_to_drop(shard, player, stack, action.amount)
 
 
-def lay(shard: Shard, bundle: list[Item], place: Position) -> Thing:
-    """Put an item on the ground, where it rots away unless it is picked up."""
-
-    def rot() -> None:
-        if _lies(shard, thing):
-            sight.remove(shard, thing)
-
-    thing = Thing(bundle[0].guid, bundle[0].description, place, body.AT_REST, bundle=bundle)
-    sight.add(shard, thing)
-    shard.timers.after(ROTTING_SECONDS, rot)
-    return thing
-
-
 def _find(shard: Shard, player: Player, guid: int) -> tuple[Item | None, Thing | None]:
-    """One of the player's items, or one on the ground together with its thing."""
+    """One of the player's items, or one on the ground or in the open corpse together with that thing."""
+    if (corpse := corpses.open_for(shard, player)) and guid in corpse.items:
+        return corpse.items[guid], corpse
     thing = sight.find(shard, player, guid)
     if isinstance(thing, Thing) and thing.bundle:
         return thing.bundle[0], thing
@@ -162,8 +153,8 @@ def _move_own(shard: Shard, player: Player, item: Item, container: int) -> None:
         refuse(player, item.guid, f"Unable to put {item.name} into container")
 
 
-def _stoop_for(shard: Shard, player: Player, thing: Thing, take: Callable[[], None]) -> None:
-    cancelled = ItemFailed(item=thing.guid, error=Notice.ACTION_CANCELLED)
+def _stoop_for(shard: Shard, player: Player, thing: Thing, item: Item, take: Callable[[], None]) -> None:
+    cancelled = ItemFailed(item=item.guid, error=Notice.ACTION_CANCELLED)
     seconds = STOOPING_SECONDS * shard.settings.gesture_scale
 
     def stoop(arrived: bool, /) -> None:  # noqa: FBT001
@@ -177,7 +168,7 @@ def _stoop_for(shard: Shard, player: Player, thing: Thing, take: Callable[[], No
     def grasp() -> None:
         if not player.online:
             return
-        if _lies(shard, thing):
+        if _holds(shard, thing, item):
             take()
         else:
             player.send(cancelled)
@@ -193,19 +184,25 @@ def _stoop_for(shard: Shard, player: Player, thing: Thing, take: Callable[[], No
     approach.reach(shard, player, thing, stoop, turning=False)
 
 
-def _pick_up(shard: Shard, player: Player, thing: Thing, container: int) -> None:
-    character, bundle, item = player.character, thing.bundle, thing.bundle[0]
-    taken = PickUpObject(guid=item.guid, instance=0, stamp=item.next_stamp(StampKind.POSITION))
-    sight.remove(shard, thing, taken)
-    if container not in possessions.packs(character) or not possessions.free_slots(
-        character, container, item
-    ):
+def _pick_up(shard: Shard, player: Player, thing: Thing, item: Item, container: int) -> None:
+    """What finds no room stays in its corpse, or comes back to the ground."""
+    character, bundle = player.character, thing.bundle or [item]
+    fits = container in possessions.packs(character) and possessions.free_slots(character, container, item)
+    if not isinstance(thing, Corpse):
+        taken = PickUpObject(guid=item.guid, instance=0, stamp=item.next_stamp(StampKind.POSITION))
+        sight.remove(shard, thing, taken)
+        if not fits:
+            shard.timers.after(
+                RETURN_SECONDS / 2, partial(player.send, DeleteObject(guid=item.guid, instance=0))
+            )
+            shard.timers.after(RETURN_SECONDS, partial(_lay_again, shard, thing))
+    elif fits:
+        corpses.take_out(shard, thing, item)
+    if not fits:
         refuse(player, item.guid, f"Unable to put {item.name} into container")
-        shard.timers.after(RETURN_SECONDS / 2, partial(player.send, DeleteObject(guid=item.guid, instance=0)))
-        shard.timers.after(RETURN_SECONDS, partial(_lay_again, shard, thing))
         return
     possessions.take_in(character, bundle, container)
-    shard.log_item(player, "picked_up", item)
+    shard.log_item(player, "picked_up", item, _source_name(thing))
     inventory.show_container(player, item)
     player.send(inventory.contained(item))
     inventory.show_load(character, bundle)
@@ -215,20 +212,29 @@ def _pick_up(shard: Shard, player: Player, thing: Thing, container: int) -> None
 
 
 def _lay_again(shard: Shard, thing: Thing) -> None:
-    lay(shard, thing.bundle, thing.position)
+    inventory.lay(shard, thing.bundle, thing.position)
 
 
-def _gather(shard: Shard, player: Player, thing: Thing, target: Item, amount: int) -> None:
-    """Merge from the ground. ACE then announces the source again, even if it has just destroyed it."""
-    character, source = player.character, thing.bundle[0]
-    if target.guid not in character.items or amount > source.amount or not _fits(target, amount):
+def _gather(shard: Shard, player: Player, thing: Thing, source: Item, action: Merge) -> None:
+    """Merge from the ground or a corpse. ACE then announces the source again, even if it has destroyed it."""
+    character, amount = player.character, action.amount
+    target = character.items.get(action.target)
+    if target is None or amount > source.amount or not _fits(target, amount):
         player.send(ItemFailed(item=source.guid))
         return
-    shard.log_item(player, "picked_up", possessions.part_of(source.guid, source, amount))
+    shard.log_item(player, "picked_up", possessions.part_of(source.guid, source, amount), _source_name(thing))
     if amount == source.amount:
         player.send(RemovePossession(guid=source.guid))
-        sight.remove(shard, thing)
-        again = CreateObject(guid=source.guid, physics=thing.physics, description=source.description)
+        if isinstance(thing, Corpse):
+            corpses.take_out(shard, thing, source)
+        else:
+            sight.remove(shard, thing)
+        description = replace(source.description, flags=0, container=None)
+        again = CreateObject(guid=source.guid, physics=body.AT_REST, description=description)
+    elif isinstance(thing, Corpse):
+        possessions.set_amount(source, source.amount - amount)
+        player.send(inventory.stack_size(source))
+        again = body.create_item(source)
     else:
         possessions.set_amount(source, source.amount - amount)
         thing.description = source.description
@@ -280,7 +286,7 @@ def _let_go(shard: Shard, player: Player, item: Item, amount: int | None) -> Non
         inventory.show_container(player, item)
         player.send(ItemDropped(item=item.guid))
     shard.log_item(player, "dropped", bundle[0])
-    lay(shard, bundle, player.position)
+    inventory.lay(shard, bundle, player.position)
     body.play_sound(player, _DROPPING_SOUND)
     body.show_pose(player, Motion.READY)
 
@@ -294,5 +300,10 @@ def _fits(stack: Item, amount: int) -> bool:
     return stack.amount + amount <= (stack.description.max_stack or 1)
 
 
-def _lies(shard: Shard, thing: Thing) -> bool:
-    return shard.world.things.get(thing.guid) is thing
+def _holds(shard: Shard, thing: Thing, item: Item) -> bool:
+    inside = not isinstance(thing, Corpse) or item.guid in thing.items
+    return inside and shard.world.things.get(thing.guid) is thing
+
+
+def _source_name(thing: Thing) -> str:
+    return thing.name if isinstance(thing, Corpse) else ""

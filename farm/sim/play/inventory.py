@@ -2,15 +2,18 @@
 
 from farm.sim.world import body, possessions, sight, skills
 from farm.sim.world.catalogue import ItemType, Kind
-from farm.sim.world.entities import Character, Item, Player
+from farm.sim.world.entities import Character, Item, Player, Thing
 from farm.sim.world.state import Shard
 from farm.wire.chat import TransientString
 from farm.wire.items import ItemContained, ItemFailed
-from farm.wire.objects import RemovePossession, SetStackSize
+from farm.wire.objects import DeleteObject, RemovePossession, SetStackSize
 from farm.wire.player import IntProperty
-from farm.wire.properties import PublicInstanceId
+from farm.wire.position import Position
+from farm.wire.properties import PublicInstanceId, PublicInt
 
-_CONTAINER = 2
+ROTTING_SECONDS = 300.0
+
+_CONTAINER, _WIELDER, _WIELDED_AT = 2, 3, 10
 
 
 def receive(shard: Shard, character: Character, kind: Kind, amount: int = 1) -> list[Item]:
@@ -76,6 +79,40 @@ def show_load(character: Character, changed: list[Item]) -> None:
         money = any(each.description.item_type == ItemType.MONEY for each in changed)
         for key in (IntProperty.BURDEN, IntProperty.COINS) if money else (IntProperty.BURDEN,):
             body.show_int(player, key, skills.int_property(character.sheet, key))
+
+
+def lay(shard: Shard, bundle: list[Item], place: Position) -> Thing:
+    """Put an item on the ground, where it rots away unless it is picked up."""
+
+    def rot() -> None:
+        if shard.world.things.get(thing.guid) is thing:
+            sight.remove(shard, thing)
+
+    thing = Thing(bundle[0].guid, bundle[0].description, place, body.AT_REST, bundle=bundle)
+    sight.add(shard, thing)
+    shard.timers.after(ROTTING_SECONDS, rot)
+    return thing
+
+
+def lose(character: Character, item: Item) -> None:
+    """Take an item away for good, online or not. One that is wielded goes by DeleteObject."""
+    player, wielded, seen = character.player, item.description.location, item.in_hand
+    possessions.take_out(character, item)
+    if player and wielded:
+        show_unwielded(player, item)
+        body.show_appearance(player)
+        for each in (player, *(player.watchers if seen else ())):
+            each.send(DeleteObject(guid=item.guid, instance=0))
+    elif player:
+        show_container(player, item)
+        player.send(RemovePossession(guid=item.guid))
+    show_load(character, [item])
+
+
+def show_unwielded(player: Player, item: Item) -> None:
+    """Announce the properties that name an item's wielder and its place on the body."""
+    for kind, key in (PublicInstanceId, _WIELDER), (PublicInt, _WIELDED_AT):
+        player.send(kind(stamp=item.property_stamp(kind, key), guid=item.guid, key=key, value=0))
 
 
 def refuse(player: Player, guid: int, text: str, error: int = 0) -> None:

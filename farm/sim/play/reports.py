@@ -6,7 +6,7 @@ See docs/internals/protocol/movement.md, sections 2 to 4.
 import math
 from functools import partial
 
-from farm.sim.play import jumps, portals
+from farm.sim.play import jumps, monsters, portals
 from farm.sim.world import approach, keys, sight
 from farm.sim.world.entities import Player, StampKind
 from farm.sim.world.geography import distance, is_indoors, landblocks_apart
@@ -66,6 +66,7 @@ def _take_report(shard: Shard, player: Player) -> None:
     is_aloft = ground is not None and place.origin[2] - ground > WELL_ABOVE_THE_GROUND
     player.reports_aloft = player.reports_aloft + 1 if is_aloft else 0
     sight.move(shard, player, place, reported=True)
+    monsters.notice(shard, player)
     portals.sweep(shard, player, start, place)
     keys.echo_position(shard, player)
 

@@ -1,16 +1,22 @@
 """Vitals, experience and levels. See docs/internals/protocol/world.md, sections 4 and 5."""
 
+import math
+
 from farm.sim.social import fellowships
 from farm.sim.world import body, keys, skills
 from farm.sim.world.entities import Character, Player
+from farm.sim.world.geography import in_metres, is_indoors, landblocks_apart
 from farm.sim.world.notices import line
 from farm.sim.world.sheets import MAX_LEVEL, Vitals, max_vitals, xp_for_level
 from farm.sim.world.state import Shard
 from farm.wire.chat import ChatType, TransientString
 from farm.wire.objects import PlayEffect
 from farm.wire.player import IntProperty, PlayerDescription
+from farm.wire.position import Position
 
 _LEVEL_UP_EFFECT = 0x8A
+_EVEN_SHARES = (1.0, 0.75, 0.6, 0.55, 0.5, 0.45, 0.4, 0.35, 0.3)
+_FULL_SHARE_METRES = 600
 
 
 def set_vitals(shard: Shard, character: Character, vitals: Vitals) -> None:
@@ -78,6 +84,28 @@ def grant_xp(shard: Shard, character: Character, amount: int) -> None:
         body.show_xp(player)
         if character.level > before:
             _announce_level(shard, player)
+
+
+def earn_xp(shard: Shard, earner: Player, amount: int) -> None:
+    """Grant the XP of a kill, shared as docs/internals/protocol/fellowship.md, section 3, says."""
+    fellowship = earner.fellowship
+    if fellowship is None or not fellowship.share_xp:
+        grant_xp(shard, earner.character, amount)
+        return
+    members = fellowships.fellows(shard, earner)
+    spans = [xp_for_level(each.character.level + 1) - xp_for_level(each.character.level) for each in members]
+    for member, span in zip(members, spans, strict=True):
+        even = round(amount * _EVEN_SHARES[len(fellowship.seats) - 1])
+        share = even if fellowship.even_split else amount * span / sum(spans)
+        if points := round(share * _nearness(earner.position, member.position)):
+            grant_xp(shard, member.character, points)
+
+
+def _nearness(one: Position, other: Position) -> float:
+    if is_indoors(one) or is_indoors(other):
+        return float(is_indoors(one) == is_indoors(other) and not landblocks_apart(one, other))
+    metres = math.dist(in_metres(one)[:2], in_metres(other)[:2])
+    return min(max(2 - metres / _FULL_SHARE_METRES, 0), 1)
 
 
 def _announce_level(shard: Shard, player: Player) -> None:

@@ -7,9 +7,10 @@ import math
 from dataclasses import replace
 from functools import partial
 
-from farm.sim.play import npcs, portals, stats, supplies, vendors
+from farm.sim.play import corpses, npcs, portals, stats, supplies, vendors
 from farm.sim.world import approach, body, sight
 from farm.sim.world.body import Motion
+from farm.sim.world.creatures import Corpse
 from farm.sim.world.entities import Player, Thing, Visible
 from farm.sim.world.fixtures import Door, Lifestone, Npc, Portal, Vendor
 from farm.sim.world.geography import angle_to
@@ -45,7 +46,9 @@ def use(shard: Shard, player: Player, action: Use) -> None:
 
 
 def _activate(shard: Shard, player: Player, target: Visible, arrived: bool, /) -> None:  # noqa: FBT001
-    if arrived and isinstance(target, Thing) and shard.timers.now >= target.busy_until:
+    if arrived and isinstance(target, Corpse):
+        corpses.use(shard, player, target)
+    elif arrived and isinstance(target, Thing) and shard.timers.now >= target.busy_until:
         match target.fixture:
             case Door() as door:
                 _work_door(shard, player, target, door)

@@ -7,21 +7,18 @@ import math
 from collections.abc import Callable
 from functools import partial
 
-from farm.sim.play import casting, inventory
+from farm.sim.play import attacks, casting, inventory
 from farm.sim.world import body, catalogue, possessions, skills
 from farm.sim.world.catalogue import CASTER_HAND, HANDS, MISSILE_HAND, QUIVER, WIELD_REQUIREMENTS
 from farm.sim.world.entities import Character, Item, Player, StampKind
 from farm.sim.world.notices import Notice
 from farm.sim.world.state import Shard
-from farm.wire.chat import TransientString
 from farm.wire.items import ItemFailed, ItemWielded, Wield
 from farm.wire.magic import ChangeCombatMode, CombatMode
 from farm.wire.objects import DeleteObject, HoldObject, PickUpObject
-from farm.wire.properties import PublicInstanceId, PublicInt
 
 STANCE_SECONDS = 0.5
 
-_WIELDER, _WIELDED_AT = 3, 10
 _WIELDING_SOUND, _UNWIELDING_SOUND = 140, 141
 
 
@@ -36,11 +33,11 @@ def wield(_shard: Shard, player: Player, action: Wield) -> None:
     place = possible if item.description.priority else action.location
     if error := _unmet_requirement(character, item):
         player.send(ItemFailed(item=item.guid, error=error))
-    elif not action.location & possible:
+    elif not action.location & possible or _is_wrong_ammunition(character, item):
         player.send(ItemFailed(item=item.guid))
     elif (other := possessions.in_the_way(character, item, place)) is None:
         possessions.wear(character, item, place)
-        _show_unwielded(player, item)  # ACE says so falsely, as it takes the item out of its pack
+        inventory.show_unwielded(player, item)  # ACE says so falsely, as it takes the item out of its pack
         player.send(ItemWielded(item=item.guid, location=place))
         if item.in_hand:
             _show_in_hand(player, item)
@@ -53,7 +50,7 @@ def wield(_shard: Shard, player: Player, action: Wield) -> None:
 
 def show_taken_off(player: Player, item: Item, place: int) -> None:
     """Announce that an item is no longer at that place of the body."""
-    _show_unwielded(player, item)
+    inventory.show_unwielded(player, item)
     player.send(PickUpObject(guid=item.guid, instance=0, stamp=item.next_stamp(StampKind.POSITION)))
     for watcher in player.watchers if place & HANDS else ():
         watcher.send(DeleteObject(guid=item.guid, instance=0))
@@ -71,6 +68,7 @@ def take_out(player: Player, item: Item) -> list[Item]:
 def lower_weapon(shard: Shard, player: Player) -> float:
     """Take the stance of empty hands, and return the seconds until a weapon can be put away."""
     casting.interrupt(shard, player)
+    attacks.cancel(shard, player)
     player.asked_mode = CombatMode.MELEE
     body.set_mode(player, CombatMode.MELEE)
     return STANCE_SECONDS * shard.settings.gesture_scale
@@ -91,14 +89,26 @@ def _change_mode(shard: Shard, player: Player, mode: CombatMode) -> None:
     if not player.online:
         return
     casting.interrupt(shard, player)
+    attacks.cancel(shard, player)
     if mode is not _fighting_mode(player):
-        mode = CombatMode.PEACE
-    elif mode is CombatMode.MISSILE and not possessions.equipped(player.character, QUIVER):
-        player.send(TransientString(text="You are out of ammunition!"))
         mode = CombatMode.PEACE
     if mode is CombatMode.PEACE or mode is not player.mode:
         player.stance_ready_at = shard.timers.now + STANCE_SECONDS * shard.settings.gesture_scale
         body.set_mode(player, mode)
+        if mode is CombatMode.MISSILE and not possessions.equipped(player.character, QUIVER):
+            shard.timers.at(player.stance_ready_at, partial(_find_quiver_empty, player))
+
+
+def _find_quiver_empty(player: Player) -> None:
+    if player.online:
+        player.send(attacks.OUT_OF_AMMUNITION)
+        body.set_mode(player, CombatMode.PEACE)
+
+
+def _is_wrong_ammunition(character: Character, item: Item) -> bool:
+    """Whether a launcher and what is in the quiver would not match."""
+    ours, others = item.description.ammunition, possessions.equipped(character, MISSILE_HAND | QUIVER)
+    return bool(ours) and any(each.description.ammunition not in {None, ours} for each in others)
 
 
 def _fighting_mode(player: Player) -> CombatMode:
@@ -127,11 +137,6 @@ def _measure(character: Character, kind: int, which: int) -> float:
         catalogue.BY_TRAINING: lambda: skills.training(sheet, which).state,
     }
     return measures[kind]() if kind in measures else math.inf
-
-
-def _show_unwielded(player: Player, item: Item) -> None:
-    for kind, key in (PublicInstanceId, _WIELDER), (PublicInt, _WIELDED_AT):
-        player.send(kind(stamp=item.property_stamp(kind, key), guid=item.guid, key=key, value=0))
 
 
 def _show_in_hand(player: Player, item: Item) -> None:

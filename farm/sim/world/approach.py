@@ -47,7 +47,10 @@ def reach(
         begin(shard, player, target, radius, on_end)
         return
     cancel(player)
-    shard.timers.after(turn(player, target) if turning else 0, turned)
+    if turning:
+        shard.timers.after(turn(player, target), turned)
+    else:
+        turned()
 
 
 def cancel(player: Player) -> None:

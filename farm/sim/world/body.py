@@ -55,6 +55,7 @@ AT_REST = Physics(state=GRAVITY | IGNORES_COLLISIONS | REPORTS_COLLISIONS | ETHE
 
 FIXED, ATTACKABLE = 0x4, 0x10
 """Bits of an object's behaviour."""
+UNARMED_STANCE = 0x3C
 _UNUSABLE, _ALWAYS_ON_RADAR = 0x1, 4
 _HUMAN_CLASS, _HUMAN_ICON = 1, 0x06001037
 _CURRENT_VITAL_KEYS = {"health": 2, "stamina": 4, "mana": 6}
@@ -73,6 +74,8 @@ _ABSENT_FROM_FACING = (0x08, 0x10, 0x20, 0x40)
 _TURN_OPTIONS, _WALK_OPTIONS, _WALK_TO_PLACE_OPTIONS = 0x1EE0F, 0x1EE1F, 0x1EE0F
 _NEVER_GIVE_UP = 3.4028234663852886e38
 _RUN_THRESHOLD = 15.0
+_CHASE_OPTIONS, _CHASE_DISTANCE, _SPEED_AT_RATE_1 = 0x1EFFF, 0.6, 4.0
+_STICKS_TO_TARGET, _SWINGING_TURN_SPEED = 0x1, 2.25
 _REPORTS_TO_LOSE_CONTACT = 2
 _WORD = 0xFFFF
 
@@ -88,11 +91,16 @@ class Motion(IntEnum):
     TURN = 0x000D
     SIDESTEP = 0x000F
     DEAD = 0x0011
+    RELOAD = 0x0016
     PICK_UP = 0x0018
     DRINK = 0x001B
     READ = 0x001C
+    AIM = 0x001E
     CAST = 0x002C
     ATTUNE = 0x0057
+    THRUST = 0x0058
+    SLASH = 0x005C
+    CLAW = 0x0062
     WINDUP = 0x0070
     BOW = 0x007D
     KNEEL = 0x0092
@@ -310,14 +318,16 @@ def show_vitals(player: Player, before: Vitals | None = None) -> None:
             show_current_vital(player, vital)
 
 
-def position_update(player: Player) -> UpdatePosition:
-    """The message that gives the player's place, under the next position stamp."""
-    place = player.position
-    in_the_air = player.flight or player.reports_aloft >= _REPORTS_TO_LOSE_CONTACT
+def position_update(subject: Visible) -> UpdatePosition:
+    """The message that gives an object's place, under the next position stamp."""
+    place = subject.position
+    in_the_air = isinstance(subject, Player) and (
+        subject.flight or subject.reports_aloft >= _REPORTS_TO_LOSE_CONTACT
+    )
     w, x, y, z = place.facing
     absent = sum(flag for flag, part in zip(_ABSENT_FROM_FACING, place.facing, strict=True) if not part)
     return UpdatePosition(
-        guid=player.guid,
+        guid=subject.guid,
         flags=absent | (0 if in_the_air else ON_THE_GROUND),
         cell=place.cell,
         origin=place.origin,
@@ -325,10 +335,10 @@ def position_update(player: Player) -> UpdatePosition:
         x=x,
         y=y,
         z=z,
-        instance=player.instance,
-        stamp=player.next_stamp(StampKind.POSITION),
-        teleport_stamp=player.stamp(StampKind.TELEPORT),
-        force_stamp=player.stamp(StampKind.FORCE_POSITION),
+        instance=subject.instance,
+        stamp=subject.next_stamp(StampKind.POSITION),
+        teleport_stamp=subject.stamp(StampKind.TELEPORT),
+        force_stamp=subject.stamp(StampKind.FORCE_POSITION),
     )
 
 
@@ -343,6 +353,32 @@ def show_pose(subject: Visible, motion: Motion, turn_speed: float | None = None)
     """Begin a motion that lasts until the next."""
     state = MotionState(stance=_stance(subject), forward=motion, turn_speed=turn_speed)
     subject.broadcast(_order(subject)(kind=MotionKind.STATE, state=state))
+
+
+def show_swing(subject: Visible, motion: Motion, target: Visible) -> None:
+    """Begin a blow. This is how others learn whom somebody is fighting."""
+    state = MotionState(stance=_stance(subject), forward=motion, turn_speed=_SWINGING_TURN_SPEED)
+    subject.broadcast(
+        _order(subject)(kind=MotionKind.STATE, flags=_STICKS_TO_TARGET, state=state, stuck_to=target.guid)
+    )
+
+
+def show_run(monster: Thing, goal: Player | Position, speed: float) -> None:
+    """Show that a monster sets off after a player, or for a place."""
+    place = goal.position if isinstance(goal, Player) else goal
+    walk = Walk(
+        cell=place.cell,
+        origin=place.origin,
+        options=_CHASE_OPTIONS,
+        stopping_distance=_CHASE_DISTANCE,
+        give_up_distance=_NEVER_GIVE_UP,
+        run_threshold=1.0,
+        run_rate=speed / _SPEED_AT_RATE_1,
+    )
+    if isinstance(goal, Player):
+        monster.broadcast(_order(monster)(kind=MotionKind.GO_TO_OBJECT, target=goal.guid, walk=walk))
+    else:
+        monster.broadcast(_order(monster)(kind=MotionKind.GO_TO_POSITION, walk=walk))
 
 
 def set_mode(player: Player, mode: CombatMode) -> None:
@@ -390,7 +426,7 @@ def _show_int64(player: Player, key: int, value: int) -> None:
 
 
 def _stance(subject: Visible) -> int:
-    return _STANCES[subject.mode] if isinstance(subject, Player) else PEACE_STANCE
+    return _STANCES[subject.mode] if isinstance(subject, Player) else subject.stance
 
 
 def _state(subject: Visible) -> int:

@@ -18,6 +18,7 @@ IS_FOOD, IS_KIT, TAKES_A_PACK_SLOT, IS_RETAINED = 0x8000, 0x10000, 0x800000, 0x1
 """Bits of an item's behaviour."""
 
 ARMOUR_LEVEL, RESTORED_VITAL, BOOST, WORKMANSHIP, ATTUNED, MATERIAL, TINKERED = 28, 89, 90, 105, 114, 131, 171
+BONDED, AURA_DAMAGE = 33, 360
 WIELD_REQUIREMENTS = (158, 270, 273, 276)
 """Int properties. A requirement's kind is followed by the skill or attribute, and by how much."""
 BY_SKILL, BY_BASE_SKILL, BY_ATTRIBUTE, BY_BASE_ATTRIBUTE, BY_LEVEL, BY_TRAINING = 1, 2, 3, 4, 7, 8
@@ -57,6 +58,21 @@ _BLADE = WeaponProfile(
     launch_speed=1.0,
     attack_bonus=1.0,
 )
+
+
+class DamageType(IntEnum):
+    """The bits for the damage that weapons do."""
+
+    SLASH = 0x1
+    PIERCE = 0x2
+    BLUDGEON = 0x4
+
+
+FIST = replace(_BLADE, damage_type=DamageType.BLUDGEON, damage=2)
+_BOW = replace(
+    _BLADE, damage_type=0, skill=_MISSILE_WEAPONS, damage=0, damage_modifier=2.1, launch_speed=27.3
+)
+_ARROW = replace(_BLADE, damage_type=DamageType.PIERCE, skill=0, damage=9, variance=0.25)
 
 
 class ItemType(IntEnum):
@@ -149,7 +165,8 @@ def _scarab(metal: str, class_id: int, value: int) -> Kind:
 
 def _focus(school: str, class_id: int) -> Kind:
     behaviour = _INSCRIBABLE | TAKES_A_PACK_SLOT
-    return _kind(FOCI[school], class_id, ItemType.MISCELLANEOUS, 500, 400, behaviour=behaviour)
+    kind = _kind(FOCI[school], class_id, ItemType.MISCELLANEOUS, 500, 400, behaviour=behaviour)
+    return replace(kind, ints={BONDED: 1})
 
 
 def _potion(name: str, class_id: int, vital: int, points: int) -> Kind:
@@ -168,13 +185,9 @@ def _armour(kind: Kind, level: int) -> Kind:
     return replace(kind, ints={ARMOUR_LEVEL: level}, armour=_PROTECTION)
 
 
-def _weapon(kind: Kind, skill: int, damage: int, modifier: float = 1.0) -> Kind:
-    return replace(kind, weapon=replace(_BLADE, skill=skill, damage=damage, damage_modifier=modifier))
-
-
 def _blade(name: str, class_id: int, value: int, burden: int, damage: int) -> Kind:
     kind = _kind(name, class_id, ItemType.MELEE_WEAPON, value, burden, locations=MELEE_HAND, combat_use=1)
-    return _weapon(kind, _LIGHT_WEAPONS, damage)
+    return replace(kind, weapon=replace(_BLADE, damage=damage))
 
 
 def _pack(name: str, class_id: int) -> Kind:
@@ -219,7 +232,7 @@ KINDS: Mapping[str, Kind] = {
         _kind("Wand", 2472, ItemType.CASTER, 200, 50, locations=CASTER_HAND, target_type=0x10),
         _blade("Dagger", 314, 40, 135, 5),
         _blade("Long Sword", 351, 340, 550, 10),
-        _weapon(
+        replace(
             _kind(
                 "Longbow",
                 306,
@@ -230,12 +243,15 @@ KINDS: Mapping[str, Kind] = {
                 combat_use=2,
                 ammunition=1,
             ),
-            _MISSILE_WEAPONS,
-            0,
-            2.1,
+            weapon=_BOW,
         ),
         _stackable(
-            _kind("Arrow", 300, ItemType.MISSILE_WEAPON, 1, 5, locations=QUIVER, combat_use=3, ammunition=1),
+            replace(
+                _kind(
+                    "Arrow", 300, ItemType.MISSILE_WEAPON, 1, 5, locations=QUIVER, combat_use=3, ammunition=1
+                ),
+                weapon=_ARROW,
+            ),
             1000,
         ),
         _armour(_kind("Kite Shield", 91, ItemType.ARMOUR, 120, 690, locations=SHIELD_HAND, combat_use=4), 20),

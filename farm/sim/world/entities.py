@@ -25,7 +25,7 @@ from farm.sim.world.sheets import (
 from farm.wire.fellowship import FellowshipLock
 from farm.wire.magic import CombatMode
 from farm.wire.message import ServerMessage
-from farm.wire.movement import AutonomousPosition, MoveToState
+from farm.wire.movement import PEACE_STANCE, AutonomousPosition, MoveToState
 from farm.wire.object_parts import Description, Physics
 from farm.wire.option_table import OptionWords
 from farm.wire.player import PlayerDescription
@@ -217,7 +217,7 @@ class Stamped:
 
 @dataclass(eq=False)
 class Thing(Stamped):
-    """An object that is not a player. It never moves, and only a fixture does anything when it is used."""
+    """An object that is not a player. Only a monster moves, and only a fixture or a corpse can be used."""
 
     guid: int
     description: Description
@@ -229,6 +229,8 @@ class Thing(Stamped):
     busy_until: float = -math.inf
     """The end of a door's animation or of an NPC's script. Until then a use does nothing."""
     closing: Timer | None = field(default=None, repr=False)
+    """What shuts a door, or ends a corpse."""
+    stance: int = field(default=PEACE_STANCE, repr=False)
     bundle: list["Item"] = field(default_factory=list, repr=False)
     """If it is an item on the ground: that item, and then what the item holds."""
     wares: dict[int, "Item"] = field(default_factory=dict, repr=False)
@@ -319,6 +321,22 @@ class Cast:
 
 
 @dataclass(eq=False)
+class Attack:
+    """An attack with a weapon. `power` is the accuracy of a missile."""
+
+    target: "Visible"
+    mode: CombatMode
+    power: float
+    next_power: float
+    swings: int = 0
+    swinging: bool = False
+    charged: bool = False
+    """Whether an unseen copy of the body has run to the target."""
+    cancelled: bool = False
+    over: bool = False
+
+
+@dataclass(eq=False)
 class Flight:
     """A body in the air after a jump, as the server flies it. Others see only what the client reports."""
 
@@ -368,6 +386,17 @@ class Player(Stamped):
     """Whether it is recoiling from a cast, using an item or picking one up."""
     after_pick_up: list[Callable[[], None]] | None = field(default=None, repr=False)
     """While it straightens up from a pick-up: the move that waits for that, if any."""
+    attack: Attack | None = field(default=None, repr=False)
+    """The latest, which may be over."""
+    refilled_at: float = -math.inf
+    """When its power bar is full again."""
+    selected: "Visible | None" = field(default=None, repr=False)
+    health_report: Timer | None = field(default=None, repr=False)
+    attacker: int = 0
+    """The guid of the monster that struck at it last."""
+    protected_until: float = -math.inf
+    last_opened: int = 0
+    """The guid of a corpse."""
     beating: bool = False
     regained: list[float] = field(default_factory=lambda: [0.0, 0.0, 0.0], repr=False)
     """The fractions of a point that regeneration has left over, for each vital."""

@@ -1,4 +1,4 @@
-"""What a world's author puts in it to be used: doors, portals, lifestones, NPCs and vendors."""
+"""What a world's author puts in it to be used: doors, portals, lifestones, NPCs, vendors and pets."""
 
 from dataclasses import dataclass
 
@@ -83,4 +83,13 @@ class Vendor:
     sell_rate: float = 1.35
 
 
-Fixture = Door | Portal | Lifestone | Npc | Vendor
+@dataclass(frozen=True, kw_only=True)
+class Pet:
+    """A summoned creature, which stands still. Only its owner's guid tells it from a monster."""
+
+    position: Position
+    name: str
+    owner: int = 0x50000001
+
+
+Fixture = Door | Portal | Lifestone | Npc | Vendor | Pet

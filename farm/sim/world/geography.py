@@ -118,3 +118,9 @@ def in_metres(position: Position) -> tuple[float, float, float]:
     """The metres east, north and up from the corner of the map."""
     (east, north), (x, y, z) = landblock(position), position.origin
     return LANDBLOCK_METRES * east + x, LANDBLOCK_METRES * north + y, z
+
+
+def coordinates(position: Position) -> str:
+    """An outdoor place as the game's map gives it, such as "37.5S, 47.1W"."""
+    east, north = (metres / 240 - 102 for metres in in_metres(position)[:2])
+    return f"{abs(north) - 0.05:.1f}{'NS'[north < 0]}, {abs(east) - 0.05:.1f}{'EW'[east < 0]}"

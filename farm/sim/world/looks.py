@@ -15,7 +15,7 @@ from farm.sim.world.body import (
 )
 from farm.sim.world.catalogue import Kind
 from farm.sim.world.entities import CREATURE
-from farm.sim.world.fixtures import Door, Fixture, Lifestone, Npc, Portal, Vendor
+from farm.sim.world.fixtures import Door, Fixture, Lifestone, Npc, Pet, Portal, Vendor
 from farm.wire.object_parts import Description, Physics, StoredMovement
 from farm.wire.vendors import IS_VENDOR
 
@@ -96,12 +96,15 @@ _PHYSICS: dict[type[Fixture], Physics] = {
     ),
 }
 _DESCRIPTIONS[Vendor] = replace(_DESCRIPTIONS[Npc], behaviour=FIXED | IS_VENDOR)
-_PHYSICS[Vendor] = _PHYSICS[Npc]
+_DESCRIPTIONS[Pet] = replace(_DESCRIPTIONS[Npc], behaviour=FIXED | ATTACKABLE, radar_colour=None)
+_PHYSICS[Vendor] = _PHYSICS[Pet] = _PHYSICS[Npc]
 
 
 def description(fixture: Fixture) -> Description:
     """What the fixture is."""
     plain = replace(_DESCRIPTIONS[type(fixture)], name=fixture.name, usability=_USABLE_FROM_NEARBY)
+    if isinstance(fixture, Pet):
+        return replace(plain, usability=_UNUSABLE, pet_owner=fixture.owner)
     return replace(plain, class_id=fixture.class_id) if isinstance(fixture, Npc) else plain
 
 

@@ -3,7 +3,7 @@
 See docs/internals/protocol/items.md, sections 2 and 3.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from farm.sim.world import enchantments, skills
@@ -134,9 +134,8 @@ def wear(character: Character, item: Item, place: int) -> None:
 
 def add(character: Character, kind: Kind, amount: int, new_guid: Callable[[], int]) -> list[Item]:
     """Put new items into the packs, in full stacks. Raises `ValueError` at the first that finds no room."""
-    most, added = kind.description.max_stack or 1, []
-    for done in range(0, amount, most):
-        item = create(new_guid(), kind, min(most, amount - done))
+    added = []
+    for item in create_stacks(kind, amount, new_guid):
         if (pack := pack_with_room(character, item)) is None:
             raise ValueError(f"the packs have no room for {amount:,} of {item.name}")
         put(character, item, pack)
@@ -150,6 +149,12 @@ def create(guid: int, kind: Kind, amount: int = 1) -> Item:
     item = Item(guid, kind, kind.description)
     set_amount(item, amount)
     return item
+
+
+def create_stacks(kind: Kind, amount: int, new_guid: Callable[[], int]) -> Iterator[Item]:
+    """So many new items, in full stacks."""
+    most = kind.description.max_stack or 1
+    return (create(new_guid(), kind, min(most, amount - done)) for done in range(0, amount, most))
 
 
 def part_of(guid: int, stack: Item, amount: int) -> Item:

@@ -60,7 +60,8 @@ def remove(shard: Shard, leaver: Visible, farewell: ServerMessage | None = None)
             _forget(leaver, other)
     else:
         del shard.world.things[leaver.guid]
-        shard.world.fixtures.pop(leaver.guid, None)
+        for register in shard.world.fixtures, shard.world.monsters, shard.world.corpses:
+            register.pop(leaver.guid, None)
 
 
 def move(shard: Shard, player: Player, position: Position, *, reported: bool = False) -> None:
@@ -77,6 +78,17 @@ def move(shard: Shard, player: Player, position: Position, *, reported: bool = F
     for watcher in player.watchers:
         _keep_or_fade(shard, watcher, player)
     _look_around(shard, player, before if reported else None)
+
+
+def move_thing(shard: Shard, thing: Thing, position: Position) -> None:
+    """Change a monster's place. Who sees it is reckoned anew only in another cell."""
+    before, thing.position = thing.position, position
+    if before.cell != position.cell:
+        del shard.landblocks[landblock(before)][thing.guid]
+        shard.landblocks[landblock(position)][thing.guid] = thing
+        for watcher in thing.watchers:
+            _keep_or_fade(shard, watcher, thing)
+        _look_around(shard, thing)
 
 
 def blind(shard: Shard, player: Player) -> None:

@@ -17,7 +17,7 @@ from farm.wire.player import Attribute, Attributes, IntProperty, PlayerDescripti
 
 UNTRAINED, TRAINED, SPECIALISED = 1, 2, 3
 STRENGTH, ENDURANCE, QUICKNESS, COORDINATION, FOCUS, SELF = range(1, 7)
-MAGIC_DEFENSE, MANA_CONVERSION, HEALING, RUN = 15, 16, 21, 24
+MELEE_DEFENSE, MAGIC_DEFENSE, MANA_CONVERSION, HEALING, RUN = 6, 15, 16, 21, 24
 
 ATTRIBUTES = dict(enumerate(("strength", "endurance", "quickness", "coordination", "focus", "willpower"), 1))
 VITALS = {1: "health", 3: "stamina", 5: "mana"}

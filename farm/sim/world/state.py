@@ -12,6 +12,7 @@ from farm.sim.settings import DEFAULT_SETTINGS, Settings
 from farm.sim.timers import Timers
 from farm.sim.world import builds, catalogue, possessions
 from farm.sim.world.builds import BuildName
+from farm.sim.world.creatures import Camp, Corpse, Monster, TargetKind, kind_of
 from farm.sim.world.entities import Account, Character, Fellowship, Item, Player, Session, Thing, Visible
 from farm.sim.world.fixtures import Fixture
 from farm.sim.world.geography import Landblock, starting_place
@@ -38,7 +39,27 @@ CastOutcome = Literal[
     "out_of_range",
     "no_mana",
 ]
-Deed = Literal["bought", "sold", "gave", "dropped", "picked_up", "vanished"]
+Deed = Literal["bought", "sold", "gave", "dropped", "picked_up", "vanished", "lost", "destroyed"]
+"""The last two are what a death does to items, which go onto the corpse, and to coins."""
+Style = Literal["melee", "missile", "spell"]
+AttackOutcome = Literal[
+    "begun",
+    "ignored",
+    "wrong_mode",
+    "busy",
+    "in_the_air",
+    "no_ammunition",
+    "forbidden",
+    "no_target",
+    "out_of_range",
+    "hit",
+    "evaded",
+    "resisted",
+    "blocked",
+    "harmless",
+]
+"""A request has one of the first eight, and each blow or shot one of the others."""
+CorpseOutcome = Literal["opened", "refused", "in_use"]
 
 
 class Said(NamedTuple):
@@ -84,8 +105,43 @@ class ItemMoved(NamedTuple):
     """The price."""
 
 
+class AttackRun(NamedTuple):
+    """A player's request to attack or to cast a harmful spell, or one blow. `target` is 0 if unknown."""
+
+    time: float
+    attacker: str
+    style: Style
+    target: int
+    name: str
+    kind: TargetKind
+    outcome: AttackOutcome
+    damage: int
+
+
+class Kill(NamedTuple):
+    """A monster's death. `damage` is by attacker, and `killer` did the most of it."""
+
+    time: float
+    guid: int
+    name: str
+    killer: str
+    damage: Mapping[str, int]
+
+
+class CorpseUsed(NamedTuple):
+    """An attempt to open a corpse. `victim` is the guid that the dead had."""
+
+    time: float
+    character: str
+    guid: int
+    name: str
+    victim: int
+    killer: str
+    outcome: CorpseOutcome
+
+
 class World:
-    """Accounts, characters, terrain and fixtures, which survive a restart, and who is online now."""
+    """Accounts, characters, terrain, fixtures and camps, which survive a restart, and who is online now."""
 
     def __init__(self, settings: Settings = DEFAULT_SETTINGS) -> None:
         self.accounts: dict[str, Account] = {}
@@ -101,6 +157,14 @@ class World:
         self.terrain = Terrain()
         self.fixtures: dict[int, Fixture] = {}
         """By guid. A server makes a thing of each when it starts."""
+        self.camps: list[Camp] = []
+        """A server fills each with monsters when it starts."""
+        self.monsters: dict[int, Monster] = {}
+        """By guid, like `corpses`. Both are among the things too, and a monster until its corpse comes."""
+        self.corpses: dict[int, Corpse] = {}
+        self.attack_log: deque[AttackRun] = deque(maxlen=LOG_LENGTH)
+        self.kill_log: deque[Kill] = deque(maxlen=LOG_LENGTH)
+        self.corpse_log: deque[CorpseUsed] = deque(maxlen=LOG_LENGTH)
         self.chat_log: deque[Said] = deque(maxlen=LOG_LENGTH)
         self.command_log: deque[CommandRun] = deque(maxlen=LOG_LENGTH)
         self.cast_log: deque[CastRun] = deque(maxlen=LOG_LENGTH)
@@ -221,6 +285,7 @@ class World:
             account.connected = False
         self.players.clear()
         self.things.clear()
+        self.monsters.clear()
         self.live_sessions = 0
 
 
@@ -295,6 +360,16 @@ class Shard:
         name = player.character.name
         self.world.item_log.append(
             ItemMoved(self.timers.now, name, deed, item.name, item.amount, item.guid, other, coins)
+        )
+
+    def log_attack(
+        self, player: Player, style: Style, target: Visible | None, outcome: AttackOutcome, damage: int = 0
+    ) -> None:
+        guid, name = (target.guid, target.name) if target else (0, "")
+        self.world.attack_log.append(
+            AttackRun(
+                self.timers.now, player.character.name, style, guid, name, kind_of(target), outcome, damage
+            )
         )
 
     def log_speech(self, speaker: Player, kind: SpeechKind, text: str, to: str = "") -> None:

@@ -6,7 +6,7 @@ from functools import cache, partial
 import pytest
 
 from farm.model.spells import shipped_spells
-from farm.sim.play import effects, handling
+from farm.sim.play import effects, inventory
 from farm.sim.world import catalogue, possessions, sight, skills
 from farm.sim.world.fixtures import Npc, Vendor
 from farm.wire.appraisal import Appraisal
@@ -55,7 +55,7 @@ def appear(message, stage):
         stage.world.fixtures[message.guid] = FIXTURES[name](name=name, position=place)
         sight.install(shard, message.guid)
     else:
-        handling.lay(shard, [possessions.create(message.guid, kind_of(message.description))], place)
+        inventory.lay(shard, [possessions.create(message.guid, kind_of(message.description))], place)
 
 
 def newcomers(recorded):

@@ -67,7 +67,7 @@ class Dice(Random):
         return super().getrandbits(bits)
 
     def randint(self, least, most):
-        return min(max(next(self.boosts), least), most)
+        return min(max(next(self.boosts, least), least), most)
 
 
 def age_to_45_seconds(stage):
