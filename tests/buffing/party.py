@@ -5,6 +5,7 @@ from collections import Counter
 from farm.control.status import read_status
 from farm.model.spells import shipped_spells
 from farm.sim.link import NO_FAULTS
+from farm.sim.play.losses import FEWER_LOSSES
 from farm.sim.world.enchantments import seconds_left
 from farm.sim.world.geography import shifted
 from tests.virtual import Rig
@@ -41,6 +42,7 @@ class Party(Rig):
     def join(self, name, build="soldier", keys="", level=150, **character):
         """Add a character. With `keys` of None it is not the farm's."""
         (member,) = self.add(name.lower(), name, level=level, build=build, **character)
+        self.operator.set_property(name, FEWER_LOSSES, 3)  # nobody here goes back for a corpse
         first = next(iter(self.members.values()), member)
         member.position = member.lifestone = shifted(first.lifestone, 2.0 * len(self.members), 0, 0)
         self.members[name] = member

@@ -1,7 +1,7 @@
 """What a death costs in coins and items. See docs/internals/protocol/combat.md, section 9."""
 
 from farm.sim.play import inventory
-from farm.sim.world import catalogue, possessions
+from farm.sim.world import catalogue, possessions, skills
 from farm.sim.world.catalogue import BONDED, ItemType
 from farm.sim.world.entities import Character, Item, Player
 from farm.sim.world.notices import line
@@ -9,6 +9,9 @@ from farm.sim.world.state import Shard
 
 COINS_FROM_LEVEL, ITEMS_FROM_LEVEL, WIELDED_FROM_LEVEL = 6, 11, 35
 LEVELS_PER_ITEM, MOST_ITEMS = 20, 14
+FEWER_LOSSES, _SPARED_EACH = 231, 5
+"""The int property that counts an augmentation, and the items that each one saves."""
+
 _VARIANCE = 0.1
 _KEPT = {ItemType.MONEY, ItemType.CONTAINER}
 
@@ -18,7 +21,7 @@ def take_toll(shard: Shard, player: Player) -> list[Item]:
     character = player.character
     coins = _destroy_coins(shard, player)
     lost = []
-    for item in _dearest(shard, character)[: _count(shard, character.level)]:
+    for item in _dearest(shard, character)[: _count(shard, character)]:
         if item.amount > 1:
             inventory.resize(character, item, item.amount - 1)
             lost.append(possessions.part_of(shard.world.take_object_guid(), item, 1))
@@ -45,12 +48,13 @@ def _destroy_coins(shard: Shard, player: Player) -> int:
     return total
 
 
-def _count(shard: Shard, level: int) -> int:
+def _count(shard: Shard, character: Character) -> int:
+    level, spared = character.level, _SPARED_EACH * skills.int_property(character.sheet, FEWER_LOSSES)
     if level < ITEMS_FROM_LEVEL:
         return 0
     if level <= LEVELS_PER_ITEM:
         return shard.random.randint(0, 1)
-    return min(level // LEVELS_PER_ITEM + shard.random.randint(0, 2), MOST_ITEMS)
+    return max(min(level // LEVELS_PER_ITEM + shard.random.randint(0, 2), MOST_ITEMS) - spared, 0)
 
 
 def _dearest(shard: Shard, character: Character) -> list[Item]:

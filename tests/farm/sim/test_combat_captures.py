@@ -174,16 +174,17 @@ def essence(message):  # noqa: PLR0911
 
 
 UNCHANGED = (
-    AttackDone | CommenceAttack | TargetEvaded | AttackEvaded | TransientString | WeenieError | WeenieErrorWithString
-    | UseDone | ContainerClosed | ItemContained | ItemFailed | ItemWielded | RemovePossession
-)  # fmt: skip
+    *(AttackDone, CommenceAttack, TargetEvaded, AttackEvaded, UseDone, ContainerClosed),
+    *(TransientString, WeenieError, WeenieErrorWithString),
+    *(ItemContained, ItemFailed, ItemWielded, RemovePossession),
+)
 
 
 def transcript(number, received):
+    """From the first step on. A monster's blows race with the player's, so they come last."""
     began = recording(number).frames[recording(number).about["steps"][0]["after_frame"] - 1].time
-    return [
-        (found, time) for time, _, _, message in received if time >= began and (found := essence(message))
-    ]
+    ordered = sorted(received, key=lambda reply: isinstance(reply.message, HitTaken | AttackEvaded))
+    return [(found, time) for time, _, _, message in ordered if time >= began and (found := essence(message))]
 
 
 @pytest.mark.parametrize("number", NUMBERS)
