@@ -180,8 +180,9 @@ class Lifecycle(Part):
                 leftover = Leftover.HALF_OPEN
             elif not context.connection.is_sound(context.now):
                 leftover = Leftover.SESSION
-        # The reason for leaving outranks a mishap on the way out, but not the server's own verdict.
-        if self._leaving and not by_server:
+        # The reason for leaving outranks a mishap on the way out. It does not outrank the server's own
+        # verdict, nor its silence at a login, which may be the only sign of a stall.
+        if self._leaving and not by_server and leftover is not Leftover.HALF_OPEN:
             refusal = self._leaving
         stranded = bool(context.guid) and not logged_off and not by_server
         heard_at = context.counters.link.heard_at

@@ -91,6 +91,16 @@ def test_the_cap_holds_after_a_crash_that_came_before_a_logins_port_was_stored(r
     assert max(seen) == 1
 
 
+def test_an_unanswered_login_shows_a_stall_even_if_its_account_is_no_longer_wanted(rig):
+    seen = watch_sessions(rig)
+    rig.network.frozen = True
+    rig.start(hands(2), server="max_sessions = 1").run_until_state("h01", "connecting")
+    rig.must("down", target="h01")
+    freeze(rig, 16)
+    rig.run_until_state("h02", "in_world", within=60)
+    assert max(seen) == 1
+
+
 def test_a_day_of_silence_leaves_few_logins_in_the_socket_and_few_records(rig):
     ports = set()
     rig.network.drop_up = lambda _data, port: ports.add(port)
