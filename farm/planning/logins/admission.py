@@ -21,6 +21,8 @@ from farm.runtime.social.options import SetOptions
 
 LONGEST_OUTAGE_WAIT = 60.0
 CHANGE_PORT_AFTER = 180.0
+CHANGE_PORT_AT_THE_CAP_AFTER = 600.0
+"""A new port then breaks the cap if the server is only stalled, so it is the last resort."""
 _LISTEN_EVERY = 1.0
 # A login from the port of a half-open session only ends that session.
 _MOST_REUSES = 2
@@ -42,10 +44,10 @@ class _Outage:
     silent: bool = False
     """Whether nothing is heard of the server. It may then be stalled, with every login in its socket."""
 
-    def has_worn_out(self, login: Login, now: float) -> bool:
+    def has_worn_out(self, login: Login, now: float, after: float = CHANGE_PORT_AFTER) -> bool:
         """Whether its port has been probed from for so long that the fault may lie with the port."""
         since = max(login.reused_since, self.since)
-        return now - since > max(CHANGE_PORT_AFTER, login.opened_at - self.since)
+        return now - since > max(after, login.opened_at - self.since)
 
 
 class Admission:
@@ -149,7 +151,9 @@ class Admission:
         portless_until = max((each.ours_until for each in holding if not each.origin), default=-inf)
         probing = any(bot.connected and not each.established for bot, each in self._attempts.items())
         for bot, earlier in waiting.items():
-            reused = self._to_reuse(earlier, agenda.now, may_be_new=free > 0 and len(earlier) == len(holding))
+            reused = self._to_reuse(
+                earlier, agenda.now, has_place=free > 0, alone=len(earlier) == len(holding)
+            )
             if bot.admitted and free <= 0 and not earlier:
                 reused = next((each for each in spare if bot is prober or _may_reuse(each, agenda.now)), None)
             # A place that seemed free before a stall was noticed may have been given out again.
@@ -205,17 +209,18 @@ class Admission:
 
         return min((bot for bot in waiting if bot.admitted), key=unfitness, default=None)
 
-    def _to_reuse(self, logins: Sequence[Login], now: float, *, may_be_new: bool) -> Login | None:
+    def _to_reuse(self, logins: Sequence[Login], now: float, *, has_place: bool, alone: bool) -> Login | None:
         """Choose the earlier login from whose port the account's next one should go, if any.
 
-        Silence that only one account has met may lie with its port, so it `may_be_new` while that is safe.
+        Silence that one account `alone` has met may lie with its port, so it takes another if that is safe.
         """
         latest = next((each for each in reversed(logins) if each.origin and not each.connected), None)
         if latest is None:
             return None
         doubtful = any(login.is_doubtful(now) for login in logins)
         if (outage := self._outage) and outage.silent:
-            fresh = outage.has_worn_out(latest, now) or (may_be_new and not doubtful)
+            after = CHANGE_PORT_AFTER if has_place else CHANGE_PORT_AT_THE_CAP_AFTER
+            fresh = outage.has_worn_out(latest, now, after) or (has_place and alone and not doubtful)
             return None if fresh else latest
         return latest if len(logins) == 1 and _may_reuse(latest, now) else None
 

@@ -6,6 +6,7 @@ import pytest
 from structlog.testing import capture_logs
 
 from farm.model.facts import OpenSession
+from farm.planning.logins.admission import CHANGE_PORT_AT_THE_CAP_AFTER
 from farm.sim.settings import Settings
 from farm.transport.packet import Flag, parse_packet
 from tests.virtual import config_from, hands, respelt
@@ -37,7 +38,7 @@ def test_logins_that_waited_in_a_stalled_servers_socket_are_not_taken_for_people
 
 
 @pytest.mark.parametrize("boots_in_use", [True, False])
-@pytest.mark.parametrize("seconds", [10, 21, 25, 40, 60, 135, 170])
+@pytest.mark.parametrize("seconds", [10, 21, 25, 40, 60, 135, 170, 590])
 def test_the_cap_holds_through_a_stall_and_nobody_is_released(new_rig, seconds, boots_in_use):
     rig = new_rig(settings=Settings(boots_in_use=boots_in_use))
     seen = watch_sessions(rig)
@@ -122,7 +123,7 @@ def test_an_account_whose_port_is_blocked_takes_another_although_the_cap_is_full
     rig.start(hands(1), server="max_sessions = 1").run_until_ready()
     rig.cut_off("h01")
     rig.run_until_state("h01", "backoff")
-    rig.run_until_ready(within=280)
+    assert rig.run_until_ready(within=700) > CHANGE_PORT_AT_THE_CAP_AFTER - 60
 
 
 @pytest.mark.parametrize("label", ["h01", "h02"])
