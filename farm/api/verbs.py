@@ -8,6 +8,7 @@ from typing import Generic, Literal, TypeVar
 
 from farm.model.commands.buffs import CancelRound, ListBuffs, StartRound
 from farm.model.commands.chat import Channel, Say, SendTell, ServerCommand
+from farm.model.commands.combat import AttackNearby
 from farm.model.commands.items import ListItems, PutAway, WieldCarried
 from farm.model.commands.magic import Cast, ListSkills, ListSpells
 from farm.model.commands.options import OptionName, SaveOptions
@@ -51,6 +52,10 @@ class Verbs(ABC, Generic[R]):
     def cast(self, spell: str, on: str | None = None) -> R:
         """Cast a spell, given by name, number or line, and wait. `result` says how it ended."""
         return self._do(Cast(spell, on))
+
+    def attack(self, what: str) -> R:
+        """Fight the nearest monster with this name, or the one with this guid, and wait until it is dead."""
+        return self._do(AttackNearby(what))
 
     def buy(self, vendor: str, item: str, count: int) -> R:
         """Buy from a vendor nearby: all that is asked for, or nothing. `coins` is what it cost."""

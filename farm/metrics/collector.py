@@ -113,6 +113,11 @@ FULL: tuple[Series[Account], ...] = (
     ),
     Count("deaths", "Deaths of the account's characters.", lambda a: a.counters.deaths),
     Count(
+        "kills",
+        "Monsters on which the account's characters struck the killing blow.",
+        lambda a: a.counters.kills,
+    ),
+    Count(
         "actions",
         "Actions that ended, such as move or use, by outcome: done, failed or interrupted.",
         lambda a: dict(a.counters.actions),

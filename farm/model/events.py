@@ -334,6 +334,17 @@ class SpellsCast(Event):
         )
 
 
+@event("kills", stored=True)
+class MonstersKilled(Event):
+    """A character has struck killing blows. They are logged every 5 minutes at most, and on leaving."""
+
+    count: int
+    names: Mapping[str, int]
+
+    def summary(self) -> str:
+        return f"killed {counted(self.count, 'monster')}"
+
+
 @event("xp_spent", stored=True)
 class XpSpent(Event):
     """A character has spent XP. It is added up, and logged every 5 minutes at most, and on leaving."""

@@ -92,7 +92,7 @@ class Arbiter(Owner[PlayState]):
         self._problems: dict[Duty, str] = {}
         self._wake_at = self.context.changes_due_at = inf
         self._seen = 0
-        self.context.game_data = None
+        self.context.game_data, self.context.watches_all = None, False
 
     @classmethod
     def handlers(cls) -> Iterator[tuple[type, Handler, Scope]]:
@@ -124,7 +124,7 @@ class Arbiter(Owner[PlayState]):
 
     def _appoint(self, role: Role) -> None:
         before = self.state.role
-        self.context.game_data = role.game_data
+        self.context.game_data, self.context.watches_all = role.game_data, role.hunt is not None
         kept = {type(duty): duty for duty in self._duties if duty.settings(before) == duty.settings(role)}
         kinds = (kind for kind in self.DUTIES if kind.settings(role) or kind.name in self._wanted)
         duties = [kept.get(kind) or kind(self.context) for kind in kinds]

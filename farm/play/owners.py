@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
+from farm.model.commands.combat import AttackNearby
 from farm.model.commands.items import PutAway, WieldCarried
 from farm.model.commands.magic import Cast
 from farm.model.commands.travel import UseNearby
@@ -11,6 +12,7 @@ from farm.model.commands.verb import Command
 from farm.play.arbiter import Arbiter
 from farm.play.buffs import Buffs
 from farm.play.duties.buff import KeepBuffed
+from farm.play.duties.fight import Fight, Seek
 from farm.play.duties.follow import Follow
 from farm.play.duties.heal import Heal, WatchingFellows
 from farm.play.duties.leave_academy import LeaveAcademy
@@ -18,6 +20,7 @@ from farm.play.duties.merge import MergeCarried
 from farm.play.duties.restock import Restock
 from farm.play.duties.route import RunRoute
 from farm.play.duties.spend import SpendXp
+from farm.play.fighting import attack
 from farm.play.goals import Goal, World
 from farm.play.listening import Listening
 from farm.play.looting import LootChecks
@@ -36,8 +39,9 @@ from farm.runtime.world.appraiser import Appraiser
 class FullArbiter(Arbiter):
     """The arbiter with every duty and command."""
 
-    DUTIES = (Heal, LeaveAcademy, KeepBuffed, SpendXp, MergeCarried, Restock, Follow, RunRoute)
+    DUTIES = (Heal, LeaveAcademy, Fight, KeepBuffed, SpendXp, MergeCarried, Restock, Seek, Follow, RunRoute)
     GOALS: ClassVar[Mapping[type[Command], Callable[[Any, World], Goal]]] = {
+        AttackNearby: attack,
         Cast: cast,
         BuyFrom: buy,
         SellTo: sell,

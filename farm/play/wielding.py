@@ -12,8 +12,8 @@ from farm.runtime.world.inventory import InventoryState, Item
 
 # Locations.
 _BODY = 0x7FFF
-_MELEE, _SHIELD, _MISSILE, _AMMUNITION, _HELD, _TWO_HANDED = (0x100000 << bit for bit in range(6))
-_MAIN_HAND = _MELEE | _MISSILE | _HELD | _TWO_HANDED
+MELEE, SHIELD, MISSILE, AMMUNITION, HELD, TWO_HANDED = (0x100000 << bit for bit in range(6))
+_MAIN_HAND = MELEE | MISSILE | HELD | TWO_HANDED
 
 
 def placement(inventory: InventoryState, item: Item) -> tuple[int, list[Item]]:
@@ -40,10 +40,10 @@ def _excludes(weapon: Item, other: Item) -> bool:
     if not weapon.location & _MAIN_HAND:
         return False
     shoots = weapon.description.ammunition
-    if other.location & _AMMUNITION:
+    if other.location & AMMUNITION:
         return bool(shoots) and other.description.ammunition != shoots
-    both_hands = shoots or weapon.location & (_HELD | _TWO_HANDED)
-    return bool(other.location & (_MAIN_HAND | (_SHIELD if both_hands else 0)))
+    both_hands = shoots or weapon.location & (HELD | TWO_HANDED)
+    return bool(other.location & (_MAIN_HAND | (SHIELD if both_hands else 0)))
 
 
 class Equip(Goal):

@@ -53,6 +53,8 @@ class Context:
         """The error codes that an action is drawing on purpose, to learn something. They are no news."""
         self.watched: set[int] = set()
         """The objects whose messages go to handlers with `watched`. Whoever adds one takes it out again."""
+        self.watches_all = False
+        """Whether every object counts as watched, as a hunter needs."""
         self.ticket: int | None = None
         """That of the command being executed, until its handler defers it."""
         self.expires_at = inf

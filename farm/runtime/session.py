@@ -30,6 +30,7 @@ from farm.runtime.world.appraisals import Appraisals
 from farm.runtime.world.character import OwnCharacter
 from farm.runtime.world.combat import Combat
 from farm.runtime.world.enchantments import Enchantments
+from farm.runtime.world.fights import Fights
 from farm.runtime.world.inventory import Inventory
 from farm.runtime.world.mobility import Mobility
 from farm.runtime.world.objects import Nearby
@@ -56,6 +57,7 @@ OWNERS: tuple[type[Owner[Any]], ...] = (
     Inventory,
     Spellbook,
     Combat,
+    Fights,
     Appraisals,
     Allegiances,
     Slot,
@@ -265,7 +267,8 @@ class Session:
             if about == context.guid or kind not in self._routes_of_others:
                 routes = self._routes
             else:
-                routes = self._routes_of_watched if about in context.watched else self._routes_of_others
+                watched = about in context.watched or context.watches_all
+                routes = self._routes_of_watched if watched else self._routes_of_others
             if kind is None or not (route := routes.get(kind)):
                 context.counters.unhandled_messages += 1
                 return

@@ -7,12 +7,20 @@ it. Nothing here knows the walls, so it goes only where there is unlikely to be 
 import math
 from collections.abc import Iterable
 
-from farm.runtime.actions.move import MAX_APPROACH, STEP_AFTERMATH, Move, step_towards, within_reach
+from farm.runtime.actions.move import MAX_APPROACH, STEP_AFTERMATH, Move, step_towards
 from farm.runtime.actions.run import send_keys
 from farm.runtime.context import Context
 from farm.runtime.owner import handles
 from farm.runtime.signals import RefusedError
-from farm.runtime.world.geography import distance, global_metres, heading, is_indoors, level_distance, moved
+from farm.runtime.world.geography import (
+    are_connected,
+    distance,
+    global_metres,
+    heading,
+    is_indoors,
+    level_distance,
+    moved,
+)
 from farm.runtime.world.objects import NearbyObject, NearbyState
 from farm.runtime.world.position import PositionState
 from farm.wire.movement import MotionKind, UpdateMotion
@@ -30,13 +38,19 @@ SAME_SPOT = 0.05
 STEP_BACK = 0.3
 
 
-def obstacle(here: Position, goal: NearbyObject, radius: float, others: Iterable[NearbyObject]) -> str | None:
+def obstacle(
+    here: Position,
+    goal: NearbyObject,
+    radius: float,
+    others: Iterable[NearbyObject],
+    furthest: float = MAX_APPROACH,
+) -> str | None:
     """Why not to walk straight to within `radius` of the goal, or None if that is all right."""
     there = goal.position
     metres = distance(here, there)
     walk, where = metres - max(radius, 0), f"{goal.name} is {metres:.1f} m away"
-    if not within_reach(here, there):
-        return f"{where}; bring the character within {MAX_APPROACH:.0f} m of it"
+    if metres > furthest or not are_connected(here, there):
+        return f"{where}; bring the character within {furthest:.0f} m of it"
     if walk <= 0:
         return None
     if here.cell != there.cell and (is_indoors(here) or is_indoors(there)) and walk > BEYOND_THE_CELL:

@@ -19,6 +19,7 @@ from farm.runtime.notices import sentence
 from farm.runtime.owner import handles
 from farm.runtime.signals import Outcome, Signal, Tally
 from farm.runtime.world.combat import CombatState, ModeInferred
+from farm.runtime.world.fights import Engaged, MonsterDied
 from farm.runtime.world.geography import distance, place_of
 from farm.runtime.world.inventory import InventoryState
 from farm.runtime.world.objects import NearbyState
@@ -201,6 +202,8 @@ class Casting(Action):
         if self._spell.kind == "summon" and position.position:
             # The gateway opens ahead of the caster, whom the server has turned to every earlier target.
             context.send(AutonomousPosition(position=position.position, stamps=position.stamps))
+        if self._spell.harmful:
+            context.publish(Engaged(self._command.on))
         context.send(CastTargetedSpell(target=self._command.on, spell=self._spell.id))
         self._sent, self.aftermath = True, REST_OF_A_CAST
         self.fail_at(context.now + SILENCE_TIMEOUT, "the server stopped answering")
@@ -307,7 +310,14 @@ class Casting(Action):
     @handles(YouKilled)
     def _killed(self, _: YouKilled) -> None:
         if self._spell.harmful and self._spoken:
+            self._verdict = None  # the fall can be heard of first
             self._judge(CastResult.WORKED, "{spell} killed {on}")
+
+    @handles(MonsterDied)
+    def _target_died(self, event: MonsterDied) -> None:
+        """No hit will be told of, so there is none to wait for."""
+        if event.guid == self._command.on and self._spoken:
+            self._judge(CastResult.NO_TARGET, "{on} died before {spell} got there")
 
     @handles(CreateObject)
     def _appeared(self, message: CreateObject) -> None:

@@ -3,11 +3,11 @@
 from farm.runtime.context import Context
 from farm.runtime.signals import RefusedError
 from farm.runtime.world.combat import CombatState
+from farm.runtime.world.fights import FightsState
 from farm.runtime.world.objects import NearbyObject, NearbyState
 
 COMBAT_FORBIDDEN = "this server's `allow_combat` is false; set it to true if its rules let a bot fight"
 
-_CREATURE = 0x10
 # Bits of an object's behaviour.
 _ATTACKABLE = 0x10
 _NO_MONSTER = 0x80 | 0x200
@@ -20,20 +20,28 @@ def check_harm(context: Context, guid: int, *, named: bool = False) -> None:
 
     `named` says that the user has picked it. Only then may it be a monster that the radar shows as an NPC.
     """
-    target = context.state(NearbyState).objects.get(guid)
-    if target is None:
+    target, fights = context.state(NearbyState).objects.get(guid), context.state(FightsState)
+    if guid in fights.dead:
+        reason = f"{fights.dead[guid].name} is dead"
+    elif target is None or guid in fights.ghosts:
         reason = "the target is no monster in view"
     elif what := _other_than_a_monster(target):
         reason = f"{target.name} is {what}, and the farm harms only monsters"
     elif target.radar_colour == _NPC_COLOUR and not named:
         reason = f"{target.name} looks like an NPC, and is spared unless you name it"
-    elif not context.allow_combat:
-        reason = COMBAT_FORBIDDEN
-    elif context.state(CombatState).killer:
-        reason = "the character is a player killer, whose spells and blows can strike bystanders"
     else:
-        return
-    raise RefusedError(reason, result="forbidden")
+        reason = why_no_fighting(context)
+    if reason:
+        raise RefusedError(reason, result="forbidden")
+
+
+def why_no_fighting(context: Context) -> str:
+    """Why the character may harm nothing at all, or "" if it may."""
+    if not context.allow_combat:
+        return COMBAT_FORBIDDEN
+    if context.state(CombatState).killer:
+        return "the character is a player killer, whose spells and blows can strike bystanders"
+    return ""
 
 
 def _other_than_a_monster(target: NearbyObject) -> str | None:
@@ -42,7 +50,7 @@ def _other_than_a_monster(target: NearbyObject) -> str | None:
         return "a player"
     if target.pet_owner:
         return "somebody's pet"
-    if not target.item_type & _CREATURE:
+    if not target.is_creature:
         return "no creature"
     if target.behaviour & _NO_MONSTER or not target.behaviour & _ATTACKABLE:
         return "an NPC"

@@ -17,6 +17,7 @@ from farm.model.commands.verb import Command
 from farm.model.events import Death
 from farm.model.phase import Phase
 from farm.runtime.actions.action import Action
+from farm.runtime.actions.attack import Attack, Attacking
 from farm.runtime.actions.carry import (
     DropItem,
     Dropping,
@@ -56,6 +57,7 @@ ACTIONS: Mapping[type[Command], type[Action]] = {
     Run: Running,
     JumpTo: Jumping,
     CastSpell: Casting,
+    Attack: Attacking,
     SetMode: ChangingMode,
     Wield: Wielding,
     Unwield: Unwielding,

@@ -39,6 +39,7 @@ KILLER_BITS = 0x20 | 0x200000 | 0x2000000
 """Of a player's behaviour: a player killer, one who is free to attack anybody, and PK Lite."""
 
 _LANDBLOCK_BITS = 0xFFFF0000
+_CREATURE = 0x10
 _IS_DOOR = 0x1000
 _MONARCH = 26
 _BEHAVIOUR_BY_KILLER_STATUS = {0x4: 0x20, 0x20: 0x200000, 0x40: 0x2000000}
@@ -58,7 +59,7 @@ _KIND_BY_BEHAVIOUR: dict[int, views.NearbyKind] = {
     0x40000: "portal",
 }
 _KIND_BY_ITEM_TYPE: dict[int, views.NearbyKind] = {
-    0x10: "creature",
+    _CREATURE: "creature",
     0x200: "container",
     0x10000: "portal",
     0x10000000: "lifestone",
@@ -98,6 +99,11 @@ class NearbyObject(NamedTuple):
     def fires_on_touch(self) -> bool:
         """Whether it is a portal that takes whoever runs into it. The others have to be used."""
         return self.kind == "portal" and bool(self.physics_state & _REPORTS_COLLISIONS)
+
+    @property
+    def is_creature(self) -> bool:
+        """Players, pets and NPCs are too."""
+        return bool(self.item_type & _CREATURE)
 
     @property
     def is_player(self) -> bool:
