@@ -30,7 +30,7 @@ from farm.wire.object_parts import IS_PLAYER, Description, Physics
 from farm.wire.objects import CreateObject, PlayerCreate
 from farm.wire.option_table import Option
 from farm.wire.player import IntProperty
-from farm.wire.properties import PrivateInt
+from farm.wire.properties import PrivateInstanceId, PrivateInt
 from tests import captures
 from tests.sessions import ALT, ME, ORLA, PELL, Driver, at_roster, fellowship, in_world, roster
 
@@ -72,6 +72,7 @@ def busy():
     bot.feed(PrivateInt(key=IntProperty.COMBAT_MODE, value=magic.CombatMode.MAGIC))
     stamps = {"instance": 1, "stamp": 1, "server_control_stamp": 0}
     bot.feed(UpdateMotion(guid=guid, kind=MotionKind.STATE, stance=0x49, state=MotionState(), **stamps))
+    bot.feed(PrivateInstanceId(key=11, value=0x80000001))
     here = bot[PositionState].position
     there = replace(here, origin=(here.origin[0] + 10, *here.origin[1:]))
     pell = Description(name="Pell", class_id=1, item_type=0x10, behaviour=IS_PLAYER)
