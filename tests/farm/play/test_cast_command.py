@@ -6,6 +6,7 @@ import pytest
 from rich.console import Console
 
 from farm.cli.views.magic import render_skills, render_spells
+from farm.sim.world.creatures import Camp
 from farm.sim.world.geography import START, shifted
 
 ACCOUNTS = "[accounts.orla]\n[accounts.pell]"
@@ -67,7 +68,9 @@ def test_skills_and_spells_are_the_servers_own(rig, pair):
 
 @pytest.mark.usefixtures("pair")
 def test_allow_combat_follows_a_reload(rig):
-    rig.server.operator.spawn("Drudge", shifted(START, 0, 4, 0), behaviour=0x10)
+    rig.server.operator.add_camp(
+        Camp(position=shifted(START, 0, 4, 0), name="Drudge", radius=0, fights=False)
+    )
 
     def bolt():
         rig.run_for(4)
