@@ -95,6 +95,7 @@ def _die(shard: Shard, player: Player, killer: Thing | None = None) -> None:
     player.dying, player.suicidal = True, False
     character.deaths += 1
     stats.set_vitals(shard, character, character.vitals._replace(health=0))
+    player.mode = CombatMode.PEACE  # of which it is told only at the lifestone
     body.show_pose(player, Motion.DEAD)
     body.show_int(player, IntProperty.DEATHS, character.deaths)
     if killer is None:

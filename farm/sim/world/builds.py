@@ -116,7 +116,10 @@ def give_starting_gear(character: Character, new_guid: Callable[[], int]) -> Non
                 items.update({catalogue.scarab("lead"): 5, catalogue.TAPER: 25})
                 teach(character, (shipped_spells().named(f"{name} I")[0].id for name in spells))
     for name, amount in items.items():
-        possessions.add(character, catalogue.KINDS[name], amount, new_guid)
+        kind = catalogue.KINDS[name]
+        if kind.weapon and name == "Long Sword":  # a training weapon is of the skill that brings it
+            kind = replace(kind, weapon=replace(kind.weapon, skill=skills.skill_named("Heavy Weapons")))
+        possessions.add(character, kind, amount, new_guid)
 
 
 def train(character: Character, skill: str, level: int) -> None:

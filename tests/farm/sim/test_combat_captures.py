@@ -12,6 +12,7 @@ import pytest
 
 from farm.sim.play import monsters
 from farm.sim.world import sight
+from farm.sim.world.body import Motion
 from farm.sim.world.catalogue import BONDED, altered
 from farm.sim.world.creatures import Camp, Monster
 from farm.sim.world.entities import Item
@@ -20,11 +21,12 @@ from farm.wire.appraisal import Appraisal
 from farm.wire.chat import SystemChat, TransientString, WeenieError, WeenieErrorWithString
 from farm.wire.combat import AttackDone, AttackEvaded, CommenceAttack, HitDealt, HitTaken, TargetEvaded
 from farm.wire.items import ContainerClosed, ItemContained, ItemFailed, ItemWielded
-from farm.wire.movement import PlayerTeleport, UpdatePosition
+from farm.wire.movement import PlayerTeleport, UpdateMotion, UpdatePosition
 from farm.wire.objects import CreateObject, DeleteObject, RemovePossession, SetStackSize, SetState, UseDone
 from farm.wire.player import Int64Property, IntProperty, PackContents
 from farm.wire.properties import PrivateInstanceId, PrivateInt
 from farm.wire.recalls import PlayerKilled, YouDied, YouKilled
+from tests.farm.sim.comparing import FIRST_ITEM
 from tests.farm.sim.replay import kind_of, recording, replay, replies
 
 MELEE, APPROACH, MISSILE, WAR, LOOT, DEATH = NUMBERS = "50", "51", "52", "53", "54", "59"
@@ -193,3 +195,54 @@ def test_recorded_client_draws_the_messages_that_ace_sent(number):
         ours, theirs = transcript(number, received), transcript(number, recording(number).replies[client])
         assert [line[0] for line in ours] == [line[0] for line in theirs]
         assert [line[1] for line in ours] == pytest.approx([line[1] for line in theirs], abs=1.0)
+
+
+@pytest.mark.parametrize("number", NUMBERS)
+def test_each_character_ends_with_what_it_had_on_ace(number):
+    for theirs in recording(number).about["final_state"]:
+        ours = played(number)[0].characters[theirs["guid"]].items.values()
+        assert {each.guid: (each.amount, each.description.container or 0) for each in ours} == {
+            each["guid"]: (each["count"], each["container"]) for each in theirs["items"]
+        }
+
+
+def motions(received):
+    """Of the monsters, and each player's swing: who, what kind, at whom, and whether it is the fall."""
+
+    found = (each.message for each in received if isinstance(each.message, UpdateMotion))
+    return {
+        (each.guid, each.kind, each.stance, each.target or each.stuck_to, dead)
+        for each in found
+        if (dead := bool(each.state and each.state.forward == Motion.DEAD))
+        or each.stuck_to
+        or (each.walk and each.guid >= FIRST_ITEM)
+    }
+
+
+@pytest.mark.parametrize("number", [APPROACH, LOOT, DEATH])
+def test_motions_name_who_fights_whom_and_who_has_fallen(number):
+    for client, received in played(number)[1].items():
+        theirs = motions(recording(number).replies[client])
+        assert len(theirs) >= 3
+        assert motions(received) == theirs
+
+
+def test_monsters_corpses_and_projectiles_have_the_marks_of_aces():
+    def marks(received):
+        found = (each.message for each in received if isinstance(each.message, CreateObject))
+        return {
+            (
+                each.description.name,
+                each.description.item_type,
+                each.description.behaviour,
+                each.physics.state,
+            )
+            for each in found
+            if each.physics.position
+            and each.description.name.startswith(("Mire", "Corpse", "Flame", "Arrow"))
+        }
+
+    for number in MISSILE, WAR:
+        client, received = next(iter(played(number)[1].items()))
+        assert len(marks(received)) >= 3
+        assert marks(received) == marks(recording(number).replies[client])
