@@ -1,6 +1,6 @@
-"""ACE's recordings 50 to 54 and 59 judge the practice server's fights, corpses and sharing of XP.
+"""ACE's recordings 50 to 54 and 59 judge the practice server's fights and corpses.
 
-Chance is not replayed: each blow does what it did on ACE, and is evaded where it was evaded there.
+Damage is not replayed: a blow is evaded where it was evaded on ACE, and kills where it killed there.
 """
 
 import re
