@@ -43,11 +43,9 @@ def is_blow(action: Command | None, target: int) -> bool:
     return isinstance(action, Attack | CastSpell) and action.on == target
 
 
-def has_missed(action: Command, outcome: Outcome) -> bool:
+def has_missed(outcome: Outcome) -> bool:
     """Whether a blow did not get to its monster. An evasion or a resist proves the way clear."""
-    # An attack fails with no result if the walk that the server orders is not safe.
-    usual = AttackResult.REFUSED if isinstance(action, Attack) else None
-    return not outcome.ok and outcome.data.get("result", usual) in _FAILURES
+    return outcome.data.get("result") in _FAILURES
 
 
 class Strike(Goal):
@@ -111,7 +109,8 @@ class Kill(Strike):
                 self.misses.clear()
             return None
         self.misses.append(outcome.detail)
-        return None if has_missed(action, outcome) and len(self.misses) < MAX_FAILURES else outcome
+        tries_again = self.ends_with(action) and has_missed(outcome) and len(self.misses) < MAX_FAILURES
+        return None if tries_again else outcome
 
 
 def attack(command: AttackNearby, world: World) -> Goal:

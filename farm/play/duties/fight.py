@@ -78,6 +78,9 @@ class Fight(_Hunt):
         if reason := why_no_fighting(self.context):
             yield Problem(reason)
             return
+        if not world[VitalsState].health.current:
+            # The server revives a character some seconds after it has come to the lifestone.
+            return
         survey = self._look(world, hunt)
         yield from map(Problem, survey.reasons)
         strike, action, obstacle = self._choose(world, hunt, survey)
@@ -102,7 +105,7 @@ class Fight(_Hunt):
         self._arms.learn(self.context, action, outcome)
         if not (isinstance(goal, Strike) and goal.ends_with(action) and (hunt := self._role.hunt)):
             return
-        if has_missed(action, outcome) and goal.target not in self.context.state(FightsState).dead:
+        if has_missed(outcome) and goal.target not in self.context.state(FightsState).dead:
             hunt.party.failed(goal.target, outcome.detail, self.context.now)
         elif outcome.data.get("result") in {AttackResult.STRUCK, CastResult.WORKED, CastResult.RESISTED}:
             hunt.party.reached(goal.target)

@@ -19,6 +19,7 @@ from farm.runtime.world.geography import distance
 from farm.wire import combat
 from farm.wire.chat import SystemChat, TransientString, WeenieError
 from farm.wire.magic import CombatMode
+from farm.wire.movement import UpdateMotion
 from farm.wire.option_table import Option
 from farm.wire.position import Position
 from farm.wire.recalls import YouKilled
@@ -78,7 +79,7 @@ class Attacking(Approach):
         super().__init__(context, command.on)
         self._command = command
         self._under_way = self._cancelled = False
-        self._swung = self._struck = False
+        self._taken_up = self._swung = self._struck = False
         self._interruption: str | None = None
         self._verdict: tuple[AttackResult, str] | None = None
 
@@ -138,6 +139,10 @@ class Attacking(Approach):
         self._swung = True
         self._struck |= not isinstance(sign, combat.CommenceAttack)
 
+    @handles(UpdateMotion, own=True)
+    def _moved(self, motion: UpdateMotion) -> None:
+        self._taken_up |= self.guid in {motion.target, motion.stuck_to}
+
     @handles(SystemChat, TransientString)
     def _told(self, line: SystemChat | TransientString) -> None:
         if line.text == _HIT_THE_ENVIRONMENT:
@@ -170,10 +175,14 @@ class Attacking(Approach):
 
     def _ended_unexplained(self) -> None:
         if not (self._swung or self._verdict or self._is_dead):
-            # The wrong mode is the one refusal that comes with no words.
-            self.context.publish(ModeInferred(CombatMode.PEACE))
+            if not self._taken_up:
+                # A wrong mode is refused with no words.
+                self.context.publish(ModeInferred(CombatMode.PEACE))
             self._verdict = AttackResult.REFUSED, "the server ended the attack before a blow"
         self._conclude()
+
+    def disturbed(self, cause: str) -> None:
+        self.fail(cause, result=AttackResult.ENDED.value)
 
     def interrupt(self, reason: str) -> None:
         self._interruption = reason
@@ -224,4 +233,4 @@ class Attacking(Approach):
             self._under_way = False
             self.context.send(combat.CancelAttack())
             self.aftermath = 1.0
-        super().fail(detail, **data)
+        super().fail(detail, **{"result": AttackResult.REFUSED.value, **data})

@@ -1,0 +1,225 @@
+"""Hunters on the practice server, judged by its log of attacks."""
+
+import pytest
+
+from farm.sim.world.creatures import Camp
+from farm.sim.world.fixtures import Npc, Pet
+from farm.sim.world.geography import distance, shifted
+from farm.sim.world.terrain import Wall
+from farm.wire.option_table import Option
+from tests.buffing.party import Party
+
+BLOWS = {"hit", "evaded", "resisted", "blocked"}
+
+
+class Hunt(Party):
+    def hunter(self, name="Orla", build="soldier", keys="hunt = true", **character):
+        member = self.join(name, build, keys, level=60, **character)
+        self.home = self.members["Orla"].position
+        return member
+
+    def at(self, north, east=0):
+        return shifted(self.home, east, north, 0)
+
+    def camp(self, north, name="Drudge", east=0, **more):
+        settings = {"radius": 0, "fights": False, "health": 40, "defence": 1, **more}
+        return self.operator.add_camp(Camp(position=self.at(north, east), name=name, **settings))
+
+    def attacked(self, attacker=None):
+        log = (each for each in self.world.attack_log if attacker in {None, each.attacker})
+        return list(dict.fromkeys(each.name for each in log))
+
+    def blows(self, attacker="Orla"):
+        return [each for each in self.world.attack_log if each.attacker == attacker and each.outcome in BLOWS]
+
+    def run_until_dead(self, *monsters, within=60):
+        self.run_until(lambda: not any(each.alive for each in monsters), within)
+
+    def run_until_problem(self, words, within=60):
+        self.run_until(lambda: words in (self.problem("orla") or ""), within)
+
+
+@pytest.fixture
+def hunt():
+    hunt = Hunt()
+    yield hunt
+    hunt.discard()
+
+
+def test_a_soldier_an_archer_and_a_mage_wield_their_own_and_take_one_monster_after_another(hunt):
+    for name, build in (("Orla", "soldier"), ("Pell", "archer"), ("Ivo", "mage")):
+        hunt.hunter(name, build, keys="")
+    hunt.gather("hunt = true")
+    monsters = [*hunt.camp(20, "Far", health=500), *hunt.camp(9, "Near", health=500)]
+    hunt.run_until_dead(*monsters)
+    blows = [each for name in hunt.members for each in hunt.blows(name)]
+    styles = {(each.attacker, each.style) for each in blows}
+    assert styles == {("Orla", "melee"), ("Pell", "missile"), ("Ivo", "spell")}
+    assert max(each.time for each in blows if each.name == "Near") < min(
+        each.time for each in blows if each.name == "Far"
+    )
+    orla = hunt.members["Orla"]
+    assert (orla.options.has(Option.USE_CHARGE_ATTACK), orla.options.has(Option.AUTO_REPEAT_ATTACK)) == (
+        False,
+        True,
+    )
+    hunt.run_for(1)
+    hunt.stop()
+    assert sorted(name for each in hunt.history("kills") for name in each.data["names"]) == ["Far", "Near"]
+
+
+def test_what_attacks_a_fellow_goes_before_the_present_target(hunt):
+    hunt.hunter()
+    hunt.gather()
+    [dummy] = hunt.camp(6, "Dummy", health=100_000)
+    hunt.run_until(hunt.blows)
+    hunt.run_until_dead(*hunt.camp(16, "Biter", fights=True, damage=1))
+    assert dummy.alive
+    assert not [each for each in hunt.world.attack_log if each.outcome == "ignored"]
+
+
+def test_only_monsters_within_the_radius_that_the_lists_allow_are_attacked(hunt):
+    orla = hunt.hunter(keys='hunt = { radius = 15, only = ["drudge"], spare = ["Drudge Elder"] }')
+    hunt.gather()
+    hunt.operator.place(Pet(position=hunt.at(2), name="Drudge Pet", owner=orla.guid))
+    hunt.operator.place(Npc(position=hunt.at(3), name="Drudge Guard"))
+    hunt.camp(4, "Drudge Envoy", radar_colour=8)
+    hunt.camp(5, "Old Drudge Elder")
+    hunt.camp(6, "Drudgery")
+    hunt.camp(20, "Drudge Afar")
+    hunt.run_until_dead(*hunt.camp(14, "Drudge Skulker"))
+    hunt.run_for(10)
+    assert hunt.attacked() == ["Drudge Skulker"]
+
+
+def test_a_spared_attacker_is_named_in_the_status(hunt):
+    hunt.hunter(keys='hunt = { spare = ["Cow"] }')
+    hunt.gather().camp(5, "Cow", fights=True, damage=1)
+    hunt.operator.teleport("Orla", hunt.at(1))
+    hunt.run_until_problem("Cow attacks a fellow, but is in `spare`")
+    assert hunt.attacked() == []
+
+
+def test_an_archer_reloads_and_says_when_nothing_is_left(hunt):
+    hunt.hunter(build="archer", keys="")
+    hunt.gather().operator.take("Orla", "Arrow", leave=2)
+    hunt.camp(10, health=100_000)
+    hunt.must("hunt", target="orla")
+    hunt.run_until_problem("no ammunition for Longbow")
+    hunt.operator.give("Orla", "Arrow", 3)
+    hunt.run_until(lambda: len(hunt.blows()) == 5)
+
+
+@pytest.mark.parametrize(("build", "why"), [("archer", "hit a wall"), ("mage", "did not hit Drudge")])
+def test_a_monster_behind_a_wall_is_left_alone_for_a_minute_with_the_reason(hunt, build, why):
+    hunt.hunter(build=build)
+    start, end = hunt.at(5, -10), hunt.at(5, 10)
+    hunt.gather().operator.build(Wall(cell=start.cell, start=start.origin[:2], end=end.origin[:2]))
+    hunt.camp(10)
+    hunt.run_until_problem("Drudge is left alone for 60 s")
+    assert why in hunt.problem("orla")
+    hunt.run_for(3)
+    tries = len(hunt.blows())
+    hunt.run_for(50)
+    assert len(hunt.blows()) == tries <= 6
+    hunt.run_until(lambda: len(hunt.blows()) > tries, 20)
+
+
+def test_a_boss_is_fought_for_as_long_as_it_loses_health_and_one_that_never_does_is_left(hunt):
+    hunt.hunter()
+    hunt.gather()
+    [boss] = hunt.camp(3, "Boss", health=100_000)
+    hunt.run_for(70)
+    assert hunt.blows()[-1].time > hunt.now - 3
+    hunt.operator.slay(boss.guid)
+    hunt.camp(3, "Wisp", defence=10_000)
+    hunt.run_until_problem("Wisp is left alone for 60 s: it lost no health in 45 s")
+
+
+def test_a_monster_whose_health_the_server_does_not_give_is_forgotten(hunt):
+    hunt.hunter()
+    hunt.gather().operator.spawn("Ghost", hunt.at(3), behaviour=0x10)
+    hunt.run_for(20)
+    tries = len(hunt.world.attack_log)
+    hunt.run_for(90)
+    assert (len(hunt.world.attack_log), hunt.problem("orla")) == (tries, None)
+    assert tries
+
+
+def test_a_strangers_monster_is_left_alone(hunt):
+    hunt.hunter()
+    hunt.hunter("Pell", keys=None)
+    hunt.gather().must("halt", target="orla")
+    hunt.camp(4, "Theirs", health=100_000)
+    hunt.person("[accounts.pell]\nhunt = true\n")
+    hunt.run_until(lambda: hunt.blows("Pell"))
+    hunt.must("auto", target="orla")
+    hunt.run_until_dead(*hunt.camp(15, "Ours"))
+    hunt.run_for(10)
+    assert hunt.attacked("Orla") == ["Ours"]
+
+
+def test_a_follower_fights_only_what_its_leader_fights(hunt):
+    hunt.hunter(build="archer", keys='hunt = true\nfollow = "Pell"')
+    hunt.hunter("Pell", keys=None)
+    hunt.gather().camp(5, "Nearer")
+    hunt.person('[accounts.pell]\nhunt = { only = ["Chosen"] }\n')
+    hunt.run_until_dead(*hunt.camp(12, "Chosen", health=400))
+    hunt.run_for(10)
+    assert hunt.attacked("Orla") == ["Chosen"]
+
+
+def test_no_fight_begins_while_a_fellow_buffs(hunt):
+    hunt.hunter()
+    hunt.hunter("Pell", "mage", 'hunt = true\nbuff = { lines = ["attributes"] }')
+    monsters = hunt.camp(10)
+    hunt.gather().run_until_problem("waits for Pell before the next fight")
+    hunt.run_until_dead(*monsters, within=120)
+    assert hunt.casts()[-1].time < hunt.world.attack_log[0].time
+
+
+def test_halt_ends_an_attack_on_the_server(hunt):
+    hunt.hunter()
+    hunt.gather().camp(3, health=100_000)
+    hunt.run_until(hunt.blows)
+    hunt.must("halt", target="orla")
+    hunt.run_for(2)
+    blows = len(hunt.blows())
+    hunt.run_for(10)
+    assert len(hunt.blows()) == blows
+
+
+def test_nothing_is_hunted_without_allow_combat_or_by_a_player_killer(hunt):
+    hunt.hunter()
+    hunt.start(hunt.config(), server="allow_combat = false").run_until_ready()
+    hunt.camp(3)
+    hunt.run_for(5)
+    hunt.run_until_problem("`allow_combat` is false")
+    assert "allow_combat" in hunt.one("hunt", target="orla")["detail"]
+    assert "allow_combat" in hunt.one("attack", target="orla", what="Drudge")["detail"]
+    hunt.operator.set_property("Orla", 134, 4)
+    hunt.reload(hunt.config())
+    hunt.run_until_problem("player killer")
+    hunt.run_for(10)
+    assert hunt.attacked() == []
+
+
+@pytest.mark.parametrize("build", ["soldier", "archer", "mage"])
+def test_attack_kills_one_monster_and_refuses_all_else(hunt, build):
+    orla = hunt.hunter(build=build, keys="")
+    hunt.hunter("Pell", keys="")
+    hunt.gather().operator.place(Pet(position=hunt.at(2), name="Rex", owner=orla.guid))
+    near, far = *hunt.camp(20, health=150), *hunt.camp(50)
+    hunt.run_for(1)
+
+    def attack(what):
+        result = hunt.one("attack", target="orla", what=what)
+        return result["ok"], result["detail"]
+
+    assert attack("Pell") == (False, "Pell is a player, and the farm harms only monsters")
+    assert attack("Rex") == (False, "Rex is somebody's pet, and the farm harms only monsters")
+    assert attack(str(far.guid)) == (False, "Drudge is beyond the radius of 30 m")
+    assert attack("drudge") == (True, "Drudge is dead")
+    assert attack(str(near.guid)) == (False, "Drudge is dead")
+    assert (near.alive, {each.target for each in hunt.world.attack_log}) == (False, {near.guid})
+    assert (distance(orla.position, near.position) < 4) == (build == "soldier")
