@@ -49,6 +49,7 @@ class _Play(TypedDict):
     duty: str | None
     action: str | None
     problem: str | None
+    waiting: str | None
 
 
 class AccountStatus(TypedDict):

@@ -249,6 +249,8 @@ class Play:
     duty: str | None = None
     action: str | None = None
     problem: str | None = None
+    waiting: str | None = None
+    """The reason for a pause that has lasted 10 s. It need not be a problem."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -217,8 +217,8 @@ class PlannedAccount:
     def play(self) -> Play:
         state, obstacle = self.snapshot[PlayState], self.obstacle
         if obstacle and not state.problem and self.phase in PLAYING:
-            return Play(state.duty or obstacle.duty, state.action, obstacle.problem)
-        return Play(state.duty, state.action, state.problem)
+            return Play(state.duty or obstacle.duty, state.action, obstacle.problem, state.waiting)
+        return Play(state.duty, state.action, state.problem, state.waiting)
 
     def status(self, holds: tuple[HoldStatus, ...]) -> AccountStatus:
         return AccountStatus(

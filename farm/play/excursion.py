@@ -60,3 +60,20 @@ class Towards:
 
     def knows_cell(self, here: Position) -> bool:  # noqa: ARG002
         return True
+
+
+class Back:
+    """Guides a `Run` back along an excursion, which is over at its start."""
+
+    def __init__(self, excursion: Excursion) -> None:
+        self._excursion = excursion
+
+    def next_point(self, here: Position) -> Position | None:
+        self._excursion.start(here)
+        points = self._excursion.points
+        while points and distance(points[-1], here) < _SAME_PLACE:
+            points.pop()
+        return points[-1] if points else None
+
+    def knows_cell(self, here: Position) -> bool:  # noqa: ARG002
+        return True

@@ -93,6 +93,9 @@ class Do(Goal):
 class Wait(Goal):
     """Keeps the character where it is, and from every lower duty."""
 
+    reason: str = ""
+    """In words that can follow "waiting". The status shows them if the pause is long."""
+
     def next_action(self, world: World) -> None:  # noqa: ARG002
         return None
 

@@ -19,7 +19,11 @@ from farm.play.party import Party
 from farm.play.patients import Patients
 from farm.play.steps import Bookmark, Route
 from farm.play.trail import Trail
+from farm.play.hunt_memory import HuntMemory
+from farm.runtime.actions.give import Receiver
 from farm.runtime.signals import Signal
+from farm.runtime.world.geography import are_connected, distance
+from farm.wire.position import Position
 
 
 class Following(Frozen):
@@ -75,6 +79,14 @@ class Hunting(Frozen):
     """The profile, or why it cannot be read."""
     seat: str | None = None
     """The fellowship that the character is to have joined first."""
+    mule: Receiver | str | None = None
+    """One of the farm's own characters, or somebody else's name."""
+    memory: HuntMemory = field(default_factory=HuntMemory)
+
+    def centre(self, here: Position) -> Position:
+        """That of the ground which the hunter may run on: the party's spot, or where it left its way."""
+        start, spot = self.excursion.start(here), self.party.spot
+        return spot if spot and are_connected(start, spot) and distance(start, spot) <= self.settings.radius else start
 
 
 class Restocking(Frozen):

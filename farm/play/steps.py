@@ -113,3 +113,6 @@ class Bookmark:
     at: Position | None = None
     """The last place on the way at which the character was. From there it goes straight on."""
     finished: bool = False
+
+    def rewind(self) -> None:
+        self.next, self.at, self.finished = None, None, False

@@ -228,7 +228,7 @@ def _duty_rows(accounts: Iterable[_Account]) -> list[tuple[str, str, str]]:
     alike: dict[tuple[str, str], list[str]] = {}
     for account in accounts:
         if (play := account.get("play")) and play["duty"]:
-            alike.setdefault((play["duty"], play["problem"] or ""), []).append(account["account"])
+            alike.setdefault((play["duty"], play["problem"] or play.get("waiting") or ""), []).append(account["account"])
     return [(duty, ", ".join(labels), problem) for (duty, problem), labels in alike.items()]
 
 
@@ -239,7 +239,8 @@ def play_note(account: _Account) -> str | None:
     if not (duty or action):
         return None
     doing = (f"duty {duty}" if duty else "a command") + (f" ({action})" if action else "")
-    return f"{doing}: {play['problem']}" if play["problem"] else doing
+    reason = play["problem"] or play.get("waiting")
+    return f"{doing}: {reason}" if reason else doing
 
 
 def _hold_rows(accounts: Iterable[_Account], zone: tzinfo | None) -> list[tuple[str, str, str]]:

@@ -5,6 +5,7 @@ It stands above the duties that go somewhere. Back on the spot, each finds its b
 
 from collections.abc import Iterator
 
+from farm.config.restocking import RestockTable
 from farm.model.commands.verb import Command
 from farm.play.course import JOIN_REACH, Course, can_join
 from farm.play.errands import Trip, fault_in_errand, way_home, way_out
@@ -99,9 +100,7 @@ class Restock(Duty):
 
     def _running_low(self, task: Restocking, inventory: InventoryState) -> list[str]:
         if self._low[0] is not inventory:
-            table = task.table
-            low = [name for name, full in table.items if amount_called(inventory, name) < table.below * full]
-            self._low = inventory, low
+            self._low = inventory, running_low(task.table, inventory)
         return self._low[1]
 
     def _reason_to_stay(self, task: Restocking, world: World) -> str | None:
@@ -190,6 +189,11 @@ class Restock(Duty):
 
     def backoff(self, goal: Goal, outcome: Outcome, failures: int) -> float:
         return self._leg.backoff(goal, outcome, failures) if self._leg and not self._visit else RETRY
+
+
+def running_low(table: RestockTable, inventory: InventoryState) -> list[str]:
+    """The names of the supplies for which to set off."""
+    return [name for name, full in table.items if amount_called(inventory, name) < table.below * full]
 
 
 def _vendor_or_reason(task: Restocking, world: World) -> tuple[int, str | None]:

@@ -206,6 +206,11 @@ class PickingUp(ItemAction, Approach):
     def doing(self) -> str:
         return f"picking up {self.what}"
 
+    @property
+    def interruptible(self) -> bool:
+        """Within reach the server acts at once, and the result must not be missed."""
+        return super().interruptible and (not self.sent or self._walk is not None)
+
     def check(self) -> None:
         inventory = self.inventory
         item = inventory.in_sight.get(self.item_guid)

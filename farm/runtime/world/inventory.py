@@ -12,10 +12,10 @@ from farm.model.skills import AttributeId
 from farm.runtime.owner import Owner, State, handles
 from farm.runtime.signals import RefusedError
 from farm.runtime.world.skills import SkillsState
-from farm.wire.items import ItemContained, ItemDropped, ItemWielded
+from farm.wire.items import ContainerClosed, ItemContained, ItemDropped, ItemWielded
 from farm.wire.object_parts import Description
 from farm.wire.objects import CreateObject, DeleteObject, RemovePossession, SetStackSize, UpdateObject
-from farm.wire.player import IntProperty, PlayerDescription
+from farm.wire.player import IntProperty, PackContents, PlayerDescription
 from farm.wire.properties import PrivateInt, PublicInt
 
 MAX_ITEMS = 1024
@@ -119,6 +119,8 @@ class InventoryState(State):
     """How often the capacity has been augmented."""
     gains: int = 0
     """Rises whenever a possession comes, grows or changes packs."""
+    opened: int = 0
+    """The guid of the corpse or chest that is open."""
     by_class: Mapping[int, Sequence[Item]] = field(default_factory=dict)
     in_sight: Mapping[int, Item] = field(default_factory=dict, compare=False, repr=False)
     """The possessions, and what lies on the ground or in a container. It is the owner's table, not a copy."""
@@ -283,6 +285,23 @@ class Inventory(Owner[InventoryState]):
         """Either can come without the other. What the object held goes with it."""
         for item in [item for item in self._known.values() if message.guid in {item.guid, item.container}]:
             self._forget(item.guid)
+        if message.guid == self.state.opened:
+            self.update(opened=0)
+
+    @handles(PackContents)
+    def _opened(self, contents: PackContents) -> None:
+        """Side packs are listed too, at the login and when one is picked up."""
+        if self.context.phase is Phase.IN_WORLD and contents.pack not in {self.context.guid, *self._known}:
+            self.update(opened=contents.pack)
+
+    @handles(ContainerClosed)
+    def _closed(self, message: ContainerClosed) -> None:
+        """Nothing else says that what is left inside is out of sight."""
+        if message.guid == self.state.opened:
+            self.update(opened=0)
+        if message.guid not in {self.context.guid, *self.snapshot().items}:
+            for item in [item for item in self._known.values() if item.container == message.guid]:
+                self._forget(item.guid)
 
     @handles(ListItems)
     def _list(self, _: ListItems) -> None:
