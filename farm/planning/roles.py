@@ -29,6 +29,7 @@ from farm.play.arbiter import PlayState
 from farm.play.buff_board import BuffBoard
 from farm.play.doors import DoorTurns
 from farm.play.excursion import Excursion
+from farm.play.hunt_memory import HuntMemory
 from farm.play.party import Party
 from farm.play.patients import Patients
 from farm.play.role import AssignRole, Buffing, Following, Healing, Hunting, Restocking, Role, Routing
@@ -90,6 +91,7 @@ class RolePlanner:
         self._parties: dict[tuple[str, str | None], Party] = {}
         """By the server and the fellowship, or by the label of one who hunts alone."""
         self._excursions: dict[PlannedAccount, Excursion] = {}
+        self._memories: dict[PlannedAccount, HuntMemory] = {}
         self._errands = Errands(facts)
         self._ranks = Counter[object]()
 
@@ -144,9 +146,10 @@ class RolePlanner:
         self._share_boards({bot: duties.buff for bot, duties in wanted.items() if duties.buff})
         self._runs = {bot: kept for bot, kept in self._runs.items() if not bot.gone}
         self._parties = {key: party for key, party in self._parties.items() if party in self._ranks}
-        self._excursions = {
-            bot: kept for bot, kept in self._excursions.items() if bot.role.hunt and not bot.gone
-        }
+        # A hunter that is offline between two windows comes back to where it was.
+        hunters = {bot for bot in self._memories if not bot.gone and (bot.role.hunt or bot not in wanted)}
+        self._excursions = {bot: kept for bot, kept in self._excursions.items() if bot in hunters}
+        self._memories = {bot: kept for bot, kept in self._memories.items() if bot in hunters}
 
     @staticmethod
     def assign(bot: PlannedAccount, agenda: Agenda) -> None:
@@ -182,7 +185,16 @@ class RolePlanner:
         party = self._parties.setdefault((bot.server.name, seat) if seat else (bot.label, None), Party())
         loot = self._profiles.get(hunt.loot) if hunt.loot else None
         excursion = self._excursions.setdefault(bot, Excursion())
-        return Hunting(hunt, party, excursion, self._rank(party), loot, seat)
+        memory = self._memories.setdefault(bot, HuntMemory())
+        memory.leaving_since = None
+        mule = self.account_of(bot.server.name, hunt.mule) if hunt.mule else None
+        to = hunt.mule if mule is None else None if mule is bot else mule.receiver
+        return Hunting(hunt, party, excursion, self._rank(party), loot, seat, to, memory)
+
+    def hunt_afresh(self, bot: PlannedAccount) -> None:
+        """A user has asked for the hunt again, so no earlier death counts against it."""
+        if hunt := bot.role.hunt:
+            hunt.party.stopped, hunt.memory.deaths, hunt.memory.astray = None, [], False
 
     def _restocking(self, bot: PlannedAccount, table: RestockTable, duties: Duties) -> Restocking | None:
         out, back = (self._routes.get(name) if name else None for name in (table.route, table.back))

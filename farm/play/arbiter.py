@@ -7,8 +7,9 @@ from typing import Any, ClassVar, NamedTuple
 
 from farm.model.commands.verb import Command
 from farm.play.errands import Trip
-from farm.play.goals import Duty, Goal, Problem, World
+from farm.play.goals import Duty, Goal, Problem, Wait, World
 from farm.play.role import AssignRole, DutyWanted, Role, RoleChanged, StopPlaying
+from farm.runtime.actions.run import Run
 from farm.runtime.actions.slot import (
     ACTIONS,
     ActionEnded,
@@ -32,6 +33,8 @@ MAX_COMMANDS = 16
 MAX_FAILURES = 1024
 AFTER_A_BUG = 5.0
 HALTED = "halted"
+LONG_PAUSE = 10.0
+"""The seconds without progress after which the status gives the reason."""
 
 
 class PlayState(State):
@@ -41,6 +44,8 @@ class PlayState(State):
     duty: str | None = None
     action: str | None = None
     problem: str | None = None
+    waiting: str | None = None
+    """Why nothing has been achieved for `LONG_PAUSE`, if a duty wants something."""
     keeping_up: bool = False
     """Whether the character follows a leader, and the two have not yet come to rest."""
     trip: Trip | None = None
@@ -73,6 +78,10 @@ class _Failure(NamedTuple):
     reason: str
 
 
+def _for_the_planner(state: PlayState) -> object:
+    return state.role, state.problem, state.waiting, state.trip
+
+
 class Arbiter(Owner[PlayState]):
     """Chooses when an action ends or something that is known changes. With nothing to do it has no timer."""
 
@@ -88,6 +97,11 @@ class Arbiter(Owner[PlayState]):
         self._asked: list[_Asked] = []
         self._running: _Choice | None = None
         self._started_at = -inf
+        self._progress_at = self.context.now
+        self._setback: str | None = None
+        """The latest failure since that progress."""
+        self._idle = True
+        """Whether no duty wanted anything at the last choice, which is no pause."""
         self._failures: dict[Goal, _Failure] = {}
         self._problems: dict[Duty, str] = {}
         self._wake_at = self.context.changes_due_at = inf
@@ -101,7 +115,7 @@ class Arbiter(Owner[PlayState]):
             yield kind, cls._command, Scope.ANY
 
     def matters_to_planner(self, before: PlayState, after: PlayState) -> bool:
-        return (before.role, before.problem, before.trip) != (after.role, after.problem, after.trip)
+        return _for_the_planner(before) != _for_the_planner(after)
 
     @property
     def deadline(self) -> float:
@@ -130,6 +144,7 @@ class Arbiter(Owner[PlayState]):
         duties = [kept.get(kind) or kind(self.context) for kind in kinds]
         if duties != self._duties:
             self._duties, self._failures, self._problems = duties, {}, {}
+            self._progress_at, self._setback = self.context.now, None
         self.update(role=role)
 
     @handles(RoleChanged)
@@ -173,6 +188,10 @@ class Arbiter(Owner[PlayState]):
 
     def _learn(self, choice: _Choice, action: Command, ended: ActionEnded) -> None:
         (source, goal, _), outcome = choice, ended.outcome
+        if outcome.ok or (ended.interrupted and isinstance(action, Run)):
+            self._progress_at, self._setback = self.context.now, None
+        elif not ended.interrupted:
+            self._setback = outcome.detail
         if isinstance(source, _Asked):
             if result := goal.result_after(action, outcome):
                 self._answer(source, result)
@@ -203,18 +222,42 @@ class Arbiter(Owner[PlayState]):
     def _act(self, world: World) -> None:
         self._expire(world)
         slot, running = world[SlotState], self._running
+        choice = running
         if running:
             if reason := self._reason_to_leave(running, world):
                 self.context.publish(Interrupt(reason, running.action))
             self._show(running)
         elif world[PositionState].position is not None and slot.able:
             choice = self._first_command(world) or self._first_duty(world, self._duties)
+            if self._idle:
+                self._progress_at, self._setback = self.context.now, None
+            self._idle = choice is None
             if choice and choice.action:
                 self._begin(choice, choice.action, slot)
             self._show(choice)
         else:
             self.update(action=None)
-        self.update(keeping_up=world.keeping_up_with is not None)
+        awaited = self._awaited(choice, slot) if self._duties else None
+        is_long = awaited and world.reached(self._progress_at + LONG_PAUSE)
+        self.update(
+            keeping_up=world.keeping_up_with is not None, waiting=f"waiting {awaited}" if is_long else None
+        )
+
+    def _awaited(self, choice: _Choice | None, slot: SlotState) -> str | None:
+        """What keeps the character from getting on, in words that can follow "waiting"."""
+        if not slot.able:
+            return "for the server to bring the character into the world"
+        if choice is None:
+            return None
+        if isinstance(choice.goal, Wait) and choice.goal.reason:
+            return choice.goal.reason
+        if self._setback:
+            return f"to get past a failure: {self._setback}"
+        if choice.action is None:
+            return f"for the next step of {choice.source.name if isinstance(choice.source, Duty) else 'a command'}"
+        if not self._running:
+            return "for the server to finish the last action"
+        return None if isinstance(choice.action, Run) else f"for the action {ACTIONS[type(choice.action)].kind} to end"
 
     def _begin(self, choice: _Choice, action: Command, slot: SlotState) -> None:
         if slot.admits(choice.priority):

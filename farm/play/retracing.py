@@ -248,7 +248,7 @@ class RetracingDuty(Duty):
                 f"{door.name} does not open; it may be locked, or worked by a lever", door.position
             )
         world.reached(world.now + TOUCH_TIMEOUT)
-        return Wait()
+        return Wait(f"for {door.name} to open")
 
     def _do(self, step: Step, tracker: Tracker, world: World) -> Goal | Blocked | None:
         course = tracker.course
@@ -262,7 +262,7 @@ class RetracingDuty(Duty):
             case Stop(reason):
                 goal = Blocked(reason)
             case Pause(seconds) if not world.reached(self._waiting[1] + seconds):
-                goal = Wait()
+                goal = Wait(f"out the route's pause of {seconds:g} s")
             case RecallTo(int(spell)):
                 goal = _recall_by(spell, world)
             case RecallTo(place) if course.live and place in _OWN_PLACES:

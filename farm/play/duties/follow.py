@@ -183,4 +183,4 @@ class Follow(RetracingDuty):
         if self._under_way and not trail.moving and world.reached(trail.heard_at + SETTLED):
             self._under_way = False
             self.context.publish(Arrived(self.name, course.name))
-        return Wait()
+        return Wait(f"for {course.name} to move on")
