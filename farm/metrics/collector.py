@@ -118,6 +118,9 @@ FULL: tuple[Series[Account], ...] = (
         lambda a: a.counters.kills,
     ),
     Count(
+        "items_looted", "Items and stacks taken from monsters' corpses.", lambda a: a.counters.items_looted
+    ),
+    Count(
         "actions",
         "Actions that ended, such as move or use, by outcome: done, failed or interrupted.",
         lambda a: dict(a.counters.actions),

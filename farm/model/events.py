@@ -345,6 +345,20 @@ class MonstersKilled(Event):
         return f"killed {counted(self.count, 'monster')}"
 
 
+@event("loot", stored=True)
+class ItemsLooted(Event):
+    """A character has looted. It is added up, and logged every 5 minutes at most, and on leaving."""
+
+    count: int
+    """A stack is one."""
+    value: int
+    names: Mapping[str, int]
+    """With the amount of each."""
+
+    def summary(self) -> str:
+        return f"looted {counted(self.count, 'item')} worth {self.value:,} pyreals"
+
+
 @event("xp_spent", stored=True)
 class XpSpent(Event):
     """A character has spent XP. It is added up, and logged every 5 minutes at most, and on leaving."""

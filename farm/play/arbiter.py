@@ -249,15 +249,15 @@ class Arbiter(Owner[PlayState]):
             return "for the server to bring the character into the world"
         if choice is None:
             return None
-        if isinstance(choice.goal, Wait) and choice.goal.reason:
-            return choice.goal.reason
+        source, goal, action = choice
+        if isinstance(goal, Wait) and goal.reason:
+            return goal.reason
         if self._setback:
             return f"to get past a failure: {self._setback}"
-        if choice.action is None:
-            return f"for the next step of {choice.source.name if isinstance(choice.source, Duty) else 'a command'}"
-        if not self._running:
-            return "for the server to finish the last action"
-        return None if isinstance(choice.action, Run) else f"for the action {ACTIONS[type(choice.action)].kind} to end"
+        if action and self._running:
+            return None if isinstance(action, Run) else f"for the action {ACTIONS[type(action)].kind} to end"
+        whose = source.name if isinstance(source, Duty) else "a command"
+        return "for the server to finish the last action" if action else f"for the next step of {whose}"
 
     def _begin(self, choice: _Choice, action: Command, slot: SlotState) -> None:
         if slot.admits(choice.priority):

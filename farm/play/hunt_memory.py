@@ -39,13 +39,14 @@ class HuntMemory:
     def for_the_mule(self, inventory: InventoryState) -> list[tuple[Item, int]]:
         """The loot that is still in the packs, and how much of each stack. Never more than was looted."""
         self.pieces &= inventory.items.keys()
-        self.stacked &= Counter(
-            {name: sum(e.amount for e in inventory.items.values() if e.name == name) for name in self.stacked}
-        )
+        held = Counter[str]()
+        for item in inventory.items.values():
+            held[item.name] += item.amount
+        self.stacked &= held
         return [
-            (item, amount)
+            (item, min(item.amount, self.stacked[item.name]) if _stacks(item) else 1)
             for item in inventory.items.values()
-            if (amount := min(item.amount, self.stacked[item.name] if _stacks(item) else item.guid in self.pieces))
+            if (item.name in self.stacked if _stacks(item) else item.guid in self.pieces)
             if not (item.wielded or item.retained or (item.is_pack and inventory.contents(item.guid)))
         ]
 

@@ -35,7 +35,9 @@ class Hunts(Owner[HuntsState]):
         if (hunt := self._role.hunt) is None:
             return
         context = self.context
-        hunt.memory.worn |= {guid for guid, each in context.state(InventoryState).items.items() if each.wielded}
+        hunt.memory.worn |= {
+            guid for guid, each in context.state(InventoryState).items.items() if each.wielded
+        }
         if hunt.memory.died(context.now):
             hunt.party.stopped = (
                 f"the hunt has stopped: {context.name} died {MOST_DEATHS} times within "

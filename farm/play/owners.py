@@ -12,16 +12,19 @@ from farm.model.commands.verb import Command
 from farm.play.arbiter import Arbiter
 from farm.play.buffs import Buffs
 from farm.play.duties.buff import KeepBuffed
+from farm.play.duties.camp import Lurk, Regroup, Withdraw
 from farm.play.duties.fight import Fight, Seek
 from farm.play.duties.follow import Follow
 from farm.play.duties.heal import Heal, WatchingFellows
 from farm.play.duties.leave_academy import LeaveAcademy
+from farm.play.duties.loot import Loot, Recover
 from farm.play.duties.merge import MergeCarried
 from farm.play.duties.restock import Restock
 from farm.play.duties.route import RunRoute
 from farm.play.duties.spend import SpendXp
 from farm.play.fighting import attack
 from farm.play.goals import Goal, World
+from farm.play.hunts import Hunts
 from farm.play.listening import Listening
 from farm.play.looting import LootChecks
 from farm.play.parting import DropCarried, GiveCarried, drop, give
@@ -39,7 +42,23 @@ from farm.runtime.world.appraiser import Appraiser
 class FullArbiter(Arbiter):
     """The arbiter with every duty and command."""
 
-    DUTIES = (Heal, LeaveAcademy, Fight, KeepBuffed, SpendXp, MergeCarried, Restock, Seek, Follow, RunRoute)
+    DUTIES = (
+        Heal,
+        LeaveAcademy,
+        Fight,
+        KeepBuffed,
+        Recover,
+        Loot,
+        SpendXp,
+        MergeCarried,
+        Withdraw,
+        Restock,
+        Seek,
+        Regroup,
+        Follow,
+        RunRoute,
+        Lurk,
+    )
     GOALS: ClassVar[Mapping[type[Command], Callable[[Any, World], Goal]]] = {
         AttackNearby: attack,
         Cast: cast,
@@ -66,6 +85,7 @@ PLAYING_OWNERS: tuple[type[Owner[Any]], ...] = (
     WatchingFellows,
     Buffs,
     LootChecks,
+    Hunts,
     FullArbiter,
     _BARRIER,
 )

@@ -8,6 +8,7 @@ from enum import IntEnum
 from math import inf
 from typing import NamedTuple
 
+from farm.play.corpses import Corpses
 from farm.wire.position import Position
 
 MAX_FAILURES = 3
@@ -60,6 +61,9 @@ class Party:
         self.urgency = Urgency.NEAREST
         self.spot: Position | None = None
         """The centre of a hunt that stays in one place."""
+        self.stopped: str | None = None
+        """Why no hunter begins a fight or goes on along a route."""
+        self.corpses = Corpses()
         self.kills: deque[Kill] = deque(maxlen=_MOST_KILLS)
         """The latest last."""
         self.hunters: dict[int, Hunter] = {}

@@ -15,11 +15,11 @@ from farm.play.buff_board import BuffBoard
 from farm.play.doors import DoorTurns
 from farm.play.errands import Errand
 from farm.play.excursion import Excursion
+from farm.play.hunt_memory import HuntMemory
 from farm.play.party import Party
 from farm.play.patients import Patients
 from farm.play.steps import Bookmark, Route
 from farm.play.trail import Trail
-from farm.play.hunt_memory import HuntMemory
 from farm.runtime.actions.give import Receiver
 from farm.runtime.signals import Signal
 from farm.runtime.world.geography import are_connected, distance
@@ -86,7 +86,11 @@ class Hunting(Frozen):
     def centre(self, here: Position) -> Position:
         """That of the ground which the hunter may run on: the party's spot, or where it left its way."""
         start, spot = self.excursion.start(here), self.party.spot
-        return spot if spot and are_connected(start, spot) and distance(start, spot) <= self.settings.radius else start
+        return (
+            spot
+            if spot and are_connected(start, spot) and distance(start, spot) <= self.settings.radius
+            else start
+        )
 
 
 class Restocking(Frozen):

@@ -35,10 +35,7 @@ class Survey:
     def __init__(self, world: World, hunt: Hunting) -> None:
         self._world, self._hunt, self._party = world, hunt, hunt.party
         self._objects, self._fights = world[NearbyState].objects, world[FightsState]
-        start, spot = hunt.excursion.start(world.position), hunt.party.spot
-        at_the_spot = spot and are_connected(start, spot) and distance(start, spot) <= hunt.settings.radius
-        self.centre = spot if spot and at_the_spot else start
-        """Of the ground that the hunter may run on."""
+        self.centre = hunt.centre(world.position)
         self.targets: list[Target] = []
         self.reasons: list[str] = []
         self._urgencies: dict[int, Urgency] = {}

@@ -76,6 +76,7 @@ def hunt(runner: RequestRunner, bot: PlannedAccount) -> Task:
     if not bot.server.allow_combat:
         return failed(COMBAT_FORBIDDEN)
     leader = runner.planner.roles.duties(bot).follow or ""
+    runner.planner.roles.hunt_afresh(bot)
     return (
         yield from set_duty(
             runner, bot, Standing.HUNT, leader, f"hunts behind {leader}" if leader else "hunts"

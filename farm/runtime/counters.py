@@ -16,6 +16,7 @@ class SessionCounters:
     logins: int = 0
     deaths: int = 0
     kills: int = 0
+    items_looted: int = 0
     xp_earned: int = 0
     unhandled_messages: int = 0
     """Of an unknown type, or of one that no owner consumes."""

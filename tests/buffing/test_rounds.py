@@ -42,7 +42,7 @@ def test_a_round_is_estimated_cast_and_reported(shop):
     assert ended(shop) == [RoundEnded("Wren", "done", 4, 12, "it wears nothing that a bane can reach")]
     assert [level for level, _ in buffs_of(shop.members["Wren"]).values()] == [7] * 4
     shop.run_for(5)
-    assert shop.account("orla")["play"] == {"duty": None, "action": None, "problem": None}
+    assert shop.account("orla")["play"] == {"duty": None, "action": None, "problem": None, "waiting": None}
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ def test_a_halt_stops_a_run_within_a_second_and_auto_catches_up(outing):
     outing.submit("halt", target="all")
     outing.run_for(1)
     stopped_at = orla.position
-    assert outing.account("orla")["play"] == {"duty": None, "action": None, "problem": None}
+    assert outing.account("orla")["play"] == {"duty": None, "action": None, "problem": None, "waiting": None}
     outing.run_for(10)
     assert orla.position == stopped_at
     assert values(scrape(outing), "farm_session_actions_total", account="orla", outcome="interrupted") == [1]

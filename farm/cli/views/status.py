@@ -228,7 +228,9 @@ def _duty_rows(accounts: Iterable[_Account]) -> list[tuple[str, str, str]]:
     alike: dict[tuple[str, str], list[str]] = {}
     for account in accounts:
         if (play := account.get("play")) and play["duty"]:
-            alike.setdefault((play["duty"], play["problem"] or play.get("waiting") or ""), []).append(account["account"])
+            alike.setdefault((play["duty"], play["problem"] or play.get("waiting") or ""), []).append(
+                account["account"]
+            )
     return [(duty, ", ".join(labels), problem) for (duty, problem), labels in alike.items()]
 
 

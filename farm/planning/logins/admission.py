@@ -277,7 +277,4 @@ def _finishes_a_fight(bot: PlannedAccount, agenda: Agenda) -> bool:
         return False
     since = hunt.memory.leaving_since = hunt.memory.leaving_since or agenda.now
     is_busy = agenda.now < hunt.party.fights_until or bool(hunt.excursion.points)
-    if is_busy and agenda.now < since + LONGEST_LAST_FIGHT:
-        bot.reason = Reason("finishing a fight before it logs off")
-        return not agenda.reached(agenda.now + 1)
-    return False
+    return is_busy and not agenda.reached(min(agenda.now + 1, since + LONGEST_LAST_FIGHT))

@@ -15,6 +15,7 @@ from farm.play.excursion import Back, Excursion, Towards
 from farm.play.goals import Do, Duty, Goal, Problem, Wait, World
 from farm.play.role import Hunting, Role, Routing
 from farm.play.steps import Point
+from farm.play.targets import HIGHEST
 from farm.play.tracker import SAME_PLACE
 from farm.runtime.actions.approach import CLEARANCE
 from farm.runtime.actions.run import Run
@@ -29,7 +30,6 @@ SEAT_TIMEOUT = 60.0
 """The seconds for which a hunter waits for its seat before it sets off."""
 LOOK_INTERVAL = 0.5
 """What fellows do reaches the party, and nothing in this session says so."""
-_HIGHEST = 3.0
 
 
 class _Camping(Duty):
@@ -127,9 +127,9 @@ class Regroup(_Camping):
         if here == self._searched or is_indoors(here) or hunt.memory.astray:
             return
         nearest = min(_ground(routing, here), key=lambda spot: distance(here, spot), default=None)
-        if nearest and JOIN_REACH < distance(here, nearest) <= hunt.settings.radius + JOIN_REACH:
-            if abs(here.origin[2] - nearest.origin[2]) <= _HIGHEST and _is_clear(world, nearest):
-                yield Do(Run(Towards(Excursion(), lambda _: nearest, 0)))
+        is_near = nearest and JOIN_REACH < distance(here, nearest) <= hunt.settings.radius + JOIN_REACH
+        if nearest and is_near and _is_clear(world, nearest):
+            yield Do(Run(Towards(Excursion(), lambda _: nearest, 0)))
         self._searched = here
 
 
@@ -138,13 +138,13 @@ def _ground(routing: Routing, here: Position) -> Iterator[Position]:
     steps = routing.route.steps
     legs = [(steps[-1], steps[-1])] if routing.route.kind == "once" and steps else pairwise(steps)
     for start, end in legs:
-        if isinstance(start, Point) and isinstance(end, Point):
-            if not (is_indoors(start.position) or is_indoors(end.position)):
-                yield nearest_on_leg(start.position, end.position, here)
+        match start, end:
+            case Point(first), Point(second) if not (is_indoors(first) or is_indoors(second)):
+                yield nearest_on_leg(first, second, here)
 
 
 def _is_clear(world: World, there: Position) -> bool:
-    return all(
+    return abs(world.position.origin[2] - there.origin[2]) <= HIGHEST and all(
         distance(each.position, nearest_on_leg(world.position, there, each.position)) >= CLEARANCE
         for each in world[NearbyState].objects.values()
         if each.is_closed_door or each.fires_on_touch
@@ -158,7 +158,7 @@ class Lurk(_Camping):
         if (hunt := world.role.hunt) is None:
             return
         for body in own_corpses(world):
-            if not hunt.party.corpses.see(body.guid, world.now).left_by:
-                if reason := out_of_reach(world, hunt, body, AT_A_CORPSE):
-                    yield Problem(f"cannot recover its corpse: {reason}")
+            corpse = hunt.party.corpses.see(body.guid, world.now)
+            if not corpse.left_by and (reason := out_of_reach(world, hunt, body, AT_A_CORPSE)):
+                yield Problem(f"cannot recover its corpse: {reason}")
         yield Wait(f"for a monster to hunt within {hunt.settings.radius:.0f} m")

@@ -190,7 +190,7 @@ class Seek(_Hunt):
                 yield found
 
     def _begin(self, world: World, party: Party, target: Target, waited: float) -> Iterator[Goal | Problem]:
-        busy = _busy(world, party) if waited < LONGEST_WAIT else []
+        busy = busy_fellows(world, party) if waited < LONGEST_WAIT else []
         if busy and waited >= WORTH_SAYING:
             yield Problem(f"waits for {', '.join(busy)} before the next fight")
         if not busy and world.reached(self._began + FIRST_LOOK):
@@ -223,7 +223,7 @@ class Seek(_Hunt):
         return obstacle
 
 
-def _busy(world: World, party: Party) -> list[str]:
+def busy_fellows(world: World, party: Party) -> list[str]:
     """The names of the hunters at hand who have something else to do."""
     here = world.position
     return [

@@ -88,7 +88,10 @@ class GoTo(Goal):
 def out_of_reach(world: World, hunt: Hunting, what: NearbyObject, within: float) -> str | None:
     """Why the hunter may not run up to something."""
     centre, radius = hunt.centre(world.position), hunt.settings.radius
-    if not are_connected(centre, what.position) or distance(centre, what.position) > radius + BEYOND_THE_RADIUS:
+    if (
+        not are_connected(centre, what.position)
+        or distance(centre, what.position) > radius + BEYOND_THE_RADIUS
+    ):
         return f"{what.name} is beyond the radius of {radius:.0f} m"
     return obstacle(world.position, what, within, world[NearbyState].objects.values(), furthest=inf)
 
@@ -96,10 +99,12 @@ def out_of_reach(world: World, hunt: Hunting, what: NearbyObject, within: float)
 def own_corpses(world: World) -> list[NearbyObject]:
     """The character's own corpses that are in view."""
     name = f"Corpse of {world.name.lstrip('+')}"
-    return [each for each in world[NearbyState].objects.values() if each.name == name and each.kind == "corpse"]
+    return [
+        each for each in world[NearbyState].objects.values() if each.name == name and each.kind == "corpse"
+    ]
 
 
-def _step_up(world: World, what: NearbyObject, within: float) -> Goal | None:
+def _step_up(world: World, what: NearbyObject, within: float) -> GoTo | None:
     return GoTo(what.guid, within) if distance(world.position, what.position) > within + _SLACK else None
 
 
@@ -284,7 +289,11 @@ class Loot(_Emptying):
         for body in world[NearbyState].objects.values():
             if body.kind == "corpse":
                 corpse = hunt.party.corpses.see(body.guid, world.now)
-                if not corpse.done and world.guid not in corpse.left_by and self._is_ours(world, body, corpse):
+                if (
+                    not corpse.done
+                    and world.guid not in corpse.left_by
+                    and self._is_ours(world, body, corpse)
+                ):
                     is_new = not (self._at and self._at[1] is corpse)
                     found.append((is_new, distance(here, body.position), body.guid, body, corpse))
         for *_, body, corpse in sorted(found) if found and not self._must_keep_up(world) else ():

@@ -31,6 +31,7 @@ from farm.runtime.actions.carry import (
     Stowing,
 )
 from farm.runtime.actions.cast import Casting, CastSpell
+from farm.runtime.actions.corpse import CloseCorpse, Closing, OpenCorpse, Opening
 from farm.runtime.actions.equip import ChangingMode, SetMode, Unwield, Unwielding, Wield, Wielding
 from farm.runtime.actions.give import GiveItem, Giving, HandingOver, HandOver
 from farm.runtime.actions.move import Move
@@ -65,6 +66,8 @@ ACTIONS: Mapping[type[Command], type[Action]] = {
     Appraise: Appraising,
     MoveItem: Stowing,
     PickUp: PickingUp,
+    OpenCorpse: Opening,
+    CloseCorpse: Closing,
     SplitStack: Splitting,
     MergeStacks: Merging,
     DropItem: Dropping,

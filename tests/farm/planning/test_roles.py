@@ -53,7 +53,12 @@ def test_a_character_does_not_follow_its_own_name_even_before_the_farm_knows_it(
 def test_a_leader_who_has_never_played_is_the_duties_problem(rig):
     settled(rig, hands(1) + 'follow = "main"\n[accounts.main]\nonline = "manual"')
     problem = "main has not been in the world yet"
-    assert rig.account("h01")["play"] == {"duty": "follow", "action": None, "problem": problem}
+    assert rig.account("h01")["play"] == {
+        "duty": "follow",
+        "action": None,
+        "problem": problem,
+        "waiting": None,
+    }
     assert rig.status["ready"]
 
 

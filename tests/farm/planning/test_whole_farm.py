@@ -88,7 +88,7 @@ def test_status_has_the_documented_shape(rig):
         "fellowship": "red",
         "wanted": True,
         "holds": [],
-        "play": {"duty": None, "action": None, "problem": None},
+        "play": {"duty": None, "action": None, "problem": None, "waiting": None},
         "tags": [],
     }
     red = rig.fellowship("red")

@@ -99,7 +99,7 @@ def test_a_duty_that_cannot_be_done_says_why_and_holds_up_no_other(obstacle):
 
 
 def test_there_is_no_timer_while_nothing_changes():
-    assert on_duty(low=[Wait()]).wait(1).owner(Arbiter).deadline == inf
+    assert on_duty(low=[Wait()]).wait(11).owner(Arbiter).deadline == inf
 
 
 def test_a_character_without_a_role_is_not_woken_by_changes():

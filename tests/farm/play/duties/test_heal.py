@@ -65,7 +65,7 @@ def test_the_most_hurt_goes_first_and_healing_stops_halfway_to_full(ward):
     targets = [each.target for each in ward.heals()]
     assert (targets[0], set(targets)) == ("Pell", {"Pell", "Orla"})
     assert min(ward.health("Orla"), ward.health("Pell")) >= 0.8 * FULL
-    assert ward.account("orla")["play"] == {"duty": None, "action": None, "problem": None}
+    assert ward.account("orla")["play"] == {"duty": None, "action": None, "problem": None, "waiting": None}
 
 
 def test_the_table_sets_the_threshold_and_leaves_the_fellows_out(ward):

@@ -47,7 +47,7 @@ def test_it_sets_off_when_one_item_is_low_tops_all_up_and_returns_to_its_spot(ma
     market.run_for(10)
     assert market.deals() == [("bought", TAPER, 76), ("bought", SCARAB, 10)]
     assert market.corners({START, CORNER, COUNTER, (20, 10)}) == [(20, 10), CORNER, COUNTER, CORNER, (20, 10)]
-    assert market.account("orla")["play"] == {"duty": None, "action": None, "problem": None}
+    assert market.account("orla")["play"] == {"duty": None, "action": None, "problem": None, "waiting": None}
     assert not [fact for fact in market.journal.facts.values() if fact.table == "trips"]
 
 

@@ -122,7 +122,12 @@ def test_a_configured_route_goes_round_or_back_and_forth(field, kind, order):
     field.begin('[accounts.orla]\nroute = "way"')
     field.run_for(30)
     assert field.corners(SQUARE)[: len(order)] == [SQUARE[each] for each in order]
-    assert field.account("orla")["play"] == {"duty": "route", "action": "move", "problem": None}
+    assert field.account("orla")["play"] == {
+        "duty": "route",
+        "action": "move",
+        "problem": None,
+        "waiting": None,
+    }
 
 
 def test_after_a_relog_on_the_way_back_it_goes_on_backwards(field):

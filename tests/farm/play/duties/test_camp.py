@@ -1,0 +1,223 @@
+"""Looting, the ways to hunt and deaths, through the whole farm and the practice server."""
+
+from dataclasses import replace
+
+import pytest
+
+from farm.play.arbiter import PlayState
+from farm.runtime.actions.slot import SlotState
+from farm.sim.world import possessions
+from farm.sim.world.creatures import Camp
+from farm.sim.world.fixtures import Vendor
+from tests.farm.play.duties.test_route import Field, at, point, spot
+from tests.loot import rule, utl
+from tests.virtual import config_from
+
+LOOT = {"Ring": 1, "Apple": 3}
+MULE = "[accounts.pell]\noptions = { AllowGive = true }\n"
+
+
+def hunter(keys='loot = "all"', more=""):
+    return f"[accounts.sol]\nhunt = {{ {keys} }}\n{more}\n"
+
+
+def party(keys='loot = "all"', more=""):
+    members = 'leader = "sol"\nmembers = ["sol", "ash"]'
+    return f"[accounts.sol]\n[accounts.ash]\n[fellowships.red]\n{members}\nhunt = {{ {keys} }}\n{more}\n"
+
+
+class Meadow(Field):
+    """Sol, a soldier, and Ash, an archer, stand at (10, 10)."""
+
+    def __init__(self, folder):
+        super().__init__(folder)
+        self.operator = self.server.operator
+        (self.sol,) = self.add("sol", "Sol", level=100, build="soldier")
+        (self.ash,) = self.add("ash", "Ash", level=100, build="archer")
+        self.sol.position, self.ash.position, self.pell.position = at(10, 10), at(10, 11), at(7, 10)
+
+    def config(self, text=""):
+        config = config_from(text, "allow_combat = true")
+        return replace(config, routes=str(self.folder), path=self.folder / "farm.toml")
+
+    def camp(self, x, y, **traits):
+        usual = {"level": 5, "radius": 0, "fights": False, "loot": LOOT}
+        return self.operator.add_camp(Camp(position=at(x, y), name="Drudge", **usual | traits))
+
+    def play(self, label="sol"):
+        return self.account(label)["play"]
+
+    def opened(self):
+        return [(each.character, each.guid) for each in self.world.corpse_log if each.outcome == "opened"]
+
+    def worn(self):
+        return {each.guid for each in self.sol.items.values() if each.description.location}
+
+    def die(self):
+        """Sol dies, and has come back to life."""
+        self.operator.kill("Sol")
+        self.run_until(lambda: not self.state(SlotState).able)
+        self.run_until(lambda: self.state(SlotState).able)
+
+    def state(self, kind):
+        """Sol's own, which the status shows only later."""
+        return self.actor("sol")._session.context.state(kind)  # noqa: SLF001
+
+
+has = possessions.count
+
+
+@pytest.fixture
+def meadow(tmp_path):
+    rig = Meadow(tmp_path)
+    yield rig
+    rig.discard()
+    assert not rig.failures
+
+
+def test_each_corpse_has_one_looter_and_the_mule_gets_the_loot_and_nothing_else(meadow):
+    meadow.operator.give("Sol", "Apple", 2)
+    meadow.operator.give("Sol", "Ring")
+    meadow.camp(25, 15, count=3, radius=5)
+    meadow.begin(party('loot = "all", mule = "pell"', MULE))
+    meadow.run_until(lambda: (has(meadow.pell, "Ring"), has(meadow.pell, "Apple")) == (3, 9), 90)
+    meadow.run_until(lambda: spot(meadow.sol) == (10, 10) and spot(meadow.ash) == (10, 11), 30)
+    assert (has(meadow.sol, "Ring"), has(meadow.sol, "Apple"), has(meadow.ash, "Apple")) == (1, 2, 0)
+    assert len({guid for _, guid in meadow.opened()}) == len(meadow.world.corpse_log) == 3
+    meadow.run_for(15)
+    assert meadow.play()["waiting"] == "waiting for a monster to hunt within 30 m"
+    assert meadow.play()["problem"] is None
+    meadow.stop()
+    assert sum(each.data["count"] for each in meadow.history("loot")) == 6
+
+
+def test_a_profile_picks_and_a_strangers_kill_is_never_opened(meadow):
+    (meadow.folder / "rings.utl").write_text(utl(rule((1, "Ring", 1))), encoding="utf-8")
+    meadow.begin(hunter('loot = "rings.utl"', MULE))
+    meadow.operator.slay(meadow.camp(12, 12)[0].guid, by="Pell")
+    meadow.camp(20, 10)
+    meadow.run_for(40)
+    assert [each.killer for each in meadow.world.corpse_log] == ["Sol"]
+    assert (has(meadow.sol, "Ring"), has(meadow.sol, "Apple")) == (1, 0)
+
+
+@pytest.mark.parametrize("action", ["appraise", "open", "pick_up"])
+def test_a_corpse_that_vanishes_holds_up_nothing(meadow, action):
+    meadow.begin(hunter())
+    meadow.camp(20, 10)
+    meadow.camp(20, 20, loot={"Dagger": 1})
+    daggers = has(meadow.sol, "Dagger")
+    meadow.run_until(lambda: meadow.world.corpses and meadow.state(PlayState).action == action, 60)
+    meadow.operator.remove(next(iter(meadow.world.corpses)))
+    meadow.run_until(lambda: has(meadow.sol, "Dagger") > daggers, 20)
+
+
+def test_full_packs_are_a_problem_and_the_hunt_goes_on(meadow):
+    meadow.sol.item_slots = 0
+    meadow.begin(hunter())
+    meadow.camp(20, 10, count=2, radius=3)
+    meadow.run_until(lambda: len(meadow.opened()) == 2, 60)
+    meadow.run_until(lambda: spot(meadow.sol) == (10, 10))
+    assert meadow.play()["problem"].startswith("no pack has room for")
+
+
+def test_on_a_route_it_turns_off_for_a_monster_and_comes_back_to_the_same_place(meadow):
+    meadow.write(point(10, 10), point(100, 10), point(100, 40))
+    meadow.begin(hunter('route = "way", radius = 15, loot = "all"'))
+    meadow.camp(70, 20)
+    meadow.camp(70, 60)
+    meadow.run_until(lambda: spot(meadow.sol) == (100, 40), 60)
+    assert (len(meadow.world.kill_log), has(meadow.sol, "Ring")) == (1, 1)
+    reports = [
+        r.position.origin[:2] for s in meadow.wiretap.tracks[meadow.sol.guid].stretches for r in s.reports
+    ]
+    off = [at for at, (x, y) in enumerate(reports) if x < 99 and y > 10.1]
+    assert reports[off[0] - 1] == pytest.approx(reports[off[-1] + 1])
+
+
+def test_after_a_death_it_goes_back_recovers_its_corpse_and_wields_again(meadow):
+    meadow.sol.lifestone = at(10, 10)
+    meadow.write(point(10, 10), point(100, 10), point(100, 60))
+    meadow.begin(hunter('route = "way", mule = "pell", loot = "all"', MULE))
+    meadow.camp(110, 70)
+    meadow.run_until(lambda: has(meadow.sol, "Ring") and has(meadow.sol, "Apple"), 60)
+    worn, names = meadow.worn(), sorted(each.name for each in meadow.sol.items.values())
+    meadow.die()
+    assert meadow.worn() < worn
+    meadow.run_until(lambda: meadow.worn() == worn and spot(meadow.sol) == (100, 60), 90)
+    assert sorted(each.name for each in meadow.sol.items.values()) == names
+
+
+def test_without_a_route_a_death_far_from_the_lifestone_is_a_problem(meadow):
+    meadow.sol.lifestone = at(150, 150)
+    meadow.begin(hunter())
+    meadow.run_for(2)
+    meadow.die()
+    meadow.run_for(5)
+    assert meadow.play()["problem"].startswith("has died, and no route leads back to the spot")
+    assert spot(meadow.sol) == (150, 150)
+
+
+def test_three_deaths_stop_the_hunt_until_it_is_asked_for_again(meadow):
+    meadow.sol.lifestone = at(10, 10)
+    meadow.begin(party(""))
+    for _ in range(3):
+        meadow.run_for(20)
+        meadow.die()
+    meadow.camp(20, 10)
+    meadow.run_for(20)
+    assert not meadow.world.attack_log
+    assert meadow.play("ash")["problem"].startswith(
+        "the hunt has stopped: Sol died 3 times within 30 minutes"
+    )
+    meadow.must("hunt", target="sol")
+    meadow.run_until(lambda: meadow.world.kill_log, 40)
+
+
+def test_when_the_window_closes_they_finish_the_fight_begin_no_other_and_log_off(meadow):
+    meadow.set_wall_clock("2026-01-05T20:59:00+01:00")
+    meadow.begin(party("", 'schedule = [{ from = "20:00", until = "21:00" }]'))
+    meadow.run_for(1060 - meadow.now - 8)
+    meadow.camp(20, 10, health=1500)
+    meadow.camp(30, 20)
+    meadow.run_for(10)
+    assert meadow.world.attack_log
+    assert not meadow.world.kill_log
+    meadow.run_until(lambda: not (meadow.sol.player or meadow.ash.player), 100)
+    assert len(meadow.world.kill_log) == 1
+    assert spot(meadow.sol) == (10, 10)
+
+
+def test_a_farm_that_was_killed_in_a_fight_finds_the_route_again(meadow):
+    meadow.write(point(10, 10), point(60, 10))
+    config = hunter('route = "way"')
+    meadow.begin(config)
+    meadow.camp(70, 30)
+    meadow.run_until(lambda: meadow.world.kill_log, 60)
+    meadow.crash()
+    meadow.launch(meadow.config(config))
+    meadow.run_until(lambda: spot(meadow.sol) == (60, 10), 200)
+
+
+def test_a_hunter_that_runs_low_goes_back_to_its_way_restocks_and_hunts_on(meadow):
+    meadow.write(point(10, 10), point(10, 60), name="shop")
+    meadow.operator.place(Vendor(position=at(10, 62), name="Wyn", sells=("Apple",)))
+    meadow.operator.give("Sol", "Apple", 10)
+    meadow.operator.give("Sol", "Pyreal", 1000)
+    meadow.begin(hunter("", 'restock = { vendor = "Wyn", route = "shop", items = { Apple = 10 } }'))
+    meadow.camp(30, 10, respawn=1)
+    meadow.run_until(lambda: meadow.world.kill_log, 60)
+    meadow.operator.take("Sol", "Apple")
+    meadow.run_until(lambda: has(meadow.sol, "Apple") == 10, 60)
+    kills = len(meadow.world.kill_log)
+    meadow.run_until(lambda: len(meadow.world.kill_log) > kills, 60)
+
+
+def test_behind_a_leader_it_loots_and_then_follows_on(meadow):
+    meadow.write(point(7, 10), point(60, 10))
+    meadow.begin(hunter('loot = "all"', f'follow = "pell"\n{MULE}'))
+    meadow.camp(15, 20, fights=True)
+    meadow.run_until(lambda: has(meadow.sol, "Ring"), 60)
+    meadow.must("route.run", target="pell", name="way")
+    meadow.run_until(lambda: meadow.sol.position.origin[0] > 57, 40)
+    assert meadow.sol.position.origin[1] == pytest.approx(10, abs=0.5)
