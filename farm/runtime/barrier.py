@@ -1,7 +1,8 @@
 """Knowing when the server has taken up the actions sent so far, although most have no reply.
 
 ACE handles a session's actions in order, so the answer to a ping behind them is that proof. Whatever
-they were going to cause has arrived by then, and what has not arrived was dropped.
+they were going to cause has arrived by then, and what has not arrived was dropped. The exception is
+the announcement of a new object, which travels in another queue and can come just after the answer.
 """
 
 from collections import deque
