@@ -34,6 +34,7 @@ PORTAL_REST = 45.0
 """A portal is summoned once in this time. The briefest gateway stands for 55 s."""
 PORTAL_TRIES = 3
 SUPPLIES_EVERY = 300.0
+HOUR = 3600.0
 EVENT_LAG = 0.25
 """A verb's result can arrive a moment before the events that preceded it."""
 
@@ -86,6 +87,7 @@ class BuffbotSettings(BaseModel):
     )
     portals: dict[Literal["primary", "secondary"], _Words] = {}
     max_waiting: int = Field(default=10, ge=0, le=100)
+    max_per_hour: int = Field(default=5, ge=1)
     low_tapers: int = Field(default=100, ge=0)
     low_scarabs: int = Field(default=5, ge=0)
 
@@ -140,6 +142,8 @@ class Buffbot(Behaviour):
         """Whose round is under way, and the timer that cuts it short."""
         self._answers = Counter[str]()
         """For each player, in this minute."""
+        self._served = Counter[str]()
+        """Each player's turns and portals in the last hour."""
         self._summoned: dict[str, str] = {}
         """What to say of each portal that rests."""
         self._carried = {_TAPERS}
@@ -199,7 +203,7 @@ class Buffbot(Behaviour):
             return refusal
         for tie, portal in self.settings.portals.items():
             if TellCommand(portal).takes(tell):
-                return self._summon(bot, tie, portal)
+                return self._summon(bot, name, tie, portal)
         words = (word.strip(",") for word in TellCommand.split(tell.text)[1:])
         return self._enqueue(bot, name, " ".join(word for word in words if word not in _COURTESIES))
 
@@ -217,7 +221,18 @@ class Buffbot(Behaviour):
             return f"Come within {NEAR:.0f} m of me, and ask again."
         if allow == "allegiance" and not (is_owner or near[name]):
             return "Sorry, I serve only my allegiance."
+        if self._served[name] >= self.settings.max_per_hour and not is_owner:
+            return "Sorry, you have had your share for this hour. Ask again later."
         return None
+
+    def _count_service(self, name: str) -> None:
+        """So that no one player uses up the components."""
+
+        def forget(_: Bot) -> None:
+            self._served -= Counter([name])
+
+        self._served[name] += 1
+        self.after(HOUR, forget)
 
     def _enqueue(self, bot: Bot, name: str, profile: str) -> str:
         """Asking again changes the profile, and keeps the place."""
@@ -258,9 +273,10 @@ class Buffbot(Behaviour):
             return "You are not in the queue."
         return "Cancelled."
 
-    def _summon(self, bot: Bot, tie: str, portal: str) -> str:
+    def _summon(self, bot: Bot, name: str, tie: str, portal: str) -> str:
         """One cast goes ahead of the queue. A failure rests too, since it costs mana and components."""
         if tie not in self._summoned:
+            self._count_service(name)
             for _ in range(PORTAL_TRIES):
                 cast = bot.cast(f"summon_{tie}_portal")
                 if cast.data.get("result") == "no_mana":
@@ -308,6 +324,7 @@ class Buffbot(Behaviour):
         begun = bot.buff(request.name, request.lines)
         if not (begun and begun.round):
             return f"I cannot buff you: {begun.detail}"
+        self._count_service(request.name)
         seconds = begun.round.seconds_left
         self._turn = request, self.after(2 * seconds + TURN_GRACE, partial(self._cut_short, request.name))
         return f"It is your turn. Stay near me for {_about(seconds)}."

@@ -159,6 +159,18 @@ def test_a_portal_is_summoned_by_its_name_and_then_rests(stall):
     assert gateways() == 2
 
 
+def test_a_player_gets_only_so_many_turns_in_an_hour(stall, monkeypatch):
+    monkeypatch.setattr(buffbot, "HOUR", 20)
+    stall = stall(max_per_hour=1, owner="Bram")
+    ada, bram = stall.visitors("Ada", "Bram")
+    for visitor in (ada, bram, bram):
+        assert visitor.ask("Orla", "buff").startswith(BEGUN)
+        visitor.next_tell()
+    assert ada.ask("Orla", "buff").startswith("Sorry, you have had your share")
+    stall.farm.advance(buffbot.HOUR)
+    assert ada.ask("Orla", "buff").startswith(BEGUN)
+
+
 def test_a_flood_gets_few_answers_and_leaves_room_for_others(stall, monkeypatch):
     monkeypatch.setattr(buffbot, "ANSWERS_IN_ALL", buffbot.ANSWERS_EACH + 1)
     stall = stall()
