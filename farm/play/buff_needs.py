@@ -80,6 +80,8 @@ class Need(NamedTuple):
     """When it will have nothing as strong as the spell, or -inf."""
     casters: int = 1
     """How many buffers could cast it as well. It is 0 if it is left to a better one."""
+    notice: float = 0.0
+    """How long before its end it is renewed."""
 
     @property
     def buff(self) -> Buff:
@@ -127,7 +129,14 @@ class Needs:
             self.obstacles[buff] = spell if is_due else spell._replace(is_problem=False)
         else:
             covered = max((each.ends for each in layers if each.power >= spell.power), default=-inf)
-            self.possible.append(Need(buff[0], spell, lapses, covered, self._casters(buff, spell.power)))
+            notice = min(self._settings.renew, self._half_time(buff, spell))
+            casters = self._casters(buff, spell.power)
+            self.possible.append(Need(buff[0], spell, lapses, covered, casters, notice))
+
+    def _half_time(self, buff: Buff, spell: Spell) -> float:
+        """With this much left, a buff has run for half its time, even if the server's is a short one."""
+        cast = self._board.entry(*buff)
+        return min(spell.duration / 2, self._world.now - cast.at if cast and not cast.is_posted else inf)
 
     def _casters(self, buff: Buff, power: int) -> int:
         """A buff is left to a stronger buffer, and to its target, whose own spells need no windup."""
@@ -177,10 +186,10 @@ class Needs:
 
     def preparations(self) -> list[Need]:
         """The caster's own casting lines that are due. What it lacks goes before what could be stronger."""
-        due = self._world.now + self._settings.renew
+        now = self._world.now
         own = (each for each in self.possible if each.guid == self._world.guid and each.spell.line in CASTING)
-        needs = [each for each in own if each.lapses <= due or (each.casters and each.covered <= due)]
-        return sorted(needs, key=lambda each: each.lapses > due)
+        needs = [each for each in own if (each.covered if each.casters else each.lapses) <= now + each.notice]
+        return sorted(needs, key=lambda each: each.lapses > now + each.notice)
 
     def lapsing(self) -> list[Need]:
         """Those that cannot wait, whoever could cast them better."""
@@ -189,18 +198,20 @@ class Needs:
 
     def in_order(self, requested: Iterable[Need]) -> Iterator[Need]:
         """All that is due and that no other buffer has claimed, the most pressing first."""
-        now, due = self._world.now, self._world.now + self._settings.renew
+        now = self._world.now
         mine = [each for each in self.possible if each.casters]
         running = sorted((each for each in mine if -inf < each.lapses < inf), key=_lapses)
         yield from self._free(self.preparations())
         yield from self.lapsing()
         if self._is_behind(running):
             # A buffer that has more than it can keep up must not renew what it has only just cast.
-            yield from self._free(each for each in running if each.lapses - now < each.spell.duration / 2)
+            yield from self._free(
+                each for each in running if each.lapses - now < self._half_time(each.buff, each.spell)
+            )
         yield from requested
         yield from self._free(each for each in mine if each.lapses == -inf)
-        yield from self._free(each for each in running if each.lapses <= due)
-        yield from self._free(each for each in mine if each.covered <= due)
+        yield from self._free(each for each in running if each.lapses <= now + each.notice)
+        yield from self._free(each for each in mine if each.covered <= now + each.notice)
 
     def _is_behind(self, running: Sequence[Need]) -> bool:
         """Whether some buff would come too near its end, were the renewals not to begin now."""

@@ -9,9 +9,10 @@ import pytest
 from farm.model.buff_lines import BANES, CASTING, GROUPS
 from farm.runtime.login.lifecycle import Disconnect
 from farm.runtime.social.fellowship import Dismiss
+from farm.sim.play import effects
 from farm.sim.world.geography import shifted
 from farm.wire.buffer import Direction
-from farm.wire.magic import CastTargetedSpell
+from farm.wire.magic import CastTargetedSpell, Enchantment
 from farm.wire.objects import UseDone
 from tests.buffing.party import SPELLS, buffs_of, line_of
 from tests.buffing.shift import Shift
@@ -107,6 +108,19 @@ def test_a_buff_is_renewed_at_its_time_and_a_relog_costs_nothing(party):
     assert party.casts(since=since) == []
     party.run_for(30)
     assert party.tally(since) == {("Pell", "strength"): 1, ("Pell", "armor"): 1}
+
+
+def test_buffs_that_last_less_than_renew_are_renewed_at_half_their_time(party, monkeypatch):
+    def shortened(**record):
+        return Enchantment(**record | {"duration": 600})
+
+    monkeypatch.setattr(effects, "Enchantment", shortened)
+    orla = party.join("Orla", "mage", 'buff = { lines = ["strength"], renew = "15m" }', skills=SKILLED)
+    party.gather().run_until(party.casts)
+    party.run_for(280)
+    assert len(party.casts()) == 1
+    party.run_for(60)
+    assert (len(party.casts()), "strength" in buffs_of(orla)) == (2, True)
 
 
 def test_a_buff_that_the_server_rates_lower_than_the_table_is_not_cast_again(party, tmp_path):
