@@ -28,6 +28,7 @@ from farm.planning.logins.holds import Holds
 from farm.play.arbiter import PlayState
 from farm.play.buff_board import BuffBoard
 from farm.play.doors import DoorTurns
+from farm.play.errands import up_to_vendor
 from farm.play.excursion import Excursion
 from farm.play.hunt_memory import HuntMemory
 from farm.play.party import Party
@@ -200,6 +201,7 @@ class RolePlanner:
         out, back = (self._routes.get(name) if name else None for name in (table.route, table.back))
         if (table.route and not out) or (table.back and not back):
             return None  # they are being read
+        out = out and up_to_vendor(out, table.vendor)
         return Restocking(table, out, back, self._errands.of(bot, table, (out, back)), duties.run_hops)
 
     def _way_out(self, duties: Duties) -> bool | Route | str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from math import inf
 from typing import NamedTuple
 
+from farm.model.names import name_key
 from farm.play.course import JOIN_REACH, Course, can_join, stays_put, way_back
 from farm.play.doors import DoorTurns
 from farm.play.steps import Bookmark, Point, RecallTo, Route, Step, Stop
@@ -33,6 +34,15 @@ class Errand:
 
     def begin(self, trip: Trip | None) -> None:
         self.trip, self.bookmark = trip, Bookmark()
+
+
+def up_to_vendor(route: Route | str, vendor: str) -> Route | str:
+    """The way out ends at a `stop` that names the vendor, as an imported route has one."""
+    if isinstance(route, str):
+        return route
+    stop = _first_stop(route.steps)
+    at_vendor = stop and name_key(vendor) in name_key(stop.reason)
+    return replace(route, steps=route.steps[: route.steps.index(stop)]) if at_vendor else route
 
 
 def fault_in_errand(out: Route | str, back: Route | str | None) -> str | None:

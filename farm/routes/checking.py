@@ -5,7 +5,7 @@ from farm.config.model import Config
 from farm.config.problems import Findings, Place
 from farm.loot.reading import profile_named
 from farm.play.duties.leave_academy import BUILT_IN_WAY, fault_in_way_out
-from farm.play.errands import fault_in_errand
+from farm.play.errands import fault_in_errand, up_to_vendor
 from farm.play.steps import Route, Stop
 from farm.routes.folder import RouteFolder
 
@@ -38,9 +38,12 @@ def check_routes(config: Config, findings: Findings) -> None:
 
 def _check_errands(config: Config, folder: RouteFolder, findings: Findings) -> None:
     tables = {label: each.restock for label, each in reversed(list(config.accounts.items())) if each.restock}
-    errands = {(table.route, table.back): label for label, table in tables.items() if table.route}
-    for (out, back), label in list(errands.items())[:_MOST_ROUTES]:
-        if fault := fault_in_errand(folder.try_load(out), folder.try_load(back) if back else None):
+    errands = {
+        (table.route, table.back, table.vendor): label for label, table in tables.items() if table.route
+    }
+    for (out, back, vendor), label in list(errands.items())[:_MOST_ROUTES]:
+        way_out = up_to_vendor(folder.try_load(out), vendor)
+        if fault := fault_in_errand(way_out, folder.try_load(back) if back else None):
             findings.at("accounts", label, "restock").warn(fault)
 
 

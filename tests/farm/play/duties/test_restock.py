@@ -51,6 +51,15 @@ def test_it_sets_off_when_one_item_is_low_tops_all_up_and_returns_to_its_spot(ma
     assert not [fact for fact in market.journal.facts.values() if fact.table == "trips"]
 
 
+def test_an_imported_route_is_run_as_far_as_its_vendor_waypoint(market):
+    stop = 'stop "waypoint 4 (line 20) opens the vendor Wyn, which a route cannot do"'
+    market.write(point(*START), point(*CORNER), point(*COUNTER), stop, point(70, 40), name="shop")
+    run_low(market)
+    market.begin(restocker())
+    goes_and_returns(market)
+    assert market.corners({CORNER, COUNTER, (70, 40)}) == [CORNER, COUNTER, CORNER]
+
+
 def test_a_route_runner_turns_off_where_the_routes_meet_and_then_goes_on(market):
     market.orla.position = at(10, 60)
     market.write(point(10, 60), point(10, 30), point(10, 10), point(1, 1), name="round")
