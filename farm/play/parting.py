@@ -11,7 +11,10 @@ from farm.play.goals import Goal, World
 from farm.play.using import find_nearby, is_called
 from farm.runtime.actions.carry import DropItem
 from farm.runtime.actions.give import GiveItem, HandOver, Receiver
+from farm.runtime.actions.use_item import Appraise
 from farm.runtime.signals import Outcome, RefusedError
+from farm.runtime.world.appraisals import AppraisalsState
+from farm.runtime.world.commerce import is_inscribed
 from farm.runtime.world.inventory import InventoryState, Item
 from farm.runtime.world.objects import NearbyState
 
@@ -54,11 +57,17 @@ def possessions_called(world: World, what: str) -> list[Item]:
 
 def check_alike(found: Sequence[Item]) -> None:
     """Raise `RefusedError` unless one will do as well as another. No two pieces of random loot are alike."""
-    kinds = {each.guid if each.description.workmanship else (each.class_id, each.retained) for each in found}
-    if len(kinds) > 1:
+    if len(set(map(_kind, found))) > 1:
         raise RefusedError(
             f"{len(found)} different items are called {found[0].name}; give a guid: {_guids(found)}"
         )
+
+
+def _kind(item: Item) -> object:
+    """Loot with no workmanship, such as aetheria, shows its sort and its level in its icon."""
+    what = item.description
+    looks = what.icon, what.icon_overlay, what.icon_underlay, what.material, what.spell
+    return item.guid if what.workmanship else (item.class_id, item.retained, *looks)
 
 
 def _guids(found: Sequence[Item]) -> str:
@@ -75,10 +84,12 @@ def lots_of(world: World, what: str, count: int | None) -> list[Lot]:
     if not packed:
         raise RefusedError(f"{name} is wielded or worn; `farm unwield` it first")
     check_alike(packed)
-    if count is None and len(packed) > 1 and (packed[0].description.max_stack or 1) == 1:
+    if count is None and len(packed) > 1 and not packed[0].stacks:
         raise RefusedError(
             f"the character has {len(packed)} of {name}; give --count, or a guid: {_guids(packed)}"
         )
+    if len(packed) > 1 and any(is_inscribed(world[AppraisalsState].of(each)) for each in packed):
+        raise RefusedError(f"some {name} is inscribed; give a guid: {_guids(packed)}")
     held = sum(each.amount for each in packed)
     left, lots = count or held, []
     if left > held:
@@ -106,10 +117,20 @@ class Parting(Goal):
         if not self.gone:
             # Until the first step, stacks may still be merged or used up.
             self.lots[:] = lots_of(world, self.what, self.count)
+            if unknown := self._unappraised_rival(world):
+                return Appraise(unknown.guid)
         item, amount = self.lots[len(self.gone)]
         return self.step(item.guid, amount)
 
-    def result_after(self, action: Command, outcome: Outcome) -> Outcome | None:  # noqa: ARG002
+    def _unappraised_rival(self, world: World) -> Item | None:
+        """Only an appraisal shows an inscription, by which things that look alike can differ."""
+        rivals = [each for each in possessions_called(world, self.what) if not (each.wielded or each.stacks)]
+        unknown = (each for each in rivals if not world[AppraisalsState].of(each))
+        return next(unknown, None) if len(rivals) > 1 else None
+
+    def result_after(self, action: Command, outcome: Outcome) -> Outcome | None:
+        if outcome.ok and isinstance(action, Appraise):
+            return None
         asked = self.lots[len(self.gone)].amount
         if not outcome.ok:
             detail = f"{self._so_far}, and then: {outcome.detail}" if self.gone else outcome.detail

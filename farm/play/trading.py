@@ -1,6 +1,7 @@
 """Turns a user's `buy` and `sell` into goals. Each sends one deal at most, whatever becomes of it."""
 
 from collections.abc import Sequence
+from dataclasses import field
 
 from farm.model.commands.vendors import MAX_COUNT, BuyFrom, SellTo
 from farm.model.commands.verb import Command
@@ -11,7 +12,7 @@ from farm.runtime.actions.approach import obstacle
 from farm.runtime.actions.carry import SplitStack
 from farm.runtime.actions.trade import BuyGoods, SellItem
 from farm.runtime.actions.use_item import Appraise
-from farm.runtime.signals import RefusedError
+from farm.runtime.signals import Outcome, RefusedError
 from farm.runtime.world.appraisals import AppraisalsState
 from farm.runtime.world.commerce import reason_to_keep
 from farm.runtime.world.inventory import InventoryState, Item
@@ -25,6 +26,8 @@ class Sale(Goal):
     what: str
     count: int | None
     dry_run: bool
+    quoted: set[int] = field(default_factory=set, compare=False)
+    """The stacks that a dry run has passed. A part that is split off would lack what protects the whole."""
 
     def next_action(self, world: World) -> Command:
         inventory, appraisals = world[InventoryState], world[AppraisalsState]
@@ -39,9 +42,9 @@ class Sale(Goal):
         # The coins need a slot before the item has left its own, and so does a part that is split off.
         if sum(inventory.free_slots.values()) < 1 + (amount < item.amount):
             raise RefusedError("not sold: the packs have no free slot for the coins")
-        if amount < item.amount and not self.dry_run:
+        if amount < item.amount and item.guid in self.quoted:
             return SplitStack(item.guid, amount)
-        return SellItem(self.vendor, item.guid, amount, self.dry_run)
+        return SellItem(self.vendor, item.guid, amount, dry_run=self.dry_run or amount < item.amount)
 
     def _choose(self, items: Sequence[Item]) -> Item:
         """The smallest stack that has enough. Among items that differ, the user has to choose."""
@@ -54,7 +57,12 @@ class Sale(Goal):
         raise RefusedError(f"a sale takes one item or stack, and the largest of {items[0].name} has {most}")
 
     def ends_with(self, action: Command) -> bool:
-        return isinstance(action, SellItem)
+        return isinstance(action, SellItem) and action.dry_run == self.dry_run
+
+    def result_after(self, action: Command, outcome: Outcome) -> Outcome | None:
+        if isinstance(action, SellItem):
+            self.quoted.add(action.item)
+        return super().result_after(action, outcome)
 
 
 def buy(command: BuyFrom, world: World) -> Goal:

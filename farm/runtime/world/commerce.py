@@ -67,16 +67,22 @@ def limits(
         yield Limit(room * (what.stack or 1) // what.burden, "the character cannot carry that much")
 
 
+def is_inscribed(appraisal: Appraisal | None) -> bool:
+    """Whether a player is known to have written on the item."""
+    return bool(appraisal and appraisal.strings and appraisal.strings.get(_INSCRIPTION))
+
+
 def reason_to_keep(item: Item, appraisal: Appraisal | None, inventory: InventoryState) -> str | None:
     """Why the farm never sells this item, in words that follow its name. ACE itself would sell most."""
     if appraisal is None or not appraisal.success:
         return "is wielded" if item.wielded else "could not be appraised"
-    ints, bools, strings = appraisal.ints or {}, appraisal.bools or {}, appraisal.strings or {}
+    ints, bools = appraisal.ints or {}, appraisal.bools or {}
     reasons = {
         "is wielded": item.wielded,
         "is retained": item.retained or bools.get(_RETAINED),
-        "is inscribed": strings.get(_INSCRIPTION),
-        "has been tinkered": ints.get(_TIMES_TINKERED) or ints.get(_IMBUE),
+        "is inscribed": is_inscribed(appraisal),
+        "has been tinkered": ints.get(_TIMES_TINKERED),
+        "is imbued": ints.get(_IMBUE),
         "is not empty": item.is_pack and inventory.contents(item.guid),
         "is money": item.class_id == COINS,
         "cannot be sold": not bools.get(_SELLABLE, True),

@@ -80,6 +80,10 @@ class Item(NamedTuple):
         return round((self.description.burden or 0) * self.amount / (self.description.stack or 1))
 
     @property
+    def stacks(self) -> bool:
+        return (self.description.max_stack or 1) > 1
+
+    @property
     def is_pack(self) -> bool:
         return bool(self.description.item_type & _CONTAINER)
 

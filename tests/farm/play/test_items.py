@@ -1,5 +1,7 @@
 """Listing, wielding, dropping, giving and merging, judged by the practice server's own state."""
 
+from dataclasses import replace
+
 import pytest
 
 from farm.cli.views.carried import render_carried
@@ -98,6 +100,16 @@ def test_a_name_that_is_in_doubt_moves_nothing(pair):
         with pytest.raises(RequestError):
             pair.request("drop", item=TAPER, **wrong)
     assert list(pair.world.item_log) == []
+
+
+def test_things_of_one_class_differ_by_an_inscription_or_an_icon(pair):
+    pair.operator.give("Orla", "Ring", strings={7: "From Pell"})
+    (dagger,) = pair.operator.give("Orla", "Dagger")
+    dagger.description = replace(dagger.description, icon=dagger.description.icon + 1)
+    enter(pair, "Ring", "Dagger", ("Wand", 2))
+    assert give(pair, "Ring", count=1)["detail"].startswith("some Ring is inscribed; give a guid")
+    assert give(pair, "Dagger", count=1)["detail"].startswith("2 different items are called Dagger")
+    assert give(pair, "Wand", count=1)["count"] == 1
 
 
 def test_a_drop_is_in_history(pair):

@@ -7,6 +7,7 @@ from farm.sim import dispatch
 from farm.sim.play import vendors
 from farm.sim.world.catalogue import ItemType, altered
 from farm.sim.world.fixtures import Npc, Vendor
+from farm.wire.appraisal import Appraisal, Appraise
 from farm.wire.vendors import Buy, Sell
 from tests.farm.play.duties.test_route import at
 from tests.shopping import COIN, SCARAB, TAPER, Market
@@ -93,6 +94,7 @@ def test_what_is_to_be_kept_is_neither_sold_nor_split(market):
         "is retained": {"bools": {91: True}},
         "is inscribed": {"strings": {7: "From Pell"}},
         "has been tinkered": {"ints": {171: 1}},
+        "is imbued": {"ints": {179: 4}},
         "cannot be sold": {"bools": {69: False}},
     }.items():
         (stack,) = market.operator.give("Orla", SCARAB, 5, **traits)
@@ -107,11 +109,28 @@ def test_what_is_to_be_kept_is_neither_sold_nor_split(market):
     assert not market.deals()
 
 
+@pytest.mark.parametrize("known_before", [False, True])
+def test_an_item_that_resists_its_appraisal_is_not_sold(market, monkeypatch, known_before):
+    def resist(_shard, player, action):
+        player.send(Appraisal(guid=action.guid, success=False, ints={19: 40}))
+
+    market.operator.give("Orla", "Dagger")
+    if known_before:
+        assert sell(market, "Dagger", dry_run=True)["ok"]
+    monkeypatch.setitem(dispatch.IN_WORLD, Appraise, resist)
+    assert sell(market, "Dagger")["detail"] == "not sold: Dagger could not be appraised"
+    assert not market.deals()
+
+
 def test_a_sale_does_not_trust_an_old_appraisal(market):
     (dagger,) = market.operator.give("Orla", "Dagger")
     assert sell(market, "Dagger", dry_run=True)["ok"]
     dagger.kind = altered(dagger.kind, strings={7: "Mine"})
     assert sell(market, "Dagger")["detail"] == "not sold: Dagger is inscribed"
+    (stack,) = market.operator.give("Orla", SCARAB, 5)
+    assert sell(market, SCARAB, dry_run=True)["ok"]
+    stack.kind = altered(stack.kind, strings={7: "Mine"})
+    assert sell(market, SCARAB, count=2)["detail"] == "not sold: Lead Scarab is inscribed"
 
 
 def test_of_several_with_one_name_only_a_plain_one_goes_and_only_with_a_count(market):
@@ -128,8 +147,9 @@ def test_of_several_with_one_name_only_a_plain_one_goes_and_only_with_a_count(ma
 
 def test_a_sale_needs_a_vendor_for_its_type_and_a_slot_for_the_coins(market):
     market.operator.place(Vendor(position=at(10, 12), name="Grocer", buys=ItemType.FOOD))
-    market.operator.give("Orla", SCARAB, 5)
-    assert sell(market, SCARAB, "Grocer")["detail"] == "Grocer does not buy the likes of Lead Scarab"
+    (stack,) = market.operator.give("Orla", SCARAB, 5)
+    assert sell(market, SCARAB, "Grocer", count=2)["detail"] == "Grocer does not buy the likes of Lead Scarab"
+    assert stack.amount == 5
     market.fill_packs(free=1)
     assert "no free slot for the coins" in sell(market, SCARAB, count=2)["detail"]
     assert sell(market, SCARAB)["detail"].startswith("sold 5")
