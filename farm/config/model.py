@@ -300,6 +300,8 @@ class AccountConfig(AccountSettings):
     """An account that has one is on-demand."""
     duty_keys: frozenset[str] = frozenset()
     """The duties' keys that its range or its own table decides. A fellowship's do not replace those."""
+    appraises_unasked: bool = True
+    """False in a load test, which sends only what its scenario says."""
 
     def takes_turns(self, seat: Member) -> bool:
         """Whether a population can bring it into the world, with no command from the user."""

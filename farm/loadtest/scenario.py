@@ -245,6 +245,7 @@ def generate(own: Config, server: ServerConfig, scenario: Scenario, identity: Id
             create=Creation(prefix="Loadbot"),
             online=Online.MANUAL,
             options=options.get(label, {}),
+            appraises_unasked=False,
         )
         for label in scenario.roles
     }

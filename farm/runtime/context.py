@@ -70,6 +70,7 @@ class Context:
         """When the arbiter next chooses if any owner has changed. Without a duty or a command, never."""
         self.allow_combat = False
         """Whether the server's rules let a bot fight."""
+        self.appraises_unasked = True
         self.game_data: GameData | None = None
         """The user's own tables, if the role has them."""
         self._actions = 0

@@ -56,7 +56,7 @@ class Attempts:
         self.started_at, self._reused = agenda.now, reused is not None
         self._login = self._ledger.open(self.bot, agenda, reused)
         port = reused.origin.port if reused and reused.origin else 0
-        agenda.order(self.bot, Connect(port, self.bot.server.allow_combat))
+        agenda.order(self.bot, Connect(port, self.bot.server.allow_combat, self.bot.config.appraises_unasked))
 
     def review(self, logins: Sequence[Login], agenda: Agenda) -> Ending | None:
         """Take in the latest snapshot. Returns the ending of a connection, once."""

@@ -83,6 +83,7 @@ class Connect(Command):
     local_port: int = 0
     """0 is any new one."""
     allow_combat: bool = False
+    appraises_unasked: bool = True
 
 
 class AllowCombat(Command):
@@ -221,6 +222,7 @@ class Lifecycle(Part):
     def _connect(self, command: Connect) -> None:
         self.wanted_port, self.origin = command.local_port, None
         self.context.allow_combat = command.allow_combat
+        self.context.appraises_unasked = command.appraises_unasked
         self._move(Phase.CONNECTING)
         self._start_clear()
 

@@ -9,11 +9,12 @@ from math import inf
 from farm.model.commands.verb import Command
 from farm.model.phase import PLAYING
 from farm.model.wording import counted
-from farm.runtime.context import Reply
+from farm.runtime.context import Context, Reply
 from farm.runtime.owner import Owner, State, handles
 from farm.runtime.signals import LoginCompleted
 from farm.runtime.world.appraisals import AppraisalsState
 from farm.runtime.world.inventory import InventoryState
+from farm.runtime.world.position import PositionState
 from farm.wire.appraisal import Appraise
 from farm.wire.items import ItemContained, ItemWielded
 
@@ -34,9 +35,16 @@ class AppraiserState(State):
 
 
 class Appraiser(Owner[AppraiserState]):
-    """Asks once about each possession, a burst at a time."""
+    """Asks once about each possession, a burst at a time. A relog alone is no cause to ask again."""
 
     wakes_planner = False
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._stored: set[int] = set()
+        """The possessions whose appraisals the database has had time to get. It outlasts the stay."""
+        self._next_stay = 0, 0
+        """The character's guid and its count of logins, unless somebody else plays it in between."""
 
     def clear(self) -> None:
         self._due_at = inf
@@ -51,7 +59,8 @@ class Appraiser(Owner[AppraiserState]):
     def on_deadline(self) -> None:
         unknown = self._unappraised()
         self._asked.intersection_update(unknown)
-        burst = [guid for guid in unknown if guid not in self._asked][:BURST]
+        spared = self._asked if self._waiting else self._asked | self._stored
+        burst = [guid for guid in unknown if guid not in spared][:BURST]
         for guid in burst:
             self.context.send(Appraise(guid=guid))
         self._asked.update(burst)
@@ -62,10 +71,27 @@ class Appraiser(Owner[AppraiserState]):
             self.context.settle(partial(self._answer, reply))
         self._due_at, self._waiting = inf, []
         self.update(pending=False)
+        if burst:
+            self._due_at = self.context.now + DELAY
+        else:
+            self._stored = self.context.state(InventoryState).items.keys() - (set(unknown) - self._stored)
 
-    @handles(LoginCompleted, ItemContained, ItemWielded)
-    def _may_have_gained(self, _: object) -> None:
-        self._look_within(DELAY)
+    @handles(LoginCompleted)
+    def _entered(self, _: LoginCompleted) -> None:
+        guid, logins = self.context.guid, self.context.state(PositionState).stamps.instance
+        if (guid, logins) != self._next_stay:
+            self._stored.clear()
+        self._next_stay = guid, logins + 1
+        self._look_unasked()
+
+    @handles(ItemContained, ItemWielded)
+    def _may_have_gained(self, message: ItemContained | ItemWielded) -> None:
+        self._stored.discard(message.item)
+        self._look_unasked()
+
+    def _look_unasked(self) -> None:
+        if self.context.appraises_unasked:
+            self._look_within(DELAY)
 
     @handles(AppraiseCarried)
     def _requested(self, _: AppraiseCarried) -> None:

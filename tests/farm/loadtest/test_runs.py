@@ -7,9 +7,12 @@ import pytest
 from farm.loadtest.compare import caveats, differences
 from farm.loadtest.page import render_page
 from farm.loadtest.scenario import Role
+from farm.runtime.world.appraiser import DELAY
+from farm.sim import dispatch
 from farm.sim.link import Faults
 from farm.sim.settings import Settings
 from farm.transport.packet import parse_packet
+from farm.wire.appraisal import Appraise
 from farm.wire.buffer import Direction
 from farm.wire.creation import CreateRequest
 from farm.wire.login import EnterWorldRequest
@@ -233,3 +236,16 @@ def test_a_login_that_hangs_names_its_stage(rig, wiped, lost, creations_failed, 
     measures = LoadRun(rig, planned).report().measures
     assert (measures["create"].count, measures["create"].failures) == (4, creations_failed)
     assert {reason.partition(": ")[2] for reason in measures["enter_world"].reasons} == {obstacle}
+
+
+def test_the_characters_appraise_nothing(rig, monkeypatch):
+    def give_each_an_item():
+        for player in rig.world.players.values():
+            if not player.character.items:
+                rig.server.operator.give(player.name, "Ring")
+
+    asked = []
+    monkeypatch.setitem(dispatch.IN_WORLD, Appraise, lambda _shard, _player, action: asked.append(action))
+    rig.always.append(give_each_an_item)
+    LoadRun(rig, scenario(count=2, hold=2 * DELAY)).report()
+    assert asked == []

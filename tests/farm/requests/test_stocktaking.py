@@ -10,7 +10,9 @@ from farm.history.items.search import find_items
 from farm.model.facts import Holder, Remember
 from farm.planning.item_log import INTERVAL
 from farm.runtime.world.appraiser import BURST, DELAY
+from farm.sim import dispatch
 from farm.sim.world.catalogue import needing_level
+from farm.wire.appraisal import Appraise
 from farm.wire.option_table import Option
 from tests.farm.history.stock import Stock
 from tests.farm.requests.test_survey import start_idle
@@ -51,6 +53,43 @@ def test_a_played_characters_items_are_stored_at_once_and_appraised_soon(rig, se
     rig.run_for(DELAY + 3)
     assert (search("taper"), search(where="not appraised")) == ([("Orla", TAPER, 7)], [])
     assert len(search(where=f"armour >= {BURST}")) == 5
+
+
+@pytest.fixture
+def appraised(monkeypatch):
+    """The guids that the server is asked about."""
+    guids, answer = [], dispatch.IN_WORLD[Appraise]
+
+    def note(shard, player, action):
+        guids.append(action.guid)
+        answer(shard, player, action)
+
+    monkeypatch.setitem(dispatch.IN_WORLD, Appraise, note)
+    return guids
+
+
+def test_a_relog_appraises_only_what_is_new_unless_somebody_else_has_played(rig, search, appraised):
+    def relog(meanwhile):
+        rig.must("down", target="orla", wait=60)
+        appraised.clear()
+        result = meanwhile()
+        rig.must("up", target="orla", wait=90)
+        rig.run_for(2 * DELAY + 3)
+        return result
+
+    def play():
+        rig.world.character("Orla").logins += 1
+
+    family(rig, "orla", "Orla")
+    rig.start(ORLA).run_for(3 * DELAY)
+    (ring,) = relog(lambda: rig.server.operator.give("Orla", "Ring"))
+    assert (appraised, len(search(where="appraised"))) == ([ring.guid], 2)
+    relog(lambda: None)
+    assert appraised == []
+    rig.must("items.refresh", target="orla")
+    assert len(appraised) == 2
+    relog(play)
+    assert len(appraised) == 2
 
 
 def test_a_stack_that_shrinks_is_stored_once_a_minute_and_at_the_logoff(rig, search):
