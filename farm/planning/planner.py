@@ -130,7 +130,7 @@ class Planner:
             if bot.phase is not Phase.OFFLINE:
                 bot.reason = None
         self._admit(agenda)
-        self.roles.plan(self.config, self.desired.lineups)
+        self.roles.plan(self.config, self.desired.lineups, agenda)
         for bot in self.bots.values():
             if bot.state is Phase.OFFLINE:
                 bot.reason = self.desired.why_offline(bot)

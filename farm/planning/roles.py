@@ -24,6 +24,7 @@ from farm.planning.errands import Errands
 from farm.planning.fact_cache import FactCache
 from farm.planning.fellowships.lineup import Lineup
 from farm.planning.file_cache import FileCache
+from farm.planning.last_fight import finishes_a_fight
 from farm.planning.logins.holds import Holds
 from farm.play.arbiter import PlayState
 from farm.play.buff_board import BuffBoard
@@ -126,7 +127,7 @@ class RolePlanner:
         """The account that a label or a character's name means, or None for somebody else."""
         return self._bots.get(who) or self._bearers().get((server, name_key(who)))
 
-    def plan(self, config: Config, lineups: Mapping[str, Lineup]) -> None:
+    def plan(self, config: Config, lineups: Mapping[str, Lineup], agenda: Agenda) -> None:
         """Set each account's `role` and `obstacle`."""
         self._lineups = lineups
         self._ranks.clear()
@@ -139,6 +140,8 @@ class RolePlanner:
                 duties, bot.obstacle = replace(duties, follow=None), Play("follow", None, faults[bot])
             if duties.hunt and not bot.server.allow_combat:
                 duties, bot.obstacle = replace(duties, hunt=None), Play("hunt", None, COMBAT_FORBIDDEN)
+            if not duties.hunt and self._has_lost_its_seat(bot) and finishes_a_fight(bot, agenda):
+                continue
             bot.role = NO_ROLE if duties == NO_DUTIES else self._role(bot, duties)
             if config.game_data:
                 bot.role = replace(bot.role, game_data=config.game_data)
@@ -163,6 +166,12 @@ class RolePlanner:
         # A character that has only just entered may turn out to be the leader. The next whole pass sees that.
         if not (role.follow and same_name(role.follow.leader, bot.name)):
             agenda.supersede(bot, AssignRole(role))
+
+    def _has_lost_its_seat(self, bot: PlannedAccount) -> bool:
+        """Whether a hunter stays in the world after its fellowship's window has closed."""
+        hunt, standing = bot.role.hunt, self._facts.get(StandingDuty, bot.label)
+        unseated = hunt and hunt.seat and bot.desired and not bot.desired.fellowship
+        return bool(unseated and bot.server.allow_combat and not standing)
 
     def _role(self, bot: PlannedAccount, duties: Duties) -> Role:
         route = duties.route or (duties.hunt.route if duties.hunt and not duties.follow else None)

@@ -25,7 +25,7 @@ class HuntMemory:
     astray: bool = False
     """From a death until the character is back on its route, or at its party's spot."""
     leaving_since: float | None = None
-    """When the character ceased to be wanted in the world."""
+    """When its time to hunt ran out."""
 
     def looted(self, item: Item) -> None:
         if _stacks(item):

@@ -12,10 +12,10 @@ from farm.model.status import AccountState, Reason, Waiting
 from farm.planning.account import PlannedAccount
 from farm.planning.agenda import Agenda
 from farm.planning.fact_cache import FactCache
+from farm.planning.last_fight import finishes_a_fight
 from farm.planning.logins.attempts import Attempts, backoff
 from farm.planning.logins.holds import originals_of
 from farm.planning.logins.ledger import SPACING, Ledger, Login
-from farm.play.arbiter import PlayState
 from farm.runtime.login.lifecycle import Disconnect, Ending
 from farm.runtime.login.refusals import Retry
 from farm.runtime.social.options import SetOptions
@@ -30,8 +30,6 @@ _MOST_REUSES = 2
 
 _LINGERING = "the server is still closing the previous session"
 _NO_PLACE = "earlier sessions may still fill the server's max_sessions"
-LONGEST_LAST_FIGHT = 90.0
-"""The seconds for which a hunter's logoff waits."""
 PRECAUTIONS = frozenset({_LINGERING, _NO_PLACE})
 """The reasons for a wait that is the farm's own choice, and follows from no refusal."""
 
@@ -187,7 +185,7 @@ class Admission:
             bot.admitted = bot.desired is not None and bot.hold is None and room > 0
             room -= bot.admitted
             if not bot.admitted and bot.current and bot.phase not in {Phase.OFFLINE, Phase.LOGGING_OFF}:
-                if _finishes_a_fight(bot, agenda):
+                if bot.desired is None and finishes_a_fight(bot, agenda):
                     continue
                 if bot.released and bot.phase in PLAYING and (originals := originals_of(self._facts, bot)):
                     agenda.depart(bot, SetOptions(originals))
@@ -268,13 +266,3 @@ def _why_not_admitted(bot: PlannedAccount) -> tuple[AccountState, Reason | None]
     if bot.desired is None or bot.desired.early:
         return Phase.OFFLINE, None
     return Waiting.QUEUED, Reason(f"more accounts are wanted than {bot.config.server}'s max_sessions allows")
-
-
-def _finishes_a_fight(bot: PlannedAccount, agenda: Agenda) -> bool:
-    """Whether a hunter whose time is up still fights, or runs back to its way. It begins no new fight."""
-    hunt = bot.snapshot[PlayState].role.hunt
-    if hunt is None or bot.desired or bot.hold or bot.phase is not Phase.IN_WORLD:
-        return False
-    since = hunt.memory.leaving_since = hunt.memory.leaving_since or agenda.now
-    is_busy = agenda.now < hunt.party.fights_until or bool(hunt.excursion.points)
-    return is_busy and not agenda.reached(min(agenda.now + 1, since + LONGEST_LAST_FIGHT))

@@ -59,7 +59,7 @@ class Withdraw(_Camping):
             return
         if hunt.memory.leaving_since:
             yield from _way_back(world, hunt)
-            yield Wait("to log off")
+            yield Wait("for its fellows to finish the last fight")
         if reason := hunt.party.stopped or self._away_from_the_spot(world, hunt):
             yield Problem(reason)
             yield from _way_back(world, hunt)

@@ -138,7 +138,7 @@ def test_on_a_route_it_turns_off_for_a_monster_and_comes_back_to_the_same_place(
 def test_after_a_death_it_goes_back_recovers_its_corpse_and_wields_again(meadow):
     meadow.sol.lifestone = at(10, 10)
     meadow.write(point(10, 10), point(100, 10), point(100, 60))
-    meadow.begin(hunter('route = "way", mule = "pell", loot = "all"', MULE))
+    meadow.begin(hunter('route = "way", loot = "all"'))
     meadow.camp(110, 70)
     meadow.run_until(lambda: has(meadow.sol, "Ring") and has(meadow.sol, "Apple"), 60)
     worn, names = meadow.worn(), sorted(each.name for each in meadow.sol.items.values())
@@ -174,16 +174,20 @@ def test_three_deaths_stop_the_hunt_until_it_is_asked_for_again(meadow):
     meadow.run_until(lambda: meadow.world.kill_log, 40)
 
 
-def test_when_the_window_closes_they_finish_the_fight_begin_no_other_and_log_off(meadow):
+@pytest.mark.parametrize("online", ["on-demand", "always"])
+def test_when_the_window_closes_they_finish_the_fight_and_begin_no_other(meadow, online):
     meadow.set_wall_clock("2026-01-05T20:59:00+01:00")
-    meadow.begin(party("", 'schedule = [{ from = "20:00", until = "21:00" }]'))
+    schedule = 'schedule = [{ from = "20:00", until = "21:00" }]'
+    meadow.begin(f'online = "{online}"\n' + party("", schedule))
     meadow.run_for(1060 - meadow.now - 8)
     meadow.camp(20, 10, health=1500)
     meadow.camp(30, 20)
     meadow.run_for(10)
     assert meadow.world.attack_log
     assert not meadow.world.kill_log
-    meadow.run_until(lambda: not (meadow.sol.player or meadow.ash.player), 100)
+    meadow.run_for(70)
+    assert meadow.sol.online == meadow.ash.online == (online == "always")
+    assert meadow.play()["duty"] is None
     assert len(meadow.world.kill_log) == 1
     assert spot(meadow.sol) == (10, 10)
 
