@@ -55,8 +55,9 @@ class Survey:
         world, party = self._world, self._party
         fellowship, follow = world[FellowshipState].current, world.role.follow
         friends = {world.guid, *party.hunters, *(fellowship.members if fellowship else ())}
-        if follow and (leader := world[NearbyState].player(follow.leader)):
-            friends.add(leader.guid)
+        mule = self._hunt.mule
+        names = follow and follow.leader, mule if isinstance(mule, str) else mule and mule.name
+        friends.update(seen.guid for name in names if name and (seen := world[NearbyState].player(name)))
         persons_blows = {}
         for guid, aim in self._fights.aims.items():
             by, on = self._player(guid), self._player(aim.target)

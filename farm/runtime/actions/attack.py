@@ -149,6 +149,7 @@ class Attacking(Approach):
             self._give_up(AttackResult.BLOCKED, "the shot hit a wall or the ground")
         elif line.text == _OUT_OF_AMMUNITION:
             self._verdict = self._verdict or (AttackResult.ENDED, "the quiver is empty")
+            self.aftermath = 1.0  # the last arrow leaves the inventory only after this
         elif isinstance(line, TransientString) and line.text.startswith("You cannot attack "):
             self._verdict = AttackResult.REFUSED, "the server does not let it be attacked"
 

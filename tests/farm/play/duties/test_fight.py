@@ -159,6 +159,17 @@ def test_a_strangers_monster_is_left_alone(hunt):
     assert hunt.attacked("Orla") == ["Ours"]
 
 
+def test_the_mule_is_no_stranger(hunt):
+    hunt.hunter(keys='hunt = { loot = "all", mule = "pell" }')
+    hunt.hunter("Pell", keys="")
+    hunt.gather(None).must("halt", target="orla")
+    [biter] = hunt.camp(25, fights=True, damage=1, sight=5)
+    hunt.operator.teleport("Pell", hunt.at(22))
+    hunt.run_until(lambda: biter.target)
+    hunt.must("auto", target="orla")
+    hunt.run_until_dead(biter)
+
+
 def test_a_follower_fights_only_what_its_leader_fights(hunt):
     hunt.hunter(build="archer", keys='hunt = true\nfollow = "Pell"')
     hunt.hunter("Pell", keys=None)
