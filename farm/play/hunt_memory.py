@@ -28,7 +28,7 @@ class HuntMemory:
     """When its time to hunt ran out."""
 
     def looted(self, item: Item) -> None:
-        if _stacks(item):
+        if item.stacks:
             self.stacked[item.name] += item.amount
         else:
             self.pieces.add(item.guid)
@@ -44,9 +44,9 @@ class HuntMemory:
             held[item.name] += item.amount
         self.stacked &= held
         return [
-            (item, min(item.amount, self.stacked[item.name]) if _stacks(item) else 1)
+            (item, min(item.amount, self.stacked[item.name]) if item.stacks else 1)
             for item in inventory.items.values()
-            if (item.name in self.stacked if _stacks(item) else item.guid in self.pieces)
+            if (item.name in self.stacked if item.stacks else item.guid in self.pieces)
             if not (item.wielded or item.retained or (item.is_pack and inventory.contents(item.guid)))
         ]
 
@@ -55,7 +55,3 @@ class HuntMemory:
         self.deaths = [*(at for at in self.deaths if now < at + DEATHS_WITHIN), now]
         self.astray = True
         return len(self.deaths) >= MOST_DEATHS
-
-
-def _stacks(item: Item) -> bool:
-    return (item.description.max_stack or 1) > 1

@@ -8,7 +8,7 @@ from typing import NamedTuple, cast
 from farm.model.commands.verb import Command
 from farm.model.wording import some_of
 from farm.play.goals import Goal, World
-from farm.play.using import find_nearby, is_called
+from farm.play.using import carried_called, find_nearby, is_called
 from farm.runtime.actions.carry import DropItem
 from farm.runtime.actions.give import GiveItem, HandOver, Receiver
 from farm.runtime.actions.use_item import Appraise
@@ -46,9 +46,9 @@ class Lot(NamedTuple):
 
 def possessions_called(world: World, what: str) -> list[Item]:
     """Those with this name, in any case, or with this guid. Raises `RefusedError` if there is none."""
-    carried = world[InventoryState].items.values()
-    if found := [each for each in carried if is_called(each.name, each.guid, what)]:
+    if found := carried_called(world, what):
         return found
+    carried = world[InventoryState].items.values()
     names, what = {each.name.lower(): each.name for each in carried}, what[:_LONGEST_NAME]
     close = get_close_matches(what.lower(), names, n=1, cutoff=0.75)
     hint = f'did you mean "{names[close[0]]}"?' if close else "`farm items list` shows what it has"

@@ -30,9 +30,17 @@ def find_nearby(world: World, what: str) -> NearbyObject:
     return min(found, key=lambda each: (distance(here, each.position), each.guid))
 
 
+def carried_called(world: World, what: str) -> list[Item]:
+    """The possessions with this guid, or with this name, with or without their material."""
+    carried = world[InventoryState].items.values()
+    return [
+        each for each in carried if is_called(each.name, each.guid, what) or same_name(each.full_name, what)
+    ]
+
+
 def find_carried(world: World, what: str) -> Item | None:
     """The possession with this name or guid. Of several it is a worn one, or that with the least left."""
-    found = [each for each in world[InventoryState].items.values() if is_called(each.name, each.guid, what)]
+    found = carried_called(world, what)
     return min(
         found, key=lambda each: (not each.wielded, each.amount, each.uses or 0, each.guid), default=None
     )

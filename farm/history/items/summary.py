@@ -39,17 +39,6 @@ _AMMUNITION = 3
 """A `combat_use`."""
 KINDS = sorted({*_KINDS_BY_BEHAVIOUR.values(), *_KINDS_BY_TYPE.values(), "ammunition", "scroll", "other"})
 
-_MATERIAL_NAMES = (
-    "Ceramic, Porcelain, Cloth, Linen, Satin, Silk, Velvet, Wool, Gem, Agate, Amber, Amethyst, Aquamarine, "
-    "Azurite, Black Garnet, Black Opal, Bloodstone, Carnelian, Citrine, Diamond, Emerald, Fire Opal, "
-    "Green Garnet, Green Jade, Hematite, Imperial Topaz, Jet, Lapis Lazuli, Lavender Jade, Malachite, "
-    "Moonstone, Onyx, Opal, Peridot, Red Garnet, Red Jade, Rose Quartz, Ruby, Sapphire, Smokey Quartz, "
-    "Sunstone, Tiger Eye, Tourmaline, Turquoise, White Jade, White Quartz, White Sapphire, Yellow Garnet, "
-    "Yellow Topaz, Zircon, Ivory, Leather, Armoredillo Hide, Gromnie Hide, Reedshark Hide, Metal, Brass, "
-    "Bronze, Copper, Gold, Iron, Pyreal, Silver, Steel, Stone, Alabaster, Granite, Marble, Obsidian, "
-    "Sandstone, Serpentine, Wood, Ebony, Mahogany, Oak, Pine, Teak"
-)
-_MATERIALS = dict(enumerate(_MATERIAL_NAMES.split(", "), 1))
 _DAMAGE_TYPES = {
     0x1: "slash",
     0x2: "pierce",
@@ -91,13 +80,12 @@ _NEEDED: Mapping[int, type[SkillId | AttributeId]] = {1: SkillId, 2: SkillId, 3:
 def summary_of(item: Item, appraisal: Appraisal | None, game_data: GameData | None) -> StoredItem:
     """What is stored of an item. Without `game_data`, a spell that no player casts is named by its number."""
     what = item.description
-    material = _MATERIALS.get(what.material or 0, "")
     described = StoredItem(
         guid=item.guid,
-        name=what.name if what.name.startswith(material) else f"{material} {what.name}",
+        name=item.full_name,
         kind=_kind(what),
         class_id=what.class_id,
-        material=material,
+        material=item.material,
         count=item.amount,
         wielded=item.wielded,
         value=item.value,

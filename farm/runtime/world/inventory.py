@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from farm.model import views
 from farm.model.commands.items import ListItems
+from farm.model.materials import MATERIALS
 from farm.model.phase import Phase
 from farm.model.skills import AttributeId
 from farm.runtime.owner import Owner, State, handles
@@ -65,6 +66,15 @@ class Item(NamedTuple):
     @property
     def name(self) -> str:
         return self.description.name
+
+    @property
+    def material(self) -> str:
+        return MATERIALS.get(self.description.material or 0, "")
+
+    @property
+    def full_name(self) -> str:
+        """As the game shows it, such as `Iron Dagger`."""
+        return self.name if self.name.startswith(self.material) else f"{self.material} {self.name}"
 
     @property
     def class_id(self) -> int:

@@ -102,6 +102,13 @@ def test_a_name_that_is_in_doubt_moves_nothing(pair):
     assert list(pair.world.item_log) == []
 
 
+def test_an_item_can_be_named_with_its_material_as_a_search_shows_it(pair):
+    iron, _gold = (pair.operator.give("Orla", "Dagger", ints={131: each})[0] for each in (61, 60))
+    enter(pair)
+    assert give(pair, "iron dagger")["ok"]
+    assert list(pair.members["Pell"].items) == [iron.guid]
+
+
 def test_things_of_one_class_differ_by_an_inscription_or_an_icon(pair):
     pair.operator.give("Orla", "Ring", strings={7: "From Pell"})
     (dagger,) = pair.operator.give("Orla", "Dagger")
