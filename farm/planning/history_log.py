@@ -42,6 +42,15 @@ class _Sighting(NamedTuple):
     view: Fellowship
 
 
+class _Unlogged(NamedTuple):
+    """The sum of the tallies that wait, and the latest of them."""
+
+    tally: Tally
+    latest: Stamped
+    fellowship: str | None
+    """By the time that they are logged, the fellowship's window may have closed."""
+
+
 class FellowshipLog:
     """Finds fellowships' changes, each through one member while it can, so that time never runs back."""
 
@@ -105,8 +114,8 @@ class HistoryLog:
         self._states: dict[str, tuple[AccountState, str | None]] = {}
         self._fellowships = FellowshipLog()
         self._progresses: dict[str, tuple[FellowshipPhase, set[str | None]]] = {}
-        self._tallies: dict[str, dict[type, tuple[Stamped, Tally]]] = {}
-        """For each account and kind, the latest note, and the sum of those that wait."""
+        self._tallies: dict[str, dict[type, _Unlogged]] = {}
+        """By the account, and then by kind."""
         self._tally_due_at: dict[tuple[str, type], float] = {}
 
     @property
@@ -130,20 +139,28 @@ class HistoryLog:
             case RosterSeen(characters):
                 log(self._roster_change(bot, characters))
             case Tally() as tally:
-                waiting = self._tallies.setdefault(bot.label, {})
-                older = waiting.get(type(tally))
-                waiting[type(tally)] = stamped, tally.replacing(older[1]) if older else tally
-                self._log_tallies(bot, time)
+                self._add_up(bot, stamped, tally, time)
         if isinstance(stamped.event, PhaseChanged) and stamped.event.phase not in PLAYING:
             self._log_tallies(bot, time, even_early=True)
 
+    def _add_up(self, bot: PlannedAccount, stamped: Stamped, tally: Tally, time: float) -> None:
+        waiting = self._tallies.setdefault(bot.label, {})
+        seat = bot.desired.fellowship if bot.desired else None
+        if seat and any(each.fellowship != seat for each in waiting.values()):
+            self._log_tallies(bot, time, even_early=True)
+        if older := waiting.get(type(tally)):
+            tally, seat = tally.replacing(older.tally), seat or older.fellowship
+        waiting[type(tally)] = _Unlogged(tally, stamped, seat)
+        self._log_tallies(bot, time)
+
     def _log_tallies(self, bot: PlannedAccount, time: float, *, even_early: bool = False) -> None:
         waiting = self._tallies.get(bot.label, {})
-        for kind, (latest, tally) in tuple(waiting.items()):
+        for kind, (tally, latest, seat) in tuple(waiting.items()):
             if even_early or time >= self._tally_due_at.get((bot.label, kind), time):
                 del waiting[kind]
                 self._tally_due_at[bot.label, kind] = time + TALLY_INTERVAL
-                self._log(bot, time, tally.event, generation=latest.generation, character=latest.character)
+                whose = {"generation": latest.generation, "character": latest.character, "fellowship": seat}
+                self._log(bot, time, tally.event, **whose)
 
     def fellowship(self, name: str, happened: Event, time: float) -> None:
         """Log something about a fellowship as a whole."""

@@ -30,3 +30,13 @@ def test_an_override_is_logged_before_the_end_of_the_one_that_it_ends(rig, news)
     rig.must("fellowship.dismiss", name="f1", who="h02")
     overrides = [data["what"] for kind, data in news() if kind == "override_changed"]
     assert overrides == ["leader h02", "dismiss h02", "end of leader h02"]
+
+
+def test_xp_that_is_logged_after_a_fellowships_end_is_still_that_fellowships(rig, news):
+    for amount in (1, 2):
+        rig.server.operator.grant_xp(rig.account("h02")["character"]["name"], amount)
+        rig.run_for(1)
+    rig.must("down", target="h02")
+    rig.run_until_state("h02", "offline")
+    assert [data for kind, data in news() if kind == "xp_earned"] == [{"amount": 1}, {"amount": 2}]
+    assert {each.fellowship for each in rig.journal.entries if each.kind == "xp_earned"} == {"f1"}
