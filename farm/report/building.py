@@ -1,10 +1,10 @@
 """Builds a report from history, whether or not a farm is running."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from math import inf
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Engine, Select, func, select
+from sqlalchemy import ColumnElement, Connection, Engine, Select, func, select, true
 
 from farm.history.queries import distinct_values
 from farm.history.recovery import CUT_SHORT, last_sign_of_life
@@ -13,7 +13,9 @@ from farm.model.events import (
     Death,
     Event,
     FellowshipStateChanged,
+    ItemsLooted,
     Level,
+    MonstersKilled,
     SelectorAssigned,
     SentTellsLeftOut,
     StateChanged,
@@ -26,7 +28,7 @@ from farm.model.names import name_key
 from farm.model.phase import PLAYING, Phase
 from farm.model.status import FellowshipPhase, Waiting
 from farm.planning.logins.ledger import BOOKED_AHEAD
-from farm.report.model import CharacterRow, Conversation, FellowshipRow, Line, Mark, Report, Span
+from farm.report.model import CharacterRow, Conversation, FellowshipRow, Gains, Line, Mark, Report, Span
 
 KILLED = "the farm was killed or it crashed"
 _UNEXPLAINED = "the connection ended"
@@ -34,6 +36,12 @@ _UNEXPLAINED = "the connection ended"
 _DAY = 86_400
 _ONLINE = PLAYING | {Phase.LOGGING_OFF}
 _TROUBLED = {Waiting.BACKOFF, Waiting.FAILED}
+_GAINS: Mapping[type[Event], Mapping[str, str]] = {
+    XpEarned: {"xp": "amount"},
+    MonstersKilled: {"kills": "count"},
+    ItemsLooted: {"items_looted": "count", "loot_value": "value"},
+}
+"""For each kind, the fields of `Gains` that it adds to, and the key of its data for each."""
 
 
 def _data(key: str) -> ColumnElement[Any]:
@@ -82,13 +90,21 @@ class _Builder:
         everyone = dict.fromkeys([*accounts, *self._connection.scalars(distinct_values(events.c.account))])
         for account in everyone:
             self._follow_account(account)
-        self._count_progress()
+        names = self._connection.scalars(distinct_values(events.c.fellowship)).all()
+        fellowships = {row.name: row for row in map(self._follow_fellowship, names) if row.wanted}
+        self._count_progress(fellowships)
         conversations = self._conversations()
         characters = [row for each in everyone for row in self._rows_of(each, listed=each in accounts)]
-        names = self._connection.scalars(distinct_values(events.c.fellowship)).all()
-        fellowships = [row for row in map(self._follow_fellowship, names) if row.wanted]
         left_out = self._within([TellsLeftOut, SentTellsLeftOut], _data("count"))
-        return Report(*self._window, characters, fellowships, conversations, sum(n for *_, n in left_out))
+        return Report(
+            *self._window,
+            characters,
+            list(fellowships.values()),
+            conversations,
+            tells_left_out=sum(n for *_, n in left_out),
+            killed=self._by_name(MonstersKilled),
+            looted=self._by_name(ItemsLooted),
+        )
 
     def _all(self, query: Select[Any]) -> Sequence[Any]:
         return self._connection.execute(query).all()
@@ -200,16 +216,29 @@ class _Builder:
             was_whole = state == FellowshipPhase.FORMED
         return row
 
-    def _count_progress(self) -> None:
-        for account, character, time, text in self._within([Death], events.c.time, _data("text")):
+    def _count_progress(self, fellowships: Mapping[str, FellowshipRow]) -> None:
+        seat = events.c.fellowship
+        for account, character, name, time, text in self._within([Death], seat, events.c.time, _data("text")):
             self._row(account, character).deaths.append(Mark(time, text or "died"))
-        # These are most of a hunting farm's events. The concatenation keeps SQLite off the accounts' index.
-        earned = self._of_window([XpEarned], func.sum(_data("amount")))
-        for account, character, xp in self._all(earned.group_by(events.c.account + "", events.c.character)):
-            self._row(account, character).xp = xp
+            if name in fellowships:
+                fellowships[name].deaths += 1
+        for kind, keys in _GAINS.items():
+            # These are most of a hunt's events. The concatenation keeps SQLite off the accounts' index.
+            query = self._of_window([kind], seat, *(func.sum(_data(key)) for key in keys.values()))
+            grouped = query.group_by(events.c.account + "", events.c.character, seat)
+            for account, character, name, *sums in self._all(grouped):
+                for row in filter(None, (self._row(account, character), fellowships.get(name))):
+                    _add(row, dict(zip(keys, sums, strict=True)))
         for account, character, before, level in self._within([Level], _BEFORE, _STATE):
             row = self._row(account, character)
             row.levels, row.level = row.levels + level - before, level
+
+    def _by_name(self, kind: type[Event]) -> dict[str, int]:
+        """Add up the `names` of such events, and put the commonest first."""
+        names = func.json_each(events.c.data, "$.names").table_valued("key", "value")
+        total = func.sum(names.c.value)
+        query = self._of_window([kind]).with_only_columns(names.c.key, total).join_from(events, names, true())
+        return dict(self._all(query.group_by(names.c.key).order_by(total.desc(), names.c.key)))
 
     def _conversations(self) -> list[Conversation]:
         """Count the tells to and from players, and gather them by who talked to whom."""
@@ -226,6 +255,11 @@ class _Builder:
                     found[key] = Conversation(account, character or account, other)
                 found[key].lines.append(Line(time, bool(to), text))
         return sorted(_each_once(found.values()), key=lambda each: each.lines[-1].time)
+
+
+def _add(gains: Gains, amounts: Mapping[str, int]) -> None:
+    for name, amount in amounts.items():
+        setattr(gains, name, getattr(gains, name) + amount)
 
 
 def _states_of(account: str) -> Select[Any]:

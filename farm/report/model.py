@@ -1,7 +1,7 @@
 """A report as plain data, and its JSON. Times are Unix times."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import NamedTuple
 
 from farm.history.queries import iso_time
@@ -34,8 +34,23 @@ def seconds_of(spans: list[Span]) -> float:
     return round(sum((end - start for start, end in spans), 0.0), 3)
 
 
+@dataclass(kw_only=True)
+class Gains:
+    """What a character or a fellowship has earned, killed and picked up."""
+
+    xp: int = 0
+    kills: int = 0
+    items_looted: int = 0
+    loot_value: int = 0
+
+    def xp_per_hour(self, spans: list[Span]) -> int | None:
+        """Spread the XP over the spans. It is None if there are none."""
+        seconds = seconds_of(spans)
+        return round(3600 * self.xp / seconds) if seconds else None
+
+
 @dataclass
-class CharacterRow:
+class CharacterRow(Gains):
     """What one character did. An account that never had a character in the world has a row without one."""
 
     account: str
@@ -45,12 +60,10 @@ class CharacterRow:
     deaths: list[Mark] = field(default_factory=list)
     tells: int = 0
     tells_sent: int = 0
-    xp: int = 0
     levels: int = 0
     """How many it gained."""
     level: int | None = None
     """The one that it reached, if its level changed."""
-    kills: int = 0
     problem: str | None = None
     """What kept the account out of the world at the report's end, if that was not the user's wish."""
 
@@ -66,18 +79,20 @@ class CharacterRow:
             "drops": len(self.drops),
             "drop_causes": self.drop_causes,
             "deaths": len(self.deaths),
+            "xp_per_hour": self.xp_per_hour(self.online),
         }
 
 
 @dataclass
-class FellowshipRow:
-    """When a fellowship was whole, and how often it became so again."""
+class FellowshipRow(Gains):
+    """When a fellowship was whole, how often it became so again, and what its members gained."""
 
     name: str
     whole: list[Span] = field(default_factory=list)
     broken: list[Span] = field(default_factory=list)
     """When it was wanted and not whole."""
     repairs: int = 0
+    deaths: int = 0
 
     @property
     def wanted(self) -> list[Span]:
@@ -89,6 +104,9 @@ class FellowshipRow:
             "wanted_seconds": seconds_of(self.wanted),
             "whole_seconds": seconds_of(self.whole),
             "repairs": self.repairs,
+            "deaths": self.deaths,
+            "xp_per_hour": self.xp_per_hour(self.wanted),
+            **{each.name: getattr(self, each.name) for each in fields(Gains)},
         }
 
 
@@ -121,6 +139,9 @@ class Report:
     """In the order of their last tells."""
     tells_left_out: int = 0
     """Those of a flood, which history did not store. No row counts them."""
+    killed: dict[str, int] = field(default_factory=dict)
+    looted: dict[str, int] = field(default_factory=dict)
+    """Each by name, the commonest first."""
 
     def as_json(self) -> dict[str, object]:
         """Return the object that `farm report --json` prints."""
@@ -131,6 +152,8 @@ class Report:
             "fellowships": [each.as_json() for each in self.fellowships],
             "conversations": [each.as_json() for each in self.conversations],
             "tells_left_out": self.tells_left_out,
+            "killed": self.killed,
+            "looted": self.looted,
         }
 
 

@@ -12,10 +12,13 @@ from farm.report.model import Conversation, Mark, Report, Span
 from farm.report.text import (
     CHARACTER_HEADINGS,
     FELLOWSHIP_HEADINGS,
+    HUNT_HEADINGS,
     character_cells,
     clock,
     fellowship_cells,
+    hunt_rows,
     period,
+    spoils,
     totals,
     troubles,
 )
@@ -66,6 +69,8 @@ def render_page(report: Report, zone: tzinfo | None) -> str:
         "</div></div>",
         _table("Characters", CHARACTER_HEADINGS, [*map(character_cells, report.characters)]),
         _table("Fellowships", FELLOWSHIP_HEADINGS, [*map(fellowship_cells, report.fellowships)]),
+        _table("Hunting", HUNT_HEADINGS, hunt_rows(report)),
+        *(f"<p>{escape(line)}</p>" for line in spoils(report)),
         *_conversations(report.conversations, zone),
     ]
     return FRAME.page(f"Farm report, {period(report, zone)}", parts)

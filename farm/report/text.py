@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime, tzinfo
 
 from farm.model.wording import counted, length
-from farm.report.model import CharacterRow, FellowshipRow, Report, seconds_of
+from farm.report.model import CharacterRow, FellowshipRow, Gains, Report, Span, seconds_of
 
 CHARACTER_HEADINGS = ("Account", "Character", "Online", "Drops", "Deaths", "Tells in/out", "XP", "Levels")
 FELLOWSHIP_HEADINGS = ("Fellowship", "Wanted", "Whole", "Repairs")
+HUNT_HEADINGS = ("Hunter", "XP", "XP/h", "Kills", "Deaths", "Loot", "Worth")
 
 _MOST_NAMED = 5
 
@@ -43,6 +44,31 @@ def fellowship_cells(row: FellowshipRow) -> tuple[str, ...]:
     return row.name, length(seconds_of(row.wanted)), length(seconds_of(row.whole)), str(row.repairs or "-")
 
 
+def hunt_rows(report: Report) -> list[tuple[str, ...]]:
+    """Give the rows under `HUNT_HEADINGS`, the fellowships' first. There are none unless somebody hunted."""
+
+    def cells(name: str, row: Gains, spans: list[Span], deaths: int) -> tuple[str, ...]:
+        figures = row.xp, row.xp_per_hour(spans), row.kills, deaths, row.items_looted, row.loot_value
+        return name, *(f"{each:,}" if each else "-" for each in figures)
+
+    def has_gained(row: Gains) -> bool:
+        return bool(row.xp or row.kills or row.items_looted)
+
+    if not (report.killed or report.looted):
+        return []
+    fellowships, characters = filter(has_gained, report.fellowships), filter(has_gained, report.characters)
+    return [
+        *(cells(f"fellowship:{row.name}", row, row.wanted, row.deaths) for row in fellowships),
+        *(cells(row.character or row.account, row, row.online, len(row.deaths)) for row in characters),
+    ]
+
+
+def spoils(report: Report, most_named: int | None = None) -> list[str]:
+    """Give a line for what was killed and one for what was looted, if anything was."""
+    both = {"Killed": report.killed, "Looted": report.looted}
+    return [f"{what}: {_some(counts, most_named)}" for what, counts in both.items() if counts]
+
+
 def troubles(report: Report, most_named: int | None = None) -> Iterator[str]:
     """Yield a line for each cause of drops, for each thing that keeps accounts out, and for a flood."""
     drops: dict[str, Counter[str]] = {}
@@ -72,7 +98,9 @@ def totals(report: Report) -> str:
         f"{sum(row.xp for row in rows):,} XP",
         counted(sum(row.levels for row in rows), "level"),
     )
-    return ", ".join(figures)
+    kills, loot = sum(row.kills for row in rows), sum(row.items_looted for row in rows)
+    hunt = (counted(kills, "kill"), f"{counted(loot, 'item')} looted") if kills or loot else ()
+    return ", ".join((*figures, *hunt))
 
 
 def short_text(report: Report, zone: tzinfo | None) -> str:

@@ -22,6 +22,7 @@ from farm.report.page import FRAME, render_page
 
 _MOST_CONVERSATIONS = 20
 _MOST_LINES = 10
+_MOST_SPOILS = 12
 
 app = typer.Typer()
 
@@ -70,6 +71,10 @@ def _print(built: Report, zone: tzinfo | None) -> None:
     if built.fellowships:
         print_line("")
         show_table(text.FELLOWSHIP_HEADINGS, map(text.fellowship_cells, built.fellowships))
+    if hunters := text.hunt_rows(built):
+        print_line("")
+        show_table(text.HUNT_HEADINGS, hunters)
+        print_line("", *text.spoils(built, _MOST_SPOILS))
     latest = built.conversations[-_MOST_CONVERSATIONS:]
     for each in latest:
         print_line("", f"{each.other} with {each.character} ({counted(len(each.lines), 'tell')})")

@@ -13,7 +13,10 @@ from farm.model.facts import Remember
 from farm.planning.logins.ledger import BOOKED_AHEAD, HEARTBEAT
 from farm.report.building import KILLED, build_report
 from farm.report.model import seconds_of
-from farm.report.text import short_text
+from farm.report.page import render_page
+from farm.report.text import hunt_rows, short_text
+from farm.sim.world import catalogue, possessions
+from farm.sim.world.creatures import Camp
 from farm.wire.chat import HearTell
 from tests.virtual import PASSWORD, WRONG_PASSWORD
 
@@ -185,3 +188,37 @@ def test_answers_to_a_flood_are_limited_like_the_flood(evening, rig):
     report = evening.report()
     assert [(row.tells, row.tells_sent) for row in report.characters] == [(0, 100), (100, 0)]
     assert report.tells_left_out == 10
+
+
+def test_a_hunts_gains_are_those_of_the_server(rig, tmp_path):
+    hunters = [rig.add(name.lower(), name, level=100, build="soldier")[0] for name in ("Orla", "Pell")]
+    before, began = [each.xp for each in hunters], rig.clock.unix_time()
+    name = 'Rat "<b>"'
+    rig.server.operator.add_camp(
+        Camp(position=hunters[0].position, name=name, count=3, level=5, loot={"Dagger": 1})
+    )
+    rig.start(CONFIG + 'hunt = { loot = "all" }').run_until_ready()
+    rig.run_until(lambda: sum(possessions.count(each, "Dagger") for each in hunters) == 3, within=120)
+    rig.run_for(5)
+    rig.server.operator.kill("Pell")
+    rig.run_for(1)
+    rig.stop()
+    engine = open_database(tmp_path)
+    write_batch(engine, rig.journal.entries, [])
+    report = build_report(engine, began, rig.clock.unix_time(), running=False)
+    engine.dispose()
+
+    blows = Counter(each.killer for each in rig.world.kill_log if each.name == name)
+    xp = [each.xp - old for each, old in zip(hunters, before, strict=True)]
+    assert [(row.kills, row.xp) for row in report.characters] == [
+        (blows["Orla"], xp[0]),
+        (blows["Pell"], xp[1]),
+    ]
+    (red,) = report.as_json()["fellowships"]
+    assert (red["kills"], red["items_looted"], red["deaths"], red["xp"]) == (3, 3, 1, sum(xp))
+    assert red["xp_per_hour"] == round(3600 * sum(xp) / red["wanted_seconds"])
+    assert red["loot_value"] == 3 * catalogue.named("Dagger").description.value
+    assert (report.killed, report.looted) == ({name: 3}, {"Dagger": 3})
+    assert [row[0] for row in hunt_rows(report)] == ["fellowship:red", "Orla", "Pell"]
+    assert "3 kills, 3 items looted" in short_text(report, None)
+    assert "Killed: Rat &quot;&lt;b&gt;&quot; (3)" in render_page(report, None)
