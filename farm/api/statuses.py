@@ -72,6 +72,11 @@ class AccountStatus(TypedDict):
     buffs_missing: int | None
     rtt: float | None
     resends: int
+    xp_earned: int
+    xp_per_hour: int
+    kills: int
+    deaths: int
+    items_looted: int
     behaviours: list[_Behaviour]
 
 

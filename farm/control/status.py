@@ -32,7 +32,7 @@ def read_status(live: LiveState, now: float) -> dict[str, Any]:
 
 
 def _readings(figures: AccountFigures, now: float) -> dict[str, object]:
-    snapshot, link = figures.snapshot or _NOBODY, figures.counters.link
+    snapshot, counters = figures.snapshot or _NOBODY, figures.counters
     connected = snapshot.phase is not Phase.OFFLINE
     vitals = snapshot[VitalsState]
     described = vitals.health.maximum > 0
@@ -41,6 +41,11 @@ def _readings(figures: AccountFigures, now: float) -> dict[str, object]:
         "place": to_json(place_of(snapshot[PositionState].position)),
         "xp": snapshot[CharacterState].total_xp if described else None,
         "buffs_missing": snapshot[BuffsState].count_lacking(snapshot.guid, now),
-        "rtt": link.round_trip if connected else None,
-        "resends": sum(figures.counters.resends.values()),
+        "rtt": counters.link.round_trip if connected else None,
+        "resends": sum(counters.resends.values()),
+        "xp_earned": counters.xp_earned,
+        "xp_per_hour": figures.earnings.per_hour(now),
+        "kills": counters.kills,
+        "deaths": counters.deaths,
+        "items_looted": counters.items_looted,
     }

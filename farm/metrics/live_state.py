@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import accumulate
+from math import inf
 from typing import NamedTuple, Protocol
 
 from farm.history.journal import Journal
@@ -97,6 +98,32 @@ class Turns(Protocol):
     def stuck(self) -> bool: ...
 
 
+class Earnings:
+    """The pace of an account's XP. One thread adds to it, and any may read it."""
+
+    WINDOW = 900.0
+    STEP = 10.0
+    """XP that comes within these seconds of other XP leaves the window with it."""
+    SHORTEST = 60.0
+    """The least time that XP is spread over, or the first kill would count as millions an hour."""
+
+    def __init__(self) -> None:
+        self._began = inf
+        self._lumps: tuple[tuple[float, int], ...] = ()
+
+    def add(self, xp: int, now: float) -> None:
+        kept = [lump for lump in self._lumps if lump[0] > now - self.WINDOW]
+        if not kept:
+            self._began = now
+        at, before = kept.pop() if kept and now < kept[-1][0] + self.STEP else (now, 0)
+        self._lumps = (*kept, (at, before + xp))
+
+    def per_hour(self, now: float) -> int:
+        """Over the window, or since the XP began to come if that is later."""
+        xp = sum(amount for at, amount in self._lumps if at > now - self.WINDOW)
+        return round(3600 * xp / min(self.WINDOW, max(self.SHORTEST, now - self._began)))
+
+
 @dataclass
 class AccountFigures:
     """One account's figures, kept for as long as it is in the config."""
@@ -107,6 +134,7 @@ class AccountFigures:
     connecting_since: float | None = None
     xp_reported: int = 0
     """`counters.xp_earned` when `snapshot` came."""
+    earnings: Earnings = field(default_factory=Earnings)
 
 
 class FellowshipFigures:
@@ -211,7 +239,10 @@ class LiveState:
 
     def post_report(self, label: str, snapshot: Snapshot, events: Iterable[Stamped], now: float) -> None:
         figures = self.accounts[label]
-        self._credit_fellowship(figures)
+        if gained := figures.counters.xp_earned - figures.xp_reported:
+            figures.xp_reported += gained
+            figures.earnings.add(gained, now)
+            self._credit_fellowship(figures, gained)
         figures.snapshot = snapshot
         for stamped in events:
             match stamped.event:
@@ -221,10 +252,8 @@ class LiveState:
                     self.login_duration.observe(now - figures.connecting_since)
                     figures.connecting_since = None
 
-    def _credit_fellowship(self, figures: AccountFigures) -> None:
+    def _credit_fellowship(self, figures: AccountFigures, gained: int) -> None:
         """Credit new XP to the last report's fellowship, since joining and leaving are reported at once."""
-        gained = figures.counters.xp_earned - figures.xp_reported
-        figures.xp_reported += gained
         view = figures.snapshot[FellowshipState].current if figures.snapshot else None
         if view and view.name in self.fellowships:
             self.fellowships[view.name].xp_earned += gained

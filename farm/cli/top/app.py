@@ -153,7 +153,7 @@ class Top(App[None]):
         self._look(replace(self._view, filter=""))
 
     def action_sort(self) -> None:
-        self._look(self._view.by_next_column())
+        self._look(self._view.by_next_column(self._shown.status["accounts"]))
 
     def action_reverse(self) -> None:
         self._look(replace(self._view, descending=not self._view.descending))
@@ -185,7 +185,7 @@ class Top(App[None]):
     def _draw_accounts(self) -> None:
         accounts, view = self._shown.status["accounts"], self._view
         rows = view.rows(accounts)
-        self._accounts.show(view.heading(), rows)
+        self._accounts.show(view.heading(accounts), rows)
         title = f"Accounts: {len(rows)} of {len(accounts)} match {view.filter}" if view.filter else "Accounts"
         self._accounts.entitle(title)
         self._draw_particulars()

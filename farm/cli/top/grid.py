@@ -84,7 +84,8 @@ class Grid(ScrollView, can_focus=True):
             self._keys.index(selected) if selected and selected in rows else self._clamp(self._cursor)
         )
         self._widen([heading, *changed])
-        self.virtual_size = Size(sum(self._widths) + _GAP * (len(heading) - 1), len(rows) + _HEADING_LINES)
+        width = sum(each + _GAP for each in self._widths if each) - _GAP
+        self.virtual_size = Size(width, len(rows) + _HEADING_LINES)
         for y, (old, new) in enumerate(zip(before, self._visible_lines(), strict=True)):
             if old != new:
                 self.refresh(Region(0, y, self.size.width, 1))
@@ -120,6 +121,8 @@ class Grid(ScrollView, can_focus=True):
         base = self.get_component_rich_style(part) if part else self.rich_style
         segments = []
         for each, width in zip(row, self._widths, strict=False):
+            if not width:
+                continue
             text = printable(each.text)
             padding = " " * (width - cell_len(text))
             padded = padding + text if each.flush_right else text + padding

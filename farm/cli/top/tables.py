@@ -1,6 +1,6 @@
 """The console's two tables: the accounts, with their columns, filter and order, and the fellowships."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import tzinfo
 from operator import itemgetter
@@ -30,6 +30,11 @@ class Column(NamedTuple):
     value: Callable[[Account], Any]
     cell: Callable[[Account], Cell]
     flush_right: bool = False
+    optional: bool = False
+    """Whether it takes no room until some account has a value in it."""
+
+    def is_used(self, accounts: Iterable[Account]) -> bool:
+        return not self.optional or any(self.value(each) is not None for each in accounts)
 
 
 def state_cell(state: str) -> Cell:
@@ -47,6 +52,10 @@ def _number(title: str, value: Callable[[Account], float | None], form: str = "{
     return Column(
         title, value, lambda each: Cell(form.format(value(each)), flush_right=True), flush_right=True
     )
+
+
+def _count(title: str, key: str) -> Column:
+    return _number(title, lambda each: each.get(key) or None, "{:,}")._replace(optional=True)
 
 
 def _vital(name: str) -> Column:
@@ -90,6 +99,12 @@ COLUMNS = (
     _words("Character", _character("name")),
     _number("Level", _character("level")),
     _words("Fellowship", itemgetter("fellowship")),
+    _words("Duty", lambda each: each.get("play", {}).get("duty"))._replace(optional=True),
+    _count("XP gained", "xp_earned"),
+    _count("XP/h", "xp_per_hour"),
+    _count("Kills", "kills"),
+    _count("Deaths", "deaths"),
+    _count("Loot", "items_looted"),
     *map(_vital, ("health", "stamina", "mana")),
     Column("Buffs", _buffs_missing, _buffs),
     _words("Place", lambda each: place_name(each["place"])),
@@ -107,13 +122,17 @@ class View:
     sort: int = 0
     descending: bool = False
 
-    def by_next_column(self) -> Self:
-        return replace(self, sort=(self.sort + 1) % len(COLUMNS))
+    def by_next_column(self, accounts: Collection[Account]) -> Self:
+        used = (index for index in range(self.sort + 1, len(COLUMNS)) if COLUMNS[index].is_used(accounts))
+        return replace(self, sort=next(used, 0))
 
-    def heading(self) -> Row:
+    def heading(self, accounts: Collection[Account]) -> Row:
+        """The titles. That of a column which nobody uses is blank."""
         arrow = "▼" if self.descending else "▲"
         return tuple(
             Cell(column.title + (arrow if index == self.sort else ""), flush_right=column.flush_right)
+            if index == self.sort or column.is_used(accounts)
+            else Cell()
             for index, column in enumerate(COLUMNS)
         )
 

@@ -1,4 +1,7 @@
+import pytest
+
 from farm.control.status import read_status
+from farm.metrics.live_state import Earnings
 from tests.virtual import hands
 
 CONFIG = hands(1) + '[accounts.idle]\nonline = "manual"\ntags = ["mules", "alts"]\n'
@@ -31,3 +34,16 @@ def test_tags_follow_a_reload(rig):
     assert readings(rig, "idle")["tags"] == ["alts", "mules"]
     rig.reload(CONFIG.replace('"mules", "alts"', '"mages"'))
     assert readings(rig, "idle")["tags"] == ["mages"]
+
+
+def test_xp_an_hour_is_the_pace_of_the_last_quarter_of_an_hour():
+    earnings = Earnings()
+    earnings.add(100, now=0)
+    assert [earnings.per_hour(now) for now in (1, 60, 120)] == [6000, 6000, 3000]
+    for now in range(1, 1800):
+        earnings.add(1, now)
+    assert earnings.per_hour(1800) == pytest.approx(3600, rel=0.02)
+    assert earnings.per_hour(2250) == pytest.approx(1800, rel=0.03)
+    assert earnings.per_hour(2700) == 0
+    earnings.add(100, now=86_400)
+    assert earnings.per_hour(86_460) == 6000

@@ -14,6 +14,10 @@ ORLA = account(
     rtt=0.1,
     resends=3,
 )
+HUNTER = account(
+    "tarn", play={"duty": "fight"}, xp_earned=1200, xp_per_hour=72_000, kills=3, deaths=1, items_looted=2
+)
+PLAY = {"Duty": "fight", "XP gained": "1,200", "XP/h": "72,000", "Kills": "3", "Deaths": "1", "Loot": "2"}
 ACCOUNTS = [account("ash", "backoff", reason="server full"), ORLA, account("pell", rtt=0.02)]
 
 
@@ -23,7 +27,10 @@ def texts(row):
 
 def test_a_row_has_vitals_place_round_trip_and_resends():
     row = View().rows([ORLA])["orla"]
-    assert "|".join(texts(row)) == "orla|in_world|Orla|50|red|20/100|20/100|20/100||cell 0x016C01BC|100 ms|3|"
+    assert (
+        "|".join(filter(None, texts(row)))
+        == "orla|in_world|Orla|50|red|20/100|20/100|20/100|cell 0x016C01BC|100 ms|3"
+    )
     assert row[TITLES.index("Health")].style == "bold red"
 
 
@@ -41,12 +48,19 @@ def test_numbers_sort_as_numbers_and_blanks_come_last_either_way():
     assert list(View(sort=rtt, descending=True).rows(ACCOUNTS)) == ["orla", "pell", "ash"]
 
 
-def test_every_column_can_be_sorted_by_in_turn():
+def test_the_columns_of_play_appear_once_somebody_has_a_value():
+    assert not PLAY.keys() & texts(View().heading(ACCOUNTS))
+    shown = zip(texts(View().heading([ORLA, HUNTER])), texts(View().rows([HUNTER])["tarn"]), strict=True)
+    assert PLAY.items() <= dict(shown).items()
+
+
+@pytest.mark.parametrize(("accounts", "hidden"), [(ACCOUNTS, PLAY), ([*ACCOUNTS, HUNTER], ())])
+def test_every_column_that_is_shown_can_be_sorted_by_in_turn(accounts, hidden):
     view = View()
-    for title in [*TITLES, TITLES[0]]:
-        assert f"{title}▲" in texts(view.heading())
-        assert len(view.rows(ACCOUNTS)) == len(ACCOUNTS)
-        view = view.by_next_column()
+    for title in [*(each for each in TITLES if each not in hidden), TITLES[0]]:
+        assert f"{title}▲" in texts(view.heading(accounts))
+        assert len(view.rows(accounts)) == len(accounts)
+        view = view.by_next_column(accounts)
 
 
 def test_a_fellowship_with_empty_seats_comes_first_with_each_reason():
