@@ -45,9 +45,10 @@ def test_no_variable_is_left_to_grafanas_escaping(board):
 
 
 @each_board
-def test_a_dashboard_links_to_the_other_two(board):
+def test_a_dashboard_links_to_the_others(board):
     linked = [re.match(r"/d/([\w-]+)\?", link["url"])[1] for link in board["links"]]
-    assert sorted([board["uid"], *linked]) == ["acfarm-farm", "acfarm-fellowships", "acfarm-session"]
+    uids = [f"acfarm-{name}" for name in ("farm", "fellowships", "play", "session")]
+    assert sorted([board["uid"], *linked]) == uids
 
 
 @each_board

@@ -26,6 +26,8 @@ ONLY_OF_TROUBLE = {
     "Worst resenders",
     "Empty seats",
     "Time to repair",
+    "Buffs missing",
+    "Failed actions",
 }
 
 

@@ -4,7 +4,9 @@ import re
 
 import pytest
 
+from dashboards.generator.play import DUTY_COLOURS
 from farm.metrics.problems import PROBLEMS
+from farm.play.owners import FullArbiter
 from tests.dashboards.shipped import BOARDS, PANELS, panel
 
 FIRST_SCREEN = 18
@@ -94,3 +96,7 @@ def test_every_problem_is_put_into_words():
 def test_the_weekly_panels_show_a_week_whatever_time_is_chosen():
     titles = ("Scheduled against actual", "Timetable as kept", "Farm seen running", "Farm state")
     assert {panel("fellowships", title)["timeFrom"] for title in titles} == {"7d"}
+
+
+def test_every_duty_has_a_colour():
+    assert set(DUTY_COLOURS) == {duty.name for duty in FullArbiter.DUTIES}
