@@ -27,7 +27,9 @@ from tests.virtual import HOST, PASSWORD, PORT
 FIRST, EVENING, ALERTS, LOAD, BEHAVIOUR = (
     Guide(f"{name}.md") for name in ("first-fellowship", "evening", "alerts", "load-test", "behaviour")
 )
-TOWN, FOLLOW, MAGIC, ITEMS = (Guide(f"{name}.md") for name in ("town", "follow", "magic", "items"))
+TOWN, FOLLOW, MAGIC, ITEMS, HUNT = (
+    Guide(f"{name}.md") for name in ("town", "follow", "magic", "items", "hunting")
+)
 ENVIRONMENT = {"FARM_PASSWORD": PASSWORD, "FARM_METRICS": "127.0.0.1:0"}
 
 # The farm runs in this process, and its log must not mix with what the commands print.
@@ -63,8 +65,8 @@ def sizes(server):
     return server.call(lambda running: [len(each.members) for each in running.world.fellowships])
 
 
-def test_the_guides_stay_under_6000_words():
-    assert sum(len(page.read_text(encoding="utf-8").split()) for page in GUIDES.glob("*.md")) < 6000
+def test_the_guides_stay_under_6400_words():
+    assert sum(len(page.read_text(encoding="utf-8").split()) for page in GUIDES.glob("*.md")) < 6400
 
 
 def test_a_first_fellowship_forms_and_takes_a_member_back(server, config, user):
@@ -203,6 +205,22 @@ def test_a_mage_fills_her_mule_shops_and_is_searched(config, user):
     assert "Taper" not in ITEMS.follow(user, "--where")
     config.write_text(ITEMS.config(PORT).replace("[accounts.orla]\n", f"[accounts.orla]\n{restock}"))
     assert load_config(config, ENVIRONMENT).accounts["orla"].restock.vendor == "Wyn the Scribe"
+
+
+def test_a_hunt_kills_loots_and_is_reported(config, user):
+    _, world, overnight = HUNT.blocks("toml")
+    settings = Settings(logoff_seconds=0.05, termination_seconds=0.05, gesture_scale=0.01)
+    world = parse_world(world.replace("only-for-practice", PASSWORD), settings)
+    with PracticeServer(Server(settings, world=world)) as server:
+        config.write_text(HUNT.config(server.port))
+        with farm_run(config):
+            HUNT.follow(user, "wait")
+            user.logged("loot", "names")
+            assert "Duty" in HUNT.follow(user, "status")
+            assert "Looted:" in HUNT.follow(user, "report")
+    assert [each.name for each in world.kill_log] == ["Mirefang Prowler"]
+    config.write_text(HUNT.config(PORT).partition("hunt =")[0] + overnight)
+    assert load_config(config, ENVIRONMENT).fellowships["red"].hunt.mule == "Porter"
 
 
 def test_a_town_fills_for_the_evening_and_empties_for_the_night(rig, config, user):

@@ -1,7 +1,7 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 
-from farm.cli.commands.demo import foreign_file, write_config
+from farm.cli.demo_farm import foreign_file, write_config
 from farm.config.load import load_config
 from tests.end_to_end.user import User
 from tests.processes import ENVIRONMENT, eventually

@@ -1,16 +1,14 @@
-"""`farm demo`: a practice server and a farm on it, with one dropped leader to show the repair."""
+"""`farm demo`: a practice server and a farm that hunts on it, with one dropped leader to show the repair."""
 
 import logging
 import shutil
 import socket
 import sys
 import time
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from enum import Enum, auto
 from functools import partial
-from itertools import count
 from math import inf
 from pathlib import Path
 from typing import Annotated
@@ -30,45 +28,18 @@ from farm.cli.conventions import (
     refusing,
     seconds_in,
 )
+from farm.cli.demo_farm import STATE_NAME, build_world, foreign_file, write_config
 from farm.cli.foreground import Foreground, config_to_run
 from farm.cli.log import start_logging
 from farm.cli.output import console, for_the_shell, print_error, print_json, show
 from farm.cli.views.status import Status, render_overview, render_status, summary, unmet
 from farm.control.lock import StartError, lock_state
-from farm.model.views import MAX_FELLOWS
 from farm.sim.link import Faults
+from farm.sim.server import Server
 from farm.sim.settings import Settings
 from farm.sim.udp import PracticeServer
 
 DEFAULT_FOLDER = Path("farm-demo")
-CONFIG_NAME = "farm.toml"
-STATE_NAME = "demo.state"
-
-_HEADING = (
-    "# Written by `farm demo`, which replaces it on each run unless it has been edited. Checksum {:08x}\n"
-)
-_COLOURS = ("red", "green", "blue", "gold")
-
-_FARM = """
-[farm]
-state_dir = "{state}"
-metrics = "{metrics}"
-
-[servers.practice]
-host = "127.0.0.1"
-port = {port}
-owned = true
-
-[accounts."hand{{{first}..{last}}}"]
-password = "only-for-practice"
-create = {{ prefix = "Farmhand" }}
-options = {{ AllowGive = false }}  # a batched option, so each account logs a flush
-"""
-_FELLOWSHIP = """
-[fellowships.{name}]
-leader = "hand{first}"
-members = ["hand{first}..hand{last}"]
-"""
 
 DROP_AFTER = 4.0
 """The seconds for which the user first sees the farm ready."""
@@ -136,7 +107,8 @@ def demo(
     start_logging(logging.WARNING)
     foreground = Foreground()
     settings = Settings(max_sessions=max(Settings.max_sessions, 2 * accounts))
-    with PracticeServer(settings, faults=Faults(loss=loss)) as server:
+    practice = Server(settings, world=build_world(accounts), epoch=time.time())
+    with PracticeServer(practice, faults=Faults(loss=loss)) as server:
         path = _prepare(folder, accounts, server.port)
         with foreground.running(config_to_run(path)) as farm:
             print_error(*_advice(path, farm))
@@ -184,6 +156,7 @@ def _advice(config: Path, farm: Farm) -> list[str]:
         ["status"],
         ["history", "--kind", "option_flush"],
         ["history", "--account", "fellowship:red"],
+        ["top"],
         ["stop"],
     )
     lines = [f"  {for_the_shell(*program, *command, '-c', str(config))}" for command in commands]
@@ -233,27 +206,3 @@ def _show_plain(frames: Iterator[tuple[Status, str]]) -> Status | None:
             print_error(note)
         last, last_note = status, note
     return last
-
-
-def foreign_file(folder: Path) -> Path | None:
-    """Anything in the demo's way that it did not write itself."""
-    config, state = folder / CONFIG_NAME, folder / STATE_NAME
-    if not config.exists():
-        return state if (state / "history.db").exists() else None
-    heading, newline, body = config.read_text(encoding="utf-8", errors="replace").partition("\n")
-    return None if heading + newline == _HEADING.format(zlib.crc32(body.encode())) else config
-
-
-def write_config(folder: Path, *, accounts: int, port: int, metrics: str) -> Path:
-    """Write the demo's config: one range of accounts, in fellowships of nine."""
-    digits = max(2, len(str(accounts)))
-    numbers = [f"{number:0{digits}}" for number in range(1, accounts + 1)]
-    body = _FARM.format(state=STATE_NAME, metrics=metrics, port=port, first=numbers[0], last=numbers[-1])
-    names = (colour if lap == 1 else f"{colour}-{lap}" for lap in count(1) for colour in _COLOURS)
-    for start in range(0, accounts, MAX_FELLOWS):
-        members = numbers[start : start + MAX_FELLOWS]
-        body += _FELLOWSHIP.format(name=next(names), first=members[0], last=members[-1])
-    path = folder / CONFIG_NAME
-    path.write_text(_HEADING.format(zlib.crc32(body.encode())) + body, encoding="utf-8")
-    path.chmod(0o600)
-    return path

@@ -1,8 +1,8 @@
 """A farm's status object, put into words and tables."""
 
 import sys
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import tzinfo
 from typing import Any
 
@@ -12,7 +12,7 @@ from rich.text import Text
 
 from farm.cli.output import cell, table
 from farm.model.phase import Phase
-from farm.model.wording import end_time, zone_named
+from farm.model.wording import counted, end_time, zone_named
 
 Status = Mapping[str, Any]
 _Account = Mapping[str, Any]
@@ -62,6 +62,9 @@ def render_overview(status: Status, note: str = "") -> RenderableType:
         Text.assemble(cell(each["account"]), " ", _state(each["state"].ljust(width)))
         for each in status["accounts"]
     ]
+    members = defaultdict[str | None, list[_Account]](list)
+    for account in status["accounts"]:
+        members[account["fellowship"]].append(account)
     lines = [
         Text("  ", no_wrap=True, overflow="ellipsis").join(
             [
@@ -69,6 +72,7 @@ def render_overview(status: Status, note: str = "") -> RenderableType:
                 _state(f"{each['state']:<7}"),
                 cell(seats_filled(each)),
                 cell(next(iter(_obstacles(each)), f"led by {each['leader']}" if each["leader"] else "")),
+                cell(earnings(members[each["name"]]), _GOOD),
             ]
         )
         for each in status["fellowships"]
@@ -76,6 +80,14 @@ def render_overview(status: Status, note: str = "") -> RenderableType:
     caption = cell(note, "bold cyan")
     caption.no_wrap, caption.overflow = True, "ellipsis"
     return Group("", summary(status), caption, Columns(accounts, equal=True), "", *lines)
+
+
+def earnings(accounts: Collection[_Account]) -> str:
+    """What the accounts have gained together since the farm started. It is blank until the first kill."""
+    kills, xp, loot = (
+        sum(each.get(key, 0) for each in accounts) for key in ("kills", "xp_earned", "items_looted")
+    )
+    return f"{counted(kills, 'kill')}, {xp:,} XP, {counted(loot, 'item')} looted" if kills else ""
 
 
 def summary(status: Status) -> Text:
