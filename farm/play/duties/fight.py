@@ -180,11 +180,13 @@ class Seek(_Hunt):
         party.free_at[world.guid] = world.now
         world.reached(world.now + LULL / 2)
         if lack := self._lack(world, hunt):
-            yield Problem(lack)
+            # At a login the seat and the gear's properties are a moment away.
+            yield from [Problem(lack)] * world.reached(self._began + WORTH_SAYING)
         elif party.target is None and not world.role.follow and can_fight(world):
             found = self._nearest(world, hunt)
             if isinstance(found, Target):
-                self._waiting_since = world.now if waiting_since is None else waiting_since
+                # This duty is not asked during a fight, which ends the wait all the same.
+                self._waiting_since = max(waiting_since or world.now, min(party.fights_until, world.now))
                 yield from self._begin(world, party, found, world.now - self._waiting_since)
             elif found:
                 yield found
