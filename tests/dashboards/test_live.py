@@ -80,7 +80,7 @@ def test_every_query_has_data_in_trouble_and_on_a_steady_farm(prometheus, tmp_pa
 
 
 def make_trouble(prometheus, folder):
-    """Stop an account, break a fellowship and mistype a password, and see the series follow."""
+    """Fail an action, stop an account, break a fellowship and mistype a password. The series follow."""
     user = User(folder)
 
     def shows(query, by, expected):
@@ -90,6 +90,7 @@ def make_trouble(prometheus, folder):
     shows("farm_session_online", "account", everyone)
     shows("farm_fellowship_members", "fellowship", {"red": 9})
 
+    user("recall hand08 house", code=1)
     user("down hand09")
     shows("farm_session_wanted", "account", everyone | {"hand09": 0})
     shows("farm_session_online", "account", everyone | {"hand09": 0})

@@ -215,7 +215,7 @@ def test_a_hunt_kills_loots_and_is_reported(config, user):
         config.write_text(HUNT.config(server.port))
         with farm_run(config):
             HUNT.follow(user, "wait")
-            user.logged("loot", "names")
+            eventually(lambda: "looted" in user("history --kind loot"))
             assert "Duty" in HUNT.follow(user, "status")
             assert "Looted:" in HUNT.follow(user, "report")
     assert [each.name for each in world.kill_log] == ["Mirefang Prowler"]
