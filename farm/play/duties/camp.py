@@ -14,11 +14,12 @@ from farm.play.duties.restock import running_low
 from farm.play.excursion import Back, Excursion, Towards
 from farm.play.goals import Do, Duty, Goal, Problem, Wait, World
 from farm.play.role import Hunting, Role, Routing
-from farm.play.steps import Point
+from farm.play.steps import Point, Route
 from farm.play.targets import HIGHEST
 from farm.play.tracker import SAME_PLACE
 from farm.runtime.actions.approach import CLEARANCE
 from farm.runtime.actions.run import Run
+from farm.runtime.actions.slot import SlotState
 from farm.runtime.context import Context
 from farm.runtime.social.fellowship import FellowshipState
 from farm.runtime.world.geography import are_connected, distance, is_indoors, nearest_on_leg
@@ -119,6 +120,9 @@ class Regroup(_Camping):
     def _onto_the_route(self, world: World, hunt: Hunting, routing: Routing) -> Iterator[Goal]:
         """A restart of the farm or the server can leave a hunter on its ground with no record of the way."""
         here, bookmark = world.position, routing.bookmark
+        if world[SlotState].running is not None:
+            # During a run the bookmark is ahead of the position that was last reported.
+            return
         if bookmark.at and _is_within(JOIN_REACH if bookmark.finished else SAME_PLACE, here, bookmark.at):
             hunt.memory.astray = False
             return
@@ -126,21 +130,25 @@ class Regroup(_Camping):
             bookmark.rewind()
         if here == self._searched or is_indoors(here) or hunt.memory.astray:
             return
-        nearest = min(_ground(routing, here), key=lambda spot: distance(here, spot), default=None)
+        nearest = _nearest_spot(routing.route, here)
         is_near = nearest and JOIN_REACH < distance(here, nearest) <= hunt.settings.radius + JOIN_REACH
         if nearest and is_near and _is_clear(world, nearest):
             yield Do(Run(Towards(Excursion(), lambda _: nearest, 0)))
         self._searched = here
 
 
-def _ground(routing: Routing, here: Position) -> Iterator[Position]:
-    """The spot nearest to here on each outdoor leg of a route. Of one that is run once, its end alone."""
-    steps = routing.route.steps
-    legs = [(steps[-1], steps[-1])] if routing.route.kind == "once" and steps else pairwise(steps)
-    for start, end in legs:
-        match start, end:
-            case Point(first), Point(second) if not (is_indoors(first) or is_indoors(second)):
-                yield nearest_on_leg(first, second, here)
+def _nearest_spot(route: Route, here: Position) -> Position | None:
+    """On its outdoor legs, unless that is their start: a route mostly begins among buildings."""
+    legs = [
+        (start.position, end.position)
+        for start, end in pairwise(route.steps)
+        if isinstance(start, Point) and isinstance(end, Point)
+        if not (is_indoors(start.position) or is_indoors(end.position))
+    ]
+    spots = (nearest_on_leg(*leg, here) for leg in legs)
+    nearest = min(spots, key=lambda spot: distance(here, spot), default=None)
+    is_start = nearest and route.kind == "once" and distance(nearest, legs[0][0]) <= JOIN_REACH
+    return None if is_start else nearest
 
 
 def _is_clear(world: World, there: Position) -> bool:

@@ -135,9 +135,8 @@ class Fight(_Hunt):
         party, obstacle = hunt.party, None
         if not can_fight(world):
             return None, None, None
-        wanted = (
-            each for each in survey.targets if each.urgency < Urgency.NEAREST or each.guid == party.target
-        )
+        bound = Urgency.FOUGHT_BY_A_PERSON if party.stopped or hunt.memory.leaving_since else Urgency.NEAREST
+        wanted = (each for each in survey.targets if each.urgency < bound or each.guid == party.target)
         for target in sorted(
             wanted, key=lambda each: (each.urgency, each.guid != party.target, each.guid != self._target)
         ):

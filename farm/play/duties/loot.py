@@ -50,6 +50,7 @@ FEW_SLOTS = 10
 PROBLEM_LASTS = 60.0
 
 _SLACK = 0.2
+_MOST_FAILURES = 1024
 _DESCRIPTION = 16
 _KILLED_BY = re.compile(r"Killed by \+?([^.]+)\.")
 _RARE = "generated a rare item"
@@ -117,7 +118,7 @@ class _Emptying(Duty):
         super().__init__(context)
         self._at: tuple[NearbyObject, Corpse] | None = None
         self._failures = Counter[int]()
-        """At the present corpse, by its guid or an item's."""
+        """By the guid of a corpse or an item."""
         self._taking: Item | None = None
         self._leaves = False
         """Whether something that is wanted stays in the open corpse."""
@@ -136,7 +137,7 @@ class _Emptying(Duty):
             yield Problem(self._trouble[1])
 
     def _empty(self, world: World, body: NearbyObject, corpse: Corpse) -> Goal:
-        if self._at is None or self._at[1] is not corpse:
+        if len(self._failures) > _MOST_FAILURES:
             self._failures.clear()
         self._at, inventory = (body, corpse), world[InventoryState]
         if step := _step_up(world, body, AT_A_CORPSE):
@@ -210,6 +211,10 @@ class Recover(_Emptying):
             return
         for body in own_corpses(world):
             corpse = hunt.party.corpses.see(body.guid, world.now)
+            if corpse.left_by and not corpse.done and world.reached(self._trouble[0] + PROBLEM_LASTS):
+                # It holds the character's dearest things, so it is never given up for good.
+                corpse.left_by.clear()
+                self._failures.clear()
             if world.guid not in corpse.left_by and not out_of_reach(world, hunt, body, AT_A_CORPSE):
                 yield self._empty(world, body, corpse)
                 yield Wait(f"to try {body.name} again")

@@ -135,6 +135,13 @@ def test_on_a_route_it_turns_off_for_a_monster_and_comes_back_to_the_same_place(
     assert reports[off[0] - 1] == pytest.approx(reports[off[-1] + 1])
 
 
+def test_a_hunter_cuts_no_corner_of_its_route(meadow):
+    meadow.write(point(10, 10), point(60, 10), point(60, 30), point(45, 30))
+    meadow.begin(hunter('route = "way"'))
+    meadow.run_until(lambda: spot(meadow.sol) == (45, 30))
+    assert meadow.actor("sol")._counters.actions == {("move", "done"): 1}  # noqa: SLF001
+
+
 def test_after_a_death_it_goes_back_recovers_its_corpse_and_wields_again(meadow):
     meadow.sol.lifestone = at(10, 10)
     meadow.write(point(10, 10), point(100, 10), point(100, 60))
@@ -225,3 +232,34 @@ def test_behind_a_leader_it_loots_and_then_follows_on(meadow):
     meadow.must("route.run", target="pell", name="way")
     meadow.run_until(lambda: meadow.sol.position.origin[0] > 57, 40)
     assert meadow.sol.position.origin[1] == pytest.approx(10, abs=0.5)
+
+
+def test_a_mage_buffs_before_it_travels_and_again_after_a_death(meadow):
+    (mage,) = meadow.add("mage", "Mage", level=100, build="mage")
+    mage.position = mage.lifestone = at(10, 10)
+    meadow.operator.give("Mage", "Wand", 8)  # more than a death takes
+    meadow.write(point(10, 10), point(100, 10))
+    meadow.begin('[accounts.mage]\nhunt = { route = "way" }\nbuff = { lines = ["strength"] }')
+    for _ in range(2):
+        meadow.run_until(lambda: mage.position.origin[0] > 12, 90)
+        assert any(each.outcome == "cast" for each in meadow.world.cast_log)
+        meadow.run_until(lambda: spot(mage) == (100, 10), 60)
+        meadow.world.cast_log.clear()
+        meadow.operator.kill("Mage")
+        meadow.run_until(lambda: spot(mage) == (10, 10))
+
+
+def test_a_corpse_without_room_for_its_things_is_tried_again(meadow):
+    meadow.sol.lifestone = at(12, 12)
+    meadow.begin(hunter(""))
+    meadow.run_for(2)
+    meadow.operator.kill("Sol")
+    meadow.run_until(lambda: meadow.world.corpses)
+    rings = meadow.operator.give("Sol", "Ring", 1)
+    slots = sum(possessions.free_slots(meadow.sol, pack, rings[0]) for pack in possessions.packs(meadow.sol))
+    meadow.operator.give("Sol", "Ring", slots - 1)
+    meadow.run_until(
+        lambda: (meadow.play()["problem"] or "").startswith("its corpse is not empty: no pack"), 60
+    )
+    meadow.operator.take("Sol", "Ring")
+    meadow.run_until(lambda: not any(each.items for each in meadow.world.corpses.values()), 90)
