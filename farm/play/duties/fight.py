@@ -78,9 +78,6 @@ class Fight(_Hunt):
         if reason := why_no_fighting(self.context):
             yield Problem(reason)
             return
-        if not world[VitalsState].health.current:
-            # The server revives a character some seconds after it has come to the lifestone.
-            return
         survey = self._look(world, hunt)
         yield from map(Problem, survey.reasons)
         strike, action, obstacle = self._choose(world, hunt, survey)

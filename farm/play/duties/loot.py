@@ -178,11 +178,19 @@ class _Emptying(Duty):
                 corpse.leave(me)
             case PickUp() if outcome.ok and self._taking:
                 self.took(self._taking)
+                # A fight may come before the corpse is closed, and no fellow need run to it then.
+                in_sight = self.context.state(InventoryState).in_sight.values()
+                corpse.done = not any(
+                    each.container == body.guid and each.guid != self._taking.guid for each in in_sight
+                )
+            case OpenCorpse() if outcome.data.get("in_use"):
+                # A fellow was called to a fight, and has it open still.
+                corpse.claim(0, self.context.now)
             case OpenCorpse() if outcome.data.get("no_right") and not corpse.killer_only:
                 corpse.killer_only, corpse.claimed_until = True, -inf
             case OpenCorpse(guid) | PickUp(guid) | Appraise(guid) if not outcome.ok:
                 self._failures[guid] += 1
-                if self._failures[guid] >= MAX_TRIES:
+                if self._failures[guid] >= MAX_TRIES and body.guid in self.context.state(NearbyState).objects:
                     self._trouble = self.context.now, f"gave up at {body.name}: {outcome.detail}"
                     if guid == body.guid:
                         corpse.leave(me)
@@ -295,7 +303,7 @@ class Loot(_Emptying):
             if body.kind == "corpse":
                 corpse = hunt.party.corpses.see(body.guid, world.now)
                 if (
-                    not corpse.done
+                    (not corpse.done or world[InventoryState].opened == body.guid)
                     and world.guid not in corpse.left_by
                     and self._is_ours(world, body, corpse)
                 ):

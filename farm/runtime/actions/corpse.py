@@ -15,10 +15,11 @@ from farm.wire.player import PackContents
 
 ANSWER_TIMEOUT = 25.0
 _NO_RIGHT = "You do not yet have the right to loot"
+_IN_USE = " is already in use by "
 
 
 class OpenCorpse(Command):
-    """Open a corpse, whose items are then in sight. A failure has `no_right` in its data if that is why."""
+    """Open a corpse, whose items are then in sight. A failure's data may say `no_right` or `in_use`."""
 
     guid: int
 
@@ -81,7 +82,7 @@ class Opening(Approach):
         """An item that is never announced must not keep the others from being taken."""
         if self._listed is None:
             reason = self._complaint or f"{self.name} did not open"
-            self.fail(reason, no_right=reason.startswith(_NO_RIGHT))
+            self.fail(reason, no_right=reason.startswith(_NO_RIGHT), in_use=_IN_USE in reason)
         else:
             self.done(f"opened {self.name}")
 

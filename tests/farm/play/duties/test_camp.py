@@ -263,3 +263,14 @@ def test_a_corpse_without_room_for_its_things_is_tried_again(meadow):
     )
     meadow.operator.take("Sol", "Ring")
     meadow.run_until(lambda: not any(each.items for each in meadow.world.corpses.values()), 90)
+
+
+def test_nobody_runs_to_a_corpse_that_a_fellow_has_emptied_and_not_yet_closed(meadow):
+    meadow.camp(20, 10, loot={"Ring": 1})
+    meadow.begin(party())
+    meadow.run_until(meadow.opened)
+    meadow.camp(20, 12, fights=True, health=1500, damage=1, loot={})
+    meadow.run_until(lambda: len(meadow.world.kill_log) == 2, 90)
+    meadow.run_for(5)
+    first = meadow.opened()[0][1]
+    assert [each.outcome for each in meadow.world.corpse_log if each.guid == first] == ["opened"]
