@@ -33,7 +33,7 @@ _NAMES = written_as(
 class HuntTable(Table, frozen=True):
     """Says where and what a character hunts, and what it picks up."""
 
-    route: Annotated[RouteName, "A saved route to hunt along, for whoever has no `follow` or `route`."] = None
+    route: Annotated[RouteName, "A saved route to hunt along. A follower runs it only after a death."] = None
     radius: Annotated[
         float, AfterValidator(_radius), "The metres by which the character may leave its spot or its way."
     ] = 30

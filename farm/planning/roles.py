@@ -174,7 +174,7 @@ class RolePlanner:
         return bool(unseated and bot.server.allow_combat and not standing)
 
     def _role(self, bot: PlannedAccount, duties: Duties) -> Role:
-        route = duties.route or (duties.hunt.route if duties.hunt and not duties.follow else None)
+        route = duties.route or self._hunting_route(bot, duties)
         return Role(
             follow=self._following(bot, duties.follow, duties) if duties.follow else None,
             route=self._routing(bot, route, duties) if route else None,
@@ -186,6 +186,13 @@ class RolePlanner:
             merge=True,
             doors=self._doors[bot.server.name],
         )
+
+    def _hunting_route(self, bot: PlannedAccount, duties: Duties) -> str | None:
+        """A follower runs it only from a death until it has found its leader's trail again."""
+        if duties.hunt and duties.follow and not (bot in self._memories and self._memories[bot].astray):
+            self._runs.pop(bot, None)
+            return None
+        return duties.hunt.route if duties.hunt else None
 
     def _healing(self, bot: PlannedAccount, heal: HealTable) -> Healing:
         return Healing(heal.below, heal.others == "fellowship", self._patients[bot.server.name])

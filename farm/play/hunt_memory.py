@@ -23,7 +23,7 @@ class HuntMemory:
     worn: set[int] = field(default_factory=set)
     """The guids of what the character wore and wielded when it died."""
     astray: bool = False
-    """From a death until the character is back on its route, or at its party's spot."""
+    """From a death until the character is back on its route or trail, or at its party's spot."""
     leaving_since: float | None = None
     """When its time to hunt ran out."""
 

@@ -124,7 +124,7 @@ class Regroup(_Camping):
             # During a run the bookmark is ahead of the position that was last reported.
             return
         if bookmark.at and _is_within(JOIN_REACH if bookmark.finished else SAME_PLACE, here, bookmark.at):
-            hunt.memory.astray = False
+            hunt.memory.astray &= world.role.follow is not None
             return
         if bookmark.finished:
             bookmark.rewind()

@@ -107,6 +107,8 @@ class Follow(RetracingDuty):
             if self._lost:
                 self.context.publish(LeaderRegained(trail.leader))
             self._joined, self._lost = True, False
+            if hunt := world.role.hunt:
+                hunt.memory.astray = False
             self._under_way |= isinstance(goal, Do)
         return self._in_turn(goal, world)
 

@@ -274,3 +274,23 @@ def test_nobody_runs_to_a_corpse_that_a_fellow_has_emptied_and_not_yet_closed(me
     meadow.run_for(5)
     first = meadow.opened()[0][1]
     assert [each.outcome for each in meadow.world.corpse_log if each.guid == first] == ["opened"]
+
+
+def test_a_follower_comes_back_from_a_death_by_the_route(meadow):
+    meadow.sol.lifestone = at(100, 100)
+    meadow.write(point(100, 100), point(100, 10), point(8, 10))
+    meadow.begin(hunter('route = "way"', f'follow = "pell"\n{MULE}'))
+    for _ in range(2):
+        meadow.run_for(5)
+        worn = meadow.worn()
+        meadow.die()
+        meadow.run_until(
+            lambda worn=worn: (
+                meadow.worn() == worn
+                and meadow.play()["duty"] == "follow"
+                and meadow.sol.position.origin[0] < 15
+            ),
+            90,
+        )
+        meadow.run_for(10)
+        assert meadow.play()["problem"] is None
