@@ -42,10 +42,11 @@ def report(
     start, end = window_from(*window_of(since, until, now, zone), now)
     if start > end:
         refuse(f"--since: {text.clock(start, zone, '%Y-%m-%d %H:%M %Z')} is in the future")
+    running = is_locked(state_dir)
     try:
         with reading(state_dir) as engine:
             accounts = declared.accounts if declared else ()
-            built = build_report(engine, start, end, running=is_locked(state_dir), accounts=accounts)
+            built = build_report(engine, start, end, running=running, accounts=accounts)
     except NoHistoryError as error:
         print_error(str(error))
         built = Report(start, end)
@@ -57,6 +58,8 @@ def report(
         print_json(built.as_json())
     else:
         _print(built, zone)
+        if running and built.killed and end == now:
+            print_error("XP, kills and loot of the last 5 minutes may not be in yet; `farm top` has them")
     if html:
         print_error(f"wrote {html}")
 
