@@ -99,7 +99,7 @@ def _headlines() -> list[Panel]:
 def _characters() -> Panel:
     earned = f"sum by (account) ({hourly(_total('xp_earned'), ACCOUNTS)})"
     columns = [
-        Column("Account", "account", link=session_url("__data.fields.Account")),
+        Column("Account", "account", link=session_url("__data.fields.Account"), order="least first"),
         Column("Duty", query=_DUTY, width=110, words=named(_BANDS.items())),
         Column("Buffs missing", query=_BUFFS, width=115, colours={0: "text", 1: "orange"}),
         Column("Behind", query=_BEHIND, unit="lengthm", decimals=0, width=80),
