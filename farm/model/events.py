@@ -560,6 +560,8 @@ class ServerText(Event):
 
     text: str
     failure: bool
+    combat: bool = False
+    """Whether it is one of the lines that come with every blow or spell."""
 
     def summary(self) -> str:
         return self.text

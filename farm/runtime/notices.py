@@ -5,7 +5,7 @@ See docs/internals/protocol/chat.md, section 4.
 
 from dataclasses import dataclass
 
-from farm.wire.chat import SystemChat, TransientString, WeenieError, WeenieErrorWithString
+from farm.wire.chat import ChatType, SystemChat, TransientString, WeenieError, WeenieErrorWithString
 
 Notice = SystemChat | TransientString | WeenieError | WeenieErrorWithString
 
@@ -121,6 +121,11 @@ def is_failure(notice: Notice) -> bool:
     if isinstance(notice, SystemChat | TransientString):
         return notice.text == _GAGGED
     return notice.error not in _MERE_NOTICES
+
+
+def is_combat(notice: Notice) -> bool:
+    """Whether the notice tells of a blow or a spell."""
+    return isinstance(notice, SystemChat) and notice.chat_type in {ChatType.COMBAT, ChatType.MAGIC}
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,7 @@ class Feed:
         self.newest_tell: Tell | None = None
 
     def add(self, event: _Event) -> None:
-        if self._is_echo(event):
+        if _is_noise(event) or self._is_echo(event):
             return
         with self._lock:
             if event["kind"] == "tell" and event["data"]["from_player"]:
@@ -90,6 +90,11 @@ class Feed:
             return True
         echo.said += 1
         return False
+
+
+def _is_noise(event: _Event) -> bool:
+    """A hunt brings several such lines a second, which would push a tell off the pane at once."""
+    return bool(event["data"].get("combat")) or event["data"].get("channel") == "spell_words"
 
 
 def stamped(moment: datetime, *parts: Text) -> Text:

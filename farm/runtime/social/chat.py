@@ -15,7 +15,7 @@ from farm.model.names import same_name
 from farm.model.passwords import HIDDEN, PASSWORD_COMMAND, password_arguments, without_password
 from farm.model.phase import PLAYING
 from farm.runtime.context import TOO_LATE, Reply
-from farm.runtime.notices import Notice, Replies, is_failure, sentence
+from farm.runtime.notices import Notice, Replies, is_combat, is_failure, sentence
 from farm.runtime.owner import Owner, State, handles
 from farm.runtime.signals import RefusedError
 from farm.runtime.social import channels
@@ -312,7 +312,8 @@ class Chat(Owner[ChatState]):
     def _noticed(self, notice: Notice) -> None:
         provoked = isinstance(notice, wire.WeenieError) and notice.error in self.context.provoked
         if self.context.chat_wanted and not provoked:
-            self.context.publish(ServerText(self._conceal(sentence(notice)), is_failure(notice)))
+            text = self._conceal(sentence(notice))
+            self.context.publish(ServerText(text, is_failure(notice), is_combat(notice)))
 
     @handles(wire.PopupString)
     def _popup(self, popup: wire.PopupString) -> None:

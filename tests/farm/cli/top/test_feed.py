@@ -63,3 +63,10 @@ def test_a_flood_is_bounded_and_counted_and_spares_tells():
     gap, first, *rest = words(tell("urgent"), *(chat("orla", str(number)) for number in range(BACKLOG + 9)))
     assert (gap, first) == ("10 not shown: events came too fast", "orla Eve tells Orla: urgent")
     assert len(rest) == BACKLOG - 1
+
+
+def test_the_lines_of_blows_and_spells_are_left_out():
+    spell_words = event("chat", channel="spell_words", sender="Eve", guid=0, text="Malar Cazael", own=False)
+    blow = event("server_text", text="You scorch Rat.", failure=False, combat=True)
+    notice = event("server_text", text="Back in 5 minutes.", failure=False, combat=False)
+    assert words(spell_words, blow, notice) == ["orla Back in 5 minutes."]
