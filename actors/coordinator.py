@@ -123,6 +123,7 @@ class Coordinator(SharedActor):
         self._pacing = Pacing(planner)
         self._tells = TellLimit()
         self._stop_by = self._complain_at = inf
+        self._stored_version = planner.facts.version
 
     def __str__(self) -> str:
         return "coordinator"
@@ -264,7 +265,8 @@ class Coordinator(SharedActor):
         if holdings := planner.item_log.take_holdings():
             self._journal.store_holdings(holdings)
         facts = planner.facts
-        if changes := facts.take_changes():
+        if (changes := facts.take_changes()) or facts.version > self._stored_version:
+            self._stored_version = facts.version
             self._journal.store(changes, partial(tell_if_alive, self.actor_ref, _Committed(facts.version)))
         for order in agenda.orders:
             if isinstance(order.command, Connect):

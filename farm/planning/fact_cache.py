@@ -14,7 +14,7 @@ class FactCache:
 
     def __init__(self, facts: Iterable[Fact] = ()) -> None:
         self.version = 0
-        """Rises with each change."""
+        """Rises with each change and checkpoint."""
         self.committed = 0
         """The version that the database has, as far as the coordinator has heard."""
         self._groups: dict[tuple[type, object], dict[object, Any]] = defaultdict(dict)
@@ -45,6 +45,10 @@ class FactCache:
     @property
     def has_changes(self) -> bool:
         return bool(self._changes)
+
+    def checkpoint(self) -> None:
+        """Begin a version with no change. It is committed together with all that was logged before it."""
+        self.version += 1
 
     def take_changes(self) -> list[Change]:
         changes, self._changes = self._changes, []

@@ -24,7 +24,7 @@ def _account_meant(runner: RequestRunner, server: str, who: str) -> PlannedAccou
 @request("drop", PLAYED_ACCOUNT)
 def drop(runner: RequestRunner, bot: PlannedAccount, item: Words, count: _Count | None = None) -> Task:
     """Drop a carried item, or `count` of it, on the ground."""
-    return runner.do(bot, DropCarried(item, count))
+    return runner.do_on_record(bot, DropCarried(item, count))
 
 
 @request("give", PLAYED_TARGET)
@@ -36,14 +36,14 @@ def give(
     if own is bot:
         return failed(f"{who} is the giver itself")
     if own is None:
-        return (yield from runner.do(bot, GiveCarried(who, item, count)))
+        return (yield from runner.do_on_record(bot, GiveCarried(who, item, count)))
     if own.server.name != bot.server.name:
         return failed(f"{who} is on another server")
     if not own.playing:
         return failed(
             f"{who} is not in the world ({predicament(own)}); if a person plays it, give the character's name"
         )
-    outcome = yield from runner.do(bot, GiveCarried(own.receiver, item, count))
+    outcome = yield from runner.do_on_record(bot, GiveCarried(own.receiver, item, count))
     if outcome.data.get("count"):
         yield from runner.do(own, MergeSoon())
     return outcome

@@ -236,6 +236,13 @@ class RequestRunner:
             "`farm status` says why"
         )
 
+    def do_on_record(self, bot: PlannedAccount, command: Command) -> Task:
+        """As `do`, but answer once history has the deed, so that a kill loses none that was told of."""
+        outcome = yield from self.do(bot, command)
+        self.planner.facts.checkpoint()
+        yield from self.commit()
+        return outcome
+
     def _check_room(self, deadline: float) -> None:
         if self.planner.stopping:
             raise RequestError(FAILED, "the farm is stopping")

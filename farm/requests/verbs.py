@@ -43,7 +43,7 @@ def _plain(verb: Declaration) -> type[Verb]:
 def _after(delay: float, runner: RequestRunner, bot: PlannedAccount, command: Command) -> Task:
     if delay:
         yield Until(lambda: False, delay)
-    return (yield from runner.do(bot, command))
+    return (yield from (runner.do_on_record if command.on_record else runner.do)(bot, command))
 
 
 def known_verbs() -> Mapping[str, type[Verb]]:

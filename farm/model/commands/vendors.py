@@ -11,6 +11,7 @@ MAX_COUNT = 1_000_000
 class BuyFrom(Command):
     """Buy from a vendor nearby: all that is asked for, or nothing."""
 
+    on_record = True
     vendor: Annotated[str, "Its name or its guid."]
     item: Annotated[str, "The name of the goods."]
     count: Annotated[int, "How many."]
@@ -23,6 +24,7 @@ class SellTo(Command):
     Nothing is sold that is wielded, retained, inscribed or tinkered, or that cannot be appraised.
     """
 
+    on_record = True
     vendor: Annotated[str, "Its name or its guid."]
     item: Annotated[str, "A carried item's name or guid."]
     count: Annotated[int | None, "How many of the stack. Default: all of it."] = None

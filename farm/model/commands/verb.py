@@ -21,6 +21,8 @@ class Command(Frozen):
     """Something for a session to do. Outside `phases` it is refused."""
 
     phases: ClassVar[frozenset[Phase]] = PLAYING
+    on_record: ClassVar[bool] = False
+    """Whether a verb's answer waits until history has what it did."""
     verb: ClassVar["Declaration"]
     """Only a verb has this."""
 

@@ -36,7 +36,6 @@ def test_a_purchase_walks_up_and_is_in_history(market):
     assert (result["count"], result["coins"]) == (107, 1350 + 95)
     assert result["detail"] == "bought 107 of Lead Scarab from Wyn for 1445 pyreals"
     assert (market.has(SCARAB), market.has(COIN)) == (107, 5000 - 1445)
-    market.run_for(3)
     (entry,) = market.history("bought")
     assert entry.data == {"item": SCARAB, "count": 107, "vendor": "Wyn", "coins": 1445, "confirmed": True}
 
@@ -169,3 +168,13 @@ def test_a_deal_whose_answer_is_lost_is_not_repeated_and_is_in_history(market, v
     market.run_for(10)
     assert market.deals() == [(deed, SCARAB, 5)]
     assert [(entry.data["count"], entry.data["confirmed"]) for entry in market.history(deed)] == [(5, False)]
+
+
+def test_a_deal_is_answered_only_once_history_has_it(market):
+    market.journal.locked = True
+    replies = market.submit("buy", target="orla", vendor="Wyn", item=SCARAB, count=5)
+    market.run_until(market.deals)
+    market.run_for(0.5)
+    assert not replies
+    market.run_until(lambda: replies)
+    assert result_of(replies[0])["results"][0]["ok"], "a locked database does not make a deal a failure"
