@@ -230,8 +230,7 @@ class Arbiter(Owner[PlayState]):
             self._show(running)
         elif world[PositionState].position is not None and slot.able:
             # After a death the server keeps the character busy at the lifestone until it restores its health.
-            vitals = world[VitalsState]
-            duties = () if vitals.raised and not vitals.health.current else self._duties
+            duties = () if world.role.hunt and not world[VitalsState].health.current else self._duties
             choice = self._first_command(world) or self._first_duty(world, duties)
             if self._idle:
                 self._progress_at, self._setback = self.context.now, None
