@@ -9,6 +9,8 @@ from farm.wire.chat import ChatType, SystemChat, TransientString, WeenieError, W
 
 Notice = SystemChat | TransientString | WeenieError | WeenieErrorWithString
 
+_FIZZLED, _NO_TARGET = 0x0402, 0x042C
+
 # `{}` stands for the text that comes with the code.
 _FAILURES = {
     0x0000: "The server refused.",
@@ -24,7 +26,7 @@ _FAILURES = {
     0x03FC: "You do not know that spell.",
     0x0400: "You lack the spell's components.",
     0x0401: "You do not have enough mana.",
-    0x0402: "The spell fizzled.",
+    _FIZZLED: "The spell fizzled.",
     0x0407: "That spell cannot be cast outdoors.",
     0x0408: "That spell cannot be cast indoors.",
     0x040B: "You have already sworn allegiance.",
@@ -35,7 +37,7 @@ _FAILURES = {
     0x0420: "Your level is too low.",
     0x0423: "You cannot use that channel.",
     0x0426: "That item is attuned to you.",
-    0x042C: "The target was not found.",
+    _NO_TARGET: "The target was not found.",
     0x043D: "You cannot tie to that portal.",
     0x0446: "You did that portal's quest too long ago.",
     0x0453: "That item is being traded.",
@@ -125,6 +127,8 @@ def is_failure(notice: Notice) -> bool:
 
 def is_combat(notice: Notice) -> bool:
     """Whether the notice tells of a blow or a spell."""
+    if isinstance(notice, WeenieError):
+        return notice.error in {_FIZZLED, _NO_TARGET}
     return isinstance(notice, SystemChat) and notice.chat_type in {ChatType.COMBAT, ChatType.MAGIC}
 
 

@@ -285,6 +285,13 @@ def test_error_codes_become_sentences_and_unknown_ones_keep_their_number(bot, me
 
 
 @pytest.mark.parametrize(
+    "message", [WeenieError(error=0x0402), SystemChat(text="You scorch Rat.", chat_type=wire.ChatType.MAGIC)]
+)
+def test_a_line_about_a_spell_is_marked_as_combat(bot, message):
+    assert [each.combat for each in bot.feed(message).events()] == [True]
+
+
+@pytest.mark.parametrize(
     ("capture", "name"), [(11, "HearSpeech"), (11, "Tell"), (11, "TurbineChat"), (10, "ChannelBroadcast")]
 )
 def test_recorded_lines_become_events_with_the_recorded_values(bot, capture, name):
