@@ -87,7 +87,7 @@ def earnings(accounts: Collection[_Account]) -> str:
     kills, xp, loot = (
         sum(each.get(key, 0) for each in accounts) for key in ("kills", "xp_earned", "items_looted")
     )
-    return f"{counted(kills, 'kill')}, {xp:,} XP, {counted(loot, 'item')} looted" if kills else ""
+    return f"{counted(kills, 'kill')}, {xp:,} XP, {loot} looted" if kills else ""
 
 
 def summary(status: Status) -> Text:
