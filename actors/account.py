@@ -11,7 +11,7 @@ from actors.dispatcher import Dispatcher
 from actors.environment import Address, Socket
 from actors.feed import Feed
 from actors.inbox import Urgent, tell_if_alive
-from actors.messages import Report, Retire
+from actors.messages import DeedStored, Report, Retire
 from actors.shared import SharedActor
 from farm.metrics.live_state import LiveState
 from farm.model.events import Event
@@ -60,6 +60,7 @@ class Account(SharedActor):
         self._session = Session(credentials, self._counters, bot.snapshot.generation, PLAYING_OWNERS)
         self._socket: Socket | None = None
         self._address = ""
+        self._unsent: list[Outgoing] = []
         self._sources: set[Address] = set()
         self._resolving_for: int | None = None
         self._obeyed = 0
@@ -84,6 +85,8 @@ class Account(SharedActor):
                     session.refuse(ticket, TOO_LATE)
             case Retire():
                 session.retire(now)
+            case DeedStored():
+                session.context.held_until = -inf
             case _Resolved(generation, address) if generation == session.context.generation:
                 self._open_socket(address, now)
 
@@ -95,13 +98,14 @@ class Account(SharedActor):
         context.unix_offset = clock.unix_time() - started
         context.chat_wanted = self._feed.wants_chat
         self._read_socket(started)
-        if datagrams := session.poll(started):
-            self._send(datagrams)
+        self._unsent += session.poll(started)
+        if self._unsent and (started >= context.held_until or context.connection is None):
+            self._send()
         if context.connection is None:
             self._without_connection()
         elif self._socket:
             self._socket.hurry(on=session.awaits_answer)
-        self.deadline = max(session.deadline, started)
+        self.deadline = max(min(session.deadline, context.held_until if self._unsent else inf), started)
         self._report(started)
         took, counters = clock.now() - started, self._counters
         counters.ticks += 1
@@ -161,7 +165,8 @@ class Account(SharedActor):
             if received[1] in self._sources:
                 self._session.receive(received[0], now)
 
-    def _send(self, datagrams: list[Outgoing]) -> None:
+    def _send(self) -> None:
+        datagrams, self._unsent = self._unsent, []
         if self._socket is not None:
             for data, port in datagrams:
                 self._socket.send(data, (self._address, self._server.port + port))
@@ -169,7 +174,8 @@ class Account(SharedActor):
     def _hang_up(self, because: Refusal) -> None:
         now = self.dispatcher.clock.now()
         self._session.abandon(because, now)
-        self._send(self._session.poll(now))
+        self._unsent += self._session.poll(now)
+        self._send()
         self._close_socket()
         self.deadline = inf
 

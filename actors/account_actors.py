@@ -74,6 +74,9 @@ class AccountActors:
             return "the account's actor has failed"
         return None
 
+    def actor_of(self, label: str) -> pykka.ActorRef[Any] | None:
+        return started.actor if (started := self._started.get(label)) else None
+
     def retire_all(self) -> None:
         for started in self._started.values():
             tell_if_alive(started.actor, Retire())

@@ -4,6 +4,7 @@ import logging
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
@@ -16,7 +17,7 @@ from actors.account_actors import AccountActors
 from actors.dispatcher import Dispatcher
 from actors.feed import Feed
 from actors.inbox import Latest, Urgent, tell_if_alive
-from actors.messages import Asked, Report
+from actors.messages import Asked, DeedStored, Report
 from actors.shared import SharedActor
 from farm.control.events import SHOWN_TEXT
 from farm.history.tells import TellLimit, without_passwords
@@ -34,6 +35,7 @@ from farm.planning.planner import Planner
 from farm.requests.holds import Reload
 from farm.requests.runner import RequestRunner
 from farm.routes.folder import RouteFolder
+from farm.runtime.actions.action import Doubt
 from farm.runtime.login.lifecycle import Connect
 from farm.runtime.signals import CommandRefused, Fault, Finished
 from farm.runtime.world.holdings import Holdings
@@ -57,6 +59,8 @@ log = structlog.get_logger()
 
 class Journal(Protocol):
     """Where the coordinator's log goes. No method may block."""
+
+    def together(self) -> AbstractContextManager[object]: ...
 
     def log(self, entry: Entry) -> int | None:
         """Log the entry, and return the id that history has for it."""
@@ -247,9 +251,17 @@ class Coordinator(SharedActor):
         self._planner.item_log.review(bot, self._planner.config.game_data, time)
         if report.wakes_planner or self._planner.has_news or self._planner.is_outdated(bot):
             self._pacing.note(bot)
-        if not self._planner.history_log.has_entries:
+        if any(isinstance(each.event, Doubt) and each.event.deed for each in report.all_events):
+            self._store_deed(bot.label, now)
+        elif not self._planner.history_log.has_entries:
             # Chat needs no plan. It waits for one only to keep its place behind an entry.
             self._publish()
+
+    def _store_deed(self, label: str, now: float) -> None:
+        """The account's request waits for its record, which therefore does not wait for the next pass."""
+        self._plan(now)
+        if actor := self._accounts.actor_of(label):
+            self._journal.store([], partial(tell_if_alive, actor, DeedStored()))
 
     def _plan(self, now: float) -> None:
         planner, clock, whole = self._planner, self.dispatcher.clock, self._pacing.is_whole(now)
@@ -259,15 +271,18 @@ class Coordinator(SharedActor):
             self._live.plan_duration.observe(clock.now() - now)
         _announce_outages(self._live.status.outages, planner.status.outages)
         self._live.post_status(planner.status, now)
-        self._publish()
         self._read_files()
 
         if holdings := planner.item_log.take_holdings():
             self._journal.store_holdings(holdings)
         facts = planner.facts
-        if (changes := facts.take_changes()) or facts.version > self._stored_version:
-            self._stored_version = facts.version
-            self._journal.store(changes, partial(tell_if_alive, self.actor_ref, _Committed(facts.version)))
+        # A kill between a deed's entry and the end of its `OpenDeed` would have it logged twice.
+        with self._journal.together():
+            self._publish()
+            if (changes := facts.take_changes()) or facts.version > self._stored_version:
+                self._stored_version = facts.version
+                committed = partial(tell_if_alive, self.actor_ref, _Committed(facts.version))
+                self._journal.store(changes, committed)
         for order in agenda.orders:
             if isinstance(order.command, Connect):
                 self._held_logins.append(_HeldLogin(order, facts.version, now + COMMIT_TIMEOUT))

@@ -20,6 +20,10 @@ class Retire(Urgent):
     """Log off, disconnect, and take no more commands."""
 
 
+class DeedStored(Urgent):
+    """The account's deed that is in doubt is on record, so its request may leave."""
+
+
 @dataclass(frozen=True)
 class Asked:
     """A user's request, from Control. It is not begun after `deadline`, a Unix time."""

@@ -4,6 +4,7 @@ import json
 import tempfile
 from collections import deque
 from concurrent.futures import Executor, Future
+from contextlib import nullcontext
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
@@ -232,6 +233,9 @@ class MemoryJournal:
         self.facts = {}
         self.holdings = []
         self.locked = False
+
+    def together(self):
+        return nullcontext()
 
     def log(self, entry):
         json.dumps(entry.data)

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from itertools import count
 
@@ -45,7 +46,7 @@ class Journal:
         """What has happened to the state folder's files, in words. The writer replaces it whole."""
         self._wake = wake
         self._capacity = capacity
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._entries: list[Entry] = []
         # Only the last change to each fact is kept, so these need no bound and none is ever refused.
         self._changes: dict[tuple[type[Fact], object], Change] = {}
@@ -60,6 +61,10 @@ class Journal:
         """From now on, give each event its id as it is logged, instead of leaving that to the commit."""
         with self._lock:
             self._last_id = last_id
+
+    def together(self) -> AbstractContextManager[object]:
+        """Keep the writer from taking a batch meanwhile, so that one commit has what is logged and stored."""
+        return self._lock
 
     def log(self, entry: Entry) -> int | None:
         """Append an event to history and return its id, or count it as dropped and give it none."""

@@ -105,6 +105,20 @@ class StoredTrip(Fact, table="trips"):
     homeward: bool
 
 
+class OpenDeed(Fact, table="open_deeds"):
+    """The entry that history is to get if the farm ends before an item's request has its answer."""
+
+    account: str
+    time: float
+    """The Unix time of the request."""
+    kind: str
+    generation: int
+    character: str | None
+    fellowship: str | None
+    data: str
+    """A JSON object."""
+
+
 class StoredHold(Fact, table="holds"):
     """A release, or a failure that must not be tried again unasked."""
 

@@ -1,5 +1,6 @@
 """Turns the accounts' events and the planner's decisions into entries of history."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -20,12 +21,13 @@ from farm.model.events import (
     StateChanged,
     data_of,
 )
-from farm.model.facts import KnownCharacter
+from farm.model.facts import KnownCharacter, OpenDeed
 from farm.model.phase import PLAYING, Phase
 from farm.model.status import AccountState, FellowshipPhase, FellowshipStatus, name_of
 from farm.model.views import RosterEntry
 from farm.planning.account import PlannedAccount
 from farm.planning.fact_cache import FactCache
+from farm.runtime.actions.action import Doubt
 from farm.runtime.login.lifecycle import PhaseChanged
 from farm.runtime.login.selection import RosterSeen
 from farm.runtime.signals import Stamped, Tally
@@ -117,6 +119,10 @@ class HistoryLog:
         self._tallies: dict[str, dict[type, _Unlogged]] = {}
         """By the account, and then by kind."""
         self._tally_due_at: dict[tuple[str, type], float] = {}
+        for deed in facts.every(OpenDeed):
+            # The last run ended before the answer came.
+            self._entries.append(Entry(**vars(deed) | {"data": json.loads(deed.data)}))
+            facts.forget(deed)
 
     @property
     def has_entries(self) -> bool:
@@ -138,6 +144,11 @@ class HistoryLog:
                 log(self._state_change(bot, phase, reason))
             case RosterSeen(characters):
                 log(self._roster_change(bot, characters))
+            case Doubt(None):
+                self._facts.forget(self._facts.get(OpenDeed, bot.label))
+            case Doubt(Event() as deed):
+                whose = stamped.generation, stamped.character, bot.desired.fellowship if bot.desired else None
+                self._facts.remember(OpenDeed(bot.label, time, deed.kind, *whose, json.dumps(data_of(deed))))
             case Tally() as tally:
                 self._add_up(bot, stamped, tally, time)
         if isinstance(stamped.event, PhaseChanged) and stamped.event.phase not in PLAYING:

@@ -47,6 +47,8 @@ class Context:
         self.awaiting_server: list[Callable[[Replies], None]] = []
         self.ping_under_way = False
         self.action_under_way = False
+        self.held_until = -inf
+        """No datagram leaves before this, unless the deed that is in doubt has been stored."""
         self.times_arrivals = False
         """Whether a leader's trail is rebuilt from the times at which messages arrive."""
         self.provoked: set[int] = set()

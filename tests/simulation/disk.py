@@ -22,6 +22,7 @@ class Disk:
         """Lose what has not been committed."""
         self._journal = journal = Journal(self._wake)
         self.log, self.store, self.store_holdings = journal.log, journal.store, journal.store_holdings
+        self.together = journal.together
 
     def _commit(self, journal):
         if journal is self._journal:

@@ -42,8 +42,6 @@ class Judge:
         self._mistakes = []
         self._appraised = set()
         self._expected, self._precious = self._holdings(), self._holdings(is_precious)
-        self.kills = []
-        """When the farm was killed."""
 
     def accuse(self, rule, evidence):
         self._mistakes.append((rule, str(evidence)))
@@ -142,13 +140,14 @@ class Judge:
         ]
         sure = sum(each["count"] for each in entries if each["confirmed"])
         done = sum(each.amount for each in deeds)
-        missing = done > sum(each["count"] for each in entries)
-        killed = order.orphaned or (
-            order.verb in UNANSWERED and any(order.given_at <= each for each in self.kills)
+        logged = sum(each["count"] for each in entries)
+        # No command is sent twice, but a duty may try again after a doubt.
+        twice = order.verb not in UNANSWERED and (
+            logged > (order.count or logged) or len({each.get("guid") for each in entries}) < len(entries)
         )
-        if sure > done or (missing and not killed):
+        if twice or not sure <= done <= logged:
             self.accuse("history agrees", f"{order}: {entries}, but it was {done}")
-        self._run.figures["deeds missing from history after a kill"] += missing
+        self._run.figures["entries: unconfirmed"] += sum(not each["confirmed"] for each in entries)
 
     def _raced_a_gift(self, deed):
         gifts = (

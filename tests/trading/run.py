@@ -199,7 +199,6 @@ class Run(Rig):
     def _kill(self, _character):
         self.crash()
         self._running = False
-        self.judge.kills.append(self.now)
         for order in filter(None, self._open.values()):
             order.orphaned = not order.replies
         self._later(self.random.choice([0.5, 5, 70]), self._start_farm)

@@ -4,6 +4,8 @@ from contextlib import ExitStack
 from unittest.mock import patch
 
 from farm.model.events import Sold
+from farm.model.facts import OpenDeed
+from farm.planning.fact_cache import FactCache
 from farm.play import trading
 from farm.runtime.actions import trade
 from farm.runtime.actions.action import Action
@@ -85,6 +87,18 @@ def sales_are_not_logged():
     return _around(Context, "publish", publish)
 
 
+def _sparing_open_deeds(method):
+    return _around(FactCache, method, lambda act, facts, fact: isinstance(fact, OpenDeed) or act(facts, fact))
+
+
+def an_open_deed_is_not_stored():
+    return _sparing_open_deeds("remember")
+
+
+def an_open_deed_outlasts_its_answer():
+    return _sparing_open_deeds("forget")
+
+
 def a_sale_is_taken_for_granted():
     def send(original, context, message, *more):
         if not isinstance(message, Sell):
@@ -103,5 +117,7 @@ SABOTAGES = {
     slots_are_not_counted: "nothing is lost",
     a_failure_hides_its_doubt: "a result is true",
     sales_are_not_logged: "history agrees",
+    an_open_deed_is_not_stored: "history agrees",
+    an_open_deed_outlasts_its_answer: "history agrees",
     a_sale_is_taken_for_granted: "every count is as intended",
 }

@@ -8,8 +8,21 @@ from farm.model.events import Event
 from farm.runtime.context import Context
 from farm.runtime.notices import Replies
 from farm.runtime.owner import Part
-from farm.runtime.signals import Outcome
+from farm.runtime.signals import Note, Outcome
 from farm.wire.position import Position
+
+STORE_TIMEOUT = 1.0
+"""The most seconds for which a request waits for its record. A locked database must not prevent it."""
+
+
+class Doubt(Note):
+    """The running action's `in_doubt` has changed. It is stored, so that it outlives a kill of the farm."""
+
+    deed: Event | None
+
+    @property
+    def subject(self) -> type:
+        return Doubt
 
 
 class Action(Part):
@@ -30,11 +43,7 @@ class Action(Part):
 
         If this is not zero when the action ends, the next action waits for that.
         """
-        self.in_doubt: Event | None = None
-        """The unconfirmed event of a request that cannot be undone, for as long as no answer has come.
-
-        If the action or the session ends meanwhile, history gets it and the failure warns of it.
-        """
+        self._in_doubt: Event | None = None
         self._limit = inf, ""
         self._timer: tuple[float, Callable[[], None]] | None = None
         self._afters = 0
@@ -48,6 +57,28 @@ class Action(Part):
     def interruptible(self) -> bool:
         """Whether it can end now without leaving the server busy with it."""
         return False
+
+    @property
+    def in_doubt(self) -> Event | None:
+        """The unconfirmed event of a request that cannot be undone, for as long as no answer has come.
+
+        If the action, the session or the farm ends meanwhile, history gets it, and a failure warns of it.
+        """
+        return self._in_doubt
+
+    @in_doubt.setter
+    def in_doubt(self, deed: Event | None) -> None:
+        self._in_doubt = deed
+        self.context.publish(Doubt(deed))
+        if deed:
+            self.context.held_until = self.context.now + STORE_TIMEOUT
+
+    def log_doubt(self) -> Event | None:
+        """No answer will be heard any more, so publish the unconfirmed event, if any. Return it."""
+        if deed := self.in_doubt:
+            self.in_doubt = None
+            self.context.publish(deed)
+        return deed
 
     def check(self) -> None:
         """Raise `RefusedError` if it cannot start now. This is called just before `start`."""

@@ -191,8 +191,8 @@ class Slot(Owner[SlotState]):
         self.context.action_under_way, self.context.provoked = False, set()
 
     def reset(self) -> None:
-        if self._running and (doubt := self._running.action.in_doubt):
-            self.context.publish(doubt)
+        if self._running:
+            self._running.action.log_doubt()
         super().reset()
 
     def matters_to_planner(self, before: SlotState, after: SlotState) -> bool:
@@ -370,8 +370,7 @@ class Slot(Owner[SlotState]):
         """Only an action's first result counts, and none after a reset."""
         if turn is self._running:
             self._running = None
-            if doubt := turn.action.in_doubt:
-                self.context.publish(doubt)
+            if doubt := turn.action.log_doubt():
                 warning = f"the character {doubt.summary()}, so look at its items before you try again"
                 outcome = replace(outcome, detail=f"{outcome.detail}; {warning}")
             if turn.action.aftermath:

@@ -1,16 +1,20 @@
 """`python -m tests.farm.history.specimen` has a real farm write this revision's file in tests/data."""
 
 import shutil
+import sqlite3
 import sys
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 from farm.history.tables import REVISION
+from farm.sim import dispatch
 from farm.sim.settings import Settings
 from farm.sim.udp import PracticeServer
+from farm.wire.items import Drop
 from tests.end_to_end.user import User
-from tests.processes import Folder
+from tests.processes import Folder, eventually
 from tests.virtual import PASSWORD
 
 SPECIMENS = Path(__file__).parents[2] / "data" / "history"
@@ -76,7 +80,23 @@ def live_a_little(user, server):
     user("halt ash")
     server.call(lambda running: running.operator.kill("Pell Mell"))
     user.logged("death", "pell")
-    user("stop")
+
+
+def kill_during_a_drop(farm, folder, server, database):
+    """Only a kill leaves an open deed behind."""
+
+    def kill_once_stored(*_):
+        with closing(sqlite3.connect(database)) as reader:
+            eventually(lambda: reader.execute("SELECT * FROM open_deeds").fetchall())
+        farm.kill()
+
+    server.call(lambda running: running.operator.give("Ash Ketter", "Ring"))
+    eventually(lambda: "Ring" in folder.run("items", "list", "ash").stdout)
+    with patch.dict(dispatch.IN_WORLD, {Drop: kill_once_stored}):
+        folder.run("drop", "ash", "Ring")
+    farm.wait(60)
+    with closing(sqlite3.connect(database)) as connection:
+        connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def main():
@@ -95,8 +115,9 @@ def main():
         (folder.path / "routes" / "slow.route").write_text(SLOW_ROUTE, encoding="utf-8")
         farm = folder.start("run")
         live_a_little(User(folder.path), server)
-        assert farm.wait(60) == 0, folder.log
-        shutil.copy(folder.path / "farm.state" / "history.db", target)
+        database = folder.path / "farm.state" / "history.db"
+        kill_during_a_drop(farm, folder, server, database)
+        shutil.copy(database, target)
 
 
 if __name__ == "__main__":

@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor, wait
 from unittest.mock import Mock
 
 from farm.history.journal import MAX_CALLBACKS, Journal
@@ -34,6 +35,16 @@ def test_what_arrives_during_a_commit_waits_for_the_next():
     assert journal.pending().entries == (entry(2),)
     assert journal.pending().changes == (Remember(OpenSession("orla", 0.0, 2, 2)),)
     assert (journal.written, journal.queued) == (1, 1)
+
+
+def test_what_is_given_together_is_in_one_batch():
+    journal, change = Journal(Mock()), Forget(OpenSession("orla", 0.0, 1, 1))
+    with ThreadPoolExecutor(1) as writer, journal.together():
+        journal.log(entry(1))
+        taking = writer.submit(journal.pending)
+        assert not wait([taking], timeout=0.05).done
+        journal.store([change])
+    assert (taking.result().entries, taking.result().changes) == ((entry(1),), (change,))
 
 
 def test_a_full_queue_refuses_and_counts_events_but_still_takes_facts():

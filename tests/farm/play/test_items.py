@@ -184,6 +184,45 @@ def test_a_gift_whose_answer_is_lost_with_the_session_is_in_history_and_is_not_r
     assert (stacks(pair, "Pell", TAPER), gifts(pair)) == ([3], [(3, False)])
 
 
+def restart(pair):
+    pair.crash()
+    pair.run_for(30)
+    pair.launch(pair.planner.config)
+    pair.run_for(1)
+
+
+def test_a_gift_that_a_kill_cuts_short_is_logged_once_with_its_own_time(pair):
+    enter(pair, (TAPER, 10))
+    asked_at = pair.clock.unix_time()
+    pair.submit("give", target="orla", who="pell", item=TAPER, count=3)
+    pair.network.drop_down = lambda _data, _port: pair.world.item_log
+    pair.run_until(lambda: pair.world.item_log, within=10)
+    given_at = pair.clock.unix_time()
+    assert gifts(pair) == []
+    restart(pair)
+    restart(pair)
+    (entry,) = pair.history("gave")
+    assert (entry.account, entry.character, gifts(pair)) == ("orla", "Orla", [(3, False)])
+    assert asked_at <= entry.time <= given_at
+
+
+def test_a_request_waits_a_second_for_a_locked_database_and_no_longer(pair):
+    enter(pair, "Ring")
+    pair.journal.locked = True
+    pair.submit("drop", account="orla", item="Ring")
+    pair.run_for(0.9)
+    assert stacks(pair, "Orla", "Ring") == [1]
+    pair.run_until(lambda: pair.world.item_log, within=2)
+
+
+def test_a_kill_after_the_answer_adds_no_entry(pair):
+    enter(pair, (TAPER, 10))
+    give(pair, TAPER, count=3)
+    pair.run_for(1)
+    restart(pair)
+    assert gifts(pair) == [(3, True)]
+
+
 def test_somebody_else_gets_a_gift_only_by_name(pair):
     pair.join("Wren", build=None, keys=None)
     enter(pair, "Ring")
