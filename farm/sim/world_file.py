@@ -92,6 +92,13 @@ def _carriable(written: str) -> str:
     return text
 
 
+def _plainly_spaced(written: str) -> str:
+    """A name as somebody would type it. One that was copied from a web page may have no-break spaces."""
+    if not (name := " ".join(written.split())):
+        raise ValueError("should not be empty")
+    return name
+
+
 def _ascii(password: str) -> str:
     if not password.isascii():
         raise ValueError("should be ASCII, since ACE garbles any other character of a password")
@@ -121,7 +128,8 @@ _Spell = Annotated[int, BeforeValidator(_spell_id)]
 _ItemName = Annotated[_Key, AfterValidator(_item_name)]
 _Text = Annotated[str, Field(max_length=MAX_TELL_LENGTH), AfterValidator(_carriable)]
 _Rate = Annotated[float, Field(gt=0, le=HIGHEST_RATE)]
-_Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH), AfterValidator(_carriable)]
+_Typed = Annotated[str, Field(max_length=MAX_NAME_LENGTH), AfterValidator(_plainly_spaced)]
+_Name = Annotated[_Typed, AfterValidator(_carriable)]
 
 
 class _Table(BaseModel):
@@ -176,7 +184,7 @@ class _CharacterTable(_Table):
     position: _PlaceTable | None = None
     lifestone: _PlaceTable | None = None
     recalls: bool = True
-    patron: Annotated[str, Field(max_length=MAX_NAME_LENGTH), AfterValidator(_composed)] | None = None
+    patron: Annotated[_Typed, AfterValidator(_composed)] | None = None
 
 
 class _AccountTable(_Table):

@@ -104,6 +104,12 @@ def test_a_file_has_vendors_and_items_with_traits():
     )
 
 
+@pytest.mark.parametrize("written", ["Wyn\xa0the\xa0Scribe", " Wyn  the Scribe "])
+def test_a_name_gets_plain_spaces_so_that_a_command_can_match_it(written):
+    (vendor,) = parse_world(VENDOR.replace("Wyn", written)).fixtures.values()
+    assert vendor.name == "Wyn the Scribe"
+
+
 def test_skills_spells_and_items_add_to_a_build_however_their_names_are_typed():
     keys = """build = "soldier", level = 20, skills = { "Life Magic" = 150 }, spells = [2, "heal self i"]"""
     keys += (
