@@ -8,6 +8,7 @@ from farm.sim.operator import Operator
 from farm.sim.server import Outgoing, Server
 from farm.sim.settings import Settings
 from farm.sim.udp import PracticeServer
+from farm.sim.world.catalogue import Traits
 from farm.sim.world.creatures import Camp
 from farm.sim.world.entities import Account as ServerAccount
 from farm.sim.world.entities import Character as ServerCharacter
@@ -50,6 +51,7 @@ __all__ = [
     "ServerVitals",
     "Settings",
     "Token",
+    "Traits",
     "Vendor",
     "Visitor",
     "Wall",
