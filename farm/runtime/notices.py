@@ -9,12 +9,13 @@ from farm.wire.chat import ChatType, SystemChat, TransientString, WeenieError, W
 
 Notice = SystemChat | TransientString | WeenieError | WeenieErrorWithString
 
+TOO_BUSY = 0x001D
 _FIZZLED, _NO_TARGET = 0x0402, 0x042C
 
 # `{}` stands for the text that comes with the code.
 _FAILURES = {
     0x0000: "The server refused.",
-    0x001D: "You are too busy.",
+    TOO_BUSY: "You are too busy.",
     0x001E: "{} is too busy to accept gifts.",
     0x0029: "That cannot be moved.",
     0x0036: "The action was cancelled.",

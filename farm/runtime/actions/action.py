@@ -115,6 +115,10 @@ class Action(Part):
         """Set the deadline, in place of any earlier one."""
         self._limit = moment, reason
 
+    def expect_answer(self, seconds: float) -> None:
+        """Set the deadline for the answer to a request."""
+        self.fail_at(self.context.now + seconds, f"no answer came within {seconds:.0f} s")
+
     def call_at(self, moment: float, then: Callable[[], None]) -> None:
         """Set the action's one timer, in place of any earlier one."""
         self._timer = moment, then

@@ -111,7 +111,7 @@ class Approach(Move):
 
     def start(self) -> None:
         here, there = self._here, self.target.position
-        self.fail_at(self.context.now + ANSWER_TIMEOUT, f"no answer came within {ANSWER_TIMEOUT:.0f} s")
+        self.expect_answer(ANSWER_TIMEOUT)
         if level_distance(here, there) < SAME_SPOT:
             self.step_to(_step_back(here))
             self.after(STEP_AFTERMATH, self._send)

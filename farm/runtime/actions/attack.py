@@ -10,7 +10,7 @@ from farm.model.commands.verb import Command
 from farm.runtime.actions.approach import Approach
 from farm.runtime.actions.harm import check_harm
 from farm.runtime.context import Context
-from farm.runtime.notices import sentence
+from farm.runtime.notices import TOO_BUSY, sentence
 from farm.runtime.owner import handles
 from farm.runtime.social.options import OptionsState, SetOptions
 from farm.runtime.world.combat import ModeInferred
@@ -38,7 +38,7 @@ LONGEST_WALK = 6.0
 OPTIONS = {Option.AUTO_REPEAT_ATTACK: True, Option.USE_CHARGE_ATTACK: False}
 """With a charge, the server would have the character strike from where nobody sees it stand."""
 
-_BUSY, _OUT_OF_RANGE = 0x001D, 0x0550
+_OUT_OF_RANGE = 0x0550
 _HIT_THE_ENVIRONMENT = "Your missile attack hit the environment."
 _OUT_OF_AMMUNITION = "You are out of ammunition!"
 
@@ -157,7 +157,7 @@ class Attacking(Approach):
     def _error(self, notice: WeenieError) -> None:
         if notice.error == _OUT_OF_RANGE:
             self._verdict = AttackResult.OUT_OF_RANGE, "it is out of the weapon's range"
-        elif notice.error == _BUSY and not self._swung:
+        elif notice.error == TOO_BUSY and not self._swung:
             self._verdict = AttackResult.REFUSED, sentence(notice)
 
     @handles(combat.AttackDone)

@@ -10,7 +10,7 @@ from farm.model.wording import some_of
 from farm.runtime.actions.action import Action
 from farm.runtime.actions.approach import Approach
 from farm.runtime.context import Context
-from farm.runtime.notices import sentence
+from farm.runtime.notices import TOO_BUSY, sentence
 from farm.runtime.owner import handles
 from farm.runtime.signals import RefusedError
 from farm.runtime.world.inventory import SPARE_SLOTS, InventoryState, Item
@@ -25,7 +25,6 @@ STRAIGHTENING_UP = 1.0
 """The server answers a pick-up or a drop while the character is still bent down, and busy."""
 _LATE_ANSWER = 0.1
 """As an aftermath it has the next action wait for the barrier, and so count slots that are up to date."""
-_BUSY = 0x001D
 _NO_ROOM = "Unable to put "
 
 
@@ -108,7 +107,7 @@ class ItemAction(Action):
     def request(self, message: GameAction) -> None:
         self.context.send(message)
         self.aftermath = _LATE_ANSWER
-        self.fail_at(self.context.now + ANSWER_TIMEOUT, f"no answer came within {ANSWER_TIMEOUT:.0f} s")
+        self.expect_answer(ANSWER_TIMEOUT)
 
     def answered(self, detail: str, *, aftermath: float = 0, **data: object) -> None:
         self.aftermath = aftermath
@@ -123,7 +122,7 @@ class ItemAction(Action):
 
     @handles(WeenieError, TransientString)
     def _told(self, notice: WeenieError | TransientString) -> None:
-        if isinstance(notice, TransientString) or notice.error == _BUSY:
+        if isinstance(notice, TransientString) or notice.error == TOO_BUSY:
             self.complaint = sentence(notice)
 
     @handles(items.ItemFailed)

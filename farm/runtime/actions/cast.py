@@ -13,9 +13,10 @@ from farm.model.commands.verb import Command
 from farm.model.events import SpellsCast
 from farm.runtime.actions.action import Action
 from farm.runtime.actions.harm import check_harm
-from farm.runtime.actions.use import PORTAL_REFUSALS, PORTAL_TIMEOUT
+from farm.runtime.actions.recall import PORTAL_TIMEOUT
+from farm.runtime.actions.use import PORTAL_REFUSALS
 from farm.runtime.context import Context
-from farm.runtime.notices import sentence
+from farm.runtime.notices import TOO_BUSY, sentence
 from farm.runtime.owner import handles
 from farm.runtime.signals import Outcome, Signal, Tally
 from farm.runtime.world.combat import CombatState, ModeInferred
@@ -76,7 +77,7 @@ class CastResult(StrEnum):
 _Verdict = tuple[CastResult, str]
 
 _BY_USE_DONE: Mapping[int, _Verdict] = {
-    0x001D: (CastResult.BUSY, "the character was too busy to cast {spell}"),
+    TOO_BUSY: (CastResult.BUSY, "the character was too busy to cast {spell}"),
     0x03FC: (CastResult.NOT_KNOWN, "the character does not know {spell}"),
     0x0400: (CastResult.NO_COMPONENTS, "cannot cast {spell}: {lack}"),
     0x0401: (CastResult.NO_MANA, "not enough mana for {spell}"),

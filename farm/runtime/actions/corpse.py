@@ -2,7 +2,7 @@
 
 from farm.model.commands.verb import Command
 from farm.runtime.actions.action import Action
-from farm.runtime.actions.approach import Approach
+from farm.runtime.actions.approach import ANSWER_TIMEOUT, Approach
 from farm.runtime.context import Context
 from farm.runtime.notices import sentence
 from farm.runtime.owner import handles
@@ -13,7 +13,6 @@ from farm.wire.items import CloseContainer
 from farm.wire.objects import CreateObject, DeleteObject, Use, UseDone
 from farm.wire.player import PackContents
 
-ANSWER_TIMEOUT = 25.0
 _NO_RIGHT = "You do not yet have the right to loot"
 _IN_USE = " is already in use by "
 
@@ -107,5 +106,5 @@ class Closing(Action):
 
     def start(self) -> None:
         self.context.send(CloseContainer(guid=self._guid))
-        self.fail_at(self.context.now + ANSWER_TIMEOUT, f"no answer came within {ANSWER_TIMEOUT:.0f} s")
+        self.expect_answer(ANSWER_TIMEOUT)
         self.after(0, lambda: self.done("closed"))

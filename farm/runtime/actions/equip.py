@@ -96,7 +96,7 @@ class ChangingMode(Action):
             self.done(f"in {self._words}")
             return
         self.context.send(ChangeCombatMode(mode=self._mode))
-        self.fail_at(self.context.now + ANSWER_TIMEOUT, f"no answer came within {ANSWER_TIMEOUT:.0f} s")
+        self.expect_answer(ANSWER_TIMEOUT)
         self.after(_QUEUED_STANCES, self._unanswered)
 
     def _unanswered(self) -> None:

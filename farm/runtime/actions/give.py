@@ -12,7 +12,7 @@ from farm.model.wording import some_of
 from farm.runtime.actions.approach import Approach
 from farm.runtime.actions.carry import amount_to_part_with, possession
 from farm.runtime.context import Context
-from farm.runtime.notices import sentence
+from farm.runtime.notices import TOO_BUSY, sentence
 from farm.runtime.owner import handles
 from farm.runtime.signals import RefusedError
 from farm.runtime.snapshot import Snapshot
@@ -27,7 +27,7 @@ from farm.wire.objects import SetStackSize
 from farm.wire.option_table import Option
 
 # The giver is busy; the receiver is busy, accepts no gifts, or does not want this one.
-_REFUSALS = {0x001D, 0x001E, 0x04CE, 0x03EF, 0x046A}
+_REFUSALS = {TOO_BUSY, 0x001E, 0x04CE, 0x03EF, 0x046A}
 RECEIPT_TIMEOUT = 30.0
 _RECEIPT_INTERVAL = 0.1
 _OUT_OF_REACH = 3.0

@@ -7,7 +7,7 @@ from math import inf
 from farm.model.commands.travel import Recall, RecallPlace
 from farm.runtime.actions.action import Action
 from farm.runtime.context import Context
-from farm.runtime.notices import Replies, sentence
+from farm.runtime.notices import TOO_BUSY, Replies, sentence
 from farm.runtime.owner import handles
 from farm.runtime.social.allegiance import AllegianceState
 from farm.runtime.world.geography import place_of
@@ -27,9 +27,8 @@ LONGEST_ANIMATION = 20.0
 
 _NOT_ATTUNED = "Your spirit has not been attuned to a sanctuary location."
 _ELSEWHERE = "the character was teleported somewhere else, which spoilt the recall"
-_BUSY = 0x001D
 # An Olthoi, a recent fight, recalls disabled, busy. Once the recall has begun they have another cause.
-_REFUSALS_AT_THE_START = {0x0593, 0x04CC, 0x055D, _BUSY}
+_REFUSALS_AT_THE_START = {0x0593, 0x04CC, 0x055D, TOO_BUSY}
 _MOVED_TOO_FAR = 0x0498
 _NO_ALLEGIANCE = 0x0414
 _NO_HOUSE = 0x047F
@@ -127,7 +126,7 @@ class Recalling(Action):
         self._conclude()
 
     def _asked_if_busy(self, replies: Replies) -> None:
-        if replies.with_code(_BUSY):
+        if replies.with_code(TOO_BUSY):
             self._teleports = 0
             self.cancel_call()
             self._allow(TELEPORT_TIMEOUT, _ELSEWHERE)

@@ -8,6 +8,7 @@ starts the wait for what happens.
 from farm.model.commands.verb import Command
 from farm.model.views import NearbyKind
 from farm.runtime.actions.approach import Approach
+from farm.runtime.actions.recall import PORTAL_TIMEOUT
 from farm.runtime.context import Context
 from farm.runtime.notices import is_failure, sentence
 from farm.runtime.owner import handles
@@ -27,7 +28,6 @@ from farm.wire.chat import (
 from farm.wire.items import ItemContained
 from farm.wire.objects import CreateObject, Use, UseDone
 
-PORTAL_TIMEOUT = 45.0
 NPC_PAUSE = 3.0
 """After so many seconds of silence an NPC has finished. Until then it accepts no gift."""
 MAX_DEEDS = 8

@@ -12,7 +12,7 @@ from farm.runtime.actions.action import Action
 from farm.runtime.actions.approach import ANSWER_TIMEOUT, Approach
 from farm.runtime.actions.harm import check_harm
 from farm.runtime.context import Context
-from farm.runtime.notices import is_failure, sentence
+from farm.runtime.notices import TOO_BUSY, is_failure, sentence
 from farm.runtime.owner import handles
 from farm.runtime.signals import RefusedError
 from farm.runtime.world.inventory import InventoryState, Item
@@ -39,7 +39,7 @@ class UseResult(StrEnum):
     REFUSED = auto()
 
 
-_BY_ERROR = {0x001D: UseResult.BUSY, 0x04FC: UseResult.UNTRAINED, 0x04FF: UseResult.UNHURT}
+_BY_ERROR = {TOO_BUSY: UseResult.BUSY, 0x04FC: UseResult.UNTRAINED, 0x04FF: UseResult.UNHURT}
 _HEALED = re.compile(r"You (?:expertly )?heal .+? for (?P<points>\d{1,9}) (?P<vital>\w+) points\.")
 _RESTORED = re.compile(r"The .+ restores (?P<points>\d{1,9}) points of your (?P<vital>\w+)\.")
 _UNREAD = re.compile(r"You already know that spell!|You are not (?:trained|skilled enough) in ")
@@ -101,7 +101,7 @@ class UsingItem(Approach):
             return
         self.name, self.sent = self.context.name or "", True
         self.stop_walking()
-        self.fail_at(self.context.now + ANSWER_TIMEOUT, f"no answer came within {ANSWER_TIMEOUT:.0f} s")
+        self.expect_answer(ANSWER_TIMEOUT)
         self.send_request()
 
     def send_request(self) -> None:
@@ -186,7 +186,7 @@ class Appraising(Action):
 
     def start(self) -> None:
         self.context.send(appraisal.Appraise(guid=self._guid))
-        self.fail_at(self.context.now + ANSWER_TIMEOUT, f"no answer came within {ANSWER_TIMEOUT:.0f} s")
+        self.expect_answer(ANSWER_TIMEOUT)
 
     @handles(appraisal.Appraisal)
     def _appraised(self, answer: appraisal.Appraisal) -> None:
