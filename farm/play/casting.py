@@ -17,7 +17,7 @@ from farm.runtime.actions.cast import CastResult, CastSpell
 from farm.runtime.actions.equip import SetMode, Unwield, Wield
 from farm.runtime.signals import RefusedError
 from farm.runtime.world.combat import CombatState
-from farm.runtime.world.geography import are_connected, global_metres
+from farm.runtime.world.geography import are_connected, level_distance
 from farm.runtime.world.inventory import InventoryState, Item
 from farm.runtime.world.objects import KILLER_BITS, NearbyState
 from farm.runtime.world.skills import SkillsState
@@ -117,7 +117,7 @@ def check_target(world: World, spell: Spell, on: int, *, named: bool = False) ->
     ):
         words = f"{target.name} is a player killer, whom only its own kind can help"
         raise RefusedError(words, result=CastResult.OTHER_STATUS.value)
-    metres = math.dist(global_metres(here)[:2], global_metres(target.position)[:2])
+    metres = level_distance(here, target.position)
     if not are_connected(here, target.position) or metres > reach(world, spell):
         words = f"{target.name} is beyond the {reach(world, spell):.0f} m that {spell.name} reaches"
         raise RefusedError(words, result=CastResult.OUT_OF_RANGE.value)

@@ -22,7 +22,7 @@ from farm.runtime.actions.slot import SlotState
 from farm.runtime.actions.use import UseObject
 from farm.runtime.context import Context
 from farm.runtime.signals import Outcome, RefusedError
-from farm.runtime.world.geography import are_connected, distance, is_indoors
+from farm.runtime.world.geography import are_connected, distance, is_indoors, is_within
 from farm.runtime.world.objects import NearbyObject, NearbyState
 from farm.runtime.world.position import PositionState
 from farm.runtime.world.vitals import VitalsState
@@ -324,7 +324,7 @@ class RetracingDuty(Duty):
 
 
 def _is_near(here: Position, arrival: Position | None) -> bool:
-    return arrival is not None and are_connected(here, arrival) and distance(here, arrival) <= JOIN_REACH
+    return arrival is not None and is_within(here, arrival, JOIN_REACH)
 
 
 def _has_strayed(course: Course, number: int, here: Position) -> bool:

@@ -22,7 +22,7 @@ from farm.play.steps import Bookmark, Route
 from farm.play.trail import Trail
 from farm.runtime.actions.give import Receiver
 from farm.runtime.signals import Signal
-from farm.runtime.world.geography import are_connected, distance
+from farm.runtime.world.geography import is_within
 from farm.wire.position import Position
 
 
@@ -86,11 +86,7 @@ class Hunting(Frozen):
     def centre(self, here: Position) -> Position:
         """That of the ground which the hunter may run on: the party's spot, or where it left its way."""
         start, spot = self.excursion.start(here), self.party.spot
-        return (
-            spot
-            if spot and are_connected(start, spot) and distance(start, spot) <= self.settings.radius
-            else start
-        )
+        return spot if spot and is_within(start, spot, self.settings.radius) else start
 
 
 class Restocking(Frozen):

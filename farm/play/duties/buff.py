@@ -19,7 +19,7 @@ from farm.runtime.actions.cast import CastResult, result_of
 from farm.runtime.context import Context
 from farm.runtime.signals import Outcome, RefusedError
 from farm.runtime.social.fellowship import FellowshipState
-from farm.runtime.world.geography import are_connected, distance
+from farm.runtime.world.geography import is_within
 
 LOOK_INTERVAL = 3.0
 """How often a buffer with nothing to do looks at the board, whose changes its own session does not hear."""
@@ -224,6 +224,4 @@ def _in_brief(failed: Iterable[MissingBuff]) -> str:
 
 def _is_near_leader(world: World) -> bool:
     head = world.role.follow.trail.head if world.role.follow else None
-    return (
-        head is not None and are_connected(world.position, head) and distance(world.position, head) <= LEASH
-    )
+    return head is not None and is_within(world.position, head, LEASH)

@@ -19,7 +19,7 @@ from farm.runtime.actions.trade import BuyGoods, amount_called
 from farm.runtime.context import Context
 from farm.runtime.notices import Replies
 from farm.runtime.signals import Outcome, RefusedError
-from farm.runtime.world.geography import are_connected, distance
+from farm.runtime.world.geography import distance, is_within
 from farm.runtime.world.inventory import InventoryState
 from farm.wire.position import Position
 
@@ -131,7 +131,7 @@ class Restock(Duty):
         """None means that the errand is over."""
         errand, name = task.errand, task.table.vendor
         end, leeway = errand.bookmark.at, SAME_PLACE if trip.returning else JOIN_REACH
-        if errand.bookmark.finished and end and not _is_near(end, world.position, leeway):
+        if errand.bookmark.finished and end and not is_within(end, world.position, leeway):
             # A death or a command has moved the character, or the server never heard of its last steps.
             errand.begin(trip)
             self._visit = None
@@ -210,10 +210,6 @@ def _vendor_or_reason(task: Restocking, world: World) -> tuple[int, str | None]:
         0,
         f"{vendor.name} is {metres:.0f} m from {start}, and not within {JOIN_REACH:.0f} m in the same room",
     )
-
-
-def _is_near(end: Position, here: Position, metres: float) -> bool:
-    return are_connected(end, here) and distance(end, here) <= metres
 
 
 def _with_purpose(goal: Goal | Blocked, purpose: str) -> Goal | Blocked:

@@ -56,7 +56,7 @@ def obstacle(
     if here.cell != there.cell and (is_indoors(here) or is_indoors(there)) and walk > BEYOND_THE_CELL:
         return f"{where}, and a wall may be in between; lead the character to it"
     start, end = global_metres(here), global_metres(there)
-    if abs(end[2] - start[2]) > max(HIGHEST_STEP, math.dist(start[:2], end[:2])):
+    if abs(end[2] - start[2]) > max(HIGHEST_STEP, level_distance(here, there)):
         return f"{where}, too steeply above or below; lead the character to it"
     for other in others:
         if other.guid != goal.guid and (other.is_closed_door or other.fires_on_touch):

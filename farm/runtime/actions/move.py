@@ -28,7 +28,7 @@ _MARGIN = 0.1
 
 def within_reach(here: Position, goal: Position) -> bool:
     """Whether to walk there."""
-    return geography.are_connected(here, goal) and geography.distance(here, goal) <= MAX_APPROACH
+    return geography.is_within(here, goal, MAX_APPROACH)
 
 
 def step_towards(here: Position, goal: Position, metres: float) -> Position:

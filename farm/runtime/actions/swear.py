@@ -14,7 +14,7 @@ from farm.runtime.notices import sentence
 from farm.runtime.owner import handles
 from farm.runtime.signals import RefusedError
 from farm.runtime.social.allegiance import AllegianceState
-from farm.runtime.world.geography import distance, global_metres
+from farm.runtime.world.geography import distance, level_distance
 from farm.runtime.world.objects import NearbyState
 from farm.runtime.world.position import PositionState
 from farm.wire.allegiance import AllegianceSwear, AllegianceUpdate
@@ -108,7 +108,7 @@ class Swearing(Move):
         )
         if patron is None or here is None:
             self.fail(f"{self._name} is no longer in view")
-        elif math.dist(global_metres(here)[:2], global_metres(patron.position)[:2]) < CLOSEST:
+        elif level_distance(here, patron.position) < CLOSEST:
             self.step_to(_aside(here, context.guid))
             self._catch_up(STEP_AFTERMATH)
         else:

@@ -60,6 +60,11 @@ def are_connected(first: Position, second: Position) -> bool:
     return not (is_indoors(first) or is_indoors(second)) or landblock(first) == landblock(second)
 
 
+def is_within(first: Position, second: Position, metres: float) -> bool:
+    """Whether they are connected, and no further apart than that."""
+    return are_connected(first, second) and distance(first, second) <= metres
+
+
 def same_ground(first: Position, second: Position) -> bool:
     """Whether both are outdoors, or in one indoor cell. Between two cells there can be a wall."""
     return first.cell == second.cell or not (is_indoors(first) or is_indoors(second))
