@@ -23,7 +23,7 @@ from farm.runtime.context import TOO_LATE, Reply
 from farm.runtime.login.lifecycle import PhaseChanged
 from farm.runtime.owner import Handler, Owner, Scope, State, handles
 from farm.runtime.signals import Outcome, RefusedError
-from farm.runtime.world.position import PositionState
+from farm.runtime.world.position import NO_POSITION, PositionState
 from farm.runtime.world.vitals import VitalsState
 
 CHOICE_INTERVAL = 0.25
@@ -165,7 +165,7 @@ class Arbiter(Owner[PlayState]):
         if len(self._asked) >= MAX_COMMANDS:
             raise RefusedError(f"{MAX_COMMANDS} commands are waiting for the character already")
         if context.state(PositionState).position is None:
-            raise RefusedError("the server has not yet said where the character is")
+            raise RefusedError(NO_POSITION)
         goal = self.GOALS[type(command)](command, World(context, self.state.role))
         self._asked.append(_Asked(goal, context.defer(), context.expires_at, context.now + COMMAND_TIMEOUT))
         self._choose()

@@ -28,7 +28,7 @@ from farm.runtime.social.fellowship import FellowshipState
 from farm.runtime.world.enchantments import VITAE_SPELL, EnchantmentsChanged, EnchantmentsState, end_of
 from farm.runtime.world.inventory import InventoryState
 from farm.runtime.world.objects import NearbyState
-from farm.runtime.world.position import PositionState
+from farm.runtime.world.position import NO_POSITION, PositionState
 from farm.runtime.world.skills import SkillsState, TrainingChanged
 from farm.runtime.world.spellbook import SpellbookState
 from farm.wire.chat import SystemChat
@@ -166,7 +166,7 @@ class Buffs(Owner[BuffsState]):
     def _start(self, command: StartRound) -> None:
         context, rounds = self.context, self.state.rounds
         if context.state(PositionState).position is None:
-            raise RefusedError("the server has not yet said where the character is")
+            raise RefusedError(NO_POSITION)
         guid, name = self._find(command.on)
         if any(each.guid == guid for each in rounds):
             raise RefusedError(f"{name} is being buffed already")

@@ -23,7 +23,7 @@ from farm.play.steps import Leap, Point, RecallTo, Step, Stop, Visit, VisitKind,
 from farm.runtime.actions.run import SAFE_FALL
 from farm.runtime.world import geography
 from farm.runtime.world.geography import distance, level_distance, nearest_on_leg
-from farm.runtime.world.mobility import GRAVITY
+from farm.runtime.world.mobility import DEAD, GRAVITY
 from farm.runtime.world.objects import NearbyObject
 from farm.runtime.world.position import is_newer
 from farm.wire.movement import ON_THE_GROUND, UpdateMotion, UpdatePosition, UpdateVelocity
@@ -57,8 +57,6 @@ _CAUSE_TIMEOUT = 25.0
 _RECALL_RADIUS = 8.0
 # The server's stamps can begin again, for instance after it has crashed.
 _STAMPS_LAST = 30.0
-_DEAD = 0x11
-_ATTACKABLE = 0x10
 _RECALLS: dict[int, RecallPlace] = {
     0x13A: "house",
     0x153: "lifestone",
@@ -190,15 +188,11 @@ class Trail(Way):
         self._commands.append((now, Pace.of(state)))
         if state:
             for command in (state.forward, *(gesture.command for gesture in state.gestures)):
-                if command == _DEAD:
+                if command == DEAD:
                     self._cause = now, self.head, Stop(f"{self.leader} died")
                 elif command in _RECALLS and not (self._cause and self._cause[0] > now - 1):
                     self.recalls(_RECALLS[command], now)
-        elif (
-            target
-            and (kind := _VISITS.get(target.kind))
-            and not (kind == "npc" and target.behaviour & _ATTACKABLE)
-        ):
+        elif target and (kind := _VISITS.get(target.kind)) and not (kind == "npc" and target.is_attackable):
             self._visit = now, Visit(kind, target.name, target.position)
             self._place_visit(now)
 

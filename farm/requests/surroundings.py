@@ -12,7 +12,7 @@ from farm.requests.declaring import PLAYED_TARGET, request
 from farm.requests.runner import RequestRunner, Task, done, failed
 from farm.runtime.world.geography import global_metres
 from farm.runtime.world.objects import NearbyObject, NearbyState
-from farm.runtime.world.position import PositionState
+from farm.runtime.world.position import NO_POSITION, PositionState
 from farm.wire.position import Position
 
 RANGE = 400.0
@@ -31,7 +31,7 @@ def surroundings(runner: RequestRunner, bot: PlannedAccount) -> Task:
     if not looked.ok:
         return looked
     if (here := bot.snapshot[PositionState].position) is None:
-        return failed("the server has not yet said where the character is")
+        return failed(NO_POSITION)
     nearby = [(_offset(each.position, here), each) for each in bot.snapshot[NearbyState].objects.values()]
     nearby.sort(key=lambda each: hypot(*each[0]))
     leader = bot.snapshot[NearbyState].player(bot.role.follow.leader) if bot.role.follow else None

@@ -22,7 +22,7 @@ from farm.runtime.world.geography import (
     moved,
 )
 from farm.runtime.world.objects import NearbyObject, NearbyState
-from farm.runtime.world.position import PositionState
+from farm.runtime.world.position import NO_POSITION, PositionState
 from farm.wire.movement import MotionKind, UpdateMotion
 from farm.wire.position import Position
 
@@ -97,7 +97,7 @@ class Approach(Move):
     @property
     def _here(self) -> Position:
         if (here := self.context.state(PositionState).position) is None:
-            raise RefusedError("the server has not yet said where the character is")
+            raise RefusedError(NO_POSITION)
         return here
 
     def check(self) -> None:

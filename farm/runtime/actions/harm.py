@@ -9,7 +9,6 @@ from farm.runtime.world.objects import NearbyObject, NearbyState
 COMBAT_FORBIDDEN = "this server's `allow_combat` is false; set it to true if its rules let a bot fight"
 
 # Bits of an object's behaviour.
-_ATTACKABLE = 0x10
 _NO_MONSTER = 0x80 | 0x200
 _PLAYER_GUIDS = range(0x50000000, 0x60000000)
 _NPC_COLOUR = 8
@@ -52,6 +51,6 @@ def _other_than_a_monster(target: NearbyObject) -> str | None:
         return "somebody's pet"
     if not target.is_creature:
         return "no creature"
-    if target.behaviour & _NO_MONSTER or not target.behaviour & _ATTACKABLE:
+    if target.behaviour & _NO_MONSTER or not target.is_attackable:
         return "an NPC"
     return None

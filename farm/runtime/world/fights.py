@@ -13,6 +13,7 @@ from typing import NamedTuple, Self, TypeVar
 from farm.model.events import MonstersKilled
 from farm.runtime.owner import Owner, State, handles
 from farm.runtime.signals import Signal, Tally
+from farm.runtime.world.mobility import DEAD
 from farm.runtime.world.objects import NearbyState
 from farm.wire.combat import AttackEvaded, HitTaken
 from farm.wire.movement import MotionKind, UpdateMotion
@@ -26,7 +27,6 @@ V = TypeVar("V")
 GHOST_AFTER = 5.0
 """The seconds that the server has to give a selected monster's health. It repeats that about as often."""
 
-_DIES = 0x11
 _LATEST_ATTACKER = 11
 _MOST_KEPT = 256
 _MOST_NAMES = 100
@@ -136,7 +136,7 @@ class Fights(Owner[FightsState]):
     def _motion(self, motion: UpdateMotion) -> None:
         guid = motion.guid
         self._exists(guid)
-        if motion.state and motion.state.forward == _DIES:
+        if motion.state and motion.state.forward == DEAD:
             if self._fell(guid):
                 self.context.publish(MonsterDied(guid))
         elif target := motion.stuck_to or motion.target:

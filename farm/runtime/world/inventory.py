@@ -12,6 +12,7 @@ from farm.model.phase import Phase
 from farm.model.skills import AttributeId
 from farm.runtime.owner import Owner, State, handles
 from farm.runtime.signals import RefusedError
+from farm.runtime.world.objects import CREATURE
 from farm.runtime.world.skills import SkillsState
 from farm.wire.items import ContainerClosed, ItemContained, ItemDropped, ItemWielded
 from farm.wire.object_parts import Description
@@ -31,8 +32,7 @@ _MOST_BURDEN = 3
 _CAPACITY_PER_STRENGTH = 150
 _CAPACITY_PER_AUGMENTATION = 30
 _MOST_CAPACITY_PER_STRENGTH = 300
-# Item types.
-_CREATURE = 0x10
+# An item type.
 _CONTAINER = 0x200
 # Bits of an object's behaviour.
 _FIXED_IN_PLACE = 0x4
@@ -254,7 +254,7 @@ class Inventory(Owner[InventoryState]):
         if guid == me:
             self.update(main_pack=me, item_slots=what.item_capacity or 0, pack_slots=what.pack_capacity or 0)
             return
-        portable = not (what.item_type & _CREATURE or what.behaviour & _FIXED_IN_PLACE)
+        portable = not (what.item_type & CREATURE or what.behaviour & _FIXED_IN_PLACE)
         if early := next((where for where, item in self._unannounced.items() if item == guid), 0):
             del self._unannounced[early]
             container, location = 0, early

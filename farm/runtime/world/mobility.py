@@ -12,7 +12,8 @@ from farm.runtime.world.inventory import InventoryState
 from farm.runtime.world.skills import SkillsState
 from farm.wire.movement import PEACE_STANCE, UpdateMotion
 
-RUN_FORWARD = 0x07
+RUN_FORWARD, DEAD = 0x07, 0x11
+"""Forward commands of a motion."""
 RUN_SPEED = 4.0
 """Metres a second at a run rate of 1."""
 MAX_RUN_RATE = 3.2

@@ -35,11 +35,13 @@ MAX_OBJECTS = 4096
 """Beyond this, one that is out of range makes room, or else the one announced longest ago."""
 
 DEFAULT_USE_RADIUS = 0.6
+CREATURE = 0x10
+"""An item type."""
 KILLER_BITS = 0x20 | 0x200000 | 0x2000000
 """Of a player's behaviour: a player killer, one who is free to attack anybody, and PK Lite."""
 
 _LANDBLOCK_BITS = 0xFFFF0000
-_CREATURE = 0x10
+_IS_ATTACKABLE = 0x10
 _IS_DOOR = 0x1000
 _MONARCH = 26
 _BEHAVIOUR_BY_KILLER_STATUS = {0x4: 0x20, 0x20: 0x200000, 0x40: 0x2000000}
@@ -59,7 +61,7 @@ _KIND_BY_BEHAVIOUR: dict[int, views.NearbyKind] = {
     0x40000: "portal",
 }
 _KIND_BY_ITEM_TYPE: dict[int, views.NearbyKind] = {
-    _CREATURE: "creature",
+    CREATURE: "creature",
     0x200: "container",
     0x10000: "portal",
     0x10000000: "lifestone",
@@ -103,7 +105,12 @@ class NearbyObject(NamedTuple):
     @property
     def is_creature(self) -> bool:
         """Players, pets and NPCs are too."""
-        return bool(self.item_type & _CREATURE)
+        return bool(self.item_type & CREATURE)
+
+    @property
+    def is_attackable(self) -> bool:
+        """By the server's word. `check_harm` says whether the farm may."""
+        return bool(self.behaviour & _IS_ATTACKABLE)
 
     @property
     def is_player(self) -> bool:

@@ -10,6 +10,8 @@ from farm.wire.movement import PlayerTeleport, ReportStamps, UpdateMotion, Updat
 from farm.wire.objects import CreateObject
 from farm.wire.position import Position
 
+NO_POSITION = "the server has not yet said where the character is"
+
 _HALF_RANGE = 0x7FFF
 
 
