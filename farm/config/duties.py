@@ -11,7 +11,7 @@ from typing import Any
 from farm.config.accounts import Layers
 from farm.config.hunting import HuntTable
 from farm.config.model import AccountConfig, Config, Duties, FellowshipConfig, Member
-from farm.config.problems import Findings, Place, dotted, listed, quoted, suggestion
+from farm.config.problems import MOST_SUGGESTIONS, Findings, Place, dotted, listed, quoted, suggestion
 from farm.config.tables import Section
 from farm.model.names import name_key, same_name
 
@@ -21,7 +21,6 @@ WAYS = ("follow", "route")
 NO_DUTIES = Duties()
 
 _IN_NO_NAME = re.compile(r"[0-9_:*?,{}]")
-_MOST_SUGGESTIONS = 10
 
 
 def keys_decided(table: Section[Any]) -> frozenset[str]:
@@ -122,7 +121,7 @@ def check_leaders(
         if (fault := fault_in_leader(who, server, accounts))
     }
     for number, (place, who, fault) in enumerate(faults.values()):
-        hint = suggestion(who, accounts) if number < _MOST_SUGGESTIONS and who not in accounts else ""
+        hint = suggestion(who, accounts) if number < MOST_SUGGESTIONS and who not in accounts else ""
         place.error(fault + hint)
     rings = {
         frozenset(ring): (ring, seats)
@@ -159,7 +158,7 @@ def check_hunts(config: Config, findings: Findings) -> None:
                 f"nothing fights while {key} is false; set it to true if the server's rules let a bot fight"
             )
         if hunt.mule and (fault := fault_in_leader(hunt.mule, server, config.accounts)):
-            guesses = number < _MOST_SUGGESTIONS and hunt.mule not in config.accounts
+            guesses = number < MOST_SUGGESTIONS and hunt.mule not in config.accounts
             place.at("mule").error(fault + (suggestion(hunt.mule, config.accounts) if guesses else ""))
         elif hunt.mule and not hunt.loot:
             place.at("mule").warn('has no effect without `loot`; give a profile or "all"')

@@ -18,6 +18,7 @@ _BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
 _LONGEST_QUOTE = 80
 _SHORTLIST = 10
 
+MOST_SUGGESTIONS = 10
 MOST_ERRORS = 100
 TOO_MANY_ERRORS = f"only the first {MOST_ERRORS} errors are shown; mend them, and try again"
 

@@ -20,7 +20,7 @@ from farm.config.limits import (
     LimitError,
     Tally,
 )
-from farm.config.problems import listed, quoted, suggestion
+from farm.config.problems import MOST_SUGGESTIONS, listed, quoted, suggestion
 from farm.model.names import name_key
 
 MAX_ACCOUNTS = ACCOUNTS.most
@@ -68,7 +68,6 @@ def _check_label(label: str) -> None:
 # A running farm resolves targets between its sessions' turns, so none may take long.
 MAX_PATTERNS = 100
 MAX_PATTERN_LENGTH = 200
-_MOST_SUGGESTIONS = 10
 
 _GLOB = re.compile(r"[*?\[]")
 _WILDCARD = re.compile(r"[*?]|\[.*")
@@ -186,7 +185,7 @@ class Directory:
             return Part(labels)
         if bearers := self._named.get(name_key(folded)):
             return self._only_bearer(part, bearers)
-        if part not in self._ways_out and len(self._ways_out) < _MOST_SUGGESTIONS:
+        if part not in self._ways_out and len(self._ways_out) < MOST_SUGGESTIONS:
             self._ways_out[part] = suggestion(_without_accents(part), self._spellings())
         like_a_name = (" " in part or part[0].isupper()) and not _PATTERN.search(part)
         way_out = self._ways_out.get(part) or (self.unknown_name if like_a_name else "")
