@@ -118,7 +118,7 @@ class Buffs(Owner[BuffsState]):
             elif line := _lines_by_category(self.context.spells).get(each.category):
                 layers[line] += (Layer(each.power, end_of(each)),)
         skills = state(SkillsState)
-        worn = [item for item in state(InventoryState).items.values() if item.wielded and takes_banes(item)]
+        worn = [item for item in state(InventoryState).items.values() if takes_banes(item)]
         posting = Posting(
             suiting=suiting(set(filter(skills.is_trained, skills.skills))),
             layers=dict(layers),

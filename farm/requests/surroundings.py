@@ -6,8 +6,9 @@ from math import hypot
 
 from farm.model.commands.world import Look
 from farm.planning.account import PlannedAccount
+from farm.play.course import stays_put
 from farm.play.role import Role
-from farm.play.steps import Leap, Pause, Point, Step, Visit
+from farm.play.steps import Leap, Point, Step
 from farm.requests.declaring import PLAYED_TARGET, request
 from farm.requests.runner import RequestRunner, Task, done, failed
 from farm.runtime.world.geography import global_metres
@@ -64,9 +65,7 @@ def _offsets(steps: Sequence[Step], here: Position) -> Iterator[_Offset | None]:
         match step:
             case Point(position=place) | Leap(landing=place):
                 yield _offset(place, here)
-            case Pause() | Visit(kind="door" | "lifestone" | "npc", arrival=None):
-                pass
-            case _:
+            case _ if not stays_put(step):
                 yield None
 
 
