@@ -24,7 +24,6 @@ from farm.runtime.login.lifecycle import PhaseChanged
 from farm.runtime.owner import Handler, Owner, Scope, State, handles
 from farm.runtime.signals import Outcome, RefusedError
 from farm.runtime.world.position import NO_POSITION, PositionState
-from farm.runtime.world.vitals import VitalsState
 
 CHOICE_INTERVAL = 0.25
 """The least time between two choices, unless an action ends."""
@@ -229,9 +228,7 @@ class Arbiter(Owner[PlayState]):
                 self.context.publish(Interrupt(reason, running.action))
             self._show(running)
         elif world[PositionState].position is not None and slot.able:
-            # After a death the server keeps the character busy at the lifestone until it restores its health.
-            duties = () if world.role.hunt and not world[VitalsState].health.current else self._duties
-            choice = self._first_command(world) or self._first_duty(world, duties)
+            choice = self._first_command(world) or self._first_duty(world, self._duties)
             if self._idle:
                 self._progress_at, self._setback = self.context.now, None
             self._idle = choice is None

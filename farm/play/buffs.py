@@ -31,6 +31,7 @@ from farm.runtime.world.objects import NearbyState
 from farm.runtime.world.position import NO_POSITION, PositionState
 from farm.runtime.world.skills import SkillsState, TrainingChanged
 from farm.runtime.world.spellbook import SpellbookState
+from farm.runtime.world.vitals import Revived
 from farm.wire.chat import SystemChat
 from farm.wire.items import ItemContained, ItemDropped, ItemWielded
 from farm.wire.recalls import PlayerKilled
@@ -106,7 +107,9 @@ class Buffs(Owner[BuffsState]):
         self.update(board=board)
         self._post()
 
-    @handles(EnchantmentsChanged, TrainingChanged, PhaseChanged, ItemWielded, ItemContained, ItemDropped)
+    @handles(
+        EnchantmentsChanged, TrainingChanged, PhaseChanged, Revived, ItemWielded, ItemContained, ItemDropped
+    )
     def _post(self, _: object = None) -> None:
         if not (board := self.state.board):
             return

@@ -46,6 +46,7 @@ from farm.runtime.login.lifecycle import PhaseChanged
 from farm.runtime.owner import Handler, Owner, Scope, State, handles
 from farm.runtime.signals import Outcome, RefusedError, Signal
 from farm.runtime.world.position import PositionState, is_newer
+from farm.runtime.world.vitals import Revived, VitalsState
 from farm.wire.movement import UpdateMotion
 from farm.wire.position import Position
 
@@ -336,11 +337,16 @@ class Slot(Owner[SlotState]):
         if self._running:
             self._running.action.disturbed("the character died")
 
+    @handles(Revived)
+    def _look_for_life(self, _: Revived | None = None) -> None:
+        """At the lifestone the server keeps the character busy until it has restored its health."""
+        if self.context.phase is Phase.IN_WORLD and self.context.state(VitalsState).health.current:
+            self._dead = False
+        self._show()
+
     @handles(PhaseChanged)
     def _phase_changed(self, event: PhaseChanged) -> None:
-        # A death ends with the teleport to the lifestone.
-        self._dead &= event.phase is not Phase.IN_WORLD
-        self._show()
+        self._look_for_life()
         if self._running is None:
             return
         if event.phase is Phase.PORTAL:

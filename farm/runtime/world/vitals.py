@@ -10,6 +10,7 @@ from farm.model.skills import AttributeId
 from farm.model.views import Gauge, Vitals
 from farm.runtime.context import Context
 from farm.runtime.owner import Owner, State, handles
+from farm.runtime.signals import Signal
 from farm.runtime.world.enchantments import (
     VITAL,
     EnchantmentsChanged,
@@ -61,6 +62,10 @@ class VitalsState(State):
     @property
     def view(self) -> Vitals:
         return Vitals(health=self.health, stamina=self.stamina, mana=self.mana)
+
+
+class Revived(Signal):
+    """The character has health again, which after a death is some seconds after the teleport."""
 
 
 class Sign(Enum):
@@ -178,6 +183,7 @@ class OwnVitals(Owner[VitalsState]):
         if vital is VitalKey.HEALTH and (before == 0) != (value == 0):
             if value:
                 self._death.revived()
+                self.context.publish(Revived())
             else:
                 self._death.saw(Sign.NO_HEALTH)
 

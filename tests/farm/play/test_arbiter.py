@@ -18,7 +18,7 @@ from farm.runtime.signals import Fault, RefusedError
 from farm.wire.chat import WeenieError
 from farm.wire.login import PingResponse
 from farm.wire.movement import AutonomousPosition
-from farm.wire.properties import PrivateInt
+from farm.wire.properties import PrivateCurrentVital, PrivateInt
 from farm.wire.recalls import RecallToHouse, RecallToMansion
 from tests.sessions import ME, ORLA, PELL, at_roster, state_set
 from tests.surroundings import HOME, NO_ALLEGIANCE, east, moved, player, teleport
@@ -204,7 +204,9 @@ def test_nothing_is_begun_between_a_death_and_the_return():
     bot = on_duty(low=low).feed(PrivateInt(key=43, value=1))
     low.append(HOUSE)
     assert something_changes(bot).wait(5).feed(*teleport(east(1))).wait(5).sent(RecallToHouse) == []
-    assert bot.feed(state_set()).wait(0).sent(RecallToHouse) == [RecallToHouse()]
+    assert bot.feed(PrivateCurrentVital(key=2, value=50), state_set()).wait(0).sent(RecallToHouse) == [
+        RecallToHouse()
+    ]
 
 
 def test_a_duty_that_raises_is_reported_and_asked_again_later():

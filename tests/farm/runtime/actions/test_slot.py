@@ -13,12 +13,13 @@ from farm.wire.allegiance import AllegianceSwear
 from farm.wire.chat import Talk, WeenieError
 from farm.wire.login import PingRequest, PingResponse
 from farm.wire.movement import AutonomousPosition
-from farm.wire.properties import PrivateInt
+from farm.wire.properties import PrivateCurrentVital, PrivateInt
 from farm.wire.recalls import RecallToHouse
 from tests.sessions import ME, ORLA, state_set
 from tests.surroundings import NO_ALLEGIANCE, allegiance, at_home, east, go_to, player, teleport
 
 RECALL, OATH = Recall("house"), Swear("Orla")
+DEAD, ALIVE = (PrivateCurrentVital(key=2, value=health) for health in (0, 50))
 NO_HOUSE = WeenieError(error=0x047F)
 
 
@@ -56,7 +57,7 @@ def test_a_users_command_interrupts_a_walk_that_no_user_asked_for(begin):
 def test_an_oath_waits_for_the_server_to_end_a_recall_that_a_death_has_failed():
     bot = near_orla().execute(RECALL, OATH).feed(PrivateInt(key=43, value=1)).feed(PingResponse())
     assert bot[SlotState].failure.reason == "the character died"
-    assert bot.wait(6).feed(*teleport(east(1)), state_set()).wait(13).sent(AutonomousPosition) == []
+    assert bot.wait(6).feed(*teleport(east(1)), ALIVE, state_set()).wait(13).sent(AutonomousPosition) == []
     assert bot.wait(3).sent(AutonomousPosition)
 
 
@@ -84,10 +85,11 @@ def test_chat_bypasses_the_slot():
     assert near_orla().execute(RECALL, Say("brb")).sent(Talk) == [Talk(text="brb")]
 
 
-def test_nothing_starts_between_a_death_and_the_arrival_at_the_lifestone():
-    bot = near_orla().feed(PrivateInt(key=43, value=1)).execute(RECALL)
+def test_nothing_starts_between_a_death_and_the_revival_at_the_lifestone():
+    bot = near_orla().feed(DEAD, PrivateInt(key=43, value=1)).execute(RECALL)
     assert bot.wait(5).feed(*teleport(east(5000))).wait(1).sent(RecallToHouse) == []
-    assert bot.feed(state_set()).sent() == [RecallToHouse()]
+    assert bot.feed(state_set()).wait(3).sent(RecallToHouse) == []
+    assert bot.feed(ALIVE).sent() == [RecallToHouse()]
 
 
 def test_a_command_that_gets_no_turn_names_what_is_in_its_way():
