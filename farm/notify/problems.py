@@ -9,6 +9,7 @@ from farm.model.phase import Phase
 from farm.model.status import AccountStatus, FarmStatus, FellowshipPhase, FellowshipStatus, Reason, Waiting
 from farm.planning.logins.admission import PRECAUTIONS
 from farm.planning.logins.holds import RELEASED_BY_REQUEST
+from farm.play.hunt_memory import STOPPED
 
 RECOVERY = 120.0
 """How long logging in and forming may take with nothing in the way. Old sessions hold it up for 85 s."""
@@ -25,6 +26,7 @@ class Kind(StrEnum):
     SERVER = auto()
     SHORT = auto()
     DUTY = auto()
+    HUNT = auto()
     HISTORY = auto()
     STALL = auto()
     ENDED = auto()
@@ -34,10 +36,12 @@ class Kind(StrEnum):
 
 FAILURES = frozenset({Kind.PASSWORD, Kind.BARRED, Kind.FAILED})
 LOGINS = FAILURES | {Kind.TAKEN, Kind.OFFLINE}
+DUTIES = frozenset({Kind.DUTY, Kind.HUNT})
 ENDINGS = frozenset({Kind.ENDED, Kind.KILLED, Kind.UNSTARTED})
-NEED_A_PERSON = FAILURES | ENDINGS | {Kind.TAKEN}
+NEED_A_PERSON = FAILURES | ENDINGS | {Kind.TAKEN, Kind.HUNT}
 """These do not mend themselves, so they do not wait for `after`."""
 
+_SUBJECTS = {"login": LOGINS, "duty": DUTIES, "ending": ENDINGS}
 _FAILURES_BY_START = {"wrong password": Kind.PASSWORD, "banned": Kind.BARRED, "booted": Kind.BARRED}
 
 
@@ -54,7 +58,7 @@ class Problem:
     @property
     def subject(self) -> str:
         """What it is about. A subject has one problem at a time."""
-        about = "login" if self.kind in LOGINS else "ending" if self.kind in ENDINGS else self.kind
+        about = next((word for word, kinds in _SUBJECTS.items() if self.kind in kinds), self.kind)
         return f"{about} {self.name}"
 
 
@@ -96,15 +100,15 @@ class Readings:
         for account in self.status.accounts:
             if account.reason and (kind := _login_problem(account, account.reason)):
                 yield Problem(kind, account.account, account.reason.text)
-            if account.play.problem:
-                yield Problem(Kind.DUTY, account.account, account.play.problem)
+            if cause := account.play.problem:
+                yield Problem(Kind.HUNT if cause.startswith(STOPPED) else Kind.DUTY, account.account, cause)
         yield from filter(None, map(self._shortage, self.forming.values()))
 
     def is_unsettled(self, problem: Problem, unseen_for: float) -> bool:
         """Whether a problem that does not show now cannot be called over, as between two failing logins."""
         if self.stalled or self.status.stopping or not self.accounts:
             return True
-        if problem.kind in LOGINS or problem.kind is Kind.DUTY:
+        if problem.kind in LOGINS | DUTIES:
             account = self.accounts.get(problem.name)
             return account is not None and account.wanted and not account.as_wanted
         if problem.kind is Kind.SHORT:

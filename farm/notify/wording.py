@@ -7,7 +7,7 @@ from farm.config.problems import listed
 from farm.model.status import FellowshipPhase, Waiting
 from farm.model.wording import counted, length
 from farm.notify.message import Message
-from farm.notify.problems import ENDINGS, LOGINS, NEED_A_PERSON, Kind, Problem, Readings
+from farm.notify.problems import DUTIES, ENDINGS, LOGINS, NEED_A_PERSON, Kind, Problem, Readings
 
 _MOST_NAMED = 10
 _MOST_IN_A_TITLE = 3
@@ -48,6 +48,10 @@ _WORDS = {
     Kind.DUTY: _Words(
         "a duty of {who} cannot be done",
         'Mend the cause, or change the duty in the config and run "farm reload".',
+    ),
+    Kind.HUNT: _Words(
+        "the hunt of {who} stopped by deaths",
+        'Pick an easier place, or add buffs or a healer. "farm hunt {target}" starts it again.',
     ),
     Kind.HISTORY: _Words(
         "history not being written",
@@ -138,7 +142,7 @@ def _effects(kind: Kind, names: Sequence[str], readings: Readings) -> Iterator[s
 
 def _outcome(kind: Kind, name: str, readings: Readings) -> str:
     """Say how things stand now. A problem also ends when nobody wants the thing any more."""
-    if kind in LOGINS or kind is Kind.DUTY:
+    if kind in LOGINS | DUTIES:
         return _account_outcome(kind, name, readings)
     if kind is Kind.SHORT:
         states = (each.state for each in readings.status.fellowships if each.name == name)
@@ -157,7 +161,7 @@ def _account_outcome(kind: Kind, label: str, readings: Readings) -> str:
     if (account := readings.accounts.get(label)) is None:
         return "no longer in the config"
     if account.as_wanted:
-        return "nothing is in the way now" if kind is Kind.DUTY else "in the world"
+        return "nothing is in the way now" if kind in DUTIES else "in the world"
     if account.state is Waiting.RELEASED:
         return "released"
     return "logging in" if account.wanted else "not wanted online now"

@@ -8,6 +8,8 @@ from farm.runtime.world.inventory import InventoryState, Item
 MOST_DEATHS = 3
 DEATHS_WITHIN = 30 * 60.0
 """So many deaths of one character within these seconds stop its party's hunt."""
+STOPPED = "the hunt has stopped"
+"""How the problem then begins."""
 
 
 @dataclass(eq=False)

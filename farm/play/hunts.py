@@ -2,7 +2,7 @@
 
 from farm.model.events import Death, Gave
 from farm.model.phase import Phase
-from farm.play.hunt_memory import DEATHS_WITHIN, MOST_DEATHS
+from farm.play.hunt_memory import DEATHS_WITHIN, MOST_DEATHS, STOPPED
 from farm.play.role import Role, RoleChanged
 from farm.runtime.login.lifecycle import PhaseChanged
 from farm.runtime.owner import Owner, State, handles
@@ -40,7 +40,7 @@ class Hunts(Owner[HuntsState]):
         }
         if hunt.memory.died(context.now):
             hunt.party.stopped = (
-                f"the hunt has stopped: {context.name} died {MOST_DEATHS} times within "
+                f"{STOPPED}: {context.name} died {MOST_DEATHS} times within "
                 f"{DEATHS_WITHIN / 60:.0f} minutes; `farm hunt` starts it again"
             )
         if routing := self._role.route:

@@ -18,6 +18,8 @@ LULL = 2.0
 """The seconds for which a fight counts as on after a hunter last had a monster to fight."""
 CLAIM = 60.0
 """The seconds after a fellow's last blow for which a monster counts as the party's."""
+STILL_HUNTS = 10.0
+"""The seconds after its last choice for which a character counts as one of the hunters."""
 _MOST_KILLS = 64
 
 
@@ -84,6 +86,8 @@ class Party:
         """Forget what has lapsed."""
         if now >= self._held_at + LULL:
             self.target = None
+        # One who no longer hunts may be a person now, or a stranger.
+        self.hunters = {guid: each for guid, each in self.hunters.items() if now < each.at + STILL_HUNTS}
         self.struck_at = {guid: at for guid, at in self.struck_at.items() if now < at + CLAIM}
         self.bans = {guid: ban for guid, ban in self.bans.items() if now < ban.at + LEFT_ALONE}
         self._failures = {guid: count for guid, count in self._failures.items() if guid in self.struck_at}

@@ -10,7 +10,7 @@ from farm.model.commands.verb import Command
 from farm.play.arms import Arms, can_fight
 from farm.play.fighting import Strike, has_missed, is_blow
 from farm.play.goals import Do, Duty, Goal, Problem, Wait, World
-from farm.play.party import LULL, Hunter, Party, Urgency
+from farm.play.party import LULL, STILL_HUNTS, Hunter, Party, Urgency
 from farm.play.role import Hunting, Role
 from farm.play.targets import Survey, Target
 from farm.runtime.actions.attack import AttackResult
@@ -41,7 +41,6 @@ LONGEST_WAIT = 300.0
 WORTH_SAYING = 10.0
 
 _AT_ONCE = 0.01
-_STILL_PLAYS = 10.0
 _BAD_LUCK = {CastResult.FIZZLED, CastResult.RESISTED}
 
 
@@ -78,6 +77,9 @@ class Fight(_Hunt):
         if reason := why_no_fighting(self.context):
             yield Problem(reason)
             return
+        if hunt.party.stopped:
+            # Said by this high duty, so that no lack of a wand or of room hides it.
+            yield Problem(hunt.party.stopped)
         survey = self._look(world, hunt)
         yield from map(Problem, survey.reasons)
         strike, action, obstacle = self._choose(world, hunt, survey)
@@ -227,6 +229,6 @@ def busy_fellows(world: World, party: Party) -> list[str]:
     return [
         hunter.name
         for guid, hunter in party.hunters.items()
-        if world.now < hunter.at + _STILL_PLAYS and party.free_at.get(guid, -inf) < hunter.at
+        if world.now < hunter.at + STILL_HUNTS and party.free_at.get(guid, -inf) < hunter.at
         if are_connected(here, hunter.position) and distance(here, hunter.position) <= TOGETHER
     ]
