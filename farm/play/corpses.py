@@ -3,16 +3,24 @@
 from dataclasses import dataclass, field
 from math import inf
 
+from farm.runtime.world.geography import is_within
+from farm.runtime.world.objects import NearbyObject
+from farm.wire.position import Position
+
 CLAIM_TIMEOUT = 10.0
 """The seconds after which a claim lapses, as when its looter fights or has lost its connection."""
 _REMEMBERED = 1000.0
 """The seconds for which a corpse that nobody sees is kept. A monster's lasts 900 s at most."""
+_SETTLES = 1.0
+"""The metres by which a corpse may move after it has appeared."""
 
 
 @dataclass(eq=False)
 class Corpse:
     """What the party knows of one. Looters go by their guids."""
 
+    name: str
+    position: Position
     seen_at: float
     killer: str | None = None
     """The name in its appraisal, or "" if that has none."""
@@ -23,6 +31,10 @@ class Corpse:
     """Those who have given it up, or have no room for the rest."""
     looter: int = 0
     claimed_until: float = -inf
+
+    def is_that(self, body: NearbyObject) -> bool:
+        """A server that has restarted gives the same guids to other corpses."""
+        return body.name == self.name and is_within(self.position, body.position, _SETTLES)
 
     def claim(self, looter: int, now: float) -> None:
         self.looter, self.claimed_until = looter, now + CLAIM_TIMEOUT
@@ -38,9 +50,10 @@ class Corpses:
     def __init__(self) -> None:
         self._known: dict[int, Corpse] = {}
 
-    def see(self, guid: int, now: float) -> Corpse:
-        if (corpse := self._known.get(guid)) is None or now > corpse.seen_at + _REMEMBERED:
+    def see(self, body: NearbyObject, now: float) -> Corpse:
+        corpse = self._known.get(body.guid)
+        if corpse is None or now > corpse.seen_at + _REMEMBERED or not corpse.is_that(body):
             self._known = {at: each for at, each in self._known.items() if now <= each.seen_at + _REMEMBERED}
-            corpse = self._known[guid] = Corpse(now)
+            corpse = self._known[body.guid] = Corpse(body.name, body.position, now)
         corpse.seen_at = now
         return corpse

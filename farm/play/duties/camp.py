@@ -166,7 +166,7 @@ class Lurk(_Camping):
         if (hunt := world.role.hunt) is None:
             return
         for body in own_corpses(world):
-            corpse = hunt.party.corpses.see(body.guid, world.now)
+            corpse = hunt.party.corpses.see(body, world.now)
             if not corpse.left_by and (reason := out_of_reach(world, hunt, body, AT_A_CORPSE)):
                 yield Problem(f"cannot recover its corpse: {reason}")
         yield Wait(f"for a monster to hunt within {hunt.settings.radius:.0f} m")

@@ -218,7 +218,7 @@ class Recover(_Emptying):
         if (hunt := world.role.hunt) is None or hunt.party.stopped or hunt.memory.leaving_since:
             return
         for body in own_corpses(world):
-            corpse = hunt.party.corpses.see(body.guid, world.now)
+            corpse = hunt.party.corpses.see(body, world.now)
             if corpse.left_by and not corpse.done and world.reached(self._trouble[0] + PROBLEM_LASTS):
                 # It holds the character's dearest things, so it is never given up for good.
                 corpse.left_by.clear()
@@ -301,7 +301,7 @@ class Loot(_Emptying):
         here, found = world.position, []
         for body in world[NearbyState].objects.values():
             if body.kind == "corpse":
-                corpse = hunt.party.corpses.see(body.guid, world.now)
+                corpse = hunt.party.corpses.see(body, world.now)
                 if (
                     (not corpse.done or world[InventoryState].opened == body.guid)
                     and world.guid not in corpse.left_by

@@ -8,7 +8,7 @@ from enum import StrEnum, auto
 
 from farm.model.commands.verb import Command
 from farm.runtime.actions.approach import Approach
-from farm.runtime.actions.harm import check_harm
+from farm.runtime.actions.harm import check_harm, why_no_fighting
 from farm.runtime.context import Context
 from farm.runtime.notices import TOO_BUSY, sentence
 from farm.runtime.owner import handles
@@ -54,6 +54,8 @@ class AttackResult(StrEnum):
     """The monster has moved off, the quiver is empty, or something else has come between."""
     BLOCKED = auto()
     OUT_OF_RANGE = auto()
+    FORBIDDEN = auto()
+    """By the farm, since `allow_combat` or the character's status has changed during the attack."""
     REFUSED = auto()
     NO_ANSWER = auto()
 
@@ -167,6 +169,8 @@ class Attacking(Approach):
         if message.error != combat.ATTACK_OVER:
             self._swung = True
             self._await_a_sign()
+            if reason := why_no_fighting(self.context):
+                self._give_up(AttackResult.FORBIDDEN, reason)
         elif self._cancelled or self._swung or self._verdict or self._is_dead:
             self._conclude()
         else:

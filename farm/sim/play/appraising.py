@@ -29,7 +29,8 @@ def appraise(shard: Shard, player: Player, action: Appraise) -> None:
         player.send(_appraisal(corpse.items[action.guid], ()))
     elif isinstance(other, Corpse):
         ints = {_VALUE: 0, IntProperty.BURDEN: sum(each.burden for each in other.items.values())}
-        strings = {_LONG_DESCRIPTION: f"Killed by {other.killer_name or 'misadventure'}."}
+        rare = " This corpse generated a rare item!" * other.rare
+        strings = {_LONG_DESCRIPTION: f"Killed by {other.killer_name or 'misadventure'}.{rare}"}
         player.send(Appraisal(guid=other.guid, success=True, ints=ints, strings=strings))
     elif isinstance(other, Monster):
         ints = {IntProperty.LEVEL: other.camp.level}

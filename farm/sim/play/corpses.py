@@ -114,10 +114,10 @@ def _rot(shard: Shard, corpse: Corpse) -> None:
 
 def _may_open(shard: Shard, player: Player, corpse: Corpse) -> bool:
     killer, fellowship = shard.world.players.get(corpse.killer), player.fellowship
-    return (
-        corpse.looted
-        or player.guid in {corpse.victim, corpse.killer}
-        or (not corpse.of_player and corpse.rots_at - shard.timers.unix_time < FREE_FOR_THE_LAST_SECONDS)
+    if corpse.looted or player.guid in {corpse.victim, corpse.killer}:
+        return True
+    return not corpse.rare and (
+        (not corpse.of_player and corpse.rots_at - shard.timers.unix_time < FREE_FOR_THE_LAST_SECONDS)
         or bool(fellowship and fellowship.share_loot and killer and killer.fellowship is fellowship)
     )
 

@@ -47,6 +47,7 @@ _LIGHT_WEAPONS, _MISSILE_WEAPONS = 45, 47
 _PROTECTION = ArmourProfile(
     slash=1.0, pierce=0.8, bludgeon=1.2, cold=0.6, fire=0.6, acid=1.0, nether=1.0, lightning=0.6
 )
+_TWO_HANDED_COMBAT = 41
 _BLADE = WeaponProfile(
     damage_type=3,
     speed=50,
@@ -232,6 +233,10 @@ KINDS: Mapping[str, Kind] = {
         _kind("Wand", 2472, ItemType.CASTER, 200, 50, locations=CASTER_HAND, target_type=0x10),
         _blade("Dagger", 314, 40, 135, 5),
         _blade("Long Sword", 351, 340, 550, 10),
+        replace(
+            _kind("Spadone", 40618, ItemType.MELEE_WEAPON, 340, 550, locations=BOTH_HANDS, combat_use=5),
+            weapon=replace(_BLADE, skill=_TWO_HANDED_COMBAT, damage=12),
+        ),
         replace(
             _kind(
                 "Longbow",

@@ -151,6 +151,8 @@ class Corpse(Thing):
     viewer: Player | None = field(default=None, repr=False)
     looted: bool = False
     """Whether it has been opened and closed."""
+    rare: bool = False
+    """Whether it is the killer's alone until then. Only a test makes it so."""
 
 
 def remains(victim: Visible) -> tuple[Description, Position, Physics]:

@@ -6,9 +6,11 @@ import pytest
 
 from farm.play.arbiter import PlayState
 from farm.runtime.actions.slot import SlotState
+from farm.sim.play import corpses
 from farm.sim.world import possessions
 from farm.sim.world.creatures import Camp
 from farm.sim.world.fixtures import Vendor
+from tests.farm.notify.test_incidents import Reader
 from tests.farm.play.duties.test_route import Field, at, point, spot
 from tests.loot import rule, utl
 from tests.virtual import config_from
@@ -294,3 +296,48 @@ def test_a_follower_comes_back_from_a_death_by_the_route(meadow):
         )
         meadow.run_for(10)
         assert meadow.play()["problem"] is None
+
+
+def test_the_stop_is_notified_though_the_hunter_had_a_problem_already(meadow):
+    meadow.sol.lifestone = at(10, 10)
+    meadow.begin(hunter('loot = "missing.utl"'))
+    reader = Reader(meadow)
+    assert reader.next().title == "Problem: a duty of sol cannot be done"
+    for _ in range(3):
+        meadow.die()
+    message = reader.next(10)
+    assert message.title == "Problem: the hunt of sol stopped by deaths"
+    assert "Sol died 3 times within 30 minutes" in message.body
+
+
+def test_a_corpse_with_a_rare_is_left_to_its_killer(meadow):
+    meadow.ash.position = at(10, 30)
+    meadow.begin(party())
+    meadow.must("halt", target="all")
+    meadow.operator.slay(meadow.camp(11, 10)[0].guid, by="Ash")
+    meadow.run_until(lambda: meadow.world.corpses)
+    next(iter(meadow.world.corpses.values())).rare = True
+    meadow.must("auto", target="sol")
+    meadow.run_for(10)
+    meadow.must("auto", target="ash")
+    meadow.run_until(lambda: has(meadow.ash, "Ring"), 30)
+    assert [(each.character, each.outcome) for each in meadow.world.corpse_log] == [("Ash", "opened")]
+
+
+def test_a_guid_that_the_server_gives_to_another_corpse_is_judged_afresh(meadow, monkeypatch):
+    meadow.begin(hunter())
+    meadow.camp(20, 10)
+    meadow.run_until(lambda: has(meadow.sol, "Ring") and not meadow.world.corpses, 60)
+    [(_, guid)] = meadow.opened()
+    [monster] = meadow.camp(10, 20)
+    meadow.run_until(lambda: not monster.alive, 30)
+    leave = corpses.leave
+
+    def leave_under_the_old_guid(*arguments):
+        with monkeypatch.context() as patch:
+            patch.setattr(meadow.world, "take_object_guid", lambda: guid)
+            return leave(*arguments)
+
+    monkeypatch.setattr(corpses, "leave", leave_under_the_old_guid)
+    meadow.run_until(lambda: has(meadow.sol, "Ring") == 2, 30)
+    assert meadow.opened() == [("Sol", guid)] * 2

@@ -39,6 +39,10 @@ class Hunt(Party):
         self.run_until(lambda: words in (self.problem("orla") or ""), within)
 
 
+def wielded(character):
+    return {each.name for each in character.items.values() if each.description.location}
+
+
 @pytest.fixture
 def hunt():
     hunt = Hunt()
@@ -234,3 +238,76 @@ def test_attack_kills_one_monster_and_refuses_all_else(hunt, build):
     assert attack(str(near.guid)) == (False, "Drudge is dead")
     assert (near.alive, {each.target for each in hunt.world.attack_log}) == (False, {near.guid})
     assert (distance(orla.position, near.position) < 4) == (build == "soldier")
+
+
+def test_an_attack_that_the_server_repeats_ends_when_allow_combat_is_taken_back(hunt):
+    hunt.hunter(keys="")
+    hunt.gather().camp(3, health=100_000)
+    hunt.run_for(1)
+    hunt.submit("attack", target="orla", what="Drudge")
+    hunt.run_until(hunt.blows)
+    hunt.reload(hunt.config(), server="allow_combat = false")
+    hunt.run_for(5)
+    blows = len(hunt.blows())
+    hunt.run_for(10)
+    assert len(hunt.blows()) == blows
+
+
+def test_a_hunter_whom_a_person_takes_over_leads_the_fight_as_a_person(hunt):
+    hunt.hunter(build="archer", keys='hunt = true\nfollow = "pell"')
+    hunt.hunter("Pell")
+    hunt.gather().run_for(2)
+    hunt.must("stay", target="pell")
+    hunt.run_for(15)
+    hunt.camp(3, "Chosen", health=100_000)
+    hunt.run_for(1)
+    hunt.submit("attack", target="pell", what="Chosen")
+    hunt.run_until(hunt.blows, 20)
+
+
+def test_without_a_weapon_it_puts_its_wand_away_and_uses_its_fists(hunt):
+    orla = hunt.hunter()
+    hunt.gather().operator.take("Orla", "Long Sword")
+    hunt.operator.give("Orla", "Wand")
+    hunt.run_for(1)
+    hunt.must("wield", target="orla", item="Wand")
+    hunt.run_until_dead(*hunt.camp(8, health=10))
+    assert {each.style for each in hunt.blows()} == {"melee"}
+    assert "Wand" not in wielded(orla)
+
+
+def test_a_two_handed_weapon_takes_the_place_of_sword_and_shield(hunt):
+    orla = hunt.hunter(keys="")
+    hunt.operator.set_skill("Orla", "two_handed_combat", 400)
+    hunt.operator.give("Orla", "Spadone")
+    hunt.gather().must("wield", target="orla", item="Kite Shield")
+    hunt.must("hunt", target="orla")
+    hunt.run_until_dead(*hunt.camp(8))
+    assert wielded(orla) & {"Spadone", "Long Sword", "Kite Shield"} == {"Spadone"}
+
+
+@pytest.mark.parametrize("build", ["soldier", "mage"])
+def test_its_own_death_is_not_held_against_the_monster_and_it_strikes_only_once_alive(
+    hunt, build, monkeypatch
+):
+    monkeypatch.setattr("farm.play.party.MAX_FAILURES", 1)
+    orla = hunt.hunter(build=build)
+    hunt.gather().camp(3, health=100_000)
+    hunt.run_until(lambda: len(hunt.world.attack_log) > 2)
+    hunt.operator.kill("Orla")
+    hunt.run_for(2)
+    hunt.world.attack_log.clear()
+    hunt.run_until(lambda: not orla.player.dying)
+    assert not hunt.world.attack_log
+    hunt.run_until(hunt.blows, 15)
+
+
+def test_a_command_waits_until_the_character_is_alive_again(hunt):
+    orla = hunt.hunter(keys="")
+    hunt.gather().camp(3)
+    hunt.operator.kill("Orla")
+    hunt.run_until(lambda: orla.player.in_portal_space)
+    hunt.run_until(lambda: not orla.player.in_portal_space)
+    assert orla.player.dying
+    assert hunt.one("attack", target="orla", what="Drudge")["detail"] == "Drudge is dead"
+    assert {each.outcome for each in hunt.world.attack_log} <= {"begun", *BLOWS}
