@@ -6,7 +6,9 @@ from farm.play.hunt_memory import DEATHS_WITHIN, MOST_DEATHS, STOPPED
 from farm.play.role import Role, RoleChanged
 from farm.runtime.login.lifecycle import PhaseChanged
 from farm.runtime.owner import Owner, State, handles
+from farm.runtime.world.fights import Engaged
 from farm.runtime.world.inventory import InventoryState
+from farm.runtime.world.position import PositionState
 
 
 class HuntsState(State):
@@ -29,6 +31,12 @@ class Hunts(Owner[HuntsState]):
         """A gift in doubt counts too, so that the character's own things never go in the place of loot."""
         if hunt := self._role.hunt:
             hunt.memory.gave(event.item, event.count)
+
+    @handles(Engaged)
+    def _engaged(self, _: Engaged) -> None:
+        """The server may order a short walk for the swing, which is a leg of the way back like any other."""
+        if (hunt := self._role.hunt) and (here := self.context.state(PositionState).position):
+            hunt.excursion.turn_at(here)
 
     @handles(Death)
     def _died(self, _: Death) -> None:

@@ -341,3 +341,11 @@ def test_a_guid_that_the_server_gives_to_another_corpse_is_judged_afresh(meadow,
     monkeypatch.setattr(corpses, "leave", leave_under_the_old_guid)
     meadow.run_until(lambda: has(meadow.sol, "Ring") == 2, 30)
     assert meadow.opened() == [("Sol", guid)] * 2
+
+
+def test_it_comes_back_from_a_walk_that_the_server_orders_for_a_swing(meadow):
+    [monster] = meadow.camp(13, 10)
+    meadow.begin(hunter(""))
+    monster.position = at(15.8, 10)  # it has moved off, and no position has been sent
+    meadow.run_until(lambda: spot(meadow.sol) != (10, 10), 30)
+    meadow.run_until(lambda: not monster.alive and spot(meadow.sol) == (10, 10), 30)
