@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from farm.runtime.actions.move import step_towards
-from farm.runtime.world.geography import are_connected, distance
+from farm.runtime.world.geography import distance, is_within
 from farm.wire.position import Position
 
 _SAME_PLACE = 0.05
@@ -24,7 +24,7 @@ class Excursion:
     def start(self, here: Position) -> Position:
         """Where the character left walked ground, or where it is if it has not."""
         last = self.points[-1] if self.points else here
-        if not are_connected(last, here) or distance(last, here) > _LONGEST_LEG:
+        if not is_within(last, here, _LONGEST_LEG):
             self.points.clear()
         return self.points[0] if self.points else here
 

@@ -22,7 +22,7 @@ from farm.runtime.actions.run import Run
 from farm.runtime.actions.slot import SlotState
 from farm.runtime.context import Context
 from farm.runtime.social.fellowship import FellowshipState
-from farm.runtime.world.geography import are_connected, distance, is_indoors, nearest_on_leg
+from farm.runtime.world.geography import distance, is_indoors, is_within, nearest_on_leg
 from farm.runtime.world.inventory import InventoryState
 from farm.runtime.world.objects import NearbyState
 from farm.wire.position import Position
@@ -45,10 +45,6 @@ def _way_back(world: World, hunt: Hunting) -> Iterator[Goal]:
     if Back(hunt.excursion).next_point(world.position):
         yield Do(Run(Back(hunt.excursion)))
         yield Wait("to run back to where it left its way")
-
-
-def _is_within(metres: float, here: Position, there: Position) -> bool:
-    return are_connected(here, there) and distance(here, there) <= metres
 
 
 class Withdraw(_Camping):
@@ -82,7 +78,7 @@ class Withdraw(_Camping):
             return None
         if leads and not (memory.astray and party.spot):
             party.spot = start
-        if party.spot is None or _is_within(hunt.settings.radius, start, party.spot):
+        if party.spot is None or is_within(start, party.spot, hunt.settings.radius):
             memory.astray = False
             return None
         if memory.astray:
@@ -123,7 +119,7 @@ class Regroup(_Camping):
         if world[SlotState].running is not None:
             # During a run the bookmark is ahead of the position that was last reported.
             return
-        if bookmark.at and _is_within(JOIN_REACH if bookmark.finished else SAME_PLACE, here, bookmark.at):
+        if bookmark.at and is_within(here, bookmark.at, JOIN_REACH if bookmark.finished else SAME_PLACE):
             hunt.memory.astray &= world.role.follow is not None
             return
         if bookmark.finished:

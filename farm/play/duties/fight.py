@@ -22,7 +22,7 @@ from farm.runtime.signals import Outcome, RefusedError
 from farm.runtime.social.fellowship import FellowshipState
 from farm.runtime.world.combat import CombatState
 from farm.runtime.world.fights import FightsState
-from farm.runtime.world.geography import are_connected, distance
+from farm.runtime.world.geography import is_within
 from farm.runtime.world.vitals import VitalsState
 from farm.wire.magic import CombatMode
 
@@ -230,5 +230,5 @@ def busy_fellows(world: World, party: Party) -> list[str]:
         hunter.name
         for guid, hunter in party.hunters.items()
         if world.now < hunter.at + STILL_HUNTS and party.free_at.get(guid, -inf) < hunter.at
-        if are_connected(here, hunter.position) and distance(here, hunter.position) <= TOGETHER
+        if is_within(here, hunter.position, TOGETHER)
     ]
