@@ -34,10 +34,10 @@ def test_a_follower_at_rest_shows_its_problem_under_the_duty_that_has_it(party):
     party.join("Orla", "mage", 'follow = "pell"\nbuff = { lines = ["strength"] }')
     party.join("Pell")
     party.operator.take("Orla", "Prismatic Taper")
-    party.gather(None).run_for(10)
+    party.gather(None).run_for(15)
     assert party.account("orla")["play"] == {
         "duty": "buff",
         "action": None,
         "problem": "no Prismatic Tapers",
-        "waiting": None,
+        "waiting": "waiting for Pell to move on",
     }
