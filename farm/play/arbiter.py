@@ -9,6 +9,8 @@ from farm.model.commands.verb import Command
 from farm.play.errands import Trip
 from farm.play.goals import Duty, Goal, Problem, Wait, World
 from farm.play.role import AssignRole, DutyWanted, Role, RoleChanged, StopPlaying
+from farm.runtime.actions.attack import AttackResult
+from farm.runtime.actions.equip import SetMode, Unwield, Wield
 from farm.runtime.actions.run import Run
 from farm.runtime.actions.slot import (
     ACTIONS,
@@ -19,6 +21,7 @@ from farm.runtime.actions.slot import (
     Priority,
     SlotState,
 )
+from farm.runtime.actions.use_item import Appraise
 from farm.runtime.context import TOO_LATE, Reply
 from farm.runtime.login.lifecycle import PhaseChanged
 from farm.runtime.owner import Handler, Owner, Scope, State, handles
@@ -76,6 +79,14 @@ class _Failure(NamedTuple):
     times: int
     retry_at: float
     reason: str
+
+
+def _is_progress(action: Command, ended: ActionEnded) -> bool:
+    """Getting ready is none, or a character that changes its stance for ever would seem busy."""
+    if isinstance(action, Appraise | SetMode | Wield | Unwield):
+        return False
+    achieved = ended.outcome.ok and ended.outcome.data.get("result") != AttackResult.ENDED
+    return achieved or (ended.interrupted and isinstance(action, Run))
 
 
 def _for_the_planner(state: PlayState) -> object:
@@ -188,9 +199,9 @@ class Arbiter(Owner[PlayState]):
 
     def _learn(self, choice: _Choice, action: Command, ended: ActionEnded) -> None:
         (source, goal, _), outcome = choice, ended.outcome
-        if outcome.ok or (ended.interrupted and isinstance(action, Run)):
+        if _is_progress(action, ended):
             self._progress_at, self._setback = self.context.now, None
-        elif not ended.interrupted:
+        elif not (outcome.ok or ended.interrupted):
             self._setback = outcome.detail
         if isinstance(source, _Asked):
             if result := goal.result_after(action, outcome):
@@ -247,7 +258,7 @@ class Arbiter(Owner[PlayState]):
         """What keeps the character from getting on, in words that can follow "waiting"."""
         if not slot.able:
             return "for the server to bring the character into the world"
-        if choice is None:
+        if choice is None or (self._running and isinstance(choice.action, Run)):
             return None
         source, goal, action = choice
         if isinstance(goal, Wait) and goal.reason:
@@ -255,7 +266,7 @@ class Arbiter(Owner[PlayState]):
         if self._setback:
             return f"to get past a failure: {self._setback}"
         if action and self._running:
-            return None if isinstance(action, Run) else f"for the action {ACTIONS[type(action)].kind} to end"
+            return f"for the action {ACTIONS[type(action)].kind} to end"
         whose = source.name if isinstance(source, Duty) else "a command"
         return "for the server to finish the last action" if action else f"for the next step of {whose}"
 

@@ -14,11 +14,12 @@ from tests.hunting.outing import MULE, WANTED, Outing, at
 from tests.hunting.puppet import Puppet
 
 PREY, PERSON = "Mirefang Prowler", "Wren"
-STORM = 30.0
+STORM = 20.0
 """The seconds in which incidents strike."""
 PATIENCE = 400.0
 """The seconds in which the hunt must be finished after that."""
 _LOOT = {"Pyreal": 20, "Ring": 1, "Apple": 2, "Dagger": 1, "Pants": 1}
+_PIECES = {"Ring", "Dagger"}
 _NPC_COLOUR = 8
 
 
@@ -37,7 +38,9 @@ class Trial(Outing):
         self.way = ("spot", "route", "spot", "follow")[seed % 4]
         self._north = 14 if self.way == "spot" else 34
         """Where the camp is."""
-        self._calm_at, self._walled = 0.0, False
+        self._calm_at = 0.0
+        self._walled = self._cramped = self._forgetful = False
+        """A wall excuses monsters and corpses, full packs loot, and a killed farm the hand-over."""
         self.judge.wanted = WANTED
         self._form_the_party()
         self._fill_the_ground()
@@ -53,6 +56,7 @@ class Trial(Outing):
         for build in random.sample(["soldier", "archer", "mage"], k=random.choice([1, 2, 2, 3])):
             hunter = self.enlist(build)
             if self._chance(0.2):
+                self._cramped = True
                 hunter.item_slots = len(hunter.items) + random.randint(0, 3)
             if build == "archer" and self._chance(0.5):
                 operator.take(hunter.name, "Arrow", leave=2)
@@ -89,9 +93,14 @@ class Trial(Outing):
         random, operator = self.random, self.server.operator
         loot = {name: _LOOT[name] for name in random.sample(list(_LOOT), k=2)}
         self._camp = Camp(
-            position=at(0, self._north), name=PREY, count=random.randint(2, 3), health=random.choice([30, 60]),
-            radius=6, sight=random.choice([3, 10, 18]), loot=loot,
-        )  # fmt: skip
+            position=at(0, self._north),
+            name=PREY,
+            count=random.randint(2, 3),
+            health=random.choice([30, 60]),
+            radius=6,
+            sight=random.choice([3, 10, 18]),
+            loot=loot,
+        )
         operator.add_camp(self._camp)
         operator.add_camp(Camp(position=self._somewhere(), name="Cow", fights=False))
         operator.add_camp(
@@ -156,7 +165,8 @@ class Trial(Outing):
             self.run_for(1)
         self.figures["seconds"] += round(self.now - ends + STORM + PATIENCE)
         if left := self._left_to_do():
-            self.judge.accuse(*left[:1], f"{left[1]}: {[each.play for each in self.live.status.accounts]}")
+            rule, evidence = left
+            self.judge.accuse(rule, f"{evidence}: {[each.play for each in self.live.status.accounts]}")
 
     def _left_to_do(self):
         """So a reason in `status` is no excuse for giving up."""
@@ -164,6 +174,14 @@ class Trial(Outing):
             return ITEMS, f"the {corpses[0].name} is not recovered"
         if not self._walled and (prey := self._prey()):
             return STALLS, f"{len(prey)} monsters are left"
+        hunters = {each.guid for each in self.hunters}
+        corpses = (each for each in self.world.corpses.values() if each.killer in hunters)
+        loot = [item.name for each in corpses for item in each.items.values() if item.name in WANTED]
+        if loot and not (self._walled or self._cramped):
+            return STALLS, f"{loot} is not looted"
+        loot = [item.name for each in self.hunters for item in each.items.values() if item.name in _PIECES]
+        if loot and self.mule and not self._forgetful:
+            return STALLS, f"{loot} is not handed over"
         return None
 
     # Incidents.
@@ -206,7 +224,7 @@ class Trial(Outing):
 
     def _kill_the_farm(self, _hunter):
         self.crash()
-        self.running = False
+        self.running, self._forgetful = False, True
         self._later(self.random.choice([0.5, 5, 70]), self.start_farm)
 
     def _restart(self, _hunter):
