@@ -24,8 +24,8 @@ WATCHED = (
 LONGEST_PAUSE = 15.0
 FIRST_BLOW = 6.0
 """The seconds from the end of a pause, and of its reason, until the server must have something to show."""
-NEWS_TAKES = 6.0
-"""The seconds after which a hunter must know of a death, or of a stranger's blow, on a link that works."""
+NEWS_TAKES, WITH_LOSS = 1.0, 6.0
+"""The seconds after which a hunter must know of a death, or of a stranger's blow."""
 STRANGERS_CLAIM = 10.0
 """The seconds after a stranger's latest blow for which the monster is theirs."""
 AFTER_AN_OUTAGE = 10.0
@@ -43,6 +43,7 @@ class Judge:
         self.spared, self.friends = set(), set()
         """The names of the monsters that the config rules out, and of the people who are no strangers."""
         self.wanted = ()
+        self.lossy, self.on_duty = False, True
         self.blind_until = -inf
         """Until then a link is down, so that a hunter may be behind the times."""
         self._kinds, self._died_at = {}, {}
@@ -94,12 +95,13 @@ class Judge:
         kind, name = (kind_of(target), target.name) if target else self._kinds.get(guid, ("nothing", guid))
         first, last = self._theirs.get(guid, (inf, -inf))
         known = self._is_informed
+        lag = WITH_LOSS if self.lossy else NEWS_TAKES
         reasons = {
             f"{name} ({kind})": kind not in {"monster", "dead"},
             f"{name}, which is spared": name in self.spared,
             f"{name} as a player killer": player.character.killer_status,
-            f"{name}, long dead": known and now > self._died_at.get(guid, inf) + NEWS_TAKES,
-            f"a stranger's {name}": known and first + NEWS_TAKES < now < last + STRANGERS_CLAIM,
+            f"{name}, long dead": known and now > self._died_at.get(guid, inf) + lag,
+            f"a stranger's {name}": known and first + lag < now < last + STRANGERS_CLAIM,
         }
         return next((reason for reason, holds in reasons.items() if holds), None)
 
@@ -170,7 +172,7 @@ class Judge:
                 and player
                 and not (player.dying or player.in_portal_space or player.logging_off)
             )
-            if not there or distance(before, hunter.position) > 0.1:
+            if not (there and self.on_duty) or distance(before, hunter.position) > 0.1:
                 self._acted(hunter.name, outing.now)
             elif (seconds := outing.now - self._active_at[hunter.name]) > LONGEST_PAUSE + _LOOK_INTERVAL:
                 self._check_pause(hunter, seconds)
@@ -183,7 +185,8 @@ class Judge:
             or status.play.waiting
             or (status.state != "in_world" and status.state)
         ):
-            outing.tell(f"      {hunter.name} pauses: {reason}")
+            if outing.now > self._explained_at.get(hunter.name, -inf) + FIRST_BLOW:
+                outing.tell(f"      {hunter.name} pauses: {reason}")
             outing.figures["seconds of explained pauses"] += 1
             self._explained_at[hunter.name] = outing.now
         elif outing.now > self._explained_at.get(hunter.name, -inf) + FIRST_BLOW:

@@ -79,6 +79,7 @@ class Outing(Rig):
 
     def set_link(self, faults):
         self.network.up.faults = self.network.down.faults = faults
+        self.judge.lossy |= faults.loss > 0
 
     @contextmanager
     def judged(self):

@@ -6,7 +6,7 @@ from random import Random
 from farm.sim.link import NO_FAULTS, Faults
 from farm.sim.world.creatures import Camp
 from farm.sim.world.fixtures import Npc, Pet, Vendor
-from farm.sim.world.geography import distance
+from farm.sim.world.geography import distance, shifted
 from farm.sim.world.sheets import PLAYER_KILLER
 from farm.sim.world.terrain import Wall
 from tests.hunting.judge import ITEMS, STALLS
@@ -110,16 +110,13 @@ class Trial(Outing):
         # Names that mislead.
         operator.place(Npc(position=self._somewhere(), name=PREY, takes_anything=True))
         operator.place(Vendor(position=self._somewhere(), name="Prowler the Grocer"))
-        rival = Puppet(
-            self, "Prowler", self._somewhere(), random.choice(["soldier", "archer"]), self._rivals_prey
-        )
+        lair = at(random.uniform(-6, 6), self._north - random.uniform(5, 9))
+        beside = shifted(lair, random.uniform(-6, 6), 2, 0)
+        rival = Puppet(self, "Prowler", beside, random.choice(["soldier", "archer"]), self._rivals_prey)
         operator.place(Pet(position=self._somewhere(), name=PREY, owner=rival.character.guid))
-        self._rivals_camp = None
+        health = random.choice([20, 100, 300])
+        self._rivals_camp = Camp(position=lair, name=PREY, health=health, sight=1, loot={"Ring": 1})
         if self._chance(0.5):
-            health = random.choice([20, 60, 200])
-            self._rivals_camp = Camp(
-                position=self._somewhere(), name=PREY, health=health, sight=1, loot={"Ring": 1}
-            )
             operator.add_camp(self._rivals_camp)
         if self._chance(0.1):
             self._walled, (x, y, _) = True, at(0, self._north - 3).origin

@@ -16,11 +16,11 @@ LAST_CALL = 300
 """No incident strikes in these last seconds of a window, and a monster must be killed in them."""
 
 _SCHEDULE = 'schedule = [{ from = "20:00", until = "20:15" }]'
-_SPENDS = 'spend = "auto"\nheal = true\n'
+_ALL = 'online = "on-demand"\nspend = "auto"\nheal = true\n'
 _KEYS = {
-    "Orla": _SPENDS,
-    "Pell": _SPENDS + 'restock = { vendor = "Wyn", items = { Arrow = 150 } }',
-    "Ivo": _SPENDS
+    "Orla": _ALL,
+    "Pell": _ALL + 'restock = { vendor = "Wyn", items = { Arrow = 150 } }',
+    "Ivo": _ALL
     + 'buff = { lines = ["strength", "endurance", "armor"] }\n'
     + 'restock = { vendor = "Wyn", items = { "Prismatic Taper" = 100 } }',
 }
@@ -59,7 +59,9 @@ class Week(Outing):
         self._opens = self.now + 60
 
     def evening(self, day):
+        self.judge.on_duty = False
         self.run_for(self._opens - self.now)
+        self.judge.on_duty = True
         xp, apples = [each.xp for each in self.hunters], possessions.count(self.mule, "Apple")
         for incident in (self._death, self._restart, self.random.choice([self._death, self._restart])):
             self.timers.after(self.random.uniform(30, WINDOW - LAST_CALL - 60), incident)
@@ -67,6 +69,7 @@ class Week(Outing):
         kills = self.figures["kills"]
         self.run_for(LAST_CALL)
         status = [(each.state, each.play) for each in self.live.status.accounts]
+        self.judge.on_duty = False
         self.run_for(GRACE)
         for failure, holds in {
             "the hunt was not on at the end": self.figures["kills"] == kills,

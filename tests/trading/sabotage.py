@@ -14,14 +14,14 @@ from farm.runtime.world.inventory import InventoryState
 from farm.wire.vendors import Buy, Sell
 
 
-def _together(*patches):
+def together(*patches):
     stack = ExitStack()
     for each in patches:
         stack.enter_context(each)
     return stack
 
 
-def _around(owner, name, replacement):
+def around(owner, name, replacement):
     """The replacement gets the original first."""
     original = getattr(owner, name)
     return patch.object(owner, name, lambda *arguments, **named: replacement(original, *arguments, **named))
@@ -43,9 +43,9 @@ def a_purchase_is_sent_again_when_its_answer_is_late():
     deadline = property(
         lambda action: min(Action.deadline.fget(action), getattr(action, "again_at", float("inf")))
     )
-    return _together(
-        _around(trade.Buying, "offer", offer),
-        _around(trade.Buying, "on_deadline", on_deadline),
+    return together(
+        around(trade.Buying, "offer", offer),
+        around(trade.Buying, "on_deadline", on_deadline),
         patch.object(trade.Buying, "deadline", deadline),
     )
 
@@ -60,13 +60,13 @@ def a_stack_is_not_split_before_a_sale():
         )
 
     whole = property(lambda action: action.inventory.items[action._command.item])  # noqa: SLF001
-    return _together(
-        _around(trading.Sale, "next_action", next_action), patch.object(trade.Selling, "_item", whole)
+    return together(
+        around(trading.Sale, "next_action", next_action), patch.object(trade.Selling, "_item", whole)
     )
 
 
 def anything_may_be_sold():
-    return _together(
+    return together(
         *(patch.object(module, "reason_to_keep", lambda *_: None) for module in (trading, trade))
     )
 
@@ -84,7 +84,7 @@ def sales_are_not_logged():
         if not isinstance(event, Sold):
             original(context, event)
 
-    return _around(Context, "publish", publish)
+    return around(Context, "publish", publish)
 
 
 def _sparing_open_deeds(method):
@@ -107,7 +107,7 @@ def a_sale_is_taken_for_granted():
     def judge(action, _before):
         action.done("sold", count=action._command.amount, coins=1)  # noqa: SLF001
 
-    return _together(_around(Context, "send", send), patch.object(trade.Selling, "judge", judge))
+    return together(around(Context, "send", send), patch.object(trade.Selling, "judge", judge))
 
 
 SABOTAGES = {
