@@ -35,6 +35,11 @@ class HuntMemory:
         else:
             self.pieces.add(item.guid)
 
+    def keep(self, item: Item) -> None:
+        """It cannot be given away."""
+        self.pieces.discard(item.guid)
+        del self.stacked[item.name]
+
     def gave(self, name: str, count: int) -> None:
         self.stacked -= Counter({name: count})
 

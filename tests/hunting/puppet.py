@@ -49,8 +49,11 @@ class Puppet:
         player = self.character.player
         if player.in_portal_space:
             presence.complete_login(shard, player, LoginComplete())
-        elif (monster := self._prey(self)) and not (player.attack and not player.attack.over):
-            self._go_for(shard, player, monster)
+        elif monster := self._prey(self):
+            if not player.attack or player.attack.over:
+                self._go_for(shard, player, monster)
+            elif player.attack.target is not monster:
+                attacks.cancel(shard, player)
 
     def _go_for(self, shard, player, monster):
         melee, metres = self._build == "soldier", distance(player.position, monster.position)

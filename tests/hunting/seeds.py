@@ -114,7 +114,7 @@ class Trial(Outing):
         beside = shifted(lair, random.uniform(-6, 6), 2, 0)
         rival = Puppet(self, "Prowler", beside, random.choice(["soldier", "archer"]), self._rivals_prey)
         operator.place(Pet(position=self._somewhere(), name=PREY, owner=rival.character.guid))
-        health = random.choice([20, 100, 300])
+        health = random.choice([20, 100, 3000])
         self._rivals_camp = Camp(position=lair, name=PREY, health=health, sight=1, loot={"Ring": 1})
         if self._chance(0.5):
             operator.add_camp(self._rivals_camp)
@@ -123,12 +123,10 @@ class Trial(Outing):
             operator.build(Wall(cell=at(0, 0).cell, start=(x - 4, y), end=(x + 4, y)))
 
     def _rivals_prey(self, rival):
-        """Its own monster, and whatever attacks it."""
-        living = (each for each in self.world.monsters.values() if each.alive)
-        own = (
-            each for each in living if each.camp is self._rivals_camp or each.target is rival.character.player
-        )
-        return next(own, None)
+        """Whatever attacks it, and else its own monster."""
+        attackers = (each for each in self._prey() if each.target is rival.character.player)
+        own = (each for each in self.world.monsters.values() if each.camp is self._rivals_camp and each.alive)
+        return next(attackers, None) or next(own, None)
 
     def _prey(self):
         return [each for each in self.world.monsters.values() if each.camp is self._camp and each.alive]
@@ -136,6 +134,7 @@ class Trial(Outing):
     def play(self):
         random = self.random
         self.figures[f"hunts: {self.way}"] += 1
+        self.run_for(random.choice([0, 10, 10]))  # the stranger's head start
         self.start_farm()
         self.run_until_ready()
         loss = random.choice([0, 0.05, 0.1, 0.2])

@@ -345,6 +345,12 @@ class Loot(_Emptying):
         if hunt and hunt.mule and not any(same_name(item.name, name) for name in kept):
             hunt.memory.looted(item)
 
+    def ended(self, goal: Goal, action: Command, outcome: Outcome) -> None:
+        super().ended(goal, action, outcome)
+        hunt, items = self._role.hunt, self.context.state(InventoryState).items
+        if hunt and isinstance(goal, Deliver) and outcome.data.get("attuned") and goal.item in items:
+            hunt.memory.keep(items[goal.item])
+
     def _hand_over(self, world: World, hunt: Hunting, *, pressing: bool) -> Iterator[Goal | Problem]:
         """A mule that is elsewhere is a problem only once the packs are nearly full."""
         mule, memory = hunt.mule, hunt.memory

@@ -28,6 +28,7 @@ from farm.wire.option_table import Option
 
 # The giver is busy; the receiver is busy, accepts no gifts, or does not want this one.
 _REFUSALS = {TOO_BUSY, 0x001E, 0x04CE, 0x03EF, 0x046A}
+_ATTUNED = 0x0426
 RECEIPT_TIMEOUT = 30.0
 _RECEIPT_INTERVAL = 0.1
 _OUT_OF_REACH = 3.0
@@ -153,7 +154,7 @@ class Giving(Approach):
                 self._reason = self._reason or sentence(WeenieError(error=message.error))
             unexplained = f"{self.name} did not take {self._what}, and may have no room or strength for it"
             self.stop_walking()
-            self.after(0, lambda: self.fail(self._reason or unexplained))
+            self.after(0, lambda: self.fail(self._reason or unexplained, attuned=message.error == _ATTUNED))
 
 
 class HandingOver(Giving):

@@ -8,6 +8,7 @@ from farm.play.arbiter import PlayState
 from farm.runtime.actions.slot import SlotState
 from farm.sim.play import corpses
 from farm.sim.world import possessions
+from farm.sim.world.catalogue import ATTUNED, altered
 from farm.sim.world.creatures import Camp
 from farm.sim.world.fixtures import Vendor
 from tests.farm.notify.test_incidents import Reader
@@ -91,6 +92,18 @@ def test_each_corpse_has_one_looter_and_the_mule_gets_the_loot_and_nothing_else(
     assert meadow.play()["problem"] is None
     meadow.stop()
     assert sum(each.data["count"] for each in meadow.history("loot")) == 6
+
+
+def test_attuned_loot_stays_with_its_finder_and_is_no_problem(meadow):
+    meadow.camp(20, 10)
+    meadow.begin(hunter('loot = "all", mule = "pell"') + MULE)
+    meadow.run_until(lambda: meadow.world.corpses, within=60)
+    (corpse,) = meadow.world.corpses.values()
+    for item in corpse.items.values():
+        item.kind = altered(item.kind, ints={ATTUNED: 1})
+    meadow.run_for(40)
+    assert (has(meadow.sol, "Ring"), has(meadow.sol, "Apple")) == (1, 3)
+    assert meadow.play()["problem"] is None
 
 
 def test_a_profile_picks_and_a_strangers_kill_is_never_opened(meadow):
