@@ -19,6 +19,9 @@ soak: $(VENV)/.tools
 	$(BIN)/python -m tests.crashes --kills 50 --seed 1
 	$(BIN)/python -m tests.buffing
 	$(BIN)/python -m tests.trading
+	$(BIN)/python -m tests.hunting nine
+	$(BIN)/python -m tests.hunting seeds
+	$(BIN)/python -m tests.hunting week
 
 fuzz: $(VENV)/.fuzzer
 	$(BIN)/python -m tests.fuzz $(ARGS)

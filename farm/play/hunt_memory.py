@@ -20,6 +20,8 @@ class HuntMemory:
     """The guids of the loot that does not stack."""
     stacked: Counter[str] = field(default_factory=Counter)
     """The other loot, by name, since it is merged with the character's own."""
+    fallen: set[int] = field(default_factory=set)
+    """The pieces that it had at its latest death, some of which may be on its corpse."""
     deaths: list[float] = field(default_factory=list)
     """When the latest were."""
     worn: set[int] = field(default_factory=set)
@@ -39,6 +41,10 @@ class HuntMemory:
         """It cannot be given away."""
         self.pieces.discard(item.guid)
         del self.stacked[item.name]
+
+    def recovered(self, guids: set[int]) -> None:
+        self.pieces |= self.fallen & guids
+        self.fallen -= guids
 
     def gave(self, name: str, count: int) -> None:
         self.stacked -= Counter({name: count})
@@ -60,5 +66,5 @@ class HuntMemory:
     def died(self, now: float) -> bool:
         """Returns whether that is one death too many."""
         self.deaths = [*(at for at in self.deaths if now < at + DEATHS_WITHIN), now]
-        self.astray = True
+        self.astray, self.fallen = True, set(self.pieces)
         return len(self.deaths) >= MOST_DEATHS

@@ -120,7 +120,7 @@ class Judge:
         world, figures = self._world, self._outing.figures
         for blow in _drain(world.attack_log):
             if blow.attacker in self.friends:
-                self._acted(blow.attacker, blow.time, really=blow.outcome in _LANDED)
+                self._acted(blow.attacker, blow.time, really=blow.outcome in {*_LANDED, "blocked"})
                 if blow.target not in self._theirs or blow.outcome in _LANDED:
                     self._ours.add(blow.target)
                     self._theirs.pop(blow.target, None)

@@ -32,8 +32,11 @@ def hunt(seed, tell=lambda _line: None):
 
 
 class Trial(Outing):
-    def __init__(self, seed, tell):
+    """A `hasty` one ends at its first mistake, and has little patience."""
+
+    def __init__(self, seed, tell=lambda _line: None, *, hasty=False):
         super().__init__(seed, tell)
+        self._hasty = hasty
         self.random = Random(f"hunting {seed}")
         self.way = ("spot", "route", "spot", "follow")[seed % 4]
         self._north = 14 if self.way == "spot" else 34
@@ -156,10 +159,12 @@ class Trial(Outing):
         for incident in random.choices(incidents, (4, 2, 1, 2, 1, 1, 1, 2, 1, 1), k=random.randint(0, 3)):
             self._later(random.uniform(2, STORM), partial(self._strike, incident))
         self._later(STORM, partial(self.set_link, NO_FAULTS))
-        ends = self.now + STORM + PATIENCE
+        began, ends = self.now, self.now + STORM + (STORM if self._hasty else PATIENCE)
         while (self.now < self._calm_at or self._left_to_do()) and self.now < ends:
             self.run_for(1)
-        self.figures["seconds"] += round(self.now - ends + STORM + PATIENCE)
+            if self._hasty and self.judge.mistakes:
+                return
+        self.figures["seconds"] += round(self.now - began)
         if left := self._left_to_do():
             rule, evidence = left
             self.judge.accuse(rule, f"{evidence}: {[each.play for each in self.live.status.accounts]}")

@@ -229,6 +229,7 @@ class Recover(_Emptying):
             elif world.guid in corpse.left_by and not corpse.done and self._trouble[1]:
                 yield Problem(f"its corpse is not empty: {self._trouble[1]}")
         self._at = None
+        hunt.memory.recovered(self._found)
         for guid in sorted(self._found & hunt.memory.worn & world[InventoryState].items.keys()):
             yield Equip(guid)
 
@@ -335,11 +336,17 @@ class Loot(_Emptying):
         if self._picker.needs_appraisal(world, item):
             return Do(Appraise(item.guid))
         takes = self._picker.takes(world, item)
+        if takes and not item.stacks:
+            # Now, since a death or a relog can hide the end of a pick-up that has worked.
+            self._set_aside(item)
         return Wait(f"for the loot profile to judge {item.name}") if takes is None else takes
 
     def took(self, item: Item) -> None:
         self.context.counters.items_looted += 1
         self.context.publish(LootTaken(1, item.value, {item.name: item.amount}))
+        self._set_aside(item)
+
+    def _set_aside(self, item: Item) -> None:
         hunt, restock = self._role.hunt, self._role.restock
         kept = (_COINS, *(name for name, _ in restock.table.items)) if restock else ()
         if hunt and hunt.mule and not any(same_name(item.name, name) for name in kept):

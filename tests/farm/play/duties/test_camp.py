@@ -106,6 +106,20 @@ def test_attuned_loot_stays_with_its_finder_and_is_no_problem(meadow):
     assert meadow.play()["problem"] is None
 
 
+def test_loot_that_is_picked_up_in_dying_and_left_on_the_corpse_still_goes_to_the_mule(meadow):
+    meadow.sol.lifestone = at(10, 10)
+    meadow.camp(20, 10, loot={"Leather Cap": 1})
+    meadow.operator.take("Sol", "Leather Cap")
+    meadow.begin(hunter('loot = "all", mule = "pell"') + MULE)
+    meadow.run_until(lambda: meadow.sol.player.occupied, within=60)
+    meadow.die()
+    assert [each.deed for each in meadow.world.item_log if each.item == "Leather Cap"] == [
+        "picked_up",
+        "lost",
+    ]
+    meadow.run_until(lambda: has(meadow.pell, "Leather Cap"), within=60)
+
+
 def test_a_profile_picks_and_a_strangers_kill_is_never_opened(meadow):
     (meadow.folder / "rings.utl").write_text(utl(rule((1, "Ring", 1))), encoding="utf-8")
     meadow.begin(hunter('loot = "rings.utl"', MULE))
