@@ -145,6 +145,7 @@ class RolePlanner:
             bot.role = NO_ROLE if duties == NO_DUTIES else self._role(bot, duties)
             if config.game_data:
                 bot.role = replace(bot.role, game_data=config.game_data)
+        self._have_mules_merge(wanted)
         self._errands.store(wanted)
         self._share_trails()
         self._share_boards({bot: duties.buff for bot, duties in wanted.items() if duties.buff})
@@ -166,6 +167,14 @@ class RolePlanner:
         # A character that has only just entered may turn out to be the leader. The next whole pass sees that.
         if not (role.follow and same_name(role.follow.leader, bot.name)):
             agenda.supersede(bot, AssignRole(role))
+
+    def _have_mules_merge(self, wanted: Mapping[PlannedAccount, Duties]) -> None:
+        """Each gift takes a slot of its own, so small stacks would fill a mule within hours."""
+        named = {(bot.server.name, each.hunt.mule) for bot, each in wanted.items() if each.hunt}
+        for mule in (self.account_of(server, who) for server, who in named if who):
+            standing = mule and self._facts.get(StandingDuty, mule.label)
+            if mule and not (mule.role.merge or (standing and standing.duty == Standing.HALT)):
+                mule.role = replace(mule.role, merge=True)
 
     def _has_lost_its_seat(self, bot: PlannedAccount) -> bool:
         """Whether a hunter stays in the world after its fellowship's window has closed."""

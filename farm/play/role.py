@@ -114,7 +114,7 @@ class Role(Frozen):
     restock: Restocking | None = None
     spend: Weights | Literal[False] = False
     merge: bool = False
-    """Whether to merge stacks. It comes with any duty."""
+    """Whether to merge stacks. It comes with any duty, and with being a hunt's mule."""
     game_data: GameData | None = None
     """The user's own tables, which a character has even without a duty."""
     doors: DoorTurns = field(default_factory=DoorTurns, compare=False)

@@ -9,17 +9,17 @@ from farm.sim.world.fixtures import Vendor
 from tests.hunting.outing import MULE, WANTED, Outing, at
 
 PERSON = "it needs no person"
-DAY, WINDOW = 86_400, 15 * 60
+DAY, WINDOW = 86_400, 10 * 60
 GRACE = 180
 """The seconds after the window in which everybody must have logged off."""
-LAST_CALL = 300
+LAST_CALL = 200
 """No incident strikes in these last seconds of a window, and a monster must be killed in them."""
 
-_SCHEDULE = 'schedule = [{ from = "20:00", until = "20:15" }]'
+_SCHEDULE = 'schedule = [{ from = "20:00", until = "20:10" }]'
 _ALL = 'online = "on-demand"\nspend = "auto"\nheal = true\n'
 _KEYS = {
     "Orla": _ALL,
-    "Pell": _ALL + 'restock = { vendor = "Wyn", items = { Arrow = 150 } }',
+    "Pell": _ALL + 'restock = { vendor = "Wyn", items = { Arrow = 60 } }',
     "Ivo": _ALL
     + 'buff = { lines = ["strength", "endurance", "armor"] }\n'
     + 'restock = { vendor = "Wyn", items = { "Prismatic Taper" = 100 } }',
@@ -37,18 +37,18 @@ def week(seed, tell=lambda _line: None, days=7):
 
 
 class Week(Outing):
-    """The camp is 70 m from the lifestone, and the supplies last for less than two evenings."""
+    """The camp is 70 m from the lifestone, and the arrows do not last the week."""
 
     def __init__(self, seed, tell):
         super().__init__(seed, tell)
         self.random, operator = Random(f"week {seed}"), self.server.operator
         for build in ("soldier", "archer", "mage"):
             operator.give(self.enlist(build).name, "Pyreal", 100_000)
-        operator.take("Pell", "Arrow", leave=150)
+        operator.take("Pell", "Arrow", leave=60)
         operator.take("Ivo", "Prismatic Taper", leave=100)
         self.add_mule(at(36, 38))
         self.add_route("to-camp", "once", (0, 0), (0, 40), (40, 40))
-        operator.place(Vendor(position=at(40, 34), name="Wyn", sells=("Arrow", "Prismatic Taper")))
+        operator.place(Vendor(position=at(40, 37), name="Wyn", sells=("Arrow", "Prismatic Taper")))
         loot = {"Pyreal": 300, "Apple": 1, "Pants": 1}
         operator.add_camp(Camp(position=at(50, 55), name="Mirefang Prowler", count=3, respawn=90, loot=loot))
         hunt = f'hunt = {{ route = "to-camp", loot = "hunter.utl", mule = "{MULE}" }}'

@@ -120,6 +120,13 @@ def test_loot_that_is_picked_up_in_dying_and_left_on_the_corpse_still_goes_to_th
     meadow.run_until(lambda: has(meadow.pell, "Leather Cap"), within=60)
 
 
+def test_a_mule_merges_what_it_is_given(meadow):
+    meadow.operator.give("Pell", "Apple")
+    meadow.camp(20, 10, loot={"Apple": 3})
+    meadow.begin(hunter('loot = "all", mule = "pell"') + MULE)
+    meadow.run_until(lambda: [each.amount for each in possessions.stacks(meadow.pell, "Apple")] == [4], 60)
+
+
 def test_a_profile_picks_and_a_strangers_kill_is_never_opened(meadow):
     (meadow.folder / "rings.utl").write_text(utl(rule((1, "Ring", 1))), encoding="utf-8")
     meadow.begin(hunter('loot = "rings.utl"', MULE))
