@@ -107,12 +107,7 @@ class Judge:
 
     def _check_corpse(self, player, corpse):
         if not (self.is_ours(corpse) or corpse.victim == player.guid):
-            self.accuse(
-                TARGET, f"{player.name} opens the {corpse.name}, which {corpse.killer_name} has killed"
-            )
-        viewer = corpse.viewer
-        if viewer and viewer is not player and viewer.online and not viewer.busy and self._is_informed:
-            self._outing.figures["corpses found in use"] += 1
+            self.accuse(TARGET, f"{player.name} opens the {corpse.name}, which is not the party's")
 
     # The server's logs, which are emptied so that a week fits.
 

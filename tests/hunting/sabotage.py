@@ -71,10 +71,10 @@ SABOTAGES = {
     an_npc_counts_as_a_monster: (TARGET, "(npc)", 0),
     spare_is_ignored: (TARGET, "Cow", 2),
     a_strangers_monster_is_fair_game: (TARGET, "a stranger's", 4),
-    any_corpse_is_looted: (TARGET, "opens", 0),
+    any_corpse_is_looted: (TARGET, "opens", 1),
     the_mule_gets_whatever_is_in_the_packs: (ITEMS, "not loot", 0),
     the_own_corpse_is_left: (ITEMS, "not recovered", 1),
     an_attack_ends_when_it_is_sent: (ACTIONS, "while attacking", 0),
-    a_pause_has_no_reason: (STALLS, "has done nothing", 3),
+    a_pause_has_no_reason: (STALLS, "has done nothing", 6),
 }
 """Each with the rule, words of the evidence, and a seed in which it matters."""
