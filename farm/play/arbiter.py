@@ -9,7 +9,6 @@ from farm.model.commands.verb import Command
 from farm.play.errands import Trip
 from farm.play.goals import Duty, Goal, Problem, Wait, World
 from farm.play.role import AssignRole, DutyWanted, Role, RoleChanged, StopPlaying
-from farm.runtime.actions.attack import AttackResult
 from farm.runtime.actions.equip import SetMode, Unwield, Wield
 from farm.runtime.actions.run import Run
 from farm.runtime.actions.slot import (
@@ -82,10 +81,10 @@ class _Failure(NamedTuple):
 
 
 def _is_progress(action: Command, ended: ActionEnded) -> bool:
-    """Getting ready is none, or a character that changes its stance for ever would seem busy."""
+    """Neither getting ready nor an attack without a blow is any, or a stuck stance would seem busy."""
     if isinstance(action, Appraise | SetMode | Wield | Unwield):
         return False
-    achieved = ended.outcome.ok and ended.outcome.data.get("result") != AttackResult.ENDED
+    achieved = ended.outcome.ok and ended.outcome.data.get("struck") is not False
     return achieved or (ended.interrupted and isinstance(action, Run))
 
 

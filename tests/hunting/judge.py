@@ -169,24 +169,26 @@ class Judge:
             )
             if not (there and self.on_duty) or distance(before, hunter.position) > 0.1:
                 self._acted(hunter.name, outing.now)
-            elif (seconds := outing.now - self._active_at[hunter.name]) > LONGEST_PAUSE + _LOOK_INTERVAL:
-                self._check_pause(hunter, seconds)
+            else:
+                self._check_pause(hunter)
 
-    def _check_pause(self, hunter, seconds):
-        outing = self._outing
+    def _check_pause(self, hunter):
+        outing, name = self._outing, hunter.name
         status = next(each for each in outing.live.status.accounts if each.account == hunter.account.login)
-        if (
-            reason := status.play.problem
-            or status.play.waiting
-            or (status.state != "in_world" and status.state)
-        ):
-            if outing.now > self._explained_at.get(hunter.name, -inf) + FIRST_BLOW:
-                outing.tell(f"      {hunter.name} pauses: {reason}")
-            outing.figures["seconds of explained pauses"] += 1
-            self._explained_at[hunter.name] = outing.now
-        elif outing.now > self._explained_at.get(hunter.name, -inf) + FIRST_BLOW:
-            self.accuse(STALLS, f"{hunter.name} has done nothing for {seconds:.0f} s: {status.play}")
-            self._acted(hunter.name, outing.now)
+        reason = status.play.problem or status.play.waiting or (status.state != "in_world" and status.state)
+        seconds, is_new = (
+            outing.now - self._active_at[name],
+            outing.now > self._explained_at.get(name, -inf) + FIRST_BLOW,
+        )
+        if reason:
+            if is_new:
+                outing.tell(f"      {name} pauses: {reason}")
+            self._explained_at[name] = outing.now
+            # Old news of a blow ends the pause for a hunter whose link has just come back.
+            self._acted(name, outing.now, really=not self._is_informed)
+        elif is_new and seconds > LONGEST_PAUSE + _LOOK_INTERVAL:
+            self.accuse(STALLS, f"{name} has done nothing for {seconds:.0f} s: {status.play}")
+            self._acted(name, outing.now)
 
     # The end.
 

@@ -41,7 +41,7 @@ class Trial(Outing):
         self.way = ("spot", "route", "spot", "follow")[seed % 4]
         self._north = 14 if self.way == "spot" else 34
         """Where the camp is."""
-        self._calm_at = 0.0
+        self._calm_at, self._gathered = 0.0, False
         self._walled = self._cramped = self._forgetful = False
         """A wall excuses monsters and corpses, full packs loot, and a killed farm the hand-over."""
         self.judge.wanted = WANTED
@@ -83,14 +83,12 @@ class Trial(Outing):
         self.tell(self.text)
 
     def _persons_prey(self, person):
-        """The person waits for the whole party."""
-        if all(each.fellowship is person.character.fellowship is not None for each in self.hunters):
-            return min(
-                self._prey(),
-                key=lambda each: distance(each.position, person.character.position),
-                default=None,
-            )
-        return None
+        """The person sets off once the party has gathered, and then waits for nobody."""
+        self._gathered |= all(
+            each.fellowship is person.character.fellowship is not None for each in self.hunters
+        )
+        prey = self._prey() if self._gathered else []
+        return min(prey, key=lambda each: distance(each.position, person.character.position), default=None)
 
     def _fill_the_ground(self):
         random, operator = self.random, self.server.operator

@@ -66,9 +66,7 @@ def a_stack_is_not_split_before_a_sale():
 
 
 def anything_may_be_sold():
-    return together(
-        *(patch.object(module, "reason_to_keep", lambda *_: None) for module in (trading, trade))
-    )
+    return together(*(patch.object(module, "reason_to_keep", lambda *_: None) for module in (trading, trade)))
 
 
 def slots_are_not_counted():
@@ -88,7 +86,7 @@ def sales_are_not_logged():
 
 
 def _sparing_open_deeds(method):
-    return _around(FactCache, method, lambda act, facts, fact: isinstance(fact, OpenDeed) or act(facts, fact))
+    return around(FactCache, method, lambda act, facts, fact: isinstance(fact, OpenDeed) or act(facts, fact))
 
 
 def an_open_deed_is_not_stored():

@@ -230,7 +230,7 @@ class Attacking(Approach):
                 AttackResult.STRUCK if self._struck else AttackResult.ENDED,
                 f"attacked {self.name}",
             )
-        (self.done if result in _SUCCESSES else self.fail)(words, result=result.value)
+        (self.done if result in _SUCCESSES else self.fail)(words, result=result.value, struck=self._struck)
 
     def fail(self, detail: str, **data: object) -> None:
         """After a death, a teleport or a refused walk, the server may still be swinging."""
