@@ -9,6 +9,7 @@ from farm.model.commands.verb import Command
 from farm.play.errands import Trip
 from farm.play.goals import Duty, Goal, Problem, Wait, World
 from farm.play.role import AssignRole, DutyWanted, Role, RoleChanged, StopPlaying
+from farm.runtime.actions.attack import Attack
 from farm.runtime.actions.equip import SetMode, Unwield, Wield
 from farm.runtime.actions.run import Run
 from farm.runtime.actions.slot import (
@@ -84,8 +85,9 @@ def _is_progress(action: Command, ended: ActionEnded) -> bool:
     """Neither getting ready nor an attack without a blow is any, or a stuck stance would seem busy."""
     if isinstance(action, Appraise | SetMode | Wield | Unwield):
         return False
-    achieved = ended.outcome.ok and ended.outcome.data.get("struck") is not False
-    return achieved or (ended.interrupted and isinstance(action, Run))
+    if isinstance(action, Attack):
+        return bool(ended.outcome.data.get("struck"))
+    return ended.outcome.ok or (ended.interrupted and isinstance(action, Run))
 
 
 def _for_the_planner(state: PlayState) -> object:
