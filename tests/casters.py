@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from farm.model.skills import SkillId, Training
 from farm.model.spells import SCARABS, SCHOOLS, TAPER, shipped_spells
-from farm.play.casting import HELD
 from farm.play.goals import World
 from farm.play.owners import PLAYING_OWNERS
 from farm.play.role import Role
 from farm.runtime.actions.slot import ActionEnded
+from farm.runtime.world.inventory import HELD
 from farm.wire.chat import ChatType, HearSpeech, SystemChat
 from farm.wire.magic import CombatMode
 from farm.wire.player import Attribute, Attributes, IntProperty, Skill, Vital

@@ -9,14 +9,23 @@ from farm.model.skills import SkillId
 from farm.model.spells import Spell
 from farm.play.casting import best_for, preparation, reach
 from farm.play.goals import World
-from farm.play.wielding import AMMUNITION, HELD, MELEE, MISSILE, SHIELD, TWO_HANDED, Equip
+from farm.play.wielding import Equip
 from farm.runtime.actions.cast import CastResult, CastSpell
 from farm.runtime.actions.equip import SetMode, Unwield, Wield
 from farm.runtime.context import Context
 from farm.runtime.signals import Outcome, RefusedError
 from farm.runtime.world.appraisals import AppraisalsState
 from farm.runtime.world.combat import CombatState
-from farm.runtime.world.inventory import InventoryState, Item
+from farm.runtime.world.inventory import (
+    AMMUNITION,
+    HELD,
+    MELEE,
+    MISSILE,
+    SHIELD,
+    TWO_HANDED,
+    InventoryState,
+    Item,
+)
 from farm.runtime.world.mobility import GRAVITY
 from farm.runtime.world.skills import SkillsState
 from farm.wire.magic import CombatMode

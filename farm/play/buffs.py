@@ -15,7 +15,7 @@ from farm.model.views import ActiveSpell, BuffRound, MissingBuff
 from farm.model.wording import counted, length
 from farm.play.buff_board import BuffBoard, Entry, Layer, Posting
 from farm.play.buff_needs import Needs, Round, layers_of
-from farm.play.casting import SHIELD, preparation, takes_banes
+from farm.play.casting import preparation, takes_banes
 from farm.play.goals import World
 from farm.play.role import Buffing, DutyWanted, Role, RoleChanged
 from farm.runtime.actions.cast import CastEnded, CastResult
@@ -26,7 +26,7 @@ from farm.runtime.owner import Owner, State, handles
 from farm.runtime.signals import RefusedError, Signal
 from farm.runtime.social.fellowship import FellowshipState
 from farm.runtime.world.enchantments import VITAE_SPELL, EnchantmentsChanged, EnchantmentsState, end_of
-from farm.runtime.world.inventory import InventoryState
+from farm.runtime.world.inventory import SHIELD, InventoryState
 from farm.runtime.world.objects import NearbyState
 from farm.runtime.world.position import NO_POSITION, PositionState
 from farm.runtime.world.skills import SkillsState, TrainingChanged

@@ -18,7 +18,7 @@ from farm.runtime.actions.equip import SetMode, Unwield, Wield
 from farm.runtime.signals import RefusedError
 from farm.runtime.world.combat import CombatState
 from farm.runtime.world.geography import are_connected, level_distance
-from farm.runtime.world.inventory import InventoryState, Item
+from farm.runtime.world.inventory import HELD, MAIN_HAND, SHIELD, InventoryState, Item
 from farm.runtime.world.objects import KILLER_BITS, NearbyState
 from farm.runtime.world.skills import SkillsState
 from farm.runtime.world.spellbook import SpellbookState
@@ -33,9 +33,6 @@ REVITALIZE_BELOW = 0.6
 _LEAST_PROFIT = 5
 """A cast that leaves less mana than this is not worth its time and components."""
 
-HELD = 0x01000000
-SHIELD = 0x00200000
-_HANDS = 0x00100000 | SHIELD | 0x00400000 | HELD | 0x02000000
 # Item types.
 _CASTER = 0x8000
 _ARMOUR_AND_CLOTHING = 0x2 | 0x4
@@ -189,7 +186,7 @@ def _usual_cost(world: World, spell: Spell) -> float:
 def preparation(world: World) -> Command | None:
     """The next step towards a wielded caster and magic mode, or None once the character has both."""
     inventory, combat = world[InventoryState], world[CombatState]
-    in_hand = inventory.wielded_at(_HANDS)
+    in_hand = inventory.wielded_at(MAIN_HAND | SHIELD)
     if any(item.description.item_type & _CASTER for item in in_hand):
         return None if combat.mode is CombatMode.MAGIC else SetMode(CombatMode.MAGIC)
     casters = [item for item in inventory.items.values() if item.description.item_type & _CASTER]

@@ -8,12 +8,18 @@ from farm.play.goals import Do, Goal, World
 from farm.play.parting import check_alike, possessions_called
 from farm.runtime.actions.equip import Unwield, Wield
 from farm.runtime.signals import Outcome, RefusedError
-from farm.runtime.world.inventory import InventoryState, Item
+from farm.runtime.world.inventory import (
+    AMMUNITION,
+    HELD,
+    MAIN_HAND,
+    SHIELD,
+    TWO_HANDED,
+    InventoryState,
+    Item,
+)
 
-# Locations.
 _BODY = 0x7FFF
-MELEE, SHIELD, MISSILE, AMMUNITION, HELD, TWO_HANDED = (0x100000 << bit for bit in range(6))
-_MAIN_HAND = MELEE | MISSILE | HELD | TWO_HANDED
+"""The locations of clothing and armour."""
 
 
 def placement(inventory: InventoryState, item: Item) -> tuple[int, list[Item]]:
@@ -37,13 +43,13 @@ def _clash(one: Item, other: Item) -> bool:
 
 
 def _excludes(weapon: Item, other: Item) -> bool:
-    if not weapon.location & _MAIN_HAND:
+    if not weapon.location & MAIN_HAND:
         return False
     shoots = weapon.description.ammunition
     if other.location & AMMUNITION:
         return bool(shoots) and other.description.ammunition != shoots
     both_hands = shoots or weapon.location & (HELD | TWO_HANDED)
-    return bool(other.location & (_MAIN_HAND | (SHIELD if both_hands else 0)))
+    return bool(other.location & (MAIN_HAND | (SHIELD if both_hands else 0)))
 
 
 class Equip(Goal):

@@ -38,6 +38,9 @@ _CONTAINER = 0x200
 _FIXED_IN_PLACE = 0x4
 _RETAINED = 0x1000000
 _TAKES_A_PACK_SLOT = 0x800000
+# Locations.
+MELEE, SHIELD, MISSILE, AMMUNITION, HELD, TWO_HANDED = (0x100000 << bit for bit in range(6))
+MAIN_HAND = MELEE | MISSILE | HELD | TWO_HANDED
 
 _FIELDS: Mapping[int, str] = {
     IntProperty.BURDEN: "burden",

@@ -4,9 +4,10 @@ import pytest
 
 from farm.model.commands.magic import Cast
 from farm.model.spells import shipped_spells
-from farm.play.casting import HELD, CastOn, best_spell, mana_cost, recharging
+from farm.play.casting import CastOn, best_spell, mana_cost, recharging
 from farm.runtime.actions.cast import CastSpell
 from farm.runtime.signals import RefusedError
+from farm.runtime.world.inventory import HELD
 from farm.wire.items import ItemContained, ItemFailed, ItemWielded, PutInContainer, Wield
 from farm.wire.magic import CastTargetedSpell, ChangeCombatMode, CombatMode
 from farm.wire.objects import RemovePossession, SetStackSize, UseDone

@@ -1,10 +1,10 @@
 """Wielding, changing the mode, using a possession and appraising, where the server is slow or says no."""
 
-from farm.play.casting import HELD
 from farm.runtime.actions.equip import SetMode, Unwield, Wield
 from farm.runtime.actions.use_item import Appraise, UseItem
 from farm.runtime.world.appraisals import AppraisalsState
 from farm.runtime.world.combat import CombatState
+from farm.runtime.world.inventory import HELD
 from farm.wire.appraisal import Appraisal
 from farm.wire.chat import WeenieError
 from farm.wire.items import ItemContained, ItemFailed, PutInContainer
