@@ -30,7 +30,7 @@ STRANGERS_CLAIM = 10.0
 """The seconds after a stranger's latest blow for which the monster is theirs."""
 AFTER_AN_OUTAGE = 10.0
 """The seconds in which what a link has held back arrives all at once."""
-_LOOK_INTERVAL, _WHILE_EMPTY = 1.0, 10.0
+_LOOK_INTERVAL, _OFF_DUTY = 1.0, 10.0
 _LANDED = {"hit", "evaded", "resisted"}
 _SUPPLIES = ("Arrow", "Scarab", "Taper", "Elixir", "Healing Kit", "Pyreal")
 """What a hunter uses up."""
@@ -156,7 +156,7 @@ class Judge:
 
     def _look(self):
         outing = self._outing
-        outing.timers.after(_LOOK_INTERVAL if self._world.players else _WHILE_EMPTY, self._look)
+        outing.timers.after(_LOOK_INTERVAL if self.on_duty else _OFF_DUTY, self._look)
         self._read_logs()
         self._kinds |= {guid: ("monster", each.name) for guid, each in self._world.monsters.items()}
         for hunter in outing.hunters:

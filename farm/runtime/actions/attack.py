@@ -179,7 +179,11 @@ class Attacking(Approach):
             self.after(1.0, self._ended_unexplained)
 
     def _ended_unexplained(self) -> None:
-        if not (self._swung or self._verdict or self._is_dead):
+        if self._swung and not self._is_dead:
+            # This one was going on, so the swing in hand has its own end to come.
+            self.after(LAST_SWING / 2, self._conclude)
+            return
+        if not (self._verdict or self._is_dead):
             if not self._taken_up:
                 # A wrong mode is refused with no words.
                 self.context.publish(ModeInferred(CombatMode.PEACE))
