@@ -1,9 +1,10 @@
-"""Holds a hunt to its rules, by the server's own state. Of the farm it reads only the reasons in `status`."""
+"""Holds a hunt to its rules, by the server's own state. The reasons for pauses come from `status`."""
 
 from collections import Counter
 from math import inf
 
 from farm.model.spells import shipped_spells
+from farm.runtime.world.position import PositionState
 from farm.sim.world.creatures import is_alive, kind_of
 from farm.sim.world.geography import distance
 from farm.wire.combat import MeleeAttack, MissileAttack
@@ -31,6 +32,7 @@ STRANGERS_CLAIM = 10.0
 AFTER_AN_OUTAGE = 10.0
 """The seconds in which what a link has held back arrives all at once."""
 _LOOK_INTERVAL, _OFF_DUTY = 1.0, 10.0
+_A_STEP = 0.1
 _LANDED = {"hit", "evaded", "resisted"}
 _SUPPLIES = ("Arrow", "Scarab", "Taper", "Elixir", "Healing Kit", "Pyreal")
 """What a hunter uses up."""
@@ -49,7 +51,7 @@ class Judge:
         self._kinds, self._died_at = {}, {}
         self._ours, self._theirs = set(), {}
         """The monsters that the party has struck first; when a stranger struck each other, first and last."""
-        self._active_at, self._explained_at, self._places = {}, {}, {}
+        self._active_at, self._explained_at, self._places, self._claimed = {}, {}, {}, {}
         self._gear, self._loot = {}, Counter()
 
     def accuse(self, rule, evidence):
@@ -167,7 +169,7 @@ class Judge:
                 and player
                 and not (player.dying or player.in_portal_space or player.logging_off)
             )
-            if not (there and self.on_duty) or distance(before, hunter.position) > 0.1:
+            if not (there and self.on_duty) or distance(before, hunter.position) > _A_STEP:
                 self._acted(hunter.name, outing.now)
             else:
                 self._check_pause(hunter)
@@ -176,19 +178,25 @@ class Judge:
         outing, name = self._outing, hunter.name
         status = next(each for each in outing.live.status.accounts if each.account == hunter.account.login)
         reason = status.play.problem or status.play.waiting or (status.state != "in_world" and status.state)
-        seconds, is_new = (
-            outing.now - self._active_at[name],
-            outing.now > self._explained_at.get(name, -inf) + FIRST_BLOW,
-        )
+        is_new = outing.now > self._explained_at.get(name, -inf) + FIRST_BLOW
+        if outing.now <= self.blind_until and status.state == "in_world":
+            self._acted(name, outing.now, really=self._runs_unheard(hunter))
         if reason:
             if is_new:
                 outing.tell(f"      {name} pauses: {reason}")
             self._explained_at[name] = outing.now
             # Old news of a blow ends the pause for a hunter whose link has just come back.
             self._acted(name, outing.now, really=not self._is_informed)
-        elif is_new and seconds > LONGEST_PAUSE + _LOOK_INTERVAL:
+        elif is_new and (seconds := outing.now - self._active_at[name]) > LONGEST_PAUSE + _LOOK_INTERVAL:
             self.accuse(STALLS, f"{name} has done nothing for {seconds:.0f} s: {status.play}")
             self._acted(name, outing.now)
+
+    def _runs_unheard(self, hunter):
+        """A runner cannot know that its link is down, so only then is its own word of its place taken."""
+        session = self._outing.actor(hunter.account.login)._session  # noqa: SLF001
+        before = self._claimed.get(hunter.name, hunter.position)
+        self._claimed[hunter.name] = place = session.context.state(PositionState).position or before
+        return distance(before, place) > _A_STEP
 
     # The end.
 

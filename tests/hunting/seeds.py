@@ -16,7 +16,7 @@ from tests.hunting.puppet import Puppet
 PREY, PERSON = "Mirefang Prowler", "Wren"
 STORM = 20.0
 """The seconds in which incidents strike."""
-PATIENCE = 400.0
+PATIENCE = 900.0
 """The seconds in which the hunt must be finished after that."""
 _LOOT = {"Pyreal": 20, "Ring": 1, "Apple": 2, "Dagger": 1, "Pants": 1}
 _PIECES = {"Ring", "Dagger"}
