@@ -100,7 +100,7 @@ def test_grafana_opens_on_the_farm_dashboard_with_prometheus_behind_it(services,
     (provider,) = read(providers)["providers"]
     files = mounted(grafana, provider["options"]["path"]).glob("*.json")
     dashboards = {path: json.loads(path.read_bytes()) for path in files}
-    assert len(dashboards) == 3
+    assert {path.stem for path in dashboards} == {"farm", "fellowships", "play", "session"}
     for dashboard in dashboards.values():
         (variable,) = (each for each in dashboard["templating"]["list"] if each["type"] == "datasource")
         assert variable["query"] == source["type"]
