@@ -1,6 +1,7 @@
 """The actor of one account, which joins a socket to a `Session`."""
 
 import contextlib
+from collections.abc import Callable
 from functools import partial
 from math import inf
 from typing import Any
@@ -20,6 +21,7 @@ from farm.planning.account import PlannedAccount
 from farm.planning.agenda import Order
 from farm.play.owners import PLAYING_OWNERS
 from farm.runtime.context import TOO_LATE
+from farm.runtime.counters import SessionCounters
 from farm.runtime.login.lifecycle import Ending, Leftover, Origin
 from farm.runtime.login.refusals import LEFT, Refusal, Retry
 from farm.runtime.session import Session, offline_snapshot
@@ -32,6 +34,17 @@ DATAGRAMS_PER_TICK = 256
 QUIET_REPORT_INTERVAL = 2.0
 
 
+SessionMaker = Callable[[str, Credentials, SessionCounters, int], Session]
+"""Makes the session of the account with this label, in this generation."""
+
+
+def playing_session(
+    _label: str, credentials: Credentials, counters: SessionCounters, generation: int
+) -> Session:
+    """The session of an ordinary farm."""
+    return Session(credentials, counters, generation, PLAYING_OWNERS)
+
+
 class _Resolved(Urgent):
     generation: int
     address: str | OSError
@@ -40,13 +53,14 @@ class _Resolved(Urgent):
 class Account(SharedActor):
     """Runs one session. A tick reads the socket, fires timers, sends, and reports any change."""
 
-    def __init__(
+    def __init__(  # noqa: PLR0913, PLR0917
         self,
         dispatcher: Dispatcher,
         bot: PlannedAccount,
         coordinator: pykka.ActorRef[Any],
         feed: Feed,
         live: LiveState,
+        new_session: SessionMaker = playing_session,
     ) -> None:
         super().__init__(dispatcher)
         self._label, self._server = bot.label, bot.server
@@ -57,7 +71,7 @@ class Account(SharedActor):
         figures.inbox = self.inbox
         self._counters = figures.counters
         credentials = Credentials(bot.config.login, bot.config.password)
-        self._session = Session(credentials, self._counters, bot.snapshot.generation, PLAYING_OWNERS)
+        self._session = new_session(bot.label, credentials, self._counters, bot.snapshot.generation)
         self._socket: Socket | None = None
         self._address = ""
         self._unsent: list[Outgoing] = []

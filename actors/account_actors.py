@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import pykka
 
-from actors.account import Account
+from actors.account import Account, SessionMaker
 from actors.dispatcher import Dispatcher
 from actors.feed import Feed
 from actors.inbox import InboxFullError, tell_if_alive
@@ -29,18 +29,26 @@ class AccountActors:
     """Keeps an actor for each account. A failed one restarts with its next order, so after the backoff."""
 
     def __init__(
-        self, dispatcher: Dispatcher, live: LiveState, coordinator: pykka.ActorRef[Any], feed: Feed
+        self,
+        dispatcher: Dispatcher,
+        live: LiveState,
+        coordinator: pykka.ActorRef[Any],
+        feed: Feed,
+        new_session: SessionMaker,
     ) -> None:
         self._dispatcher = dispatcher
         self._live = live
         self._coordinator = coordinator
         self._feed = feed
+        self._new_session = new_session
         self._started: dict[str, _Started] = {}
 
     def start(self, bot: PlannedAccount) -> _Started:
         self._stop(bot.label)
         bot.link = self._live.accounts[bot.label].counters.link
-        actor = Account.start(self._dispatcher, bot, self._coordinator, self._feed, self._live)
+        actor = Account.start(
+            self._dispatcher, bot, self._coordinator, self._feed, self._live, self._new_session
+        )
         self._started[bot.label] = _Started(bot, bot.config.password, actor)
         return self._started[bot.label]
 

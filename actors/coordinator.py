@@ -13,6 +13,7 @@ from typing import Any, Protocol, TypeVar
 
 import structlog
 
+from actors.account import SessionMaker, playing_session
 from actors.account_actors import AccountActors
 from actors.dispatcher import Dispatcher
 from actors.feed import Feed
@@ -106,6 +107,7 @@ class Coordinator(SharedActor):
         on_failure: Callable[[str], None],
         feed: Feed | None = None,
         files: Executor | None = None,
+        new_session: SessionMaker | None = None,
     ) -> None:
         super().__init__(dispatcher)
         self._planner = planner
@@ -114,7 +116,9 @@ class Coordinator(SharedActor):
         self._live = live
         live.coordinator_inbox, live.dispatcher = self.inbox, dispatcher
         self._report_failure = on_failure
-        self._accounts = AccountActors(dispatcher, live, self.actor_ref, self._feed)
+        self._accounts = AccountActors(
+            dispatcher, live, self.actor_ref, self._feed, new_session or playing_session
+        )
         self._runner = RequestRunner(
             planner,
             self._accounts.offer,

@@ -302,6 +302,8 @@ class AccountConfig(AccountSettings):
     """The duties' keys that its range or its own table decides. A fellowship's do not replace those."""
     appraises_unasked: bool = True
     """False in a load test, which sends only what its scenario says."""
+    patience: float = 0.0
+    """The seconds for which a load test waits for a command beyond the usual limit."""
 
     def takes_turns(self, seat: Member) -> bool:
         """Whether a population can bring it into the world, with no command from the user."""

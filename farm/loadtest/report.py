@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from farm.loadtest.scenario import Role
 from farm.loadtest.timing import PERCENTILES, Measure
 from farm.model.wording import counted
-from farm.transport.stream import CONNECT_RESPONSE_INTERVAL
+from farm.transport.patience import CONNECT_RESPONSE_INTERVAL
 
 VERSION: Literal[1] = 1
 HEADINGS = ("measure", "requests", "failed", *PERCENTILES)

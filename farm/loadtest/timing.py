@@ -12,7 +12,7 @@ from farm.model.phase import Phase
 from farm.model.status import FellowshipPhase, Waiting
 from farm.planning.logins.admission import PRECAUTIONS
 from farm.planning.logins.characters import CREATING
-from farm.transport.stream import CONNECT_RESPONSE_INTERVAL
+from farm.transport.patience import CONNECT_RESPONSE_INTERVAL
 
 PERCENTILES = {"p50": 50, "p90": 90, "p95": 95, "p99": 99, "max": 100}
 

@@ -215,7 +215,8 @@ class RequestRunner:
         self._outcomes[ticket], failures = None, bot.actor_failures
         try:
             ended = yield Until(
-                lambda: self._outcomes[ticket] or bot.actor_failures > failures, COMMAND_TIMEOUT
+                lambda: self._outcomes[ticket] or bot.actor_failures > failures,
+                COMMAND_TIMEOUT + bot.config.patience,
             )
             why = "the account's actor has failed" if ended else "the account did not report back"
             return self._outcomes[ticket] or failed(why)

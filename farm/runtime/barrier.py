@@ -48,7 +48,7 @@ class Barrier(Owner[BarrierState]):
     def deadline(self) -> float:
         if self.context.awaiting_server and self.context.phase in PLAYING:
             return self.context.now
-        return self._pings[0].at + PING_TIMEOUT if self._pings else inf
+        return self._pings[0].at + PING_TIMEOUT + self.context.patience.extra if self._pings else inf
 
     def on_deadline(self) -> None:
         context = self.context

@@ -16,6 +16,7 @@ from farm.runtime.counters import SessionCounters
 from farm.runtime.notices import Replies
 from farm.runtime.signals import Fault, Finished, Outcome, Signal, Stamped
 from farm.transport.connection import Connection
+from farm.transport.patience import Patience
 from farm.wire.buffer import UnencodableError
 from farm.wire.message import ClientMessage, GameAction, encode
 from farm.wire.option_table import OPTIONS_BY_ID
@@ -36,6 +37,9 @@ class Context:
         self.unix_offset = 0.0
         self.phase = Phase.OFFLINE
         self.connection: Connection | None = None
+        self.patience = Patience()
+        self.on_send: Callable[[ClientMessage], None] | None = None
+        """A load test's, which times the answers."""
         self.guid = 0
         """The own character, from the moment it is asked into the world; otherwise 0."""
         self.name: str | None = None
@@ -99,6 +103,8 @@ class Context:
             raise UnencodableError(f"there is no option 0x{message.option:02X}")
         self.connection.send(encode(message, sequence=self._actions + 1), message.queue)
         self._actions += isinstance(message, GameAction)
+        if self.on_send:
+            self.on_send(message)
 
     def publish(self, event: Event | Signal) -> None:
         """Hand it to the listeners once the current handler has returned, so that all see one order."""

@@ -8,6 +8,7 @@ from math import inf
 from farm.transport.counters import LinkCounters
 from farm.transport.handshake import Credentials, login_datagram
 from farm.transport.packet import Flag, Packet, parse_packet
+from farm.transport.patience import Patience
 from farm.transport.stream import Failure, Outgoing, Stream
 from farm.wire.buffer import MalformedError
 from farm.wire.login import AccountBoot
@@ -23,10 +24,13 @@ _BOOT = AccountBoot.code.to_bytes(4, "little")
 class Connection:
     """One attempt, on a socket of its own. A server ignores it if an earlier one lives on the same port."""
 
-    def __init__(self, credentials: Credentials, counters: LinkCounters, now: float) -> None:
+    def __init__(
+        self, credentials: Credentials, counters: LinkCounters, now: float, patience: Patience | None = None
+    ) -> None:
         self.failure: Failure | None = None
         self._counters = counters
-        self._give_up_at = now + CONNECT_REQUEST_TIMEOUT
+        self._patience = patience or Patience()
+        self._overdue_at = now + CONNECT_REQUEST_TIMEOUT
         self._outgoing = [Outgoing(login_datagram(credentials))]
         self._early: list[bytes] = []
         self._stream: Stream | None = None
@@ -41,6 +45,10 @@ class Connection:
         if self.failure:
             return inf
         return self._stream.deadline if self._stream else self._give_up_at
+
+    @property
+    def _give_up_at(self) -> float:
+        return self._overdue_at + self._patience.extra
 
     def is_sound(self, now: float) -> bool:
         """Whether a packet that is sent now can be counted on to arrive."""
@@ -95,7 +103,7 @@ class Connection:
         if (request := packet.headers.connect_request) is not None:
             if key:
                 raise MalformedError("wrong checksum")
-            self._stream = Stream(request, self._counters, now)
+            self._stream = Stream(request, self._counters, now, self._patience)
             early, self._early = self._early, []
             return [message for held in early for message in self._accept(held, now)]
         if packet.sequence == 0:

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from farm.transport.counters import LinkCounters
 from farm.transport.echo import Echo
 from farm.transport.packet import FIRST_SEQUENCE, ConnectRequest, Flag, Headers, Packet, Parsed
+from farm.transport.patience import Patience
 from farm.transport.receiver import MessageOrder, Receiver
 from farm.transport.sender import Sender
 from farm.wire.buffer import MalformedError
 
-CONNECT_RESPONSE_INTERVAL = 0.33
 HANDSHAKE_SILENCE = 5.0
 SILENCE = 20.0
 STALL = 50.0
@@ -49,7 +49,9 @@ class Failure(Enum):
 class Stream:
     """Joins the two halves, which learn of loss from each other's packets."""
 
-    def __init__(self, request: ConnectRequest, counters: LinkCounters, now: float) -> None:
+    def __init__(
+        self, request: ConnectRequest, counters: LinkCounters, now: float, patience: Patience
+    ) -> None:
         self.client_id = request.client_id & 0xFFFF
         self.sender = Sender(self.client_id, request.client_seed, counters, now)
         self._receiver = Receiver(request.server_seed)
@@ -60,7 +62,8 @@ class Stream:
         self._established = False
         self._messages_lost = False
         self._heard_at = counters.heard_at = now
-        self._respond_at = now
+        self._began = self._respond_at = now
+        self._patience = patience
         self._ack_at = now + ACK_INTERVAL
         self._nak_at = self._server_acked_at = self._in_step_until = -inf
         self.quiet_until = -inf
@@ -78,12 +81,12 @@ class Stream:
             self._nak_at if self._receiver.has_gap else inf,
             self._echo.deadline if self.sender.has_room else inf,
             self.sender.deadline,
-            self.sender.unacked_since + STALL,
+            self.sender.unacked_since + STALL + self._patience.extra,
         )
 
     @property
     def _silent_at(self) -> float:
-        return self._heard_at + (SILENCE if self._established else HANDSHAKE_SILENCE)
+        return self._heard_at + (SILENCE if self._established else HANDSHAKE_SILENCE) + self._patience.extra
 
     def is_sound(self, now: float) -> bool:
         """Whether nothing is overdue, and nothing has been lost of late."""
@@ -94,7 +97,7 @@ class Stream:
     def failure(self, now: float) -> Failure | None:
         if now >= self._silent_at:
             return Failure.SILENT if self._established else Failure.HANDSHAKE_SILENT
-        if now >= self.sender.unacked_since + STALL:
+        if now >= self.sender.unacked_since + STALL + self._patience.extra:
             return Failure.STALLED
         if self._messages_lost:
             return Failure.MESSAGES_LOST
@@ -181,7 +184,7 @@ class Stream:
         outgoing = []
         if now >= self._respond_at:
             # ACE drops this until it has checked the password, so repeat it instead of guessing a delay.
-            self._respond_at = now + CONNECT_RESPONSE_INTERVAL
+            self._respond_at = now + self._patience.response_interval(now - self._began)
             outgoing.append(Outgoing(self._cleartext(Headers(cookie=self._cookie), 1), HANDSHAKE_PORT))
         if now >= self._ack_at:
             self._ack_at = max(now + ACK_INTERVAL, self._in_step_until)

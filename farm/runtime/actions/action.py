@@ -11,6 +11,8 @@ from farm.runtime.owner import Part
 from farm.runtime.signals import Note, Outcome
 from farm.wire.position import Position
 
+SILENCE_TIMEOUT = 60.0
+"""After so many seconds an action that waits behind pings fails, though they are not answered either."""
 STORE_TIMEOUT = 1.0
 """The most seconds for which a request waits for its record. A locked database must not prevent it."""
 
@@ -118,6 +120,11 @@ class Action(Part):
     def expect_answer(self, seconds: float) -> None:
         """Set the deadline for the answer to a request."""
         self.fail_at(self.context.now + seconds, f"no answer came within {seconds:.0f} s")
+
+    def limit_silence(self) -> None:
+        """Set the deadline of an action whose other limits are calls of `after`."""
+        context = self.context
+        self.fail_at(context.now + SILENCE_TIMEOUT + context.patience.extra, "the server stopped answering")
 
     def call_at(self, moment: float, then: Callable[[], None]) -> None:
         """Set the action's one timer, in place of any earlier one."""

@@ -29,8 +29,6 @@ POWER = 1.0
 ACCURACY = 0.5
 QUIET_TIMEOUT = 10.0
 """The seconds with no sign of a swing or a shot after which the attack is called off."""
-SILENCE_TIMEOUT = 60.0
-"""After so many seconds it fails even if the server does not answer pings either."""
 LAST_SWING = 4.0
 """The seconds for which a swing or a shot that has begun may go on."""
 LONGEST_WALK = 6.0
@@ -116,7 +114,7 @@ class Attacking(Approach):
 
     def _await_a_sign(self) -> None:
         if self._under_way and not self._cancelled:
-            self.fail_at(self.context.now + SILENCE_TIMEOUT, "the server stopped answering")
+            self.limit_silence()
             self.after(QUIET_TIMEOUT, self._gone_quiet)
 
     def _gone_quiet(self) -> None:

@@ -34,8 +34,6 @@ from farm.wire.objects import CreateObject, UseDone
 from farm.wire.recalls import YouKilled
 
 CAST_TIMEOUT = 15.0
-SILENCE_TIMEOUT = 60.0
-"""After so many seconds a cast fails even if the server does not answer pings either."""
 REST_OF_A_CAST = 5.0
 """The seconds for which the server may go on with a cast that has been given up here."""
 GATEWAY = 1955
@@ -207,7 +205,7 @@ class Casting(Action):
             context.publish(Engaged(self._command.on))
         context.send(CastTargetedSpell(target=self._command.on, spell=self._spell.id))
         self._sent, self.aftermath = True, REST_OF_A_CAST
-        self.fail_at(context.now + SILENCE_TIMEOUT, "the server stopped answering")
+        self.limit_silence()
         self.after(CAST_TIMEOUT, self._unstick)
 
     def _unstick(self) -> None:

@@ -143,7 +143,7 @@ class Lifecycle(Part):
     @property
     def _give_up_at(self) -> float:
         timeout = PHASE_TIMEOUTS.get(self.context.phase)
-        return self.since + timeout[0] if timeout else inf
+        return self.since + timeout[0] + self.context.patience.extra if timeout else inf
 
     def on_deadline(self) -> None:
         context = self.context
@@ -167,7 +167,9 @@ class Lifecycle(Part):
 
     def open(self, origin: Origin | None) -> None:
         context, self.origin = self.context, origin
-        context.connection = Connection(self._credentials, context.counters.link, context.now)
+        context.connection = Connection(
+            self._credentials, context.counters.link, context.now, context.patience
+        )
         self.since = context.now
 
     def end(self, refusal: Refusal, leftover: Leftover, *, logged_off: bool = False) -> None:

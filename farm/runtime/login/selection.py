@@ -326,7 +326,8 @@ class Selection(Owner[SelectionState]):
         if command.build:
             request = request.with_build(BUILDS[command.build])
         self.context.send(request.with_checksum())
-        self.update(creating=Creating(command.name, self.context.now + CREATE_TIMEOUT), creation_setback=None)
+        give_up_at = self.context.now + CREATE_TIMEOUT + self.context.patience.extra
+        self.update(creating=Creating(command.name, give_up_at), creation_setback=None)
         self._reply = self.context.defer()
 
     @handles(DeleteCharacter)
