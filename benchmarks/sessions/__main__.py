@@ -1,11 +1,14 @@
-"""Prints each target beside what was reached: `make bench`. It takes about 35 minutes."""
+"""Prints each target beside what was reached: `make bench`. It takes about 45 minutes."""
 
 import argparse
 import platform
 from collections.abc import Callable, Iterator
 from functools import cache
+from statistics import median, quantiles
 
 from benchmarks.sessions.crowd import PACKETS_PER_SECOND
+from benchmarks.sessions.hunting_server import Tally
+from benchmarks.sessions.hunts import Hunt, run_beside_plain_hunt, run_hunt
 from benchmarks.sessions.runs import Run, run_beside_baselines, run_farm, run_with_relogs
 
 Row = tuple[str, str, str, bool]
@@ -95,9 +98,72 @@ def relogs() -> Iterator[Row]:
     )
 
 
+def hunting() -> Iterator[Row]:
+    """What a full server's worth of hunters costs, and how soon they react."""
+    hunt = run_hunt(126, scrapes=12)
+    yield _at_most("CPU at 126 hunting", hunt.window.cores, 0.5, "{:.0%} of a core", _work_of(hunt))
+    for what, seconds in (
+        ("From a fellow's wound to an idle healer's cast", hunt.tally.to_heal),
+        ("From the end of an action to the next", hunt.tally.to_go_on),
+    ):
+        p99 = quantiles(seconds, n=100, method="inclusive")[98]
+        detail = f" (median {1000 * median(seconds):.0f} ms, of {len(seconds):,})"
+        yield _at_most(f"{what}, p99 at 126", 1000 * p99, 50, "{:.0f} ms", detail)
+
+
+def hunting_overhead() -> Iterator[Row]:
+    """What the actors, the planner, history and metrics add to a hunt."""
+    hunt, plain, tally = run_beside_plain_hunt(126, scrapes=4)
+    detail = f": {hunt.window.cores:.0%} of a core{_work_of(hunt)} against {plain:.0%} ({_work(tally)})"
+    what = "CPU at 126 hunting, against the plain loop"
+    yield _at_most(what, hunt.window.cores / plain, 1.25, "{:.2f} times", detail)
+
+
+def hunting_growth() -> Iterator[Row]:
+    """From 36 to 360 hunters."""
+    small = run_hunt(36, scrapes=4)
+    yield _at_most("CPU at 36 hunting", small.window.cores, 0.15, "{:.1%} of a core", _work_of(small))
+    yield _at_most("Memory at 36 hunting", small.ended.megabytes, 130, "{:.0f} MB")
+    large = run_hunt(360, scrapes=4)
+    for name, times, detail in (
+        ("CPU", large.window.cores / small.window.cores, f", to {large.window.cores:.0%}{_work_of(large)}"),
+        ("memory", large.ended.megabytes / small.ended.megabytes, f", to {large.ended.megabytes:.0f} MB"),
+    ):
+        yield _at_most(f"From 36 to 360 hunting: {name}", times, _MOST_GROWTH, "{:.1f} times", detail)
+
+
+def _work_of(hunt: Hunt) -> str:
+    return f" ({_work(hunt.tally)}; {hunt.window['farm_deaths_total']:.0f} deaths)"
+
+
+def _work(tally: Tally) -> str:
+    """So that a run that was starved, or did nothing, shows."""
+    deeds = (
+        f"{tally.per_minute(each):,.0f} {each}" for each in ("kills", "casts", "heals", "buffs", "pick-ups")
+    )
+    sent, received = (tally.per_minute(each) / 60 for each in ("packets out", "packets in"))
+    return (
+        f"{tally.hunting} fellowships with {', '.join(deeds)} a minute; the server sent {sent:,.0f} and "
+        f"received {received:,.0f} packets/s on {tally.cores:.0%} of a core"
+    )
+
+
 def main() -> None:
     """Print a Markdown table."""
-    parts = {part.__name__: part for part in (thousand, overhead, promptness, idle, growth, relogs)}
+    parts = {
+        part.__name__: part
+        for part in (
+            thousand,
+            overhead,
+            promptness,
+            idle,
+            growth,
+            relogs,
+            hunting,
+            hunting_overhead,
+            hunting_growth,
+        )
+    }
     parser = argparse.ArgumentParser(prog="python -m benchmarks.sessions", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}; default: all")
     chosen = parser.parse_args().parts or list(parts)

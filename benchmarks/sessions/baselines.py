@@ -14,7 +14,7 @@ from farm.model.phase import Phase
 from farm.runtime.counters import SessionCounters
 from farm.runtime.login.lifecycle import Connect
 from farm.runtime.login.selection import EnterWorld, SelectionState
-from farm.runtime.session import Session
+from farm.runtime.session import OWNERS, Session
 from farm.sim.udp import HOST
 from farm.transport.checksum import MASK, hash32
 from farm.transport.handshake import Credentials
@@ -26,9 +26,13 @@ _HEADER = Struct("<III")
 _FRAGMENT_SIZE = Struct("<10xH")
 
 
-class _Client:
-    def __init__(self, number: int, network: SystemNetwork, on_readable: Callable[["_Client"], None]) -> None:
-        self.session = Session(Credentials(login_of(number), PASSWORD), SessionCounters())
+class Client:
+    """One session and its socket."""
+
+    def __init__(
+        self, session: Session, network: SystemNetwork, on_readable: Callable[["Client"], None]
+    ) -> None:
+        self.session = session
         self.socket = network.open(HOST, partial(on_readable, self))
         self.armed_at = inf
         self.keys: Iterator[int] = iter(())
@@ -42,12 +46,16 @@ class _Client:
 class Loops:
     """Logs its sessions in. Either `plain` or `bare` can then run them."""
 
+    owners = OWNERS
+
     def __init__(self, port: int, accounts: int) -> None:
         self._port = port
         self._network = SystemNetwork()
-        self._readable: list[_Client] = []
-        self._timers: list[tuple[float, _Client]] = []
-        self._clients = [_Client(n + 1, self._network, self._readable.append) for n in range(accounts)]
+        self._readable: list[Client] = []
+        self._timers: list[tuple[float, Client]] = []
+        logins = (Credentials(login_of(n + 1), PASSWORD) for n in range(accounts))
+        sessions = (Session(login, SessionCounters(), owners=self.owners) for login in logins)
+        self._clients = [Client(session, self._network, self._readable.append) for session in sessions]
         for start in range(0, accounts, _LOGINS_AT_ONCE):
             self._log_in(self._clients[start : start + _LOGINS_AT_ONCE])
 
@@ -80,7 +88,7 @@ class Loops:
             self._readable.clear()
         return +Counter({"wrong checksum": wrong})
 
-    def _tick(self, client: _Client, now: float) -> None:
+    def _tick(self, client: Client, now: float) -> None:
         session, socket = client.session, client.socket
         while received := socket.receive():
             if not client.has_keys and (request := parse_packet(received[0]).packet.headers.connect_request):
@@ -93,7 +101,7 @@ class Loops:
             client.armed_at = deadline
             heapq.heappush(self._timers, (deadline, client))
 
-    def _log_in(self, clients: list[_Client]) -> None:
+    def _log_in(self, clients: list[Client]) -> None:
         give_up_at = time.monotonic() + 30
         while waiting := [each for each in clients if each.session.context.phase is not Phase.IN_WORLD]:
             if time.monotonic() > give_up_at:
@@ -110,7 +118,7 @@ class Loops:
             self.plain(0.02)
 
 
-def _verify(client: _Client, data: bytes) -> bool:
+def _verify(client: Client, data: bytes) -> bool:
     sequence, flags, checksum = _HEADER.unpack_from(data)
     key = 0
     if flags & Flag.ENCRYPTED:

@@ -6,7 +6,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -122,11 +122,12 @@ class RunningFarm:
 
 
 @contextmanager
-def running_farm(port: int, accounts: int) -> Iterator[RunningFarm]:
-    """With every account in a fellowship, and all else as it is by default."""
+def running_farm(
+    port: int, accounts: int, write_config: Callable[[Path, int, int], Path] | None = None
+) -> Iterator[RunningFarm]:
+    """Unless it is given a config: with every account in a fellowship, and all else as it is by default."""
     with tempfile.TemporaryDirectory() as name, Path(name, "log").open("wb") as log:
-        config = Path(name, "farm.toml")
-        config.write_text(_config(port, accounts), encoding="utf-8")
+        config = (write_config or _write_config)(Path(name), port, accounts)
         launched_at = time.monotonic()
         with subprocess.Popen([sys.executable, "-m", "farm", "run", "-c", config], stderr=log) as process:  # noqa: S603
             try:
@@ -135,7 +136,7 @@ def running_farm(port: int, accounts: int) -> Iterator[RunningFarm]:
                 process.kill()
 
 
-def _config(port: int, accounts: int) -> str:
+def _write_config(folder: Path, port: int, accounts: int) -> Path:
     text = f"""
         [farm]
         metrics = "127.0.0.1:0"
@@ -152,4 +153,6 @@ def _config(port: int, accounts: int) -> str:
             leader = "{login_of(first)}"
             members = ["{login_of(first)}..{login_of(last)}"]
         """
-    return text
+    path = folder / "farm.toml"
+    path.write_text(text, encoding="utf-8")
+    return path

@@ -4,7 +4,8 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from itertools import count
 from multiprocessing import get_context
 from multiprocessing.connection import Connection
@@ -36,6 +37,11 @@ def login_of(number: int) -> str:
     return f"b{number:04}"
 
 
+def name_of(number: int) -> str:
+    """That of the account's character."""
+    return "Hand " + "".join(ascii_lowercase[int(digit)] for digit in f"{number:04}")
+
+
 class _Prepared(NamedTuple):
     """A fragment without its number, and its hash if that number were 0."""
 
@@ -58,8 +64,7 @@ class CrowdedServer(Server):
         # Everyone is out of the others' sight, so that the crowd is all that is in view.
         super().__init__(Settings(max_sessions=2 * accounts, group_size=1), epoch=time.time())
         for number in range(1, accounts + 1):
-            name = "Hand " + "".join(ascii_lowercase[int(digit)] for digit in f"{number:04}")
-            self.world.add_character(self.world.add_account(login_of(number), PASSWORD), name)
+            self.world.add_character(self.world.add_account(login_of(number), PASSWORD), name_of(number))
         self._crowd = Crowd()
         self._bundles = [
             [_Prepared.of(each, queue) for each in messages] for queue, messages in self._crowd.bundles
@@ -140,17 +145,22 @@ class Traffic:
         self.port: int = line.recv()
 
     def ask(self, method: str) -> Any:  # noqa: ANN401
-        """Call a method of the `CrowdedServer`."""
+        """Call a method of the server."""
         self._line.send(method)
         return self._line.recv()
 
 
-@contextmanager
-def traffic(accounts: int, *, objects: bool) -> Iterator[Traffic]:
+def traffic(accounts: int, *, objects: bool) -> AbstractContextManager[Traffic]:
     """A server with a character for each of these many accounts."""
+    return serving(partial(CrowdedServer, accounts, objects=objects))
+
+
+@contextmanager
+def serving(make: Callable[[], Server]) -> Iterator[Traffic]:
+    """Make the server in a process of its own."""
     context = get_context("spawn")
     ours, theirs = context.Pipe()
-    process = context.Process(target=_serve, args=(theirs, accounts, objects), daemon=True)
+    process = context.Process(target=_serve, args=(theirs, make), daemon=True)
     process.start()
     try:
         yield Traffic(ours)
@@ -159,10 +169,10 @@ def traffic(accounts: int, *, objects: bool) -> Iterator[Traffic]:
         process.join()
 
 
-def _serve(line: Connection, accounts: int, objects: bool) -> None:  # noqa: FBT001
-    crowded = CrowdedServer(accounts, objects=objects)
-    with PracticeServer(crowded) as server:
-        crowded.send_to = server._sockets[SECOND_PORT].sendto
+def _serve(line: Connection, make: Callable[[], Server]) -> None:
+    with PracticeServer(core := make()) as server:
+        if isinstance(core, CrowdedServer):
+            core.send_to = server._sockets[SECOND_PORT].sendto
         line.send(server.port)
         while True:
             line.send(server.call(methodcaller(line.recv())))
