@@ -276,23 +276,23 @@ def in_world(**described):
     return at_roster().enter(**described).forget()
 
 
-def in_phase(phase):
+def in_phase(phase, **driver):
     """A session that has just come to that phase."""
     match phase:
         case Phase.OFFLINE:
-            bot = Driver()
+            bot = Driver(**driver)
         case Phase.CONNECTING:
-            bot = Driver().connect()
+            bot = Driver(**driver).connect()
         case Phase.SELECTING:
-            bot = at_roster()
+            bot = at_roster(**driver)
         case Phase.ENTERING:
-            bot = at_roster().choose()
+            bot = at_roster(**driver).choose()
         case Phase.PORTAL:
-            bot = at_roster().choose().feed(description(), PlayerCreate(guid=ME), created())
+            bot = at_roster(**driver).choose().feed(description(), PlayerCreate(guid=ME), created())
         case Phase.IN_WORLD:
-            bot = in_world()
+            bot = at_roster(**driver).enter()
         case Phase.LOGGING_OFF:
-            bot = in_world().execute(LogOff())
+            bot = at_roster(**driver).enter().execute(LogOff())
         case _:
             pytest.fail(f"no way to {phase}")
     assert bot.phase is phase

@@ -1,9 +1,6 @@
 """Targets for the control socket, and for a whole farm on the virtual network."""
 
 import json
-from contextlib import contextmanager
-
-from structlog.testing import capture_logs
 
 from farm.control.protocol import RequestError, encode_request
 from farm.control.requests import Responder, parse_request
@@ -12,11 +9,10 @@ from farm.wire.buffer import Direction
 from farm.wire.message import Queue
 from tests.captures import DATA
 from tests.fuzz.formats import sample_messages
+from tests.fuzz.meadow import ORDERS, addressed, running_farm
 from tests.fuzz.peers import MAX_STEPS, in_groups, script, steps_of
 from tests.fuzz.targets import Target, refusing
-from tests.virtual import Rig
 
-_CONFIG = '[accounts.orla]\ntags = ["red"]\n[accounts.pell]\n[fellowships.red]\nmembers = ["orla", "pell"]'
 ARGUMENTS = {
     "target": "orla",
     "account": "orla",
@@ -63,29 +59,6 @@ def _request(data):
         raise
 
 
-@contextmanager
-def running_farm():
-    """Two accounts in a fellowship. Afterwards no actor, owner or command may have failed."""
-    with capture_logs() as logs:
-        rig = Rig()
-        try:
-            rig.add("orla", "Orla", level=20)
-            rig.add("pell", "Pell", level=20)
-            # Chat and server text are built only for a listener.
-            rig.feed.listen(lambda _: None)
-            rig.start(_CONFIG).run_until_ready()
-            yield rig
-            rig.run_for(2.5)
-            json.dumps(rig.status, allow_nan=False)
-            json.dumps([entry.data for entry in rig.journal.entries], allow_nan=False)
-        finally:
-            rig.discard()
-            for line in logs:
-                if cause := line.get("exc_info"):
-                    raise AssertionError(line) from cause if isinstance(cause, Exception) else None
-    assert rig.failures == []
-
-
 def hear(rig, *messages):
     """Have the server send these bytes to every account."""
     for session in rig.server._shard.slots.by_id.values():  # noqa: SLF001
@@ -106,6 +79,11 @@ def _verbs(data):
     return bool(requests)
 
 
+def _verb_seeds():
+    orders = [encode_request(1, *addressed(each, "orla"), 1.0) for each in ORDERS]
+    return [*map(b"\n".join, in_groups(_sound_requests())), *orders]
+
+
 def _farm(data):
     _, messages = steps_of(data)
     with running_farm() as rig:
@@ -121,5 +99,5 @@ def _farm_seeds():
 
 
 REQUESTS = Target(_request, _sound_requests, text=True)
-VERBS = Target(_verbs, lambda: map(b"\n".join, in_groups(_sound_requests())), text=True)
+VERBS = Target(_verbs, _verb_seeds, text=True)
 FARM = Target(_farm, _farm_seeds)

@@ -8,6 +8,7 @@ from farm.model.commands.allegiance import Swear
 from farm.model.commands.chat import Say
 from farm.model.commands.travel import Recall
 from farm.model.phase import Phase
+from farm.play.owners import PLAYING_OWNERS
 from farm.runtime.login.lifecycle import LogOff
 from farm.runtime.login.selection import EnterWorld
 from farm.runtime.social.fellowship import ReadFellows
@@ -98,7 +99,7 @@ def _packet_seeds():
 def _session(data):
     """The driver fails if an owner raises or the session spins."""
     start, steps = steps_of(data)
-    bot = sessions.in_phase(_PHASES[start % len(_PHASES)])
+    bot = sessions.in_phase(_PHASES[start % len(_PHASES)], owners=PLAYING_OWNERS)
     for step in steps:
         if step.startswith(PACKET):
             bot.receive(sealed(step.removeprefix(PACKET), lambda: parse_packet(bot.peer.packet()).key))

@@ -11,6 +11,7 @@ from farm.config.schedule import EXAMPLE, Schedule, WindowError, parse_window
 from farm.config.targets import Directory, TargetError
 from farm.sim.world_file import WorldFileError, parse_world
 from tests.captures import DATA
+from tests.fuzz.meadow import DUTIES, WORLD
 from tests.fuzz.targets import Target, refusing
 
 _DIRECTORY = Directory({"orla": ("red",), "h01": (), "h02": ("red",)}, {"red": ["orla", "h01"]})
@@ -18,11 +19,18 @@ _NIGHT_OF_A_CLOCK_CHANGE = 1_774_744_200
 _SMALL_CONFIG = b"""
 farm = { timezone = "UTC", metrics = false }
 servers.home = { host = "localhost" }
-defaults = { online = "on-demand", login = "x{n}" }
-accounts."h{1..3}" = { character = { match = "Hand *" }, tags = ["a"] }
+defaults = { online = "on-demand" }
+accounts."h{1..3}" = { login = "x{n}", character = { match = "Hand *" }, tags = ["a"] }
 accounts.orla = { login = "orla", character = { slot = 0 }, create = { name = "Orla" } }
 fellowships.red = { members = ["h*", "orla/Orla"], schedule = [{ from = "8pm", until = "1am" }] }
 allegiances.house = { monarch = "orla", vassals = { orla = ["h1"], h1 = ["h2..h3"] } }
+"""
+_TOWN = b"""
+farm = { timezone = "UTC", log_file = "farm.log", game_data = "client_portal.dat" }
+notify = { urls_env = "HOOKS", on = ["problems", "report"], after = "1m", report_at = "08:00" }
+servers.home = { host = "localhost", allow_combat = false }
+accounts."h{1..4}" = { create = { prefix = "Hand", build = "archer" }, leave_academy = "out" }
+populations.town = { members = ["h*"], online = { "08:00" = 1, "18:00" = 3 }, spread = "5m", rotate = "1h" }
 """
 _WORLD = b"""
 [[accounts]]
@@ -72,7 +80,8 @@ def _config(data):
 
 def _config_seeds():
     lines = (DATA / "example.toml").read_bytes().splitlines()
-    return [b"\n".join(line.partition(b"#")[0].rstrip() for line in lines), _SMALL_CONFIG]
+    yield from (b"\n".join(line.partition(b"#")[0].rstrip() for line in lines), _SMALL_CONFIG, _TOWN)
+    yield from (b'servers.home = { host = "localhost" }' + each.encode() for each in DUTIES)
 
 
 @refusing(ValueError)
@@ -115,4 +124,4 @@ TARGETS = Target(_target, lambda: [b"orla, h01..h02", b"tag:red,fellowship:red",
 SCHEDULES = Target(
     _schedule, lambda: [EXAMPLE.encode(), b'{ from = "2:30 am", until = 02:45:00 }'], text=True
 )
-WORLDS = Target(_world, lambda: [_WORLD, _GROUND], text=True)
+WORLDS = Target(_world, lambda: [_WORLD, _GROUND, WORLD.encode()], text=True)

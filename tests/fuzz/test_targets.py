@@ -18,6 +18,7 @@ from tests.fuzz.targets import NAMES, load
 
 # An example of these builds a farm or writes a folder, so they get a share of the profile's number.
 SHARES = {"farm": 0.2, "verbs": 0.3, "thwarg": 0.2, "xlsx": 0.4, "server": 0.5, "session": 0.5}
+SHARES |= {"play": 0.1, "rules": 0.1, "trail": 0.05, "tells": 0.1, "load_report": 0.4}
 
 
 @cache
@@ -66,6 +67,26 @@ def test_well_formed_messages_with_any_values_raise_nothing(name, direction):
         load(name).run(script(start, *steps))
 
     check()
+
+
+@pytest.mark.parametrize("name", ["config", "worlds", "requests", "load_report"])
+def test_a_target_whose_seeds_are_meant_to_be_sound_accepts_them_all(name):
+    assert all(map(load(name).run, seeds_of(name)))
+
+
+@pytest.mark.parametrize(
+    ("name", "deep"),
+    [
+        ("play", "farm.play.duties.loot.Loot.goals"),
+        ("trail", "farm.play.reckoning._turning_to"),
+        ("tells", "farm.behaviours.buffbot.Buffbot._begin"),
+    ],
+)
+def test_a_fault_deep_in_play_is_a_finding(name, deep, monkeypatch):
+    monkeypatch.setattr(deep, lambda *_: 1 / 0)
+    with pytest.raises((AssertionError, ZeroDivisionError)) as finding:
+        load(name).run(seeds_of(name)[0])
+    assert isinstance(finding.value.__cause__ or finding.value, ZeroDivisionError)
 
 
 def test_a_damaged_packet_is_sealed_so_that_it_passes_its_checksum():

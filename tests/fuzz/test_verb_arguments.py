@@ -5,7 +5,8 @@ from contextlib import suppress
 
 from farm.control.protocol import RequestError
 from farm.requests.verbs import known_verbs
-from tests.fuzz.control import ARGUMENTS, running_farm
+from tests.fuzz.control import ARGUMENTS
+from tests.fuzz.meadow import running_farm
 from tests.fuzz.mutations import VALUES
 
 # These take accounts offline, so they come last and the others find the accounts in the world.
