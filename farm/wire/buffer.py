@@ -38,14 +38,14 @@ class Reader:
         try:
             numbers = layout.unpack_from(self.data, self.offset)
         except error:
-            raise self._short_of(layout.size) from None
+            raise self.short_of(layout.size, self.offset) from None
         self.offset += layout.size
         return numbers
 
     def take(self, size: int) -> bytes:
         start, end = self.offset, self.offset + size
         if end > len(self.data):
-            raise self._short_of(size)
+            raise self.short_of(size, start)
         self.offset = end
         return self.data[start:end]
 
@@ -56,8 +56,10 @@ class Reader:
     def align(self) -> None:
         self.offset += -self.offset % 4
 
-    def _short_of(self, size: int) -> MalformedError:
-        return MalformedError(f"{size} bytes wanted at offset {self.offset}, {self.remaining} left")
+    def short_of(self, size: int, offset: int) -> MalformedError:
+        return MalformedError(
+            f"{size} bytes wanted at offset {offset}, {max(0, len(self.data) - offset)} left"
+        )
 
 
 class Writer:

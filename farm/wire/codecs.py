@@ -58,12 +58,12 @@ class Packed(Codec[int]):
 
     base: int = 0
 
-    _LONG = 0x8000
+    LONG = 0x8000
 
     def read(self, reader: Reader) -> int:
         value: int = reader.unpack(_WORD)[0]
-        if value & self._LONG:
-            value = (value ^ self._LONG) << 16 | reader.unpack(_WORD)[0]
+        if value & self.LONG:
+            value = (value ^ self.LONG) << 16 | reader.unpack(_WORD)[0]
         return value and value + self.base
 
     def write(self, writer: Writer, value: int) -> None:
@@ -71,8 +71,8 @@ class Packed(Codec[int]):
             value -= self.base
         if value >> 31:
             raise UnencodableError(f"{value} does not fit in a packed dword")
-        if value >= self._LONG:
-            WORD.write(writer, value >> 16 | self._LONG)
+        if value >= self.LONG:
+            WORD.write(writer, value >> 16 | self.LONG)
         WORD.write(writer, value & 0xFFFF)
 
 
@@ -84,10 +84,16 @@ class _Rest(Codec[bytes]):
         writer.put(value)
 
 
+def checked_count(count: int, bytes_left: int) -> int:
+    """A count comes from the peer, so it is checked before any work."""
+    if count > max(0, bytes_left):
+        raise MalformedError(f"{count} items announced, {max(0, bytes_left)} bytes left")
+    return count
+
+
 def read_items(reader: Reader, item: Codec[T], count: int) -> tuple[T, ...]:
-    """`count` values in a row. The count comes from the peer, so it is checked before any work."""
-    if count > reader.remaining:
-        raise MalformedError(f"{count} items announced, {reader.remaining} bytes left")
+    """`count` values in a row."""
+    checked_count(count, reader.remaining)
     if item is BYTE:
         return cast("tuple[T, ...]", tuple(reader.take(count)))
     return tuple(map(item.read, repeat(reader, count)))

@@ -1,23 +1,26 @@
 """Turns a layout into the two functions that read and write it, much as `dataclasses` makes an `__init__`.
 
 Walking the layout for every message instead took five times as long. For `flags: U32`, `guid: U32` and
-`label: Annotated[Text | None, When("flags", 0x1)]`, the reader is:
+`label: Annotated[Text | None, When("flags", 0x1)]`, the reader is,
+without its handling of errors:
 
     def read(reader, values):
-        numbers = reader.unpack(_0)
-        values["flags"] = numbers[0]
-        values["guid"] = numbers[1]
-        if (values.get("flags") or 0) & 1:
-            values["label"] = _1(reader)
+        data, at = reader.data, reader.offset
+        bits_flags = 0
+        size = 8; values["flags"], values["guid"], = _0(data, at); at += size
+        bits_flags = values["flags"]
+        if bits_flags & 1:
+            reader.offset = at; values["label"] = _1(reader); at = reader.offset
+        reader.offset = at
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import groupby
-from struct import Struct
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from itertools import count, groupby
+from struct import Struct, error
 from typing import Any
 
 from farm.wire.buffer import MalformedError, Reader, UnencodableError, Writer
-from farm.wire.codecs import Number, Row, read_items
+from farm.wire.codecs import WORD, Codec, Number, Packed, Row, checked_count
 from farm.wire.layout import Field, If, Nested, Unless, Values, When
 
 
@@ -26,6 +29,10 @@ class _Function:
 
     def __init__(self) -> None:
         self._globals: dict[str, Any] = {}
+        self._variables = count()
+
+    def variable(self) -> str:
+        return f"part_{next(self._variables)}"
 
     def refer_to(self, thing: object) -> str:
         name = f"_{len(self._globals)}"
@@ -42,12 +49,19 @@ def compile_reader(owner: str, layout: Sequence[Field]) -> Callable[[Reader, Val
     """It puts each field that is present into the values."""
     function = _Function()
     sure = next((index for index, field in enumerate(layout) if field.best_effort), len(layout))
-    body: list[str] = []
-    for plain, fields in groupby(layout[:sure], _is_plain):
-        body += (_read_numbers if plain else _read_each)(function, list(fields))
+    bits = {each.source for field in layout for each in field.conditions if not isinstance(each, If)}
+    body = ["data, at = reader.data, reader.offset", *(f"bits_{name} = 0" for name in sorted(bits))]
+    for plain, group in groupby(layout[:sure], _is_plain):
+        fields = list(group)
+        for together in [fields] if plain else [[field] for field in fields]:
+            body += _read_fields(function, together, bits)
     if layout[sure:]:
-        body += _under("try", _read_each(function, layout[sure:]))
-        body += _under(f"except {function.refer_to(MalformedError)}", ['values["partial"] = True'])
+        body += _under(
+            "try", (line for field in layout[sure:] for line in _read_fields(function, [field], bits))
+        )
+        body += _under(f"except {function.refer_to((MalformedError, error))}", ['values["partial"] = True'])
+    short = _under(f"except {function.refer_to(error)}", ["raise reader.short_of(size, at) from None"])
+    body = [*_under("try", body), *short, "reader.offset = at"]
     read: Callable[[Reader, Values], None] = function.define("read", "reader, values", body, owner)
     return read
 
@@ -68,37 +82,70 @@ def compile_writer(owner: str, layout: Sequence[Field]) -> Callable[[Writer, obj
 def _is_plain(field: Field) -> bool:
     """Whether it is always there, and one `Struct` can read it together with its neighbours."""
     marked = field.conditions or field.trailing or field.aligned or field.counted_by
-    return not marked and bool(_format(field))
+    return not marked and bool(_format(field.codec))
 
 
-def _format(field: Field) -> str:
-    items = field.codec.items if isinstance(field.codec, Row) else [field.codec]
+def _format(codec: Codec[Any]) -> str:
+    items = codec.items if isinstance(codec, Row) else [codec]
     codes = [item.code for item in items if isinstance(item, Number)]
     return "".join(codes) if len(codes) == len(items) else ""
 
 
-def _read_numbers(function: _Function, fields: Sequence[Field]) -> Iterator[str]:
-    yield f"numbers = reader.unpack({function.refer_to(Struct('<' + ''.join(map(_format, fields))))})"
-    start = 0
-    for field in fields:
-        end = start + len(_format(field))
-        yield f"{_value(field.name)} = numbers[{f'{start}:{end}' if isinstance(field.codec, Row) else start}]"
-        start = end
+def _read_fields(function: _Function, fields: Sequence[Field], bits: Container[str]) -> Iterable[str]:
+    """One field, or several plain ones. Those named in `bits` announce others, and get a variable too."""
+    first = fields[0]
+    if first.counted_by:
+        count = f"{function.refer_to(first.counted_by.count)}({_value(first.counted_by.source)})"
+        lines = list(_read_items(function, _value(first.name), first.codec, count))
+    else:
+        lines = list(_read(function, [(_value(field.name), field.codec) for field in fields]))
+    lines += [f"bits_{field.name} = {_value(field.name)}" for field in fields if field.name in bits]
+    lines += ["at += -at % 4"] * first.aligned
+    return _if_present(function, first, "at < len(data)", lines, "bits_{}")
 
 
-def _read_each(function: _Function, fields: Sequence[Field]) -> Iterator[str]:
-    for field in fields:
-        if counted := field.counted_by:
-            count = f"{function.refer_to(counted.count)}({_value(counted.source)})"
-            items = f"{function.refer_to(read_items)}(reader, {function.refer_to(field.codec)}, {count})"
-            lines = [f"{_value(field.name)} = {items}"]
-        elif _format(field):
-            lines = list(_read_numbers(function, [field]))
-        else:
-            read = field.codec.record.read if isinstance(field.codec, Nested) else field.codec.read
-            lines = [f"{_value(field.name)} = {function.refer_to(read)}(reader)"]
-        lines += ["reader.align()"] * field.aligned
-        yield from _if_present(function, field, "reader.remaining", lines)
+def _read_items(function: _Function, target: str, item: Codec[Any], count: str) -> Iterator[str]:
+    yield f"count, items = {function.refer_to(checked_count)}({count}, len(data) - at), []"
+    yield from _under("for _ in range(count)", [*_read(function, [("item", item)]), "items.append(item)"])
+    yield f"{target} = tuple(items)"
+
+
+def _read(function: _Function, parts: Sequence[tuple[str, Codec[Any]]]) -> Iterator[str]:
+    """Read each codec's value into its target, with one `Struct` for numbers that stand together."""
+    for numeric, group in groupby(parts, lambda part: bool(_format(part[1]))):
+        if numeric:
+            yield from _read_numbers(function, list(group))
+            continue
+        for target, codec in group:
+            if isinstance(codec, Row):
+                names = [function.variable() for _ in codec.items]
+                yield from _read(function, list(zip(names, codec.items, strict=True)))
+                yield f"{target} = {', '.join(names)},"
+            elif isinstance(codec, Packed):
+                yield from _read_packed(function, target, codec)
+            else:
+                read = codec.record.read if isinstance(codec, Nested) else codec.read
+                yield f"reader.offset = at; {target} = {function.refer_to(read)}(reader); at = reader.offset"
+
+
+def _read_numbers(function: _Function, parts: Sequence[tuple[str, Codec[Any]]]) -> Iterator[str]:
+    layout = Struct("<" + "".join(_format(codec) for _, codec in parts))
+    rows = {
+        target: ", ".join(function.variable() for _ in codec.items)
+        for target, codec in parts
+        if isinstance(codec, Row)
+    }
+    targets = ", ".join(rows.get(target, target) for target, _ in parts)
+    yield f"size = {layout.size}; {targets}, = {function.refer_to(layout.unpack_from)}(data, at); at += size"
+    yield from (f"{target} = {names}," for target, names in rows.items())
+
+
+def _read_packed(function: _Function, target: str, codec: Packed) -> Iterator[str]:
+    """As `Packed.read`. A dressed character's model has some fifty."""
+    yield from _read_numbers(function, [("packed", WORD)])
+    low = [*_read_numbers(function, [("low", WORD)]), f"packed = (packed ^ {Packed.LONG}) << 16 | low"]
+    yield from _under(f"if packed & {Packed.LONG}", low)
+    yield f"{target} = packed and packed + {codec.base:d}"
 
 
 def _announce(field: Field) -> Iterator[str]:
@@ -124,18 +171,21 @@ def _write(function: _Function, field: Field) -> Iterable[str]:
     else:
         lines.append(f"{write}(writer, {value})")
     lines += ["writer.align()"] * field.aligned
-    return _if_present(function, field, f"{value} is not None", lines)
+    return _if_present(function, field, f"{value} is not None", lines, '(values["{}"] or 0)')
 
 
-def _if_present(function: _Function, field: Field, goes_on: str, lines: list[str]) -> Iterable[str]:
-    tests = [_test(function, condition) for condition in field.conditions] + [goes_on] * field.trailing
+def _if_present(
+    function: _Function, field: Field, goes_on: str, lines: list[str], bits: str
+) -> Iterable[str]:
+    """`bits` is the pattern of the expression that gives an earlier field's bits."""
+    tests = [_test(function, condition, bits) for condition in field.conditions] + [goes_on] * field.trailing
     return _under(f"if {' and '.join(tests)}", lines) if tests else lines
 
 
-def _test(function: _Function, condition: If | When | Unless) -> str:
+def _test(function: _Function, condition: If | When | Unless, bits: str) -> str:
     if isinstance(condition, If):
         return f"{function.refer_to(condition.holds)}(values)"
-    is_set = f'(values.get("{condition.source}") or 0) & {condition.bit:d}'
+    is_set = f"{bits.format(condition.source)} & {condition.bit:d}"
     return is_set if isinstance(condition, When) else f"not {is_set}"
 
 

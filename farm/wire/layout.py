@@ -21,6 +21,8 @@ class If:
     test: Callable[[Any], object]
 
     def holds(self, values: Values) -> bool:
+        if "." not in self.source:
+            return bool(self.test(values.get(self.source)))
         name, *path = self.source.split(".")
         return bool(self.test(reduce(getattr, path, values.get(name))))
 
