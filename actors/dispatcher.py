@@ -12,7 +12,7 @@ from actors.environment import Clock, Network
 
 SLOW_TURN = 0.25
 STUCK_AFTER = 10.0
-STEPS_BETWEEN_WAITS = 4
+TIME_BETWEEN_WAITS = 0.002
 """Enough for a command to reach its account and come back, without queueing behind sockets each time."""
 
 log = structlog.get_logger()
@@ -103,10 +103,10 @@ class Dispatcher:
                 self._sleeping = timeout > 0
             self.network.wait(None if timeout == inf else timeout)
             self._sleeping = False
-            for _ in range(STEPS_BETWEEN_WAITS):
+            wait_at = self.clock.now() + TIME_BETWEEN_WAITS
+            self.step()
+            while self._ready and self.clock.now() < wait_at:
                 self.step()
-                if not self._ready:
-                    break
 
     def _arm(self, actor: Runnable) -> None:
         # Most turns move a deadline later. The earlier entry then stays, and is renewed when it comes up.

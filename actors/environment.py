@@ -45,7 +45,7 @@ class Network(Protocol):
         """Sleep until a socket is readable, `wake` is called or the time is up, and call `on_readable`.
 
         Under load it may sleep a few milliseconds more or less, though never past a `wake`, and may leave
-        some sockets for a later call.
+        a socket for a later call if all that it has received can wait.
         """
 
     def wake(self) -> None: ...

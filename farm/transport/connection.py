@@ -92,7 +92,7 @@ class Connection:
         try:
             if self._stream is None:
                 return self._accept_before_keys(datagram, now)
-            return self._stream.receive(parse_packet(datagram), now)
+            return self._stream.receive(datagram, now)
         except MalformedError:
             self._counters.bad_packets += 1
             return []

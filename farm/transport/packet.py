@@ -1,7 +1,7 @@
 """One datagram: a header, optional headers and fragments. See docs/internals/protocol/transport.md."""
 
 from dataclasses import dataclass, field
-from struct import Struct
+from struct import Struct, error
 from typing import Annotated, Final, NamedTuple
 
 from farm.transport.checksum import MASK, hash32
@@ -9,6 +9,7 @@ from farm.transport.fragments import FRAGMENT_HEADER_SIZE, MAX_FRAGMENT_DATA, Fr
 from farm.wire.buffer import Direction, MalformedError, Reader, Writer
 from farm.wire.codecs import F32, F64, U16, U32, U64, Rest
 from farm.wire.layout import When
+from farm.wire.message import GAME_EVENT
 from farm.wire.record import Record
 
 HEADER_SIZE = 20
@@ -51,6 +52,9 @@ class Flag:
 _BODILESS = Flag.RETRANSMISSION | Flag.ENCRYPTED | Flag.FRAGMENTS | Flag.DISCONNECT
 _ACK_ALONE = {"flags", "ack"}
 _FLAGS = Struct("<I")
+_ONLY_MESSAGES = Flag.ENCRYPTED | Flag.FRAGMENTS
+_ONLY_MESSAGES_BYTES, _GAME_EVENT_BYTES = _FLAGS.pack(_ONLY_MESSAGES), _FLAGS.pack(GAME_EVENT)
+_WHOLE_MESSAGE = Struct("<IIHHH")
 
 
 class ConnectRequest(Record):
@@ -176,3 +180,38 @@ def parse_packet(datagram: bytes) -> Parsed:
     header_hash = _header_hash(sequence, flags, packet_id, time, size, iteration)
     packet = Packet(sequence, flags, packet_id, time, iteration, headers, fragments)
     return _new(Parsed, (packet, (checksum - header_hash ^ body_hash) & MASK))
+
+
+def parse_plain(datagram: bytes, first_message: int) -> tuple[int, int, list[bytes]] | None:
+    """The number, key and messages of the usual packet, in half the time that `parse_packet` takes.
+
+    That is one with only whole messages, numbered on from `first_message`. Any other gives None.
+    """
+    offset, size = HEADER_SIZE, len(datagram)
+    messages: list[bytes] = []
+    try:
+        sequence, flags, total, packet_id, time, body_size, iteration = _HEADER.unpack_from(datagram)
+        if flags != _ONLY_MESSAGES or offset + body_size != size:
+            return None
+        body_hash = 0
+        while offset < size:
+            number, _, parts, length, part = _WHOLE_MESSAGE.unpack_from(datagram, offset)
+            start, end = offset + FRAGMENT_HEADER_SIZE, offset + length
+            whole = number == first_message and parts == 1 and not part
+            if not (whole and start <= end <= size and length <= MAX_BODY_SIZE):
+                return None
+            messages.append(datagram[start:end])
+            body_hash += hash32(datagram[offset:end])
+            offset, first_message = end, first_message + 1
+    except error:
+        return None
+    total -= _header_hash(sequence, flags, packet_id, time, body_size, iteration)
+    return sequence, (total ^ body_hash) & MASK, messages
+
+
+def can_wait(datagram: bytes) -> bool:
+    """Whether it has only messages, and no game event among them: none that is addressed to the character.
+
+    It judges by a glance, and so takes some packets for more pressing than they are.
+    """
+    return datagram[4:8] == _ONLY_MESSAGES_BYTES and _GAME_EVENT_BYTES not in datagram

@@ -90,23 +90,24 @@ class MessageOrder:
     """Delivers whole messages by their number. Even without loss, ACE completes them out of order."""
 
     def __init__(self) -> None:
-        self._next = 0
+        self.next = 0
+        """The number of the next message. While nothing is held, whoever takes that one may move it on."""
         self._reassembler = Reassembler()
         self._complete: dict[int, bytes] = {}
         self._cost: dict[int, int] = {}
-        self._held_bytes = 0
+        self.held_bytes = 0
 
     @property
     def overflowing(self) -> bool:
-        return self._held_bytes > MAX_HELD_BYTES
+        return self.held_bytes > MAX_HELD_BYTES
 
     def add(self, fragment: Fragment) -> list[bytes]:
         """The messages that this fragment makes deliverable. Raises `MalformedError`."""
         sequence = fragment.sequence
-        if sequence == self._next and fragment.parts == 1 and not fragment.part and not self._cost:
-            self._next += 1
+        if sequence == self.next and fragment.parts == 1 and not fragment.part and not self._cost:
+            self.next += 1
             return [fragment.data]
-        if sequence < self._next or sequence in self._complete or self.overflowing:
+        if sequence < self.next or sequence in self._complete or self.overflowing:
             return []
         held = self._reassembler.held
         message = self._reassembler.add(fragment)
@@ -116,12 +117,12 @@ class MessageOrder:
             len(fragment.data) + _BYTES_PER_FRAGMENT + (0 if sequence in self._cost else _BYTES_PER_MESSAGE)
         )
         self._cost[sequence] = self._cost.get(sequence, 0) + cost
-        self._held_bytes += cost
+        self.held_bytes += cost
         if message is not None:
             self._complete[sequence] = message
         delivered = []
-        while self._next in self._complete:
-            delivered.append(self._complete.pop(self._next))
-            self._held_bytes -= self._cost.pop(self._next)
-            self._next += 1
+        while self.next in self._complete:
+            delivered.append(self._complete.pop(self.next))
+            self.held_bytes -= self._cost.pop(self.next)
+            self.next += 1
         return delivered

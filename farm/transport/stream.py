@@ -6,7 +6,15 @@ from typing import NamedTuple
 
 from farm.transport.counters import LinkCounters
 from farm.transport.echo import Echo
-from farm.transport.packet import FIRST_SEQUENCE, ConnectRequest, Flag, Headers, Packet, Parsed
+from farm.transport.packet import (
+    FIRST_SEQUENCE,
+    ConnectRequest,
+    Flag,
+    Headers,
+    Packet,
+    parse_packet,
+    parse_plain,
+)
 from farm.transport.patience import Patience
 from farm.transport.receiver import MessageOrder, Receiver
 from farm.transport.sender import Sender
@@ -24,8 +32,6 @@ OVERDUE = 3.0
 LOSS_REMEMBERED = 20.0
 
 MAIN_PORT, HANDSHAKE_PORT = 0, 1
-
-_ONLY_MESSAGES = Flag.ENCRYPTED | Flag.FRAGMENTS
 
 
 class Outgoing(NamedTuple):
@@ -107,16 +113,16 @@ class Stream:
         self.quiet_until = -inf
         self.sender.send_message(message, queue)
 
-    def receive(self, parsed: Parsed, now: float) -> list[bytes]:
+    def receive(self, datagram: bytes, now: float) -> list[bytes]:
         """Raises `MalformedError`, before changing any state, for a packet that fails its checksum."""
-        packet, key = parsed
-        if (
-            packet.flags == _ONLY_MESSAGES
-            and self._established
-            and self._receiver.take_next(packet.sequence, key)
-        ):
-            self._heard_at = self._counters.heard_at = now
-            return self._put_in_order(packet)
+        order = self._messages
+        if self._established and not order.held_bytes and (plain := parse_plain(datagram, order.next)):
+            sequence, key, messages = plain
+            if self._receiver.take_next(sequence, key):
+                self._heard_at = self._counters.heard_at = now
+                order.next += len(messages)
+                return messages
+        packet, key = parse_packet(datagram)
         self.quiet_until = -inf
         if packet.flags & (Flag.ENCRYPTED | Flag.REJECT):
             return self._receive_numbered(packet, key, now)
@@ -152,9 +158,6 @@ class Stream:
                 messages += self._messages.add(fragment)
             except MalformedError:
                 self._counters.bad_packets += 1
-        if not messages:
-            # What is held back may have outgrown its limit.
-            self.quiet_until = -inf
         return messages
 
     def _act_on(self, headers: Headers, now: float) -> None:

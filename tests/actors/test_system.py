@@ -4,14 +4,19 @@ import socket
 import sys
 import threading
 import time
-from collections import Counter
 from contextlib import ExitStack, closing
 from functools import partial
 from queue import Queue
 
 import pytest
 
-from actors.system import SystemClock, SystemNetwork
+from actors import system
+from actors.system import MAX_BACKLOG, TURNS_PER_SECOND, SystemClock, SystemNetwork
+from farm.transport.fragments import split
+from farm.transport.packet import Headers, Packet
+from farm.wire.chat import HearTell
+from farm.wire.message import encode
+from farm.wire.movement import UpdatePosition
 
 LOOPBACK = "127.0.0.1"
 TIMEOUT = 10
@@ -141,46 +146,108 @@ def test_the_clock_for_people_is_the_wall_clock():
     assert time.time() <= SystemClock().unix_time() <= time.time()
 
 
-def flooded(network, server, resources, turns):
-    """Thirty sockets that stay readable. Each notes its turns."""
-    for number in range(30):
-        client = resources.enter_context(closing(network.open(LOOPBACK, partial(turns.append, number))))
-        server.sendto(b"unread", address_of(client, server))
+def packet_of(message):
+    return Packet(sequence=2, fragments=tuple(split(encode(message), 1, message.queue))).encode(key=1)
 
 
-def test_under_load_sockets_take_turns_a_few_at_a_time_and_none_is_left_out(network, server):
-    turns, most_at_once = [], 0
+STEP = packet_of(
+    UpdatePosition(guid=7, cell=1, origin=(0, 0, 0), instance=1, stamp=1, teleport_stamp=0, force_stamp=0)
+)
+TELL = packet_of(HearTell(text="psst", sender="Ash", guid=7, recipient=8))
+ACK = Packet(headers=Headers(ack=2)).encode()
+
+
+class Crowd:
+    """Thirty sockets on a clock that stands still. `turns` has each turn's socket and datagrams."""
+
+    def __init__(self, network, server, resources):
+        self.network, self.server, self.time, self.turns = network, server, 100.0, []
+        self.sockets = [
+            resources.enter_context(closing(network.open(LOOPBACK, partial(self.take_turn, number))))
+            for number in range(30)
+        ]
+
+    def take_turn(self, number):
+        self.turns.append((number, [data for data, _ in iter(self.sockets[number].receive, None)]))
+
+    def send(self, number, *datagrams):
+        for each in datagrams:
+            self.server.sendto(each, (LOOPBACK, self.sockets[number].port))
+
+    def wait_until(self, condition):
+        give_up_at = time.monotonic() + TIMEOUT
+        while not condition():
+            assert time.monotonic() < give_up_at
+            self.network.wait(0.01)
+
+
+@pytest.fixture
+def crowd(network, server, monkeypatch):
+    """It has had all the turns that it may, and socket 0 waits for the next."""
     with ExitStack() as resources:
-        flooded(network, server, resources, turns)
-        while len(turns) < 300:
-            before = len(turns)
-            network.wait(TIMEOUT)
-            most_at_once = max(most_at_once, len(turns) - before)
-    assert most_at_once < 10
-    assert Counter(turns[:300]) == dict.fromkeys(range(30), 10)
+        crowd = Crowd(network, server, resources)
+        monkeypatch.setattr(SystemClock, "now", lambda: crowd.time)
+        monkeypatch.setattr(system, "_BURST", 0)
+        crowd.send(0, STEP)
+        crowd.wait_until(lambda: crowd.turns)
+        crowd.turns.clear()
+        crowd.send(0, STEP)
+        crowd.wait_until(lambda: crowd.sockets[0].backlog)
+        yield crowd
 
 
-def test_a_prompt_network_gives_every_readable_socket_its_turn_at_once(server):
-    turns = []
+def test_under_load_sockets_take_turns_in_order_and_each_gets_all_that_was_kept(crowd):
+    for number in range(1, 30):
+        crowd.send(number, STEP, STEP)
+        crowd.wait_until(lambda number=number: len(crowd.sockets[number].backlog) == 2)
+    assert crowd.turns == []
+    for count in range(1, 31):
+        crowd.time += 1.001 / TURNS_PER_SECOND
+        crowd.network.wait(TIMEOUT)
+        assert len(crowd.turns) == count
+    assert crowd.turns == [(0, [STEP]), *((number, [STEP, STEP]) for number in range(1, 30))]
+
+
+@pytest.mark.parametrize("pressing", [TELL, ACK, b"junk"], ids=["tell", "ack", "junk"])
+def test_what_cannot_wait_brings_its_socket_a_turn_even_from_behind_a_burst(crowd, pressing):
+    crowd.send(5, *[STEP] * 20, pressing)
+    crowd.wait_until(lambda: crowd.turns)
+    assert crowd.turns == [(5, [*[STEP] * 20, pressing])]
+
+
+def test_a_hurried_socket_does_not_wait_for_its_turn(crowd):
+    crowd.sockets[5].hurry(on=True)
+    crowd.send(5, STEP)
+    crowd.wait_until(lambda: crowd.turns)
+    crowd.sockets[5].hurry(on=False)
+    crowd.send(5, STEP)
+    crowd.wait_until(lambda: crowd.sockets[5].backlog)
+    assert crowd.turns == [(5, [STEP])]
+
+
+def test_a_socket_keeps_only_so_much(crowd):
+    crowd.send(5, *[STEP] * (MAX_BACKLOG + 1))
+    crowd.wait_until(lambda: crowd.turns)
+    assert crowd.turns == [(5, [STEP] * (MAX_BACKLOG + 1))]
+
+
+def test_a_socket_that_is_closed_loses_its_turn_to_the_next(crowd):
+    with closing(crowd.network.open(LOOPBACK, lambda: crowd.turns.append("closed"))) as closed:
+        crowd.server.sendto(STEP, (LOOPBACK, closed.port))
+        crowd.wait_until(lambda: closed.backlog)
+    crowd.send(5, STEP)
+    crowd.wait_until(lambda: crowd.sockets[5].backlog)
+    for _ in range(2):
+        crowd.time += 1.001 / TURNS_PER_SECOND
+        crowd.network.wait(TIMEOUT)
+    assert crowd.turns == [(0, [STEP]), (5, [STEP])]
+
+
+def test_a_prompt_network_keeps_nothing_back(server, monkeypatch):
+    monkeypatch.setattr(SystemClock, "now", lambda: 100.0)
     with closing(SystemNetwork(prompt=True)) as network, ExitStack() as resources:
-        flooded(network, server, resources, turns)
-        for _ in range(10):
+        crowd = Crowd(network, server, resources)
+        for number in range(2 * TURNS_PER_SECOND):
+            crowd.send(number % 30, STEP)
             network.wait(TIMEOUT)
-    assert len(turns) == 300
-
-
-def test_a_hurried_socket_does_not_wait_for_its_turn(network, server):
-    turns, hurried = [], []
-    with ExitStack() as resources:
-        flooded(network, server, resources, turns)
-        client = resources.enter_context(closing(network.open(LOOPBACK, lambda: hurried.append(len(turns)))))
-        network.wait(TIMEOUT)
-        server.sendto(b"answer", address_of(client, server))
-        network.wait(TIMEOUT)
-        assert hurried == []
-        client.hurry(on=True)
-        network.wait(TIMEOUT)
-        client.hurry(on=False)
-        network.wait(TIMEOUT)
-        client.hurry(on=True)
-    assert (len(hurried), len(turns)) == (1, 20)
+            assert len(crowd.turns) == number + 1

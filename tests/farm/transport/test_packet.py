@@ -7,7 +7,7 @@ import pytest
 
 from farm.transport.fragments import Fragment
 from farm.transport.isaac import key_stream
-from farm.transport.packet import HEADER_SIZE, Flag, Headers, Packet, parse_packet
+from farm.transport.packet import HEADER_SIZE, Flag, Headers, Packet, parse_packet, parse_plain
 from farm.wire.buffer import Direction, MalformedError, Reader, Writer
 from farm.wire.login import LoginRequest
 from tests import captures
@@ -69,6 +69,35 @@ def test_every_packet_encodes_to_the_recorded_bytes(capture):
     for datagram in captures.datagrams(capture):
         packet, key = parse_packet(datagram.payload)
         assert packet.encode(key if packet.flags & Flag.ENCRYPTED else None) == datagram.payload
+
+
+def plain_by_the_long_way(datagram, first):
+    with suppress(MalformedError):
+        packet, key = parse_packet(datagram)
+        whole = all((f.sequence, f.part, f.parts) == (n, 0, 1) for n, f in enumerate(packet.fragments, first))
+        exact = len(datagram) == HEADER_SIZE + sum(each.size for each in packet.fragments)
+        if whole and exact and packet.flags == Flag.ENCRYPTED | Flag.FRAGMENTS:
+            return packet.sequence, key, [each.data for each in packet.fragments]
+    return None
+
+
+def test_the_quick_reading_of_plain_packets_agrees_with_the_whole_one_even_on_damaged_ones():
+    chance, plain = random.Random(0), 0
+    for datagram in captures.datagrams("50_melee"):
+        data = datagram.payload
+        first = next((each.sequence for each in parse_packet(data).packet.fragments), 0)
+        at = chance.randrange(min(len(data), 40))
+        damaged = data[:at] + bytes([data[at] ^ 1 << chance.randrange(8)]) + data[at + 1 :]
+        for each, number in [
+            (data, first),
+            (data, first + 1),
+            (damaged, first),
+            (data[:at], first),
+            (data + b"!", first),
+        ]:
+            assert parse_plain(each, number) == plain_by_the_long_way(each, number)
+        plain += parse_plain(data, first) is not None
+    assert plain > 100
 
 
 def test_an_ack_of_4():
