@@ -2,7 +2,7 @@
 
 import logging
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
@@ -29,7 +29,7 @@ from farm.model.events import FellowshipChanged, StateChanged, TellSent, TellsLe
 from farm.model.facts import Change, Remember
 from farm.model.phase import Phase
 from farm.model.status import Waiting
-from farm.planning.agenda import Order
+from farm.planning.agenda import Agenda, Order
 from farm.planning.file_cache import FileCache
 from farm.planning.pacing import Pacing
 from farm.planning.planner import Planner
@@ -44,6 +44,8 @@ from farm.runtime.world.holdings import Holdings
 COMMIT_TIMEOUT = 1.0
 STOP_TIMEOUT = 45.0
 SLOW_STOP = 15.0
+PASS_SLICE = 0.005
+"""The accounts get a turn after so many seconds of a pass, which takes a tenth of a second for 1,000."""
 
 _LEVELS: dict[str, int] = {
     Phase.IN_WORLD: logging.INFO,
@@ -129,6 +131,7 @@ class Coordinator(SharedActor):
         self._readings: deque[tuple[FileCache[Any], str, Future[Any]]] = deque()
         self._held_logins: deque[_HeldLogin] = deque()
         self._pacing = Pacing(planner)
+        self._pass: Iterator[None] | None = None
         self._tells = TellLimit()
         self._stop_by = self._complain_at = inf
         self._stored_version = planner.facts.version
@@ -166,10 +169,17 @@ class Coordinator(SharedActor):
 
     def on_tick(self) -> None:
         now = self.dispatcher.clock.now()
-        self._heed_runner()
-        self._take_files()
-        if now >= min(self._pacing.deadline, self._tells.deadline):
-            self._plan(now)
+        if not self._pass:
+            self._heed_runner()
+            self._take_files()
+            if now >= min(self._pacing.deadline, self._tells.deadline):
+                self._pass = self._planning(now)
+        for _ in self._pass or ():
+            if self.dispatcher.clock.now() >= now + PASS_SLICE:
+                # A pass must see one state of the farm from its start to its end.
+                self.deadline, self.occupied = now, True
+                return
+        self._pass, self.occupied = None, False
         self._release_logins(now)
         self._set_runner_clock()
         self._runner.poll()
@@ -258,7 +268,7 @@ class Coordinator(SharedActor):
         if any(isinstance(each.event, Doubt) and each.event.deed for each in report.all_events):
             self._store_deed(bot.label, now)
         elif not self._planner.history_log.has_entries:
-            # Chat needs no plan. It waits for one only to keep its place behind an entry.
+            # Chat and tells need no plan. They wait for one only to keep their place behind an entry.
             self._publish()
 
     def _store_deed(self, label: str, now: float) -> None:
@@ -268,8 +278,14 @@ class Coordinator(SharedActor):
             self._journal.store([], partial(tell_if_alive, actor, DeedStored()))
 
     def _plan(self, now: float) -> None:
+        """Make a pass with no break in it."""
+        for _ in self._planning(now):
+            pass
+
+    def _planning(self, now: float) -> Iterator[None]:
         planner, clock, whole = self._planner, self.dispatcher.clock, self._pacing.is_whole(now)
-        agenda = self._pacing.run(now, clock.unix_time())
+        agenda = Agenda(now, clock.unix_time() - now)
+        yield from self._pacing.run(agenda)
         if whole:
             self._accounts.match(planner.bots)
             self._live.plan_duration.observe(clock.now() - now)

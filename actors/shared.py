@@ -104,6 +104,8 @@ class SharedActor(pykka.Actor):
         self.inbox: Inbox[Envelope[Any]] = Inbox(self.inbox_bound)
         self.deadline = inf
         """Set it to get a turn at that time."""
+        self.occupied = False
+        """While this is set, its turns are ticks alone, and its messages wait."""
         self.actor_inbox = self.actor_ref.actor_inbox = self._mailbox = _Mailbox(self)
 
     def on_tick(self) -> None:
@@ -124,7 +126,7 @@ class SharedActor(pykka.Actor):
                 self.inbox.put_urgent(Envelope(_Raise(error)))
             else:
                 return
-        self._mailbox.begin_turn(self.messages_per_turn)
+        self._mailbox.begin_turn(0 if self.occupied else self.messages_per_turn)
         try:
             self._actor_loop_running()
         except _TurnOverError:

@@ -19,6 +19,7 @@ from farm.model.events import (
     RosterChanged,
     SelectorAssigned,
     StateChanged,
+    Tell,
     data_of,
 )
 from farm.model.facts import KnownCharacter, OpenDeed
@@ -126,8 +127,8 @@ class HistoryLog:
 
     @property
     def has_entries(self) -> bool:
-        """Whether any entry waits that history is to store."""
-        return any(entry.stored for entry in self._entries)
+        """Whether any entry waits for a pass, which may find its cause. Chat and tells have none to find."""
+        return any(entry.stored and entry.kind != Tell.kind for entry in self._entries)
 
     def take_entries(self) -> list[Entry]:
         entries, self._entries = self._entries, []

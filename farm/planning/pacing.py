@@ -1,5 +1,6 @@
 """When to plan, and how much. A whole pass takes time in proportion to the farm, and so does starting it."""
 
+from collections.abc import Iterator
 from math import inf
 
 from farm.model.phase import Phase
@@ -50,15 +51,15 @@ class Pacing:
         """Whether a pass at this time is over the whole farm."""
         return self._whole_next or now >= max(self._whole_at, self._whole_not_before)
 
-    def run(self, now: float, unix_time: float) -> Agenda:
-        planner = self._planner
+    def run(self, agenda: Agenda) -> Iterator[None]:
+        """Make the pass that is due. It yields as `Planner.plan` does."""
+        planner, now = self._planner, agenda.now
         if self.is_whole(now):
-            agenda = planner.plan(now, unix_time)
+            yield from planner.plan(agenda)
             self._whole_next, self._whole_at = False, inf
             spacing = SPACING_PER_ACCOUNT * len(planner.bots)
             self._whole_not_before = now + min(max(INTERVAL, spacing), LONGEST_SPACING)
         else:
-            agenda = planner.follow_up(self._changed, now, unix_time)
+            planner.follow_up(self._changed, agenda)
         self._changed.clear()
         self._passed_at, self._whole_at = now, min(self._whole_at, agenda.wake_at)
-        return agenda

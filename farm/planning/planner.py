@@ -4,7 +4,7 @@ It keeps no "step 3 of 5". The same pass forms a fellowship, repairs it, and res
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from math import inf
 from random import Random
@@ -85,6 +85,8 @@ class Planner:
         self._accounts: dict[str, AccountStatus] = {}
         self._fellowships: dict[str, FellowshipStatus] = {}
         self._visited: set[tuple[str, str]] = set()
+        self._told_by_guest = False
+        """Whether a guest has sent a tell since the last `plan` began."""
 
     def reconfigure(self, config: Config, unix_time: float) -> Changes:
         """Take another config. The next pass acts on the difference."""
@@ -103,6 +105,7 @@ class Planner:
                 self._meet(bot, Person(name, guid))
             case Tell(name, guid, text, from_player=True):
                 for lineup in self._meet(bot, Person(name, guid)):
+                    self._told_by_guest = True
                     if is_request(text) and bot.desired and bot.desired.fellowship == lineup.name:
                         self._guests[lineup.pool].asked(Person(name, guid), lineup.name, now)
             case RosterSeen(characters):
@@ -110,49 +113,39 @@ class Planner:
             case OptionSent() as sent:
                 note_change(self.facts, bot.label, stamped.character or "", sent)
 
-    def plan(self, now: float, unix_time: float) -> Agenda:
-        agenda = Agenda(now, unix_time - now)
-        self.ledger.review(self.config, agenda)
-        for admission in self._admissions.values():
-            admission.review(agenda)
-        self._reloader.let_go()
-        for bot in self.bots.values():
-            self.holds.review(bot, agenda)
-            self.item_log.review(bot, self.config.game_data, unix_time)
-        if self.idle:
-            self.desired.want_nothing()
-        else:
-            self.desired.plan(self.config, agenda)
-        for bot in self.bots.values():
-            if self.stopping:
-                # The accounts leave of their own accord now, and no order is delivered.
-                bot.desired, bot.obeyed = None, bot.ordered
-            if bot.phase is not Phase.OFFLINE:
-                bot.reason = None
-        self._admit(agenda)
+    def plan(self, agenda: Agenda) -> Iterator[None]:
+        """A pass over the whole farm. Where it yields, others may run, if they leave the planner alone."""
+        self._told_by_guest = False
+        yield from self._decide_who_plays(agenda)
         self.roles.plan(self.config, self.desired.lineups, agenda)
         for bot in self.bots.values():
             if bot.state is Phase.OFFLINE:
                 bot.reason = self.desired.why_offline(bot)
             self._characters.plan(bot, agenda)
             self.roles.assign(bot, agenda)
+            yield
         self._line_up()
-        self._fellowships = {name: self._form(name, agenda) for name in self.lineups}
+        self._fellowships, self._accounts = {}, {}
+        for name in self.lineups:
+            self._fellowships[name] = self._form(name, agenda)
+            yield
         allegiances = self._allegiances.plan(self.config.allegiances, agenda)
         agenda.close()
-        self._accounts = {label: self._status_of(bot) for label, bot in self.bots.items()}
+        for label, bot in self.bots.items():
+            self._accounts[label] = self._status_of(bot)
+            yield
         self._visited = {(label, bot.visited.name) for label, bot in self.bots.items() if bot.visited}
         self._post_status(allegiances)
-        self.history_log.review(self.bots.values(), self._seen_in, self._fellowships.values(), unix_time)
-        return agenda
+        self.history_log.review(
+            self.bots.values(), self._seen_in, self._fellowships.values(), agenda.unix_time
+        )
 
-    def follow_up(self, changed: Iterable[PlannedAccount], now: float, unix_time: float) -> Agenda:
+    def follow_up(self, changed: Iterable[PlannedAccount], agenda: Agenda) -> None:
         """A pass over these bots and their fellowships alone, and the logins that are next in line.
 
         It takes what is wanted, and who has a place, from the last `plan`. So it does not do after a
         user's command, or for a connection that has ended; and a `plan` has to follow before long.
         """
-        agenda = Agenda(now, unix_time - now)
         begun = [bot for admission in self._admissions.values() for bot in admission.carry_on(agenda)]
         bots = dict.fromkeys([*changed, *begun])
         names: dict[str | None, None] = {}
@@ -171,8 +164,7 @@ class Planner:
         self._accounts |= {bot.label: self._status_of(bot) for bot in bots}
         self._post_status(self.status.allegiances)
         seen_in = {name: self._seen_in[name] for name in names if name and name in self._seen_in}
-        self.history_log.review(bots, seen_in, formed.values(), unix_time)
-        return agenda
+        self.history_log.review(bots, seen_in, formed.values(), agenda.unix_time)
 
     @property
     def next_login_at(self) -> float:
@@ -181,8 +173,8 @@ class Planner:
 
     @property
     def has_news(self) -> bool:
-        """Whether events have left something to log or to store."""
-        return self.history_log.has_entries or self.facts.has_changes
+        """Whether events have left something to log, to store or to do."""
+        return self.history_log.has_entries or self.facts.has_changes or self._told_by_guest
 
     def is_outdated(self, bot: PlannedAccount) -> bool:
         """Whether the status shows another duty or action than the account last reported."""
@@ -205,6 +197,29 @@ class Planner:
         ]
         self.acquaintances.meet(bot.server.name, person, guest=bool(hosts))
         return hosts
+
+    def _decide_who_plays(self, agenda: Agenda) -> Iterator[None]:
+        self.ledger.review(self.config, agenda)
+        for admission in self._admissions.values():
+            admission.review(agenda)
+        self._reloader.let_go()
+        for bot in self.bots.values():
+            self.holds.review(bot, agenda)
+            self.item_log.review(bot, self.config.game_data, agenda.unix_time)
+            yield
+        if self.idle:
+            self.desired.want_nothing()
+        else:
+            self.desired.plan(self.config, agenda)
+        for bot in self.bots.values():
+            if self.stopping:
+                # The accounts leave of their own accord now, and no order is delivered.
+                bot.desired, bot.obeyed = None, bot.ordered
+            if bot.phase is not Phase.OFFLINE:
+                bot.reason = None
+        yield
+        self._admit(agenda)
+        yield
 
     def _admit(self, agenda: Agenda) -> None:
         by_server: dict[str, list[PlannedAccount]] = defaultdict(list)

@@ -1,7 +1,11 @@
+from operator import is_
+
 import pytest
 
+from actors import coordinator
 from actors.coordinator import STOP_TIMEOUT, Shutdown
 from farm.model.facts import OpenSession
+from farm.planning.planner import Planner
 from farm.runtime.session import Session
 from farm.transport.packet import Flag, Packet, parse_packet
 from tests.virtual import HOST, PORT, hands, labels
@@ -30,6 +34,27 @@ def test_an_account_that_always_fails_is_restarted_ever_more_slowly(rig, monkeyp
     monkeypatch.setattr(Session, "poll", explode)
     rig.start(hands(1)).run_for(600)
     assert 10 < rig.live.actor_restarts < 30
+
+
+def test_the_accounts_get_turns_during_a_long_pass_and_their_reports_wait_for_its_end(rig, monkeypatch):
+    monkeypatch.setattr(coordinator, "PASS_SLICE", 0)
+    plan, during = Planner.plan, []
+
+    def watched(planner, agenda):
+        def state():
+            ticks = sum(each.ticks for each in rig.live.counters.values())
+            return ticks, [bot.snapshot for bot in planner.bots.values()]
+
+        before = state()
+        yield from plan(planner, agenda)
+        during.append((before, state()))
+
+    monkeypatch.setattr(Planner, "plan", watched)
+    rig.start(hands(9, 1)).run_until_ready()
+    assert any(after[0] > before[0] for before, after in during)
+    assert all(all(map(is_, before[1], after[1])) for before, after in during)
+    rig.stop()
+    assert rig.world.players == {}
 
 
 def test_if_the_coordinator_fails_everyone_logs_off(rig):

@@ -56,6 +56,18 @@ def test_chat_is_published_but_neither_stored_nor_planned_for(rig, heard):
     assert (len(rig.journal.entries), rig.planner.plan.call_count) == (stored, 0)
 
 
+def test_a_tell_is_stored_and_published_with_no_pass(rig, heard):
+    rig.add("ash", "Ash Vale")
+    person = rig.person("[accounts.ash]\n")
+    rig.run_for(5)
+    heard.clear()
+    rig.planner.plan, rig.planner.follow_up = passes = Mock(), Mock()
+    person.must("tell", target="ash", name=rig.account("h02")["character"]["name"], text="psst")
+    rig.run_for(0.5)
+    assert [(event["kind"], event["account"]) for event in heard] == [("tell", "h02")]
+    assert (rig.journal.entries[-1].data["text"], [each.call_count for each in passes]) == ("psst", [0, 0])
+
+
 def test_chat_keeps_its_place_behind_a_tell(rig, heard):
     rig.command("h01", SendTell(rig.account("h02")["character"]["name"], "psst"))
     rig.command("h01", Say("hail"))

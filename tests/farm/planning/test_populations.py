@@ -9,6 +9,7 @@ import pytest
 
 from farm.config.problems import ConfigError
 from farm.config.timeline import timeline
+from farm.planning.agenda import Agenda
 from farm.planning.planner import Planner
 from farm.planning.populations import Rotation
 from tests.virtual import config_from, hands
@@ -192,7 +193,7 @@ def test_the_plan_and_the_check_name_those_whom_the_planner_keeps_waiting(seed):
     intervals = timeline(config, start, start + DAY)
     for interval in intervals:
         planner = Planner(config, [], Random(0))
-        planner.plan(0, interval.start + 1800)
+        list(planner.plan(Agenda(0, interval.start + 1800)))
         wanted = [bot for bot in planner.bots.values() if bot.desired]
         waiting = Counter("town" if bot.desired.turn else bot.label for bot in wanted if not bot.admitted)
         told = interval.waiting.get("home")
