@@ -9,12 +9,14 @@ from statistics import median, quantiles
 from benchmarks.sessions.crowd import PACKETS_PER_SECOND
 from benchmarks.sessions.hunting_server import Tally
 from benchmarks.sessions.hunts import Hunt, run_beside_plain_hunt, run_hunt
+from benchmarks.sessions.probes import answer_delays, tell_delays
 from benchmarks.sessions.runs import Run, run_beside_baselines, run_farm, run_with_relogs
 
 Row = tuple[str, str, str, bool]
 """What was measured, its target, the figure, and whether that meets it."""
 
 _MOST_GROWTH = 12
+_AT_A_THOUSAND = 0.8
 _LEVEL = 1.02
 _KEEPING_UP = 0.99
 
@@ -28,6 +30,15 @@ def _at_most(what: str, figure: float, limit: float, form: str, detail: str = ""
     return what, f"at most {form.format(limit)}", f"{form.format(figure)}{detail}", figure <= limit
 
 
+def _p99(what: str, seconds: list[float]) -> Row:
+    return _delay(what, quantiles(seconds, n=100, method="inclusive")[98], seconds)
+
+
+def _delay(what: str, figure: float, seconds: list[float]) -> Row:
+    detail = f" (median {1000 * median(seconds):.0f} ms, of {len(seconds):,})"
+    return _at_most(what, 1000 * figure, 50, "{:.0f} ms", detail)
+
+
 def thousand() -> Iterator[Row]:
     """Whether one core holds a thousand busy sessions."""
     run = _busy(1000)
@@ -38,14 +49,14 @@ def thousand() -> Iterator[Row]:
     kept_up = (
         min(run.packets_per_second, run.packets_read_per_second) >= _KEEPING_UP * 1000 * PACKETS_PER_SECOND
     )
-    met = kept_up and run.window.cores <= 1 and not run.sessions_ended and not run.packets_lost
-    yield "1,000 busy sessions", "one core, no timeout, no loss", figure, met
+    met = kept_up and run.window.cores <= _AT_A_THOUSAND and not run.sessions_ended and not run.packets_lost
+    yield "1,000 busy sessions", f"{_AT_A_THOUSAND:.0%} of a core, no timeout, no loss", figure, met
 
 
 def overhead() -> Iterator[Row]:
     """What the actors, history and metrics add."""
     cores, plain, bare = run_beside_baselines(500)
-    for name, baseline, limit in (("plain", plain, 1.25), ("bare", bare, 3)):
+    for name, baseline, limit in (("plain", plain, 1.25), ("bare", bare, 2.2)):
         detail = f" ({cores:.0%} of a core against {baseline:.0%})"
         yield _at_most(
             f"CPU at 500 busy, against the {name} loop", cores / baseline, limit, "{:.2f} times", detail
@@ -60,12 +71,23 @@ def promptness() -> Iterator[Row]:
         yield _at_most(f"Round trip of `{command}` p99 at 500 busy", 1000 * seconds, 20, "{:.0f} ms")
 
 
+def tells() -> Iterator[Row]:
+    """How soon a behaviour hears a tell."""
+    yield _p99("From a tell to `on_tell`, p99 at 500 busy", tell_delays(500, seconds=90))
+
+
+def pauses() -> Iterator[Row]:
+    """For how long all sessions can stand still."""
+    seconds = answer_delays(1000, seconds=90)
+    yield _delay("Longest wait for a session's answer at 1,000 busy", max(seconds), seconds)
+
+
 def idle() -> Iterator[Row]:
     """What keepalives cost."""
     yield _at_most("CPU at 2,000 idle", run_farm(2000, busy=False).window.cores, 0.15, "{:.1%} of a core")
     run = run_farm(36, busy=False)
-    yield _at_most("CPU at 36 idle", run.window.cores, 0.02, "{:.1%} of a core")
-    yield _at_most("Memory at 36 idle", run.ended.megabytes, 110, "{:.0f} MB")
+    yield _at_most("CPU at 36 idle", run.window.cores, 1.1 * 0.016, "{:.1%} of a core")
+    yield _at_most("Memory at 36 idle", run.ended.megabytes, 1.1 * 91, "{:.0f} MB")
 
 
 def growth() -> Iterator[Row]:
@@ -106,9 +128,7 @@ def hunting() -> Iterator[Row]:
         ("From a fellow's wound to an idle healer's cast", hunt.tally.to_heal),
         ("From the end of an action to the next", hunt.tally.to_go_on),
     ):
-        p99 = quantiles(seconds, n=100, method="inclusive")[98]
-        detail = f" (median {1000 * median(seconds):.0f} ms, of {len(seconds):,})"
-        yield _at_most(f"{what}, p99 at 126", 1000 * p99, 50, "{:.0f} ms", detail)
+        yield _p99(f"{what}, p99 at 126", seconds)
 
 
 def hunting_overhead() -> Iterator[Row]:
@@ -156,6 +176,8 @@ def main() -> None:
             thousand,
             overhead,
             promptness,
+            tells,
+            pauses,
             idle,
             growth,
             relogs,

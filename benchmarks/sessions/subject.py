@@ -123,11 +123,11 @@ class RunningFarm:
 
 @contextmanager
 def running_farm(
-    port: int, accounts: int, write_config: Callable[[Path, int, int], Path] | None = None
+    port: int, accounts: int, configure: Callable[[Path, int, int], Path] | None = None
 ) -> Iterator[RunningFarm]:
     """Unless it is given a config: with every account in a fellowship, and all else as it is by default."""
     with tempfile.TemporaryDirectory() as name, Path(name, "log").open("wb") as log:
-        config = (write_config or _write_config)(Path(name), port, accounts)
+        config = (configure or write_config)(Path(name), port, accounts)
         launched_at = time.monotonic()
         with subprocess.Popen([sys.executable, "-m", "farm", "run", "-c", config], stderr=log) as process:  # noqa: S603
             try:
@@ -136,7 +136,8 @@ def running_farm(
                 process.kill()
 
 
-def _write_config(folder: Path, port: int, accounts: int) -> Path:
+def write_config(folder: Path, port: int, accounts: int, each: str = "") -> Path:
+    """`each` is a further line for every account."""
     text = f"""
         [farm]
         metrics = "127.0.0.1:0"
@@ -145,6 +146,7 @@ def _write_config(folder: Path, port: int, accounts: int) -> Path:
         port = {port}
         [accounts."b{{0001..{accounts:04}}}"]
         password = "{PASSWORD}"
+        {each}
     """
     for first in range(1, accounts + 1, MAX_FELLOWS):
         last = min(accounts, first + MAX_FELLOWS - 1)

@@ -42,14 +42,14 @@ def name_of(number: int) -> str:
     return "Hand " + "".join(ascii_lowercase[int(digit)] for digit in f"{number:04}")
 
 
-class _Prepared(NamedTuple):
+class Prepared(NamedTuple):
     """A fragment without its number, and its hash if that number were 0."""
 
     rest: bytes
     partial_hash: int
 
     @classmethod
-    def of(cls, message: bytes, queue: Queue) -> "_Prepared":
+    def of(cls, message: bytes, queue: Queue) -> "Prepared":
         (fragment,) = split(message, 0, queue)
         data = Packet(fragments=(fragment,)).encode()[HEADER_SIZE:]
         return cls(data[_NUMBER.size :], hash32(data))
@@ -67,7 +67,7 @@ class CrowdedServer(Server):
             self.world.add_character(self.world.add_account(login_of(number), PASSWORD), name_of(number))
         self._crowd = Crowd()
         self._bundles = [
-            [_Prepared.of(each, queue) for each in messages] for queue, messages in self._crowd.bundles
+            [Prepared.of(each, queue) for each in messages] for queue, messages in self._crowd.bundles
         ]
         self._objects = objects
         self._characters = list(self.world.characters.values())
@@ -123,7 +123,7 @@ class CrowdedServer(Server):
                 outbound.flush_one_queue()
         return player.has_arrived
 
-    def _send_quickly(self, outbound: Outbound, messages: list[_Prepared]) -> None:
+    def _send_quickly(self, outbound: Outbound, messages: list[Prepared]) -> None:
         """The server's own way takes as long as a farm does to read it. This packet cannot be resent."""
         body, body_hash = b"", 0
         for rest, partial_hash in messages:
