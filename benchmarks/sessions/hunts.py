@@ -20,6 +20,7 @@ from farm.cli.garbage import keep_collections_short
 from farm.config.load import load_config
 from farm.loot.reading import profile_named
 from farm.model.views import MAX_FELLOWS
+from farm.planning.agenda import Agenda
 from farm.planning.planner import Planner
 from farm.play.owners import PLAYING_OWNERS
 from farm.routes.folder import RouteFolder
@@ -56,15 +57,16 @@ class PlainHunt(Loops):
         clients = dict(zip(planner.bots, self._clients, strict=True))
         for label, bot in planner.bots.items():
             bot.snapshot, bot.obeyed = clients[label].session.snapshot(), bot.ordered
-        orders = planner.plan(now, time.time()).orders
-        for order in orders:
+        for _ in planner.plan(agenda := Agenda(now, time.time() - now)):
+            pass
+        for order in agenda.orders:
             clients[order.label].session.execute(order.command, order.generation, now)
             self._tick(clients[order.label], now)
         for name in (routes := planner.routes.take_unread()):
             planner.routes.put(name, RouteFolder.of(config).try_load(name))
         for name in (profiles := planner.profiles.take_unread()):
             planner.profiles.put(name, profile_named(config.path, name))
-        return bool(orders or routes or profiles)
+        return bool(agenda.orders or routes or profiles)
 
     def _tick(self, client: Client, now: float) -> None:
         client.session.context.chat_wanted = False

@@ -1,7 +1,5 @@
 """Two things that the server sends into a crowd, to time how soon the farm takes them up."""
 
-# ruff: noqa: SLF001 - as in traffic.py
-
 import gc
 import time
 from collections.abc import Callable
