@@ -67,6 +67,8 @@ class Stream:
         self._cookie = request.cookie
         self._established = False
         self._messages_lost = False
+        self._hole: tuple[int, float] | None = None
+        """A message that is missing though no packet is, and since when."""
         self._heard_at = counters.heard_at = now
         self._began = self._respond_at = now
         self._patience = patience
@@ -133,7 +135,18 @@ class Stream:
         if packet.flags & (Flag.ACK | Flag.NAK):
             self._receiver.note_sent(packet.sequence)
             self._act_on(packet.headers, now)
+            self._look_for_a_hole(packet.sequence, now)
         return []
+
+    def _look_for_a_hole(self, latest: int, now: float) -> None:
+        """In a crowd ACE can number a message and fail to send it. All later ones would wait for ever."""
+        order = self._messages
+        if not order.held_bytes or latest != self._receiver.contiguous:
+            self._hole = None
+        elif self._hole is None or self._hole[0] != order.next:
+            self._hole = order.next, now
+        elif now >= self._hole[1] + ACK_INTERVAL - ACK_SLACK:
+            self._messages_lost = True
 
     def _receive_numbered(self, packet: Packet, key: int, now: float) -> list[bytes]:
         receiver, sequence = self._receiver, packet.sequence

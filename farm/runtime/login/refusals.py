@@ -41,7 +41,7 @@ FAILURES = {
     Failure.SILENT: Refusal("silence", Retry.WHOLE_SERVER, "the server fell silent"),
     Failure.STALLED: Refusal("stalled", Retry.SOON, "the server stopped taking our packets"),
     Failure.MESSAGES_LOST: Refusal(
-        "messages_lost", Retry.SOON, "the server can no longer resend lost packets"
+        "messages_lost", Retry.SOON, "the server has lost messages, and cannot resend them"
     ),
     Failure.OVERFLOW: Refusal("overflow", Retry.SOON, "too much arrived behind a missing message"),
 }

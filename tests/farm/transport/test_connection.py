@@ -265,6 +265,24 @@ def test_a_reject_of_a_missing_packet_ends_the_connection(client):
     assert (client.failure, client.naks()) == (Failure.MESSAGES_LOST, [])
 
 
+def test_a_message_that_the_server_numbered_and_never_sent_ends_the_connection(client):
+    client.peer.fragments(b"never sent")
+    assert client.receive(one(client.peer, b"behind the hole"), client.peer.ack(1)) == []
+    client.wait(2)
+    assert client.failure is None
+    client.receive(client.peer.ack(1))
+    assert client.failure is Failure.MESSAGES_LOST
+
+
+def test_a_message_in_a_packet_that_is_still_missing_is_waited_for(client):
+    late = one(client.peer, b"late")
+    client.receive(one(client.peer, b"next"))
+    for _ in range(3):
+        client.receive(client.peer.ack(1))
+        client.wait(2)
+    assert (client.receive(late), client.failure) == ([b"late", b"next"], None)
+
+
 # 13 and 14. Fragments.
 
 
