@@ -85,7 +85,8 @@ class Load(SharedActor):
 
     def on_tick(self) -> None:
         runner = self._runner
-        self._unsent += runner.poll(self._now())
+        runner.take_marks(self._origin)
+        self._unsent += runner.poll(self._now(), self._live.accounts)
         with contextlib.suppress(InboxFullError, pykka.ActorDeadError):
             while self._unsent:
                 self._ask(self._unsent[0])
@@ -98,6 +99,7 @@ class Load(SharedActor):
     def on_stop(self) -> None:
         self._stop_listening()
         live = self._live
+        self._runner.take_marks(self._origin)
         self._runner.close(
             self._now(), Closing(live.totals(), live.tick_lateness.buckets(), live.events_dropped)
         )

@@ -215,7 +215,15 @@ class Farm:
         network = SystemNetwork(prompt=self._runner is not None)
         resources.callback(network.close)
         dispatcher = Dispatcher(self._clock, network)
-        self._coordinator = Coordinator.start(dispatcher, planner, journal, self._live, self._fail, self.feed)
+        self._coordinator = Coordinator.start(
+            dispatcher,
+            planner,
+            journal,
+            self._live,
+            self._fail,
+            self.feed,
+            new_session=self._runner.sessions.make if self._runner else None,
+        )
         self._router = Router(
             config,
             self._environ,

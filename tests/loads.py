@@ -7,6 +7,9 @@ from farm.loadtest.runner import ScenarioRunner
 from farm.loadtest.scenario import Identity, Scenario, earlier_sessions_end, generate, is_leftover, parse_mix
 from farm.loadtest.summary import summarise
 from farm.loadtest.thresholds import parse_thresholds
+from farm.play.steps import Point, Route
+from farm.routes.text import write_route
+from farm.sim.world.geography import START, shifted
 from tests.virtual import PASSWORD, config_from
 
 STARTED = datetime(2026, 3, 3, 12, tzinfo=UTC)
@@ -16,11 +19,18 @@ def scenario(mix="idle=1", *, count=4, ramp=2, hold=20, **more):
     return Scenario(count=count, asked_ramp=ramp, hold=hold, mix=parse_mix(mix), **more)
 
 
+def save_route(folder, name, kind, *corners):
+    """Each corner is so many metres east and north of where new characters come to."""
+    points = tuple(Point(shifted(START, east, north, 0)) for east, north in corners)
+    folder.mkdir(exist_ok=True)
+    (folder / f"{name}.route").write_text(write_route(Route(name, kind, points)), encoding="utf-8")
+
+
 class LoadRun:
     """It takes up an earlier run's facts as `Farm` does. `at` moves it on."""
 
-    def __init__(self, rig, planned, server="", cpu=lambda: 0.0):
-        own = config_from("[accounts.orla]", server)
+    def __init__(self, rig, planned, server="", cpu=lambda: 0.0, routes=""):
+        own = replace(config_from("[accounts.orla]", server), routes=str(routes))
         self.rig, self.server, self.began = rig, own.servers["home"], rig.now
         planned = replace(planned, login_interval=self.server.login_interval)
         self.runner = ScenarioRunner(planned, cpu)

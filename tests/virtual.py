@@ -286,7 +286,7 @@ class Rig:
         self.run_for(0)
         return self
 
-    def launch(self, config, journal=None):
+    def launch(self, config, journal=None, new_session=None):
         """Start a farm without giving it a turn, which a timer's action must not."""
         self.live = LiveState(config.accounts)
         self.planner = Planner(config, self.journal.facts.values(), Random(self.seed))
@@ -298,11 +298,12 @@ class Rig:
             self.failures.append,
             self.feed,
             AtOnce(),
+            new_session,
         )
 
     def launch_load(self, config, runner, not_before=0.0):
         """Start a farm that takes its orders from a load test. Returns that actor."""
-        self.launch(config)
+        self.launch(config, new_session=runner.sessions.make)
         return Load.start(
             self.dispatcher,
             runner,

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from farm.loadtest.report import Report, spread_of
+from farm.loadtest.report import Report, duration, percentage, spread_of
+from farm.loadtest.scenario import PLAYS
 from farm.loadtest.timing import Measure
 
 COMPARED = ("p50", "p95", "p99", "max")
@@ -46,6 +47,11 @@ def differences(before: Report, after: Report) -> Iterator[Difference]:
                 yield Difference(f"{measure}.{name}", old.percentile(name), new.percentile(name), shown)
             shown = f"{old.failures} of {old.count}", f"{new.failures} of {new.count}"
             yield Difference(f"{measure}.failures", old.failures, new.failures, shown)
+    for role in PLAYS:
+        first, second = (report.not_playing(role) for report in (before, after))
+        if (first, second) != (None, None):
+            shown = "-" if first is None else percentage(first), "-" if second is None else percentage(second)
+            yield Difference(f"{role}.not_playing", first, second, shown)
     for name in ("resends", "disconnects"):
         was, now = (sum(getattr(report, name).values()) for report in (before, after))
         yield Difference(name, was, now, (str(was), str(now)))
@@ -53,10 +59,13 @@ def differences(before: Report, after: Report) -> Iterator[Difference]:
 
 def caveats(before: Report, after: Report) -> Iterator[str]:
     """The reasons why a difference may not be the server's doing."""
-    if before.plan != after.plan:
+    if str(before.plan) != str(after.plan):
         yield f"The runs differ. Before: {before.plan}. After: {after.plan}."
     if before.address != after.address:
         yield f"The servers differ: {before.address} before, {after.address} after."
+    if before.farm.handshake_step != after.farm.handshake_step:
+        steps = " before and ".join(duration(each.farm.handshake_step) for each in (before, after))
+        yield f"The farm timed handshake and enter_world in steps of {steps} after."
     if (Measure.CREATE in before.measures) != (Measure.CREATE in after.measures):
         yield "Only one of the runs made characters, and its enter_world includes that."
     for name, report in (("Before", before), ("After", after)):

@@ -6,9 +6,10 @@ from html import escape
 from math import ceil, floor, inf, log10
 
 from farm.loadtest.compare import COLUMNS, caveats, differences
-from farm.loadtest.report import HEADINGS, Report, Timings, Verdict, clock
+from farm.loadtest.report import HEADINGS, Report, Timings, Verdict, clock, percentage
 from farm.loadtest.timing import COVERS, Measure
 from farm.model.pages import Frame
+from farm.model.wording import counted
 
 WIDTH, HEIGHT = 520, 230
 LEFT, RIGHT, TOP, BOTTOM = 62, 504, 22, 188
@@ -32,7 +33,8 @@ h2 { padding-top: 1rem; border-top: 1px solid var(--rule) }
 .warning { padding: .6rem .9rem; margin: .75rem 0 }
 table { margin: .75rem 0 } th, td { text-align: left; padding: .3rem 1.5rem .3rem 0 }
 .numbers { width: 100%; white-space: nowrap } .numbers tr > * + * { text-align: right }
-.plots { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(100%, 420px), 1fr));
+.spent td:not(:last-child) { white-space: nowrap }
+.plots { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 420px), 1fr));
   gap: .75rem 1.5rem; margin-top: .75rem }
 svg { width: 100% } svg text { font-size: 12px; fill: var(--soft) }
 svg .failure { fill: var(--bad); font-size: 18px; font-weight: bold }
@@ -77,6 +79,7 @@ def render_page(report: Report) -> str:
         f"Load test of {report.server}",
         verdict,
         *_overview(report),
+        *_play(report, time),
         *(part for name, each in report.measures.items() for part in _measure(name, each, online, time)),
         *_farm(report, online, time),
     )
@@ -161,6 +164,24 @@ def _overview(report: Report) -> Iterator[str]:
     yield _table(HEADINGS, report.rows(), "numbers")
     yield _table((), report.facts().items())
     yield from (_paragraph(note, "soft") for note in report.notes)
+
+
+def _play(report: Report, time: Axis) -> Iterator[str]:
+    if not report.play:
+        return
+    rows: list[tuple[str, ...]] = []
+    for role, each in report.play.items():
+        deaths = f", with {counted(each.deaths, 'death')}" if each.deaths else ""
+        rows.append((role, f"{each.played} of {each.accounts}", percentage(each.share), f"playing{deaths}"))
+        rows += (("", str(one.accounts), percentage(one.share), one.reason) for one in each.main_obstacles)
+    yield "<h2>Who played</h2>"
+    yield _paragraph("A bot's time counts from its first entry into the world.", "soft")
+    yield _table(("mix", "bots", "time", "spent"), rows, "spent")
+    bots = linear_axis(
+        "bots playing", sum(each.accounts for each in report.play.values()), "{:.0f}".format, 1
+    )
+    playing = [(each.at, each.playing) for each in report.timeline]
+    yield f'<div class="plots">{plot(time, bots, {"playing": playing})}</div>'
 
 
 def _measure(measure: Measure, timings: Timings, online: Axis, time: Axis) -> Iterator[str]:

@@ -17,11 +17,14 @@ from farm.transport.patience import CONNECT_RESPONSE_INTERVAL
 VERSION: Literal[1] = 1
 HEADINGS = ("measure", "requests", "failed", *PERCENTILES)
 
+_MOST_OBSTACLES = 5
+_HUNDREDTH = 0.01
 _TENTHS_BELOW = 0.00995
 _MILLISECONDS_BELOW = 0.9995
 
 Count = Annotated[int, Field(ge=0, lt=2**63)]
 Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class _Part(BaseModel):
@@ -66,7 +69,7 @@ class Timings(Spread):
 
 
 class Plan(_Part):
-    """What was run. Two reports are comparable if theirs are equal."""
+    """What was run. Two reports are comparable if theirs read the same."""
 
     count: Count
     ramp: Seconds
@@ -74,6 +77,8 @@ class Plan(_Part):
     accounts: dict[Role, Count]
     seed: int
     timeout: Seconds
+    route: str | None = None
+    hunt_route: str | None = None
 
     def __str__(self) -> str:
         """What was run, on one line."""
@@ -81,7 +86,43 @@ class Plan(_Part):
         return (
             f"{counted(self.count, 'account')} ({accounts}), ramp {self.ramp:g} s, hold {self.hold:g} s, "
             f"timeout {self.timeout:g} s, seed {self.seed}"
+            + (f", route {self.route}" if self.route else "")
+            + (f", hunt route {self.hunt_route}" if self.hunt_route else "")
         )
+
+
+class Obstacle(_Part):
+    """One reason for which bots did not play."""
+
+    reason: str
+    accounts: Count
+    share: Share
+    """Of the time of all the mix's bots."""
+
+    def __str__(self) -> str:
+        return f"{counted(self.accounts, 'bot')}, {percentage(self.share)} of the time: {self.reason}"
+
+
+class Play(_Part):
+    """How much the bots of one mix played. Each one's time counts from its first entry into the world."""
+
+    accounts: Count
+    played: Count
+    """How many did so at all."""
+    share: Share
+    deaths: Count
+    obstacles: list[Obstacle]
+    """The longest first."""
+
+    @property
+    def main_obstacles(self) -> list[Obstacle]:
+        """Those that are worth a line. A crowd meets dozens."""
+        return [each for each in self.obstacles[:_MOST_OBSTACLES] if each.share >= _HUNDREDTH]
+
+    def __str__(self) -> str:
+        deaths = f"; {counted(self.deaths, 'death')}" if self.deaths else ""
+        bots = counted(self.accounts, "bot")
+        return f"{self.played} of {bots} played, for {percentage(self.share)} of the time{deaths}"
 
 
 class Moment(_Part):
@@ -91,6 +132,7 @@ class Moment(_Part):
     online: Count
     cpu: float
     lateness: Seconds
+    playing: Count = 0
 
 
 class OwnFigures(_Part):
@@ -103,6 +145,8 @@ class OwnFigures(_Part):
     cpu_mean: float
     cpu_peak: float
     bottleneck: bool
+    handshake_step: Seconds = CONNECT_RESPONSE_INTERVAL
+    """How soon it repeats its ConnectResponse. The default is that of the reports that do not say."""
 
 
 class Verdict(_Part):
@@ -125,6 +169,7 @@ class Report(_Part):
     cut_short: str | None
     entered: Count
     measures: dict[Measure, Timings]
+    play: dict[Role, Play] = {}
     resends: dict[str, Count]
     disconnects: dict[str, Count]
     farm: OwnFigures
@@ -133,6 +178,15 @@ class Report(_Part):
     passed: bool = False
     warnings: list[str]
     notes: list[str]
+
+    @property
+    def unplayed(self) -> list[Role]:
+        """The mixes of which no bot played. They fail the run, which has not tested what it was to."""
+        return [role for role, each in self.play.items() if not each.played]
+
+    def not_playing(self, role: Role) -> float | None:
+        """The share of their time for which a mix's bots did not play, if the run had that mix."""
+        return round(1 - self.play[role].share, 4) if role in self.play else None
 
     def rows(self) -> list[tuple[str, ...]]:
         """A row under `HEADINGS` for each measure."""
@@ -143,7 +197,7 @@ class Report(_Part):
 
     def facts(self) -> dict[str, str]:
         """The labelled figures that stand under the percentiles."""
-        own = self.farm
+        own, wait = self.farm, self.farm.login_wait
         return {
             "entered the world": f"{self.entered} of {self.plan.count} accounts",
             "resends": _counts(self.resends),
@@ -152,10 +206,7 @@ class Report(_Part):
                 f"p99 {own.lateness.shown('p99')}, max {own.lateness.shown('max')}; "
                 f"{own.late_ticks:.1%} of its ticks were over 50 ms late"
             ),
-            "farm's wait before a login": (
-                f"p50 {own.login_wait.shown('p50')}, max {own.login_wait.shown('max')}; "
-                f"it then repeats its part of the handshake every {CONNECT_RESPONSE_INTERVAL} s"
-            ),
+            "farm's wait before a login": f"p50 {wait.shown('p50')}, max {wait.shown('max')}",
             "farm's CPU": f"{own.cpu_mean:.0%} of a core, {own.cpu_peak:.0%} at the peak",
         }
 
@@ -179,6 +230,11 @@ def duration(seconds: float) -> str:
     if seconds < _MILLISECONDS_BELOW:
         return f"{seconds * 1000:.{1 if seconds < _TENTHS_BELOW else 0}f} ms"
     return f"{seconds:.2f} s"
+
+
+def percentage(share: float) -> str:
+    """A share in words. Only nothing is 0%."""
+    return "under 1%" if 0 < share < _HUNDREDTH else f"{share:.0%}"
 
 
 def clock(seconds: float) -> str:

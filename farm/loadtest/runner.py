@@ -8,9 +8,12 @@ from itertools import count
 from math import inf
 from typing import Any, NamedTuple
 
+from farm.loadtest.players import Players
 from farm.loadtest.scenario import AWAY, Due, Policy, Role, Scenario, Step
+from farm.loadtest.sessions import Sessions
+from farm.loadtest.stopwatch import Answered, Dropped, Sent
 from farm.loadtest.timing import Formations, Ledger, Logins, Measure, Request
-from farm.metrics.live_state import Totals
+from farm.metrics.live_state import AccountFigures, Totals
 from farm.model.events import FellowshipStateChanged, RosterChanged, StateChanged, Tell
 from farm.model.phase import Phase
 from farm.model.status import FellowshipPhase
@@ -32,6 +35,7 @@ class Reading(NamedTuple):
     """Since the run began."""
     lateness: float
     """The worst."""
+    playing: int
 
 
 class Overhead:
@@ -50,10 +54,10 @@ class Overhead:
         self.lateness.append(seconds)
         self._worst = max(self._worst, seconds)
 
-    def read(self, now: float, online: int, cpu_seconds: float) -> None:
+    def read(self, now: float, online: int, playing: int, cpu_seconds: float) -> None:
         if self._cpu_at_start is None:
             self._cpu_at_start = cpu_seconds
-        self.readings.append(Reading(now, online, cpu_seconds - self._cpu_at_start, self._worst))
+        self.readings.append(Reading(now, online, cpu_seconds - self._cpu_at_start, self._worst, playing))
         self.deadline, self._worst = now + READING_INTERVAL, 0.0
 
 
@@ -83,6 +87,8 @@ class ScenarioRunner:
         self.scenario = scenario
         self.ledger = Ledger(scenario.timeout)
         self.overhead = Overhead()
+        self.sessions = Sessions(scenario)
+        self.players = Players(scenario)
         self.now = -inf
         self.closed: Closing | None = None
         self.cut_short: str | None = "interrupted"
@@ -100,6 +106,7 @@ class ScenarioRunner:
         self._listeners: list[str] = []
         self._partners = {label: scenario.random(f"{label}/partner") for label in scenario.playing(Role.CHAT)}
         self._tells: dict[tuple[str, str], Request] = {}
+        self._plays: dict[Sent, Request] = {}
         self._numbers = count(1)
         self._timetable: list[tuple[float, int, Due, Policy]] = []
         self._asks = [Ask("fellowship.disband", {"name": name}) for name in scenario.fellowships]
@@ -115,7 +122,7 @@ class ScenarioRunner:
             self.overhead.deadline if self.now >= 0 else self.now + READING_INTERVAL,
         )
 
-    def poll(self, now: float) -> list[Ask]:
+    def poll(self, now: float, accounts: Mapping[str, AccountFigures]) -> list[Ask]:
         """Begin all that is due, however late, and return the commands for it."""
         self.now = now
         while self._timetable and self._timetable[0][0] <= now:
@@ -127,7 +134,9 @@ class ScenarioRunner:
             self._tells = {key: request for key, request in self._tells.items() if request in self.ledger}
         self._steer_fellowships()
         if now >= self.overhead.deadline:
-            self.overhead.read(now, self.ledger.online, self._cpu())
+            if now <= self.scenario.end:
+                self.players.look(now, accounts)
+            self._read(now)
         if not self.entered and (expired or self._all_turned_away()):
             self.over, self.cut_short = True, NOBODY_ENTERED
         elif now >= self.scenario.end and not self.ledger.waiting:
@@ -140,6 +149,21 @@ class ScenarioRunner:
             self.ledger.fail(request, failure)
         elif request.measure is not Measure.TELL:
             self.ledger.done(request, at)
+
+    def take_marks(self, origin: float) -> None:
+        """Take in what the sessions have timed. `origin` is the first login's time on their clock."""
+        marks = self.sessions.marks
+        while marks:
+            match mark := marks.popleft():
+                case Sent(_, measure, at) if at - origin <= self.scenario.end:
+                    self._plays[mark] = self.ledger.open(measure, at - origin)
+                    self.players.sent(mark, at - origin)
+                case Answered(sent, at) if request := self._plays.pop(sent, None):
+                    self.ledger.done(request, at - origin)
+                case Dropped(sent, failure) if request := self._plays.pop(sent, None):
+                    if failure:
+                        self.ledger.fail(request, failure)
+                    self.ledger.withdraw(request)
 
     def hear(self, event: Mapping[str, Any], at: float) -> None:
         """Take in an event of the farm's feed."""
@@ -166,8 +190,12 @@ class ScenarioRunner:
         self.ledger.close(now)
         for account in self._accounts.values():
             account.end_wait(now)
-        self.overhead.read(self.now, self.ledger.online, self._cpu())
+        self._read(self.now)
+        self.sessions.stop_waiting()
         self.closed = closing
+
+    def _read(self, now: float) -> None:
+        self.overhead.read(now, self.ledger.online, self.players.playing, self._cpu())
 
     def _all_turned_away(self) -> bool:
         return len(self._arrived) == self.scenario.count and not self.ledger.waiting
@@ -230,6 +258,7 @@ class ScenarioRunner:
         account.on_state(state, reason, character, at)
         if first and account.in_world:
             self.entered += 1
+            self.players.entered(label, at)
             if self.scenario.roles[label] is not Role.RELOG:
                 self._listeners.append(label)
             for policy in self.scenario.habits(label, max(at, self.now)):

@@ -4,6 +4,7 @@ The seed decides it all. A policy is a timetable, which does not wait for the se
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
@@ -12,9 +13,19 @@ from itertools import count
 from math import ceil
 from pathlib import Path
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from farm.config.model import AccountConfig, Config, Creation, FellowshipConfig, Member, Online, ServerConfig
+from farm.config.hunting import HuntTable
+from farm.config.model import (
+    AccountConfig,
+    Config,
+    Creation,
+    FellowshipConfig,
+    HealTable,
+    Member,
+    Online,
+    ServerConfig,
+)
 from farm.config.problems import quoted, suggestion
 from farm.loadtest.timing import Measure
 from farm.model.facts import Fact, OpenSession, Override, StandingDuty, StoredHold, Switch
@@ -44,6 +55,21 @@ class Role(StrEnum):
     CHAT = "chat"
     FELLOWSHIP = "fellowship"
     RELOG = "relog"
+    MOVE = "move"
+    CAST = "cast"
+    HUNT = "hunt"
+
+
+PLAYS = {Role.MOVE: Measure.POSITION, Role.CAST: Measure.CAST, Role.HUNT: Measure.ATTACK}
+"""The roles that play, each with its measure.
+
+Each has accounts of its own, since a character keeps its build and its place from one run to the next.
+"""
+_CREATIONS = {
+    Role.MOVE: Creation(prefix="Loadrunner", build="archer"),
+    Role.CAST: Creation(prefix="Loadmage", build="mage"),
+    Role.HUNT: Creation(prefix="Loadhunter", build="soldier"),
+}
 
 
 def parse_mix(written: str) -> dict[Role, int]:
@@ -101,6 +127,9 @@ class Scenario:
     seed: int = 0
     timeout: float = 60.0
     login_interval: float = 0.0
+    route: str | None = None
+    hunt_route: str | None = None
+    academy_route: str | None = None
 
     @property
     def unplayed(self) -> list[Role]:
@@ -143,7 +172,11 @@ class Scenario:
         """Each label's role, in order of arrival."""
         roles = [role for role, share in self.shares.items() for _ in range(share)]
         self.random("roles").shuffle(roles)
-        return {f"load{number:04}": role for number, role in enumerate(roles, 1)}
+        labelled, numbers = {}, Counter[str]()
+        for role in roles:
+            numbers[series := f"load{role if role in PLAYS else ''}"] += 1
+            labelled[f"{series}{numbers[series]:04}"] = role
+        return labelled
 
     @cached_property
     def fellowships(self) -> dict[str, list[str]]:
@@ -158,6 +191,7 @@ class Scenario:
     def measures(self) -> set[Measure]:
         """The measures that can have samples."""
         needs = {Measure.TELL: Role.CHAT, Measure.SAY: Role.CHAT, Measure.FELLOWSHIP: Role.FELLOWSHIP}
+        needs |= {measure: role for role, measure in PLAYS.items()}
         return {measure for measure in Measure if measure not in needs or self.shares[needs[measure]]}
 
     def playing(self, role: Role) -> list[str]:
@@ -229,7 +263,7 @@ def state_dir_for(own: Config) -> Path:
 
 
 def generate(own: Config, server: ServerConfig, scenario: Scenario, identity: Identity) -> Config:
-    """Build the load test's config. Of the user's config it takes only the server."""
+    """Build the load test's config. Of the user's config it takes only the server and the routes' folder."""
     fellowships = {
         name: FellowshipConfig(name=name, members=tuple(map(Member, labels)), leader=labels[0])
         for name, labels in scenario.fellowships.items()
@@ -242,12 +276,14 @@ def generate(own: Config, server: ServerConfig, scenario: Scenario, identity: Id
             server=server.name,
             login=identity.login(label),
             password=identity.password,
-            create=Creation(prefix="Loadbot"),
+            create=_CREATIONS.get(role) or Creation(prefix="Loadbot"),
             online=Online.MANUAL,
             options=options.get(label, {}),
             appraises_unasked=False,
+            patience=scenario.timeout,
+            **_duties(role, scenario),
         )
-        for label in scenario.roles
+        for label, role in scenario.roles.items()
     }
     return Config(
         path=own.path,
@@ -258,7 +294,16 @@ def generate(own: Config, server: ServerConfig, scenario: Scenario, identity: Id
         accounts=accounts,
         fellowships=fellowships,
         keep_history=_KEEP_HISTORY,
+        routes=own.routes,
     )
+
+
+def _duties(role: Role, scenario: Scenario) -> dict[str, Any]:
+    """A caster needs none of these: it casts where it stands, even in the Academy."""
+    way_out = {"leave_academy": scenario.academy_route or True}
+    if role is Role.HUNT:
+        return way_out | {"hunt": HuntTable(route=scenario.hunt_route), "heal": HealTable(others="none")}
+    return way_out | {"route": scenario.route} if role is Role.MOVE else {}
 
 
 def is_leftover(fact: Fact) -> bool:

@@ -1,16 +1,29 @@
 """From a run that has ended to its report."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import pairwise
 from math import ceil
 from statistics import fmean
 
 from farm.config.model import ServerConfig
-from farm.loadtest.report import Moment, OwnFigures, Plan, Report, Slice, Timings, duration, spread_of
+from farm.loadtest.players import Tally
+from farm.loadtest.report import (
+    Moment,
+    Obstacle,
+    OwnFigures,
+    Plan,
+    Play,
+    Report,
+    Slice,
+    Timings,
+    duration,
+    spread_of,
+)
 from farm.loadtest.runner import Closing, Reading, ScenarioRunner
-from farm.loadtest.scenario import Scenario
+from farm.loadtest.scenario import Role, Scenario
+from farm.loadtest.sessions import HANDSHAKE_STEP
 from farm.loadtest.thresholds import Threshold
 from farm.loadtest.timing import Measure, Sample, Samples
 from farm.runtime.login.refusals import LEFT
@@ -25,15 +38,19 @@ HELD_BACK = 0.5
 BUSY = 0.85
 PEAK_READINGS = 5
 
-NOTES = (
-    (
-        "The bots stand still. They do not fight, cast or walk, so this says nothing about monsters, "
-        "physics or a busy landscape."
-    ),
-    (
-        "Every request is timed from when it was due, not from when it was sent, so the times include the "
-        "farm's own lateness. A failed request ranks as slower than any answer."
-    ),
+# Bots that played for less of their time have made a lighter load than was asked for.
+ENOUGH_PLAY = 0.5
+
+_STANDING = (
+    "The bots stood still, so this says nothing about monsters or physics. The mixes move, cast and hunt do."
+)
+_PLAYING = (
+    "Positions, casts and attacks are timed from when they were sent. A bot waits for its cast or attack, "
+    "so a stall makes only one of each bot's slow: look at their max."
+)
+_TIMETABLE = (
+    "Logins, pings, chat and formations are timed from when they were due, so their times include the "
+    "farm's own lateness. A failed request ranks as slower than any answer."
 )
 
 
@@ -48,6 +65,7 @@ def summarise(
         LEFT.cause: 0,
         "logged_off_by_server": runner.logged_off_by_server,
     }
+    play = {role: _play(tally, scenario.shares[role]) for role, tally in runner.players.tallies.items()}
     report = Report(
         server=server.name,
         address=f"{server.host}:{server.port}",
@@ -61,15 +79,16 @@ def summarise(
             for measure, samples in runner.ledger.samples.items()
             if samples or measure in scenario.measures - {Measure.CREATE}
         },
+        play=play,
         resends=_counted(closing, "resends"),
         disconnects={reason: count for reason, count in disconnects.items() if count},
         farm=own,
         timeline=_timeline(runner.overhead.readings),
-        warnings=list(_warnings(runner, bottlenecks)),
-        notes=list(NOTES),
+        warnings=[*_warnings(runner, bottlenecks), *_lack_of_play(play)],
+        notes=[_PLAYING if play else _STANDING, _TIMETABLE],
     )
     verdicts = [threshold.judge(report) for threshold in thresholds]
-    passed = not report.cut_short and all(verdict.met for verdict in verdicts)
+    passed = not (report.cut_short or report.unplayed) and all(verdict.met for verdict in verdicts)
     return report.model_copy(update={"thresholds": verdicts, "passed": passed})
 
 
@@ -82,7 +101,33 @@ def plan_of(scenario: Scenario) -> Plan:
         accounts=scenario.shares,
         seed=scenario.seed,
         timeout=scenario.timeout,
+        route=scenario.route,
+        hunt_route=scenario.hunt_route,
     )
+
+
+def _play(tally: Tally, accounts: int) -> Play:
+    obstacles = sorted(tally.obstacles.values(), key=lambda each: -each.seconds)
+    whole = sum(each.seconds for each in (tally.playing, *obstacles)) or 1.0
+    return Play(
+        accounts=accounts,
+        played=len(tally.playing.labels),
+        share=round(tally.playing.seconds / whole, 4),
+        deaths=tally.deaths,
+        obstacles=[
+            Obstacle(reason=each.reason, accounts=len(each.labels), share=round(each.seconds / whole, 4))
+            for each in obstacles
+        ],
+    )
+
+
+def _lack_of_play(play: Mapping[Role, Play]) -> Iterator[str]:
+    for role, each in play.items():
+        why = f" The main reason: {each.obstacles[0].reason}." if each.obstacles else ""
+        if not each.played:
+            yield f"No bot of the mix {role} played, so the run has failed.{why}"
+        elif each.played < each.accounts or each.share < ENOUGH_PLAY:
+            yield f"The load was lighter than planned. In the mix {role}, {each}.{why}"
 
 
 def _counted(closing: Closing, counter: str) -> dict[str, int]:
@@ -121,6 +166,7 @@ def _timeline(readings: Sequence[Reading]) -> list[Moment]:
         Moment(
             at=round(readings[last].at, 2),
             online=readings[last].online,
+            playing=readings[last].playing,
             cpu=_cpu(readings[first], readings[last]),
             lateness=round(max(each.lateness for each in readings[first + 1 : last + 1]), 4),
         )
@@ -157,6 +203,7 @@ def _own_figures(runner: ScenarioRunner, closing: Closing) -> tuple[OwnFigures, 
         cpu_mean=mean,
         cpu_peak=peak,
         bottleneck=bool(signs),
+        handshake_step=HANDSHAKE_STEP,
     )
     return own, signs
 

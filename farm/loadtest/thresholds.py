@@ -8,7 +8,8 @@ from math import inf
 
 from farm.config.durations import parse_duration
 from farm.config.problems import quoted, suggestion
-from farm.loadtest.report import Report, Verdict, duration
+from farm.loadtest.report import Report, Verdict, duration, percentage
+from farm.loadtest.scenario import PLAYS, Role
 from farm.loadtest.timing import PERCENTILES, Measure
 
 _CONDITION = re.compile(r"(?P<subject>[\w.]+)\s*(?P<sign>>=?)\s*(?P<rise>\+?)\s*(?P<limit>\S.*)")
@@ -16,8 +17,11 @@ _COUNT = re.compile(r"[0-9]{1,12}")
 _SHARE = re.compile(r"([0-9]{1,6}(?:\.[0-9]{1,9})?)\s*%")
 _WHOLE = 100
 _FAILURES = "failures"
+_NOT_PLAYING = "not_playing"
+_SHARES = {_FAILURES, _NOT_PLAYING}
 _SUBJECTS = (
     *(f"{measure}.{figure}" for measure in Measure for figure in (*PERCENTILES, _FAILURES)),
+    *(f"{role}.{_NOT_PLAYING}" for role in PLAYS),
     _FAILURES,
     "disconnects",
     "resends",
@@ -30,12 +34,23 @@ class Threshold:
 
     written: str
     measure: Measure | None
+    """For a figure of a mix, the measure of that mix."""
     figure: str
     limit: float
     inclusive: bool
     in_percent: bool = False
     is_rise: bool = False
     """Whether the limit is on how much the figure has risen since an earlier report."""
+
+    @property
+    def _mix(self) -> Role:
+        return next(role for role, measure in PLAYS.items() if measure is self.measure)
+
+    @property
+    def subject(self) -> str:
+        """The figure's whole name."""
+        owner = self._mix if self.figure == _NOT_PLAYING else self.measure
+        return f"{owner}.{self.figure}" if owner else self.figure
 
     def judge(self, report: Report, before: Report | None = None) -> Verdict:
         value, found = self._read(report)
@@ -46,14 +61,17 @@ class Threshold:
         return Verdict(condition=self.written, met=met, found=found)
 
     def _rise(self, was: float | None, now: float | None) -> float | None:
-        """Failures in percent are a share already, so their rise is in points."""
+        """The rise of a figure that is a share already is in points."""
         if was is None or now is None:
             return None
-        if not self.in_percent or self.figure == _FAILURES:
+        if not self.in_percent or self.figure in _SHARES:
             return round(now - was, 6)
         return round(100 * (now / was - 1), 6) if was else inf if now else 0
 
     def _read(self, report: Report) -> tuple[float | None, str]:
+        if self.figure == _NOT_PLAYING:
+            share = report.not_playing(self._mix)
+            return (None, "no such bots") if share is None else (round(100 * share, 2), percentage(share))
         judged = [each for measure, each in report.measures.items() if self.measure in {None, measure}]
         requests, failures = sum(each.count for each in judged), sum(each.failures for each in judged)
         if not requests:
@@ -86,7 +104,7 @@ def describe(verdict: Verdict) -> str:
     if not verdict.met:
         return f"missed: {verdict.condition} ({verdict.found})"
     threshold = _parse(verdict.condition)
-    subject = f"{threshold.measure}.{threshold.figure}" if threshold.measure else threshold.figure
+    subject = threshold.subject
     found = (
         f"{subject}: {verdict.found}" if threshold.figure == _FAILURES else f"{subject} is {verdict.found}"
     )
@@ -110,11 +128,13 @@ def _parse(written: str) -> Threshold:
             + (suggestion(subject, _SUBJECTS) or "; `farm load --help` lists the figures")
         )
     name, _, figure = subject.rpartition(".")
-    measure = Measure(name) if name else None
+    measure = PLAYS[Role(name)] if figure == _NOT_PLAYING else Measure(name) if name else None
     make = partial(Threshold, written, measure, figure, inclusive=inclusive, is_rise=bool(found["rise"]))
     share = _SHARE.fullmatch(limit)
-    if share and (found["rise"] or (figure == _FAILURES and float(share[1]) < _WHOLE)):
+    if share and (found["rise"] or (figure in _SHARES and float(share[1]) < _WHOLE)):
         return make(float(share[1]), in_percent=True)
+    if figure == _NOT_PLAYING:
+        raise ValueError(f"{quoted(written)} needs a share under 100%, such as 20%")
     rise_too = f"; in `farm load compare`, write +{limit} for a rise" if share else ""
     if figure in PERCENTILES:
         if not limit[-1].isalpha():

@@ -12,11 +12,11 @@ from farm.model.phase import Phase
 from farm.model.status import FellowshipPhase, Waiting
 from farm.planning.logins.admission import PRECAUTIONS
 from farm.planning.logins.characters import CREATING
-from farm.transport.patience import CONNECT_RESPONSE_INTERVAL
 
 PERCENTILES = {"p50": 50, "p90": 90, "p95": 95, "p99": 99, "max": 100}
 
 MAX_REASONS = 20
+OTHER_REASONS = "other reasons"
 # At Ctrl-C some requests are always on their way, through no fault of the server's.
 OVERDUE_WHEN_CUT = 2.0
 
@@ -37,13 +37,15 @@ class Measure(StrEnum):
     TELL = "tell"
     SAY = "say"
     FELLOWSHIP = "fellowship"
+    POSITION = "position"
+    CAST = "cast"
+    ATTACK = "attack"
 
 
 COVERS = {
     Measure.HANDSHAKE: (
-        "From when a login was due until the roster arrived, retries included. The farm repeats its "
-        f"ConnectResponse every {CONNECT_RESPONSE_INTERVAL} s until the password has been checked, "
-        "so this rises in such steps."
+        "From when a login was due until the roster arrived. It includes the check of the password, "
+        "and any retries."
     ),
     Measure.CREATE: "From an empty roster until the server had made the character.",
     Measure.ENTER_WORLD: (
@@ -59,6 +61,18 @@ COVERS = {
     Measure.FELLOWSHIP: (
         "From when a fellowship was due until every member was in it. That takes several round trips, "
         "and the farm's planner adds up to 20 ms to each."
+    ),
+    Measure.POSITION: (
+        "From a report of a bot's position until the server, having run its physics, sent the position back. "
+        "Every bot nearby gets it at the same moment, and the farm may read their copies first."
+    ),
+    Measure.CAST: (
+        "From the request for a spell until the caster heard its words, with which the server begins a cast. "
+        "The gestures that follow do not count."
+    ),
+    Measure.ATTACK: (
+        "From the request for an attack until the server's first swing, turn or order to walk, or its "
+        "refusal. The bot first lets its power bar fill, so that the server has nothing to wait for."
     ),
 }
 
@@ -124,8 +138,8 @@ class Ledger:
     def deadline(self) -> float:
         return next(iter(self._open)).due + self._timeout if self._open else inf
 
-    def open(self, measure: Measure, due: float) -> Request:
-        request = Request(measure, due, self.online)
+    def open(self, measure: Measure, due: float, obstacle: str | None = None) -> Request:
+        request = Request(measure, due, self.online, obstacle)
         self._open[request] = None
         return request
 
@@ -142,7 +156,11 @@ class Ledger:
         samples = self.samples[request.measure]
         samples.add(Sample(request.due, request.online, inf))
         has_room = reason in samples.reasons or len(samples.reasons) < MAX_REASONS
-        samples.reasons[reason if has_room else "other reasons"] += 1
+        samples.reasons[reason if has_room else OTHER_REASONS] += 1
+
+    def withdraw(self, request: Request) -> None:
+        """Forget a request to which the server owes no answer."""
+        self._open.pop(request, None)
 
     def expire(self, now: float) -> bool:
         """Fail the requests that have timed out, and tell whether any had."""
@@ -189,7 +207,10 @@ class Logins:
 
     def begin(self, due: float) -> None:
         """Start timing a login. If the previous one is still under way, both end together."""
-        self._requests += (self._ledger.open(each, due) for each in (Measure.HANDSHAKE, Measure.ENTER_WORLD))
+        self._requests += (
+            self._ledger.open(each, due, "waiting for the roster")
+            for each in (Measure.HANDSHAKE, Measure.ENTER_WORLD)
+        )
         if self._given_up:
             self._give_up(self._given_up)
         elif self._held and self._waiting_since is None:

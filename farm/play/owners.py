@@ -1,6 +1,6 @@
 """Puts play together: the duties in their order, the commands that are goals, and a session's owners."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar
 
 from farm.model.commands.combat import AttackNearby
@@ -23,7 +23,7 @@ from farm.play.duties.restock import Restock
 from farm.play.duties.route import RunRoute
 from farm.play.duties.spend import SpendXp
 from farm.play.fighting import attack
-from farm.play.goals import Goal, World
+from farm.play.goals import Duty, Goal, World
 from farm.play.hunts import Hunts
 from farm.play.listening import Listening
 from farm.play.looting import LootChecks
@@ -42,7 +42,7 @@ from farm.runtime.world.appraiser import Appraiser
 class FullArbiter(Arbiter):
     """The arbiter with every duty and command."""
 
-    DUTIES = (
+    DUTIES: ClassVar[Sequence[type[Duty]]] = (
         Heal,
         LeaveAcademy,
         Fight,

@@ -1,6 +1,6 @@
 """One account's session. Give it commands, datagrams and the time; ask it for datagrams and events."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from math import inf
 from typing import Any
@@ -87,7 +87,7 @@ class Session:
         credentials: Credentials,
         counters: SessionCounters,
         generation: int = 1,
-        owners: Sequence[type[Owner[Any]]] = OWNERS,
+        owners: Sequence[Callable[[Context], Owner[Any]]] = OWNERS,
     ) -> None:
         self.context = context = Context(generation, counters)
         self.owners = [owner(context) for owner in owners]

@@ -39,10 +39,11 @@ from farm.config.model import Config, ServerConfig
 from farm.config.problems import dotted, listed, quoted, suggestion
 from farm.control.lock import StartError, StateInUseError, lock_state
 from farm.loadtest.compare import caveats, differences
+from farm.loadtest.ground import check_ground
 from farm.loadtest.page import FRAME, render_comparison, render_page
 from farm.loadtest.report import VERSION, Report
 from farm.loadtest.runner import ScenarioRunner
-from farm.loadtest.scenario import Identity, Scenario, generate, parse_mix, state_dir_for
+from farm.loadtest.scenario import Identity, Role, Scenario, generate, parse_mix, state_dir_for
 from farm.loadtest.summary import plan_of, summarise
 from farm.loadtest.thresholds import Threshold, describe, parse_thresholds
 from farm.loadtest.timing import PERCENTILES, Measure
@@ -58,7 +59,7 @@ PLAIN_PROGRESS_INTERVAL = 10.0
 _FAIL_IF = (
     f"Exit 1 if this holds; may be repeated. MEASURE.STAT>TIME, with {', '.join(Measure)} and "
     f"{', '.join(PERCENTILES)}; or MEASURE.failures, failures, disconnects or resends >N. "
-    "Failures also take N%."
+    "Failures also take N%. MIX.not_playing>N% is about the time of the bots of move, cast or hunt."
 )
 _FAIL_IF_WORSE = (
     "Exit 1 if this holds; may be repeated. As for `farm load`, judged on AFTER; with + before the limit, "
@@ -84,7 +85,15 @@ def load(
     count: Annotated[int, flag("N", "How many accounts.", min=1, max=MAX_COUNT)] = 20,
     ramp: Annotated[str, flag("S", "How long the logins are spread over.")] = "30s",
     hold: Annotated[str, flag("S", "How long the accounts then stay.")] = "1m",
-    mix: Annotated[str, flag("SHARES", "What the accounts do, by weight.")] = DEFAULT_MIX,
+    mix: Annotated[str, flag("SHARES", f"What the accounts do, by weight: {', '.join(Role)}.")] = DEFAULT_MIX,
+    route: Annotated[str | None, flag("NAME", "The saved route of which the mix move runs laps.")] = None,
+    hunt_route: Annotated[
+        str | None, flag("NAME", "A saved route for the mix hunt. Default: each bot hunts where it stands.")
+    ] = None,
+    academy_route: Annotated[
+        str | None,
+        flag("NAME", "A saved route to Jonathan, in the Training Academy. Default: the built-in way."),
+    ] = None,
     seed: Annotated[int, flag("N", "Decides who does what, and when.")] = 0,
     timeout: Annotated[str, flag("S", "A request fails after this long.")] = "60s",
     fail_if: Annotated[list[str] | None, flag("CONDITION", _FAIL_IF)] = None,
@@ -111,9 +120,14 @@ def load(
             seed=seed,
             timeout=seconds_in(timeout),
             login_interval=target.login_interval,
+            route=route,
+            hunt_route=hunt_route,
+            academy_route=academy_route,
         )
     if not scenario.timeout:
         refuse("--timeout: must be more than 0")
+    with refusing(ValueError):
+        check_ground(scenario, own, target)
     with refusing(ValueError, place="--fail-if"):
         thresholds = parse_thresholds(fail_if or (), scenario.measures)
     path = report or Path(time.strftime("load-%Y%m%d-%H%M%S.json"))
@@ -180,7 +194,8 @@ def _run(
     if not (written and report.passed):
         missed = [describe(each) for each in report.thresholds if not each.met]
         cut = [f"cut short: {report.cut_short}"] if report.cut_short else []
-        fail(*cut, *(missed if as_json else ()))
+        empty = [f"no bot played in the mix {role}" for role in report.unplayed]
+        fail(*cut, *empty, *(missed if as_json else ()))
 
 
 def _watch(foreground: Foreground, farm: Farm, runner: ScenarioRunner) -> None:

@@ -1,6 +1,6 @@
 """A load test on the terminal."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from math import inf
 
 from rich.console import Group, RenderableType
@@ -21,9 +21,11 @@ def progress_line(runner: ScenarioRunner) -> str:
     if now < 0:
         return f"the server may still hold sessions of the previous run; starting in {clock(-now)}"
     stage = "ramp" if now < scenario.ramp else "hold" if now < scenario.end else "last answers"
+    playing = f", {runner.players.playing} playing" if runner.players.tallies else ""
     return (
         f"{stage} {clock(now)} of {clock(scenario.end)}: "
-        f"{ledger.online} of {scenario.count} online; {sum(map(len, ledger.samples.values()))} requests, "
+        f"{ledger.online} of {scenario.count} online{playing}; "
+        f"{sum(map(len, ledger.samples.values()))} requests, "
         f"{ledger.failures} failed, {ledger.waiting} waiting"
     )
 
@@ -38,6 +40,7 @@ def render_report(report: Report) -> RenderableType:
             for measure, timings in report.measures.items()
             for why, count in timings.reasons.items()
         ),
+        *map(cell, _play(report)),
         *(cell(f"{name}: {text}") for name, text in report.facts().items()),
         *(cell(note, "dim") for note in report.notes),
         *(cell(f"warning: {warning}", "yellow") for warning in report.warnings),
@@ -48,6 +51,12 @@ def render_report(report: Report) -> RenderableType:
 def render_differences(differences: Iterable[Difference], verdicts: Iterable[Verdict]) -> RenderableType:
     """A row for each figure, and the verdicts."""
     return Group(_numbers(table(COLUMNS, (each.row for each in differences))), *map(_verdict, verdicts))
+
+
+def _play(report: Report) -> Iterator[str]:
+    for role, each in report.play.items():
+        yield f"{role}: {each}"
+        yield from (f"  {obstacle}" for obstacle in each.main_obstacles)
 
 
 def _verdict(verdict: Verdict) -> RenderableType:

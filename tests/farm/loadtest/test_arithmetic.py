@@ -3,6 +3,7 @@ from math import inf
 import pytest
 
 from farm.loadtest.report import Report, spread_of
+from farm.loadtest.scenario import Role
 from farm.loadtest.thresholds import describe, parse_thresholds
 from farm.loadtest.timing import Measure
 from tests.loads import scenario
@@ -19,12 +20,21 @@ def test_a_failure_ranks_as_slower_than_any_answer():
 
 
 def test_shares_add_up_to_the_count():
-    assert list(scenario("idle=60, Chat=20%,fellowship=15,relog=5", count=17).shares.values()) == [
-        10,
-        3,
-        3,
-        1,
-    ]
+    shares = scenario("idle=60, Chat=20%,fellowship=15,relog=5", count=17).shares
+    assert list(shares.values()) == [10, 3, 3, 1, 0, 0, 0]
+
+
+def test_a_playing_mix_has_the_same_accounts_whatever_the_seed():
+    for seed in range(3):
+        planned = scenario("idle=1,chat=1,cast=2,hunt=1", count=5, seed=seed)
+        assert sorted(planned.roles) == [
+            "load0001",
+            "load0002",
+            "loadcast0001",
+            "loadcast0002",
+            "loadhunt0001",
+        ]
+        assert planned.playing(Role.CAST) == ["loadcast0001", "loadcast0002"]
 
 
 def test_fellowships_are_of_even_size():

@@ -9,7 +9,7 @@ from farm.loadtest.page import render_page
 from farm.loadtest.scenario import Role
 from farm.runtime.world.appraiser import DELAY
 from farm.sim import dispatch
-from farm.sim.link import Faults
+from farm.sim.link import Faults, Link
 from farm.sim.settings import Settings
 from farm.transport.packet import parse_packet
 from farm.wire.appraisal import Appraise
@@ -68,6 +68,66 @@ def test_a_login_and_a_formation_that_a_stall_holds_up_are_timed_from_when_they_
     (stalled,) = [each for each in run.runner.ledger.samples["fellowship"] if 20 < each.due < 34]
     assert 34 < stalled.due + stalled.seconds < 34.3
     assert failures_in(report) == 0
+
+
+@pytest.mark.parametrize("check", [0.02, 0.1, 0.25, 0.4, 2.0])
+def test_a_handshake_takes_as_long_as_the_server_takes_over_the_password(new_rig, check):
+    rig = new_rig(settings=Settings(password_check_seconds=check, database_seconds=0))
+    report = LoadRun(rig, scenario(count=1, hold=3)).report()
+    of_the_server = report.measures["handshake"].max - report.farm.login_wait.max
+    # The roster is in the server's fifth packet, and they leave 5 ms apart.
+    assert check <= of_the_server - 0.02 + 1e-6 <= check + max(0.005, 0.02 * check) + 0.001
+
+
+def test_the_repeats_of_a_handshake_thin_out(new_rig):
+    rig, repeats = new_rig(settings=Settings(password_check_seconds=10)), []
+    rig.network.drop_up = lambda data, _: parse_packet(data).packet.headers.cookie and repeats.append(rig.now)
+    LoadRun(rig, scenario(count=1, hold=0)).report()
+    assert (len(repeats) < 250, repeats[-1] - repeats[-2]) == (True, pytest.approx(0.2, abs=0.01))
+
+
+@pytest.mark.parametrize(
+    ("first", "measure"),
+    [(None, "handshake"), (CreateRequest, "create"), (EnterWorldRequest, "enter_world")],
+)
+def test_a_long_stall_at_any_stage_of_a_login_is_a_slow_request(new_rig, first, measure):
+    rig, sent = new_rig(settings=Settings(session_timeout_seconds=200)), []
+    rig.network.drop_up = lambda data, _: (
+        (first is None or carries(data, first, Direction.TO_SERVER)) and sent.append(data)
+    )
+    rig.network.up = Link(Faults(delay=0.01))
+    run = LoadRun(rig, scenario(count=1, ramp=0, hold=0, timeout=90))
+    rig.run_until(lambda: sent)
+    report = run.stall(80).report()
+    assert 80 <= report.measures[measure].max < 80.2
+    assert (failures_in(report), report.disconnects) == (0, {})
+
+
+def test_a_stall_beyond_all_of_the_farms_own_limits_is_slow_and_no_failure(new_rig):
+    rig = new_rig(settings=Settings(session_timeout_seconds=200))
+    report = LoadRun(rig, scenario(EVERYTHING, count=6, hold=50, timeout=150)).at(15).stall(130).report()
+    assert (failures_in(report), report.disconnects) == (0, {})
+    for measure in ("handshake", "enter_world", "action", "tell", "say", "fellowship"):
+        assert 90 < report.measures[measure].max < 150, measure
+
+
+def test_a_lost_login_is_tried_again_once_the_server_is_known_to_answer_others(rig):
+    run, lost = LoadRun(rig, scenario(count=2, ramp=10)).at(4), []
+    rig.network.drop_up = lambda data, _: (
+        parse_packet(data).packet.headers.login and not lost and not lost.append(data)
+    )
+    report = run.report()
+    assert (failures_in(report), report.disconnects) == (0, {"no_answer": 1})
+    assert 3 < report.measures["handshake"].max < 12
+
+
+def test_a_server_that_is_not_there_does_not_hold_up_the_end(rig):
+    rig.stop_server()
+    report = LoadRun(rig, scenario(ramp=8, timeout=10)).report()
+    assert "not done within 10 s: waiting for the roster" in report.measures["handshake"].reasons
+    began = rig.now
+    rig.stop()
+    assert rig.now - began <= 3
 
 
 def test_requests_to_a_server_that_has_died_fail_and_cannot_pass_a_threshold(rig):

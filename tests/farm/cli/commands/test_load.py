@@ -6,11 +6,13 @@ from contextlib import ExitStack
 import pytest
 
 from farm.cli.commands import load
-from farm.cli.commands.load import write_report
+from farm.cli.commands.load import read_report, write_report
 from farm.control.lock import StateInUseError, lock_state
 from farm.loadtest.report import Report
+from farm.routes.folder import RouteFolder
 from tests.end_to_end.user import User
-from tests.loads import LoadRun, scenario
+from tests.loads import LoadRun, save_route, scenario
+from tests.released.pins import RELEASES
 
 SERVER = '[servers.home]\nhost = "127.0.0.1"\nmax_sessions = 30\nreserve = 2\n'
 
@@ -49,6 +51,12 @@ def user(tmp_path, monkeypatch, started):  # noqa: ARG001
         ("--fail-if action.p95>200", "needs a time with a unit"),
         ("--fail-if resends>1%", "needs a whole number"),
         ("--mix idle=1 --fail-if tell.p95>1s", "cannot be judged"),
+        ("--mix move=1", "move needs --route NAME"),
+        ("--route ring", "--route: is for the mix move, which --mix does not have"),
+        ("--mix cast=1 --academy-route out", "is for the mix move or hunt"),
+        ("--mix hunt=1 --hunt-route camp", '--hunt-route: there is no route "camp"'),
+        ("--fail-if hunt.not_playing>5%", "cannot be judged"),
+        ("--mix cast=1 --fail-if cast.not_playing>5", "needs a share under 100%"),
         ("--report farm.toml", "must end in .json"),
         ("--report nowhere/a.json", "cannot write the report there"),
     ],
@@ -56,6 +64,49 @@ def user(tmp_path, monkeypatch, started):  # noqa: ARG001
 def test_bad_input_is_exit_2_and_changes_nothing(user, tmp_path, started, flags, words):
     assert words in user(f"load {flags}", 2)
     assert (started, [path.name for path in tmp_path.iterdir()]) == ([], ["farm.toml"])
+
+
+@pytest.mark.parametrize(
+    ("kind", "corners", "words"),
+    [
+        ("once", [(0, 0), (9, 0)], "ring is run once, and so has no laps"),
+        ("circular", [(0, 0)], "ring goes nowhere"),
+        ("circular", [(0, 0), (9, 0)], "ring stops short: the route ends 9 m from its start"),
+    ],
+)
+def test_a_route_that_has_no_laps_is_refused(user, tmp_path, kind, corners, words):
+    save_route(tmp_path / "routes", "ring", kind, *corners)
+    assert f"--route: {words}" in user("load --mix move=1 --route ring", 2)
+
+
+def test_the_routes_are_those_of_the_users_own_folder(user, tmp_path, started):
+    (tmp_path / "farm.toml").write_text(f'[farm]\nroutes = "ways"\n{SERVER}owned = true')
+    save_route(tmp_path / "ways", "ring", "linear", (0, 0), (9, 0))
+    flags = "load --count 2 --mix move=1,hunt=1 --route Ring --hunt-route ring"
+    assert "does not begin in the Training Academy" in user(f"{flags} --academy-route ring", 2)
+    user(flags)
+    (config,) = started
+    assert RouteFolder.of(config).load(config.accounts["loadmove0001"].route).name == "ring"
+    assert config.accounts["loadhunt0001"].hunt.route == "ring"
+
+
+def test_no_hunt_is_begun_where_the_config_forbids_fighting(user, tmp_path):
+    (tmp_path / "farm.toml").write_text(SERVER + "owned = true\nallow_combat = false")
+    assert "servers.home.allow_combat: is false" in user("load --mix hunt=1", 2)
+
+
+def test_a_report_of_the_first_release_differs_from_a_new_one_only_in_its_handshakes(user, tmp_path, rig):
+    old = read_report(RELEASES[0] / "load" / "report.json")
+    plan = old.plan
+    mix = ",".join(f"{role}={count}" for role, count in plan.accounts.items())
+    planned = scenario(mix, count=plan.count, ramp=plan.ramp, hold=plan.hold, seed=plan.seed)
+    write_report(tmp_path / "old.json", old)
+    write_report(tmp_path / "new.json", LoadRun(rig, planned).report())
+    printed = user("load compare old.json new.json --html both.html")
+    assert ("in steps of 330 ms before and 5.0 ms after" in printed, "runs differ" in printed) == (
+        True,
+        False,
+    )
 
 
 def test_a_server_must_be_marked_as_owned_and_a_config_needs_no_account(user, tmp_path, started):
