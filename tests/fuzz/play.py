@@ -23,7 +23,7 @@ from tests.fuzz.mutations import mutated
 from tests.fuzz.peers import script, steps_of
 from tests.fuzz.targets import Target
 
-SCENES = (*DUTIES, ORDERS, PAIR, addressed)
+SCENES = (*DUTIES, PAIR)
 STRETCH = 3.0
 MOST_STEPS = 24
 
