@@ -4,7 +4,7 @@ import argparse
 import platform
 from collections.abc import Callable, Iterator
 from functools import cache
-from statistics import median, quantiles
+from statistics import mean, median, quantiles
 
 from benchmarks.sessions.crowd import PACKETS_PER_SECOND
 from benchmarks.sessions.hunting_server import Tally
@@ -17,6 +17,7 @@ Row = tuple[str, str, str, bool]
 
 _MOST_GROWTH = 12
 _AT_A_THOUSAND = 0.8
+_PROMPT_MS = 50
 _LEVEL = 1.02
 _KEEPING_UP = 0.99
 
@@ -35,8 +36,9 @@ def _p99(what: str, seconds: list[float]) -> Row:
 
 
 def _delay(what: str, figure: float, seconds: list[float]) -> Row:
-    detail = f" (median {1000 * median(seconds):.0f} ms, of {len(seconds):,})"
-    return _at_most(what, 1000 * figure, 50, "{:.0f} ms", detail)
+    within = mean(1000 * each <= _PROMPT_MS for each in seconds)
+    detail = f" (of {len(seconds):,}: median {1000 * median(seconds):.0f} ms, {within:.1%} within the target)"
+    return _at_most(what, 1000 * figure, _PROMPT_MS, "{:.0f} ms", detail)
 
 
 def thousand() -> Iterator[Row]:

@@ -41,9 +41,9 @@ def _corners(leader: int) -> list[Position]:
     return [shifted(starting_place(leader - 1, MAX_FELLOWS), *corner, 0) for corner in _CORNERS]
 
 
-def healers(accounts: int) -> set[str]:
+def healers(accounts: int) -> list[str]:
     """Their characters' names."""
-    return {name_of(n) for leader in _leaders(accounts) for n, build in _members(leader) if build == "healer"}
+    return [name_of(n) for leader in _leaders(accounts) for n, build in _members(leader) if build == "healer"]
 
 
 def build_world(accounts: int) -> World:

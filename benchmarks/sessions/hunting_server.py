@@ -45,7 +45,8 @@ class HuntingServer(Server):
     def __init__(self, accounts: int, now: float = 0.0) -> None:
         world = grounds.build_world(accounts)
         super().__init__(Settings(max_sessions=2 * accounts), world=world, now=now, epoch=time.time())
-        self._reactions = Reactions(world, grounds.healers(accounts))
+        healers = [world.character(name) for name in grounds.healers(accounts)]
+        self._reactions = Reactions(world, healers)
         self._counts = Counter[str]()
         self._hunting: set[object] = set()
         self._since, self._cpu = now, time.process_time()
@@ -53,8 +54,8 @@ class HuntingServer(Server):
         self._turns = cycle([each for seat in range(MAX_FELLOWS) for each in characters[seat::MAX_FELLOWS]])
         self._beat()
         self._random = Random(0)
-        for name in sorted(grounds.healers(accounts)):
-            self._wound_a_fellow(world.character(name))
+        for healer in healers:
+            self._wound_a_fellow(healer)
 
     def receive(self, datagram: bytes, source: Address, port: int, now: float) -> None:
         self._counts["packets in"] += 1

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from benchmarks.sessions.grounds import HEAL_BELOW
 from farm.sim.world.creatures import Monster
-from farm.sim.world.entities import Player
+from farm.sim.world.entities import Character, Player
 from farm.sim.world.geography import distance
 from farm.sim.world.state import World
 from farm.transport.packet import parse_packet
@@ -72,9 +72,9 @@ class Stopwatch:
 class Reactions:
     """Is shown the datagrams of both directions."""
 
-    def __init__(self, world: World, healers: Collection[str]) -> None:
+    def __init__(self, world: World, healers: Collection[Character]) -> None:
         self.to_heal, self.to_go_on = Stopwatch(), Stopwatch()
-        self._world, self._healers = world, healers
+        self._world, self._healers = world, set(healers)
         self._active_at: dict[Player, float] = {}
         self._shown_hurt: dict[int, bool] = {}
 
@@ -88,13 +88,17 @@ class Reactions:
     def sent(self, player: Player, datagram: bytes, now: float) -> None:
         for message in _messages(datagram, Direction.TO_CLIENT, _NEWS) if _GAME_EVENT in datagram else ():
             if isinstance(message, FellowUpdate):
-                if player.name in self._healers and message.guid != player.guid:
+                if player.character in self._healers and message.guid != player.guid:
                     self._fellow_shown(player, message, now)
             elif _is_free(player) and not _only_ends_a_swing(message):
                 self._active_at[player] = now
                 self.to_go_on.start(player, now, partial(self._has_more_to_do, player))
 
     def review(self, now: float) -> None:
+        for healer in self._healers:
+            # No datagram says that a character has straightened up from a pick-up.
+            if healer.player and healer.player.occupied:
+                self._active_at[healer.player] = now
         self.to_heal.review(now)
         self.to_go_on.review(now)
 
@@ -111,7 +115,7 @@ class Reactions:
     def _has_more_to_do(self, player: Player) -> bool:
         if (corpse := self._world.corpses.get(player.last_opened)) and corpse.viewer is player:
             return True
-        if player.name in self._healers:
+        if player.character in self._healers:
             fellows = player.fellowship.seats.values() if player.fellowship else ()
             return any(_needs_healing(fellow, player) for fellow in fellows)
         return any(
