@@ -29,7 +29,7 @@ from farm.runtime.signals import Outcome, RefusedError
 from farm.runtime.world.position import NO_POSITION, PositionState
 
 CHOICE_INTERVAL = 0.25
-"""The least time between two choices, unless an action ends."""
+"""The least time between two choices, unless an action ends or somebody needs healing."""
 COMMAND_TIMEOUT = 100.0
 """The seconds that a user's goal has. A request ends after 120 s."""
 MAX_COMMANDS = 16
@@ -146,7 +146,7 @@ class Arbiter(Owner[PlayState]):
     def _duty_wanted(self, duty: DutyWanted) -> None:
         (self._wanted.add if duty.wanted else self._wanted.discard)(duty.name)
         self._appoint(self.state.role)
-        self._wake_at = self.context.now
+        self.choose_soon()
 
     def _appoint(self, role: Role) -> None:
         before = self.state.role
@@ -184,7 +184,11 @@ class Arbiter(Owner[PlayState]):
     @handles(PhaseChanged)
     def _phase_changed(self, _: PhaseChanged) -> None:
         if self._duties or self._asked:
-            self._wake_at = self.context.now
+            self.choose_soon()
+
+    def choose_soon(self) -> None:
+        """Choose in this tick, once its datagrams have been read."""
+        self._wake_at = self.context.now
 
     @handles(ActionEnded)
     def _action_ended(self, ended: ActionEnded) -> None:

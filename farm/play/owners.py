@@ -37,6 +37,7 @@ from farm.runtime.actions.carry import MergeSoon
 from farm.runtime.owner import Owner, handles
 from farm.runtime.session import OWNERS
 from farm.runtime.world.appraiser import Appraiser
+from farm.wire.fellowship import FellowUpdate
 
 
 class FullArbiter(Arbiter):
@@ -74,6 +75,12 @@ class FullArbiter(Arbiter):
     @handles(MergeSoon)
     def _merge_soon(self, _: MergeSoon) -> None:
         self.context.publish(DutyWanted(MergeCarried.name, wanted=True))
+
+    @handles(FellowUpdate)
+    def _fellow_changed(self, update: FellowUpdate) -> None:
+        healing, fellow = self.state.role.heal, update.fellow
+        if healing and fellow.health < healing.below * fellow.max_health:
+            self.choose_soon()
 
 
 *_BEFORE_THE_BARRIER, _BARRIER = OWNERS

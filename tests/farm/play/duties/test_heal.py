@@ -194,3 +194,16 @@ def test_the_dead_and_those_out_of_view_are_no_patients(ward):
     ward.operator.kill("Pell")
     ward.run_for(2)
     assert (list(ward.world.cast_log), ward.problem()) == ([], None)
+
+
+def test_an_idle_healer_casts_as_soon_as_it_hears_of_a_wound(ward):
+    ward.begin()
+    healer = ward.world.character("Orla").player
+    ward.wound("Pell", 170)
+    ward.run_for(30)
+    # A scratch has the arbiter choose, which it then need not do again for a while.
+    ward.wound("Tarn", FULL - 1)
+    ward.run_for(0.02)
+    assert not healer.busy
+    ward.wound("Tarn", 20)
+    assert ward.run_until(lambda: healer.cast) < 0.02
