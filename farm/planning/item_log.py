@@ -31,8 +31,11 @@ class _Stay:
         if self.stored is None or abs(self.seen_at - self.stored_at) >= INTERVAL:
             return True
         before, now = self.stored[InventoryState], self.latest[InventoryState]
-        appraised = self.stored[AppraisalsState] is not self.latest[AppraisalsState]
-        return appraised or before.gains != now.gains or len(before.items) != len(now.items)
+        if before.gains != now.gains or len(before.items) != len(now.items):
+            return True
+        # A hunter appraises corpses too, and what it leaves in them.
+        old, new = self.stored[AppraisalsState].by_guid, self.latest[AppraisalsState].by_guid
+        return old is not new and any(old.get(guid) is not new.get(guid) for guid in now.items)
 
 
 class ItemLog:

@@ -7,6 +7,7 @@ from farm.model.phase import Phase
 from farm.planning.account import PlannedAccount
 from farm.planning.agenda import Agenda
 from farm.planning.planner import Planner
+from farm.play.arbiter import PlayState
 
 INTERVAL = 0.02
 """Changes come in bursts, and one pass serves them all."""
@@ -21,7 +22,7 @@ class Pacing:
     def __init__(self, planner: Planner) -> None:
         self._planner = planner
         self._changed: dict[PlannedAccount, None] = {}
-        self._passed_at = -inf
+        self._passed_at = self._whole_was_at = -inf
         self._whole_not_before = -inf
         self._whole_at = inf
         self._whole_next = True
@@ -40,7 +41,9 @@ class Pacing:
     def note(self, bot: PlannedAccount) -> None:
         """Note that the bot has reported something that can change the plan."""
         self._changed[bot] = None
-        self._whole_at = -inf
+        # A hunter has news every few seconds, and none that is pressing beyond its fellowship.
+        hunts = bot.snapshot[PlayState].role.hunt
+        self._whole_at = min(self._whole_at, self._whole_was_at + LONGEST_SPACING if hunts else -inf)
         self._whole_next |= bot.phase is Phase.OFFLINE
 
     def unsettle(self) -> None:
@@ -56,7 +59,7 @@ class Pacing:
         planner, now = self._planner, agenda.now
         if self.is_whole(now):
             yield from planner.plan(agenda)
-            self._whole_next, self._whole_at = False, inf
+            self._whole_next, self._whole_was_at, self._whole_at = False, now, inf
             spacing = SPACING_PER_ACCOUNT * len(planner.bots)
             self._whole_not_before = now + min(max(INTERVAL, spacing), LONGEST_SPACING)
         else:

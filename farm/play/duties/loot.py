@@ -311,7 +311,9 @@ class Loot(_Emptying):
                     is_new = not (self._at and self._at[1] is corpse)
                     found.append((is_new, distance(here, body.position), body.guid, body, corpse))
         for *_, body, corpse in sorted(found) if found and not self._must_keep_up(world) else ():
-            is_free = corpse.looter == world.guid or world.reached(corpse.claimed_until)
+            # Nobody else can use a corpse that this looter has open, whoever has claimed it since.
+            is_own = corpse.looter == world.guid or world[InventoryState].opened == body.guid
+            is_free = is_own or world.reached(corpse.claimed_until)
             if is_free and not out_of_reach(world, hunt, body, AT_A_CORPSE):
                 yield body, corpse
 

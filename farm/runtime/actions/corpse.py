@@ -30,7 +30,7 @@ class CloseCorpse(Command):
 
 
 class Opening(Approach):
-    """Ends when all that the server has listed is announced, which can be after UseDone."""
+    """Ends at a refusal, or when all that the server has listed is announced, which can be after UseDone."""
 
     kind = "open"
 
@@ -74,14 +74,19 @@ class Opening(Approach):
     @handles(CreateObject)
     def _announced(self, _: object) -> None:
         in_sight = self.context.state(InventoryState).in_sight
-        if self._used and self._listed is not None and self._listed <= in_sight.keys():
+        answered = any(self._refusals.values()) if self._listed is None else self._listed <= in_sight.keys()
+        if self._used and answered:
             self._conclude()
+
+    @property
+    def _refusals(self) -> dict[str, bool]:
+        complaint = self._complaint or ""
+        return {"no_right": complaint.startswith(_NO_RIGHT), "in_use": _IN_USE in complaint}
 
     def _conclude(self) -> None:
         """An item that is never announced must not keep the others from being taken."""
         if self._listed is None:
-            reason = self._complaint or f"{self.name} did not open"
-            self.fail(reason, no_right=reason.startswith(_NO_RIGHT), in_use=_IN_USE in reason)
+            self.fail(self._complaint or f"{self.name} did not open", **self._refusals)
         else:
             self.done(f"opened {self.name}")
 

@@ -4,8 +4,11 @@ from dataclasses import replace
 
 import pytest
 
+from farm.planning.pacing import LONGEST_SPACING
 from farm.play.arbiter import PlayState
 from farm.runtime.actions.slot import SlotState
+from farm.runtime.world.appraisals import AppraisalsState
+from farm.runtime.world.objects import NearbyState
 from farm.sim.play import corpses
 from farm.sim.world import possessions
 from farm.sim.world.catalogue import ATTUNED, altered
@@ -383,3 +386,47 @@ def test_it_comes_back_from_a_walk_that_the_server_orders_for_a_swing(meadow):
     monster.position = at(15.8, 10)  # it has moved off, and no position has been sent
     meadow.run_until(lambda: spot(meadow.sol) != (10, 10), 30)
     meadow.run_until(lambda: not monster.alive and spot(meadow.sol) == (10, 10), 30)
+
+
+def test_a_looter_is_free_as_soon_as_it_hears_that_a_corpse_is_in_use(meadow):
+    meadow.camp(12, 10)
+    meadow.begin(hunter(more=MULE))
+    meadow.run_until(lambda: meadow.world.corpses)
+    (corpse,) = meadow.world.corpses.values()
+    corpse.viewer = meadow.pell.player
+    meadow.run_until(lambda: meadow.world.corpse_log)
+    assert meadow.world.corpse_log[0].outcome == "in_use"
+    assert meadow.run_until(lambda: meadow.state(PlayState).action != "open") < 0.05
+
+
+def test_a_looter_finishes_the_corpse_that_it_has_open_whoever_has_claimed_it_since(meadow):
+    meadow.camp(12, 10)
+    meadow.begin(hunter())
+    meadow.run_until(lambda: has(meadow.sol, "Ring") or has(meadow.sol, "Apple"))
+    (guid,) = meadow.world.corpses
+    body, known = meadow.state(NearbyState).objects[guid], meadow.state(PlayState).role.hunt.party.corpses
+    meadow.always.append(lambda: known.see(body, meadow.now).claim(0, meadow.now))
+    meadow.run_until(lambda: meadow.world.corpses[guid].looted, 5)
+    assert (has(meadow.sol, "Ring"), has(meadow.sol, "Apple")) == (1, 3)
+
+
+def test_a_hunt_brings_a_whole_pass_only_every_two_seconds(meadow):
+    meadow.camp(15, 10, count=9, radius=5)
+    meadow.begin(party())
+    meadow.run_until(lambda: meadow.world.kill_log)
+    before = meadow.live.plan_duration.buckets()[-1][1]
+    meadow.run_for(30)
+    assert len(meadow.opened()) >= 3
+    assert meadow.live.plan_duration.buckets()[-1][1] - before <= 30 / LONGEST_SPACING + 1
+
+
+def test_appraising_a_corpse_stores_no_holdings(meadow):
+    meadow.begin(hunter())
+    meadow.run_for(20)
+    meadow.camp(12, 10, loot={})
+    meadow.run_until(lambda: meadow.world.kill_log)
+    meadow.run_for(2)
+    before = len(meadow.journal.holdings)
+    meadow.run_until(lambda: meadow.state(AppraisalsState).by_guid.keys() & meadow.world.corpses.keys())
+    meadow.run_for(5)
+    assert len(meadow.journal.holdings) == before
