@@ -33,7 +33,8 @@ h2 { padding-top: 1rem; border-top: 1px solid var(--rule) }
 .warning { padding: .6rem .9rem; margin: .75rem 0 }
 table { margin: .75rem 0 } th, td { text-align: left; padding: .3rem 1.5rem .3rem 0 }
 .numbers { width: 100%; white-space: nowrap } .numbers tr > * + * { text-align: right }
-.spent td:not(:last-child) { white-space: nowrap }
+.spent { margin: 0; font-size: 14px } .spent td { padding-right: 1rem; vertical-align: top }
+.spent td:not(:last-child) { white-space: nowrap } .spent tr:has(td:first-child:empty) { color: var(--soft) }
 .plots { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 420px), 1fr));
   gap: .75rem 1.5rem; margin-top: .75rem }
 svg { width: 100% } svg text { font-size: 12px; fill: var(--soft) }
@@ -175,13 +176,13 @@ def _play(report: Report, time: Axis) -> Iterator[str]:
         rows.append((role, f"{each.played} of {each.accounts}", percentage(each.share), f"playing{deaths}"))
         rows += (("", str(one.accounts), percentage(one.share), one.reason) for one in each.main_obstacles)
     yield "<h2>Who played</h2>"
-    yield _paragraph("A bot's time counts from its first entry into the world.", "soft")
-    yield _table(("mix", "bots", "time", "spent"), rows, "spent")
+    yield _paragraph("How the bots spent their time, from each one's first entry into the world.", "soft")
     bots = linear_axis(
         "bots playing", sum(each.accounts for each in report.play.values()), "{:.0f}".format, 1
     )
     playing = [(each.at, each.playing) for each in report.timeline]
-    yield f'<div class="plots">{plot(time, bots, {"playing": playing})}</div>'
+    table = _table(("mix", "bots", "time", "how"), rows, "spent")
+    yield f'<div class="plots">{table}{plot(time, bots, {"playing": playing})}</div>'
 
 
 def _measure(measure: Measure, timings: Timings, online: Axis, time: Axis) -> Iterator[str]:

@@ -18,7 +18,7 @@ from farm.runtime.snapshot import Snapshot
 from farm.runtime.world.position import PositionState
 
 LULL = 10.0
-"""A bot still counts as playing for these seconds after a request."""
+"""A bot still counts as playing for these seconds after a request, and after its answer."""
 
 _ACTIONS = {Role.CAST: "cast", Role.HUNT: "attack"}
 """One of these is a single request, however long it takes."""
@@ -76,7 +76,8 @@ class Players:
         if self._roles[label] in PLAYS:
             self._looked_at[label] = at
 
-    def sent(self, request: Sent, at: float) -> None:
+    def note(self, request: Sent, at: float) -> None:
+        """A request has been sent or answered."""
         if request.measure is PLAYS.get(self._roles[request.label]):
             self._asked_at[request.label] = at
 

@@ -157,9 +157,10 @@ class ScenarioRunner:
             match mark := marks.popleft():
                 case Sent(_, measure, at) if at - origin <= self.scenario.end:
                     self._plays[mark] = self.ledger.open(measure, at - origin)
-                    self.players.sent(mark, at - origin)
+                    self.players.note(mark, at - origin)
                 case Answered(sent, at) if request := self._plays.pop(sent, None):
                     self.ledger.done(request, at - origin)
+                    self.players.note(sent, at - origin)
                 case Dropped(sent, failure) if request := self._plays.pop(sent, None):
                     if failure:
                         self.ledger.fail(request, failure)

@@ -25,6 +25,8 @@ from farm.wire.position import Position
 
 # The wire has 32-bit floats.
 _SAME_PLACE = 0.001
+# With a wide margin.
+_PHYSICS_TICK = 0.1
 # After a stall, what ends an attack can come before its first motion, which travels in another queue.
 _OVERTAKEN_FOR = 0.5
 
@@ -55,6 +57,13 @@ class Dropped(NamedTuple):
 Mark = Sent | Answered | Dropped
 
 
+class _Report(NamedTuple):
+    request: Sent
+    place: Position
+    heard_at: float
+    """When the server had last sent anything."""
+
+
 class StopwatchState(State):
     """When the last attack ended."""
 
@@ -72,7 +81,7 @@ class Stopwatch(Owner[StopwatchState]):
         context.on_send = self._sending
 
     def clear(self) -> None:
-        self._reports: list[tuple[Sent, Position]] = []
+        self._reports: list[_Report] = []
         self._action: Sent | None = None
         """The cast or the attack that has had no answer. A character does one at a time."""
         self._target = 0
@@ -87,7 +96,8 @@ class Stopwatch(Owner[StopwatchState]):
     def _sending(self, message: ClientMessage) -> None:
         match message:
             case AutonomousPosition():
-                self._reports.append((self._begin(Measure.POSITION), message.position))
+                heard_at = self.context.counters.link.heard_at or -inf
+                self._reports.append(_Report(self._begin(Measure.POSITION), message.position, heard_at))
             case CastTargetedSpell() | MeleeAttack() | MissileAttack():
                 self._drop_action(None)
                 measure = Measure.CAST if isinstance(message, CastTargetedSpell) else Measure.ATTACK
@@ -96,12 +106,20 @@ class Stopwatch(Owner[StopwatchState]):
 
     @handles(UpdatePosition, own=True)
     def _echoed(self, echo: UpdatePosition) -> None:
-        """ACE takes only the last report of a physics tick, so an echo also ends all before its own."""
-        place = echo.position
-        found = (n for n, (_, sent) in enumerate(self._reports, 1) if is_within(sent, place, _SAME_PLACE))
-        answered = max(found, default=0)
-        self._marks.extend(Answered(request, self.context.now) for request, _ in self._reports[:answered])
-        del self._reports[:answered]
+        """An echo also ends the reports before its own, to which ACE will not come back.
+
+        It takes only the last report of a physics tick, so after a stall those were slow. But one that it
+        left unanswered while it went on sending was refused by its physics.
+        """
+        now, place = self.context.now, echo.position
+        found = (n for n, each in enumerate(self._reports, 1) if is_within(each.place, place, _SAME_PLACE))
+        if not (count := max(found, default=0)):
+            return
+        ended, self._reports = self._reports[:count], self._reports[count:]
+        round_trip = now - ended[-1].request.at
+        for request, *_ in ended:
+            was_refused = ended[-1].heard_at > request.at + round_trip + _PHYSICS_TICK
+            self._marks.append(Dropped(request, None) if was_refused else Answered(request, now))
 
     @handles(PlayerTeleport, LeavingWorld)
     def _left(self, _: PlayerTeleport | LeavingWorld) -> None:
@@ -165,5 +183,5 @@ class Stopwatch(Owner[StopwatchState]):
             self._action = None
 
     def _drop_reports(self, failure: str | None) -> None:
-        self._marks.extend(Dropped(request, failure) for request, _ in self._reports)
+        self._marks.extend(Dropped(each.request, failure) for each in self._reports)
         self._reports = []

@@ -26,7 +26,9 @@ from farm.loadtest.scenario import Role, Scenario
 from farm.loadtest.sessions import HANDSHAKE_STEP
 from farm.loadtest.thresholds import Threshold
 from farm.loadtest.timing import Measure, Sample, Samples
-from farm.runtime.login.refusals import LEFT
+from farm.model.wording import counted
+from farm.runtime.login.refusals import FAILURES, LEFT
+from farm.transport.stream import Failure
 
 TIME_SLICES = 60
 ONLINE_SLICES = 20
@@ -84,7 +86,7 @@ def summarise(
         disconnects={reason: count for reason, count in disconnects.items() if count},
         farm=own,
         timeline=_timeline(runner.overhead.readings),
-        warnings=[*_warnings(runner, bottlenecks), *_lack_of_play(play)],
+        warnings=[*_warnings(runner, bottlenecks), *_lack_of_play(play), *_lost_messages(disconnects)],
         notes=[_PLAYING if play else _STANDING, _TIMETABLE],
     )
     verdicts = [threshold.judge(report) for threshold in thresholds]
@@ -119,6 +121,14 @@ def _play(tally: Tally, accounts: int) -> Play:
             for each in obstacles
         ],
     )
+
+
+def _lost_messages(disconnects: Mapping[str, int]) -> Iterator[str]:
+    if count := disconnects.get(FAILURES[Failure.MESSAGES_LOST].cause):
+        yield (
+            f"The server lost messages, which ended {counted(count, 'session')} and failed their requests. "
+            'ACE can do that in a crowd, and then logs "Session TickOutbound" with an exception.'
+        )
 
 
 def _lack_of_play(play: Mapping[Role, Play]) -> Iterator[str]:

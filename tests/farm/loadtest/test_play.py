@@ -1,6 +1,7 @@
 """Load tests whose bots play, judged by what the practice server got."""
 
 from collections import Counter
+from itertools import count
 
 import pytest
 
@@ -125,6 +126,24 @@ def test_requests_that_a_dead_server_never_answers_fail(rig, play):
     report = run.report("position.max>1h")
     assert report.measures["position"].reasons.keys() == {"not done within 5 s", "the connection ended"}
     assert not report.passed
+
+
+def test_a_report_that_the_physics_refuses_is_not_taken_for_a_slow_one(rig, play, monkeypatch):
+    take, numbers = dispatch.IN_WORLD[AutonomousPosition], count()
+    monkeypatch.setitem(
+        dispatch.IN_WORLD, AutonomousPosition, lambda *got: next(numbers) in {30, 45} or take(*got)
+    )
+    timings = play(rig, "move=1", count=4, hold=15).report().measures["position"]
+    assert (timings.count > 45, timings.failures, timings.max < 0.1) == (True, 0, True)
+
+
+def test_a_session_whose_messages_the_server_loses_comes_back_and_draws_a_warning(rig, play):
+    run = play(rig, "move=1").at(8)
+    (player,) = rig.world.players.values()
+    next(player.session.outbound._message_numbers)  # noqa: SLF001
+    report = run.report()
+    assert (report.disconnects, report.timeline[-1].playing) == ({"messages_lost": 1}, 1)
+    assert "The server lost messages, which ended 1 session" in report.warnings[-1]
 
 
 def test_a_report_that_a_teleport_overtakes_is_no_failure(new_rig, play):
