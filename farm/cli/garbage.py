@@ -5,21 +5,29 @@ And since a crowd replaces objects without adding any, the young ones come late 
 """
 
 import gc
+import sys
 import threading
 import time
 
-FULL_COLLECTION_INTERVAL = 600.0
+CHECK_INTERVAL = 600.0
+GROWTH = 1.1
+"""Sessions leave no cycles behind, so a full collection finds something only if the heap has grown."""
 _THRESHOLDS = (100, 2, 2**31 - 1)
 
 
 def keep_collections_short() -> None:
-    """From now on, young collections are frequent and small, and full ones go by the clock."""
+    """From now on, young collections are frequent and small, and a full one runs only when memory grows."""
     gc.freeze()
     gc.set_threshold(*_THRESHOLDS)
-    threading.Thread(target=_collect_in_full, name="garbage", daemon=True).start()
+    threading.Thread(target=_collect_what_grows, name="garbage", daemon=True).start()
 
 
-def _collect_in_full() -> None:
+def _collect_what_grows() -> None:
+    # The first interval is for logging in, which is growth but no garbage.
+    least = sys.maxsize
     while True:
-        time.sleep(FULL_COLLECTION_INTERVAL)
-        gc.collect()
+        time.sleep(CHECK_INTERVAL)
+        least = min(least, blocks := sys.getallocatedblocks())
+        if blocks > GROWTH * least:
+            gc.collect()
+            least = sys.getallocatedblocks()
