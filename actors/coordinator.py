@@ -44,7 +44,7 @@ from farm.runtime.world.holdings import Holdings
 COMMIT_TIMEOUT = 1.0
 STOP_TIMEOUT = 45.0
 SLOW_STOP = 15.0
-PASS_SLICE = 0.005
+PASS_SLICE = 0.01
 """The accounts get a turn after so many seconds of a pass, which takes a tenth of a second for 1,000."""
 
 _LEVELS: dict[str, int] = {
@@ -285,10 +285,14 @@ class Coordinator(SharedActor):
     def _planning(self, now: float) -> Iterator[None]:
         planner, clock, whole = self._planner, self.dispatcher.clock, self._pacing.is_whole(now)
         agenda = Agenda(now, clock.unix_time() - now)
-        yield from self._pacing.run(agenda)
+        took, resumed_at = 0.0, now
+        for _ in self._pacing.run(agenda):
+            took += clock.now() - resumed_at
+            yield
+            resumed_at = clock.now()
         if whole:
             self._accounts.match(planner.bots)
-            self._live.plan_duration.observe(clock.now() - now)
+            self._live.plan_duration.observe(took + clock.now() - resumed_at)
         _announce_outages(self._live.status.outages, planner.status.outages)
         self._live.post_status(planner.status, now)
         self._read_files()

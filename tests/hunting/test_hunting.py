@@ -1,8 +1,12 @@
 """The nine monsters, a few of the seeds of `python -m tests.hunting`, and proof that the judge can fail."""
 
+import gc
+
 import pytest
 
-from tests.hunting.nine import LINKS, nine
+from farm.sim.world.creatures import Camp
+from tests.hunting.nine import LINKS, LOOT, nine
+from tests.hunting.outing import Outing, at
 from tests.hunting.sabotage import SABOTAGES
 from tests.hunting.seeds import Trial, hunt
 
@@ -28,3 +32,26 @@ def test_the_judge_notices_when(sabotage):
     with sabotage(), trial.judged() as judge:
         trial.play()
     assert any(broken == rule and words in evidence for broken, evidence in judge.mistakes), judge.mistakes
+
+
+def test_play_leaves_no_cycles_behind():
+    """A farm collects in full only when its memory has grown."""
+    outing = Outing(0, lambda _line: None)
+    for build in ("soldier", "archer", "mage"):
+        outing.enlist(build)
+    outing.server.operator.add_camp(Camp(position=at(0, 18), name="Mirefang Prowler", count=3, loot=LOOT))
+    outing.declare('hunt = { loot = "hunter.utl" }')
+    with outing.judged():
+        outing.start_farm()
+        gc.collect()
+        gc.set_debug(gc.DEBUG_SAVEALL)
+        try:
+            outing.run_until(lambda: len(outing.world.corpses) == 3, within=600)
+            gc.collect()
+            kinds = {type(each) for each in gc.garbage}
+        finally:
+            gc.set_debug(0)
+            gc.garbage.clear()
+    assert [
+        kind for kind in kinds if kind.__module__.startswith(("farm.play", "farm.runtime", "actors"))
+    ] == []

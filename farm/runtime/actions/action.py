@@ -38,7 +38,7 @@ class Action(Part):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.on_end: Callable[[Outcome], None] = lambda _: None
+        self.on_end: Callable[[Outcome], None] = _ignore
         """The slot sets it."""
         self.aftermath = 0.0
         """The seconds for which the server may go on with the action after it has read all of its messages.
@@ -113,6 +113,11 @@ class Action(Part):
     def fail(self, detail: str, **data: object) -> None:
         self.on_end(Outcome(ok=False, detail=detail, data=data))
 
+    def close(self) -> None:
+        """Drop the references that lead back to it, so that it is freed with no garbage collection."""
+        self.on_end = _ignore
+        self.cancel_after()
+
     def fail_at(self, moment: float, reason: str) -> None:
         """Set the deadline, in place of any earlier one."""
         self._limit = moment, reason
@@ -160,3 +165,7 @@ class Action(Part):
             then()
         else:
             self.fail(self._limit[1])
+
+
+def _ignore(_: Outcome) -> None:
+    pass

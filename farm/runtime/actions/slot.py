@@ -385,6 +385,7 @@ class Slot(Owner[SlotState]):
             self._waiting.remove(turn)
         else:
             return
+        turn.action.close()
         if turn.reply:
             turn.reply.finish(outcome)
         if turn.command:
