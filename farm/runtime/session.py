@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from math import inf
+from operator import attrgetter
+from struct import Struct
 from typing import Any
 
 from farm.model.commands.verb import Command
@@ -41,7 +43,7 @@ from farm.runtime.world.vitals import OwnVitals
 from farm.transport.handshake import Credentials
 from farm.transport.stream import Outgoing
 from farm.wire.buffer import Direction, MalformedError, Reader, UnencodableError
-from farm.wire.message import identify
+from farm.wire.message import Message, identify
 
 # In the order in which they get a message, fire their timers and are reset. The barrier
 # is last, so that its ping follows everything that the others send in the same tick.
@@ -71,6 +73,9 @@ OWNERS: tuple[type[Owner[Any]], ...] = (
 )
 # Looking up a member of an enum is slow enough to count for every packet.
 _TO_CLIENT, _CONNECTING, _IN_WORLD = Direction.TO_CLIENT, Phase.CONNECTING, Phase.IN_WORLD
+_HEAD, _OPCODE_SIZE = Struct("<II"), 4
+"""An `ObjectMessage` begins with its opcode and a guid."""
+_DEADLINE = attrgetter("deadline")
 
 
 def offline_snapshot(generation: int, ending: Ending | None = None) -> Snapshot:
@@ -93,9 +98,7 @@ class Session:
         self.owners = [owner(context) for owner in owners]
         self._lifecycle = Lifecycle(context, credentials, self._clear_owners)
         self._parts: list[Part] = [self._lifecycle, *self.owners]
-        self._routes, self._routes_of_watched, self._routes_of_others = routes_of(
-            tuple(map(type, self._parts))
-        )
+        self._routes, self._about_others = routes_of(tuple(map(type, self._parts)))
         context.states = {type(owner.empty): owner.snapshot for owner in self.owners}
         self._events: list[Stamped] = []
         self.retired = False
@@ -122,7 +125,7 @@ class Session:
         context = self.context
         if context.timers_at == -inf:
             # Asking every part costs more than a packet does, so the answer is kept.
-            context.timers_at = min(part.deadline for part in self._parts)
+            context.timers_at = min(map(_DEADLINE, self._parts))
         return (
             min(context.connection.deadline, context.timers_at) if context.connection else context.timers_at
         )
@@ -261,15 +264,18 @@ class Session:
 
     def _dispatch(self, data: bytes) -> None:
         context = self.context
+        opcode, about = _HEAD.unpack_from(data) if len(data) >= _HEAD.size else (0, 0)
+        kind: type[Message] | None
+        route: Route | None
         try:
-            kind, offset = identify(data)
-            about = int.from_bytes(data[offset : offset + 4], "little")
-            if about == context.guid or kind not in self._routes_of_others:
-                routes = self._routes
+            if about != context.guid and (others := self._about_others.get(opcode)):
+                (kind, if_watched, route), offset = others, _OPCODE_SIZE
+                if context.watches_all or about in context.watched:
+                    route = if_watched
             else:
-                watched = about in context.watched or context.watches_all
-                routes = self._routes_of_watched if watched else self._routes_of_others
-            if kind is None or not (route := routes.get(kind)):
+                kind, offset = identify(data)
+                route = self._routes.get(kind) if kind else None
+            if not (kind and route):
                 context.counters.unhandled_messages += 1
                 return
             message = kind.read(Reader(data, _TO_CLIENT, offset))

@@ -9,6 +9,8 @@ from farm.transport.checksum import MASK
 _SIZE = 256
 _GOLDEN_RATIO = 0x9E3779B9
 _MIX_SHIFTS = (11, 2, 8, 16, 10, 4, 8, 9)
+_STEPS = [(i, i ^ 128, *((13, 0), (0, 6), (2, 0), (0, 16))[i % 4]) for i in range(_SIZE)]
+"""Each place in the table, the one across from it, and the shifts to the left and to the right there."""
 
 
 def _mix(v: list[int]) -> None:
@@ -41,10 +43,9 @@ def key_stream(seed: int) -> Iterator[int]:
     while True:
         c = c + 1 & MASK
         b = b + c & MASK
-        for i in range(_SIZE):
+        for i, across, left, right in _STEPS:
             x = table[i]
-            a ^= (a << 13, a >> 6, a << 2, a >> 16)[i % 4]
-            a = a + table[i ^ 128] & MASK
+            a = (a ^ a << left >> right) + table[across] & MASK
             table[i] = y = table[x >> 2 & 0xFF] + a + b & MASK
             results[i] = b = table[y >> 10 & 0xFF] + x & MASK
         yield from reversed(results)

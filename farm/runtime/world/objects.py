@@ -237,7 +237,9 @@ class Nearby(Owner[NearbyState]):
         instance, stamp = message.instance, message.stamp
         if known is None or known.outdates(instance, stamp) or not is_finite(position := message.position):
             return
-        seen = NearbyObject._make((*known[:4], position, instance, stamp, message.teleport_stamp, *known[8:]))
+        # `_replace` would double this handler's cost.
+        moved = (position, instance, stamp, message.teleport_stamp)
+        seen = tuple.__new__(NearbyObject, known[:4] + moved + known[8:])
         if stamp == known.stamp or (position.cell ^ known.position.cell) & _LANDBLOCK_BITS:
             self._store(seen)
         else:
