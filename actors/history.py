@@ -138,12 +138,13 @@ class History(pykka.ThreadingActor):
         timer.daemon = True
         timer.start()
 
-    def _try(self, work: Callable[[], None]) -> str | None:
-        """Work on the database, with its files in place before and after. Return what prevents it for now."""
+    def _try(self, work: Callable[[], None], *, writes: bool = True) -> str | None:
+        """Work on the database, with its files in place before and after a write. Return what prevents it."""
         try:
             self._mend()
             work()
-            self._mend()
+            if writes:
+                self._mend()
         except (DBAPIError, sqlite3.Error) as error:
             if is_damage(error):
                 self._store.give_up_as_damaged()
@@ -165,7 +166,7 @@ class History(pykka.ThreadingActor):
         self._store.mend()
 
     def _watch(self) -> None:
-        if self._try(lambda: self._note_wal(self._store.shrink_wal())):
+        if self._try(lambda: self._note_wal(self._store.shrink_wal()), writes=False):
             # A commit, even of nothing, reports the obstacle and retries until it has gone.
             self.journal.store([], on_commit=lambda: None)
         self._tell_later(WATCH_INTERVAL, _Watch())

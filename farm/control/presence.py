@@ -6,6 +6,7 @@ given out again, it outlasts a process that its parent has not waited for, and a
 
 import os
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from filelock import FileLock
@@ -70,6 +71,7 @@ def is_asked_to_stop(state_dir: Path) -> bool:
     return os.path.exists(_file(state_dir, os.getpid(), "stop"))  # noqa: PTH110 - this one never raises
 
 
+@cache
 def _file(state_dir: Path, pid: int, kind: str = "lock") -> Path:
     return state_dir / f"process-{pid}.{kind}"
 

@@ -15,7 +15,7 @@ from sqlalchemy import URL, Connection, Engine, NullPool, QueuePool, create_engi
 from sqlalchemy.exc import DBAPIError
 
 from farm.config.files import discard_drafts, make_state_dir, replacing, stat_of
-from farm.history.tables import FACT_TABLES, REVISION, metadata
+from farm.history.tables import FACT_TABLES, REVISION, SCHEMA, metadata
 
 FILE_NAME = "history.db"
 BUSY_TIMEOUT = 0.5
@@ -193,12 +193,22 @@ def _back_up(path: Path, revision: str) -> None:
         ) from error
 
 
-def _upgrade(engine: Engine, path: Path, revision: str | None) -> None:
-    # Alembic is slow to import, and most starts have no use for it.
-    from farm.history.migrate import upgrade  # noqa: PLC0415
+def _create(engine: Engine) -> None:
+    """Make what all the revisions together would."""
+    with engine.begin() as connection:
+        for statement in SCHEMA.read_text(encoding="utf-8").split(";\n"):
+            connection.exec_driver_sql(statement)
 
+
+def _upgrade(engine: Engine, path: Path, revision: str | None) -> None:
     try:
-        upgrade(engine)
+        if revision is None:
+            _create(engine)
+        else:
+            # Alembic is slow to import and keeps 10 MB, and most starts have no use for it.
+            from farm.history.migrate import upgrade  # noqa: PLC0415
+
+            upgrade(engine)
     except Exception as error:
         failure = (
             f"the upgrade from schema {revision} to {REVISION} failed and was undone"

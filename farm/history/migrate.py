@@ -4,7 +4,9 @@ from pathlib import Path
 
 from alembic import command
 from alembic.config import Config
-from sqlalchemy import Engine
+from sqlalchemy import Engine, create_engine
+
+from farm.history.tables import REVISION, SCHEMA
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 
@@ -24,3 +26,19 @@ def upgrade(engine: Engine) -> None:
     with engine.begin() as connection:
         config.attributes["connection"] = connection
         command.upgrade(config, "head")
+
+
+def schema() -> str:
+    """The statements that make what all the revisions together make."""
+    upgrade(engine := create_engine("sqlite://"))
+    with engine.connect() as connection:
+        made = connection.exec_driver_sql(
+            "SELECT sql FROM sqlite_master WHERE name NOT LIKE 'sqlite_%'"
+        ).all()
+    engine.dispose()
+    statements = [" ".join(each.sql.split()) for each in made]
+    return ";\n".join([*statements, f"INSERT INTO alembic_version VALUES ('{REVISION}')\n"])  # noqa: S608
+
+
+if __name__ == "__main__":
+    SCHEMA.write_text(schema(), encoding="utf-8", newline="\n")

@@ -5,6 +5,7 @@ A change here or to a fact needs a revision in migrations/; a test compares the 
 
 from dataclasses import fields
 from itertools import starmap
+from pathlib import Path
 from typing import Any, get_args, get_type_hints
 
 from sqlalchemy import JSON, Boolean, Column, Float, Index, Integer, MetaData, Table, Text
@@ -14,6 +15,8 @@ from farm.model.stored_items import StoredItem
 
 REVISION = "0005"
 """The newest revision in migrations/. Revisions are numbered in order."""
+SCHEMA = Path(__file__).with_name("schema.sql")
+"""Makes a new database. After a new revision, `python -m farm.history.migrate` writes it again."""
 
 metadata = MetaData()
 

@@ -4,16 +4,16 @@ from contextlib import closing
 from dataclasses import fields
 
 import pytest
-from alembic import op
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
+from sqlalchemy import Connection
 from sqlalchemy.exc import OperationalError
 
 from farm.history.database import HistoryError, NoHistoryError, open_database, reading
-from farm.history.migrate import alembic_config
+from farm.history.migrate import alembic_config, schema
 from farm.history.recovery import load_facts
-from farm.history.tables import FACT_TABLES, REVISION, metadata
+from farm.history.tables import FACT_TABLES, REVISION, SCHEMA, metadata
 from farm.history.writer import write_batch
 from farm.model.entry import Entry
 from farm.model.facts import AssignedSelector, Fact, Remember
@@ -24,7 +24,8 @@ def run_sql(folder, statement):
         return connection.execute(statement).fetchall()
 
 
-def test_the_migrations_make_the_tables_that_the_code_uses(engine):
+def test_a_new_database_is_what_the_migrations_make_and_what_the_code_uses(engine):
+    assert SCHEMA.read_text(encoding="utf-8") == schema(), "run python -m farm.history.migrate"
     with engine.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
 
@@ -63,12 +64,16 @@ def test_facts_survive_a_restart_in_a_folder_with_an_awkward_name(tmp_path):
     assert (folder / "history.db").exists()
 
 
-def test_a_migration_that_is_cut_short_leaves_nothing_and_is_run_again(tmp_path, monkeypatch):
-    def crash(_statement):
-        raise KeyboardInterrupt
+def test_a_making_that_is_cut_short_leaves_nothing_and_is_begun_again(tmp_path, monkeypatch):
+    execute = Connection.exec_driver_sql
+
+    def crash_at_the_end(connection, statement, *rest):
+        if statement.startswith("INSERT"):
+            raise KeyboardInterrupt
+        return execute(connection, statement, *rest)
 
     with monkeypatch.context() as patched:
-        patched.setattr(op, "execute", crash)
+        patched.setattr(Connection, "exec_driver_sql", crash_at_the_end)
         with pytest.raises(KeyboardInterrupt):
             open_database(tmp_path)
     assert run_sql(tmp_path, "SELECT name FROM sqlite_master") == []
