@@ -11,6 +11,8 @@ COMPARED = ("p50", "p95", "p99", "max")
 COLUMNS = ("figure", "before", "after", "change")
 FEW_REQUESTS = 20
 
+_NEXT_TO_NOTHING = 1e-9
+
 
 @dataclass(frozen=True)
 class Difference:
@@ -26,7 +28,9 @@ class Difference:
         """The change as a share of `before`."""
         if self.before is None or self.after is None:
             return None
-        return round(self.after / self.before - 1, 4) if self.before else None if self.after else 0.0
+        if self.before < _NEXT_TO_NOTHING:
+            return None if self.after else 0.0
+        return round(self.after / self.before - 1, 4)
 
     @property
     def row(self) -> tuple[str, ...]:

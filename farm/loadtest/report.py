@@ -21,9 +21,12 @@ _MOST_OBSTACLES = 5
 _HUNDREDTH = 0.01
 _TENTHS_BELOW = 0.00995
 _MILLISECONDS_BELOW = 0.9995
+_LARGEST = 1e15
+"""Beyond any real figure, and small enough that what is worked out from an edited file stays finite."""
 
 Count = Annotated[int, Field(ge=0, lt=2**63)]
-Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Number = Annotated[float, Field(gt=-_LARGEST, lt=_LARGEST)]
+Seconds = Annotated[float, Field(ge=0, lt=_LARGEST)]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -56,7 +59,7 @@ class Spread(_Part):
 class Slice(Spread):
     """The requests that were due in one stretch of time, or at about one number of sessions."""
 
-    at: float
+    at: Number
     """The mean time, or the mean number."""
 
 
@@ -130,7 +133,7 @@ class Moment(_Part):
 
     at: Seconds
     online: Count
-    cpu: float
+    cpu: Number
     lateness: Seconds
     playing: Count = 0
 
@@ -140,10 +143,10 @@ class OwnFigures(_Part):
 
     lateness: Spread
     login_wait: Spread
-    late_ticks: float
+    late_ticks: Number
     """The share of the accounts' timers that fired over 50 ms late."""
-    cpu_mean: float
-    cpu_peak: float
+    cpu_mean: Number
+    cpu_peak: Number
     bottleneck: bool
     handshake_step: Seconds = CONNECT_RESPONSE_INTERVAL
     """How soon it repeats its ConnectResponse. The default is that of the reports that do not say."""

@@ -18,7 +18,7 @@ from tests.captures import DATA
 from tests.fuzz.targets import Target, refusing
 
 _SAMPLE = DATA / "released" / "0.1.0" / "load" / "report.json"
-_CONDITIONS = ("enter_world.p95>+20%", "enter_world.p50>1s", "failures>1%")
+_CONDITIONS = ("enter_world.p95>+20%", "enter_world.p50>1s", "failures>1%", "hunt.not_playing>+5%")
 
 
 @cache
@@ -41,14 +41,18 @@ def _compare(data):
     Console(file=StringIO()).print(render_differences(differences(before, after), verdicts))
 
 
+def full_report():
+    """The sample with all that has been added since, and with one measure only."""
+    written = _sound().model_dump(mode="json")
+    obstacles = [{"reason": "no monster", "accounts": 1, "share": 0.5}]
+    hunt = {"accounts": 2, "played": 1, "share": 0.5, "deaths": 1, "obstacles": obstacles}
+    return written | {"measures": {"enter_world": written["measures"]["enter_world"]}, "play": {"hunt": hunt}}
+
+
 def _seeds():
-    """Also with every measure that there is today."""
-    written = json.loads(_SAMPLE.read_bytes())
-    timings = next(iter(written["measures"].values()))
-    return [
-        _SAMPLE.read_bytes(),
-        json.dumps(written | {"measures": dict.fromkeys(Measure, timings)}).encode(),
-    ]
+    full = full_report()
+    every_measure = full | {"measures": dict.fromkeys(Measure, full["measures"]["enter_world"])}
+    return [_SAMPLE.read_bytes(), *(json.dumps(each).encode() for each in (full, every_measure))]
 
 
 LOAD_REPORT = Target(_compare, _seeds, text=True)

@@ -159,6 +159,10 @@ def test_compare_says_when_the_runs_differ_and_refuses_what_is_no_report(user, t
         ("[]", "not a report"),
         (json.dumps(sound | {"version": 2}), "another version"),
         (json.dumps(sound | {"entered": "x"}), "damaged: entered"),
+        (
+            json.dumps(sound).replace('"at": ', '"at": 1e999, "was": '),
+            "damaged: measures.handshake.by_online",
+        ),
     ):
         (tmp_path / "b.json").write_text(text)
         assert words in user("load compare a.json b.json", 2)
