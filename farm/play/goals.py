@@ -33,7 +33,8 @@ class World:
         self.wake_at = inf
 
     def __getitem__(self, kind: type[S]) -> S:
-        return self._context.state(kind)
+        state: S = self._context.states[kind]()
+        return state
 
     @property
     def spells(self) -> SpellTable:

@@ -35,7 +35,8 @@ class Survey:
     def __init__(self, world: World, hunt: Hunting) -> None:
         self._world, self._hunt, self._party = world, hunt, hunt.party
         self._objects, self._fights = world[NearbyState].objects, world[FightsState]
-        self.centre = hunt.centre(world.position)
+        self._here = world.position
+        self.centre = hunt.centre(self._here)
         self.targets: list[Target] = []
         self.reasons: list[str] = []
         self._urgencies: dict[int, Urgency] = {}
@@ -60,8 +61,10 @@ class Survey:
         friends.update(seen.guid for name in names if name and (seen := world[NearbyState].player(name)))
         persons_blows = {}
         for guid, aim in self._fights.aims.items():
+            if world.now >= aim.at + AIM_LASTS:
+                continue
             by, on = self._player(guid), self._player(aim.target)
-            if bool(by) == bool(on) or world.now >= aim.at + AIM_LASTS:
+            if bool(by) == bool(on):
                 continue
             monster = aim.target if by else guid
             if (by or on) not in friends:
@@ -86,12 +89,12 @@ class Survey:
 
     def _judge(self, monster: NearbyObject) -> None:
         world, party, settings, guid = self._world, self._party, self._hunt.settings, monster.guid
-        urgency, here = self._urgencies.get(guid, Urgency.NEAREST), world.position
+        urgency, here = self._urgencies.get(guid, Urgency.NEAREST), self._here
         pressing, metres = urgency < Urgency.NEAREST or guid == party.target, distance(here, monster.position)
         if metres > 2 * settings.radius + ROUND_A_CORNER or not are_connected(here, monster.position):
             return
         named = any(same_name(monster.name, name) for name in settings.only)
-        if not may_harm(world, guid, named=named) or not (pressing or self._is_about(monster, metres)):
+        if not ((pressing or self._is_about(monster, metres)) and may_harm(world, guid, named=named)):
             return
         if why := self._why_not(monster):
             party.give_up(guid)
@@ -106,7 +109,7 @@ class Survey:
 
     def _is_about(self, monster: NearbyObject, metres: float) -> bool:
         """Whether a monster that nobody fights is on the hunter's ground."""
-        here, there = self._world.position, monster.position
+        here, there = self._here, monster.position
         return (
             distance(self.centre, there) <= self._hunt.settings.radius
             and abs(there.origin[2] - here.origin[2]) <= HIGHEST

@@ -50,7 +50,7 @@ class Context:
         """Commands from listeners, each with its generation."""
         self.awaiting_server: list[Callable[[Replies], None]] = []
         self.ping_under_way = False
-        self.action_under_way = False
+        self.action_hurried = False
         self.held_until = -inf
         """No datagram leaves before this, unless the deed that is in doubt has been stored."""
         self.times_arrivals = False

@@ -117,7 +117,7 @@ class Session:
     def awaits_answer(self) -> bool:
         """Whether datagrams must be read at once. If not, the server sends only news, which can wait."""
         context = self.context
-        awaited = context.ping_under_way or context.action_under_way or context.times_arrivals
+        awaited = context.ping_under_way or context.action_hurried or context.times_arrivals
         return awaited or context.phase is not _IN_WORLD
 
     @property

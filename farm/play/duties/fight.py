@@ -97,7 +97,7 @@ class Fight(_Hunt):
             return False
         if goal.target in hunt.party.struck_at:
             hunt.party.struck_at[goal.target] = world.now
-        strike, _, _ = self._choose(world, hunt, self._look(world, hunt))
+        strike, _, _ = self._choose(world, hunt, self._look(world, hunt), under_way=goal)
         return goal == strike or goal.target in world[FightsState].dead
 
     def ended(self, goal: Goal, action: Command, outcome: Outcome) -> None:
@@ -128,9 +128,12 @@ class Fight(_Hunt):
         return survey
 
     def _choose(
-        self, world: World, hunt: Hunting, survey: Survey
+        self, world: World, hunt: Hunting, survey: Survey, under_way: Goal | None = None
     ) -> tuple[Strike | None, Command | None, str | None]:
-        """The best goal that has a next action, and that action; or else what is in the way."""
+        """The best goal that has a next action, and that action; or else what is in the way.
+
+        The goal that is `under_way` has its action already, which ends by itself if it cannot go on.
+        """
         party, obstacle = hunt.party, None
         if not can_fight(world):
             return None, None, None
@@ -141,7 +144,7 @@ class Fight(_Hunt):
         ):
             strike = self._strike(target, hunt, survey)
             try:
-                action = strike.next_action(world)
+                action = None if strike == under_way else strike.next_action(world)
             except RefusedError as refusal:
                 obstacle = obstacle or str(refusal)
                 continue

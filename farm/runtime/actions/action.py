@@ -61,6 +61,11 @@ class Action(Part):
         return False
 
     @property
+    def is_hurried(self) -> bool:
+        """Whether every datagram must be read at once. If not, game events still are."""
+        return True
+
+    @property
     def in_doubt(self) -> Event | None:
         """The unconfirmed event of a request that cannot be undone, for as long as no answer has come.
 

@@ -91,6 +91,11 @@ class Attacking(Approach):
     def interruptible(self) -> bool:
         return self._interruption is None
 
+    @property
+    def is_hurried(self) -> bool:
+        """It is ended by a game event, and lasts through most of a fight's traffic."""
+        return False
+
     def check(self) -> None:
         check_harm(self.context, self.guid, named=self._command.named)
         self.name = self.target.name

@@ -188,6 +188,11 @@ class Casting(Action):
     def doing(self) -> str:
         return f"casting {self._spell.name}"
 
+    @property
+    def is_hurried(self) -> bool:
+        """Only an effect that comes after UseDone, which is a game event, ends it by another message."""
+        return self._finished
+
     def check(self) -> None:
         if self._spell.harmful:
             check_harm(self.context, self._command.on, named=self._command.named)

@@ -156,6 +156,11 @@ class Running(_Moving):
     def interruptible(self) -> bool:
         return True
 
+    @property
+    def is_hurried(self) -> bool:
+        """It goes by its timer, and the socket is read before each step."""
+        return False
+
     def start(self) -> None:
         self._go_on(report=False)
 

@@ -189,7 +189,7 @@ class Slot(Owner[SlotState]):
         self._running: _Turn | None = None
         self._waiting: list[_Turn] = []
         self._dead = False
-        self.context.action_under_way, self.context.provoked = False, set()
+        self.context.action_hurried, self.context.provoked = False, set()
 
     def reset(self) -> None:
         if self._running:
@@ -214,6 +214,7 @@ class Slot(Owner[SlotState]):
     def _forward(self, subject: object, handlers: Mapping[type, Handler]) -> None:
         if self._running and (handler := handlers.get(type(self._running.action))):
             handler(self._running.action, subject)
+            self._show_hurry()
 
     @property
     def deadline(self) -> float:
@@ -397,8 +398,11 @@ class Slot(Owner[SlotState]):
         if turn.performed or self.context.changes_due_at < inf:
             self.context.publish(ActionEnded(turn.command, outcome, turn.interrupted))
 
+    def _show_hurry(self) -> None:
+        self.context.action_hurried = self._running is not None and self._running.action.is_hurried
+
     def _show(self) -> None:
-        self.context.action_under_way = self._running is not None
+        self._show_hurry()
         self.update(
             commands=tuple(turn.command for turn in self._turns if turn.command and not turn.performed),
             running=self._running.priority if self._running else None,

@@ -41,8 +41,8 @@ def are_neighbours(first: Landblock, second: Landblock) -> bool:
 
 def global_metres(position: Position) -> Point:
     """The metres east and north of the world's south-west corner, and up."""
-    (east, north), (x, y, z) = landblock(position), position.origin
-    return LANDBLOCK_METRES * east + x, LANDBLOCK_METRES * north + y, z
+    cell, (x, y, z) = position.cell, position.origin
+    return LANDBLOCK_METRES * (cell >> 24) + x, LANDBLOCK_METRES * (cell >> 16 & 0xFF) + y, z
 
 
 def distance(first: Position, second: Position) -> float:

@@ -430,3 +430,18 @@ def test_appraising_a_corpse_stores_no_holdings(meadow):
     meadow.run_until(lambda: meadow.state(AppraisalsState).by_guid.keys() & meadow.world.corpses.keys())
     meadow.run_for(5)
     assert len(meadow.journal.holdings) == before
+
+
+@pytest.mark.parametrize(("build", "action"), [("archer", "attack"), ("mage", "cast")])
+def test_a_blow_hurries_the_socket_only_while_a_bolt_outlasts_its_cast(meadow, build, action):
+    (ivo,) = meadow.add("ivo", "Ivo", level=100, build=build)
+    ivo.position = at(10, 12)
+    meadow.camp(38, 12, health=100_000)
+    meadow.begin("[accounts.ivo]\nhunt = true")
+    meadow.run_until(lambda: any(each.outcome == "hit" for each in meadow.world.attack_log))
+    session, seen = meadow.actor("ivo")._session, set()  # noqa: SLF001
+    for _ in range(50):
+        meadow.run_for(0.23)
+        if session.context.state(PlayState).action == action:
+            seen.add((action == "cast" and not ivo.player.busy, session.awaits_answer))
+    assert seen == {(False, False), (action == "cast", action == "cast")}
