@@ -10,6 +10,7 @@ from farm.play.errands import Trip
 from farm.play.goals import Duty, Goal, Problem, Wait, World
 from farm.play.role import AssignRole, DutyWanted, Role, RoleChanged, StopPlaying
 from farm.runtime.actions.attack import Attack
+from farm.runtime.actions.cast import CastSpell
 from farm.runtime.actions.equip import SetMode, Unwield, Wield
 from farm.runtime.actions.run import Run
 from farm.runtime.actions.slot import (
@@ -30,6 +31,8 @@ from farm.runtime.world.position import NO_POSITION, PositionState
 
 CHOICE_INTERVAL = 0.25
 """The least time between two choices, unless an action ends or somebody needs healing."""
+WHILE_CASTING = 1.0
+"""The same during a cast, which no choice can end."""
 COMMAND_TIMEOUT = 100.0
 """The seconds that a user's goal has. A request ends after 120 s."""
 MAX_COMMANDS = 16
@@ -233,7 +236,9 @@ class Arbiter(Owner[PlayState]):
         if not context.guarded(self, lambda: self._act(world)):
             world.wake_at = context.now + AFTER_A_BUG
         self._wake_at, self._seen = world.wake_at, context.revision
-        context.changes_due_at = context.now + CHOICE_INTERVAL if self._duties or self._asked else inf
+        is_casting = self._running and isinstance(self._running.action, CastSpell)
+        due_at = context.now + (WHILE_CASTING if is_casting else CHOICE_INTERVAL)
+        context.changes_due_at = due_at if self._duties or self._asked else inf
 
     def _act(self, world: World) -> None:
         self._expire(world)

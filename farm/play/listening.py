@@ -55,7 +55,7 @@ class Listening(Owner[ListeningState]):
             self._placed()
         context.watched -= self._by_guid.keys()
         self._trails, self._by_guid = [trail for trail in trails if trail is not own], {}
-        context.times_arrivals = bool(self._trails)
+        self._time_arrivals()
         for trail in self._trails:
             if leader := context.state(NearbyState).player(trail.leader):
                 self._watch(leader.guid, trail)
@@ -64,13 +64,17 @@ class Listening(Owner[ListeningState]):
                 if not trail.exact and trail.is_news(stamps):
                     trail.sighted(leader.position, stamps, context.now)
 
+    def _time_arrivals(self) -> None:
+        self.context.times_arrivals = not all(trail.exact for trail in self._trails)
+
     def _watch(self, guid: int, trail: Trail) -> None:
         self._by_guid[guid] = trail
         self.context.watched.add(guid)
 
     def _heard(self, guid: int) -> Trail | None:
         """The trail of somebody else, unless that is a bot that feeds it itself."""
-        trail = self._by_guid.get(guid)
+        if trail := self._by_guid.get(guid):
+            self._time_arrivals()
         return trail if trail and not trail.exact else None
 
     @handles(CreateObject)

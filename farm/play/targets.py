@@ -76,7 +76,9 @@ class Survey:
             elif by not in party.hunters:
                 persons_blows[monster] = aim.at
         self._strangers -= party.struck_at.keys()
-        for monster in persons_blows.keys() - self._strangers - self._fights.dead.keys():
+        for monster in (
+            each for each in persons_blows.keys() - self._strangers if each not in self._fights.dead
+        ):
             self._urgencies.setdefault(monster, Urgency.FOUGHT_BY_A_PERSON)
             party.struck_at[monster] = max(persons_blows[monster], party.struck_at.get(monster, 0))
 

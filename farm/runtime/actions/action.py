@@ -35,6 +35,8 @@ class Action(Part):
 
     kind: ClassVar[str]
     """One word for it, as `status` and the metrics show it."""
+    is_hurried = True
+    """Whether every datagram must be read at once. If not, game events still are, and all before a timer."""
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -59,11 +61,6 @@ class Action(Part):
     def interruptible(self) -> bool:
         """Whether it can end now without leaving the server busy with it."""
         return False
-
-    @property
-    def is_hurried(self) -> bool:
-        """Whether every datagram must be read at once. If not, game events still are."""
-        return True
 
     @property
     def in_doubt(self) -> Event | None:

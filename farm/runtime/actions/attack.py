@@ -74,6 +74,7 @@ class Attacking(Approach):
     """Sends one attack, and gathers the signs of how it goes."""
 
     kind = "attack"
+    is_hurried = False
 
     def __init__(self, context: Context, command: Attack) -> None:
         super().__init__(context, command.on)
@@ -90,11 +91,6 @@ class Attacking(Approach):
     @property
     def interruptible(self) -> bool:
         return self._interruption is None
-
-    @property
-    def is_hurried(self) -> bool:
-        """It is ended by a game event, and lasts through most of a fight's traffic."""
-        return False
 
     def check(self) -> None:
         check_harm(self.context, self.guid, named=self._command.named)

@@ -194,6 +194,7 @@ class PickingUp(ItemAction, Approach):
     """Walks up to the item, or to what holds it, if the server says so."""
 
     kind = "pick_up"
+    is_hurried = False
 
     def __init__(self, context: Context, command: PickUp) -> None:
         super().__init__(context, command.item)

@@ -165,6 +165,7 @@ class Casting(Action):
     """Gathers the signs of a cast's result, and ends as soon as the server has finished with the cast."""
 
     kind = "cast"
+    is_hurried = False
 
     def __init__(self, context: Context, command: CastSpell) -> None:
         super().__init__(context)
@@ -187,11 +188,6 @@ class Casting(Action):
     @property
     def doing(self) -> str:
         return f"casting {self._spell.name}"
-
-    @property
-    def is_hurried(self) -> bool:
-        """Only an effect that comes after UseDone, which is a game event, ends it by another message."""
-        return self._finished
 
     def check(self) -> None:
         if self._spell.harmful:
@@ -237,7 +233,7 @@ class Casting(Action):
             self._conclude()
         elif self._spoken:
             # Only a recall or a projectile takes effect so late. Otherwise this may be another action's.
-            self._finished = self._spell.kind in {"recall", "projectile"}
+            self._finished = self.is_hurried = self._spell.kind in {"recall", "projectile"}
             if not self._teleported:
                 self.after(_LATEST_EFFECT, self._conclude)
         elif self.context.state(CombatState).mode is CombatMode.MAGIC:

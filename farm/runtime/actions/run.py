@@ -141,6 +141,8 @@ class _Moving(Action):
 class Running(_Moving):
     """Advances by the clock. It reports at each point, in each new outdoor cell, and once a second."""
 
+    is_hurried = False
+
     def __init__(self, context: Context, command: Run) -> None:
         super().__init__(context)
         self._guide = command.guide
@@ -155,11 +157,6 @@ class Running(_Moving):
     @property
     def interruptible(self) -> bool:
         return True
-
-    @property
-    def is_hurried(self) -> bool:
-        """It goes by its timer, and the socket is read before each step."""
-        return False
 
     def start(self) -> None:
         self._go_on(report=False)

@@ -166,6 +166,8 @@ class _Aftermath(Action):
     On a stalled link, a walk's steps would otherwise arrive together with the next recall, and spoil it.
     """
 
+    is_hurried = False
+
     def __init__(self, ended: Action) -> None:
         super().__init__(ended.context)
         self._ended = ended

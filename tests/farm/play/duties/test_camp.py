@@ -445,3 +445,11 @@ def test_a_blow_hurries_the_socket_only_while_a_bolt_outlasts_its_cast(meadow, b
         if session.context.state(PlayState).action == action:
             seen.add((action == "cast" and not ivo.player.busy, session.awaits_answer))
     assert seen == {(False, False), (action == "cast", action == "cast")}
+
+
+def test_a_follower_of_the_farms_own_leader_does_not_hurry_its_socket(meadow):
+    meadow.camp(25, 10)
+    meadow.begin(hunter(more='[accounts.ash]\nfollow = "sol"'))
+    meadow.run_until(lambda: has(meadow.sol, "Ring"), 60)
+    meadow.run_for(20)
+    assert not meadow.actor("ash")._session.awaits_answer  # noqa: SLF001
