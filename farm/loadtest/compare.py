@@ -22,6 +22,8 @@ class Difference:
     before: float | None
     after: float | None
     shown: tuple[str, str]
+    is_share: bool = False
+    """If so, its change is shown in points, as `--fail-if` judges it."""
 
     @property
     def change(self) -> float | None:
@@ -35,6 +37,9 @@ class Difference:
     @property
     def row(self) -> tuple[str, ...]:
         """The figure in words, under `COLUMNS`."""
+        if self.is_share and self.before is not None and self.after is not None:
+            points = round(100 * (self.after - self.before))
+            return self.figure, *self.shown, f"{points:+} pp" if points else ""
         return self.figure, *self.shown, f"{self.change:+.0%}" if self.change else ""
 
     def to_json(self) -> dict[str, object]:
@@ -55,7 +60,7 @@ def differences(before: Report, after: Report) -> Iterator[Difference]:
         first, second = (report.not_playing(role) for report in (before, after))
         if (first, second) != (None, None):
             shown = "-" if first is None else percentage(first), "-" if second is None else percentage(second)
-            yield Difference(f"{role}.not_playing", first, second, shown)
+            yield Difference(f"{role}.not_playing", first, second, shown, is_share=True)
     for name in ("resends", "disconnects"):
         was, now = (sum(getattr(report, name).values()) for report in (before, after))
         yield Difference(name, was, now, (str(was), str(now)))

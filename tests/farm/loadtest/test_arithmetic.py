@@ -2,6 +2,7 @@ from math import inf
 
 import pytest
 
+from farm.loadtest.compare import Difference
 from farm.loadtest.report import Report, spread_of
 from farm.loadtest.scenario import Role
 from farm.loadtest.thresholds import describe, parse_thresholds
@@ -35,6 +36,10 @@ def test_a_playing_mix_has_the_same_accounts_whatever_the_seed():
             "loadhunt0001",
         ]
         assert planned.playing(Role.CAST) == ["loadcast0001", "loadcast0002"]
+
+
+def test_the_change_of_a_share_is_shown_in_points():
+    assert Difference("hunt.not_playing", 0.35, 0.56, ("35%", "56%"), is_share=True).row[-1] == "+21 pp"
 
 
 def test_fellowships_are_of_even_size():
