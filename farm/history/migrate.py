@@ -32,8 +32,9 @@ def schema() -> str:
     """The statements that make what all the revisions together make."""
     upgrade(engine := create_engine("sqlite://"))
     with engine.connect() as connection:
+        # Tables come before their indexes, whose order would otherwise differ from run to run.
         made = connection.exec_driver_sql(
-            "SELECT sql FROM sqlite_master WHERE name NOT LIKE 'sqlite_%'"
+            "SELECT sql FROM sqlite_master WHERE name NOT LIKE 'sqlite_%' ORDER BY type != 'table', name"
         ).all()
     engine.dispose()
     statements = [" ".join(each.sql.split()) for each in made]
