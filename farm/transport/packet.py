@@ -50,7 +50,6 @@ class Flag:
 
 
 _BODILESS = Flag.RETRANSMISSION | Flag.ENCRYPTED | Flag.FRAGMENTS | Flag.DISCONNECT
-_ACK_ALONE = {"flags", "ack"}
 _FLAGS = Struct("<I")
 _ONLY_MESSAGES = Flag.ENCRYPTED | Flag.FRAGMENTS
 _ONLY_MESSAGES_BYTES, _GAME_EVENT_BYTES = _FLAGS.pack(_ONLY_MESSAGES), _FLAGS.pack(GAME_EVENT)
@@ -125,8 +124,6 @@ class Packet:
 
 
 def _encode_headers(headers: Headers) -> tuple[int, bytes]:
-    if vars(headers).keys() == _ACK_ALONE:
-        return Flag.ACK, _FLAGS.pack(headers.ack)
     writer = Writer(Direction.TO_SERVER)
     headers.write(writer)
     return _FLAGS.unpack_from(writer.data)[0], bytes(writer.data[_FLAGS.size :])
@@ -135,6 +132,16 @@ def _encode_headers(headers: Headers) -> tuple[int, bytes]:
 def _header_hash(sequence: int, flags: int, packet_id: int, time: int, size: int, iteration: int) -> int:  # noqa: PLR0913, PLR0917
     """`hash32` of the header, with a placeholder for the checksum, worked out from its fields."""
     return sequence + flags + CHECKSUM_PLACEHOLDER + packet_id + size + (HEADER_SIZE + time + iteration << 16)
+
+
+def ack_datagram(client_id: int, acked: int) -> bytes:
+    """A client's ack, which is most of what an idle session sends.
+
+    Its own number is 0: under a borrowed one, ACE could hold the ack in a missing packet's place.
+    """
+    size = _FLAGS.size
+    checksum = _header_hash(0, Flag.ACK, client_id, 0, size, 0) + (size << 16) + acked & MASK
+    return _HEADER.pack(0, Flag.ACK, checksum, client_id, 0, size, 0) + _FLAGS.pack(acked)
 
 
 class Parsed(NamedTuple):

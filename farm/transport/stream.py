@@ -12,6 +12,7 @@ from farm.transport.packet import (
     Flag,
     Headers,
     Packet,
+    ack_datagram,
     parse_packet,
     parse_plain,
 )
@@ -204,9 +205,7 @@ class Stream:
             outgoing.append(Outgoing(self._cleartext(Headers(cookie=self._cookie), 1), HANDSHAKE_PORT))
         if now >= self._ack_at:
             self._ack_at = max(now + ACK_INTERVAL, self._in_step_until)
-            ack = Headers.of(flags=Flag.ACK, ack=self._receiver.contiguous)
-            # Sequence 0: under a borrowed number, ACE could hold the ack in a missing packet's place.
-            outgoing.append(Outgoing(self._cleartext(ack, 0)))
+            outgoing.append(Outgoing(ack_datagram(self.client_id, self._receiver.contiguous)))
         if now >= self._nak_at and self._receiver.has_gap:
             self._nak_at = now + NAK_INTERVAL
             missing = self._receiver.missing()

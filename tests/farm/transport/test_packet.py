@@ -7,7 +7,7 @@ import pytest
 
 from farm.transport.fragments import Fragment
 from farm.transport.isaac import key_stream
-from farm.transport.packet import HEADER_SIZE, Flag, Headers, Packet, parse_packet, parse_plain
+from farm.transport.packet import HEADER_SIZE, Flag, Headers, Packet, ack_datagram, parse_packet, parse_plain
 from farm.wire.buffer import Direction, MalformedError, Reader, Writer
 from farm.wire.login import LoginRequest
 from tests import captures
@@ -98,6 +98,11 @@ def test_the_quick_reading_of_plain_packets_agrees_with_the_whole_one_even_on_da
             assert parse_plain(each, number) == plain_by_the_long_way(each, number)
         plain += parse_plain(data, first) is not None
     assert plain > 100
+
+
+@pytest.mark.parametrize("acked", [1, 0x12345678, 0xFFFFFFFF])
+def test_the_quick_ack_is_the_same_packet(acked):
+    assert ack_datagram(0xFFFF, acked) == Packet(id=0xFFFF, headers=Headers(ack=acked)).encode()
 
 
 def test_an_ack_of_4():
