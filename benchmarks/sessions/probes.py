@@ -61,7 +61,8 @@ class ProbingServer(CrowdedServer):
 
     def receive(self, datagram: bytes, source: tuple[str, int], port: int, now: float) -> None:
         for fragment in parse_packet(datagram).packet.fragments if _RESPONSE in datagram else ():
-            if isinstance(answer := decode(fragment.data, Direction.TO_SERVER), ConfirmationResponse):
+            answer = decode(fragment.data, Direction.TO_SERVER)
+            if isinstance(answer, ConfirmationResponse) and answer.kind == QuestionKind.CRAFTING:
                 self._answered.append(time.monotonic() - self._sent_at[answer.context])
         super().receive(datagram, source, port, now)
 
