@@ -7,9 +7,23 @@ beside a busy dispatcher it then spends nearly all of its time waiting to get it
 import json
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, Engine, Select, Table, delete, func, insert, select, tuple_
+from sqlalchemy import (
+    Connection,
+    Engine,
+    Executable,
+    Select,
+    Table,
+    bindparam,
+    delete,
+    func,
+    insert,
+    literal_column,
+    select,
+    tuple_,
+)
 
 from farm.history.tables import FACT_TABLES, events
 from farm.model.entry import Entry
@@ -17,8 +31,6 @@ from farm.model.facts import Change, Forget, Remember
 
 MAX_ROWS_PER_STATEMENT = 2000
 """Encoding holds the GIL, so a backlog is written in pieces that take a few milliseconds each."""
-
-_ENTRY_COLUMNS = events.columns.keys()
 
 ROUND_INTERVAL = 3600.0
 EVENTS_PER_STEP = 500
@@ -33,7 +45,7 @@ def write_batch(engine: Engine, entries: Sequence[Entry], changes: Collection[Ch
     """Commit the entries and changes, all or none. There may be one change for each fact's key."""
     with engine.begin() as connection:
         for start in range(0, len(entries), MAX_ROWS_PER_STATEMENT):
-            _insert(connection, events, _ENTRY_COLUMNS, entries[start : start + MAX_ROWS_PER_STATEMENT])
+            replace_rows(connection, events, entries[start : start + MAX_ROWS_PER_STATEMENT])
         for fact_type in {type(change.fact) for change in changes}:
             own = [change for change in changes if type(change.fact) is fact_type]
             _apply(connection, FACT_TABLES[fact_type], own)
@@ -41,24 +53,41 @@ def write_batch(engine: Engine, entries: Sequence[Entry], changes: Collection[Ch
 
 def _apply(connection: Connection, table: Table, changes: Sequence[Change]) -> None:
     if forgotten := [change.fact for change in changes if isinstance(change, Forget)]:
-        keys = rows_of(table.primary_key.columns.keys(), forgotten)
-        connection.execute(delete(table).where(tuple_(*table.primary_key).in_(keys)))
+        connection.execute(_deleting(table), as_rows(table.primary_key.columns.keys(), forgotten))
     if remembered := [change.fact for change in changes if isinstance(change, Remember)]:
-        _insert(connection, table, table.columns.keys(), remembered)
+        replace_rows(connection, table, remembered)
 
 
-def _insert(connection: Connection, table: Table, columns: Sequence[str], records: Iterable[object]) -> None:
-    connection.execute(
-        insert(table).prefix_with("OR REPLACE").from_select(columns, rows_of(columns, records))
+def replace_rows(connection: Connection, table: Table, records: Iterable[object]) -> None:
+    """Store each record, whose attributes are named as the columns are."""
+    connection.execute(_replacing(table), as_rows(table.columns.keys(), records))
+
+
+# Building a statement costs more than running it.
+@cache
+def _replacing(table: Table) -> Executable:
+    columns = table.columns.keys()
+    return insert(table).prefix_with("OR REPLACE").from_select(columns, given_rows(len(columns)))
+
+
+@cache
+def _deleting(table: Table) -> Executable:
+    return delete(table).where(tuple_(*table.primary_key).in_(given_rows(len(table.primary_key))))
+
+
+def given_rows(width: int) -> Select[Any]:
+    """A query that gives the rows in the statement's parameter, which `as_rows` makes."""
+    each = func.json_each(bindparam("rows")).table_valued("value")
+    return select(
+        *(func.json_extract(each.c.value, literal_column(f"'$[{place}]'")) for place in range(width))
     )
 
 
-def rows_of(columns: Sequence[str], records: Iterable[object]) -> Select[Any]:
-    """A query that gives a row for each record, from the attributes that `columns` names."""
+def as_rows(columns: Sequence[str], records: Iterable[object]) -> dict[str, str]:
+    """A row for each record, from the attributes that `columns` names."""
     rows = [[getattr(record, column) for column in columns] for record in records]
     # `default` is for the mappings that are not dicts.
-    each = func.json_each(json.dumps(rows, allow_nan=False, default=dict)).table_valued("value")
-    return select(*(func.json_extract(each.c.value, f"$[{place}]") for place in range(len(columns))))
+    return {"rows": json.dumps(rows, allow_nan=False, default=dict)}
 
 
 @dataclass(frozen=True)

@@ -2,15 +2,16 @@
 
 import json
 from collections.abc import Collection, Iterable, Mapping
+from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
-from sqlalchemy import Connection, Select, delete, func, insert, select, true, tuple_
+from sqlalchemy import Connection, Executable, Select, bindparam, delete, func, select, true, tuple_
 from sqlalchemy.dialects import sqlite
 
 from farm.history.items.summary import summary_of
 from farm.history.tables import APPRAISED_COLUMNS, items
-from farm.history.writer import rows_of
+from farm.history.writer import as_rows, given_rows, replace_rows
 from farm.model.names import search_key
 from farm.model.stored_items import StoredItem
 from farm.runtime.world.holdings import Holdings
@@ -20,6 +21,23 @@ Written = Mapping[tuple[str, int], Holdings]
 
 _ALL_COLUMNS = items.columns.keys()
 _DESCRIBED_COLUMNS = [name for name in _ALL_COLUMNS if name not in APPRAISED_COLUMNS]
+_IDENTITY = "guid", "class_id", "name"
+
+
+def _among(parameter: str) -> Select[Any]:
+    """The numbers in a parameter that is a JSON array."""
+    return select(func.json_each(bindparam(parameter)).table_valued("value").c.value)
+
+
+_ON_SERVER = delete(items).where(items.c.server == bindparam("on"))
+_OWN = _ON_SERVER.where(items.c.holder == bindparam("of"))
+_DELETE_LOST = _OWN.where(items.c.guid.not_in(_among("guids")))
+_DELETE_ELSEWHERE = _ON_SERVER.where(
+    items.c.guid.in_(_among("guids")), items.c.holder.not_in(_among("present"))
+)
+_DELETE_REUSED = _OWN.where(
+    items.c.guid.in_(_among("guids")), tuple_(*items.c[_IDENTITY]).not_in(given_rows(len(_IDENTITY)))
+)
 
 
 def write_holdings(connection: Connection, news: Collection[Holdings], written: Written) -> Written:
@@ -29,14 +47,14 @@ def write_holdings(connection: Connection, news: Collection[Holdings], written: 
     }
     for now in news:
         before = written.get(now.key)
-        own = items.c.server == now.server, items.c.holder == now.holder
         if before is None or not before.items.keys() <= now.items.keys():
-            connection.execute(delete(items).where(*own, items.c.guid.not_in(_among(now.items))))
+            connection.execute(_DELETE_LOST, _about(now.server, now.holder, now.items))
         if gained := now.items.keys() - (before.items.keys() if before else ()):
             # A person may have moved them. A character that is in the world will itself say what it has lost.
             present = [now.holder, *(holder for server, holder in after if server == now.server)]
-            elsewhere = items.c.guid.in_(_among(gained)), items.c.holder.not_in(_among(present))
-            connection.execute(delete(items).where(items.c.server == now.server, *elsewhere))
+            connection.execute(
+                _DELETE_ELSEWHERE, _about(now.server, now.holder, gained) | {"present": json.dumps(present)}
+            )
         changed = [
             summary_of(item, now.appraisals.get(guid), now.game_data)
             for guid, item in now.items.items()
@@ -52,22 +70,24 @@ def write_items(connection: Connection, server: str, holder: int, changed: Itera
     """Add or replace these rows. One with no appraisal keeps the stored one, if it is still the same item."""
     rows = [_row(server, holder, item) for item in changed]
     if appraised := [row for row in rows if row.appraised]:
-        replacing = insert(items).prefix_with("OR REPLACE")
-        connection.execute(replacing.from_select(_ALL_COLUMNS, rows_of(_ALL_COLUMNS, appraised)))
+        replace_rows(connection, items, appraised)
     if described := [row for row in rows if not row.appraised]:
         # The server gives a freed guid to another item.
-        identity = "guid", "class_id", "name"
-        reused = (
-            items.c.guid.in_(_among(row.guid for row in described)),
-            tuple_(*items.c[identity]).not_in(rows_of(identity, described)),
-        )
-        connection.execute(delete(items).where(items.c.server == server, items.c.holder == holder, *reused))
-        # Without a WHERE, SQLite would take ON CONFLICT for a join's.
-        adding = sqlite.insert(items).from_select(
-            _ALL_COLUMNS, rows_of(_ALL_COLUMNS, described).where(true())
-        )
-        newer = {name: adding.excluded[name] for name in _DESCRIBED_COLUMNS if not items.c[name].primary_key}
-        connection.execute(adding.on_conflict_do_update(items.primary_key, set_=newer))
+        about = _about(server, holder, (row.guid for row in described))
+        connection.execute(_DELETE_REUSED, about | as_rows(_IDENTITY, described))
+        connection.execute(_describing(), as_rows(_ALL_COLUMNS, described))
+
+
+@cache
+def _describing() -> Executable:
+    # Without a WHERE, SQLite would take ON CONFLICT for a join's.
+    adding = sqlite.insert(items).from_select(_ALL_COLUMNS, given_rows(len(_ALL_COLUMNS)).where(true()))
+    newer = {name: adding.excluded[name] for name in _DESCRIBED_COLUMNS if not items.c[name].primary_key}
+    return adding.on_conflict_do_update(items.primary_key, set_=newer)
+
+
+def _about(server: str, holder: int, guids: Iterable[int]) -> dict[str, object]:
+    return {"on": server, "of": holder, "guids": json.dumps(list(guids))}
 
 
 def _row(server: str, holder: int, item: StoredItem) -> SimpleNamespace:
@@ -80,7 +100,3 @@ def _row(server: str, holder: int, item: StoredItem) -> SimpleNamespace:
         spells_key=None if spells is None else "".join(f"\n{search_key(spell)}\n" for spell in spells),
         inscription_key=None if inscription is None else search_key(inscription),
     )
-
-
-def _among(numbers: Iterable[int]) -> Select[Any]:
-    return select(func.json_each(json.dumps(list(numbers))).table_valued("value").c.value)
