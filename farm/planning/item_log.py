@@ -9,13 +9,18 @@ from farm.model.phase import PLAYING, Phase
 from farm.model.views import RosterEntry
 from farm.planning.account import PlannedAccount
 from farm.planning.fact_cache import FactCache
+from farm.planning.logins.ledger import HEARTBEAT
 from farm.runtime.snapshot import Snapshot
 from farm.runtime.world.appraisals import AppraisalsState
 from farm.runtime.world.holdings import Holdings
 from farm.runtime.world.inventory import InventoryState
 
 INTERVAL = 60.0
-"""A stack that only shrinks, as components do with every cast, is stored this often. So is a holder's age."""
+"""A stack that only shrinks, as components do with every cast, is stored this often. So is a holder's age.
+
+That is left to the whole passes, which come at least with each heartbeat, so that it brings none of its own.
+"""
+_DUE_AFTER = INTERVAL - HEARTBEAT + 1
 
 
 @dataclass
@@ -28,7 +33,7 @@ class _Stay:
     stored_at: float = 0.0
 
     def has_news(self) -> bool:
-        if self.stored is None or abs(self.seen_at - self.stored_at) >= INTERVAL:
+        if self.stored is None:
             return True
         before, now = self.stored[InventoryState], self.latest[InventoryState]
         if before.gains != now.gains or len(before.items) != len(now.items):
@@ -50,7 +55,9 @@ class ItemLog:
         holdings, self._holdings = self._holdings, []
         return holdings
 
-    def review(self, bot: PlannedAccount, game_data: GameData | None, time: float) -> None:
+    def review(
+        self, bot: PlannedAccount, game_data: GameData | None, time: float, *, in_a_pass: bool = False
+    ) -> None:
         """Look at the latest snapshot. Only in the world is its inventory known to be whole."""
         snapshot, stay = bot.snapshot, self._stays.get(bot)
         if stay and (snapshot.generation != stay.latest.generation or snapshot.phase not in PLAYING):
@@ -58,7 +65,7 @@ class ItemLog:
         if snapshot.phase is Phase.IN_WORLD:
             stay = self._stays.setdefault(bot, _Stay(snapshot, time))
             stay.latest, stay.seen_at = snapshot, time
-            if stay.has_news():
+            if stay.has_news() or (in_a_pass and abs(time - stay.stored_at) >= _DUE_AFTER):
                 self._store(bot, stay, game_data, in_world=True)
 
     def roster_seen(self, bot: PlannedAccount, roster: Sequence[RosterEntry]) -> None:

@@ -205,7 +205,7 @@ class Planner:
         self._reloader.let_go()
         for bot in self.bots.values():
             self.holds.review(bot, agenda)
-            self.item_log.review(bot, self.config.game_data, agenda.unix_time)
+            self.item_log.review(bot, self.config.game_data, agenda.unix_time, in_a_pass=True)
             yield
         if self.idle:
             self.desired.want_nothing()

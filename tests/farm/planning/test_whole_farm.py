@@ -1,11 +1,14 @@
 from itertools import pairwise
+from unittest.mock import Mock
 
 import pytest
 
+from farm.planning.logins.ledger import HEARTBEAT
 from farm.sim.link import Faults
 from farm.sim.settings import Settings
 from farm.transport.packet import parse_packet
 from farm.wire.option_table import Option
+from farm.wire.properties import PrivateCurrentVital
 from tests.virtual import PASSWORD, hands, labels
 
 FOUR_OF_NINE = {f"f{n + 1}": (f"h{9 * n + 1:02}", labels(9 * n + 1, 9 * n + 9)) for n in range(4)}
@@ -165,3 +168,14 @@ def test_a_socket_is_hurried_while_an_answer_is_awaited(new_rig):
     )
     rig.must("say", target="h01", text="hello")
     assert (set(hurried), socket.hurried) == ({True}, False)
+
+
+def test_a_farm_in_which_only_vitals_change_makes_a_whole_pass_only_for_the_heartbeat(rig):
+    rig.start(hands(9, 1), server='login_interval = "2s"').run_until_ready()
+    rig.run_for(100)
+    rig.planner.plan = Mock(wraps=rig.planner.plan)
+    for second in range(200):
+        for player in rig.world.players.values():
+            player.send(PrivateCurrentVital(key=4, value=1 + second % 5))
+        rig.run_for(1)
+    assert rig.planner.plan.call_count == 200 / HEARTBEAT
