@@ -19,7 +19,7 @@ MAX_DATAGRAM = 2048
 RECEIVE_BUFFER = 1 << 20
 
 LOOK_INTERVAL = 0.016
-HURRIED_LOOK_INTERVAL = 0.004
+HURRIED_LOOK_INTERVAL = 0.003
 """Waking costs more than a packet does, so under load packets and timers gather between two looks."""
 TURNS_PER_SECOND = 1000
 """For datagrams that can wait. Most of a tick's cost is fetching the session from memory."""

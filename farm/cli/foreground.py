@@ -5,6 +5,7 @@ The farm itself is imported late, so that a starting process soon heeds signals 
 
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -32,6 +33,8 @@ if TYPE_CHECKING:
     from farm.loadtest.runner import ScenarioRunner
 
 POLL_INTERVAL = 0.1
+_SWITCH_INTERVAL = 0.001
+"""A command passes between threads several times, and each time can wait this long for the interpreter."""
 STOP_DEADLINE = 55.0
 """From the first word to stop until the process has gone. The farm's own steps take 54 s at most."""
 _LAST_OUTPUT_TIMEOUT = 1.0
@@ -106,6 +109,7 @@ class Foreground:
             self._farm = farm
             last_deadline.record = lambda cause: record_end(config.state_dir, [cause])
             keep_collections_short()
+            sys.setswitchinterval(_SWITCH_INTERVAL)
             with farm:
                 yield farm
                 STREAMS.hurried |= self.cut_short(farm)

@@ -1,7 +1,7 @@
 """A series as a row of a table: its name, its meaning, and how to read it from its subject.
 
 A scrape shares the interpreter with the sessions, and would stop them until it is done, so it is paced:
-whenever the dispatcher makes a system call, a thread that computes keeps the interpreter for 5 ms.
+whenever the dispatcher makes a system call, a thread that computes keeps the interpreter for a while.
 """
 
 import time

@@ -3,6 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Mapping
 from dataclasses import field
+from functools import lru_cache
 from math import inf, isfinite
 from types import MappingProxyType
 from typing import NamedTuple
@@ -73,6 +74,13 @@ def with_killer_status(behaviour: int, status: int) -> int:
     return behaviour & ~KILLER_BITS | _BEHAVIOUR_BY_KILLER_STATUS.get(status, 0)
 
 
+@lru_cache(maxsize=256)
+def _kind(behaviour: int, item_type: int) -> views.NearbyKind:
+    kinds = [kind for bit, kind in _KIND_BY_BEHAVIOUR.items() if behaviour & bit]
+    kinds += [kind for bit, kind in _KIND_BY_ITEM_TYPE.items() if item_type & bit]
+    return kinds[0] if kinds else "item"
+
+
 class NearbyObject(NamedTuple):
     """Something that has a place in the world. `stamp` is that of its position."""
 
@@ -118,9 +126,7 @@ class NearbyObject(NamedTuple):
 
     @property
     def kind(self) -> views.NearbyKind:
-        kinds = [kind for bit, kind in _KIND_BY_BEHAVIOUR.items() if self.behaviour & bit]
-        kinds += [kind for bit, kind in _KIND_BY_ITEM_TYPE.items() if self.item_type & bit]
-        return kinds[0] if kinds else "item"
+        return _kind(self.behaviour, self.item_type)
 
     def outdates(self, instance: int, stamp: int) -> bool:
         """Whether an update with these stamps is to be dropped."""
