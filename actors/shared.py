@@ -124,6 +124,7 @@ class SharedActor(pykka.Actor):
                 self.on_tick()
             except BaseException as error:  # noqa: BLE001 - raised again inside that loop
                 self.inbox.put_urgent(Envelope(_Raise(error)))
+                self.occupied = False
             else:
                 return
         self._mailbox.begin_turn(0 if self.occupied else self.messages_per_turn)

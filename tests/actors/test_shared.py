@@ -181,6 +181,13 @@ def test_nothing_that_an_actor_raises_harms_its_neighbour(dispatcher, ref, seen,
     assert (seen, culprit.is_alive(), len(dispatcher.living)) == (["still here", "tick"], False, 1)
 
 
+def test_an_occupied_actor_that_fails_gets_no_further_tick(dispatcher, seen):
+    actor = Probe(dispatcher, seen, tick=fail)
+    actor.occupied = True
+    actor.take_turn()
+    assert seen == ["tick", KeyError]
+
+
 def test_a_busy_actor_yields_after_its_messages_per_turn(dispatcher, ref, seen):
     for number in range(5):
         ref.tell(number)
