@@ -309,7 +309,7 @@ class Coordinator(SharedActor):
                 self._journal.store(changes, committed)
         for order in agenda.orders:
             if isinstance(order.command, Connect):
-                self._held_logins.append(_HeldLogin(order, facts.version, now + COMMIT_TIMEOUT))
+                self._held_logins.append(_HeldLogin(order, facts.version, clock.now() + COMMIT_TIMEOUT))
             else:
                 self._send(order)
 

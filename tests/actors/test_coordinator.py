@@ -3,12 +3,12 @@ from operator import is_
 import pytest
 
 from actors import coordinator
-from actors.coordinator import STOP_TIMEOUT, Shutdown
+from actors.coordinator import COMMIT_TIMEOUT, STOP_TIMEOUT, Shutdown
 from farm.model.facts import OpenSession
 from farm.planning.planner import Planner
 from farm.runtime.session import Session
 from farm.transport.packet import Flag, Packet, parse_packet
-from tests.virtual import HOST, PORT, hands, labels
+from tests.virtual import HOST, PORT, config_from, hands, labels
 
 
 def explode(*_):
@@ -55,6 +55,21 @@ def test_the_accounts_get_turns_during_a_long_pass_and_their_reports_wait_for_it
     assert all(all(map(is_, before[1], after[1])) for before, after in during)
     rig.stop()
     assert rig.world.players == {}
+
+
+def test_a_login_waits_for_its_record_however_long_its_pass_took(rig, monkeypatch):
+    plan = Planner.plan
+
+    def slow(planner, agenda):
+        yield from plan(planner, agenda)
+        if agenda.orders:
+            rig.clock.time += 2 * COMMIT_TIMEOUT
+
+    monkeypatch.setattr(Planner, "plan", slow)
+    rig.journal.locked, began = True, rig.now
+    rig.launch(config_from(hands(1)))
+    rig.run_until(lambda: rig.network.sockets)
+    assert rig.now - began >= 3 * COMMIT_TIMEOUT
 
 
 def test_if_the_coordinator_fails_everyone_logs_off(rig):
