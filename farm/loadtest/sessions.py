@@ -18,6 +18,7 @@ from farm.runtime.actions.cast import CastSpell
 from farm.runtime.actions.slot import SlotState
 from farm.runtime.context import Context
 from farm.runtime.counters import SessionCounters
+from farm.runtime.login.lifecycle import PhaseChanged
 from farm.runtime.owner import Owner, State, handles
 from farm.runtime.session import Session
 from farm.runtime.signals import LoginCompleted, Outcome, RefusedError
@@ -104,6 +105,7 @@ class LoginWatch(Owner[LoginWatchState]):
 
     A stalled ACE keeps every LoginRequest, and on waking refuses the later ones for the account's being in
     use. So a login is waited for until the server has been talking to others for a while, and not to it.
+    With no other session to tell by, it is tried again as in any farm.
     """
 
     needs_character = False
@@ -115,6 +117,10 @@ class LoginWatch(Owner[LoginWatchState]):
     def clear(self) -> None:
         self._looked_at = self._silent_since = -inf
         self._others_heard_since = inf
+
+    @handles(PhaseChanged)
+    def _phase_changed(self, _: PhaseChanged) -> None:
+        self.context.patience.extra = self._sessions.patience
 
     @property
     def deadline(self) -> float:
@@ -128,7 +134,9 @@ class LoginWatch(Owner[LoginWatchState]):
             self._silent_since, self._others_heard_since = now, inf
         elif self._sessions.heard_at > max(before, self._silent_since + _LOOK_INTERVAL):
             self._others_heard_since = min(self._others_heard_since, now)
-        is_lost = now >= self._others_heard_since + CONNECT_REQUEST_TIMEOUT
+        is_answered = context.connection is not None and context.connection.answered
+        is_alone = not (is_answered or self._sessions.has_others(context))
+        is_lost = is_alone or now >= self._others_heard_since + CONNECT_REQUEST_TIMEOUT
         context.patience.extra = 0.0 if is_lost else self._sessions.patience
 
 
@@ -146,6 +154,10 @@ class Sessions:
     def heard_at(self) -> float:
         """When any session last heard from the server."""
         return max(each.counters.link.heard_at or -inf for each in self._contexts.values())
+
+    def has_others(self, context: Context) -> bool:
+        """Whether any session but this one has a connection."""
+        return any(each.connection for each in self._contexts.values() if each is not context)
 
     def make(
         self, label: str, credentials: Credentials, counters: SessionCounters, generation: int

@@ -87,16 +87,16 @@ def test_the_repeats_of_a_handshake_thin_out(new_rig):
 
 
 @pytest.mark.parametrize(
-    ("first", "measure"),
-    [(None, "handshake"), (CreateRequest, "create"), (EnterWorldRequest, "enter_world")],
+    ("first", "measure", "count"),
+    [(None, "handshake", 2), (CreateRequest, "create", 1), (EnterWorldRequest, "enter_world", 1)],
 )
-def test_a_long_stall_at_any_stage_of_a_login_is_a_slow_request(new_rig, first, measure):
+def test_a_long_stall_at_any_stage_of_a_login_is_a_slow_request(new_rig, first, measure, count):
     rig, sent = new_rig(settings=Settings(session_timeout_seconds=200)), []
     rig.network.drop_up = lambda data, _: (
         (first is None or carries(data, first, Direction.TO_SERVER)) and sent.append(data)
     )
     rig.network.up = Link(Faults(delay=0.01))
-    run = LoadRun(rig, scenario(count=1, ramp=0, hold=0, timeout=90))
+    run = LoadRun(rig, scenario(count=count, ramp=0, hold=0, timeout=90))
     rig.run_until(lambda: sent)
     report = run.stall(80).report()
     assert 80 <= report.measures[measure].max < 80.2
@@ -119,6 +119,20 @@ def test_a_lost_login_is_tried_again_once_the_server_is_known_to_answer_others(r
     report = run.report()
     assert (failures_in(report), report.disconnects) == (0, {"no_answer": 1})
     assert 3 < report.measures["handshake"].max < 12
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_lost_login_is_tried_again_if_there_is_no_other_session_to_tell_by(rig, count):
+    lost = []
+    rig.network.drop_up = lambda data, _: not lost and not lost.append(data)
+    report = LoadRun(rig, scenario(count=count, ramp=40, hold=0, timeout=15)).report()
+    assert (failures_in(report), report.disconnects, report.entered) == (0, {"no_answer": 1}, count)
+    assert 3 < report.measures["handshake"].max < 12
+
+
+def test_a_lone_login_outlasts_a_stall_by_its_retries(rig):
+    report = LoadRun(rig, scenario(count=1, ramp=0, hold=0)).stall(30).report()
+    assert (failures_in(report), 30 <= report.measures["handshake"].max < 40) == (0, True)
 
 
 def test_a_server_that_is_not_there_does_not_hold_up_the_end(rig):
