@@ -21,7 +21,7 @@ from farm.loadtest.report import (
     duration,
     spread_of,
 )
-from farm.loadtest.runner import Closing, Reading, ScenarioRunner
+from farm.loadtest.runner import NOBODY_ENTERED, Closing, Reading, ScenarioRunner
 from farm.loadtest.scenario import Role, Scenario
 from farm.loadtest.sessions import HANDSHAKE_STEP
 from farm.loadtest.thresholds import Threshold
@@ -221,6 +221,8 @@ def _own_figures(runner: ScenarioRunner, closing: Closing) -> tuple[OwnFigures, 
 def _warnings(runner: ScenarioRunner, bottlenecks: Sequence[str]) -> Iterator[str]:
     if runner.cut_short:
         yield f"The run was cut short: {runner.cut_short}."
+    if runner.cut_short == NOBODY_ENTERED and runner.closed and not runner.closed.totals["packets", "in"]:
+        yield "No answer came from the server. Check that it runs, and its host and port."
     if bottlenecks:
         yield (
             f"The farm was the bottleneck: {'; '.join(bottlenecks)}. These times overstate the server's. "

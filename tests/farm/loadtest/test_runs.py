@@ -139,6 +139,7 @@ def test_a_server_that_is_not_there_does_not_hold_up_the_end(rig):
     rig.stop_server()
     report = LoadRun(rig, scenario(ramp=8, timeout=10)).report()
     assert "not done within 10 s: waiting for the roster" in report.measures["handshake"].reasons
+    assert report.warnings[1].startswith("No answer came from the server.")
     began = rig.now
     rig.stop()
     assert rig.now - began <= 3
