@@ -68,7 +68,8 @@ def _with_fellows(runner: RequestRunner, outcomes: Outcomes) -> object:
             {**status.to_json(runner.now), "fellows": outcomes[status.name].data.get("members", [])}
             for status in runner.planner.status.fellowships
             if status.name in outcomes
-        ]
+        ],
+        "timezone": runner.planner.status.timezone,
     }
 
 

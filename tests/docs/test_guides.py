@@ -1,6 +1,7 @@
 """Each guide's own config and commands bring the outcome that the guide promises."""
 
 import json
+import re
 import shlex
 import shutil
 import tomllib
@@ -135,7 +136,9 @@ def test_an_evening_can_be_moved_and_its_leader_borrowed(server, config, user):
     with farm_run(config):
         EVENING.follow(user, "fellowship form")
         eventually(lambda: sizes(server) == [5])
-        assert "even" in EVENING.follow(user, "fellowship status")
+        shown = EVENING.follow(user, "fellowship status")
+        assert "even" in shown
+        assert re.search(r"override: form, until .* CES?T", shown)
         EVENING.follow(user, "release")
         assert sizes(server) == [4]
         assert {guest["name"] for guest in fellowship()["guests"]} == {"My Main", "Orla Venn"}

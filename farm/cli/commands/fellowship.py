@@ -11,6 +11,7 @@ from farm.cli.orders import Target, Who, ask, order
 from farm.cli.output import print_error, print_json, print_line, show
 from farm.cli.views.results import render_fellowships
 from farm.config.limits import LimitError
+from farm.model.wording import zone_named
 
 _Name = Annotated[str, typer.Argument(metavar="NAME", help="A fellowship of the config.")]
 _ForFlag = Annotated[
@@ -43,7 +44,7 @@ def status(
     if as_json:
         print_json(answer)
     elif answer["fellowships"]:
-        show(render_fellowships(answer["fellowships"]))
+        show(render_fellowships(answer["fellowships"], zone_named(answer.get("timezone"))))
     else:
         print_error("the farm has no fellowships; add a [fellowships.NAME] table to its config")
 

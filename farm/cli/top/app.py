@@ -1,7 +1,7 @@
 """The screen and its keys."""
 
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
 
 from rich.text import Text
 from textual.app import App, ComposeResult
@@ -168,7 +168,7 @@ class Top(App[None]):
         self._link.mapped = label = self._accounts.selected if self.has_class("mapped") else None
         surroundings = self._link.surroundings
         self._map.show(surroundings if surroundings and surroundings["account"] == label else None)
-        for line in self._link.feed.take(LINES_PER_FRAME):
+        for line in self._link.feed.take(LINES_PER_FRAME, self._zone):
             self._live.write(line)
         while not self._link.outcomes.empty():
             self._report(self._link.outcomes.get())
@@ -191,8 +191,12 @@ class Top(App[None]):
         self._draw_particulars()
 
     def _draw_particulars(self) -> None:
-        account, zone = self._selected(), zone_named(self._shown.status.get("timezone"))
-        self._particulars.update(cell(account and particulars(account, zone)), layout=False)
+        account = self._selected()
+        self._particulars.update(cell(account and particulars(account, self._zone)), layout=False)
+
+    @property
+    def _zone(self) -> tzinfo | None:
+        return zone_named(self._shown.status.get("timezone"))
 
     def _look(self, view: View) -> None:
         self._view = view
@@ -235,4 +239,4 @@ class Top(App[None]):
         self._result.update(cell(problem, "bold red"))
 
     def _note(self, text: Text) -> None:
-        self._live.write(stamped(datetime.now(UTC), text))
+        self._live.write(stamped(datetime.now(UTC), self._zone, text))

@@ -4,7 +4,7 @@ import threading
 from collections import Counter, OrderedDict, deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, tzinfo
 from typing import Any, NamedTuple
 
 from rich.text import Text
@@ -62,12 +62,12 @@ class Feed:
                 del self._waiting[next(spare, 0)]
                 self._skipped += 1
 
-    def take(self, most: int) -> list[Text]:
+    def take(self, most: int, zone: tzinfo | None) -> list[Text]:
         """The lines of the oldest events that wait."""
         with self._lock:
             events = [self._waiting.popleft() for _ in range(min(most, len(self._waiting)))]
             skipped, self._skipped = self._skipped, 0
-        return [*([_gap(skipped)] if skipped else []), *map(_line, events)]
+        return [*([_gap(skipped)] if skipped else []), *(_line(event, zone) for event in events)]
 
     def last_tell(self, account: str) -> Tell | None:
         """The account's last tell from a player. An NPC cannot be answered by name."""
@@ -97,12 +97,12 @@ def _is_noise(event: _Event) -> bool:
     return bool(event["data"].get("combat")) or event["data"].get("channel") == "spell_words"
 
 
-def stamped(moment: datetime, *parts: Text) -> Text:
+def stamped(moment: datetime, zone: tzinfo | None, *parts: Text) -> Text:
     """A line of the pane."""
-    return Text(" ").join([cell(f"{moment.astimezone():%H:%M:%S}", "dim"), *filter(None, parts)])
+    return Text(" ").join([cell(f"{moment.astimezone(zone):%H:%M:%S}", "dim"), *filter(None, parts)])
 
 
-def _line(event: _Event) -> Text:
+def _line(event: _Event, zone: tzinfo | None) -> Text:
     data, account = event["data"], cell(event["account"], "bold")
     match event["kind"]:
         case "missed":
@@ -118,7 +118,7 @@ def _line(event: _Event) -> Text:
         case _:
             stored = StoredEvent._make(event[name] for name in StoredEvent._fields)
             parts = [account, cell(summarize(stored))]
-    return stamped(_moment(event), *parts)
+    return stamped(_moment(event), zone, *parts)
 
 
 def _gap(count: int) -> Text:

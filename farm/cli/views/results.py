@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from datetime import tzinfo
 from typing import Any
 
 from rich.console import Group, RenderableType
@@ -67,7 +68,9 @@ def render_rosters(results: Sequence[Result]) -> RenderableType:
     return table(headings, rows)
 
 
-def render_fellowships(fellowships: Sequence[Mapping[str, Any]]) -> RenderableType:
+def render_fellowships(
+    fellowships: Sequence[Mapping[str, Any]], zone: tzinfo | None = None
+) -> RenderableType:
     """The fellowships as `farm status` has them, then their members."""
     rows = [
         (
@@ -82,7 +85,8 @@ def render_fellowships(fellowships: Sequence[Mapping[str, Any]]) -> RenderableTy
         for fellow in fellowship["fellows"]
     ]
     members = table(("Fellowship", "Member", "Role", "Level", *_VITAL_HEADINGS, "Shares loot"), rows)
-    return Group(fellowship_table(fellowships), "", members) if rows else fellowship_table(fellowships)
+    summary = fellowship_table(fellowships, zone)
+    return Group(summary, "", members) if rows else summary
 
 
 def render_allegiances(results: Sequence[Result]) -> RenderableType:

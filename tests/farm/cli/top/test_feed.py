@@ -1,3 +1,5 @@
+from zoneinfo import ZoneInfo
+
 from farm.cli.top.feed import BACKLOG, ECHO_WINDOW, TELL_STYLE, Feed
 from farm.history.queries import iso_time
 
@@ -15,11 +17,11 @@ def tell(text):
     return event("tell", sender="Eve", guid=1, text=text, from_player=True)
 
 
-def lines(*events):
+def lines(*events, zone=None):
     feed = Feed()
     for each in events:
         feed.add(each)
-    return feed.take(2 * BACKLOG)
+    return feed.take(2 * BACKLOG, zone)
 
 
 def words(*events):
@@ -40,6 +42,11 @@ def test_each_accounts_failure_is_its_own():
         event("server_text", label, text="You are busy.\n", failure=True) for label in ("orla", "pell")
     ]
     assert words(*failures) == ["orla You are busy.", "pell You are busy."]
+
+
+def test_a_line_is_stamped_by_the_farms_clock():
+    [line] = lines(chat("orla", time=0), zone=ZoneInfo("Asia/Kolkata"))
+    assert line.plain.startswith("05:30:00 ")
 
 
 def test_a_tell_is_highlighted():
