@@ -302,7 +302,8 @@ def _duties(role: Role, scenario: Scenario) -> dict[str, Any]:
     """A caster needs none of these: it casts where it stands, even in the Academy."""
     way_out = {"leave_academy": scenario.academy_route or True}
     if role is Role.HUNT:
-        return way_out | {"hunt": HuntTable(route=scenario.hunt_route), "heal": HealTable(others="none")}
+        hunt = HuntTable(route=scenario.hunt_route) if scenario.hunt_route else HuntTable()
+        return way_out | {"hunt": hunt, "heal": HealTable(others="none")}
     return way_out | {"route": scenario.route} if role is Role.MOVE else {}
 
 

@@ -85,6 +85,13 @@ def test_new_characters_leave_the_academy_and_play_and_every_request_is_timed(ne
     assert (list(rig.world.warnings), max(each.playing for each in report.timeline)) == ([], 3)
 
 
+def test_without_a_route_a_bot_hunts_where_the_academy_lets_it_out(new_rig, play):
+    rig = new_rig(settings=Settings(academy=True))
+    report = play(rig, "hunt=1", hunt_route=None, hold=40).report()
+    assert (report.passed, report.play["hunt"].played) == (True, 1)
+    assert {each.name for each in rig.world.kill_log} == {"Rat"}
+
+
 def test_each_measure_of_play_is_one_round_trip(new_rig, play):
     quick, slow = (play(new_rig(faults=Faults(delay=d)), hold=20).report() for d in (0.01, 0.11))
     for report, round_trip in ((quick, 0.02), (slow, 0.22)):
