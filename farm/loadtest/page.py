@@ -34,7 +34,8 @@ h2 { padding-top: 1rem; border-top: 1px solid var(--rule) }
 table { margin: .75rem 0 } th, td { text-align: left; padding: .3rem 1.5rem .3rem 0 }
 .numbers { width: 100%; white-space: nowrap } .numbers tr > * + * { text-align: right }
 .spent { margin: 0; font-size: 14px } .spent td { padding-right: 1rem; vertical-align: top }
-.spent td:not(:last-child) { white-space: nowrap } .spent tr:has(td:first-child:empty) { color: var(--soft) }
+.spent tr > :not(:last-child) { white-space: nowrap }
+.spent tr:has(td:first-child:empty) { color: var(--soft) }
 .plots { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 420px), 1fr));
   gap: .75rem 1.5rem; margin-top: .75rem }
 svg { width: 100% } svg text { font-size: 12px; fill: var(--soft) }
