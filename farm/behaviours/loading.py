@@ -14,11 +14,10 @@ from farm.api import Behaviour, TellCommand
 from farm.behaviours.hooks import HOOKS, doubts_about
 from farm.behaviours.importing import import_file, import_named
 from farm.behaviours.remote import commands_for
-from farm.config.fellowships import SEATS
+from farm.config.fellowships import GUEST_KEYWORD, SEATS
 from farm.config.files import beside
 from farm.config.model import BehaviourConfig, Config
 from farm.config.problems import Findings, dotted, listed, quoted, suggestion
-from farm.planning.fellowships.guests import KEYWORD
 
 ENTRY_POINT_GROUP = "acfarm.behaviours"
 
@@ -82,7 +81,7 @@ def _guests_by_member(config: Config) -> defaultdict[str, list[str]]:
 def _sharing_commands(recipes: list[Recipe], guests: list[str]) -> list[Recipe]:
     """Give each of an account's recipes the commands of them all, and the farm's own."""
     # An owner may well tell `remote`'s words to a bot that lacks it.
-    farms_own = TellCommand(KEYWORD, senders=guests), *commands_for(owners=())
+    farms_own = TellCommand(GUEST_KEYWORD, senders=guests), *commands_for(owners=())
     commands = (*(command for recipe in recipes for command in recipe.commands), *farms_own)
     return [replace(recipe, commands=commands) for recipe in recipes]
 

@@ -17,6 +17,8 @@ from farm.config.timetables import ScheduleReader
 from farm.config.values import MAX_NAME_LENGTH, composed, game_name
 
 SEATS = 9
+GUEST_KEYWORD = "xp"
+"""The tell by which a guest asks for a seat."""
 
 _PART_OF_POOL = re.compile(r"(?P<pool>.*)-[1-9][0-9]*")
 

@@ -17,7 +17,7 @@ from farm.requests.declaring import PLAYED_ACCOUNT, Seconds, Words, request
 from farm.requests.duties import leader_named, set_duty
 from farm.requests.files import absolute_path, result_of
 from farm.requests.runner import Outcomes, RequestRunner, Task, Tasks, Until, done, failed, predicament
-from farm.routes.checking import first_stop
+from farm.routes.faults import first_stop
 from farm.routes.folder import RouteError, RouteFolder, route_name
 from farm.routes.importing import import_route
 from farm.routes.recording import Recording

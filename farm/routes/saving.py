@@ -9,7 +9,7 @@ from farm.model.commands.travel import RouteKind
 from farm.model.wording import counted
 from farm.play.course import JOIN_REACH, can_join
 from farm.play.steps import Route
-from farm.routes.checking import first_stop
+from farm.routes.faults import first_stop
 from farm.routes.folder import RouteError, RouteFolder
 from farm.routes.legs import first_one_way, legs_of
 from farm.routes.recording import Walked

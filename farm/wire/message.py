@@ -1,6 +1,8 @@
 """Whole messages: the four kinds, their envelopes, and `encode` and `decode`."""
 
 from enum import IntEnum
+from functools import cache
+from importlib import import_module
 from struct import Struct
 from typing import ClassVar, NamedTuple
 
@@ -30,6 +32,12 @@ class Queue(IntEnum):
 _KNOWN: dict[tuple[Direction, int, int | None], type["Message"]] = {}
 _FROM_THE_SERVER: dict[bytes, type["Message"]] = {}
 """By the bytes of the opcode and, for an event, of its type."""
+
+
+@cache
+def _every_kind() -> dict[tuple[Direction, int, int | None], type["Message"]]:
+    import_module("farm.wire.topics")
+    return _KNOWN
 
 
 class Message(Record):
@@ -93,7 +101,7 @@ class Header(NamedTuple):
 
     @property
     def message_type(self) -> type[Message] | None:
-        return _KNOWN.get((self.direction, self.opcode, self.code))
+        return _every_kind().get((self.direction, self.opcode, self.code))
 
 
 def read_header(data: bytes, direction: Direction) -> Header:
@@ -110,7 +118,7 @@ def read_header(data: bytes, direction: Direction) -> Header:
 
 
 def identify(data: bytes) -> tuple[type[Message] | None, int]:
-    """The type of a server's message and the offset of its body, much quicker than by `read_header`."""
+    """The type of a server's message, if that is imported, and the offset of its body. It is quick."""
     if data[:4] != _GAME_EVENT_BYTES:
         key, offset = data[:4], _OPCODE.size
     else:
@@ -148,4 +156,4 @@ def encode(message: Message, *, sequence: int = 0, recipient: int = 0) -> bytes:
 
 def known_messages() -> list[type[Message]]:
     """Every message type that `decode` knows."""
-    return list(_KNOWN.values())
+    return list(_every_kind().values())

@@ -44,7 +44,6 @@ from farm.model.events import KINDS, event_from, stored_kinds
 from farm.model.facts import Override, StandingDuty, StoredHold, Switch
 from farm.model.status import HoldStatus
 from farm.model.wording import counted, date_and_time, zone_named
-from farm.planning.hold_status import account_holds, concerned, duty_hold, override_hold
 
 _KINDS = [kind for kind in KINDS if kind != MISSED]
 _TIME_WIDTH = len("2027-01-12 20:00:00")
@@ -311,6 +310,9 @@ def _answers(
 
 def _stored_holds(engine: Engine, subjects: Subjects) -> defaultdict[tuple[str, str], list[HoldStatus]]:
     """The holds that the next farm would keep to, by type and name."""
+    # The planner brings all of play with it, which only this needs.
+    from farm.planning.hold_status import account_holds, concerned, duty_hold, override_hold  # noqa: PLC0415
+
     holds = defaultdict[tuple[str, str], list[HoldStatus]](list)
     for fact in load_facts(engine, (StoredHold, Switch, StandingDuty, Override)):
         match fact:

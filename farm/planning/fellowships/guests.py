@@ -4,6 +4,7 @@ from collections import OrderedDict
 from collections.abc import Collection
 from typing import NamedTuple
 
+from farm.config.fellowships import GUEST_KEYWORD
 from farm.config.model import InviteGuests
 from farm.model.commands.chat import SendTell
 from farm.model.facts import KnownGuest
@@ -19,7 +20,6 @@ from farm.runtime.social.invitations import Invitation, InvitationsState, Rebuff
 
 MAX_ACQUAINTANCES = 10_000
 
-KEYWORD = "xp"
 # Somebody who asked long ago may be doing something else by now.
 REQUEST_LASTS = 120.0
 # The server tells friends of a login as it begins, while the client is still loading the world.
@@ -65,7 +65,7 @@ class Acquaintances:
 
 def is_request(text: str) -> bool:
     """Whether a tell asks for an invitation."""
-    return text.strip(" .!?").casefold() == KEYWORD
+    return text.strip(" .!?").casefold() == GUEST_KEYWORD
 
 
 class _Request(NamedTuple):
@@ -187,4 +187,4 @@ def _how_to_join(name: str, observed: ObservedFellowship) -> str:
             return "the server knows no character of that name"
         if not friend.online:
             return "is offline, and will be invited on logging in"
-    return f'can tell any member "{KEYWORD}"'
+    return f'can tell any member "{GUEST_KEYWORD}"'

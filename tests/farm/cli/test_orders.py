@@ -226,6 +226,16 @@ print(*sys.modules)
     assert {"pydantic", "sqlalchemy", "farm.wire"}.isdisjoint(loaded.split())
 
 
+def test_checking_a_config_with_no_duties_loads_nothing_of_play(tmp_path):
+    config = tmp_path / "farm.toml"
+    config.write_text('[servers.home]\nhost = "127.0.0.1"\n[accounts.orla]\npassword = "hunter2-turnip"\n')
+    script = "import sys, farm.cli.main as m; m.app(sys.argv[1:], standalone_mode=False); print(*sys.modules)"
+    command = [sys.executable, "-c", script, "check", "-c", config]
+    loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+    assert "farm.routes.checking" in loaded
+    assert {"farm.play", "farm.runtime", "farm.wire.topics"}.isdisjoint(loaded)
+
+
 def test_the_command_line_loads_rich_and_zeromq_only_for_a_command():
     script = "import sys, farm.cli.main; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
