@@ -44,6 +44,7 @@ from farm.transport.handshake import Credentials
 from farm.transport.stream import Outgoing
 from farm.wire.buffer import Direction, MalformedError, Reader, UnencodableError
 from farm.wire.message import Message, identify
+from farm.wire.movement import UpdatePosition
 
 # In the order in which they get a message, fire their timers and are reset. The barrier
 # is last, so that its ping follows everything that the others send in the same tick.
@@ -96,6 +97,7 @@ class Session:
     ) -> None:
         self.context = context = Context(generation, counters)
         self.owners = [owner(context) for owner in owners]
+        self._nearby = next(each for each in self.owners if isinstance(each, Nearby))
         self._lifecycle = Lifecycle(context, credentials, self._clear_owners)
         self._parts: list[Part] = [self._lifecycle, *self.owners]
         self._routes, self._about_others = routes_of(tuple(map(type, self._parts)))
@@ -272,6 +274,8 @@ class Session:
                 (kind, if_watched, route), offset = others, _OPCODE_SIZE
                 if context.watches_all or about in context.watched:
                     route = if_watched
+                elif kind is UpdatePosition and self._nearby.put_off(about, data):
+                    return
             else:
                 kind, offset = identify(data)
                 route = self._routes.get(kind) if kind else None

@@ -43,6 +43,11 @@ class UpdatePosition(ObjectMessage, code=0xF748):
         return Position.of(cell=self.cell, origin=self.origin, facing=(self.w, self.x, self.y, self.z))
 
 
+def landblock_in(update: bytes) -> int:
+    """The upper half of an encoded `UpdatePosition`'s cell."""
+    return int.from_bytes(update[14:16], "little")
+
+
 class UpdateVelocity(ObjectMessage, code=0xF74E):
     """A jump or a missile's flight."""
 

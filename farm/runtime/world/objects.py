@@ -1,12 +1,12 @@
 """The objects round the character. See docs/internals/protocol/world.md, section 3."""
 
 from collections import OrderedDict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import field
 from functools import lru_cache
 from math import inf, isfinite
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from farm.model import views
 from farm.model.commands.world import Look
@@ -24,7 +24,9 @@ from farm.runtime.world.geography import (
 )
 from farm.runtime.world.position import Displaced, PositionState, Stepped, is_newer
 from farm.runtime.world.vitals import VitalsState
-from farm.wire.movement import UpdateMotion, UpdatePosition
+from farm.wire.buffer import Direction, MalformedError
+from farm.wire.message import decode
+from farm.wire.movement import UpdateMotion, UpdatePosition, landblock_in
 from farm.wire.object_parts import IS_PLAYER
 from farm.wire.objects import CreateObject, DeleteObject, HoldObject, PickUpObject, SetState, UpdateObject
 from farm.wire.player import IntProperty
@@ -132,6 +134,39 @@ class NearbyObject(NamedTuple):
         """Whether an update with these stamps is to be dropped."""
         return is_newer(self.stamp, stamp) if instance == self.instance else is_newer(self.instance, instance)
 
+    def moved_by(self, message: UpdatePosition) -> "NearbyObject":
+        """Itself, if the update is to be dropped."""
+        instance, stamp = message.instance, message.stamp
+        if self.outdates(instance, stamp) or not is_finite(position := message.position):
+            return self
+        # `_replace` would take twice as long.
+        moved = (position, instance, stamp, message.teleport_stamp)
+        return tuple.__new__(NearbyObject, self[:4] + moved + self[8:])
+
+    def after_step(self, data: bytes) -> "NearbyObject":
+        """As `moved_by`, for a message that `Nearby.put_off` has kept."""
+        try:
+            return self.moved_by(cast("UpdatePosition", decode(data, Direction.TO_CLIENT)))
+        except MalformedError:
+            return self
+
+
+class _WithSteps(Mapping[int, NearbyObject]):
+    """Objects whose latest steps are decoded when they are looked at, as most snapshots never are."""
+
+    def __init__(self, objects: Mapping[int, NearbyObject], steps: Mapping[int, bytes]) -> None:
+        self._objects, self._steps = dict(objects), dict(steps)
+
+    def __getitem__(self, guid: int) -> NearbyObject:
+        known, step = self._objects[guid], self._steps.get(guid)
+        return known.after_step(step) if step else known
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._objects)
+
+    def __len__(self) -> int:
+        return len(self._objects)
+
 
 class NearbyState(State):
     """The objects nearby, by guid. Neither the own character nor anyone's possessions are among them."""
@@ -167,6 +202,8 @@ class Nearby(Owner[NearbyState]):
 
     def clear(self) -> None:
         self._objects: dict[int, NearbyObject] = {}
+        self._steps: dict[int, bytes] = {}
+        """Of some of those, the latest `UpdatePosition`, not yet decoded."""
         self._forget_at: OrderedDict[int, float] = OrderedDict()
         """Those out of range, soonest first."""
         self._monarchs: dict[int, int] = {}
@@ -184,8 +221,36 @@ class Nearby(Owner[NearbyState]):
 
     def snapshot(self) -> NearbyState:
         if self._copied_at != self.revision:
-            self.state, self._copied_at = NearbyState(MappingProxyType(dict(self._objects))), self.revision
+            if self.context.changes_due_at < inf:
+                self._take_steps()
+            objects, steps = self._objects, self._steps
+            copy = _WithSteps(objects, steps) if steps else MappingProxyType(dict(objects))
+            self.state, self._copied_at = NearbyState(copy), self.revision
         return self.state
+
+    def put_off(self, guid: int, data: bytes) -> bool:
+        """Return whether an `UpdatePosition` can stay undecoded, which saves a third of a crowd's cost.
+
+        That is a step within a landblock, while no duty looks on. The next takes its place.
+        """
+        if self.context.changes_due_at < inf:
+            return False
+        if (known := self._objects.get(guid)) is None:
+            return True
+        if landblock_in(data) != known.position.cell >> 16:
+            return False
+        self._steps[guid] = data
+        self.changed(quietly=True)
+        return True
+
+    def _known(self, guid: int) -> NearbyObject | None:
+        if step := self._steps.pop(guid, None):
+            self._objects[guid] = self._objects[guid].after_step(step)
+        return self._objects.get(guid)
+
+    def _take_steps(self) -> None:
+        for guid in list(self._steps):
+            self._known(guid)
 
     def reset(self) -> None:
         if self._objects:
@@ -197,7 +262,7 @@ class Nearby(Owner[NearbyState]):
     def _announced(self, message: CreateObject) -> None:
         guid, what = message.guid, message.description
         position, stamps = message.physics.position, message.physics.stamps
-        known = self._objects.get(guid)
+        known = self._known(guid)
         if guid == self.context.guid:
             self._monarchs[guid] = what.monarch or 0
         if guid == self.context.guid or (known and is_newer(known.instance, than=stamps.instance)):
@@ -239,14 +304,10 @@ class Nearby(Owner[NearbyState]):
 
     @handles(UpdatePosition)
     def _moved(self, message: UpdatePosition) -> None:
-        known = self._objects.get(message.guid)
-        instance, stamp = message.instance, message.stamp
-        if known is None or known.outdates(instance, stamp) or not is_finite(position := message.position):
+        known = self._known(message.guid)
+        if known is None or (seen := known.moved_by(message)) is known:
             return
-        # `_replace` would double this handler's cost.
-        moved = (position, instance, stamp, message.teleport_stamp)
-        seen = tuple.__new__(NearbyObject, known[:4] + moved + known[8:])
-        if stamp == known.stamp or (position.cell ^ known.position.cell) & _LANDBLOCK_BITS:
+        if seen.stamp == known.stamp or (seen.position.cell ^ known.position.cell) & _LANDBLOCK_BITS:
             self._store(seen)
         else:
             # The commonest message of all: a step within one landblock.
@@ -265,31 +326,31 @@ class Nearby(Owner[NearbyState]):
         self._swing(message.guid, opens=bool(message.state & _PASSABLE))
 
     def _swing(self, guid: int, *, opens: bool) -> None:
-        door = self._objects.get(guid)
+        door = self._known(guid)
         if door and door.behaviour & _IS_DOOR and door.is_closed_door == opens:
             self._store(door._replace(physics_state=door.physics_state ^ _PASSABLE))
             self.context.publish(DoorMoved(guid, opens))
 
     @handles(PublicInt)
     def _int_changed(self, update: PublicInt) -> None:
-        if update.key == IntProperty.KILLER_STATUS and (known := self._objects.get(update.guid)):
+        if update.key == IntProperty.KILLER_STATUS and (known := self._known(update.guid)):
             self._store(known._replace(behaviour=with_killer_status(known.behaviour, update.value)))
 
     @handles(DeleteObject)
     def _deleted(self, message: DeleteObject) -> None:
-        known = self._objects.get(message.guid)
+        known = self._known(message.guid)
         if known and not is_newer(known.instance, than=message.instance):
             self._forget(message.guid)
 
     @handles(PickUpObject)
     def _picked_up(self, message: PickUpObject) -> None:
-        known = self._objects.get(message.guid)
+        known = self._known(message.guid)
         if known and not known.outdates(message.instance, message.stamp):
             self._forget(message.guid)
 
     @handles(HoldObject)
     def _held(self, message: HoldObject) -> None:
-        known = self._objects.get(message.item)
+        known = self._known(message.item)
         if known and not is_newer(known.stamp, than=message.item_position_stamp):
             self._forget(message.item)
 
@@ -315,6 +376,7 @@ class Nearby(Owner[NearbyState]):
 
     def _forget(self, guid: int) -> None:
         self._forget_at.pop(guid, None)
+        self._steps.pop(guid, None)
         if known := self._objects.pop(guid, None):
             self._monarchs.pop(guid, None)
             self.changed(quietly=True)
@@ -325,6 +387,7 @@ class Nearby(Owner[NearbyState]):
     def _look(self, _: Look) -> None:
         character, vitals = self.context.state(CharacterState), self.context.state(VitalsState)
         here = self.context.state(PositionState).position
+        self._take_steps()
         ranged = sorted((distance(here, each.position), each) for each in self._objects.values() if here)
         monarch = self._monarchs.get(self.context.guid)
         allies = {guid for guid, theirs in self._monarchs.items() if monarch and theirs == monarch}

@@ -3,12 +3,16 @@
 import json
 from dataclasses import replace
 from math import nan
+from random import Random
+from unittest.mock import Mock
 
 import pytest
 
 from farm.model.commands.world import Look
 from farm.runtime.world import objects
-from farm.runtime.world.objects import NearbyState, PlayerSeen
+from farm.runtime.world.objects import Nearby, NearbyState, PlayerSeen
+from farm.wire.message import encode
+from farm.wire.movement import UpdatePosition
 from farm.wire.objects import DeleteObject, HoldObject, PickUpObject, UpdateObject
 from farm.wire.properties import PublicInstanceId
 from tests.sessions import ME, ORLA, PELL, state_set
@@ -93,6 +97,41 @@ def test_a_snapshot_is_copied_only_after_a_change_and_never_changes():
     assert bot[NearbyState] is before
     assert bot.feed(moved(ORLA, east(1)))[NearbyState] != before
     assert before.objects[ORLA].position == HOME
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_steps_that_are_put_off_come_to_the_same_as_steps_that_are_decoded_at_once(seed):
+    lazy, eager, chance = at_home(), at_home(), Random(seed)
+    eager.owner(Nearby).put_off = lambda *_: False
+    snapshots = []
+    for stamp in range(1, 200):
+        guid, place = (
+            chance.choice([ORLA, PELL]),
+            east(chance.choice([0, 0, 0, 200, 1000]) + chance.randrange(9)),
+        )
+        news = [player(guid, place, position=stamp), DeleteObject(guid=guid, instance=1)]
+        (message,) = chance.choices([*news, moved(guid, place, stamp=stamp)], [2, 1, 12])
+        seconds, looks = chance.choice([0, 0, 9]), chance.random() < 0.1
+        snapshots.append([bot.feed(message).wait(seconds)[NearbyState] for bot in (lazy, eager)])
+        assert not looks or lazy.ask(Look()) == eager.ask(Look())
+    assert all(dict(first.objects) == dict(second.objects) for first, second in snapshots)
+
+
+def test_a_step_is_decoded_only_when_its_object_is_looked_at(monkeypatch):
+    bot = at_home(player(ORLA, HOME), player(PELL, HOME))
+    monkeypatch.setattr(UpdatePosition, "read", read := Mock(wraps=UpdatePosition.read))
+    state = bot.feed(*(moved(guid, east(n), stamp=n) for n in range(1, 9) for guid in (ORLA, PELL)))[
+        NearbyState
+    ]
+    assert read.call_count == 0
+    assert (state.objects[ORLA].position, read.call_count) == (east(8), 1)
+
+
+def test_a_step_that_is_cut_short_moves_nothing():
+    bot = at_home(player(ORLA, HOME))
+    bot.receive(*bot.peer.message(encode(moved(ORLA, east(1)))[:-3]))
+    assert bot[NearbyState].objects[ORLA].position == HOME
+    assert bot.feed(moved(ORLA, east(2), stamp=2))[NearbyState].objects[ORLA].position == east(2)
 
 
 def test_a_player_is_seen_once_for_each_login():
