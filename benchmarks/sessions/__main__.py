@@ -9,7 +9,7 @@ from statistics import mean, median, quantiles
 from benchmarks.sessions.crowd import PACKETS_PER_SECOND
 from benchmarks.sessions.hunting_server import Tally
 from benchmarks.sessions.hunts import Hunt, run_beside_plain_hunt, run_hunt
-from benchmarks.sessions.probes import answer_delays, tell_delays
+from benchmarks.sessions.probes import pauses_of, tell_delays
 from benchmarks.sessions.runs import Run, run_beside_baselines, run_farm, run_with_relogs
 
 Row = tuple[str, str, str, bool]
@@ -80,8 +80,11 @@ def tells() -> Iterator[Row]:
 
 def pauses() -> Iterator[Row]:
     """For how long all sessions can stand still."""
-    seconds = answer_delays(1000, seconds=90)
+    seconds, collection = pauses_of(1000, seconds=90)
     yield _delay("Longest wait for a session's answer at 1,000 busy", max(seconds), seconds)
+    yield _at_most(
+        "A full collection there, which runs only if memory has grown", 1000 * collection, 50, "{:.0f} ms"
+    )
 
 
 def idle() -> Iterator[Row]:

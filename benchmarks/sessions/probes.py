@@ -8,7 +8,7 @@ from pathlib import Path
 from random import Random
 
 from benchmarks.sessions.subject import SCRAPE_INTERVAL, running_farm, write_config
-from benchmarks.sessions.traffic import CrowdedServer, Prepared, serving
+from benchmarks.sessions.traffic import CrowdedServer, Prepared, login_of, serving
 from farm.transport.packet import parse_packet
 from farm.wire.buffer import Direction
 from farm.wire.chat import HearTell
@@ -21,13 +21,23 @@ _STRANGER = 0x5E000000
 _RESPONSE = ConfirmationResponse.code.to_bytes(4, "little")
 _LISTENER = """
 from farm.api import Behaviour
-import time
+import pathlib, time
 
 class Listener(Behaviour):
     def on_tell(self, bot, tell):
         delay = time.monotonic() - float(tell.text)
-        with open({delays!r}, "a") as file:
+        with open(pathlib.Path(__file__).with_suffix(".seconds"), "a") as file:
             print(delay, file=file)
+"""
+_COLLECTOR = """
+from farm.api import Behaviour
+import gc, pathlib, time
+
+class Collector(Behaviour): ...
+
+started = time.monotonic()
+gc.collect()
+pathlib.Path(__file__).with_suffix(".seconds").write_text(str(time.monotonic() - started))
 """
 
 
@@ -88,11 +98,9 @@ class ProbingServer(CrowdedServer):
 
 def tell_delays(accounts: int, seconds: float) -> list[float]:
     """From each tell's datagram to `on_tell`, in a busy farm in which every account has a behaviour."""
-    delays: list[Path] = []
 
     def with_listeners(folder: Path, port: int, accounts: int) -> Path:
-        delays.append(folder / "delays")
-        (folder / "listener.py").write_text(_LISTENER.format(delays=str(delays[0])), encoding="utf-8")
+        (folder / "listener.py").write_text(_LISTENER, encoding="utf-8")
         return write_config(folder, port, accounts, 'behaviours = ["listener.py:Listener"]')
 
     with (
@@ -105,11 +113,16 @@ def tell_delays(accounts: int, seconds: float) -> list[float]:
         farm.watch(int(seconds / SCRAPE_INTERVAL))
         sent = server.ask("stop_probing")
         time.sleep(_WARM_UP)
-        return _all_of(sent, list(map(float, delays[0].read_text(encoding="utf-8").split())))
+        return _all_of(
+            sent, list(map(float, (farm.folder / "listener.seconds").read_text(encoding="utf-8").split()))
+        )
 
 
-def answer_delays(accounts: int, seconds: float) -> list[float]:
-    """How long busy sessions take to answer. No pause is longer than the longest and one beat together."""
+def pauses_of(accounts: int, seconds: float) -> tuple[list[float], float]:
+    """How long busy sessions take to answer, and how long a full garbage collection takes afterwards.
+
+    No pause is longer than the longest answer and one beat together.
+    """
     with serving(partial(ProbingServer, accounts)) as server, running_farm(server.port, accounts) as farm:
         server.ask("be_busy")
         time.sleep(_WARM_UP)
@@ -117,7 +130,14 @@ def answer_delays(accounts: int, seconds: float) -> list[float]:
         farm.watch(int(seconds / SCRAPE_INTERVAL))
         sent = server.ask("stop_probing")
         time.sleep(_WARM_UP)
-        return _all_of(sent, server.ask("answer_times"))
+        answers = _all_of(sent, server.ask("answer_times"))
+        # A farm runs the file of a behaviour when it reads its config.
+        (farm.folder / "collector.py").write_text(_COLLECTOR, encoding="utf-8")
+        with (farm.folder / "farm.toml").open("a", encoding="utf-8") as config:
+            config.write(f'[accounts.{login_of(1)}]\nbehaviours = ["collector.py:Collector"]\n')
+        with farm.client() as client:
+            client.request("reload", {})
+        return answers, float((farm.folder / "collector.seconds").read_text(encoding="utf-8"))
 
 
 def _all_of(sent: int, delays: list[float]) -> list[float]:

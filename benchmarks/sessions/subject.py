@@ -62,7 +62,7 @@ class RunningFarm:
 
     def __init__(self, folder: Path, process: subprocess.Popen[bytes], launched_at: float) -> None:
         self.pid = process.pid
-        self._folder = folder
+        self.folder = folder
         self._url = ""
         while not self._is_ready():
             if process.poll() is not None or time.monotonic() > launched_at + _START_TIMEOUT:
@@ -88,7 +88,7 @@ class RunningFarm:
         return last - first
 
     def client(self) -> Client:
-        return Client(self._folder / "farm.state")
+        return Client(self.folder / "farm.state")
 
     def round_trips(self, accounts: int, seconds: float, per_second: int) -> dict[str, list[float]]:
         """For each of `COMMANDS`, which take turns. Each is timed from when it was due.
@@ -110,7 +110,7 @@ class RunningFarm:
         return times
 
     def _log(self) -> str:
-        return (self._folder / "log").read_text(encoding="utf-8")
+        return (self.folder / "log").read_text(encoding="utf-8")
 
     def _is_ready(self) -> bool:
         if not self._url and (found := re.search(r"http://\S+/metrics", self._log())):
