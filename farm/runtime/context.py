@@ -30,7 +30,7 @@ TOO_LATE = "not run: its turn came after the request's deadline"
 class Context:
     """Shared by all parts. Only the lifecycle writes `generation`, `phase`, `connection` and who plays."""
 
-    def __init__(self, generation: int, counters: SessionCounters) -> None:
+    def __init__(self, generation: int, counters: SessionCounters) -> None:  # noqa: PLR0915
         self.generation = generation
         self.counters = counters
         self.now = 0.0
@@ -61,6 +61,8 @@ class Context:
         """The objects whose messages go to handlers with `watched`. Whoever adds one takes it out again."""
         self.watches_all = False
         """Whether every object counts as watched, as a hunter needs."""
+        self.put_off_step: Callable[[int, bytes], bool] = lambda _guid, _data: False
+        """Is offered an unwatched object's `UpdatePosition`, undecoded. No handler gets what it takes."""
         self.ticket: int | None = None
         """That of the command being executed, until its handler defers it."""
         self.expires_at = inf

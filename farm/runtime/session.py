@@ -97,7 +97,6 @@ class Session:
     ) -> None:
         self.context = context = Context(generation, counters)
         self.owners = [owner(context) for owner in owners]
-        self._nearby = next(each for each in self.owners if isinstance(each, Nearby))
         self._lifecycle = Lifecycle(context, credentials, self._clear_owners)
         self._parts: list[Part] = [self._lifecycle, *self.owners]
         self._routes, self._about_others = routes_of(tuple(map(type, self._parts)))
@@ -274,7 +273,7 @@ class Session:
                 (kind, if_watched, route), offset = others, _OPCODE_SIZE
                 if context.watches_all or about in context.watched:
                     route = if_watched
-                elif kind is UpdatePosition and self._nearby.put_off(about, data):
+                elif kind is UpdatePosition and context.put_off_step(about, data):
                     return
             else:
                 kind, offset = identify(data)

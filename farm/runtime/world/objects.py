@@ -144,7 +144,7 @@ class NearbyObject(NamedTuple):
         return tuple.__new__(NearbyObject, self[:4] + moved + self[8:])
 
     def after_step(self, data: bytes) -> "NearbyObject":
-        """As `moved_by`, for a message that `Nearby.put_off` has kept."""
+        """As `moved_by`, for a message that `Nearby` has kept."""
         try:
             return self.moved_by(cast("UpdatePosition", decode(data, Direction.TO_CLIENT)))
         except MalformedError:
@@ -210,6 +210,7 @@ class Nearby(Owner[NearbyState]):
         """Of the players in view and of the own character, or 0."""
         self._centre: Landblock | None = None
         self._copied_at = self.revision
+        self.context.put_off_step = self._put_off
 
     @property
     def deadline(self) -> float:
@@ -228,7 +229,7 @@ class Nearby(Owner[NearbyState]):
             self.state, self._copied_at = NearbyState(copy), self.revision
         return self.state
 
-    def put_off(self, guid: int, data: bytes) -> bool:
+    def _put_off(self, guid: int, data: bytes) -> bool:
         """Return whether an `UpdatePosition` can stay undecoded, which saves a third of a crowd's cost.
 
         That is a step within a landblock, while no duty looks on. The next takes its place.

@@ -10,7 +10,7 @@ import pytest
 
 from farm.model.commands.world import Look
 from farm.runtime.world import objects
-from farm.runtime.world.objects import Nearby, NearbyState, PlayerSeen
+from farm.runtime.world.objects import NearbyState, PlayerSeen
 from farm.wire.message import encode
 from farm.wire.movement import UpdatePosition
 from farm.wire.objects import DeleteObject, HoldObject, PickUpObject, UpdateObject
@@ -102,7 +102,7 @@ def test_a_snapshot_is_copied_only_after_a_change_and_never_changes():
 @pytest.mark.parametrize("seed", range(5))
 def test_steps_that_are_put_off_come_to_the_same_as_steps_that_are_decoded_at_once(seed):
     lazy, eager, chance = at_home(), at_home(), Random(seed)
-    eager.owner(Nearby).put_off = lambda *_: False
+    eager.session.context.put_off_step = lambda *_: False
     snapshots = []
     for stamp in range(1, 200):
         guid, place = (
