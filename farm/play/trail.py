@@ -45,6 +45,8 @@ LOOP_GAP = 0.5
 """Where the trail comes within these metres of itself, what lies in between can be left out."""
 
 _SHORTEST_LEG = 0.05
+# The metres a second that are allowed for a leader whom the server sends somewhere, which no command shows.
+_SENT_AT = 8.0
 _SHORTEST_LOOP = 4.0
 _LOOP_SEARCH = 100
 _MAX_COMMANDS = 256
@@ -162,7 +164,7 @@ class Trail(Way):
         flying = self._take_off and now < self._take_off[0] + 2 * self._take_off[2] / GRAVITY
         if not geography.is_finite(position) or (flying and not update.flags & ON_THE_GROUND):
             return
-        pace, far = self._commands[-1][1], _is_beyond_a_leg(head, position)
+        pace, far = self._commands[-1][1], self._is_beyond_a_leg(head, position)
         if is_newer(update.teleport_stamp, known.teleport):
             self._teleported(position, now, around())
         elif (far or self.is_silent(now)) and not self._is_merely_late(head, position, now):
@@ -298,6 +300,12 @@ class Trail(Way):
         same_stay = self._stamps is not None and self._stamps.instance == instance
         return same_stay and (latest is None or is_newer(stamp, latest))
 
+    def _is_beyond_a_leg(self, head: Position, position: Position) -> bool:
+        """After a stall of the server, the commands of many legs come at once, with the last position."""
+        speed = max(abs(pace.velocity) for _, pace in self._commands)
+        speed = max(speed, _SENT_AT) if speed and not self._take_off else FASTEST
+        return not geography.is_within(head, position, LONGEST_LEG * speed)
+
     def _is_merely_late(self, head: Position, position: Position, now: float) -> bool:
         """Whether a silence was only a stall of the leader's own link.
 
@@ -400,10 +408,6 @@ def _first(seconds: float, spans: list[Span]) -> list[Span]:
         kept.append(Span(span.pace, min(span.seconds, seconds)) if span.pace.velocity else span)
         seconds -= kept[-1].seconds if span.pace.velocity else 0
     return kept
-
-
-def _is_beyond_a_leg(head: Position, position: Position) -> bool:
-    return not geography.are_connected(head, position) or distance(head, position) > LONGEST_LEG * FASTEST
 
 
 def _leads_to(head: Position, spans: list[Span], position: Position) -> bool:

@@ -69,6 +69,20 @@ def spots_on(points):
     return [geography.along(a, b, distance(a, b) * n / 8) for a, b in pairwise(points) for n in range(9)]
 
 
+@pytest.mark.parametrize(("metres", "broken"), [(9, False), (40, True)])
+def test_a_long_way_whose_commands_came_at_once_after_a_stall_is_not_cut_straight(metres, broken):
+    trail = Trail("orla")
+    bot = listening(trail, HOME, player(ORLA, HOME)).wait(12)
+    keys = [{}, {"turn": 0x0D}, {}, {"turn": 0x0E}, {}, {"turn": 0x0D}, {}]
+    for stamp, turning in enumerate(keys, 1):
+        state = MotionState(forward=0x07, forward_speed=2.5, **turning)
+        bot.feed(
+            UpdateMotion(guid=ORLA, instance=1, stamp=stamp, server_control_stamp=0, kind=0, state=state)
+        )
+    bot.feed(moved(ORLA, geography.moved(HOME, (0, -metres, 0))))
+    assert unusual(trail) == [Stop("orla went out of sight")] * broken
+
+
 @pytest.mark.parametrize(("capture", "limit"), [(42, 0.3), (43, 1.0)])
 def test_a_recorded_leader_is_rebuilt_close_to_its_true_path(capture, limit):
     entry = captures.index_entry(capture)
