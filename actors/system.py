@@ -68,7 +68,7 @@ class UdpSocket:
             raise
 
     def send(self, data: bytes, address: Address) -> None:
-        try:  # noqa: SIM105 - `suppress` would add a tenth to an idle session's cost
+        try:  # noqa: SIM105 - `suppress` is slow, and this is most of what an idle session does
             self._socket.sendto(data, address)
         except OSError:
             pass

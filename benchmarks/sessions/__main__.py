@@ -1,4 +1,4 @@
-"""Prints each target beside what was reached: `make bench`. It takes about 45 minutes."""
+"""Prints each target beside what was reached: `make bench`. It takes about 50 minutes."""
 
 import argparse
 import platform
