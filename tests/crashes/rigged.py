@@ -15,11 +15,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from farm.cli.entry import main
-from farm.history import database, migrate
+from farm.history import database
 from tests.crashes.upgrading import add_later_revision
 
 LAST_WORDS = "killed in: "
-WORK = {"migration": (migrate, "upgrade"), "backup": (database, "back_up")}
+WORK = {"migration": (database, "_upgrade"), "backup": (database, "back_up")}
 
 
 class PageByPage(sqlite3.Connection):

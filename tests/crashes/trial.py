@@ -30,7 +30,7 @@ READY_TIMEOUT = 180
 
 
 class Moment(StrEnum):
-    FIRST_SCHEMA = "in the first migration"
+    FIRST_SCHEMA = "in the making of the database"
     BACKUP = "in the backup before an upgrade"
     UPGRADE = "in an upgrade"
     START_UP = "in start-up"
