@@ -121,6 +121,7 @@ class Trail(Way):
         self._cause: tuple[float, Position, RecallTo | Stop] | None = None
         """When and where something began that ends in a teleport."""
         self._unexplained: deque[_Teleport] = deque(maxlen=_MAX_UNEXPLAINED)
+        self._teleported_at = -math.inf
 
     @property
     def moving(self) -> bool:
@@ -159,6 +160,9 @@ class Trail(Way):
     ) -> None:
         """A bot has been told the leader's position. `around` gives what that bot has in view."""
         known, head, position = self._stamps, self.head, update.position
+        if self._unexplained and now < self._teleported_at + SILENCE:
+            # The first to bring a teleport may be at its far end, with the portal out of view.
+            self.explain(around())
         if not (known and head and self._is_new(update.instance, update.stamp, known.position)):
             return
         flying = self._take_off and now < self._take_off[0] + 2 * self._take_off[2] / GRAVITY
@@ -265,6 +269,7 @@ class Trail(Way):
                 self._unexplained.append(teleport)
                 self.explain(around)
         self._begin_at(arrival, None)
+        self._teleported_at = now
         self._cause = self._visit = None
 
     def explain(self, around: Collection[NearbyObject]) -> None:

@@ -313,6 +313,12 @@ def test_a_portal_that_is_announced_later_mends_the_break_and_no_step_changes_it
     assert (unusual(trail), trail.end) == ([Visit("portal", "Gateway", at(18), FAR)], end)
 
 
+def test_a_portal_that_only_the_second_bot_to_hear_has_in_view_mends_the_break():
+    trail = Trail("orla")
+    into_a_portal(Leader(HOME, listening(trail), listening(trail, HOME, portal(GATE, at(18)))))
+    assert unusual(trail) == [Visit("portal", "Gateway", at(18), FAR)]
+
+
 def test_a_portal_that_the_leader_used_needs_no_reckoning():
     trail, leader = led(portal(GATE, at(4)), portal(DECOY, at(0, 2)))
     leader.use(GATE).wait(1).teleport(FAR)
