@@ -72,6 +72,10 @@ class Judge:
 
     def witness(self, player, message):
         self._read_logs()
+        before = self._places.get(player.name)
+        if before and distance(before, player.position) > _A_STEP:
+            # A run there and back can fit between two looks.
+            self._acted(player.name, self._outing.now)
         if isinstance(message, MoveToState) and not message.forward:
             return
         self._outing.tell(
