@@ -28,12 +28,14 @@ GHOST_AFTER = 5.0
 """The seconds that the server has to give a selected monster's health. It repeats that about as often."""
 
 _LATEST_ATTACKER = 11
+# The forward commands from AimLevel to AimLow90.
+_AIMING = range(0x1E, 0x2B)
 _MOST_KEPT = 256
 _MOST_NAMES = 100
 
 
 class Aim(NamedTuple):
-    """Whom a creature last chased, turned to or swung at, and when."""
+    """Whom a creature last chased, turned to, swung at or shot at, and when."""
 
     target: int
     at: float
@@ -142,6 +144,9 @@ class Fights(Owner[FightsState]):
         elif target := motion.stuck_to or motion.target:
             if guid != self.context.guid:
                 self._aim(guid, target, swinging=bool(motion.stuck_to))
+        elif motion.state and motion.state.forward in _AIMING and (aim := self.state.aims.get(guid)):
+            # An archer turns to its target once, and names it in none of its shots.
+            self._aim(guid, aim.target, swinging=False)
         elif motion.kind == MotionKind.GO_TO_POSITION and guid in self.state.aims:
             self.update(aims=_without(self.state.aims, guid))
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from farm.play.targets import AIM_LASTS
 from farm.sim.world.creatures import Camp
 from farm.sim.world.fixtures import Npc, Pet
 from farm.sim.world.geography import distance, shifted
@@ -159,6 +160,21 @@ def test_a_strangers_monster_is_left_alone(hunt):
     hunt.run_until(lambda: hunt.blows("Pell"))
     hunt.must("auto", target="orla")
     hunt.run_until_dead(*hunt.camp(15, "Ours"))
+    hunt.run_for(10)
+    assert hunt.attacked("Orla") == ["Ours"]
+
+
+def test_a_strangers_monster_stays_theirs_for_as_long_as_they_shoot_at_it(hunt):
+    hunt.hunter()
+    hunt.hunter("Pell", build="archer", keys=None)
+    [ours] = hunt.gather().camp(3, "Ours", health=100_000)
+    hunt.run_until(hunt.blows)
+    hunt.camp(12, "Theirs", health=100_000)
+    hunt.person('[accounts.pell]\nhunt = { only = ["Theirs"] }\n')
+    hunt.run_until(lambda: hunt.blows("Pell"))
+    hunt.run_for(AIM_LASTS)
+    ours.health = 1
+    hunt.run_until_dead(ours)
     hunt.run_for(10)
     assert hunt.attacked("Orla") == ["Ours"]
 
