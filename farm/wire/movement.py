@@ -43,9 +43,9 @@ class UpdatePosition(ObjectMessage, code=0xF748):
         return Position.of(cell=self.cell, origin=self.origin, facing=(self.w, self.x, self.y, self.z))
 
 
-def landblock_in(update: bytes) -> int:
-    """The upper half of an encoded `UpdatePosition`'s cell."""
-    return int.from_bytes(update[14:16], "little")
+def is_a_near_step(update: bytes, cell: int, stamp: int) -> bool:
+    """Whether an encoded `UpdatePosition` has the upper half of this cell, and that of this stamp."""
+    return int.from_bytes(update[14:16], "little") == cell >> 16 and update[-5] == stamp >> 8
 
 
 class UpdateVelocity(ObjectMessage, code=0xF74E):

@@ -26,7 +26,7 @@ from farm.runtime.world.position import Displaced, PositionState, Stepped, is_ne
 from farm.runtime.world.vitals import VitalsState
 from farm.wire.buffer import Direction, MalformedError
 from farm.wire.message import decode
-from farm.wire.movement import UpdateMotion, UpdatePosition, landblock_in
+from farm.wire.movement import UpdateMotion, UpdatePosition, is_a_near_step
 from farm.wire.object_parts import IS_PLAYER
 from farm.wire.objects import CreateObject, DeleteObject, HoldObject, PickUpObject, SetState, UpdateObject
 from farm.wire.player import IntProperty
@@ -238,7 +238,8 @@ class Nearby(Owner[NearbyState]):
             return False
         if (known := self._objects.get(guid)) is None:
             return True
-        if landblock_in(data) != known.position.cell >> 16:
+        # Stamps wrap. Against one that was left far behind, every later step would count as older.
+        if not is_a_near_step(data, known.position.cell, known.stamp):
             return False
         self._steps[guid] = data
         self.changed(quietly=True)

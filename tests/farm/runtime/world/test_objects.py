@@ -127,9 +127,16 @@ def test_a_step_is_decoded_only_when_its_object_is_looked_at(monkeypatch):
     assert (state.objects[ORLA].position, read.call_count) == (east(8), 1)
 
 
+def test_a_passer_by_whom_nobody_looks_at_for_hours_is_still_followed_as_its_stamps_go_round():
+    bot = at_home(player(ORLA, HOME))
+    for stamp in range(100, 70_000, 100):
+        place = east(stamp // 100 % 9)
+        assert bot.feed(moved(ORLA, place, stamp=stamp % 2**16))[NearbyState].objects[ORLA].position == place
+
+
 def test_a_step_that_is_cut_short_moves_nothing():
     bot = at_home(player(ORLA, HOME))
-    bot.receive(*bot.peer.message(encode(moved(ORLA, east(1)))[:-3]))
+    bot.receive(*bot.peer.message(encode(moved(ORLA, east(1)))[:-4]))
     assert bot[NearbyState].objects[ORLA].position == HOME
     assert bot.feed(moved(ORLA, east(2), stamp=2))[NearbyState].objects[ORLA].position == east(2)
 
