@@ -51,6 +51,8 @@ _SHORTEST_LOOP = 4.0
 _LOOP_SEARCH = 100
 _MAX_COMMANDS = 256
 _MAX_UNEXPLAINED = 8
+# The seconds by which one bot can hear of a teleport later than another. A slower link is given up.
+_HEARD_BY_ALL = 20.0
 _VISIT_REACH = 4.0
 _VISIT_TIMEOUT = 15.0
 _PORTAL_HEIGHT = 2.0
@@ -160,7 +162,7 @@ class Trail(Way):
     ) -> None:
         """A bot has been told the leader's position. `around` gives what that bot has in view."""
         known, head, position = self._stamps, self.head, update.position
-        if self._unexplained and now < self._teleported_at + SILENCE:
+        if self._unexplained and now < self._teleported_at + _HEARD_BY_ALL:
             # The first to bring a teleport may be at its far end, with the portal out of view.
             self.explain(around())
         if not (known and head and self._is_new(update.instance, update.stamp, known.position)):

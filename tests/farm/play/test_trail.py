@@ -319,6 +319,16 @@ def test_a_portal_that_only_the_second_bot_to_hear_has_in_view_mends_the_break()
     assert unusual(trail) == [Visit("portal", "Gateway", at(18), FAR)]
 
 
+def test_a_bot_that_lost_packets_have_held_back_still_brings_its_portal():
+    trail = Trail("orla")
+    far, near = listening(trail), listening(trail, HOME, portal(GATE, at(18)))
+    leader = Leader(HOME, far, near)
+    leader.hearers = [far]
+    into_a_portal(leader).wait(trails.LONGEST_STALL)
+    near.feed(moved(ORLA, FAR, stamp=2, teleport_stamp=1))
+    assert unusual(trail) == [Visit("portal", "Gateway", at(18), FAR)]
+
+
 def test_a_portal_that_the_leader_used_needs_no_reckoning():
     trail, leader = led(portal(GATE, at(4)), portal(DECOY, at(0, 2)))
     leader.use(GATE).wait(1).teleport(FAR)
