@@ -8,12 +8,10 @@ from farm.play.goals import World
 from farm.play.party import LEFT_ALONE, Kill, Urgency
 from farm.play.role import Hunting
 from farm.runtime.social.fellowship import FellowshipState
-from farm.runtime.world.fights import FightsState
+from farm.runtime.world.fights import AIM_LASTS, FightsState
 from farm.runtime.world.geography import are_connected, distance, same_ground
 from farm.runtime.world.objects import NearbyObject, NearbyState
 
-AIM_LASTS = 20.0
-"""The seconds for which a creature is taken to go on with what it last went for. Each blow renews it."""
 HIGHEST = 3.0
 """The metres above or below beyond which a monster is taken to be on another floor."""
 ROUND_A_CORNER = 10.0

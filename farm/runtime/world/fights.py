@@ -24,6 +24,8 @@ from farm.wire.recalls import YouKilled
 
 V = TypeVar("V")
 
+AIM_LASTS = 20.0
+"""The seconds for which a creature is taken to go on with what it last went for. Each blow renews it."""
 GHOST_AFTER = 5.0
 """The seconds that the server has to give a selected monster's health. It repeats that about as often."""
 
@@ -146,7 +148,9 @@ class Fights(Owner[FightsState]):
                 self._aim(guid, target, swinging=bool(motion.stuck_to))
         elif motion.state and motion.state.forward in _AIMING and (aim := self.state.aims.get(guid)):
             # An archer turns to its target once, and names it in none of its shots.
-            self._aim(guid, aim.target, swinging=False)
+            # After a longer pause it has another, to which it turned out of view.
+            if self.context.now < aim.at + AIM_LASTS:
+                self._aim(guid, aim.target, swinging=False)
         elif motion.kind == MotionKind.GO_TO_POSITION and guid in self.state.aims:
             self.update(aims=_without(self.state.aims, guid))
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from farm.play.targets import AIM_LASTS
+from farm.runtime.world.fights import AIM_LASTS
 from farm.sim.world.creatures import Camp
 from farm.sim.world.fixtures import Npc, Pet
 from farm.sim.world.geography import distance, shifted
