@@ -136,7 +136,9 @@ def test_a_passer_by_whom_nobody_looks_at_for_hours_is_still_followed_as_its_sta
 
 def test_a_step_that_is_cut_short_moves_nothing():
     bot = at_home(player(ORLA, HOME))
-    bot.receive(*bot.peer.message(encode(moved(ORLA, east(1)))[:-4]))
+    whole = encode(moved(ORLA, east(1)))
+    # With its cell and its stamps in place, it is put off.
+    bot.receive(*bot.peer.message(whole[:16] + whole[-8:]))
     assert bot[NearbyState].objects[ORLA].position == HOME
     assert bot.feed(moved(ORLA, east(2), stamp=2))[NearbyState].objects[ORLA].position == east(2)
 
