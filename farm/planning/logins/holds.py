@@ -38,9 +38,13 @@ class Holds:
     def review(self, bot: PlannedAccount, agenda: Agenda) -> None:
         hold = bot.hold
         if hold and hold.until is not None and agenda.reached(hold.until - agenda.unix_offset):
-            hold = bot.hold = None
+            bot.hold = None
         if bot.released:
             bot.temporary_friends.clear()  # a person may now make any of them a real friend
+        self.store(bot)
+
+    def store(self, bot: PlannedAccount) -> None:
+        hold = bot.hold
         if hold and (bot.released or hold.cause in LASTING_FAILURES):
             stored = StoredHold(bot.label, bot.identity, hold.state, hold.reason, hold.cause, hold.until)
             self._facts.remember(stored)

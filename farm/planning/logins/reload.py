@@ -64,12 +64,11 @@ class Reloader:
         for label, bot in list(self.bots.items()):
             if bot.retiring and bot.phase is Phase.OFFLINE and bot.current:
                 bot.gone = True
+                # Its last ending may have brought a hold, which no pass has stored yet.
+                self._holds.store(bot)
                 self._departed[bot.login_key] = bot
                 if label in self._config.accounts:
                     self.bots[label] = successor = self._add(label)
-                    if successor.hold:
-                        # The hold has moved on, and must not come back after the user has lifted it.
-                        del self._departed[bot.login_key]
                     successor.snapshot = offline_snapshot(bot.snapshot.generation)
                     successor.ordered = successor.obeyed = bot.ordered
                 else:
@@ -97,6 +96,9 @@ class Reloader:
         account = self._config.accounts[label]
         bot = PlannedAccount(account, self._config.servers[account.server])
         self._holds.restore(bot)
+        if bot.hold:
+            # The hold has moved on, and must not come back after the user has lifted it.
+            self._departed = {key: each for key, each in self._departed.items() if each.label != label}
         return bot
 
 
