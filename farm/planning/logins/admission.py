@@ -155,7 +155,7 @@ class Admission:
             reused = self._to_reuse(
                 earlier, agenda.now, has_place=free > 0, alone=len(earlier) == len(holding)
             )
-            if bot.admitted and free <= 0 and not earlier:
+            if bot.admitted and free <= 0 and not any(each.origin for each in earlier):
                 reused = next((each for each in spare if bot is prober or _may_reuse(each, agenda.now)), None)
             # A place that seemed free before a stall was noticed may have been given out again.
             goes_anyway = (reused and free >= 0) or (
@@ -206,9 +206,10 @@ class Admission:
         if not (outage := self._outage) or not outage.silent:
             return None
 
-        def unfitness(bot: PlannedAccount) -> tuple[bool, int]:
+        def unfitness(bot: PlannedAccount) -> tuple[bool, bool, int]:
             logins = waiting[bot]
-            return not (logins and logins[-1].origin) or outage.has_worn_out(logins[-1], now), len(logins)
+            portless = not (logins and logins[-1].origin)
+            return portless, not portless and outage.has_worn_out(logins[-1], now), len(logins)
 
         return min((bot for bot in waiting if bot.admitted), key=unfitness, default=None)
 

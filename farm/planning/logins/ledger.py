@@ -179,8 +179,12 @@ class Ledger:
 
         A stalled server ends no session, and gives one to each login that waits in its socket when it wakes.
         """
-        for login in self.at(server):
+        logins = self.at(server)
+        for login in logins:
             if login.lingers and login.held_until > silent_since:
+                if not login.holds(logins[-1].opened_at):
+                    # Its place may have been given out again, and a probe from its port would take another.
+                    login.origin = None
                 login.held_until = max(login.held_until, agenda.now + login.lingers)
                 login.stalled, login.reuses = True, 0
 

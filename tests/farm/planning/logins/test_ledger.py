@@ -262,3 +262,64 @@ def test_a_respelt_host_neither_lifts_a_boot_nor_brings_back_one_that_was_lifted
     rig.submit_reload(respelt(rig.planner.config, "127.0.0.1"))
     rig.run_for(30)
     assert rig.account("h01")["state"] == "in_world"
+
+
+def respell(rig, host):
+    rig.submit_reload(respelt(rig.planner.config, host))
+    rig.run_for(30)
+
+
+def test_a_person_who_ends_the_logoff_after_a_respelling_is_left_alone_until_the_user_resumes(rig):
+    rig.start(hands(1)).run_until_ready()
+    rig.submit_reload(respelt(rig.planner.config, "localhost"))
+    rig.run_until_state("h01", "logging_off")
+    person = rig.person("[accounts.h01]")
+    person.run_for(30)
+    assert (rig.account("h01")["state"], rig.world.login_attempts["h01"]) == ("released", 2)
+    person.stop()
+    rig.must("resume", target="h01")
+    respell(rig, "127.0.0.1")
+    assert rig.account("h01")["state"] == "in_world"
+
+
+def test_a_boot_that_was_lifted_does_not_come_back_from_before_the_account_left_the_config(rig):
+    rig.start(hands(2)).run_until_ready()
+    config = rig.planner.config
+    rig.server.operator.boot("h02")
+    rig.run_until_state("h02", "failed")
+    rig.submit_reload(config_from(hands(1)))
+    rig.run_for(1)
+    rig.submit_reload(respelt(config, "localhost"))
+    rig.run_for(30)
+    assert rig.account("h02")["state"] == "failed"
+    rig.must("up", target="h02", wait=30)
+    respell(rig, "127.0.0.1")
+    assert rig.account("h02")["state"] == "in_world"
+
+
+def fail(rig, label):
+    """The farm then cannot know whether the session's Disconnect arrived, and counts its place for 65 s."""
+    actor = rig.actor(label)
+    actor.on_tick = lambda: 1 / 0
+    rig.run_until(lambda: actor not in rig.dispatcher.living)
+
+
+@pytest.mark.parametrize("seconds", [20, 400])
+@pytest.mark.parametrize("gives_up", [False, True])
+def test_a_place_that_was_given_out_before_a_stall_showed_is_not_probed_from_again(rig, gives_up, seconds):
+    seen, ports = watch_sessions(rig), set()
+    rig.start(hands(2), server="max_sessions = 2").run_until_ready()
+    fail(rig, "h01")
+    rig.must("down", target="h01")
+    rig.run_for(40)
+    rig.network.frozen = True
+    rig.network.drop_up = lambda _data, port: ports.add(port)
+    fail(rig, "h02")
+    rig.run_until_state("h02", "connecting")
+    rig.must("up", target="h01")
+    if gives_up:
+        rig.must("down", target="h02")
+    freeze(rig, seconds)
+    assert len(ports) == 2
+    rig.run_until_state("h01", "in_world", within=200)
+    assert max(seen) == 2
