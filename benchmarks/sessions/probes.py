@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 from random import Random
 
-from benchmarks.sessions.subject import SCRAPE_INTERVAL, running_farm, write_config
-from benchmarks.sessions.traffic import CrowdedServer, Prepared, login_of, serving
+from benchmarks.sessions.subject import SCRAPE_INTERVAL, RunningFarm, running_farm, write_config
+from benchmarks.sessions.traffic import CrowdedServer, Prepared, Traffic, login_of, serving
 from farm.transport.packet import parse_packet
 from farm.wire.buffer import Direction
 from farm.wire.chat import HearTell
@@ -107,12 +107,7 @@ def tell_delays(accounts: int, seconds: float) -> list[float]:
         serving(partial(ProbingServer, accounts)) as server,
         running_farm(server.port, accounts, with_listeners) as farm,
     ):
-        server.ask("be_busy")
-        time.sleep(_WARM_UP)
-        server.ask("send_tells")
-        farm.watch(int(seconds / SCRAPE_INTERVAL))
-        sent = server.ask("stop_probing")
-        time.sleep(_WARM_UP)
+        sent = _probe(server, farm, "send_tells", seconds)
         return _all_of(
             sent, list(map(float, (farm.folder / "listener.seconds").read_text(encoding="utf-8").split()))
         )
@@ -124,12 +119,7 @@ def pauses_of(accounts: int, seconds: float) -> tuple[list[float], float]:
     No pause is longer than the longest answer and one beat together.
     """
     with serving(partial(ProbingServer, accounts)) as server, running_farm(server.port, accounts) as farm:
-        server.ask("be_busy")
-        time.sleep(_WARM_UP)
-        server.ask("withdraw_questions")
-        farm.watch(int(seconds / SCRAPE_INTERVAL))
-        sent = server.ask("stop_probing")
-        time.sleep(_WARM_UP)
+        sent = _probe(server, farm, "withdraw_questions", seconds)
         answers = _all_of(sent, server.ask("answer_times"))
         # A farm runs the file of a behaviour when it reads its config.
         (farm.folder / "collector.py").write_text(_COLLECTOR, encoding="utf-8")
@@ -138,6 +128,17 @@ def pauses_of(accounts: int, seconds: float) -> tuple[list[float], float]:
         with farm.client() as client:
             client.request("reload", {})
         return answers, float((farm.folder / "collector.seconds").read_text(encoding="utf-8"))
+
+
+def _probe(server: Traffic, farm: RunningFarm, method: str, seconds: float) -> int:
+    """Send probes into a busy farm by that method of `ProbingServer`. Returns how many were sent."""
+    server.ask("be_busy")
+    time.sleep(_WARM_UP)
+    server.ask(method)
+    farm.watch(int(seconds / SCRAPE_INTERVAL))
+    sent: int = server.ask("stop_probing")
+    time.sleep(_WARM_UP)
+    return sent
 
 
 def _all_of(sent: int, delays: list[float]) -> list[float]:
