@@ -46,8 +46,6 @@ class Judge:
         """The names of the monsters that the config rules out, and of the people who are no strangers."""
         self.wanted = ()
         self.lossy, self.on_duty = False, True
-        self.blind_until = -inf
-        """Until then a link is down, so that a hunter may be behind the times."""
         self._kinds, self._died_at = {}, {}
         self._ours, self._theirs = set(), {}
         """The monsters that the party has struck first; when a stranger struck each other, first and last."""
@@ -93,7 +91,7 @@ class Judge:
 
     @property
     def _is_informed(self):
-        return self._outing.now > self.blind_until + AFTER_AN_OUTAGE
+        return self._outing.now > self._outing.blind_until + AFTER_AN_OUTAGE
 
     def _wrong_with(self, player, guid):
         now, world = self._outing.now, self._world
@@ -183,7 +181,7 @@ class Judge:
         status = next(each for each in outing.live.status.accounts if each.account == hunter.account.login)
         reason = status.play.problem or status.play.waiting or (status.state != "in_world" and status.state)
         is_new = outing.now > self._explained_at.get(name, -inf) + FIRST_BLOW
-        if outing.now <= self.blind_until and status.state == "in_world":
+        if outing.now <= outing.blind_until and status.state == "in_world":
             self._acted(name, outing.now, really=self._runs_unheard(hunter))
         if reason:
             if is_new:

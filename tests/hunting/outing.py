@@ -1,6 +1,5 @@
 """A farm whose fellowship hunts on the practice server, under the eyes of a judge."""
 
-from collections import Counter
 from contextlib import contextmanager
 from functools import cache, partial
 from unittest.mock import patch
@@ -15,7 +14,8 @@ from farm.sim import dispatch
 from farm.sim.world.geography import START, shifted
 from tests.hunting.judge import WATCHED, Judge
 from tests.loot import rule, utl
-from tests.virtual import Rig, config_from
+from tests.trials import TrialRig
+from tests.virtual import config_from
 
 HUNTERS = {"soldier": "Orla", "archer": "Pell", "mage": "Ivo", "healer": "Maud"}
 MULE = "Tam"
@@ -32,16 +32,13 @@ def at(east, north):
     return shifted(START, east, north, 0)
 
 
-class Outing(Rig):
+class Outing(TrialRig):
     """Everybody begins at the lifestone. The config can name any of `routes`, and a profile of `WANTED`."""
 
-    def __init__(self, seed=0, tell=lambda _line: None):
-        super().__init__(seed=seed)
-        self.tell = lambda line: tell(f"{self.now:9.3f} {line}")
-        self.figures = Counter()
+    def __init__(self, seed=0, tell=lambda _line: None, name="hunting"):
+        super().__init__(name, seed, tell)
         self.hunters, self.mule, self.routes = [], None, {}
         self.text = ""
-        self.running = False
         self.judge = Judge(self)
 
     def enlist(self, build, level=40, **more):
@@ -73,12 +70,12 @@ class Outing(Rig):
             [*tables, f'[fellowships.red]\nleader = "{labels[0]}"\nmembers = {labels}', fellowship]
         )
 
-    def start_farm(self):
-        self.running = True
-        self.launch(_config(self.text))
+    @property
+    def config(self):
+        return _config(self.text)
 
     def set_link(self, faults):
-        self.network.up.faults = self.network.down.faults = faults
+        super().set_link(faults)
         self.judge.lossy |= faults.loss > 0
 
     @contextmanager

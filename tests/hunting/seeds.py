@@ -1,9 +1,8 @@
 """One seed: a small hunt among bystanders, pets and NPCs, while the link, the server and the farm fail."""
 
 from functools import partial
-from random import Random
 
-from farm.sim.link import NO_FAULTS, Faults
+from farm.sim.link import NO_FAULTS
 from farm.sim.world.creatures import Camp
 from farm.sim.world.fixtures import Npc, Pet, Vendor
 from farm.sim.world.geography import distance, shifted
@@ -37,11 +36,10 @@ class Trial(Outing):
     def __init__(self, seed, tell=lambda _line: None, *, hasty=False):
         super().__init__(seed, tell)
         self._hasty = hasty
-        self.random = Random(f"hunting {seed}")
         self.way = ("spot", "route", "spot", "follow")[seed % 4]
         self._north = 14 if self.way == "spot" else 34
         """Where the camp is."""
-        self._calm_at, self._gathered = 0.0, False
+        self._gathered = False
         self._walled = self._cramped = self._forgetful = False
         """A wall excuses monsters and corpses, full packs loot, and a killed farm the hand-over."""
         self.judge.wanted = WANTED
@@ -138,10 +136,7 @@ class Trial(Outing):
         self.run_for(random.choice([0, 10, 10]))  # the stranger's head start
         self.start_farm()
         self.run_until_ready()
-        loss = random.choice([0, 0.05, 0.1, 0.2])
-        self.set_link(
-            Faults(loss=loss, duplication=loss / 2, reordering=loss, delay=random.choice([0, 0.04, 0.15]))
-        )
+        self.draw_link(worst_loss=0.2)
         incidents = (
             *(
                 self._death,
@@ -155,10 +150,10 @@ class Trial(Outing):
             *(self._vanishing_corpse, self._vanishing_monster, self._ghost),
         )
         for incident in random.choices(incidents, (4, 2, 1, 2, 1, 1, 1, 2, 1, 1), k=random.randint(0, 3)):
-            self._later(random.uniform(2, STORM), partial(self._strike, incident))
-        self._later(STORM, partial(self.set_link, NO_FAULTS))
+            self.later(random.uniform(2, STORM), partial(self.strike, incident, self.hunters))
+        self.later(STORM, partial(self.set_link, NO_FAULTS))
         began, ends = self.now, self.now + STORM + (STORM if self._hasty else PATIENCE)
-        while (self.now < self._calm_at or self._left_to_do()) and self.now < ends:
+        while (self.now < self.calm_at or self._left_to_do()) and self.now < ends:
             self.run_for(1)
             if self._hasty and self.judge.mistakes:
                 return
@@ -185,50 +180,17 @@ class Trial(Outing):
 
     # Incidents.
 
-    def _later(self, seconds, act):
-        self._calm_at = max(self._calm_at, self.now + seconds)
-        self.timers.after(seconds, act)
-
-    def _strike(self, incident):
-        hunter = self.random.choice(self.hunters)
-        if self.running and self.server and hunter.online and not self.network.frozen:
-            name = incident.__name__.strip("_").replace("_", " ")
-            self.tell(f"INCIDENT {name}, {hunter.name}")
-            self.figures[f"incidents: {name}"] += 1
-            incident(hunter)
-
-    def _blind(self, seconds, then):
-        self.judge.blind_until = max(self.judge.blind_until, self.now + seconds)
-        self._later(seconds, then)
-
     def _death(self, hunter):
-        self.server.operator.kill(hunter.name)
-        self._later(10, lambda: None)
+        super()._death(hunter)
+        self.later(10, lambda: None)
 
-    def _relog(self, hunter):
-        self.server.operator.log_off(hunter.name)
-
-    def _cut_off(self, hunter):
-        self.network.dead_ports.add(hunter.player.session.address[1])
-
-    def _outage(self, hunter):
-        port, ends = hunter.player.session.address[1], self.now + self.random.uniform(2, 28)
-        direction = self.random.choice(["drop_up", "drop_down"])
-        setattr(self.network, direction, lambda _data, other: other == port and self.now < ends)
-        self._blind(ends - self.now, lambda: None)
-
-    def _stall(self, _hunter):
-        self.network.frozen = True
-        self._blind(self.random.uniform(2, 25), partial(setattr, self.network, "frozen", False))
-
-    def _kill_the_farm(self, _hunter):
-        self.crash()
-        self.running, self._forgetful = False, True
-        self._later(self.random.choice([0.5, 5, 70]), self.start_farm)
+    def _kill_the_farm(self, hunter):
+        super()._kill_the_farm(hunter)
+        self._forgetful = True
 
     def _restart(self, _hunter):
         self.stop_server()
-        self._later(self.random.uniform(2, 20), self.start_server)
+        self.later(self.random.uniform(2, 20), self.start_server)
 
     def _vanishing_corpse(self, _hunter):
         for corpse in [each for each in self.world.corpses.values() if not each.of_player]:

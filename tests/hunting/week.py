@@ -1,7 +1,5 @@
 """A week of a scheduled hunt, with deaths and restarts of the server, in which nobody gives a command."""
 
-from random import Random
-
 from farm.sim.link import Faults
 from farm.sim.world import possessions
 from farm.sim.world.creatures import Camp
@@ -40,8 +38,8 @@ class Week(Outing):
     """The camp is 70 m from the lifestone, and the arrows do not last the week."""
 
     def __init__(self, seed, tell):
-        super().__init__(seed, tell)
-        self.random, operator = Random(f"week {seed}"), self.server.operator
+        super().__init__(seed, tell, "week")
+        operator = self.server.operator
         for build in ("soldier", "archer", "mage"):
             operator.give(self.enlist(build).name, "Pyreal", 100_000)
         operator.take("Pell", "Arrow", leave=60)
@@ -63,7 +61,8 @@ class Week(Outing):
         self.run_for(self._opens - self.now)
         self.judge.on_duty = True
         xp, apples = [each.xp for each in self.hunters], possessions.count(self.mule, "Apple")
-        for incident in (self._death, self._restart, self.random.choice([self._death, self._restart])):
+        incidents = self._kill_a_hunter, self._restart
+        for incident in (*incidents, self.random.choice(incidents)):
             self.timers.after(self.random.uniform(30, WINDOW - LAST_CALL - 60), incident)
         self.run_for(WINDOW - LAST_CALL)
         kills = self.figures["kills"]
@@ -84,14 +83,14 @@ class Week(Outing):
                 self.judge.accuse(PERSON, f"on day {day} {failure}: {status}")
         self._opens += DAY
 
-    def _death(self):
+    def _kill_a_hunter(self):
         hunter = self.random.choice(self.hunters)
         if self.server and hunter.online and not hunter.player.dying:
             self.tell(f"INCIDENT death, {hunter.name}")
             self.figures["incidents: death"] += 1
             self.server.operator.kill(hunter.name)
         else:
-            self.timers.after(10, self._death)
+            self.timers.after(10, self._kill_a_hunter)
 
     def _restart(self):
         if self.server:

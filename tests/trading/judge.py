@@ -44,6 +44,7 @@ class Judge:
         self._expected, self._precious = self._holdings(), self._holdings(is_precious)
 
     def accuse(self, rule, evidence):
+        self._run.tell(f"MISTAKE {rule}: {evidence}")
         self._mistakes.append((rule, str(evidence)))
 
     def witness(self, player, message):

@@ -1,8 +1,6 @@
 """One seed: two characters carry out their user's orders at once, while the link and the farm fail."""
 
-from collections import Counter
 from functools import cache, partial
-from random import Random
 from unittest.mock import patch
 
 from structlog.testing import capture_logs
@@ -12,7 +10,7 @@ from farm.play.owners import FullArbiter
 from farm.runtime.actions.carry import MoveItem, PickUp
 from farm.runtime.routes import routes_of
 from farm.sim import dispatch
-from farm.sim.link import NO_FAULTS, Faults
+from farm.sim.link import NO_FAULTS
 from farm.sim.world.fixtures import Vendor
 from farm.sim.world.geography import START, shifted
 from farm.wire.appraisal import Appraise
@@ -20,13 +18,14 @@ from farm.wire.items import Drop, DropPart, Give, Merge, PutInContainer, Split, 
 from farm.wire.vendors import Buy, Sell
 from tests.trading.judge import Judge
 from tests.trading.orders import NAMES, ON_THE_GROUND, RESTOCKED, STOCK, VENDOR, WARES, draw_orders, outfit
-from tests.virtual import Rig, config_from
+from tests.trials import TrialRig
+from tests.virtual import config_from
 
 ORDERS_EACH = 6
 PATIENCE = 3600
 """The seconds in which all orders must be answered, and again in which the farm must recover."""
 _WATCHED = (Buy, Sell, Give, Drop, DropPart, Merge, Split, PutInContainer, Wield, Appraise)
-_SETTLING = 12
+_AFTERMATH, _SETTLING = 30, 12
 
 
 def run(seed, tell=lambda _line: None):
@@ -54,13 +53,14 @@ def _config(*, restocks):
     return config_from(f"[accounts.orla]\n{duty}[accounts.pell]\n{duty}")
 
 
-class Run(Rig):
+class Run(TrialRig):
+    longest_stall = 40
+
     def __init__(self, seed, tell):
-        super().__init__(seed=seed)
-        self.random = random = Random(f"trading {seed}")
-        self.figures = Counter()
-        self.tell = lambda line: tell(f"{self.now:9.3f} {line}")
-        self._restocks = seed % 3 == 0
+        super().__init__("trading", seed, tell)
+        random = self.random
+        restocks = seed % 3 == 0
+        self.config = _config(restocks=restocks)
         self.characters = {}
         for label, name in NAMES.items():
             (character,) = self.add(label, name, wielded=["Long Sword", "Shirt"])
@@ -72,31 +72,23 @@ class Run(Rig):
         self.server.operator.place(
             Vendor(name=VENDOR, position=shifted(START, 0, random.uniform(4, 8), 0), sells=WARES)
         )
-        self.orders = {
-            label: draw_orders(random, label, ORDERS_EACH, restocks=self._restocks) for label in NAMES
-        }
+        self.orders = {label: draw_orders(random, label, ORDERS_EACH, restocks=restocks) for label in NAMES}
         self.judge = Judge(self)
         self._open = dict.fromkeys(NAMES)
         self._free_at = dict.fromkeys(NAMES, 0.0)
-        self._running = False
-        self._calm_at = 0.0
         self._risk = random.choice([0.03, 0.1, 0.2])
         """The chance of an incident at each order, and at each request that reaches the server."""
 
     def play(self):
-        random = self.random
-        self._start_farm()
+        self.start_farm()
         self.run_until_ready()
-        loss = random.choice([0, 0.05, 0.1, 0.25])
-        self._set_link(
-            Faults(loss=loss, duplication=loss / 2, reordering=loss, delay=random.choice([0, 0.04, 0.15]))
-        )
+        self.draw_link(worst_loss=0.25)
         ends = self.now + PATIENCE
         while any([self._attend(label) for label in NAMES]) and self.now < ends:  # noqa: C419
             self._run(lambda: any(each and each.replies for each in self._open.values()), self.now + 1)
         self._risk = 0
-        self._set_link(NO_FAULTS)
-        self.run_for(max(self._calm_at - self.now, 0))
+        self.set_link(NO_FAULTS)
+        self.run_for(max(self.calm_at + _AFTERMATH - self.now, 0))
         ends = self.now + PATIENCE
         while self.now < ends:
             self._run(self._is_calm, ends)
@@ -122,9 +114,6 @@ class Run(Rig):
             for each in players
         )
 
-    def _set_link(self, faults):
-        self.network.up.faults = self.network.down.faults = faults
-
     # The user.
 
     def _attend(self, label):
@@ -135,7 +124,7 @@ class Run(Rig):
             self.tell(f"{order} -> {order.result or order.replies}")
             self._open[label], self._free_at[label] = None, self.now + self.random.choice([0, 0, 1, 4])
         order = next((each for each in self.orders[label] if each.given_at is None), None)
-        if order and self._running and self.now >= self._free_at[label] and self._is_in(label, "in_world"):
+        if order and self.running and self.now >= self._free_at[label] and self._is_in(label, "in_world"):
             self.tell(order)
             order.given_at = self.now
             self._give(order)
@@ -162,15 +151,15 @@ class Run(Rig):
             self._open[order.label] = order
             return
         self._free_at[order.label] = self.now + self.random.uniform(1, 3)
-        self.timers.at(self.now + 0.5, lambda: self._running and self.command(order.label, step))
+        self.timers.at(self.now + 0.5, lambda: self.running and self.command(order.label, step))
 
     # Incidents.
 
     def _tempt_fate(self, within):
         if self.random.random() < self._risk:
             incidents = (
-                self._kill,
-                self._kill,
+                self._kill_the_farm,
+                self._kill_the_farm,
                 self._relog,
                 self._relog,
                 self._cut_off,
@@ -178,47 +167,10 @@ class Run(Rig):
                 self._stall,
                 self._death,
             )
-            self._later(self.random.uniform(0, within), partial(self._strike, self.random.choice(incidents)))
+            seconds, incident = self.random.uniform(0, within), self.random.choice(incidents)
+            self.later(seconds, partial(self.strike, incident, list(self.characters.values())))
 
-    def _strike(self, incident):
-        character = self.characters[self.random.choice(list(NAMES))]
-        if self._running and character.online and not self.network.frozen:
-            name = incident.__name__.strip("_").replace("_", " ")
-            self.tell(f"  INCIDENT {name}, {character.name}")
-            self.figures[f"incidents: {name}"] += 1
-            incident(character)
-
-    def _later(self, seconds, act):
-        self._calm_at = max(self._calm_at, self.now + seconds + 30)
-        self.timers.at(self.now + seconds, act)
-
-    def _start_farm(self):
-        self._running = True
-        self.launch(_config(restocks=self._restocks))
-
-    def _kill(self, _character):
-        self.crash()
-        self._running = False
+    def _kill_the_farm(self, character):
+        super()._kill_the_farm(character)
         for order in filter(None, self._open.values()):
             order.orphaned = not order.replies
-        self._later(self.random.choice([0.5, 5, 70]), self._start_farm)
-
-    def _relog(self, character):
-        self.server.operator.log_off(character.name)
-
-    def _death(self, character):
-        self.server.operator.kill(character.name)
-
-    def _cut_off(self, character):
-        self.network.dead_ports.add(character.player.session.address[1])
-
-    def _outage(self, character):
-        """In one direction, and for some seeds longer than an action waits for its answer."""
-        port, ends = character.player.session.address[1], self.now + self.random.uniform(2, 28)
-        direction = self.random.choice(["drop_up", "drop_down"])
-        setattr(self.network, direction, lambda _data, other: other == port and self.now < ends)
-        self._later(ends - self.now, lambda: None)
-
-    def _stall(self, _character):
-        self.network.frozen = True
-        self._later(self.random.uniform(2, 40), partial(setattr, self.network, "frozen", False))

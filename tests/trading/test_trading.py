@@ -18,7 +18,7 @@ def test_every_item_ends_where_it_was_meant_to():
         assert mistakes == [], f"python -m tests.trading --replay {seed}"
         total += figures
     assert {f"done: {verb}" for verb in ("buy", "sell", "give", "drop", "restock")} <= total.keys()
-    assert {"incidents: kill", "incidents: relog"} <= total.keys()
+    assert {"incidents: kill the farm", "incidents: relog"} <= total.keys()
 
 
 @pytest.mark.parametrize(("sabotage", "rule"), SABOTAGES.items(), ids=[each.__name__ for each in SABOTAGES])
