@@ -91,7 +91,7 @@ class MessageOrder:
 
     def __init__(self) -> None:
         self.next = 0
-        """The number of the next message. While nothing is held, whoever takes that one may move it on."""
+        """The number of the next message."""
         self._reassembler = Reassembler()
         self._complete: dict[int, bytes] = {}
         self._cost: dict[int, int] = {}
@@ -101,12 +101,16 @@ class MessageOrder:
     def overflowing(self) -> bool:
         return self.held_bytes > MAX_HELD_BYTES
 
+    def take_next(self, messages: list[bytes]) -> list[bytes]:
+        """The usual case, quickly: nothing is held, and these are whole and numbered on from `next`."""
+        self.next += len(messages)
+        return messages
+
     def add(self, fragment: Fragment) -> list[bytes]:
         """The messages that this fragment makes deliverable. Raises `MalformedError`."""
         sequence = fragment.sequence
-        if sequence == self.next and fragment.parts == 1 and not fragment.part and not self._cost:
-            self.next += 1
-            return [fragment.data]
+        if sequence == self.next and fragment.parts == 1 and not fragment.part and not self.held_bytes:
+            return self.take_next([fragment.data])
         if sequence < self.next or sequence in self._complete or self.overflowing:
             return []
         held = self._reassembler.held

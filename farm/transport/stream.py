@@ -123,8 +123,7 @@ class Stream:
             sequence, key, messages = plain
             if self._receiver.take_next(sequence, key):
                 self._heard_at = self._counters.heard_at = now
-                order.next += len(messages)
-                return messages
+                return order.take_next(messages)
         packet, key = parse_packet(datagram)
         self.quiet_until = -inf
         if packet.flags & (Flag.ENCRYPTED | Flag.REJECT):
