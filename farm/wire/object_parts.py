@@ -13,6 +13,7 @@ HIDDEN = 0x4000
 """The physics state bit of a character in portal space."""
 IS_PLAYER = 0x8
 """A bit of `Description.behaviour`."""
+PLAYER_GUIDS = range(0x50000001, 0x60000000)
 
 _HAS_MOVEMENT = 0x10000
 

@@ -5,12 +5,12 @@ from farm.runtime.signals import RefusedError
 from farm.runtime.world.combat import CombatState
 from farm.runtime.world.fights import FightsState
 from farm.runtime.world.objects import NearbyObject, NearbyState
+from farm.wire.object_parts import PLAYER_GUIDS
 
 COMBAT_FORBIDDEN = "this server's `allow_combat` is false; set it to true if its rules let a bot fight"
 
 # Bits of an object's behaviour.
 _NO_MONSTER = 0x80 | 0x200
-_PLAYER_GUIDS = range(0x50000000, 0x60000000)
 _NPC_COLOUR = 8
 
 
@@ -45,7 +45,7 @@ def why_no_fighting(context: Context) -> str:
 
 def _other_than_a_monster(target: NearbyObject) -> str | None:
     # Staff in disguise lose the player's bit, but keep the guid.
-    if target.is_player or target.guid in _PLAYER_GUIDS:
+    if target.is_player or target.guid in PLAYER_GUIDS:
         return "a player"
     if target.pet_owner:
         return "somebody's pet"

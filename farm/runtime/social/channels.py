@@ -14,10 +14,10 @@ from farm.wire.chat import (
     HearTell,
     LegacyChannel,
 )
+from farm.wire.object_parts import PLAYER_GUIDS
 from farm.wire.option_table import Option
 from farm.wire.turbine_chat import RoomKind, RoomLine
 
-_PLAYER_GUIDS = range(0x50000001, 0x60000000)
 _OLTHOI_MARKS = "&^"
 
 
@@ -70,4 +70,4 @@ def heard(line: Heard, context: Context) -> Chat:
 
 def told(tell: HearTell) -> Tell:
     """The event for a tell, which may be an NPC's."""
-    return Tell(tell.sender.rstrip(_OLTHOI_MARKS), tell.guid, tell.text, tell.guid in _PLAYER_GUIDS)
+    return Tell(tell.sender.rstrip(_OLTHOI_MARKS), tell.guid, tell.text, tell.guid in PLAYER_GUIDS)
