@@ -4,24 +4,25 @@ import struct
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import repeat
-from typing import Annotated, Any, Generic, TypeVar, cast
+from typing import Annotated, Any, Generic, TypeVar
 
-from farm.wire.buffer import Direction, MalformedError, Reader, UnencodableError, Writer
+from farm.wire.buffer import Direction, Reader, UnencodableError, Writer
 
 T = TypeVar("T")
 
-_WORD = struct.Struct("<H")
+
+class Encoding(ABC, Generic[T]):
+    """Writes one kind of value. Unless it is a `Codec`, compiler.py reads it, with no call for each part."""
+
+    @abstractmethod
+    def write(self, writer: Writer, value: T) -> None: ...
 
 
-class Codec(ABC, Generic[T]):
+class Codec(Encoding[T]):
     """Reads and writes one kind of value."""
 
     @abstractmethod
     def read(self, reader: Reader) -> T: ...
-
-    @abstractmethod
-    def write(self, writer: Writer, value: T) -> None: ...
 
 
 class Number(Codec[Any]):
@@ -53,18 +54,12 @@ class _Boolean(Codec[bool]):
 
 
 @dataclass(frozen=True)
-class Packed(Codec[int]):
+class Packed(Encoding[int]):
     """A 31-bit number in one word or two. A resource id travels without its type, `base`."""
 
     base: int = 0
 
     LONG = 0x8000
-
-    def read(self, reader: Reader) -> int:
-        value: int = reader.unpack(_WORD)[0]
-        if value & self.LONG:
-            value = (value ^ self.LONG) << 16 | reader.unpack(_WORD)[0]
-        return value and value + self.base
 
     def write(self, writer: Writer, value: int) -> None:
         if value & self.base:
@@ -84,29 +79,11 @@ class _Rest(Codec[bytes]):
         writer.put(value)
 
 
-def checked_count(count: int, bytes_left: int) -> int:
-    """A count comes from the peer, so it is checked before any work."""
-    if count > max(0, bytes_left):
-        raise MalformedError(f"{count} items announced, {max(0, bytes_left)} bytes left")
-    return count
-
-
-def read_items(reader: Reader, item: Codec[T], count: int) -> tuple[T, ...]:
-    """`count` values in a row."""
-    checked_count(count, reader.remaining)
-    if item is BYTE:
-        return cast("tuple[T, ...]", tuple(reader.take(count)))
-    return tuple(map(item.read, repeat(reader, count)))
-
-
 @dataclass(frozen=True)
-class ListOf(Codec[tuple[T, ...]]):
+class ListOf(Encoding[tuple[T, ...]]):
     """A `u32` count, then the items."""
 
-    item: Codec[T]
-
-    def read(self, reader: Reader) -> tuple[T, ...]:
-        return read_items(reader, self.item, DWORD.read(reader))
+    item: Encoding[T]
 
     def write(self, writer: Writer, value: Sequence[T]) -> None:
         DWORD.write(writer, len(value))
@@ -115,13 +92,10 @@ class ListOf(Codec[tuple[T, ...]]):
 
 
 @dataclass(frozen=True)
-class Row(Codec[tuple[Any, ...]]):
+class Row(Encoding[tuple[Any, ...]]):
     """A fixed number of values, with no count."""
 
-    items: Sequence[Codec[Any]]
-
-    def read(self, reader: Reader) -> tuple[Any, ...]:
-        return tuple([item.read(reader) for item in self.items])
+    items: Sequence[Encoding[Any]]
 
     def write(self, writer: Writer, value: Sequence[Any]) -> None:
         for item, part in zip(self.items, value, strict=True):
@@ -129,20 +103,12 @@ class Row(Codec[tuple[Any, ...]]):
 
 
 @dataclass(frozen=True)
-class HashTable(Codec[Mapping[Any, Any]]):
+class HashTable(Encoding[Mapping[Any, Any]]):
     """A `u16` count, a `u16` bucket count that readers ignore, then key and value pairs."""
 
-    key: Codec[Any]
-    value: Codec[Any]
+    key: Encoding[Any]
+    value: Encoding[Any]
     buckets: int
-
-    def read(self, reader: Reader) -> Mapping[Any, Any]:
-        count = WORD.read(reader)
-        WORD.read(reader)
-        table = dict(read_items(reader, Row((self.key, self.value)), count))
-        if len(table) != count:
-            raise MalformedError("a table repeats a key")
-        return table
 
     def write(self, writer: Writer, value: Mapping[Any, Any]) -> None:
         buckets = self.buckets if writer.direction is Direction.TO_CLIENT else 0

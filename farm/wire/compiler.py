@@ -20,7 +20,7 @@ from struct import Struct, error
 from typing import Any
 
 from farm.wire.buffer import MalformedError, Reader, UnencodableError, Writer
-from farm.wire.codecs import WORD, Codec, Number, Packed, Row, checked_count
+from farm.wire.codecs import BYTE, DWORD, WORD, Codec, Encoding, HashTable, ListOf, Number, Packed, Row
 from farm.wire.layout import Field, If, Nested, Unless, Values, When
 
 
@@ -85,7 +85,7 @@ def _is_plain(field: Field) -> bool:
     return not marked and bool(_format(field.codec))
 
 
-def _format(codec: Codec[Any]) -> str:
+def _format(codec: Encoding[Any]) -> str:
     items = codec.items if isinstance(codec, Row) else [codec]
     codes = [item.code for item in items if isinstance(item, Number)]
     return "".join(codes) if len(codes) == len(items) else ""
@@ -104,31 +104,52 @@ def _read_fields(function: _Function, fields: Sequence[Field], bits: Container[s
     return _if_present(function, first, "at < len(data)", lines, "bits_{}")
 
 
-def _read_items(function: _Function, target: str, item: Codec[Any], count: str) -> Iterator[str]:
-    yield f"count, items = {function.refer_to(checked_count)}({count}, len(data) - at), []"
-    yield from _under("for _ in range(count)", [*_read(function, [("item", item)]), "items.append(item)"])
-    yield f"{target} = tuple(items)"
-
-
-def _read(function: _Function, parts: Sequence[tuple[str, Codec[Any]]]) -> Iterator[str]:
+def _read(function: _Function, parts: Sequence[tuple[str, Encoding[Any]]]) -> Iterator[str]:
     """Read each codec's value into its target, with one `Struct` for numbers that stand together."""
     for numeric, group in groupby(parts, lambda part: bool(_format(part[1]))):
         if numeric:
             yield from _read_numbers(function, list(group))
-            continue
-        for target, codec in group:
-            if isinstance(codec, Row):
-                names = [function.variable() for _ in codec.items]
-                yield from _read(function, list(zip(names, codec.items, strict=True)))
-                yield f"{target} = {', '.join(names)},"
-            elif isinstance(codec, Packed):
-                yield from _read_packed(function, target, codec)
-            else:
-                read = codec.record.read if isinstance(codec, Nested) else codec.read
-                yield f"reader.offset = at; {target} = {function.refer_to(read)}(reader); at = reader.offset"
+        else:
+            yield from (line for target, codec in group for line in _read_one(function, target, codec))
 
 
-def _read_numbers(function: _Function, parts: Sequence[tuple[str, Codec[Any]]]) -> Iterator[str]:
+def _read_one(function: _Function, target: str, codec: Encoding[Any]) -> Iterator[str]:
+    match codec:
+        case Row(items):
+            names = [function.variable() for _ in items]
+            yield from _read(function, list(zip(names, items, strict=True)))
+            yield f"{target} = {', '.join(names)},"
+        case Packed(base):
+            yield from _read(function, [("packed", WORD)])
+            low = [*_read(function, [("low", WORD)]), f"packed = (packed ^ {Packed.LONG}) << 16 | low"]
+            yield from _under(f"if packed & {Packed.LONG}", low)
+            yield f"{target} = packed and packed + {base:d}"
+        case ListOf(item):
+            yield from _read(function, [("count", DWORD)])
+            yield from _read_items(function, target, item, "count")
+        case HashTable(key, value):
+            yield from _read(function, [("count", WORD), ("buckets", WORD)])
+            yield from _read_items(function, "pairs", Row((key, value)), "count")
+            yield f"{target} = {function.refer_to(_checked_table)}(pairs)"
+        case Nested(source) | (Codec() as source):
+            read = function.refer_to(source.read)
+            yield f"reader.offset = at; {target} = {read}(reader); at = reader.offset"
+        case _:
+            raise TypeError(f"{codec} cannot be read")
+
+
+def _read_items(function: _Function, target: str, item: Encoding[Any], count: str) -> Iterator[str]:
+    yield f"count = {function.refer_to(_checked_count)}({count}, len(data) - at)"
+    if item is BYTE:
+        yield f"{target} = tuple(data[at : at + count]); at += count"
+        return
+    items = function.variable()
+    yield f"{items} = []"
+    yield from _under("for _ in range(count)", [*_read(function, [("item", item)]), f"{items}.append(item)"])
+    yield f"{target} = tuple({items})"
+
+
+def _read_numbers(function: _Function, parts: Sequence[tuple[str, Encoding[Any]]]) -> Iterator[str]:
     layout = Struct("<" + "".join(_format(codec) for _, codec in parts))
     rows = {
         target: ", ".join(function.variable() for _ in codec.items)
@@ -140,12 +161,17 @@ def _read_numbers(function: _Function, parts: Sequence[tuple[str, Codec[Any]]]) 
     yield from (f"{target} = {names}," for target, names in rows.items())
 
 
-def _read_packed(function: _Function, target: str, codec: Packed) -> Iterator[str]:
-    """As `Packed.read`. A dressed character's model has some fifty."""
-    yield from _read_numbers(function, [("packed", WORD)])
-    low = [*_read_numbers(function, [("low", WORD)]), f"packed = (packed ^ {Packed.LONG}) << 16 | low"]
-    yield from _under(f"if packed & {Packed.LONG}", low)
-    yield f"{target} = packed and packed + {codec.base:d}"
+def _checked_count(count: int, bytes_left: int) -> int:
+    """A count comes from the peer, so it is checked before any work."""
+    if count > max(0, bytes_left):
+        raise MalformedError(f"{count} items announced, {max(0, bytes_left)} bytes left")
+    return count
+
+
+def _checked_table(pairs: Sequence[tuple[Any, Any]]) -> dict[Any, Any]:
+    if len(table := dict(pairs)) != len(pairs):
+        raise MalformedError("a table repeats a key")
+    return table
 
 
 def _announce(field: Field) -> Iterator[str]:

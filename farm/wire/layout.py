@@ -7,7 +7,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Protocol, TypeVar, Union, get_args, get_origin, runtime_checkable
 
 from farm.wire.buffer import Reader, Writer
-from farm.wire.codecs import Codec, HashTable, ListOf, Row
+from farm.wire.codecs import Encoding, HashTable, ListOf, Row
 
 T = TypeVar("T")
 Values = dict[str, Any]
@@ -74,13 +74,10 @@ class _HasLayout(Protocol):
 
 
 @dataclass(frozen=True)
-class Nested(Codec[_HasLayout]):
+class Nested(Encoding[_HasLayout]):
     """A record within a record."""
 
     record: type[_HasLayout]
-
-    def read(self, reader: Reader) -> Any:  # noqa: ANN401
-        return self.record.read(reader)
 
     def write(self, writer: Writer, value: _HasLayout) -> None:
         value.write(writer)
@@ -112,11 +109,11 @@ def _unwrap(annotation: object) -> tuple[Any, list[object]]:
     return annotation, []
 
 
-def _codec(annotation: object) -> Codec[Any]:
+def _codec(annotation: object) -> Encoding[Any]:
     kind, markers = _unwrap(annotation)
     origin, arguments = get_origin(kind), get_args(kind)
     for marker in reversed(markers):
-        if isinstance(marker, Codec):
+        if isinstance(marker, Encoding):
             return marker
         if isinstance(marker, Table) and origin is Mapping:
             return HashTable(_codec(arguments[0]), _codec(arguments[1]), marker.buckets)

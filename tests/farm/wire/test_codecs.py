@@ -1,7 +1,10 @@
+from typing import Annotated
+
 import pytest
 
 from farm.wire.buffer import Direction, MalformedError, Reader, UnencodableError, Writer
 from farm.wire.codecs import BYTE, DWORD, HashTable, ListOf, Packed
+from farm.wire.record import Record
 from tests.captures import vectors
 
 PACKED = vectors("packed_dword")
@@ -15,7 +18,10 @@ def written(codec, value, direction=Direction.TO_CLIENT):
 
 
 def read(codec, text):
-    return codec.read(Reader(bytes.fromhex(text), Direction.TO_CLIENT))
+    class Alone(Record):
+        value: Annotated[object, codec]
+
+    return Alone.read(Reader(bytes.fromhex(text), Direction.TO_CLIENT)).value
 
 
 @pytest.mark.parametrize("case", PACKED["plain"] + PACKED["known_type"] + EXAMPLES, ids=lambda c: c["hex"])
@@ -34,6 +40,12 @@ def test_a_number_out_of_range_is_unencodable(codec, value):
 def test_a_count_beyond_the_bytes_present_is_malformed():
     with pytest.raises(MalformedError, match="4294967295 items announced"):
         read(ListOf(BYTE), "ffffffff 01")
+
+
+def test_collections_nest():
+    codec = ListOf(HashTable(Packed(), ListOf(ListOf(BYTE)), 4))
+    value = ({1: ((2, 3), ()), 0x12345: ((4,),)}, {}, {5: ()})
+    assert read(codec, written(codec, value)) == value
 
 
 def test_the_server_sorts_a_table_by_bucket_and_then_by_key():
