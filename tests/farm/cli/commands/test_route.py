@@ -140,3 +140,19 @@ def test_a_check_warns_of_a_route_that_is_missing_damaged_or_stops_short():
     assert said["accounts.gone.route"].startswith('there is no route "gone"')
     assert "bad.route: line 4: " in said["accounts.bad.route"]
     assert said["accounts.cellar.route"] == "cellar stops at step 10: the leader was lost"
+
+
+@pytest.mark.parametrize(
+    ("line", "key"),
+    [
+        ('hunt = { route = "gone" }', "hunt.route"),
+        ('hunt = { loot = "gone.utl" }', "hunt.loot"),
+        ('restock = { vendor = "Wyn", items = { Arrow = 9 }, route = "gone" }', "restock"),
+    ],
+)
+def test_a_check_warns_of_a_dutys_missing_file_at_the_first_place_that_names_it(line, key):
+    accounts = "".join(f"[accounts.{name}]\n{line}\n" for name in ("orla", "pell"))
+    text = f'servers.home.host = "127.0.0.1"\ndefaults.password = "x"\n{accounts}'
+    Path("farm.toml").write_text(text, encoding="utf-8")
+    problems = json.loads(CliRunner().invoke(app, ["check", "--json"]).stdout)["problems"]
+    assert [each["key"] for each in problems if "gone" in each["message"]] == [f"accounts.orla.{key}"]
