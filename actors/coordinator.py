@@ -44,7 +44,7 @@ from farm.runtime.world.holdings import Holdings
 COMMIT_TIMEOUT = 1.0
 STOP_TIMEOUT = 45.0
 SLOW_STOP = 15.0
-PASS_SLICE = 0.01
+PASS_SLICE = 0.004
 """The accounts get a turn after so many seconds of a pass, which takes a tenth of a second for 1,000."""
 
 _LEVELS: dict[str, int] = {

@@ -14,6 +14,8 @@ SLOW_TURN = 0.25
 STUCK_AFTER = 10.0
 TIME_BETWEEN_WAITS = 0.002
 """Enough for a command to reach its account and come back, without queueing behind sockets each time."""
+TIMERS_AT_A_TIME = 32
+"""Sessions hear the same news, so their timers come in waves. A datagram need not wait for a whole wave."""
 
 log = structlog.get_logger()
 _thread = threading.local()
@@ -73,7 +75,10 @@ class Dispatcher:
             self.network.wake()
 
     def step(self) -> None:
-        """Give one turn to each actor that has a message, a datagram or a deadline that has come."""
+        """Give one turn to each actor that has a message, a datagram or a deadline that has come.
+
+        If very many deadlines have, the later ones are left to the next step.
+        """
         self._schedule_due()
         with self._lock:
             ready, self._ready = self._ready, {}
@@ -115,8 +120,9 @@ class Dispatcher:
             heapq.heappush(self._timers, (actor.deadline, next(self._tie_breaker), actor))
 
     def _schedule_due(self) -> None:
-        now = self.clock.now()
-        while self._timers and self._timers[0][0] <= now:
+        # Under overload, the timers still get half of the turns.
+        now, most = self.clock.now(), len(self._ready) + max(len(self._ready), TIMERS_AT_A_TIME)
+        while self._timers and self._timers[0][0] <= now and len(self._ready) < most:
             at, _, actor = heapq.heappop(self._timers)
             if self._armed.get(actor) != at:
                 continue

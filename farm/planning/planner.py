@@ -118,6 +118,7 @@ class Planner:
         self._told_by_guest = False
         yield from self._decide_who_plays(agenda)
         self.roles.plan(self.config, self.desired.lineups, agenda)
+        yield
         for bot in self.bots.values():
             if bot.state is Phase.OFFLINE:
                 bot.reason = self.desired.why_offline(bot)
@@ -136,9 +137,11 @@ class Planner:
             yield
         self._visited = {(label, bot.visited.name) for label, bot in self.bots.items() if bot.visited}
         self._post_status(allegiances)
+        yield
         self.history_log.review(
             self.bots.values(), self._seen_in, self._fellowships.values(), agenda.unix_time
         )
+        yield
 
     def follow_up(self, changed: Iterable[PlannedAccount], agenda: Agenda) -> None:
         """A pass over these bots and their fellowships alone, and the logins that are next in line.
@@ -200,6 +203,7 @@ class Planner:
 
     def _decide_who_plays(self, agenda: Agenda) -> Iterator[None]:
         self.ledger.review(self.config, agenda)
+        yield
         for admission in self._admissions.values():
             admission.review(agenda)
         self._reloader.let_go()

@@ -4,7 +4,7 @@ from math import inf
 import pytest
 from structlog.testing import capture_logs
 
-from actors.dispatcher import Dispatcher, in_a_turn
+from actors.dispatcher import TIMERS_AT_A_TIME, Dispatcher, in_a_turn
 from actors.shared import SharedActor
 from tests.virtual import MemoryNetwork, VirtualClock
 
@@ -85,6 +85,20 @@ def test_each_actor_gets_its_turns_at_its_own_deadlines(dispatcher):
     first, second = Sleeper(dispatcher, 5, 7), Sleeper(dispatcher, 5, 6)
     run_out(dispatcher)
     assert (first.turns, second.turns, in_a_turn()) == ([0, 5, 7], [0, 5, 6], False)
+
+
+@pytest.mark.parametrize(("others", "share"), [(1, TIMERS_AT_A_TIME), (100, 100)])
+def test_a_wave_of_deadlines_shares_the_steps_with_other_work(dispatcher, others, share):
+    wave = [Sleeper(dispatcher, 1) for _ in range(200)]
+    dispatcher.step()
+    dispatcher.clock.time = 1
+    called = [Sleeper(dispatcher) for _ in range(others)]
+    dispatcher.step()
+    assert [each.turns for each in called] == [[1]] * others
+    assert [len(each.turns) for each in wave] == [2] * share + [1] * (200 - share)
+    while dispatcher.deadline <= 1:
+        dispatcher.step()
+    assert [each.turns for each in wave] == [[0, 1]] * 200
 
 
 def test_an_idle_actor_does_not_tick(dispatcher):
