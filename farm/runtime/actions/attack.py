@@ -5,10 +5,12 @@ until the server has said that the attack is over, even when it is interrupted.
 """
 
 from enum import StrEnum, auto
+from math import inf
 
 from farm.model.commands.verb import Command
 from farm.runtime.actions.approach import Approach
 from farm.runtime.actions.harm import check_harm, why_no_fighting
+from farm.runtime.actions.move import STEP_AFTERMATH
 from farm.runtime.context import Context
 from farm.runtime.notices import TOO_BUSY, sentence
 from farm.runtime.owner import handles
@@ -83,6 +85,9 @@ class Attacking(Approach):
         self._taken_up = self._swung = self._struck = False
         self._interruption: str | None = None
         self._verdict: tuple[AttackResult, str] | None = None
+        self._unread_steps = 0
+        self._steps_taken_at = inf
+        """When the server must have taken the steps of a walk, which leaves no aftermath of them."""
 
     @property
     def doing(self) -> str:
@@ -129,6 +134,16 @@ class Attacking(Approach):
         else:
             super().ordered_to(goal, radius)
 
+    def step_to(self, there: Position) -> None:
+        super().step_to(there)
+        if self._under_way:
+            self._unread_steps += 1
+            self.context.settle(self._step_read)
+
+    def _step_read(self, _: object) -> None:
+        self._unread_steps -= 1
+        self._steps_taken_at = self.context.now + STEP_AFTERMATH
+
     def walk_ended(self, *, arrived: bool) -> None:  # noqa: ARG002
         self._await_a_sign()
 
@@ -165,6 +180,8 @@ class Attacking(Approach):
     def _swing_done(self, message: combat.AttackDone) -> None:
         if not self._under_way:
             return
+        if not self._unread_steps and self.context.now >= self._steps_taken_at:
+            self.aftermath = 0
         if message.error != combat.ATTACK_OVER:
             self._swung = True
             self._await_a_sign()
@@ -211,6 +228,7 @@ class Attacking(Approach):
         self.context.send(combat.CancelAttack())
         if self._walk:
             self.call_off()
+            self._steps_taken_at = inf
         self.stop_walking()
         # If the attack was over already, nothing answers.
         self.after(LAST_SWING, self._conclude)
