@@ -1,5 +1,6 @@
 """Sorts the monsters in a hunter's view. See docs/internals/protocol/combat.md, section 8."""
 
+from math import inf
 from typing import NamedTuple
 
 from farm.model.names import same_name
@@ -9,9 +10,13 @@ from farm.play.party import LEFT_ALONE, Kill, Urgency
 from farm.play.role import Hunting
 from farm.runtime.social.fellowship import FellowshipState
 from farm.runtime.world.fights import AIM_LASTS, FightsState
-from farm.runtime.world.geography import are_connected, distance, same_ground
+from farm.runtime.world.geography import are_connected, distance, is_within, same_ground
 from farm.runtime.world.objects import NearbyObject, NearbyState
 
+WAKING = 5.0
+"""The seconds within which a monster that has woken shows whom it goes for."""
+LONGEST_CHASE = 96.0
+"""The metres at which a monster gives up."""
 HIGHEST = 3.0
 """The metres above or below beyond which a monster is taken to be on another floor."""
 ROUND_A_CORNER = 10.0
@@ -41,6 +46,7 @@ class Survey:
         self._strangers: set[int] = set()
         """The monsters that are a stranger's."""
         self._party.tidy(world.now)
+        self._friends = self._find_friends()
         self._read_aims()
         for guid in [*self._party.struck_at, self._party.target or 0]:
             if fallen := self._fights.dead.get(guid):
@@ -50,13 +56,17 @@ class Survey:
                 self._judge(each)
         self.targets.sort()
 
-    def _read_aims(self) -> None:
+    def _find_friends(self) -> set[int]:
         world, party = self._world, self._party
         fellowship, follow = world[FellowshipState].current, world.role.follow
         friends = {world.guid, *party.hunters, *(fellowship.members if fellowship else ())}
         mule = self._hunt.mule
         names = follow and follow.leader, mule if isinstance(mule, str) else mule and mule.name
         friends.update(seen.guid for name in names if name and (seen := world[NearbyState].player(name)))
+        return friends
+
+    def _read_aims(self) -> None:
+        world, party = self._world, self._party
         persons_blows = {}
         for guid, aim in self._fights.aims.items():
             if world.now >= aim.at + AIM_LASTS:
@@ -65,7 +75,7 @@ class Survey:
             if bool(by) == bool(on):
                 continue
             monster = aim.target if by else guid
-            if (by or on) not in friends:
+            if (by or on) not in self._friends:
                 self._strangers.add(monster)
             elif on:
                 self._urgencies[monster] = Urgency.ATTACKS_A_FELLOW
@@ -90,9 +100,12 @@ class Survey:
     def _judge(self, monster: NearbyObject) -> None:
         world, party, settings, guid = self._world, self._party, self._hunt.settings, monster.guid
         urgency, here = self._urgencies.get(guid, Urgency.NEAREST), self._here
-        pressing, metres = urgency < Urgency.NEAREST or guid == party.target, distance(here, monster.position)
+        metres = distance(here, monster.position)
         if metres > 2 * settings.radius + ROUND_A_CORNER or not are_connected(here, monster.position):
             return
+        if self._wakes_for_a_friend(monster) and self._is_about(monster, metres):
+            urgency = Urgency.ATTACKS_A_FELLOW
+        pressing = urgency < Urgency.NEAREST or guid == party.target
         named = any(same_name(monster.name, name) for name in settings.only)
         if not ((pressing or self._is_about(monster, metres)) and may_harm(world, guid, named=named)):
             return
@@ -106,6 +119,18 @@ class Survey:
         else:
             held = party.urgency if guid == party.target else urgency
             self.targets.append(Target(min(urgency, held), metres, guid, named))
+
+    def _wakes_for_a_friend(self, monster: NearbyObject) -> bool:
+        """Whether it has just woken, and there is nobody else whom it could be after."""
+        woke_at = self._fights.woken.get(monster.guid, -inf)
+        if self._world.now >= woke_at + WAKING or monster.guid in self._fights.aims:
+            return False
+        return not any(
+            (player := self._player(guid))
+            and player not in self._friends
+            and is_within(monster.position, each.position, LONGEST_CHASE)
+            for guid, each in self._objects.items()
+        )
 
     def _is_about(self, monster: NearbyObject, metres: float) -> bool:
         """Whether a monster that nobody fights is on the hunter's ground."""

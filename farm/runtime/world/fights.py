@@ -16,7 +16,7 @@ from farm.runtime.signals import Signal, Tally
 from farm.runtime.world.mobility import DEAD
 from farm.runtime.world.objects import NearbyState
 from farm.wire.combat import AttackEvaded, HitTaken
-from farm.wire.movement import MotionKind, UpdateMotion
+from farm.wire.movement import PEACE_STANCE, MotionKind, UpdateMotion
 from farm.wire.objects import CreateObject, QueryHealth, UpdateHealth
 from farm.wire.position import Position
 from farm.wire.properties import PrivateInstanceId
@@ -56,6 +56,8 @@ class FightsState(State):
     """The fights in view. Each table is by guid, and has the latest last."""
 
     aims: Mapping[int, Aim] = field(default_factory=dict)
+    woken: Mapping[int, float] = field(default_factory=dict)
+    """When each monster took its combat stance. It shows whom it goes for only after that animation."""
     dead: Mapping[int, Fallen] = field(default_factory=dict)
     ghosts: Mapping[int, float] = field(default_factory=dict)
     """Monsters that the server no longer knows, though it has not said that they have gone."""
@@ -153,6 +155,16 @@ class Fights(Owner[FightsState]):
                 self._aim(guid, aim.target, swinging=False)
         elif motion.kind == MotionKind.GO_TO_POSITION and guid in self.state.aims:
             self.update(aims=_without(self.state.aims, guid))
+        elif motion.state:
+            self._stance_shown(guid, motion.stance)
+
+    def _stance_shown(self, guid: int, stance: int) -> None:
+        woken, seen = self.state.woken, self.context.state(NearbyState).objects.get(guid)
+        if stance == PEACE_STANCE:
+            if guid in woken:
+                self.update(woken=_without(woken, guid))
+        elif guid not in woken and seen and seen.kind == "creature":
+            self.update(woken=_with(woken, guid, self.context.now))
 
     @handles(PrivateInstanceId)
     def _attacker_changed(self, update: PrivateInstanceId) -> None:
@@ -173,6 +185,8 @@ class Fights(Owner[FightsState]):
         self._exists(guid := message.guid)
         if guid in self.state.dead:
             self.update(dead=_without(self.state.dead, guid))
+        if guid in self.state.woken:
+            self.update(woken=_without(self.state.woken, guid))
         if guid == self.state.selected:
             self._answered_at = -inf
 

@@ -327,3 +327,32 @@ def test_a_command_waits_until_the_character_is_alive_again(hunt):
     assert orla.player.dying
     assert hunt.one("attack", target="orla", what="Drudge")["detail"] == "Drudge is dead"
     assert {each.outcome for each in hunt.world.attack_log} <= {"begun", *BLOWS}
+
+
+@pytest.mark.parametrize(("stranger_at", "at_once"), [(-90, True), (60, False)])
+def test_a_monster_that_wakes_is_an_attacker_at_once_unless_it_could_be_after_a_stranger(
+    hunt, stranger_at, at_once
+):
+    orla = hunt.hunter(build="archer", keys='hunt = true\nfollow = "pell"')
+    hunt.hunter("Pell", keys="")
+    hunt.hunter("Ivo", keys=None).position = hunt.at(stranger_at)
+    hunt.gather().visitor("Ivo")
+    hunt.run_until_dead(*hunt.camp(12, "First", fights=True, damage=1))
+    hunt.run_for(5)
+    [second] = hunt.camp(12, "Second", fights=True, damage=1)
+    hunt.run_until(lambda: "Second" in hunt.attacked())
+    assert hunt.members["Ivo"].player in orla.player.known
+    assert second.awake
+    assert (second.heading_for is None) == at_once
+
+
+def test_a_walk_at_the_start_of_an_attack_does_not_hold_up_the_next_attack(hunt):
+    orla = hunt.hunter()
+    hunt.gather()
+    [first], _ = hunt.camp(3, "First", health=100_000), hunt.camp(3.5, "Second", health=100_000)
+    first.position = hunt.at(5.5)  # with no word to anybody, as when it clings to its target
+    hunt.run_until(lambda: len(hunt.blows()) == 2)
+    assert distance(orla.position, hunt.home) > 1
+    hunt.operator.slay(first.guid)
+    hunt.run_until(lambda: orla.player.attack.over)
+    assert hunt.run_until(lambda: "Second" in hunt.attacked()) < 0.1
