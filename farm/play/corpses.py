@@ -21,6 +21,7 @@ class Corpse:
 
     name: str
     position: Position
+    found_at: float
     seen_at: float
     killer: str | None = None
     """The name in its appraisal, or "" if that has none."""
@@ -54,6 +55,6 @@ class Corpses:
         corpse = self._known.get(body.guid)
         if corpse is None or now > corpse.seen_at + _REMEMBERED or not corpse.is_that(body):
             self._known = {at: each for at, each in self._known.items() if now <= each.seen_at + _REMEMBERED}
-            corpse = self._known[body.guid] = Corpse(body.name, body.position, now)
+            corpse = self._known[body.guid] = Corpse(body.name, body.position, now, now)
         corpse.seen_at = now
         return corpse

@@ -43,6 +43,8 @@ BEYOND_THE_RADIUS = 5.0
 """A monster that was fought from the edge of the radius falls up to these metres outside it."""
 DYING = 6.0
 """The seconds after a kill within which its corpse appears."""
+CAN_WAIT = 120.0
+"""The seconds for which a healer leaves a corpse during a fight. With more, some rot in a long one."""
 LEASH = 20.0
 """The metres from a leader who is under way, within which a follower stops for a corpse."""
 FEW_SLOTS = 10
@@ -107,6 +109,12 @@ def own_corpses(world: World) -> list[NearbyObject]:
 
 def _step_up(world: World, what: NearbyObject, within: float) -> GoTo | None:
     return GoTo(what.guid, within) if distance(world.position, what.position) > within + _SLACK else None
+
+
+def _stands_by(world: World, hunt: Hunting) -> bool:
+    """Whether fellows who fight may need a heal. Neither a turn to a corpse nor a pick-up can be ended."""
+    healing = world.role.heal
+    return bool(healing and healing.fellows) and not world.reached(hunt.party.fights_until)
 
 
 class _Emptying(Duty):
@@ -286,7 +294,8 @@ class Loot(_Emptying):
         dying = kills and kills[-1].guid in world[NearbyState].objects
         if dying and not self._must_keep_up(world) and not world.reached(kills[-1].at + DYING):
             yield Wait(f"for the corpse of {kills[-1].name}")
-        yield from self._hand_over(world, hunt, pressing=False)
+        if not _stands_by(world, hunt):
+            yield from self._hand_over(world, hunt, pressing=False)
 
     def keeps(self, goal: Goal, world: World) -> bool:
         if self._at:
@@ -312,8 +321,10 @@ class Loot(_Emptying):
                     found.append((is_new, distance(here, body.position), body.guid, body, corpse))
         for *_, body, corpse in sorted(found) if found and not self._must_keep_up(world) else ():
             # Nobody else can use a corpse that this looter has open, whoever has claimed it since.
-            is_own = corpse.looter == world.guid or world[InventoryState].opened == body.guid
-            is_free = is_own or world.reached(corpse.claimed_until)
+            is_open = world[InventoryState].opened == body.guid
+            if not is_open and _stands_by(world, hunt) and not world.reached(corpse.found_at + CAN_WAIT):
+                continue
+            is_free = is_open or corpse.looter == world.guid or world.reached(corpse.claimed_until)
             if is_free and not out_of_reach(world, hunt, body, AT_A_CORPSE):
                 yield body, corpse
 

@@ -97,6 +97,34 @@ def test_each_corpse_has_one_looter_and_the_mule_gets_the_loot_and_nothing_else(
     assert sum(each.data["count"] for each in meadow.history("loot")) == 6
 
 
+def a_healer_beside_a_corpse_and_a_long_fight(meadow):
+    """Returns the monster that Sol is fighting."""
+    (ivo,) = meadow.add("ivo", "Ivo", level=100, build="healer")
+    ivo.position = at(10, 12)
+    meadow.camp(13, 10)
+    [boss] = meadow.camp(16, 10, health=100_000, fights=True, damage=0, sight=1)
+    members = 'leader = "sol"\nmembers = ["sol", "ivo"]\nhunt = { loot = "all" }'
+    meadow.begin(f"[accounts.sol]\n[accounts.ivo]\nheal = true\n[fellowships.red]\n{members}")
+    meadow.run_until(lambda: meadow.world.kill_log)
+    meadow.operator.teleport("Sol", at(15.5, 10))
+    meadow.run_until(lambda: meadow.world.corpses and boss.wounds)
+    return boss
+
+
+def test_a_healer_loots_only_once_the_fight_is_over(meadow):
+    boss = a_healer_beside_a_corpse_and_a_long_fight(meadow)
+    meadow.run_for(20)
+    assert not meadow.opened()
+    meadow.operator.slay(boss.guid, by="Sol")
+    meadow.run_until(lambda: "Ivo" in dict(meadow.opened()))
+
+
+def test_a_healer_lets_no_loot_rot_in_a_fight_that_does_not_end(meadow):
+    boss = a_healer_beside_a_corpse_and_a_long_fight(meadow)
+    meadow.run_until(lambda: has(meadow.world.character("Ivo"), "Ring"), within=300)
+    assert boss.alive
+
+
 def test_attuned_loot_stays_with_its_finder_and_is_no_problem(meadow):
     meadow.camp(20, 10)
     meadow.begin(hunter('loot = "all", mule = "pell"') + MULE)
