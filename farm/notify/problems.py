@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 from functools import cached_property
 
+from farm.model.holds import RELEASED_BY_REQUEST
 from farm.model.phase import Phase
 from farm.model.status import AccountStatus, FarmStatus, FellowshipPhase, FellowshipStatus, Reason, Waiting
 from farm.planning.logins.admission import PRECAUTIONS
-from farm.planning.logins.holds import RELEASED_BY_REQUEST
 from farm.play.hunt_memory import STOPPED
 
 RECOVERY = 120.0

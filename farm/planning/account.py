@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from farm.config.model import AccountConfig, Selector, ServerConfig
 from farm.model.commands.verb import Command
+from farm.model.holds import Hold
 from farm.model.phase import PLAYING, Phase
 from farm.model.status import (
     AccountState,
@@ -48,17 +49,6 @@ class Desired:
     def asks(self) -> bool:
         """Whether it is to wait at the roster for somebody to choose."""
         return self.selector.kind == "ask"
-
-
-@dataclass(frozen=True)
-class Hold:
-    """Why the farm leaves an account alone although it is wanted."""
-
-    state: Waiting
-    reason: str
-    cause: str = ""
-    until: float | None = None
-    """Unix time."""
 
 
 @dataclass(eq=False)

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from farm.config.model import AllegianceConfig, Member
 from farm.model.commands.allegiance import Swear
 from farm.model.facts import BrokenOath, StandingDuty
+from farm.model.holds import Standing
 from farm.model.names import name_key, same_name
 from farm.model.phase import Phase
 from farm.model.status import AllegianceStatus, Reason
 from farm.planning.account import PlannedAccount
 from farm.planning.agenda import Agenda
 from farm.planning.fact_cache import FactCache
-from farm.planning.roles import Standing
 from farm.runtime.actions.move import MAX_APPROACH, within_reach
 from farm.runtime.actions.slot import SlotState
 from farm.runtime.social.allegiance import AllegianceState

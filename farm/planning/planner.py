@@ -13,6 +13,7 @@ from farm.config.model import Config
 from farm.loot.profile import Profile
 from farm.model.events import Tell
 from farm.model.facts import Fact, StandingDuty
+from farm.model.holds import account_holds, concerned, duty_hold, override_hold
 from farm.model.names import same_name
 from farm.model.phase import Phase
 from farm.model.status import AccountStatus, AllegianceStatus, FarmStatus, FellowshipStatus, HoldStatus
@@ -28,7 +29,6 @@ from farm.planning.fellowships.observed import ObservedFellowship
 from farm.planning.fellowships.overrides import Overrides
 from farm.planning.file_cache import FileCache
 from farm.planning.history_log import HistoryLog
-from farm.planning.hold_status import account_holds, concerned, duty_hold, override_hold
 from farm.planning.item_log import ItemLog
 from farm.planning.logins.admission import Admission
 from farm.planning.logins.characters import CharacterPlanner

@@ -6,7 +6,6 @@ To add a duty, give `Duties` its key and `Role` its field, and fill that in `Rol
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from enum import StrEnum
 from typing import Any, NamedTuple
 
 from farm.config.buffing import BuffTable
@@ -16,6 +15,7 @@ from farm.config.model import Config, Duties, HealTable
 from farm.config.restocking import RestockTable
 from farm.loot.profile import Profile
 from farm.model.facts import StandingDuty
+from farm.model.holds import Standing
 from farm.model.names import name_key, same_name
 from farm.model.views import Play
 from farm.planning.account import NO_ROLE, PlannedAccount
@@ -43,19 +43,6 @@ from farm.runtime.login.lifecycle import AllowCombat
 
 _Character = tuple[str, str]
 """A server's name, and the key of a character's name."""
-
-
-class Standing(StrEnum):
-    """The kinds of `StandingDuty`. After `STAY` and `HALT`, the subject is whom the character followed.
-
-    After `HUNT` it is whom the character goes on following.
-    """
-
-    FOLLOW = "follow"
-    ROUTE = "route"
-    HUNT = "hunt"
-    STAY = "stay"
-    HALT = "halt"
 
 
 class _Run(NamedTuple):

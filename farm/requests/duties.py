@@ -5,9 +5,9 @@ from farm.config.problems import suggestion
 from farm.config.values import game_name
 from farm.control.protocol import BAD_REQUEST, RequestError
 from farm.model.facts import StandingDuty
+from farm.model.holds import Standing
 from farm.model.phase import PLAYING
 from farm.planning.account import PlannedAccount
-from farm.planning.roles import Standing
 from farm.play.role import StopPlaying
 from farm.requests.declaring import TARGET, Words, request
 from farm.requests.runner import COMMIT_TIMEOUT, RequestRunner, Task, Tasks, Until, done, failed, predicament

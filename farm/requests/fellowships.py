@@ -7,13 +7,13 @@ from math import inf
 from farm.config.problems import listed, quoted, suggestion
 from farm.control.protocol import BAD_REQUEST, RequestError
 from farm.model.facts import Override
+from farm.model.holds import DISBAND, DISMISS, FORM, QUIT, RECRUIT, Topic
 from farm.model.names import same_name
 from farm.model.status import FellowshipPhase, FellowshipStatus
 from farm.model.views import MAX_FELLOWS
 from farm.planning.account import PlannedAccount
 from farm.planning.fellowships.lineup import Lineup
 from farm.planning.fellowships.observed import ObservedFellowship
-from farm.planning.fellowships.overrides import DISBAND, DISMISS, FORM, QUIT, RECRUIT, Topic
 from farm.requests.declaring import PLAYED_TARGET, Lifetime, Words, request
 from farm.requests.runner import Outcomes, RequestRunner, Task, Tasks, Until, done, failed
 from farm.runtime.signals import Outcome

@@ -7,10 +7,10 @@ from pydantic import ConfigDict, Field, SkipValidation
 from farm.config.model import Config, Member, Online
 from farm.control.protocol import FAILED, RequestError
 from farm.model.facts import OriginalOption, Switch
+from farm.model.holds import BY_REQUEST, LASTING_FAILURES, RELEASED_BY_REQUEST, Hold
 from farm.model.phase import Phase
 from farm.model.status import Waiting
-from farm.planning.account import Hold, PlannedAccount
-from farm.planning.logins.holds import BY_REQUEST, LASTING_FAILURES, RELEASED_BY_REQUEST
+from farm.planning.account import PlannedAccount
 from farm.planning.logins.ledger import SESSION_TIMEOUT, SPACING
 from farm.requests.declaring import TARGET, Lifetime, Seconds, request
 from farm.requests.runner import Outcomes, RequestRunner, Task, Tasks, Until, Verb, done, failed, predicament

@@ -9,9 +9,9 @@ from farm.config.problems import listed, quoted
 from farm.control.protocol import BAD_REQUEST, FAILED, RequestError
 from farm.model.commands.travel import RouteKind
 from farm.model.facts import StandingDuty
+from farm.model.holds import Standing
 from farm.model.phase import PLAYING
 from farm.planning.account import PlannedAccount
-from farm.planning.roles import Standing
 from farm.play.steps import Route
 from farm.requests.declaring import PLAYED_ACCOUNT, Seconds, Words, request
 from farm.requests.duties import leader_named, set_duty

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from farm.config.model import Selector
+from farm.model.holds import LASTING_FAILURES
 from farm.model.views import RosterEntry
 from farm.planning.account import PlannedAccount
 from farm.planning.logins.characters import SelectorError, empty_roster_warning, pick
-from farm.planning.logins.holds import LASTING_FAILURES
 from farm.planning.planner import Planner
 from farm.requests.characters import ROSTER_TIMEOUT
 from farm.requests.declaring import request

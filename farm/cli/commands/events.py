@@ -42,6 +42,7 @@ from farm.history.recovery import load_facts
 from farm.history.story import Change, Story, account_story, fellowship_story
 from farm.model.events import KINDS, event_from, stored_kinds
 from farm.model.facts import Override, StandingDuty, StoredHold, Switch
+from farm.model.holds import account_holds, concerned, duty_hold, override_hold
 from farm.model.status import HoldStatus
 from farm.model.wording import counted, date_and_time, zone_named
 
@@ -310,9 +311,6 @@ def _answers(
 
 def _stored_holds(engine: Engine, subjects: Subjects) -> defaultdict[tuple[str, str], list[HoldStatus]]:
     """The holds that the next farm would keep to, by type and name."""
-    # The planner brings all of play with it, which only this needs.
-    from farm.planning.hold_status import account_holds, concerned, duty_hold, override_hold  # noqa: PLC0415
-
     holds = defaultdict[tuple[str, str], list[HoldStatus]](list)
     for fact in load_facts(engine, (StoredHold, Switch, StandingDuty, Override)):
         match fact:

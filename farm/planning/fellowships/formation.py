@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 
 from farm.model.commands.verb import Command
 from farm.model.events import data_of
+from farm.model.holds import worded
 from farm.model.status import FellowshipPhase, FellowshipStatus, Reason, Step
 from farm.planning.account import PlannedAccount
 from farm.planning.agenda import Agenda
 from farm.planning.fellowships.guests import Guests
 from farm.planning.fellowships.observed import ObservedFellowship
-from farm.planning.fellowships.overrides import worded
 from farm.planning.fellowships.seating import Seating
 from farm.planning.fellowships.splitting import allowed_sharing, best_leader, is_worse, why_not_even
 from farm.runtime.social.fellowship import (

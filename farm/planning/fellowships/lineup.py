@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from farm.config.model import FellowshipConfig, Member
 from farm.model.facts import Override
+from farm.model.holds import FORM, RECRUIT, Topic
 from farm.model.status import Reason
-from farm.planning.fellowships.overrides import FORM, RECRUIT, Topic
 
 
 @dataclass(frozen=True, kw_only=True)

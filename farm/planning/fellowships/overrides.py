@@ -1,35 +1,13 @@
 """Manual changes to fellowships. The planner keeps to them until they end, and never undoes one silently."""
 
 from collections.abc import Container
-from enum import StrEnum
 
 from farm.model.events import OverrideChanged
 from farm.model.facts import Override
-from farm.model.status import iso_second
+from farm.model.holds import RECRUIT, Topic, worded
 from farm.planning.agenda import Agenda
 from farm.planning.fact_cache import FactCache
 from farm.planning.history_log import HistoryLog
-
-
-class Topic(StrEnum):
-    """What an override is about."""
-
-    STATE = "state"
-    LEADER = "leader"
-    """Its value is who is to lead."""
-    SEAT = "seat"
-
-
-FORM, DISBAND = "form", "disband"
-RECRUIT, DISMISS, QUIT = "recruit", "dismiss", "quit"
-
-
-def worded(override: Override) -> OverrideChanged:
-    """An override for `status` and history: its command, such as `dismiss hand03`, and when it ends."""
-    words = (
-        (Topic.LEADER, override.value) if override.topic == Topic.LEADER else (override.value, override.who)
-    )
-    return OverrideChanged(" ".join(filter(None, words)), iso_second(override.until))
 
 
 class Overrides:

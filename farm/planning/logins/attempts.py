@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from math import inf
 from random import Random
 
+from farm.model.holds import Hold
 from farm.model.phase import Phase
 from farm.model.status import Waiting
-from farm.planning.account import Hold, PlannedAccount
+from farm.planning.account import PlannedAccount
 from farm.planning.agenda import Agenda
 from farm.planning.logins.ledger import SESSION_TIMEOUT, SPACING, Ledger, Login
 from farm.runtime.login.lifecycle import Connect, Ending, Leftover

@@ -4,19 +4,13 @@ Most of it survives a restart.
 """
 
 from farm.model.facts import AssignedSelector, KnownCharacter, OriginalOption, StoredHold, Switch
+from farm.model.holds import LASTING_FAILURES, Hold
 from farm.model.status import Waiting
-from farm.planning.account import Hold, PlannedAccount
+from farm.planning.account import PlannedAccount
 from farm.planning.agenda import Agenda
 from farm.planning.fact_cache import FactCache
 from farm.runtime.social.options import OptionSent, OptionsState
 from farm.wire.option_table import Option, option_named
-
-BY_REQUEST = "requested"
-RELEASED_BY_REQUEST = "released by request"
-
-# Trying these again could lock the account, or defy the server's staff. Other failures get a new chance
-# at each start, as the config or the roster may have been mended.
-LASTING_FAILURES = {"wrong_password", "banned", "booted"}
 
 
 class Holds:

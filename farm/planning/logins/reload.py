@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 from farm.config.model import AccountConfig, Config
+from farm.model.holds import LASTING_FAILURES
 from farm.model.phase import Phase
 from farm.model.status import Reason, Waiting
 from farm.planning.account import PlannedAccount
-from farm.planning.logins.holds import LASTING_FAILURES, Holds
+from farm.planning.logins.holds import Holds
 from farm.runtime.session import offline_snapshot
 
 

@@ -4,7 +4,7 @@ import pytest
 from rich.console import Console
 
 from farm.cli.views.status import failures, render_status, summary, unmet
-from farm.planning.logins.holds import LASTING_FAILURES
+from farm.model.holds import LASTING_FAILURES
 from farm.runtime.login import refusals
 from farm.wire.login import AccountBanned, AccountBoot
 from tests.statuses import account, fellowship, status
