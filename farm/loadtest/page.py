@@ -32,7 +32,9 @@ h2 { padding-top: 1rem; border-top: 1px solid var(--rule) }
 .good { color: var(--good) } .bad { color: var(--bad) }
 .warning { padding: .6rem .9rem; margin: .75rem 0 }
 table { margin: .75rem 0 } th, td { text-align: left; padding: .3rem 1.5rem .3rem 0 }
-.numbers { width: 100%; white-space: nowrap } .numbers tr > * + * { text-align: right }
+.numbers { width: 100%; white-space: nowrap } .numbers tr > * { padding-right: 0 }
+.numbers tr > * + * { text-align: right; padding-left: .6rem }
+@media (max-width: 600px) { .numbers { font-size: 12px } }
 .spent { margin: 0; font-size: 14px } .spent td { padding-right: 1rem; vertical-align: top }
 .spent tr > :not(:last-child) { white-space: nowrap }
 .spent tr:has(td:first-child:empty) { color: var(--soft) }
