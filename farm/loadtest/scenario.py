@@ -73,9 +73,12 @@ _CREATIONS = {
 
 
 def parse_mix(written: str) -> dict[Role, int]:
-    """The weights in text such as `idle=60,chat=40`. Raises `ValueError`."""
+    """The weights in text such as `idle=60,chat=40`, or equal ones for `move,hunt`. Raises `ValueError`."""
+    parts = [part.strip() for part in written.lower().split(",")]
+    if all(map(str.isalpha, parts)):
+        parts = [f"{name}=1" for name in parts]
     weights: dict[Role, int] = {}
-    for part in map(str.strip, written.lower().split(",")):
+    for part in parts:
         if not (found := _PART.fullmatch(part)):
             raise ValueError(f"{quoted(part)} is not a name and a whole number; write idle=60,chat=40")
         if found["role"] not in set(Role):

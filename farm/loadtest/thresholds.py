@@ -26,6 +26,11 @@ _SUBJECTS = (
     "disconnects",
     "resends",
 )
+_NAMED_FOR_THE_MIX = {
+    f"{role}.{figure}": f"{measure}.{figure}"
+    for role, measure in PLAYS.items()
+    for figure in (*PERCENTILES, _FAILURES)
+}
 
 
 @dataclass(frozen=True)
@@ -123,9 +128,9 @@ def _parse(written: str) -> Threshold:
         )
     subject, limit, inclusive = found["subject"], found["limit"], found["sign"] == ">="
     if subject not in _SUBJECTS:
+        nearest = suggestion(_NAMED_FOR_THE_MIX.get(subject, subject), _SUBJECTS)
         raise ValueError(
-            f"unknown figure {quoted(subject)}"
-            + (suggestion(subject, _SUBJECTS) or "; `farm load --help` lists the figures")
+            f"unknown figure {quoted(subject)}{nearest or '; `farm load --help` lists the figures'}"
         )
     name, _, figure = subject.rpartition(".")
     measure = PLAYS[Role(name)] if figure == _NOT_PLAYING else Measure(name) if name else None

@@ -62,7 +62,9 @@ class RouteFolder:
             return str(error)
         if path := files.get(_key(name)):
             return _read(path)
-        way_out = suggestion(name, files) or "; make it with `farm route record` or `farm route import`"
+        # The shell completes a route's name to its file's.
+        meant = _key(Path(name).name).removesuffix(SUFFIX)
+        way_out = suggestion(meant, files) or "; make it with `farm route record` or `farm route import`"
         return f"there is no route {quoted(name)} in {self.root}{way_out}"
 
     def load_all(self) -> list[Route | str]:

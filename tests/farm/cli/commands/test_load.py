@@ -9,6 +9,7 @@ from farm.cli.commands import load
 from farm.cli.commands.load import read_report, write_report
 from farm.control.lock import StateInUseError, lock_state
 from farm.loadtest.report import Report
+from farm.loadtest.scenario import parse_mix
 from farm.routes.folder import RouteFolder
 from tests.end_to_end.user import User
 from tests.loads import LoadRun, save_route, scenario
@@ -39,7 +40,9 @@ def user(tmp_path, monkeypatch, started):  # noqa: ARG001
         ("--count 29", "less a reserve of 2, allows 28 sessions"),
         ("--ramp soon", '--ramp: "soon" is not a duration'),
         ("--timeout 0", "must be more than 0"),
-        ("--mix idle", "not a name and a whole number"),
+        ("--mix idle,chat=40", '"idle" is not a name and a whole number'),
+        ("--mix idle:60", "not a name and a whole number"),
+        ("--mix hunting", 'did you mean "hunt"?'),
         ("--mix chatt=1", 'did you mean "chat"?'),
         ("--mix idle=1,idle=2", "given twice"),
         ("--mix idle=0", "every share is 0"),
@@ -48,6 +51,8 @@ def user(tmp_path, monkeypatch, started):  # noqa: ARG001
         ("--fail-if action.p95>20%", "write +20% for a rise"),
         ("--fail-if enter_world.p95", "or the shell takes the >"),
         ("--fail-if enter.p95>5s", "unknown figure"),
+        ("--fail-if move.p95>1s", 'did you mean "position.p95"?'),
+        ("--fail-if hunt.failures>0", 'did you mean "attack.failures"?'),
         ("--fail-if action.p95>200", "needs a time with a unit"),
         ("--fail-if resends>1%", "needs a whole number"),
         ("--mix idle=1 --fail-if tell.p95>1s", "cannot be judged"),
@@ -77,6 +82,16 @@ def test_bad_input_is_exit_2_and_changes_nothing(user, tmp_path, started, flags,
 def test_a_route_that_has_no_laps_is_refused(user, tmp_path, kind, corners, words):
     save_route(tmp_path / "routes", "ring", kind, *corners)
     assert f"--route: {words}" in user("load --mix move=1 --route ring", 2)
+
+
+@pytest.mark.parametrize("name", ["ring.route", "routes/Ring.ROUTE"])
+def test_a_routes_file_name_brings_the_routes_own_name(user, tmp_path, name):
+    save_route(tmp_path / "routes", "ring", "linear", (0, 0), (9, 0))
+    assert 'did you mean "ring"?' in user(f"load --mix move --route {name}", 2)
+
+
+def test_mixes_with_no_weights_get_equal_shares():
+    assert parse_mix("Move, hunt") == parse_mix("move=1,hunt=1")
 
 
 def test_the_routes_are_those_of_the_users_own_folder(user, tmp_path, started):
