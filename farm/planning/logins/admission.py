@@ -155,7 +155,9 @@ class Admission:
             reused = self._to_reuse(
                 earlier, agenda.now, has_place=free > 0, alone=len(earlier) == len(holding)
             )
-            if bot.admitted and free <= 0 and not any(each.origin for each in earlier):
+            # From another's port a login may meet the account's own session, which only a probe has to risk.
+            may_borrow = not earlier or (bot is prober and not any(each.origin for each in earlier))
+            if bot.admitted and free <= 0 and may_borrow:
                 reused = next((each for each in spare if bot is prober or _may_reuse(each, agenda.now)), None)
             # A place that seemed free before a stall was noticed may have been given out again.
             goes_anyway = (reused and free >= 0) or (

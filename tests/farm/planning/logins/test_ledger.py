@@ -7,6 +7,7 @@ from structlog.testing import capture_logs
 
 from farm.model.facts import OpenSession
 from farm.planning.logins.admission import CHANGE_PORT_AT_THE_CAP_AFTER
+from farm.planning.logins.ledger import SESSION_TIMEOUT
 from farm.sim.settings import Settings
 from farm.transport.packet import Flag, parse_packet
 from tests.virtual import config_from, hands, respelt
@@ -323,3 +324,14 @@ def test_a_place_that_was_given_out_before_a_stall_showed_is_not_probed_from_aga
     assert len(ports) == 2
     rig.run_until_state("h01", "in_world", within=200)
     assert max(seen) == 2
+
+
+def test_an_account_with_a_doubtful_session_on_an_unknown_port_waits_although_a_port_is_spare(rig):
+    rig.start(hands(3), server="max_sessions = 3").run_until_ready()
+    rig.crash()
+    for key, fact in rig.journal.facts.items():
+        if isinstance(fact, OpenSession) and fact.account == "h02":
+            rig.journal.facts[key] = replace(fact, address=None, local_port=None)
+    rig.run_for(100)
+    rig.start(hands(3) + '[accounts.h03]\nonline = "manual"', server="max_sessions = 3")
+    assert rig.run_until_state("h02", "connecting", within=100) >= SESSION_TIMEOUT
