@@ -143,8 +143,8 @@ class Account(SharedActor):
     def on_crash(self, error: str) -> None:
         """Report the failure, whose traceback is logged already, without relying on the session."""
         crash = Refusal("internal_error", Retry.SOON, f"the account's actor failed with {error}")
-        context = self._session.context
-        ending = Ending(crash, self.dispatcher.clock.now(), context.phase, Leftover.SESSION)
+        context, heard_at = self._session.context, self._counters.link.heard_at
+        ending = Ending(crash, self.dispatcher.clock.now(), context.phase, Leftover.SESSION, heard_at)
         snapshot = offline_snapshot(context.generation + 1, ending)
         with contextlib.suppress(Exception):
             self._hang_up(crash)

@@ -16,7 +16,7 @@ from farm.planning.last_fight import finishes_a_fight
 from farm.planning.logins.attempts import Attempts, backoff
 from farm.planning.logins.holds import originals_of
 from farm.planning.logins.ledger import SPACING, Ledger, Login
-from farm.runtime.login.lifecycle import Disconnect, Ending
+from farm.runtime.login.lifecycle import Disconnect, Ending, Leftover
 from farm.runtime.login.refusals import Retry
 from farm.runtime.social.options import SetOptions
 
@@ -125,6 +125,10 @@ class Admission:
             ):
                 return
         elif retry is not Retry.WHOLE_SERVER:
+            if silent and ending.leftover is Leftover.SESSION and ending.heard_at is not None:
+                # It ended for another reason, but a stalled server will keep it for longer.
+                self._outage = self._outage or _Outage(_LINGERING, ending.at, ending.at)
+                self._outage.silent = True
             return
         is_new = self._outage is None
         outage = self._outage = self._outage or _Outage(ending.refusal.text, ending.at, ending.at)

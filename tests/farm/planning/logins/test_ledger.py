@@ -335,3 +335,18 @@ def test_an_account_with_a_doubtful_session_on_an_unknown_port_waits_although_a_
     rig.run_for(100)
     rig.start(hands(3) + '[accounts.h03]\nonline = "manual"', server="max_sessions = 3")
     assert rig.run_until_state("h02", "connecting", within=100) >= SESSION_TIMEOUT
+
+
+@pytest.mark.parametrize("way", ["logoff", "failure"])
+def test_a_session_that_ends_for_another_reason_in_a_stall_shows_the_stall_all_the_same(rig, way):
+    seen = watch_sessions(rig)
+    rig.start(hands(2), server="max_sessions = 1").run_until_state("h01", "in_world")
+    rig.network.drop_up = lambda data, _: parse_packet(data).packet.flags == Flag.DISCONNECT
+    rig.network.frozen = True
+    if way == "failure":
+        rig.run_for(5)
+        fail(rig, "h01")
+    rig.must("down", target="h01")
+    freeze(rig, 40)
+    rig.run_until_state("h02", "in_world", within=300)
+    assert max(seen) == 1
