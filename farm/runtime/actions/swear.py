@@ -91,7 +91,8 @@ class Swearing(Move):
         if self._sent:
             return
         if arrived:
-            self._catch_up(0)
+            # Until the server has taken the last step, the patron may be standing where that began.
+            self._catch_up(self.aftermath)
         else:
             self.fail(f"the walk to {self._name} was interrupted")
 

@@ -34,7 +34,7 @@ def oath_sent():
 def test_an_oath_waits_for_a_recall():
     bot = near_orla().execute(RECALL, OATH)
     assert (bot.wait(25).sent(), bot[SlotState].commands) == ([RecallToHouse()], (RECALL, OATH))
-    assert bot.feed(NO_HOUSE).wait(10).feed(PingResponse()).wait(0).sent()[-1] == AllegianceSwear(guid=ORLA)
+    assert bot.feed(NO_HOUSE).wait(10).feed(PingResponse()).wait(1).sent()[-1] == AllegianceSwear(guid=ORLA)
 
 
 def test_a_command_that_has_waited_is_checked_when_its_turn_comes():

@@ -38,7 +38,7 @@ def oath_sent():
 
 def test_an_oath_follows_the_walk_and_ends_when_the_profile_shows_the_patron():
     bot, outcome = swearing(7)
-    *steps, oath = bot.wait(10).feed(NO_ALLEGIANCE, PingResponse()).wait(0).sent()
+    *steps, oath = bot.wait(10).feed(NO_ALLEGIANCE, PingResponse()).wait(1).sent()
     assert ([type(step) for step in steps], oath) == (
         [*[AutonomousPosition] * 3, PingRequest],
         wire.AllegianceSwear(guid=ORLA),
@@ -127,6 +127,13 @@ def test_a_patron_whose_landing_on_the_vassals_spot_is_heard_of_late_is_not_swor
     assert [type(each) for each in bot.sent(AutonomousPosition | wire.AllegianceSwear)] == [
         AutonomousPosition
     ]
+
+
+def test_an_oath_waits_until_the_server_has_taken_the_last_step_since_the_patron_may_be_where_it_began():
+    bot, _ = swearing(2.5)
+    bot.feed(player(ORLA, HOME, position=1)).wait(3).forget()
+    assert bot.feed(PingResponse()).wait(0.9).sent(wire.AllegianceSwear) == []
+    assert bot.wait(0.2).sent(wire.AllegianceSwear) == [wire.AllegianceSwear(guid=ORLA)]
 
 
 def test_two_characters_step_aside_to_different_spots():
