@@ -18,7 +18,7 @@ from farm.transport.connection import Connection
 from farm.transport.isaac import key_stream
 from farm.wire.buffer import Direction
 from farm.wire.chat import Talk
-from farm.wire.login import LoginComplete
+from farm.wire.login import AccountBoot, CharacterError, LoginComplete
 from farm.wire.message import identify, read_body, read_header
 from farm.wire.option_table import Option, OptionWords
 from farm.wire.options import SetCharacterOptions
@@ -126,10 +126,13 @@ class Witness:
 
     def _client_receives(self, receive, connection, datagram, now):
         messages = receive(connection, datagram, now)
+        turned_out = False
         for message in messages:
-            cookie = connection.answered and cookie_of(connection)
+            cookie, kind = connection.answered and cookie_of(connection), identify(message)[0]
             self._arrives("to the client", cookie, message)
-            if identify(message)[0] is PrivateInt:
+            # What follows the server's last word has not reached the character.
+            turned_out |= kind in {CharacterError, AccountBoot}
+            if kind is PrivateInt and not turned_out:
                 update = read_body(message, read_header(message, Direction.TO_CLIENT))
                 self.deaths_heard[self._login_of.get(cookie)] += update.key == IntProperty.DEATHS
         return messages
