@@ -29,6 +29,9 @@ _SAME_PLACE = 0.001
 _PHYSICS_TICK = 0.1
 # After a stall, what ends an attack can come before its first motion, which travels in another queue.
 _OVERTAKEN_FOR = 0.5
+_CALLED_OFF = {CastResult.INTERRUPTED, CastResult.NO_TARGET}
+# In a crowd on ACE, a caster now and then does not hear its words. Then nothing says when the cast began.
+_BEGUN = {CastResult.WORKED, CastResult.FIZZLED}
 
 
 @dataclass(eq=False, frozen=True)
@@ -140,7 +143,7 @@ class Stopwatch(Owner[StopwatchState]):
 
     @handles(CastEnded)
     def _cast_ended(self, cast: CastEnded) -> None:
-        excused = cast.result in {CastResult.INTERRUPTED, CastResult.NO_TARGET}
+        excused = cast.result in _CALLED_OFF | _BEGUN
         self._drop_action(None if excused else f"the cast did not begin: {cast.result.replace('_', ' ')}")
 
     @handles(AttackDone)

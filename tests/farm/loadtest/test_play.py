@@ -10,6 +10,7 @@ from farm.loadtest.page import render_page
 from farm.sim import dispatch
 from farm.sim.link import Faults
 from farm.sim.settings import Settings
+from farm.sim.world import sight
 from farm.sim.world.creatures import Camp
 from farm.sim.world.geography import START, shifted
 from farm.transport.patience import Patience
@@ -142,6 +143,13 @@ def test_a_report_that_the_physics_refuses_is_not_taken_for_a_slow_one(rig, play
     )
     timings = play(rig, "move=1", count=4, hold=15).report().measures["position"]
     assert (timings.count > 45, timings.failures, timings.max < 0.1) == (True, 0, True)
+
+
+def test_a_cast_that_works_though_its_words_never_came_is_left_out(rig, play, received, monkeypatch):
+    speak, numbers = sight.within_earshot, count()
+    monkeypatch.setattr(sight, "within_earshot", lambda *said: next(numbers) == 1 or speak(*said))
+    timings = play(rig, "cast=1", route=None, hunt_route=None).report().measures["cast"]
+    assert (timings.count, timings.failures) == (received["cast"] - 1, 0)
 
 
 def test_a_session_whose_messages_the_server_loses_comes_back_and_draws_a_warning(rig, play):
