@@ -16,6 +16,7 @@ from farm.runtime.context import Context
 from farm.runtime.owner import Owner, State, handles
 from farm.runtime.signals import LeavingWorld
 from farm.runtime.world.geography import is_within
+from farm.transport.stream import ACK_INTERVAL, ACK_SLACK
 from farm.wire.chat import ChatType, HearSpeech
 from farm.wire.combat import AttackDone, MeleeAttack, MissileAttack
 from farm.wire.magic import CastTargetedSpell
@@ -27,6 +28,7 @@ from farm.wire.position import Position
 _SAME_PLACE = 0.001
 # With a wide margin.
 _PHYSICS_TICK = 0.1
+_LONGEST_SILENCE = ACK_INTERVAL + ACK_SLACK
 # After a stall, what ends an attack can come before its first motion, which travels in another queue.
 _OVERTAKEN_FOR = 0.5
 _CALLED_OFF = {CastResult.INTERRUPTED, CastResult.NO_TARGET}
@@ -112,7 +114,8 @@ class Stopwatch(Owner[StopwatchState]):
         """An echo also ends the reports before its own, to which ACE will not come back.
 
         It takes only the last report of a physics tick, so after a stall those were slow. But one that it
-        left unanswered while it went on sending was refused by its physics.
+        left unanswered while it went on sending was refused by its physics, unless it was sent in a stall:
+        a stalled server's socket overflows, and the server talks again before it has had the resends.
         """
         now, place = self.context.now, echo.position
         found = (n for n, each in enumerate(self._reports, 1) if is_within(each.place, place, _SAME_PLACE))
@@ -120,8 +123,10 @@ class Stopwatch(Owner[StopwatchState]):
             return
         ended, self._reports = self._reports[:count], self._reports[count:]
         round_trip = now - ended[-1].request.at
-        for request, *_ in ended:
-            was_refused = ended[-1].heard_at > request.at + round_trip + _PHYSICS_TICK
+        stalls = {each.heard_at for each in ended if each.request.at - each.heard_at > _LONGEST_SILENCE}
+        for request, _, heard_at in ended:
+            was_passed_over = ended[-1].heard_at > request.at + round_trip + _PHYSICS_TICK
+            was_refused = was_passed_over and heard_at not in stalls
             self._marks.append(Dropped(request, None) if was_refused else Answered(request, now))
 
     @handles(PlayerTeleport, LeavingWorld)

@@ -128,6 +128,17 @@ def test_a_long_stall_is_a_slow_request(new_rig, play, mix, measure):
     assert (report.measures[measure].failures, report.disconnects) == (0, {})
 
 
+def test_reports_that_a_stalled_server_had_no_room_for_are_slow_and_not_refused(rig, play, received):
+    run = play(rig, "move=1", hold=50).at(15)
+    rig.network.drop_up = lambda *_: True
+    run.stall(20)
+    rig.run_for(3)
+    rig.network.drop_up = lambda *_: False
+    timings = run.report().measures["position"]
+    assert (timings.failures, timings.max > 22) == (0, True)
+    assert timings.count > received["position"] - 8
+
+
 def test_requests_that_a_dead_server_never_answers_fail(rig, play):
     run = play(rig, "move=1", timeout=5).at(10)
     rig.stop_server()
