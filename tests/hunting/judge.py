@@ -154,6 +154,12 @@ class Judge:
 
     # Pauses.
 
+    def go_on_duty(self):
+        """No pause begins before now, though the last look off duty may be some seconds old."""
+        self.on_duty = True
+        for hunter in self._outing.hunters:
+            self._acted(hunter.name, self._outing.now)
+
     def _acted(self, name, at, *, really=True):
         if really:
             self._active_at[name] = max(at, self._active_at.get(name, -inf))

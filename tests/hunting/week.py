@@ -59,7 +59,7 @@ class Week(Outing):
     def evening(self, day):
         self.judge.on_duty = False
         self.run_for(self._opens - self.now)
-        self.judge.on_duty = True
+        self.judge.go_on_duty()
         xp, apples = [each.xp for each in self.hunters], possessions.count(self.mule, "Apple")
         incidents = self._kill_a_hunter, self._restart
         for incident in (*incidents, self.random.choice(incidents)):
