@@ -26,6 +26,7 @@ from farm.runtime.world.geography import distance, level_distance, nearest_on_le
 from farm.runtime.world.mobility import DEAD, GRAVITY
 from farm.runtime.world.objects import NearbyObject
 from farm.runtime.world.position import is_newer
+from farm.transport import stream
 from farm.wire.movement import ON_THE_GROUND, UpdateMotion, UpdatePosition, UpdateVelocity
 from farm.wire.position import Position
 
@@ -52,7 +53,7 @@ _LOOP_SEARCH = 100
 _MAX_COMMANDS = 256
 _MAX_UNEXPLAINED = 8
 # The seconds by which one bot can hear of a teleport later than another. A slower link is given up.
-_HEARD_BY_ALL = 20.0
+_HEARD_BY_ALL = stream.SILENCE
 _VISIT_REACH = 4.0
 _VISIT_TIMEOUT = 15.0
 _PORTAL_HEIGHT = 2.0
