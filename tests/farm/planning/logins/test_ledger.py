@@ -26,6 +26,18 @@ def freeze(rig, seconds):
     rig.network.frozen = False
 
 
+def respell(rig, host):
+    rig.submit_reload(respelt(rig.planner.config, host))
+    rig.run_for(30)
+
+
+def forget_the_port(rig, label):
+    """As if the crash had come before it was stored."""
+    for key, fact in rig.journal.facts.items():
+        if isinstance(fact, OpenSession) and fact.account == label:
+            rig.journal.facts[key] = replace(fact, address=None, local_port=None)
+
+
 def all_in_the_world(rig, count, within=120):
     rig.run_until(lambda: rig.status["ready"] and len(rig.world.players) == count, within)
     assert [account["state"] for account in rig.status["accounts"]] == ["in_world"] * count
@@ -84,9 +96,7 @@ def test_the_cap_holds_after_a_crash_that_came_before_a_logins_port_was_stored(r
     rig.network.drop_down = lambda *_: True
     rig.start(hands(1), server="max_sessions = 1").run_until(lambda: rig.world.live_sessions)
     rig.crash()
-    for key, fact in rig.journal.facts.items():
-        if isinstance(fact, OpenSession):
-            rig.journal.facts[key] = replace(fact, address=None, local_port=None)
+    forget_the_port(rig, "h01")
     rig.network.drop_down = lambda *_: False
     rig.start(hands(1), server="max_sessions = 1")
     all_in_the_world(rig, 1)
@@ -256,18 +266,11 @@ def test_a_respelt_host_neither_lifts_a_boot_nor_brings_back_one_that_was_lifted
     rig.start(hands(1)).run_until_ready()
     rig.server.operator.boot("h01")
     rig.run_until_state("h01", "failed")
-    rig.submit_reload(respelt(rig.planner.config, "localhost"))
-    rig.run_for(30)
+    respell(rig, "localhost")
     assert rig.world.login_attempts["h01"] == 1
     rig.must("up", target="h01", wait=30)
-    rig.submit_reload(respelt(rig.planner.config, "127.0.0.1"))
-    rig.run_for(30)
+    respell(rig, "127.0.0.1")
     assert rig.account("h01")["state"] == "in_world"
-
-
-def respell(rig, host):
-    rig.submit_reload(respelt(rig.planner.config, host))
-    rig.run_for(30)
 
 
 def test_a_person_who_ends_the_logoff_after_a_respelling_is_left_alone_until_the_user_resumes(rig):
@@ -329,9 +332,7 @@ def test_a_place_that_was_given_out_before_a_stall_showed_is_not_probed_from_aga
 def test_an_account_with_a_doubtful_session_on_an_unknown_port_waits_although_a_port_is_spare(rig):
     rig.start(hands(3), server="max_sessions = 3").run_until_ready()
     rig.crash()
-    for key, fact in rig.journal.facts.items():
-        if isinstance(fact, OpenSession) and fact.account == "h02":
-            rig.journal.facts[key] = replace(fact, address=None, local_port=None)
+    forget_the_port(rig, "h02")
     rig.run_for(100)
     rig.start(hands(3) + '[accounts.h03]\nonline = "manual"', server="max_sessions = 3")
     assert rig.run_until_state("h02", "connecting", within=100) >= SESSION_TIMEOUT
